@@ -1,0 +1,1 @@
+"""Rule text in, typed terms out. Pure."""

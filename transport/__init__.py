@@ -1,0 +1,1 @@
+"""Every way in: HTTP, stdio, websockets and the command line."""
