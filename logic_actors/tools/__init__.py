@@ -1,0 +1,1 @@
+"""Each tool once: its name, arguments, annotations and handler."""
