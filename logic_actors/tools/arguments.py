@@ -1,0 +1,174 @@
+"""A tool's arguments: declared once as a model, and read as real clients send them."""
+
+import math
+from functools import cache
+from typing import Annotated, Any, ClassVar, NamedTuple, TypeAlias, TypeVar
+
+from pydantic import BaseModel, ConfigDict, PlainValidator, ValidationError, WithJsonSchema, model_validator
+from pydantic_core import ErrorDetails
+
+from logic_actors.errors import Code, ToolError
+from logic_actors.tools.coercion import Coercion, coercion_for, decoded_object
+from logic_actors.wording import did_you_mean, listed, quoted
+
+_ABSENT = (None, "", "null", ["null"], [None], [""])
+_CAPPED = ("limit", "timeout_ms", "examples")
+_WANTED = {
+    "string": "a string",
+    "int": "a whole number",
+    "float": "a number",
+    "finite": "a finite number",
+    "bool": "true or false",
+    "list": "a list",
+    "dict": "an object",
+    "model": "an object",
+}
+
+
+class _Reader(NamedTuple):
+    coerce: Coercion
+    required: bool
+    cap: int | None
+
+
+class _BadArgument(ValueError):
+    """Raised for a whole object, so it says which of its fields is meant."""
+
+    def __init__(self, name: str, complaint: str) -> None:
+        super().__init__(complaint)
+        self.name = name
+
+
+class Arguments(BaseModel):
+    """The base of every argument model, nested ones too."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    shorthand: ClassVar[str | None] = None
+    """The field that a plain string stands for, where one may be sent in place of the object."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_clients_send_it(cls, raw: Any) -> Any:
+        if type(raw) is not dict:
+            if cls.shorthand is None or not isinstance(raw, str | list):
+                return raw
+            raw = {cls.shorthand: raw}
+        readers, clean = _readers(cls), {}
+        for name, value in raw.items():
+            reader = readers.get(name)
+            if reader is None:
+                known = f"The arguments here are {listed(readers, 30)}" if readers else "None is taken here"
+                raise _BadArgument(str(name), f"is not an argument.{did_you_mean(str(name), readers)} {known}")
+            if value is None or (not reader.required and value in _ABSENT):
+                continue
+            try:
+                clean[name] = reader.coerce(value) if reader.cap is None else _capped(reader.coerce(value), reader.cap)
+            except ValueError as error:
+                raise _BadArgument(name, str(error)) from None
+        return clean
+
+
+@cache
+def _readers(model: type[Arguments]) -> dict[str, _Reader]:
+    readers = {}
+    for name, field in model.model_fields.items():
+        caps = [constraint.le for constraint in field.metadata if name in _CAPPED and hasattr(constraint, "le")]
+        wire_name = field.validation_alias if isinstance(field.validation_alias, str) else name
+        readers[wire_name] = _Reader(coercion_for(field.annotation), field.is_required(), caps[0] if caps else None)
+    return readers
+
+
+def _capped(value: Any, cap: int) -> Any:
+    try:
+        return cap if float(value) > cap else value
+    except OverflowError:
+        return cap if value > 0 else value
+    except (TypeError, ValueError):
+        return value
+
+
+def _facts(value: Any) -> Any:
+    if type(value) is not dict:
+        raise ValueError('must be an object of names and values, such as {"retries": 3}')
+    for name, fact in value.items():
+        if type(fact) not in (bool, int, float, str) or (type(fact) is float and not math.isfinite(fact)):
+            raise ValueError(f"gives {quoted(name)} {_shown(fact)}. A fact is a boolean, a finite number or a string")
+    return value
+
+
+def _content(value: Any) -> Any:
+    if type(value) is bool:
+        return str(value)
+    if type(value) is str or (type(value) is list and value and all(type(line) is str for line in value)):
+        return value
+    raise ValueError("must be text, or a list of one or more lines of text")
+
+
+Facts: TypeAlias = Annotated[
+    dict[str, bool | int | float | str],
+    PlainValidator(_facts),
+    WithJsonSchema({"type": "object", "additionalProperties": {"type": ["boolean", "number", "string"]}}),
+]
+Content: TypeAlias = Annotated[str | list[str], PlainValidator(_content), WithJsonSchema({"type": "string"})]
+"""Rule text: a string, or a list of lines. Schemas offer the string."""
+Lines: TypeAlias = Annotated[
+    str | list[str], PlainValidator(_content), WithJsonSchema({"type": "array", "items": {"type": "string"}})
+]
+"""The same, where schemas offer the list."""
+
+ArgumentsT = TypeVar("ArgumentsT", bound=Arguments)
+
+
+def read_arguments(model: type[ArgumentsT], raw: object) -> ArgumentsT:
+    """Raises E_INVALID_REQUEST, naming the arguments at fault."""
+    if type(raw) is not dict:
+        raw = {} if raw in _ABSENT else decoded_object(raw)
+        if type(raw) is not dict:
+            raise ToolError(Code.INVALID_REQUEST, f"The arguments must be a JSON object, not {_shown(raw)}.")
+    try:
+        return model.model_validate(raw)
+    except ValidationError as refusal:
+        faults = refusal.errors(include_url=False)
+    place = _place(faults[0])
+    details: dict[str, Any] = {"argument": _spelled(place)}
+    if indexes := [step for step in place if isinstance(step, int)]:
+        details["index"] = indexes[0]
+    raise ToolError(Code.INVALID_REQUEST, " ".join(map(_complaint, faults[:3])), details)
+
+
+def _place(fault: ErrorDetails) -> tuple[int | str, ...]:
+    cause = fault.get("ctx", {}).get("error")
+    return (*fault["loc"], cause.name) if isinstance(cause, _BadArgument) else fault["loc"]
+
+
+def _spelled(place: tuple[int | str, ...]) -> str:
+    steps = (f"[{step}]" if isinstance(step, int) else "." + quoted(step, 80)[1:-1] for step in place)
+    return "".join(steps).removeprefix(".")
+
+
+def _complaint(fault: ErrorDetails) -> str:
+    kind, context, given = fault["type"], fault.get("ctx", {}), fault["input"]
+    if kind == "missing":
+        complaint = "is required"
+    elif kind == "value_error":
+        complaint = str(context["error"])
+    elif kind in ("literal_error", "enum"):
+        complaint = f"must be {context['expected']}, not {_shown(given)}"
+    elif kind in ("too_short", "string_too_short") and context["min_length"] == 1:
+        complaint = "must not be empty"
+    elif kind.endswith(("_type", "_parsing", "_from_float", "_number")) and kind.split("_")[0] in _WANTED:
+        complaint = f"must be {_WANTED[kind.split('_')[0]]}, not {_shown(given)}"
+    else:
+        complaint = "should" + fault["msg"].partition("should")[2] if "should" in fault["msg"] else fault["msg"]
+    place = _spelled(_place(fault))
+    return (f"`{place}` " if place else "") + complaint + ("" if complaint.endswith((".", "?")) else ".")
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, str):
+        return quoted(value, 60)
+    if isinstance(value, float) or (type(value) is int and abs(value) < 10**20):
+        return str(value)
+    names: dict[type, str] = {dict: "an object", list: "a list", bool: "a boolean", int: "a number", type(None): "null"}
+    return names.get(type(value), type(value).__name__)

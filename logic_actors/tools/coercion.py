@@ -1,0 +1,110 @@
+"""Undoes what real clients do to a value on its way here, guided by the type that is wanted.
+
+A value that cannot be put right is returned as it came, for pydantic to refuse.
+"""
+
+import json
+from collections.abc import Callable
+from enum import Enum
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, TypeAlias, Union, get_args, get_origin
+
+from pydantic import BaseModel
+
+Coercion: TypeAlias = Callable[[Any], Any]
+
+
+def coercion_for(annotation: Any) -> Coercion:
+    origin, parameters = get_origin(annotation), get_args(annotation)
+    if origin is Annotated:
+        return coercion_for(parameters[0])
+    if origin in (Union, UnionType):
+        choices = [choice for choice in parameters if choice is not NoneType]
+        return coercion_for(choices[0]) if len(choices) == 1 else _one_of(choices)
+    if origin is Literal:
+        return _choice(parameters)
+    if origin in (list, tuple):
+        return _list_of(coercion_for(parameters[0]))
+    if origin is dict:
+        return _map_of(coercion_for(parameters[1]))
+    if isinstance(annotation, type) and issubclass(annotation, Enum):
+        return _choice(tuple(member.value for member in annotation))
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return decoded_object
+    return {str: _text, int: _number, float: _number, bool: _boolean}.get(annotation, _checked)
+
+
+def decoded_object(value: Any) -> Any:
+    return _decoded(value, "{")
+
+
+def _decoded(value: Any, opening: str) -> Any:
+    if type(value) is str and value.lstrip().startswith(opening):
+        try:
+            return json.loads(value)
+        except (ValueError, RecursionError):
+            pass
+    return value
+
+
+def _checked(value: Any) -> Any:
+    if type(value) is str and not value.isascii():
+        try:
+            value.encode()
+        except UnicodeEncodeError as error:
+            raise ValueError(
+                f"holds half of a surrogate pair ({value[error.start]!a}) at character {error.start + 1}. "
+                "Send valid Unicode"
+            ) from None
+    return value
+
+
+def _text(value: Any) -> Any:
+    return json.dumps(value) if type(value) in (int, float, bool) else _checked(value)
+
+
+def _number(value: Any) -> Any:
+    if type(value) is bool:
+        raise ValueError("must be a number, not a boolean")
+    return value
+
+
+def _boolean(value: Any) -> Any:
+    return value.strip() if type(value) is str else value
+
+
+def _choice(choices: tuple[Any, ...]) -> Coercion:
+    def plain(word: Any) -> str:
+        return str(word).strip().casefold().replace("-", "_")
+
+    spellings = {plain(choice): choice for choice in choices}
+    return lambda value: spellings.get(plain(_checked(value)), value) if type(value) in (str, bool) else value
+
+
+def _list_of(element: Coercion) -> Coercion:
+    def coerce(value: Any) -> Any:
+        value = _decoded(value, "[")
+        return [element(each) for each in value] if isinstance(value, list | tuple) else [element(value)]
+
+    return coerce
+
+
+def _map_of(element: Coercion) -> Coercion:
+    def coerce(value: Any) -> Any:
+        value = decoded_object(value)
+        return {_checked(key): element(each) for key, each in value.items()} if type(value) is dict else value
+
+    return coerce
+
+
+def _one_of(choices: list[Any]) -> Coercion:
+    """Among scalars a value keeps its own type. Where a list or an object is allowed too, JSON text is taken as one."""
+    lists = [coercion_for(choice) for choice in choices if get_origin(choice) is list]
+    takes_object = any(isinstance(choice, type) and issubclass(choice, BaseModel) for choice in choices)
+
+    def coerce(value: Any) -> Any:
+        if lists and isinstance(decoded := _decoded(value, "["), list):
+            return lists[0](decoded)
+        return _checked(decoded_object(value) if takes_object else value)
+
+    return coerce

@@ -1,0 +1,1 @@
+"""The tools that record rules and put questions to them."""
