@@ -1,0 +1,1 @@
+"""Other agents' transcripts: read, stored masked, and distilled into checkpoints."""
