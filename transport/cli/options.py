@@ -1,0 +1,110 @@
+"""What the commands share: their common options, and a service that lasts for one command."""
+
+from __future__ import annotations
+
+import os
+import secrets
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+import click
+
+from logic_actors.caller import Caller
+from logic_actors.limits import Limits
+from transport.cli import sole_cause
+from transport.identity import NAME
+
+if TYPE_CHECKING:
+    from logic_actors.actors.service import Service
+
+T = TypeVar("T")
+
+
+def _store(context: click.Context, option: click.Parameter, given: str | None) -> Path:
+    if given == "":
+        raise click.BadParameter("it is empty. Give a folder.")
+    if given is not None:
+        store = Path(os.path.abspath(os.path.expanduser(given)))
+    elif Path("logic_store").is_dir():
+        store = Path("logic_store").absolute()
+    else:
+        from platformdirs import user_data_path
+
+        store = user_data_path(NAME, appauthor=False)
+    if store.exists() and not store.is_dir():
+        raise click.BadParameter(f"{store} is a file. A store is a folder.")
+    return store
+
+
+def checked_session(context: click.Context, option: click.Parameter, given: str | None) -> str | None:
+    from logic_actors.store.paths import is_session_id
+
+    if given is not None and not is_session_id(given):
+        raise click.BadParameter(
+            f"{given!r} is not a session id. Use up to 128 letters, digits, '_', '.' and '-', "
+            "not starting with '.' or '-'."
+        )
+    return given
+
+
+def _session(context: click.Context, option: click.Parameter, given: str | None) -> str:
+    from logic_actors.memory.projects import local_session_id
+
+    return checked_session(context, option, given) or local_session_id(Path.cwd(), os.environ)
+
+
+def _tools(context: click.Context, option: click.Parameter, given: str) -> frozenset[str]:
+    from logic_actors.tools.registry import select_tools
+
+    return select_tools(given)
+
+
+store_option = click.option(
+    "--store",
+    metavar="DIR",
+    envvar="LOGIC_STORE",
+    callback=_store,
+    help="The store. Default: LOGIC_STORE, else ./logic_store if it exists, else your data folder.",
+)
+session_option = click.option(
+    "--session", metavar="ID", callback=_session, help="The session. Default: the project's name."
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+tools_option = click.option(
+    "--tools",
+    metavar="SET",
+    envvar="LOGOS_TOOLS",
+    default="all",
+    callback=_tools,
+    help="logic, continuity, memory or all, or several with commas. Default: LOGOS_TOOLS, else all.",
+)
+
+
+def local_caller(session: str, *, tools: frozenset[str] | None = None, agent: str | None = "cli") -> Caller:
+    """Someone working in the current folder. `agent` is their name unless LOGOS_AGENT gives one."""
+    from logic_actors.memory.projects import local_project
+
+    return Caller(
+        session,
+        tools=tools,
+        project=local_project(Path.cwd(), os.environ),
+        agent=os.environ.get("LOGOS_AGENT", "").strip() or agent,
+        conversation=f"run-{secrets.token_hex(6)}",
+    )
+
+
+def run_service(store: Path, use: Callable[[Service], Awaitable[T]]) -> T:
+    import trio
+
+    from logic_actors.actors.service import open_service
+
+    async def run() -> T:
+        async with open_service(store, limits) as service:
+            return await use(service)
+
+    limits = Limits.from_environment(os.environ)
+    try:
+        return trio.run(run)
+    except BaseExceptionGroup as group:
+        raise sole_cause(group) from None
