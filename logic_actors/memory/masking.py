@@ -164,7 +164,8 @@ _RULES = (
     ),
     _rule(
         "authorization bearer",
-        r"""(?i:authorization\\?["']?[ \t]{0,8}[:=][ \t]{0,8}\\?["']?(?:bearer|basic|token|digest|negotiate|bot|api-?key)"""
+        r"""(?i:authorization\\?["']?[ \t]{0,8}[:=][ \t]{0,8}\\?["']?"""
+        r"(?:bearer|basic|token|digest|negotiate|bot|api-?key)"
         r"""|\bbearer(?= [\w.~+/-]{16}))[ \t]{1,8}(?P<secret>[\w~+/-]++(?:\.[\w~+/-]++)*+=*+)""",
         _hide_unless_word,
     ),

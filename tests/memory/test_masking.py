@@ -136,7 +136,8 @@ def test_transcripts_lose_random_words_and_header_values():
     [
         "test_refund_is_idempotent_after_3_retries AbstractSingletonProxyFactoryBean XMLHttpRequestEventTarget",
         f"/var/cache/{HEX}/index.js https://host/files/{BODY} github.com/golang/protobuf/v2/ptypes",
-        "commit 3f786850e387550fdab836ed7e6dc881de23001b rollout-2026-03-01T10-00-00-0199a213-81c0-7800-8aa1-bbab2a035a53",
+        "commit 3f786850e387550fdab836ed7e6dc881de23001b",
+        "rollout-2026-03-01T10-00-00-0199a213-81c0-7800-8aa1-bbab2a035a53",
         "x86_64-unknown-linux-gnu 20260301120000_add_users ======================== ERR_SSL_PROTOCOL_ERROR",
     ],
 )

@@ -1,0 +1,76 @@
+"""Reads Claude Code's transcripts."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from logic_actors.memory.transcripts.reader import (
+    Reader,
+    as_object,
+    as_text,
+    blocks,
+    spoken_text,
+    tool_call,
+    without_host_text,
+)
+from logic_actors.memory.transcripts.turns import Action, Role, Status, Turn, excerpt
+
+_TOOLS = {
+    "Bash": (Action.COMMAND, "command"),
+    "PowerShell": (Action.COMMAND, "command"),
+    "Read": (Action.READ, "file_path"),
+    "Edit": (Action.EDIT, "file_path"),
+    "MultiEdit": (Action.EDIT, "file_path"),
+    "Write": (Action.EDIT, "file_path"),
+    "NotebookEdit": (Action.EDIT, "notebook_path"),
+}
+
+
+class ClaudeCodeReader(Reader):
+    harness = "claude-code"
+
+    @staticmethod
+    def recognises(record: dict[str, Any]) -> bool:
+        return record.get("type") in ("user", "assistant") and isinstance(record.get("message"), dict)
+
+    def read(self, record: dict[str, Any]) -> Iterator[Turn]:
+        if not self.recognises(record):
+            return
+        self._note_heading(record)
+        content = record["message"].get("content")
+        for block in blocks(content):
+            if block.get("type") == "tool_result":
+                output = spoken_text(block.get("content"))
+                yield self._close(block.get("tool_use_id"), output, _status(block, record, output))
+            elif block.get("type") == "tool_use":
+                name = as_text(block.get("name"))
+                action, field = _TOOLS.get(name, (Action.OTHER, None))
+                inputs = [as_text(as_object(block.get("input")).get(field))] if field else []
+                self._open(block.get("id"), tool_call(name, action, inputs))
+        if text := spoken_text(content):
+            yield Turn(Role.ASSISTANT, excerpt(text)) if record["type"] == "assistant" else _user_turn(record, text)
+
+    def _note_heading(self, record: dict[str, Any]) -> None:
+        heading = self.heading
+        if not heading.id and not heading.is_subagent:
+            # A subagent's file carries its parent's session id.
+            heading.is_subagent = record.get("isSidechain") is True
+            agent = as_text(record.get("agentId"))
+            heading.id = (agent and f"agent-{agent}") if heading.is_subagent else as_text(record.get("sessionId"))
+        heading.folder = heading.folder or as_text(record.get("cwd"))
+        self._note_time(record.get("timestamp"))
+
+
+def _user_turn(record: dict[str, Any], text: str) -> Turn:
+    injected = any(record.get(flag) for flag in ("isMeta", "isCompactSummary", "isSidechain"))
+    typed = "" if injected or text.startswith("[Request interrupted") else without_host_text(text)
+    return Turn(Role.USER, excerpt(typed)) if typed else Turn(Role.HOST, excerpt(text))
+
+
+def _status(block: dict[str, Any], record: dict[str, Any], output: str) -> Status:
+    details = as_object(record.get("toolUseResult"))
+    if block.get("is_error") or details.get("interrupted"):
+        return Status.ERROR
+    # A command sent to the background has only started.
+    if details.get("backgroundTaskId") or output.startswith("Command running in background"):
+        return Status.UNKNOWN
+    return Status.OK
