@@ -1,0 +1,1 @@
+"""Matching by meaning, with the optional [semantic] extra."""

@@ -1,0 +1,145 @@
+import copy
+import io
+import json
+import random
+
+import pytest
+
+from logic_actors.memory.transcripts.lines import LINE_CHARACTERS
+from logic_actors.memory.transcripts.sources import TranscriptStream, transcript_files, usual_folders
+from logic_actors.memory.transcripts.turns import TEXT_CHARACTERS, Action, Role, Status, excerpt
+from tests.support.transcripts import ClaudeCode, Codex
+
+KEY = "ghp_" + "Zq8Lm3Xv7Rt1" * 3
+both = pytest.mark.parametrize("harness", [ClaudeCode, Codex])
+
+
+def read(content):
+    content = content if isinstance(content, bytes) else content.text().encode()
+    stream = TranscriptStream(io.BufferedReader(io.BytesIO(content)))
+    return [turn for turns in stream.turns_by_line() for turn in turns], stream
+
+
+@both
+def test_a_call_and_its_result_are_one_turn(harness):
+    turns, stream = read(harness().fixed_the_stock())
+    assert [(turn.role, turn.action, turn.input, turn.status, turn.text) for turn in turns] == [
+        ("user", "other", "", "unknown", "Fix the stock count"),
+        ("tool", "command", "pytest tests/test_old.py", "error", "1 failed"),
+        ("tool", "edit", "/work/depot/stock.py", "ok", "Done"),
+        ("tool", "command", "pytest tests/test_stock.py", "ok", "3 passed"),
+        ("assistant", "other", "", "unknown", "Fixed."),
+    ]
+    heading = stream.reader.heading
+    assert (heading.id, heading.folder, heading.ended) == ("0a1b2c3d-1111", "/work/depot", 1770109200)
+
+
+@both
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r", " \n\n\t\n"])
+def test_any_encoding_and_line_ending_reads_the_same(harness, encoding, newline):
+    transcript = harness().user("Zähle\u2028die 在庫 🙂").fixed_the_stock()
+    turns, stream = read(transcript.text().replace("\n", newline).rstrip().encode(encoding))
+    assert turns == read(transcript)[0]
+    assert (turns[0].text, stream.lines.skipped) == ("Zähle die 在庫 🙂", 0)
+
+
+def test_bad_lines_are_counted_and_skipped():
+    good = ClaudeCode().user("hello").text().encode()
+    huge = ClaudeCode().user("x" * LINE_CHARACTERS).text().encode()
+    bad = [b"not json\n", b"[1]\n", b"\xff\xfe\xfd\n", b"[" * 100_000 + b"\n", b'{"n":' + b"9" * 5000 + b"}\n", huge]
+    turns, stream = read(good.join([b"", *bad, b'{"type":"summary"}\n{"cut']))
+    assert (len(turns), stream.lines.skipped) == (7, 7)
+
+
+def test_text_from_the_host_is_not_the_persons():
+    transcript = ClaudeCode().user("Caveat", isMeta=True).user("<command-name>/clear</command-name>")
+    transcript.user("<system-reminder>Be brief</system-reminder>\nFix <b>this</b>")
+    assert [turn.role for turn in read(transcript)[0]] == [Role.HOST, Role.HOST, Role.USER]
+    assert read(transcript)[0][2].text == "Fix <b>this</b>"
+
+    transcript = Codex().user("<environment_context>x</environment_context>").user("# AGENTS.md instructions for /w")
+    transcript.item("message", role="developer", content="Rules").user("Fix it")
+    transcript.records.append({"type": "event_msg", "payload": {"type": "user_message", "message": "Fix it"}})
+    assert [turn.text for turn in read(transcript)[0]] == ["Fix it"]
+
+
+def test_a_command_that_did_not_finish_is_no_success():
+    transcript = ClaudeCode().run("make", toolUseResult={"backgroundTaskId": "b1"})
+    transcript.run("make", toolUseResult={"interrupted": True}).run("make", toolUseResult="text")
+    assert [turn.status for turn in read(transcript)[0]] == [Status.UNKNOWN, Status.ERROR, Status.OK]
+
+
+@pytest.mark.parametrize(
+    ("output", "status"),
+    [
+        ("Exit code: 0\nWall time: 1 seconds\nOutput:\nok", Status.OK),
+        ("Process exited with code -9\nOutput:\nExit code: 0", Status.ERROR),
+        ("Wall time: 1 seconds\nOutput:\nProcess exited with code 0", Status.UNKNOWN),
+        ("the log says\nExit code: 0", Status.UNKNOWN),
+        (json.dumps({"output": "Exit code: 0", "metadata": {"exit_code": 2}}), Status.ERROR),
+        ([{"type": "input_text", "text": "Exit code: 0\nOutput:\nok"}], Status.OK),
+    ],
+)
+def test_codex_status_comes_only_from_the_header(output, status):
+    [turn], _ = read(Codex().tool("shell", {"command": ["bash", "-lc", "make test"]}, output))
+    assert (turn.input, turn.status) == ("make test", status)
+
+
+def test_codex_follows_a_slow_command_to_its_end():
+    transcript = Codex().tool("exec_command", {"cmd": "make"}, "Process running with session ID 7\nOutput:\n")
+    transcript.tool("write_stdin", {"session_id": 7, "chars": ""}, "Process exited with code 0\nOutput:\nbuilt")
+    assert [(turn.input, turn.status) for turn in read(transcript)[0]] == [("make", "unknown"), ("make", "ok")]
+
+
+def test_a_patch_sent_through_the_shell_is_an_edit():
+    patch = "*** Begin Patch\n*** Add File: a b.py\n+x\n*** Delete File: c.py\n*** End Patch"
+    [turn], _ = read(Codex().tool("shell", {"command": ["apply_patch", patch]}, "Exit code: 0\nOutput:\n"))
+    assert (turn.action, turn.input) == (Action.EDIT, "a b.py\nc.py")
+
+
+@both
+def test_a_checkpoint_counts_until_the_next_edit(harness):
+    transcript = harness().fixed_the_stock().tool("mcp__logic__checkpoint", {}).run("git push")
+    assert read(transcript)[1].reader.heading.saved_checkpoint
+    assert not read(transcript.edit("more.py"))[1].reader.heading.saved_checkpoint
+
+
+def test_an_excerpt_keeps_both_ends_and_no_part_of_a_secret():
+    for padding in range(0, 2600, 7):
+        text = excerpt(f"start {'ab ' * (padding // 3)}{KEY}{' cd' * 40} \x1b[32mend\x1b[0m")
+        assert text.startswith("start") and text.endswith("cd end") and len(text) <= TEXT_CHARACTERS
+        assert "Zq8" not in text and "Rt1" not in text
+    key = "-----BEGIN " + "PRIVATE KEY-----\n" + "shortline\n" * 300 + "-----END " + "PRIVATE KEY-----"
+    assert "shortline" not in excerpt("word " * 500 + key)
+
+
+def test_folders_are_searched_without_subagents(tmp_path):
+    for name in ("p/a.jsonl", "p/a/subagents/agent-1.jsonl", "p/notes.txt", "q/2026/B.JSONL"):
+        ClaudeCode().save(tmp_path / name)
+    assert [file.name for file in transcript_files(tmp_path)] == ["a.jsonl", "B.JSONL"]
+    folders = usual_folders({"CLAUDE_CONFIG_DIR": "/c", "CODEX_HOME": "/x"})
+    assert list(map(str, folders)) == ["/c/projects", "/x/sessions", "/x/archived_sessions"]
+
+
+def places(value):
+    for place in list(value) if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ():
+        yield value, place
+        yield from places(value[place])
+
+
+@both
+def test_no_shape_of_line_breaks_a_reader(harness, seed, rounds):
+    chance = random.Random(seed)
+    junk = [None, True, -1, 1e999, "", "\ud800\0\x1b]0;x\x07", [], [None, [1]], {}, {"type": {}}, "{}", "[", KEY]
+    junk += ["0001-01-01T00:00:00+23:59", "9999-12-31T23:59:59-23:59", "tool_result", "local_shell_call", "write_stdin"]
+    sound = harness().fixed_the_stock().records
+    for _ in range(rounds(400, 40_000)):
+        records = copy.deepcopy(sound)
+        for holder, place in chance.sample(list(places(records)), 6):
+            holder[place] = copy.deepcopy(chance.choice(junk))
+        content = bytearray("\n".join(map(json.dumps, records)).encode())
+        content[chance.randrange(len(content))] = chance.randrange(256)
+        for turn in read(bytes(content))[0]:
+            for line in (turn.text, turn.tool, *turn.input.split("\n")):
+                assert line.isprintable() and KEY not in line and len(line) <= TEXT_CHARACTERS
