@@ -1,0 +1,73 @@
+"""Why a text was refused, and where."""
+
+from typing import Any, NamedTuple
+
+from logic_actors.errors import Code, ToolError
+from logic_actors.language.sources import Key, Role
+
+_QUOTED_CHARACTERS = 60
+
+
+class Place(NamedTuple):
+    line: int
+    column: int
+
+
+class CompileError(ToolError):
+    """A source that cannot be compiled. `problem` is a phrase, and `hint` a sentence that says what to do."""
+
+    def __init__(self, key: Key, code: Code, problem: str, hint: str, place: Place | None = None) -> None:
+        where = describe(key) + (f", line {place.line}, column {place.column}" if place else "")
+        details: dict[str, Any] = {"id": key.id} if key.id and key.role is not Role.SORTS else {}
+        details |= (place._asdict() if place else {}) | {"hint": hint}
+        super().__init__(code, f"In {where}: {problem}. {hint}", details)
+        self.key = key
+        self.problem = problem
+        self.hint = hint
+        self.place = place
+
+
+class Refusal(Exception):
+    """A fault inside one text, raised by code that does not know whose text it is.
+
+    `at` is a token's index in Python-style text, and a character's offset in SMT-LIB. `names` are those whose sorts
+    caused it, so that the message can say where each sort came from.
+    """
+
+    def __init__(
+        self, problem: str, hint: str, at: int = 0, code: Code = Code.PARSE_ERROR, names: tuple[str, ...] = ()
+    ) -> None:
+        super().__init__(problem)
+        self.problem = problem
+        self.hint = hint
+        self.at = at
+        self.code = code
+        self.names = names
+
+
+def unsupported(problem: str, hint: str, at: int, names: tuple[str, ...] = ()) -> Refusal:
+    return Refusal(problem, hint, at, Code.UNSUPPORTED, names)
+
+
+def past_limit(problem: str, hint: str, at: int = 0) -> Refusal:
+    return Refusal(problem, hint, at, Code.LIMIT)
+
+
+def describe(key: Key) -> str:
+    """A source as messages name it: `rule 'deadline'`, `the facts`."""
+    if key.role is Role.SORTS:
+        return "the saved sorts"
+    if key.role is Role.EXPECTATION_FACTS:
+        return f"the {key.role} '{key.id}'"
+    if key.role in (Role.FACTS, Role.CLAIM) or not key.id:
+        return f"the {key.role}"
+    return f"{key.role} '{key.id}'"
+
+
+def quote(text: str) -> str:
+    """A piece of the user's text, short enough for a message."""
+    return f"`{text}`" if len(text) <= _QUOTED_CHARACTERS else f"`{text[: _QUOTED_CHARACTERS - 3]}...`"
+
+
+def place_of(text: str, offset: int) -> Place:
+    return Place(text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset))
