@@ -1,0 +1,160 @@
+"""A write in the making: edits laid over a model, which they leave untouched."""
+
+from dataclasses import replace
+from typing import Any
+
+from logic_actors.errors import Code, Notice, ToolError
+from logic_actors.limits import Limits
+from logic_actors.model.invariants import Outcome
+from logic_actors.model.items import LOGICAL_KINDS, Item, Kind
+from logic_actors.model.model import Change, Model
+from logic_actors.wording import quoted
+
+MAX_ID_CHARACTERS = 200
+# A batch's default motivation is copied into every item, so a write can be far larger than its request.
+_MOST_BODIES_A_WRITE = 8
+
+
+class Draft:
+    def __init__(self, model: Model, limits: Limits, now: float) -> None:
+        self.model = model
+        self.warnings: list[Notice] = []
+        self.index: int | None = None
+        """The position in a batch of the op being drafted."""
+        self._limits = limits
+        self._now = now
+        self._changed: dict[str, Item | None] = {}
+        self._outcome = Outcome(model, self._changed)
+        self._indexes: dict[str, int] = {}
+        self._bytes = 0
+        self._sorts = model.sorts
+        self._reset = False
+
+    def get(self, id: str) -> Item | None:
+        return self._outcome.get(id)
+
+    def put(self, kind: type[Item], id: str, **fields: Any) -> bool:
+        """Sets an item, and says whether that changed it."""
+        old = self.get(id)
+        self.check_id(kind.type, id)
+        version = (old.version if old else self._last_version(id)) + 1
+        item = kind(id=id, version=version, created_at=self._now, **fields)
+        if old and old.canonical == item.canonical:
+            return False
+        self._check_size(item)
+        self._set(id, item)
+        return True
+
+    def remove(self, kind: Kind, id: str) -> None:
+        old = self.get(id)
+        if old is None or old.type is not kind:
+            raise self.model.unknown(id, kind)
+        self._set(id, None)
+
+    def become(self, target: Model) -> None:
+        """Makes the items and sorts those of another model. Versions never go back."""
+        for id in self.model.items.keys() - target.items.keys():
+            self._set(id, None)
+        for id, item in target.items.items():
+            old = self.model.items.get(id)
+            if old is None or old.canonical != item.canonical:
+                last = old.version if old else self._last_version(id)
+                self._set(id, replace(item, version=max(item.version, last + 1), created_at=self._now))
+        self._sorts = target.sorts
+
+    def reset(self) -> None:
+        self.become(Model())
+        self._reset = bool(self.model.items or self.model.retired)
+
+    def finish(self) -> Change:
+        """The net change, if it leaves a valid model."""
+        for id, item in list(self._changed.items()):
+            stored = self.model.items.get(id)
+            if (item and item.canonical) == (stored and stored.canonical):
+                del self._changed[id]
+        self._check_count()
+        if violation := next(self._outcome.violations(), None):
+            error = ToolError(Code.INVALID_REQUEST, violation.message, violation.details)
+            raise at_op(error, self._indexes.get(violation.culprit))
+        return Change(self._changed, None if self._sorts == self.model.sorts else self._sorts, self._reset)
+
+    def blamed(self, error: ToolError) -> ToolError:
+        """An error about the whole change, placed at the op that most likely caused it."""
+        if error.code in (Code.BUSY, Code.STORE):
+            return error
+        index = self._indexes.get(error.details.get("id", ""))
+        if index is None:
+            edits = {id: self._indexes[id] for id in self._changed if id in self._indexes}
+            named = [index for id, index in edits.items() if repr(id) in error.message or f"`{id}`" in error.message]
+            lost = [index for id, index in edits.items() if self.model.kind_of(id) in (Kind.BUNDLE, Kind.RULE)]
+            index = min(named or lost or edits.values(), default=None)
+        return at_op(error, index)
+
+    def _set(self, id: str, item: Item | None) -> None:
+        self._changed[id] = item
+        if self.index is not None:
+            self._indexes[id] = self.index
+
+    def _last_version(self, id: str) -> int:
+        past = self.model.items.get(id) or self.model.retired.get(id)
+        return past.version if past and past.type in LOGICAL_KINDS else 0
+
+    def check_id(self, kind: Kind, id: str) -> None:
+        live = self.get(id)
+        past = self.model.items.get(id) or self.model.retired.get(id)
+        if live and live.type is not kind:
+            message = f"The id {id!r} belongs to {live.type.a_noun}. Choose another for this {kind.noun}."
+            raise ToolError(Code.INVALID_REQUEST, message, {"id": id, "owner": live.type.value})
+        if not live and past and past.type in LOGICAL_KINDS and past.type is not kind:
+            message = f"The id {id!r} stays reserved for a removed {past.type.noun} until a reset. Choose another."
+            raise ToolError(Code.INVALID_REQUEST, message, {"id": id, "owner": past.type.value})
+        if not past and not (0 < len(id) <= MAX_ID_CHARACTERS and id.isprintable()):
+            message = f"{quoted(id, 60)} cannot be an id. Use 1 to {MAX_ID_CHARACTERS} printable characters."
+            raise ToolError(Code.INVALID_REQUEST, message)
+
+    def _check_size(self, item: Item) -> None:
+        most = self._limits.item_bytes
+        # The JSON is never shorter than the text in it, so nearly every item is cleared without being measured.
+        if len(item.canonical) > most and (size := max(map(_text_bytes, _fields(item)))) > most:
+            raise ToolError(
+                Code.LIMIT,
+                f"{item.type.noun.capitalize()} {item.id!r} has a text of {size:,} bytes, and the limit is {most:,}. "
+                "Split it into several items.",
+                {"id": item.id, "limit": most},
+            )
+        self._bytes += len(item.canonical)
+        if self._bytes > (most := _MOST_BODIES_A_WRITE * self._limits.body_bytes):
+            raise ToolError(Code.LIMIT, f"This write comes to over {most:,} bytes. Split it into several calls.")
+
+    def _check_count(self) -> None:
+        added = [id for id, item in self._changed.items() if item and id not in self.model.items]
+        growth = len(added) - sum(item is None for item in self._changed.values())
+        excess = len(self.model.items) + growth - self._limits.session_items
+        if growth > 0 and excess > 0:
+            error = ToolError(
+                Code.LIMIT,
+                f"A session holds at most {self._limits.session_items:,} items, and this write would make it "
+                f"{self._limits.session_items + excess:,}. Remove some, or use another session.",
+                {"limit": self._limits.session_items},
+            )
+            raise at_op(error, self._indexes.get(added[-min(excess, len(added))]))
+
+
+def at_op(error: ToolError, index: int | None) -> ToolError:
+    if index is None:
+        return error
+    return ToolError(error.code, f"ops[{index}]: {error.message}", error.details | {"index": index})
+
+
+def _fields(item: Item) -> list[object]:
+    record = item.record()
+    nested = [value for value in record.values() if isinstance(value, dict)]
+    return [value for fields in (record, *nested) for value in fields.values() if value not in nested]
+
+
+def _text_bytes(value: object) -> int:
+    if isinstance(value, dict):
+        return _text_bytes([*value, *value.values()])
+    if isinstance(value, list):
+        return sum(map(_text_bytes, value)) + len(value) - 1
+    return len(str(value).encode(errors="replace"))

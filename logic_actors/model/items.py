@@ -1,0 +1,202 @@
+"""The five kinds of item. `record()` gives the stored form, which `records` reads back."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple, TypeAlias
+
+from logic_actors.language.sources import FactValue
+
+Content: TypeAlias = str | list[str]
+Record: TypeAlias = dict[str, Any]
+
+compact_json = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
+
+
+class Kind(StrEnum):
+    BUNDLE = "bundle"
+    RULE = "rule"
+    EXPECTATION = "expectation"
+    CONCEPT = "concept"
+    CODE_BINDING = "code_binding"
+
+    @property
+    def noun(self) -> str:
+        return self.replace("_", " ")
+
+    @property
+    def a_noun(self) -> str:
+        return ("an " if self is Kind.EXPECTATION else "a ") + self.noun
+
+
+LOGICAL_KINDS = frozenset({Kind.BUNDLE, Kind.RULE, Kind.EXPECTATION})
+"""The kinds that the solver sees. Once removed, such an item keeps its id and its version count until a reset."""
+
+
+def joined(content: Content) -> str:
+    return content if isinstance(content, str) else "\n".join(content)
+
+
+def without_empty(record: Record) -> Record:
+    return {key: value for key, value in record.items() if value or value == 0}
+
+
+class Motivation(NamedTuple):
+    rationale: str = ""
+    """Empty only in items inherited from the original server."""
+    motivated_by: str | None = None
+
+    def record(self) -> Record:
+        return without_empty({"rationale": self.rationale, "motivatedByItem": self.motivated_by})
+
+
+class Position(NamedTuple):
+    line: int
+    col: int | None = None
+
+    def record(self) -> Record:
+        return without_empty(self._asdict())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Item:
+    type: ClassVar[Kind]
+    id: str
+    motivation: Motivation = field(default=Motivation())
+    version: int = 1
+    created_at: float = 0
+
+    def links(self) -> Iterator[tuple[Kind, str]]:
+        """The items that must stay live while this one is."""
+        return iter(())
+
+    def record(self) -> Record:
+        """All but the version and the time."""
+        return {"id": self.id, "type": self.type.value, **self._own_record(), "motivation": self.motivation.record()}
+
+    def _own_record(self) -> Record:
+        raise NotImplementedError
+
+    @cached_property
+    def canonical(self) -> str:
+        """`record()` as JSON. Two items say the same exactly when this is equal, and snapshots are joined from it."""
+        return compact_json(self.record())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bundle(Item):
+    type = Kind.BUNDLE
+    lang: str
+    content: Content
+
+    @property
+    def text(self) -> str:
+        return joined(self.content)
+
+    def _own_record(self) -> Record:
+        return {"lang": self.lang, "content": self.content}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rule(Item):
+    type = Kind.RULE
+    lang: str
+    content: Content
+    intent: str | None = None
+
+    @property
+    def text(self) -> str:
+        return joined(self.content)
+
+    def _own_record(self) -> Record:
+        return {"lang": self.lang, "content": self.content} | without_empty({"intent": self.intent})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Expectation(Item):
+    type = Kind.EXPECTATION
+    kind: str
+    a_ref: str | None = None
+    b_ref: str | None = None
+    claim: Content | None = None
+    claim_lang: str | None = None
+    facts: Mapping[str, FactValue] = field(default_factory=dict)
+
+    def links(self) -> Iterator[tuple[Kind, str]]:
+        return ((Kind.RULE, ref) for ref in (self.a_ref, self.b_ref) if ref is not None)
+
+    def _own_record(self) -> Record:
+        content = {
+            "kind": self.kind,
+            "a_ref": self.a_ref,
+            "b_ref": self.b_ref,
+            "claim": self.claim,
+            "claim_lang": self.claim_lang,
+            "facts": dict(sorted(self.facts.items())),
+        }
+        return {"lang": "expect", "content": without_empty(content)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Concept(Item):
+    type = Kind.CONCEPT
+    concept: str
+    meaning: str
+    primary_symbols: tuple[str, ...] = ()
+    related_rule_ids: tuple[str, ...] = ()
+    related_expectation_ids: tuple[str, ...] = ()
+    related_code_binding_ids: tuple[str, ...] = ()
+
+    def links(self) -> Iterator[tuple[Kind, str]]:
+        yield from ((Kind.RULE, ref) for ref in self.related_rule_ids)
+        yield from ((Kind.EXPECTATION, ref) for ref in self.related_expectation_ids)
+        yield from ((Kind.CODE_BINDING, ref) for ref in self.related_code_binding_ids)
+
+    def _own_record(self) -> Record:
+        return {
+            "concept": self.concept,
+            "meaning": self.meaning,
+            "primary_symbols": list(self.primary_symbols),
+            "related_rule_ids": list(self.related_rule_ids),
+            "related_expectation_ids": list(self.related_expectation_ids),
+            "related_code_binding_ids": list(self.related_code_binding_ids),
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
+class Binding(Item):
+    type = Kind.CODE_BINDING
+    path: str
+    kind: str = "source"
+    start: Position | None = None
+    end: Position | None = None
+    line_excerpt: str | None = None
+    symbols_used: tuple[str, ...] = ()
+    stale: str | None = None
+    """`changed` or `missing`, once the code no longer matches the excerpt."""
+    related_rule_ids: tuple[str, ...] = ()
+    related_expectation_ids: tuple[str, ...] = ()
+    related_concept_ids: tuple[str, ...] = ()
+
+    def links(self) -> Iterator[tuple[Kind, str]]:
+        yield from ((Kind.RULE, ref) for ref in self.related_rule_ids)
+        yield from ((Kind.EXPECTATION, ref) for ref in self.related_expectation_ids)
+        yield from ((Kind.CONCEPT, ref) for ref in self.related_concept_ids)
+
+    def place(self) -> Record:
+        """`{path, from?, to?}`."""
+        ends = {"from": self.start, "to": self.end}
+        return {"path": self.path} | {name: end.record() for name, end in ends.items() if end}
+
+    def _own_record(self) -> Record:
+        optional = {"line_excerpt": self.line_excerpt, "symbols_used": list(self.symbols_used), "stale": self.stale}
+        return {
+            **self.place(),
+            "kind": self.kind,
+            **without_empty(optional),
+            "related_rule_ids": list(self.related_rule_ids),
+            "related_expectation_ids": list(self.related_expectation_ids),
+            "related_concept_ids": list(self.related_concept_ids),
+        }

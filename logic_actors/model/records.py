@@ -1,0 +1,185 @@
+"""Items to and from their stored form. Reading tolerates what the original server left out, and nothing else."""
+
+import json
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from logic_actors.errors import Code, ToolError
+from logic_actors.model.items import (
+    LOGICAL_KINDS,
+    Binding,
+    Bundle,
+    Concept,
+    Content,
+    Expectation,
+    Item,
+    Kind,
+    Motivation,
+    Position,
+    Record,
+    Rule,
+    compact_json,
+)
+from logic_actors.model.model import Model, State
+
+FORMAT = 1
+RELATIONS = ("entails", "equivalent")
+CLAIMS = ("always", "never", "possible")
+
+_REQUIRED: Any = object()
+
+
+def stored_json(item: Item) -> str:
+    enabled = ',"enabled":true' if item.type in LOGICAL_KINDS else ""
+    return f'{item.canonical[:-1]},"version":{item.version}{enabled},"created_at":{float(item.created_at)!r}}}'
+
+
+def read_item(kind: Kind, id: str, record: Record) -> Item:
+    """Raises ValueError, saying what is wrong."""
+    try:
+        why = member(record, "motivation", dict, {})
+        created_at = member(record, "created_at", (int, float), 0)
+        common = {
+            "id": id,
+            "motivation": Motivation(member(why, "rationale", str, ""), member(why, "motivatedByItem", str, None)),
+            "version": member(record, "version", int, 1),
+            "created_at": created_at if math.isfinite(created_at) else 0,
+        }
+        return _READERS[kind](record, common)
+    except (ValueError, OverflowError) as error:
+        raise ValueError(f"{kind.noun} {id!r}: {error}") from None
+
+
+def read_typed_item(record: Record) -> Item:
+    return read_item(Kind(member(record, "type", str)), member(record, "id", str), record)
+
+
+def read_sorts(record: Record) -> Mapping[str, str]:
+    sorts: dict[str, str] = member(record, "symbols", dict, {})
+    if not all(sort in ("Int", "Real", "Bool", "String") for sort in sorts.values()):
+        raise ValueError("'symbols' holds an unknown sort")
+    return sorts
+
+
+def member(record: object, key: str, wanted: type | tuple[type, ...], default: Any = _REQUIRED) -> Any:
+    if not isinstance(record, dict):
+        raise ValueError(f"an object with {key!r} was expected")
+    value = record.get(key)
+    if value is None and default is not _REQUIRED:
+        return default
+    if not isinstance(value, wanted):
+        raise ValueError(f"{key!r} is missing or of the wrong type")
+    return value
+
+
+def dump_model(model: Model) -> str:
+    """The live items and inherited sorts, without versions or times, so that equal models give equal text."""
+    items = ",".join([model.items[id].canonical for id in sorted(model.items)])
+    return f'{{"format":{FORMAT},"symbols":{compact_json(dict(sorted(model.sorts.items())))},"items":[{items}]}}'
+
+
+def load_model(text: str) -> Model:
+    try:
+        document = parse_json(text)
+        if member(document, "format", int) > FORMAT:
+            raise ToolError(Code.STORE, "This model was saved by a newer version of logic-actors. Upgrade to load it.")
+        items = [read_typed_item(record) for record in member(document, "items", list)]
+        return Model(State(0, items, {}, read_sorts(document)))
+    except ValueError as error:
+        raise ToolError(Code.STORE, f"The saved model is damaged ({error}). Restore it from a backup.") from None
+
+
+def parse_json(text: str | bytes) -> Any:
+    try:
+        # The hook runs Python code, which lets other threads take the interpreter while a large document is read.
+        return json.loads(text, object_hook=lambda record: record)
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+
+
+def _strings(record: Record, key: str) -> tuple[str, ...]:
+    values = member(record, key, list, ())
+    if not all(isinstance(value, str) for value in values):
+        raise ValueError(f"{key!r} must hold only strings")
+    return tuple(values)
+
+
+def _content(record: Record, key: str) -> Content:
+    content = member(record, key, (str, list))
+    return content if isinstance(content, str) else list(_strings(record, key))
+
+
+def _one_of(record: Record, key: str, choices: tuple[str, ...], default: Any = _REQUIRED) -> Any:
+    value = member(record, key, str, default)
+    if value not in choices and value is not default:
+        raise ValueError(f"{key!r} cannot be {value!r}")
+    return value
+
+
+def _position(record: Record, key: str) -> Position | None:
+    position = member(record, key, dict, None)
+    return Position(member(position, "line", int), member(position, "col", int, None)) if position else None
+
+
+def _bundle(record: Record, common: Record) -> Item:
+    lang = _one_of(record, "lang", ("smt2", "pydecl"), "smt2")
+    return Bundle(lang=lang, content=_content(record, "content"), **common)
+
+
+def _rule(record: Record, common: Record) -> Item:
+    lang = _one_of(record, "lang", ("pyexpr", "smt2"))
+    return Rule(lang=lang, content=_content(record, "content"), intent=member(record, "intent", str, None), **common)
+
+
+def _expectation(record: Record, common: Record) -> Item:
+    content = member(record, "content", dict)
+    kind = _one_of(content, "kind", RELATIONS + CLAIMS)
+    if kind in RELATIONS:
+        a_ref, b_ref = member(content, "a_ref", str), member(content, "b_ref", str)
+        return Expectation(kind=kind, a_ref=a_ref, b_ref=b_ref, **common)
+    facts = member(content, "facts", dict, {})
+    for name in facts:
+        member(facts, name, (bool, int, float, str))
+    lang = _one_of(content, "claim_lang", ("pyexpr", "smt2"))
+    return Expectation(kind=kind, claim=_content(content, "claim"), claim_lang=lang, facts=facts, **common)
+
+
+def _concept(record: Record, common: Record) -> Item:
+    return Concept(
+        concept=member(record, "concept", str),
+        meaning=member(record, "meaning", str, ""),
+        primary_symbols=_strings(record, "primary_symbols"),
+        related_rule_ids=_strings(record, "related_rule_ids"),
+        related_expectation_ids=_strings(record, "related_expectation_ids"),
+        related_code_binding_ids=_strings(record, "related_code_binding_ids"),
+        **common,
+    )
+
+
+def _binding(record: Record, common: Record) -> Item:
+    # Early stores of the original server have an `anchor` in place of `from`.
+    anchor = record.get("anchor")
+    anchored = Position(anchor["line"]) if isinstance(anchor, dict) and isinstance(anchor.get("line"), int) else None
+    return Binding(
+        path=member(record, "path", str),
+        kind=member(record, "kind", str, "source"),
+        start=_position(record, "from") or anchored,
+        end=_position(record, "to"),
+        line_excerpt=member(record, "line_excerpt", str, None),
+        symbols_used=_strings(record, "symbols_used"),
+        stale=_one_of(record, "stale", ("changed", "missing"), None),
+        related_rule_ids=_strings(record, "related_rule_ids"),
+        related_expectation_ids=_strings(record, "related_expectation_ids"),
+        related_concept_ids=_strings(record, "related_concept_ids"),
+        **common,
+    )
+
+
+_READERS = {
+    Kind.BUNDLE: _bundle,
+    Kind.RULE: _rule,
+    Kind.EXPECTATION: _expectation,
+    Kind.CONCEPT: _concept,
+    Kind.CODE_BINDING: _binding,
+}
