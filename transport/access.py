@@ -73,7 +73,7 @@ class Policy:
             raise Refused(
                 401,
                 "token_required",
-                "Send a valid token as `Authorization: Bearer TOKEN` or `?token=TOKEN`. `logic-actors token` prints it.",
+                "Send a valid token as `Authorization: Bearer TOKEN` or `?token=TOKEN`. See `logic-actors token`.",
             )
         name = host_name(host)
         if not is_loopback(name) and name not in self.allowed_hosts:
@@ -112,7 +112,7 @@ class Policy:
         if (port or default_port) == (own_port or default_port):
             return name == own_name or name in self.allowed_hosts or (is_loopback(name) and is_loopback(own_name))
         # A proxy may have replaced the Host, and with it the port that the browser saw.
-        return name in self.allowed_hosts and name != own_name and not is_loopback(name)
+        return name in self.allowed_hosts and not is_loopback(name) and (name != own_name or own_port is None)
 
 
 def _offered_tokens(query: bytes, authorization: bytes | None) -> list[str]:

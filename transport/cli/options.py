@@ -96,7 +96,6 @@ def local_caller(session: str, *, tools: frozenset[str] | None = None, agent: st
 
 def run_service(store: Path, use: Callable[[Service], Awaitable[T]]) -> T:
     import trio
-
     from logic_actors.actors.service import open_service
 
     async def run() -> T:

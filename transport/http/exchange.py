@@ -1,0 +1,89 @@
+"""Reading a request and writing a reply, in plain ASGI."""
+
+from collections.abc import Sequence
+
+import trio
+from starlette.types import Message, Receive, Scope, Send
+
+from logic_actors.limits import Limits
+from transport.access import Refused
+from transport.protocol.messages import encode
+
+JSON = b"application/json"
+DRAINED_BODIES = 8
+"""A refused body is read up to this many times the limit: a client that is still sending cannot see the reply."""
+
+
+class Disconnected(Exception):
+    pass
+
+
+class Body:
+    """A request's body, which must arrive within the limits of size and time."""
+
+    def __init__(self, receive: Receive, limits: Limits) -> None:
+        self._receive = receive
+        self._limits = limits
+        self._deadline = trio.current_time() + limits.body_seconds
+        self._size = 0
+        self.complete = False
+
+    async def read(self) -> bytes:
+        parts = []
+        with trio.move_on_at(self._deadline):
+            while not self.complete:
+                parts.append(await self._next_part())
+                if self._size > self._limits.body_bytes:
+                    message = f"The request is over the limit of {self._limits.body_bytes:,} bytes. Send it in parts."
+                    raise Refused(413, "body_too_large", message)
+            return b"".join(parts)
+        raise Refused(408, "body_too_slow", f"The request did not arrive within {self._limits.body_seconds:g} s.")
+
+    async def drain(self) -> None:
+        with trio.move_on_at(self._deadline):
+            while not self.complete and self._size <= DRAINED_BODIES * self._limits.body_bytes:
+                await self._next_part()
+
+    async def _next_part(self) -> bytes:
+        message = await self._receive()
+        if message["type"] == "http.disconnect":
+            raise Disconnected
+        part: bytes = message["body"]
+        self._size += len(part)
+        self.complete = not message["more_body"]
+        return part
+
+
+def replay(body: bytes, receive: Receive) -> Receive:
+    """A `receive` for an application that reads the body itself."""
+    unread = [{"type": "http.request", "body": body, "more_body": False}]
+
+    async def receive_again() -> Message:
+        return unread.pop() if unread else await receive()
+
+    return receive_again
+
+
+async def respond(
+    send: Send,
+    status: int,
+    body: bytes,
+    content_type: bytes = JSON,
+    headers: Sequence[tuple[bytes, bytes]] = (),
+    *,
+    prefix: str = "",
+) -> None:
+    all_headers = [(b"content-type", content_type), (b"content-length", b"%d" % len(body)), *headers]
+    await send({"type": f"{prefix}http.response.start", "status": status, "headers": all_headers})
+    await send({"type": f"{prefix}http.response.body", "body": body})
+
+
+async def refuse(scope: Scope, send: Send, refusal: Refused, *, closing: bool = False) -> None:
+    """Answers a request or a websocket handshake with an error."""
+    body = encode({"ok": False, "error": refusal.error, "message": refusal.message})
+    headers = [(b"www-authenticate", b"Bearer")] if refusal.status == 401 else []
+    if refusal.status == 405:
+        headers.append((b"allow", b"POST"))
+    if closing:
+        headers.append((b"connection", b"close"))
+    await respond(send, refusal.status, body, JSON, headers, prefix="websocket." * (scope["type"] == "websocket"))

@@ -1,0 +1,170 @@
+"""Listens on a port, and hands each connection to Hypercorn."""
+
+import contextlib
+import errno
+import logging
+import math
+import os
+import socket
+from functools import partial
+from typing import Any
+
+import trio
+from hypercorn.app_wrappers import ASGIWrapper
+from hypercorn.config import Config
+from hypercorn.events import Closed, Event, RawData
+from hypercorn.trio.tcp_server import MAX_RECV, TCPServer
+from hypercorn.trio.worker_context import WorkerContext
+from hypercorn.typing import ConnectionState
+from starlette.types import ASGIApp
+
+from logic_actors.errors import Code, ToolError
+from logic_actors.limits import Limits
+
+BACKLOG = 2048
+KEEP_ALIVE_SECONDS = 75
+"""Longer than clients and proxies keep an idle connection, so that they never send into one that is closing."""
+
+logger = logging.getLogger(__name__)
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        addresses = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+        # `localhost` often names ::1 first, while the URLs in clients' settings say 127.0.0.1.
+        family, *_, address = min(addresses, key=lambda found: found[0] != socket.AF_INET)
+        both = host == "::" and socket.has_dualstack_ipv6()
+        return socket.create_server(address, family=family, backlog=BACKLOG, dualstack_ipv6=both)
+    except (OSError, UnicodeError) as error:
+        if getattr(error, "errno", None) == errno.EADDRINUSE:
+            message = f"Port {port} of {host} is in use. Stop the program that has it, or choose another with --port."
+        else:
+            message = f"Cannot listen on port {port} of {host}: {error}. Check --host and --port."
+        raise ToolError(Code.INVALID_REQUEST, message) from None
+
+
+def authority(listening: socket.socket) -> str:
+    """Where a program on this machine reaches the socket."""
+    host, port = listening.getsockname()[:2]
+    host = "127.0.0.1" if host in ("0.0.0.0", "::") else host
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+async def serve(app: ASGIApp, listening: socket.socket, limits: Limits, stopping: trio.Event) -> None:
+    """Serves until `stopping` is set and the requests in flight are answered."""
+    config = Config()
+    config.errorlog = logging.getLogger("hypercorn.error")
+    config.include_date_header = config.include_server_header = False
+    config.keep_alive_max_requests = 2**62
+    config.websocket_max_message_size = limits.body_bytes
+    context = WorkerContext(max_requests=None)
+    wrapped = ASGIWrapper(app)  # type: ignore[arg-type]
+    connections: set[_Connection] = set()
+
+    async def handle(stream: trio.SocketStream) -> None:
+        connection = _Connection(wrapped, config, context, stream, limits.body_seconds)
+        connections.add(connection)
+        try:
+            if not stopping.is_set():
+                await connection.run()
+        except Exception:
+            # Hypercorn lets some malformed requests raise, and that would end the whole server.
+            logger.debug("A connection failed", exc_info=True)
+        finally:
+            connections.remove(connection)
+
+    async with trio.open_nursery() as handlers:
+        async with trio.open_nursery() as accepting:
+            listener = trio.SocketListener(trio.socket.from_stdlib_socket(listening))
+            accepting.start_soon(partial(trio.serve_listeners, handle, [listener], handler_nursery=handlers))
+            await stopping.wait()
+            accepting.cancel_scope.cancel()
+        await context.terminated.set()
+        for connection in connections:
+            connection.idle.end_within(0)
+
+
+class _IdleTimer:
+    """Stands in for Hypercorn's idle task: a deadline on reading, while no request is in hand."""
+
+    def __init__(self, context: WorkerContext) -> None:
+        self.scope = trio.CancelScope()
+        self._context = context
+
+    async def restart(self, *unused: object) -> None:
+        seconds = 0 if self._context.terminated.is_set() else KEEP_ALIVE_SECONDS
+        self.scope.deadline = trio.current_time() + seconds
+
+    async def stop(self) -> None:
+        self.scope.deadline = math.inf
+
+    def end_within(self, seconds: float) -> None:
+        if self.scope.deadline < math.inf:
+            self.scope.deadline = min(self.scope.deadline, trio.current_time() + seconds)
+
+
+class _Connection(TCPServer):
+    """Hypercorn's connection, with its idle timer and its writes replaced.
+
+    Its own timer is a task for each request, which keeps a closed connection's file open until it fires. It writes
+    a reply in three shielded steps, so a client that stops reading holds the connection, and any shutdown, for
+    ever. Those steps are also a third of what a request costs.
+    """
+
+    def __init__(
+        self, app: Any, config: Config, context: WorkerContext, stream: trio.SocketStream, stall_seconds: float
+    ) -> None:
+        super().__init__(app, config, context, ConnectionState({}), stream)  # type: ignore[arg-type]
+        self.idle = _IdleTimer(context)
+        self.idle_task = self.idle  # type: ignore[assignment]
+        self._socket = stream.socket
+        self._stall_seconds = stall_seconds
+        self._head = b""
+
+    async def _read_data(self) -> None:
+        with self.idle.scope:
+            while True:
+                try:
+                    data = await self.stream.receive_some(MAX_RECV)
+                except (trio.ClosedResourceError, trio.BrokenResourceError):
+                    break
+                await self.protocol.handle(RawData(bytes(data)))
+                if not data:
+                    break
+                self.idle.end_within(self._stall_seconds)  # Still idle after bytes came: half a request's head.
+        await self.protocol.handle(Closed())
+
+    async def protocol_send(self, event: Event) -> None:
+        if not isinstance(event, RawData):
+            await super().protocol_send(event)
+        elif event.data.startswith(b"HTTP/1.1 200") and not self._head:
+            self._head = event.data  # It leaves in one packet with the body, or with the empty end of the reply.
+        elif data := self._head + event.data:
+            self._head = b""
+            try:
+                await self._write(data)
+            except (OSError, trio.ClosedResourceError, trio.TooSlowError):
+                self._socket.close()  # The reader notices, and tells the application.
+
+    async def _write(self, data: bytes) -> None:
+        unsent = memoryview(data)
+        if not self.send_lock.locked():
+            with contextlib.suppress(BlockingIOError):
+                unsent = unsent[os.write(self._socket.fileno(), data) :]
+        if not unsent:
+            return
+        try:
+            # No checkpoint may come between a part written above and taking the lock.
+            try:
+                self.send_lock.acquire_nowait()
+            except trio.WouldBlock:
+                await self.send_lock.acquire()
+            try:
+                while unsent:
+                    with trio.fail_after(self._stall_seconds):
+                        unsent = unsent[await self._socket.send(unsent) :]
+            finally:
+                self.send_lock.release()
+        except trio.Cancelled:
+            self._socket.close()  # Nothing can follow half a message.
+            raise

@@ -1,0 +1,69 @@
+"""`logic-actors serve`: which route gets which request."""
+
+import socket
+import sys
+
+import trio
+from logic_actors.actors.service import Service
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route, Router
+from starlette.types import Receive, Scope, Send
+
+from transport import bootstrap, console
+from transport.access import Grant, Headers, Policy, Refused
+from transport.http import listener
+from transport.http.exchange import replay
+from transport.http.gate import Gate
+from transport.http.metrics import Metrics
+from transport.http.sessions import PREFIX, open_session_route
+from transport.identity import NAME, version
+from transport.sidecars import SidecarHub
+
+HEALTH = "/healthz"
+
+
+async def serve_http(
+    listening: socket.socket, policy: Policy, tools: frozenset[str], service: Service, stopping: trio.Event
+) -> None:
+    metrics, hub = Metrics(service), SidecarHub(service)
+    routes = [
+        Route(HEALTH, _health),
+        Route("/metrics", metrics.page),
+        *bootstrap.routes(),
+        *hub.routes(),
+        *console.routes(service, hub),
+    ]
+    router = Router(routes, redirect_slashes=False, default=_not_found)
+
+    def admit(scope: Scope, headers: Headers) -> Grant | None:
+        scope["state"]["tools"] = tools
+        return None if scope["path"] == HEALTH else policy.admit(scope, headers)
+
+    async def on_request(scope: Scope, headers: Headers, body: bytes, receive: Receive, send: Send) -> None:
+        if scope["path"].startswith(PREFIX):
+            await sessions(scope, headers, body, receive, send)
+        else:
+            await router(scope, replay(body, receive), send)
+
+    with service.watch(metrics.count):
+        async with open_session_route(service, tools) as sessions:
+            base = f"http://{listener.authority(listening)}"
+            print(
+                f"{NAME} {version()}\n"
+                f"  MCP      {base}/sessions/<id>/\n"
+                f"  Console  {base}/supervisor\n"
+                f"  Store    {service.store}",
+                file=sys.stderr,
+                flush=True,
+            )
+            gate = Gate(admit, on_request, router, service.limits, stopping)
+            await listener.serve(gate, listening, service.limits, stopping)
+
+
+async def _health(request: Request) -> Response:
+    return JSONResponse({"ok": True, "service": "logic-mcp-server", "version": version()})
+
+
+async def _not_found(scope: Scope, receive: Receive, send: Send) -> None:
+    raise Refused(404, "not_found", "Nothing is here. MCP is at /sessions/<id>/, and the console at /supervisor.")

@@ -1,0 +1,117 @@
+"""`/sessions/<id>`: MCP over streamable HTTP, stateless, with JSON replies."""
+
+import codecs
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import lru_cache
+from urllib.parse import parse_qsl, unquote
+
+from logic_actors.actors.service import Service
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.types import Message, Receive, Scope, Send
+
+from logic_actors.caller import Caller
+from logic_actors.errors import ToolError
+from logic_actors.tools.registry import select_tools
+from transport.access import Headers, Refused
+from transport.http.exchange import JSON, replay, respond
+from transport.protocol.messages import (
+    HANDSHAKE_REVISIONS,
+    STATELESS_REVISION,
+    Request,
+    as_request,
+    decode,
+    encode,
+    result_reply,
+)
+from transport.protocol.sdk import Exchange, build_server
+from transport.protocol.surface import answer_directly, audit_refused_call, refuse_unparsed, tool_named_in
+
+PREFIX = "/sessions/"
+_HANDSHAKE_HEADERS = {None, *(revision.encode() for revision in HANDSHAKE_REVISIONS)}
+
+
+class SessionRoute:
+    def __init__(self, service: Service, tools: frozenset[str], sdk: StreamableHTTPSessionManager) -> None:
+        self._service = service
+        self._tools = tools
+        self._sdk = sdk
+
+    async def __call__(self, scope: Scope, headers: Headers, body: bytes, receive: Receive, send: Send) -> None:
+        try:
+            caller, below = _read_url(scope["raw_path"], scope["query_string"], self._tools)
+            await self._service.check_session_id(caller.session_id)
+        except ToolError as error:
+            raise Refused(400, "bad_session_url", error.message) from None
+        if below:
+            raise Refused(404, "not_found", "Nothing is below a session's URL.")
+        if scope["method"] != "POST":
+            raise Refused(405, "method_not_allowed", "This is an MCP endpoint with no stream or state: POST to it.")
+
+        body = body.removeprefix(codecs.BOM_UTF8)
+        try:
+            message = decode(body)
+        except ValueError as fault:
+            await respond(send, 400, encode(await refuse_unparsed(self._service, caller, body, fault)))
+            return
+        request = as_request(message)
+        if request and _headers_agree(headers, request):
+            result = await answer_directly(self._service, caller, request)
+            if result is not None:
+                await respond(send, 200, encode(result_reply(request.id, result)))
+                return
+        await self._ask_sdk(scope, caller, tool_named_in(message), body, receive, send)
+
+    async def _ask_sdk(
+        self, scope: Scope, caller: Caller, tool: str | None, body: bytes, receive: Receive, send: Send
+    ) -> None:
+        exchange = scope["exchange"] = Exchange(caller)
+        # Every reply is JSON, so nothing is gained by refusing a narrow Accept.
+        kept = [header for header in scope["headers"] if header[0] != b"accept"]
+        scope["headers"] = [*kept, (b"accept", b"application/json, text/event-stream")]
+        held: list[Message] = []
+
+        async def hold(message: Message) -> None:
+            held.append(message)
+
+        await self._sdk.handle_request(scope, replay(body, receive), hold)
+        if tool is not None and not exchange.audited:
+            said = b"".join(message.get("body", b"") for message in held).decode(errors="replace")
+            await audit_refused_call(self._service, caller, tool, body, said or "It has no id.")
+        for message in held:
+            await send(message)
+
+
+@asynccontextmanager
+async def open_session_route(service: Service, tools: frozenset[str]) -> AsyncIterator[SessionRoute]:
+    sdk = StreamableHTTPSessionManager(
+        build_server(service), stateless=True, json_response=True, max_request_body_size=service.limits.body_bytes
+    )
+    async with sdk.run():
+        yield SessionRoute(service, tools, sdk)
+
+
+@lru_cache(maxsize=1024)
+def _read_url(raw_path: bytes, query: bytes, tools: frozenset[str]) -> tuple[Caller, str]:
+    """The caller, and what follows the session id in the path."""
+    # Split before decoding, so that an encoded slash is part of the id, and is refused with it.
+    segment, _, below = raw_path.decode("latin-1").removeprefix(PREFIX).partition("/")
+    options = {name: value.strip() for name, value in parse_qsl(query.decode("latin-1"))}
+    if "tools" in options:
+        tools &= select_tools(options["tools"])
+    return Caller(unquote(segment), tools, options.get("project") or None, options.get("agent") or None), below
+
+
+def _headers_agree(headers: Headers, request: Request) -> bool:
+    """Whether the SDK would find nothing wrong in the headers."""
+    if not headers.get(b"content-type", b"").startswith(JSON):
+        return False
+    revision = headers.get(b"mcp-protocol-version")
+    if not request.is_stateless:
+        return revision in _HANDSHAKE_HEADERS
+    return (
+        revision == STATELESS_REVISION.encode()
+        and headers.get(b"mcp-method", b"").decode("latin-1") == request.method
+        and b"mcp-name" in headers
+        and headers[b"mcp-name"].decode("latin-1") == request.params.get("name")
+    )

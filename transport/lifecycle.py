@@ -1,0 +1,75 @@
+"""How a serving process starts, and how it ends."""
+
+import contextlib
+import gc
+import logging
+import resource
+import signal
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+import trio
+from logic_actors.actors.service import Service, open_service
+
+from logic_actors.limits import Limits
+
+FINISH_SECONDS = 3
+"""How long calls in flight may go on after a signal. Then they are failed."""
+FAIL_SECONDS = 2
+"""How long the replies to those may take to leave. The rest of 10 s is for snapshots."""
+WANTED_OPEN_FILES = 65_536
+
+Serve = Callable[[Service, trio.Event], Awaitable[None]]
+
+
+def run_server(store: Path, limits: Limits, serve: Serve, log_level: str = "warning") -> None:
+    """Runs `serve(service, stopping)`. When `stopping` is set, it takes no more work, answers what it has, and ends."""
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
+    for package in ("logic_actors", "transport", "hypercorn"):
+        logging.getLogger(package).setLevel(log_level.upper())
+    if log_level in ("error", "critical"):
+        logging.getLogger().setLevel(log_level.upper())
+    _raise_open_files_limit()
+    # What is imported lives as long as the process. Frozen, it no longer lengthens each full collection.
+    gc.freeze()
+    trio.run(_run, store, limits, serve)
+
+
+async def _run(store: Path, limits: Limits, serve: Serve) -> None:
+    stopping = trio.Event()
+
+    async def stop_on_signal() -> None:
+        await anext(signals)
+        stopping.set()
+
+    async def hurry_the_end() -> None:
+        await stopping.wait()
+        await trio.sleep(FINISH_SECONDS)
+        service.begin_shutdown()
+        await trio.sleep(FAIL_SECONDS)
+        nursery.cancel_scope.cancel()
+
+    # Under nohup a hang-up is ignored, and must stay so.
+    hang_up = [] if signal.getsignal(signal.SIGHUP) is signal.SIG_IGN else [signal.SIGHUP]
+    with trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, *hang_up) as signals:
+        async with open_service(store, limits) as service, trio.open_nursery() as nursery:
+            nursery.start_soon(stop_on_signal)
+            nursery.start_soon(hurry_the_end)
+            await serve(service, stopping)
+            nursery.cancel_scope.cancel()
+        # Leaving the receiver would raise a repeated signal again, and turn a clean stop into a kill.
+        with trio.move_on_after(0.001):
+            async for _ in signals:
+                pass
+
+
+def _raise_open_files_limit() -> None:
+    """Each live session holds several files, and the usual soft limit is 1,024 or 256."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    # macOS reports no hard limit, but refuses more than 10,240.
+    for wanted in (WANTED_OPEN_FILES, 10_240):
+        wanted = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
+        with contextlib.suppress(ValueError, OSError):
+            if soft != resource.RLIM_INFINITY and soft < wanted:
+                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+            return

@@ -1,0 +1,1 @@
+"""MCP itself, whatever carries it: HTTP, stdio or the bridge."""

@@ -1,0 +1,111 @@
+"""MCP over a two-way stream of messages: one run over stdio, or one connection to the bridge."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from importlib import import_module
+from typing import Any
+
+import trio
+from logic_actors.actors.service import Service
+
+from logic_actors.caller import Caller
+from transport.protocol.messages import (
+    CLIENT_KEY,
+    HANDSHAKE_REVISIONS,
+    INVALID_REQUEST,
+    Json,
+    Request,
+    RequestId,
+    as_request,
+    decode,
+    encode,
+    error_reply,
+    id_of,
+    is_request_id,
+    result_reply,
+)
+from transport.protocol.surface import answer_directly, audit_refused_call, refuse_unparsed, tool_named_in
+
+_MALFORMED = 'Send one JSON-RPC request: an object with "jsonrpc": "2.0", an id, a method, and params as an object.'
+_LONGEST_AGENT_NAME = 100
+
+
+class Conversation:
+    """Requests run side by side in `nursery`, so that a ping or a cancellation does not wait for a proof."""
+
+    def __init__(
+        self, service: Service, caller: Caller, nursery: trio.Nursery, send: Callable[[bytes], Awaitable[None]]
+    ) -> None:
+        self._service = service
+        self._caller = caller
+        self._nursery = nursery
+        self._send = send
+        self._sending = trio.StrictFIFOLock()
+        self._revision = HANDSHAKE_REVISIONS[-1]
+        self._running: dict[RequestId, trio.CancelScope] = {}
+        # A client that stops reading its replies is not read from either. Far sooner, a flood gets E_BUSY.
+        self._room = trio.Semaphore(4 * service.limits.queued_calls)
+        self._sdk_server: Any = None
+
+    async def take(self, data: bytes) -> None:
+        """Returns once the message is under way, so that calls reach the actor in the order of their arrival."""
+        try:
+            message = decode(data)
+        except ValueError as fault:
+            await self.reply(await refuse_unparsed(self._service, self._caller, data, fault))
+            return
+        if request := as_request(message):
+            self._learn_client_name(request)
+            await self._room.acquire()
+            await self._nursery.start(self._answer, request, data)
+            return
+        if (tool := tool_named_in(message)) is not None:
+            await audit_refused_call(self._service, self._caller, tool, data, _MALFORMED)
+        match message:
+            case {"method": "notifications/cancelled", "params": {"requestId": id}} if is_request_id(id):
+                if id in self._running:
+                    self._running[id].cancel()
+            case {"method": str(method)} if "id" not in message or method.startswith("notifications/"):
+                pass
+            case {"result": _} | {"error": _}:
+                pass
+            case _:
+                await self.reply(error_reply(id_of(message), INVALID_REQUEST, _MALFORMED))
+
+    async def reply(self, message: Json) -> None:
+        async with self._sending:
+            await self._send(encode(message))
+
+    def _learn_client_name(self, request: Request) -> None:
+        if self._caller.agent is None:
+            match request.params.get("clientInfo") or request.meta.get(CLIENT_KEY):
+                case {"name": str(name)} if name.strip():
+                    self._caller = replace(self._caller, agent=name.strip()[:_LONGEST_AGENT_NAME])
+
+    async def _answer(self, request: Request, data: bytes, *, task_status: trio.TaskStatus[None]) -> None:
+        task_status.started()
+        try:
+            with trio.CancelScope() as scope:
+                self._running[request.id] = scope
+                result = await answer_directly(self._service, self._caller, request)
+                reply = await self._ask_sdk(request, data) if result is None else result_reply(request.id, result)
+            self._running.pop(request.id, None)
+            if not scope.cancelled_caught:
+                if request.method == "initialize" and "result" in reply:
+                    self._revision = reply["result"]["protocolVersion"]
+                await self.reply(reply)
+        finally:
+            self._room.release()
+
+    async def _ask_sdk(self, request: Request, data: bytes) -> Json:
+        if self._sdk_server is None:
+            await trio.to_thread.run_sync(import_module, "transport.protocol.sdk")
+        from transport.protocol import sdk
+
+        self._sdk_server = self._sdk_server or sdk.build_server(self._service)
+        exchange = sdk.Exchange(self._caller)
+        reply = await sdk.answer_one(self._sdk_server, exchange, request, self._revision)
+        tool = tool_named_in({"method": request.method, "params": request.params})
+        if tool is not None and not exchange.audited:
+            await audit_refused_call(self._service, self._caller, tool, data, reply["error"]["message"])
+        return reply

@@ -1,0 +1,89 @@
+"""JSON-RPC messages: bytes in, bytes out."""
+
+import json
+from dataclasses import dataclass
+from typing import Any, TypeGuard
+
+import pydantic_core
+
+PARSE_ERROR = -32700
+INVALID_REQUEST = -32600
+INVALID_PARAMS = -32602
+INTERNAL_ERROR = -32603
+
+# The SDK has these too, but takes a second to import. A test keeps them equal.
+HANDSHAKE_REVISIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
+STATELESS_REVISION = "2026-07-28"
+REVISION_KEY = "io.modelcontextprotocol/protocolVersion"
+CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities"
+CLIENT_KEY = "io.modelcontextprotocol/clientInfo"
+SERVER_KEY = "io.modelcontextprotocol/serverInfo"
+
+Json = dict[str, Any]
+RequestId = str | int
+
+
+@dataclass(slots=True)
+class Request:
+    id: RequestId
+    method: str
+    params: Json
+
+    @property
+    def meta(self) -> Json:
+        meta = self.params.get("_meta")
+        return meta if isinstance(meta, dict) else {}
+
+    @property
+    def is_stateless(self) -> bool:
+        """From 2026-07-28 on there is no handshake, and each request names its revision."""
+        return self.method != "initialize" and REVISION_KEY in self.meta
+
+
+def decode(data: bytes) -> Any:
+    """Raises ValueError, with the place. Lone surrogates and deep nesting count as faults, as they do in the SDK."""
+    return pydantic_core.from_json(data)
+
+
+def encode(value: object) -> bytes:
+    try:
+        return pydantic_core.to_json(value, inf_nan_mode="strings")
+    except pydantic_core.PydanticSerializationError:
+        # A lone surrogate has no UTF-8, and strict clients refuse its escape too.
+        return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+
+
+def is_request_id(value: object) -> TypeGuard[RequestId]:
+    return type(value) in (int, str)
+
+
+def as_request(message: object) -> Request | None:
+    """None for a notification, a response, and anything malformed."""
+    if not isinstance(message, dict) or message.get("jsonrpc") != "2.0":
+        return None
+    id, method, params = message.get("id"), message.get("method"), message.get("params")
+    if is_request_id(id) and isinstance(method, str) and isinstance(params, dict | None):
+        return Request(id, method, params or {})
+    return None
+
+
+def id_of(message: object) -> RequestId | None:
+    id = message.get("id") if isinstance(message, dict) else None
+    return id if is_request_id(id) else None
+
+
+def id_in_refused(data: bytes) -> RequestId | None:
+    """The id of a request that only a laxer parser reads, so that its sender is not left waiting."""
+    try:
+        return id_of(json.loads(data))
+    except (ValueError, RecursionError):
+        return None
+
+
+def result_reply(id: RequestId, result: Json) -> Json:
+    return {"jsonrpc": "2.0", "id": id, "result": result}
+
+
+def error_reply(id: RequestId | None, code: int, message: str, data: object = None) -> Json:
+    error = {"code": code, "message": message} | ({} if data is None else {"data": data})
+    return {"jsonrpc": "2.0", "id": id, "error": error}

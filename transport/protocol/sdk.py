@@ -1,0 +1,130 @@
+"""The official SDK's server. It judges and answers every request that `surface.py` leaves alone."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import anyio
+from logic_actors.actors.service import Service
+from mcp import MCPError
+from mcp.server import Server, ServerRequestContext
+from mcp.server.connection import Connection
+from mcp.server.runner import modern_error_data, serve_one
+from mcp.shared.dispatcher import CallOptions
+from mcp.shared.exceptions import NoBackChannelError
+from mcp.shared.inbound import InboundLadderRejection, classify_inbound_request
+from mcp.shared.transport_context import TransportContext
+
+from logic_actors.caller import Caller
+from logic_actors.errors import Code, ToolError
+from transport import discovery
+from transport.identity import NAME, version
+from transport.protocol.messages import (
+    INTERNAL_ERROR,
+    INVALID_PARAMS,
+    Json,
+    Request,
+    RequestId,
+    error_reply,
+    result_reply,
+)
+from transport.protocol.surface import LISTINGS, call_tool
+
+
+@dataclass
+class Exchange:
+    """One request's passage through the SDK. Over HTTP it rides in `scope["exchange"]`."""
+
+    caller: Caller
+    audited: bool = False
+
+
+def build_server(service: Service) -> Server[Any]:
+    async def listing(exchange: Exchange, method: str, params: Json) -> Json:
+        return LISTINGS[method](exchange.caller)
+
+    async def call(exchange: Exchange, method: str, params: Json) -> Json:
+        exchange.audited = True
+        return await call_tool(service, exchange.caller, params["name"], params.get("arguments"))
+
+    async def read(exchange: Exchange, method: str, params: Json) -> Json:
+        return await discovery.read_resource(service, exchange.caller, params["uri"])
+
+    async def prompt(exchange: Exchange, method: str, params: Json) -> Json:
+        return discovery.get_prompt(params["name"], params.get("arguments") or {})
+
+    async def complete(exchange: Exchange, method: str, params: Json) -> Json:
+        return await discovery.complete(service, exchange.caller, params["ref"], params["argument"])
+
+    server: Server[Any] = Server(
+        NAME,
+        version=version(),
+        instructions=discovery.INSTRUCTIONS,
+        # No schema mirrors an argument in a header. Without this, each call would first list the tools.
+        get_tool_input_schema=lambda name: None,
+        on_list_tools=_handler(listing),
+        on_list_prompts=_handler(listing),
+        on_list_resources=_handler(listing),
+        on_list_resource_templates=_handler(listing),
+        on_call_tool=_handler(call),
+        on_read_resource=_handler(read),
+        on_get_prompt=_handler(prompt),
+        on_completion=_handler(complete),
+    )
+    server.middleware.clear()  # OpenTelemetry spans, which nothing here exports
+    return server
+
+
+def _handler(answer: Callable[[Exchange, str, Json], Awaitable[Json]]) -> Callable[[Any, Any], Awaitable[Any]]:
+    async def handle(context: ServerRequestContext[Any], validated: object) -> Json:
+        exchange = context.request.scope["exchange"] if context.request else context.lifespan_context
+        params = dict(context.params or {})
+        try:
+            return await answer(exchange, context.method, params)
+        except ToolError as error:
+            code = INTERNAL_ERROR if error.code in (Code.STORE, Code.BUSY) else INVALID_PARAMS
+            data = {"uri": params["uri"]} if "uri" in params else None
+            raise MCPError(code=code, message=error.message, data=data) from None
+
+    return handle
+
+
+async def answer_one(server: Server[Any], exchange: Exchange, request: Request, negotiated: str) -> Json:
+    """The reply to a request that came on a stream, whose handshake settled on `negotiated`."""
+    if request.is_stateless:
+        route = classify_inbound_request({"method": request.method, "params": request.params})
+        if isinstance(route, InboundLadderRejection):
+            return error_reply(request.id, route.code, route.message, route.data)
+        connection = Connection.from_envelope(route.protocol_version, route.client_info, route.client_capabilities)
+    else:
+        connection = Connection.from_envelope(negotiated, None, None)
+    try:
+        result = await serve_one(
+            server, _OneWay(request.id), request.method, request.params, connection=connection, lifespan_state=exchange
+        )
+    except Exception as fault:
+        error = modern_error_data(fault)
+        return error_reply(request.id, error.code, error.message, error.data)
+    return result_reply(request.id, result)
+
+
+@dataclass
+class _OneWay:
+    """The SDK's `DispatchContext`, for a server that never speaks first."""
+
+    request_id: RequestId
+    transport: TransportContext = field(default_factory=lambda: TransportContext(kind="stream", can_send_request=False))
+    can_send_request: bool = False
+    message_metadata: None = None
+    cancel_requested: anyio.Event = field(default_factory=anyio.Event)
+
+    async def send_raw_request(
+        self, method: str, params: Mapping[str, Any] | None, opts: CallOptions | None = None
+    ) -> Json:
+        raise NoBackChannelError(method)
+
+    async def notify(self, method: str, params: Mapping[str, Any] | None, opts: CallOptions | None = None) -> None:
+        raise NoBackChannelError(method)
+
+    async def progress(self, progress: float, total: float | None = None, message: str | None = None) -> None:
+        raise NoBackChannelError("notifications/progress")
