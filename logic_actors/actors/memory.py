@@ -1,0 +1,59 @@
+"""The memory actor: the one owner of this process's connection to the memory database."""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import TypeVar
+
+import trio
+
+from logic_actors.errors import Code, ToolError
+from logic_actors.limits import Limits
+from logic_actors.memory.database import Database
+
+T = TypeVar("T")
+
+
+class MemoryActor:
+    """Runs one job at a time, in arrival order, off the event loop. It calls no other actor, so it cannot deadlock."""
+
+    def __init__(self, store: Path, limits: Limits) -> None:
+        self._db = Database(store, limits)
+        self._turn = trio.Lock()
+        # Its own allowance, so that sessions which wait on their disks cannot use up the threads.
+        self._thread = trio.CapacityLimiter(1)
+        # Leaves a job that starts late the time to wait for another process's lock.
+        self._patience = max(limits.call_seconds - 2 * limits.lock_seconds, limits.call_seconds / 2)
+        self._closed = False
+
+    async def run(self, job: Callable[[Database], T]) -> T:
+        """A job that has begun is never abandoned, so the caller always learns whether its write happened."""
+        with trio.move_on_after(self._patience) as waiting:
+            await self._turn.acquire()
+        if waiting.cancelled_caught:
+            raise ToolError(Code.BUSY, "Too many calls are waiting for the memory. Nothing was done. Try again.")
+        try:
+            if self._closed:
+                raise ToolError(Code.BUSY, "The server is stopping. Nothing was done. Try again.")
+            return await trio.to_thread.run_sync(self._do, job, thread_name="memory", limiter=self._thread)
+        finally:
+            self._turn.release()
+
+    async def aclose(self) -> None:
+        self._closed = True
+        with trio.CancelScope(shield=True):
+            async with self._turn:
+                await trio.to_thread.run_sync(self._db.close, limiter=self._thread)
+
+    def _do(self, job: Callable[[Database], T]) -> T:
+        with self._db.in_use():
+            return job(self._db)
+
+
+@asynccontextmanager
+async def open_memory_actor(store: Path, limits: Limits) -> AsyncIterator[MemoryActor]:
+    actor = MemoryActor(store, limits)
+    try:
+        yield actor
+    finally:
+        await actor.aclose()

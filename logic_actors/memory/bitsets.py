@@ -1,0 +1,48 @@
+"""Sets of ids, held as the bits of an integer."""
+
+from collections.abc import Sequence
+
+
+def from_members(ids: Sequence[int]) -> int:
+    if not ids:
+        return 0
+    packed = bytearray(max(ids) // 8 + 1)
+    for id in ids:
+        packed[id >> 3] |= 1 << (id & 7)
+    return int.from_bytes(packed, "little")
+
+
+def highest_members(bits: int, most: int) -> list[int]:
+    digits = format(bits, "b")
+    ids: list[int] = []
+    position = -1
+    while len(ids) < most and (position := digits.find("1", position + 1)) >= 0:
+        ids.append(len(digits) - 1 - position)
+    return ids
+
+
+def heaviest(weighted: Sequence[tuple[int, int]], most: int) -> list[int]:
+    """The `most` ids whose sets' weights add up highest, in no order. The higher id wins a tie.
+
+    Every id's sum is worked out at once, in binary: `digits[k]` is the set of ids whose sum has bit k set.
+    """
+    digits = [0] * sum(weight for _, weight in weighted).bit_length()
+    tied = 0
+    for bits, weight in weighted:
+        tied |= bits
+        carry = 0
+        for place, digit in enumerate(digits):
+            if weight >> place & 1:
+                digits[place], carry = digit ^ bits ^ carry, digit & bits | carry & (digit | bits)
+            elif carry:
+                digits[place], carry = digit ^ carry, digit & carry
+    chosen, room = 0, most
+    for digit in reversed(digits):
+        ahead = tied & digit
+        if (count := ahead.bit_count()) > room:
+            tied = ahead
+        else:
+            chosen |= ahead
+            tied ^= ahead
+            room -= count
+    return highest_members(chosen, most) + highest_members(tied, room)

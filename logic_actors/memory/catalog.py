@@ -1,0 +1,120 @@
+"""The projects on record, and which one a call is about."""
+
+import time
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from logic_actors.caller import Caller
+from logic_actors.memory.database import Database
+from logic_actors.memory.projects import project_key, project_name
+from logic_actors.memory.text import brief
+from logic_actors.wording import listed, nearest
+
+
+@dataclass(frozen=True, slots=True)
+class Project:
+    id: int
+    name: str
+    active: float
+
+
+@dataclass(frozen=True, slots=True)
+class ProjectSummary:
+    name: str
+    active: float
+    checkpoints: int
+    memories: int
+    queued: int
+    notes: int
+    """Those that no checkpoint holds yet."""
+    task: str
+    """Of the last checkpoint."""
+
+
+class Origin(Enum):
+    ARGUMENT = auto()
+    DEFAULT = auto()
+    SESSION_ID = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    name: str
+    origin: Origin
+    project: Project | None
+    """None if nothing is recorded under that name."""
+
+
+def find_project(db: Database, name: str) -> Project | None:
+    key = project_key(project_name(name))
+    row = db.execute("SELECT id, name, active FROM projects WHERE key = ?", (key,)).fetchone()
+    return Project(*row) if row else None
+
+
+def choose_project(db: Database, caller: Caller, named: str | None) -> Choice:
+    origin = Origin.ARGUMENT if named else Origin.DEFAULT
+    name = named or caller.project
+    if not name:
+        name = db.value(
+            "SELECT name FROM session_projects JOIN projects ON id = project WHERE session = ?", (caller.session_id,)
+        )
+    if not name:
+        name, origin = caller.session_id, Origin.SESSION_ID
+    project = find_project(db, name)
+    return Choice(project.name if project else project_name(name), origin, project)
+
+
+def touch_project(db: Database, name: str, when: float | None = None) -> Project:
+    """Records a write to the project, which is created by its first."""
+    name = project_name(name)
+    if when is None:
+        # Later than every other, even if the clock has been set back.
+        when = max(time.time(), (db.value("SELECT max(active) FROM projects") or 0) + 1e-6)
+    db.execute(
+        "INSERT INTO projects (key, name, active) VALUES (?, ?, ?)"
+        " ON CONFLICT (key) DO UPDATE SET active = max(active, excluded.active)",
+        (project_key(name), name, when),
+    )
+    return Project(*db.execute("SELECT id, name, active FROM projects WHERE key = ?", (project_key(name),)).fetchone())
+
+
+def choose_for_write(db: Database, caller: Caller, named: str | None) -> Choice:
+    """Also makes a project that the call names the session's default."""
+    choice = choose_project(db, caller, named)
+    project = touch_project(db, choice.name)
+    if named:
+        db.execute("INSERT OR REPLACE INTO session_projects VALUES (?, ?)", (caller.session_id, project.id))
+    return Choice(project.name, choice.origin, project)
+
+
+def recent_projects(db: Database, limit: int) -> list[Project]:
+    rows = db.execute("SELECT id, name, active FROM projects ORDER BY active DESC, id DESC LIMIT ?", (limit,))
+    return [Project(*row) for row in rows]
+
+
+def list_projects(db: Database, limit: int = -1) -> list[ProjectSummary]:
+    """Most recently active first."""
+    rows = db.execute(
+        """SELECT name, active,
+            (SELECT count(*) FROM checkpoints WHERE project = p.id),
+            (SELECT count(*) FROM memories WHERE project = p.id AND status = 'live'),
+            (SELECT count(*) FROM memories WHERE project = p.id AND status = 'queued'),
+            (SELECT count(*) FROM entries WHERE project = p.id AND checkpoint IS NULL),
+            coalesce((SELECT task FROM checkpoints WHERE project = p.id AND auto = 0
+                      ORDER BY time DESC, id DESC LIMIT 1), '')
+        FROM projects AS p ORDER BY active DESC, id DESC LIMIT ?""",
+        (limit,),
+    )
+    return [ProjectSummary(*row) for row in rows]
+
+
+def known_projects(db: Database, but: str) -> str:
+    """A sentence for a caller who may have meant another project: the nearest names, else the most recent."""
+    names = [name for (name,) in db.execute("SELECT name FROM projects ORDER BY active DESC LIMIT 5000") if name != but]
+    if not names:
+        return "No other project is on record."
+    key = project_key(but)
+    near = nearest(but, names, 3) or [name for name in names if project_key(name) in key and len(name) > 2][:3]
+    if near:
+        return f"Nearest projects: {listed(brief(name) for name in near)}."
+    return f"Known projects: {listed([*(brief(name) for name in names[:8]), *names[8:]])}."

@@ -1,0 +1,143 @@
+"""One connection to the memory database, and its transactions."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from logic_actors.limits import Limits
+from logic_actors.memory.corpus import Corpus
+from logic_actors.memory.files import NO_ROOM, MemoryFiles, result_code, stand_in
+from logic_actors.memory.index import WordIndex
+from logic_actors.memory.semantic import open_index
+
+Parameters = Sequence[Any] | Mapping[str, Any]
+
+
+class Database:
+    """For one thread at a time, inside `in_use`."""
+
+    def __init__(self, store: Path, limits: Limits) -> None:
+        self.store = store
+        self.limits = limits
+        self.files = MemoryFiles(store)
+        self.words = {corpus: WordIndex(self, corpus) for corpus in Corpus}
+        self.semantic = open_index(store)
+        self._connection: sqlite3.Connection | None = None
+        self._identity: tuple[int, int] | None = None
+        """Of the file that is open for writing. None while the connection is only good for reading."""
+        self._writing = False
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Follows the file as it now is on disk, and turns what SQLite or the disk raise into a `ToolError`."""
+        try:
+            self._open()
+            yield
+        except (sqlite3.ProgrammingError, sqlite3.IntegrityError):
+            raise
+        except (sqlite3.DatabaseError, OSError) as fault:
+            # A connection keeps pages in memory, and would not see a file that was put right in place.
+            if result_code(fault) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                self.close()
+            raise self.files.explain(fault) from fault
+
+    @property
+    def connection(self) -> sqlite3.Connection:
+        if self._connection is None:
+            raise RuntimeError("The memory database is used outside `in_use`.")
+        return self._connection
+
+    def execute(self, sql: str, parameters: Parameters = ()) -> sqlite3.Cursor:
+        return self.connection.execute(sql, parameters)
+
+    def executemany(self, sql: str, rows: Iterable[Parameters]) -> sqlite3.Cursor:
+        return self.connection.executemany(sql, rows)
+
+    def value(self, sql: str, parameters: Parameters = ()) -> Any:
+        """The first column of the first row, or None."""
+        row = self.execute(sql, parameters).fetchone()
+        return row[0] if row else None
+
+    def insert(self, table: str, **columns: object) -> int:
+        sql = f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
+        return self.execute(sql, tuple(columns.values())).lastrowid or 0
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """All reads inside see one state, whatever other processes write meanwhile."""
+        if self.connection.in_transaction:
+            yield
+            return
+        self.execute("BEGIN")
+        try:
+            yield
+        finally:
+            self.connection.rollback()
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """All or nothing, and on disk when the outermost block ends."""
+        if self._writing:
+            yield
+            return
+        if self._identity is None:
+            self.files.create(self.limits.lock_seconds)
+            self._open()
+        self.execute("BEGIN IMMEDIATE")
+        self._writing = True
+        try:
+            yield
+            self.execute("COMMIT")
+        except BaseException:
+            self._drop_caches()
+            with suppress(sqlite3.Error):
+                self.connection.rollback()
+            raise
+        finally:
+            self._writing = False
+
+    def close(self) -> None:
+        if self._connection is not None:
+            self._connection.close()
+            self._drop_caches()
+        self._connection = self._identity = None
+
+    def _open(self) -> None:
+        identity = self.files.identity()
+        if identity is not None and identity == self._identity:
+            if not self.files.is_ready(self.connection):
+                raise self.files.damaged("its tables are gone")
+            return
+        if self._identity is not None:
+            # Vectors that were cached from another file mean nothing in this one.
+            self.semantic = open_index(self.store)
+        self.close()
+        if identity is not None:
+            try:
+                self._connection = self.files.connect(self.limits.lock_seconds)
+            except sqlite3.OperationalError as fault:
+                self._connection = self.files.connect_frozen() if result_code(fault) in NO_ROOM else None
+                if self._connection is None:
+                    raise
+                return
+        if self._connection is None:
+            self._connection = stand_in()
+        else:
+            self._identity = identity
+
+    def _drop_caches(self) -> None:
+        for index in self.words.values():
+            index.drop_cache()
+
+
+@contextmanager
+def open_database(store: Path, limits: Limits) -> Iterator[Database]:
+    """For a command that runs without the memory actor."""
+    db = Database(store, limits)
+    try:
+        with db.in_use():
+            yield db
+    finally:
+        db.close()

@@ -1,0 +1,105 @@
+"""The entries of a checkpoint, and the one-line records (`route: … | observation: …`) that they may be written as."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from logic_actors.memory.text import one_line
+
+
+class Kind(StrEnum):
+    """Each value but the last is the name of a `checkpoint` argument."""
+
+    DECISION = "decisions"
+    FAILED = "failed"
+    VERIFIED = "verified"
+    BLOCKER = "blockers"
+    COMMAND = "commands"
+    QUESTION = "questions"
+    FILE = "files"
+    NOTE = "notes"
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    text: str
+    """As it was written, with its claim if it has one."""
+    sorts: Mapping[str, str] | None = None
+    proof: Mapping[str, str] | None = None
+    """Id -> digest of the rules that proved the claim when it was saved. None if it was not proved."""
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    route: str
+    """What was done. For prose, the whole text."""
+    fields: Mapping[str, str] = field(default_factory=dict)
+    remarks: tuple[str, ...] = ()
+    """Segments with no known key. They are shown, so that nothing written is lost."""
+    typed: bool = False
+
+
+TAGS = {
+    "layer": ("implementation", "design", "environment", "dependency", "requirement"),
+    "scope": ("local", "version-bound", "general"),
+    "degree": ("contradicted", "partial", "inconclusive", "unstable"),
+    "action": ("retry", "change-method", "narrow-scope", "abandon"),
+    "evidence": ("verified", "once", "reported"),
+}
+_KEYS = "|".join(("route", "observation", "alternative", "trap", "verify", *TAGS))
+_FIELD = re.compile(rf"({_KEYS}) ?:(?!:) ?(.*)", re.IGNORECASE | re.ASCII)
+_BEFORE_FIELD = re.compile(rf" ?(?<!\|)\| ?(?=(?:{_KEYS}) ?:(?!:))", re.IGNORECASE | re.ASCII)
+_CLAIM = re.compile(r"(?:^|(?<!\|)\|)\s{0,8}claim:(?!:)", re.IGNORECASE | re.ASCII)
+_PLACEHOLDER = re.compile(
+    r"\W*(?:none|nothing|n/?a|nil|null|no (?:failures?|dead ends?|blockers?|questions?))?"
+    r"(?: (?:failed|yet|so far|this session))?\W*",
+    re.IGNORECASE,
+)
+
+
+def split_claim(text: str) -> tuple[str, str | None]:
+    """The entry's prose and its claim. The claim runs to the end, so it may hold ` | ` itself."""
+    if (match := _CLAIM.search(text)) and (claim := text[match.end() :].strip()):
+        return text[: match.start()].strip(), claim
+    return text, None
+
+
+def read_record(prose: str) -> Record:
+    """Only a known key starts a segment, so a shell pipe inside a value stays in it."""
+    line = one_line(prose)
+    fields: dict[str, str] = {}
+    remarks = []
+    for segment in _BEFORE_FIELD.split(line):
+        if not (match := _FIELD.fullmatch(segment)):
+            remarks.append(segment)
+            continue
+        key, value = match[1].lower(), match[2].strip()
+        if key in TAGS:
+            tag, _, rest = value.partition(" | ")
+            if tag.lower() not in TAGS[key]:
+                remarks.append(segment)
+                continue
+            value = tag.lower()
+            remarks.append(rest)
+        if key in fields and fields[key] != value:
+            remarks.append(f"{key}: {fields[key]}")
+        fields[key] = value
+    if not (route := fields.pop("route", "")):
+        return Record(line)
+    return Record(route, {key: value for key, value in fields.items() if value}, tuple(filter(None, remarks)), True)
+
+
+def is_placeholder(text: str) -> bool:
+    """`none`, `n/a` and the like, which agents write to fill a list."""
+    return len(text) < 40 and _PLACEHOLDER.fullmatch(text) is not None
+
+
+def describe(record: Record) -> str:
+    """The record as one line of prose."""
+    fields = record.fields
+    parts = [f"{record.route} → {fields['observation']}" if "observation" in fields else record.route]
+    labels = {"trap": "trap", "verify": "verify with", "alternative": "instead"}
+    parts += [f"{label}: {fields[key]}" for key, label in labels.items() if key in fields]
+    tags = ", ".join(f"{key}: {fields[key]}" for key in TAGS if key in fields)
+    return "; ".join([*parts, *record.remarks]) + (f" ({tags})" if tags else "")

@@ -1,0 +1,43 @@
+"""Which memories can be found by searching: the live ones that are not excluded."""
+
+from collections.abc import Iterator
+
+from logic_actors.memory.attempts import attempt_of
+from logic_actors.memory.corpus import Corpus, scope_of
+from logic_actors.memory.database import Database
+from logic_actors.memory.entries import read_record
+from logic_actors.memory.findings import Role, dead_end_scope
+from logic_actors.memory.memories import Memory, MemoryKind
+from logic_actors.memory.words import document_terms
+
+
+def corpus_of(kind: MemoryKind) -> Corpus:
+    return Corpus.PROCEDURES if kind == MemoryKind.PROCEDURE else Corpus.MEMORIES
+
+
+def show(db: Database, memory: Memory) -> None:
+    corpus, scope, text = corpus_of(memory.kind), scope_of(memory.project_id), _searched(memory.kind, memory.text)
+    db.words[corpus].add(memory.id, scope, document_terms(text))
+    db.semantic.add(db, corpus, memory.id, scope, text)
+
+
+def hide(db: Database, memory: Memory) -> None:
+    db.words[corpus_of(memory.kind)].remove(memory.id)
+
+
+def documents(db: Database, corpus: Corpus) -> Iterator[tuple[int, str, str]]:
+    """The id, scope and text of everything in the corpus of memories, procedures or dead ends."""
+    if corpus == Corpus.DEAD_ENDS:
+        for id, project, role, text in db.execute(
+            f"SELECT id, project, role, text FROM entries WHERE id IN (SELECT rowid FROM {corpus})"
+        ):
+            yield id, dead_end_scope(project, Role(role)), attempt_of(read_record(text))
+    else:
+        for id, project, kind, text in db.execute(
+            f"SELECT id, project, kind, text FROM memories WHERE id IN (SELECT rowid FROM {corpus})"
+        ):
+            yield id, scope_of(project), _searched(MemoryKind(kind), text)
+
+
+def _searched(kind: MemoryKind, text: str) -> str:
+    return read_record(text).route if kind == MemoryKind.PROCEDURE else text

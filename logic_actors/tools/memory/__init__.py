@@ -1,0 +1,1 @@
+"""The continuity and memory tools."""
