@@ -3,8 +3,10 @@
 import contextlib
 import gc
 import logging
+import os
 import resource
 import signal
+import threading
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
@@ -16,7 +18,8 @@ from logic_actors.limits import Limits
 FINISH_SECONDS = 3
 """How long calls in flight may go on after a signal. Then they are failed."""
 FAIL_SECONDS = 2
-"""How long the replies to those may take to leave. The rest of 10 s is for snapshots."""
+"""How long the replies to those may take to leave. Then snapshots are written."""
+EXIT_SECONDS = 9
 WANTED_OPEN_FILES = 65_536
 
 Serve = Callable[[Service, trio.Event], Awaitable[None]]
@@ -41,6 +44,9 @@ async def _run(store: Path, limits: Limits, serve: Serve) -> None:
     async def stop_on_signal() -> None:
         await anext(signals)
         stopping.set()
+        watchdog = threading.Timer(EXIT_SECONDS, _exit_now)
+        watchdog.daemon = True
+        watchdog.start()
 
     async def hurry_the_end() -> None:
         await stopping.wait()
@@ -61,6 +67,12 @@ async def _run(store: Path, limits: Limits, serve: Serve) -> None:
         with trio.move_on_after(0.001):
             async for _ in signals:
                 pass
+
+
+def _exit_now() -> None:
+    """A disk that hangs must not keep the process. Every acknowledged write is already in a journal."""
+    logging.getLogger(__name__).warning("Stopping took %d s, so some snapshots were left unwritten.", EXIT_SECONDS)
+    os._exit(0)
 
 
 def _raise_open_files_limit() -> None:
