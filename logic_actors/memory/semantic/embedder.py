@@ -32,7 +32,8 @@ class Embedder:
 
     def embed(self, text: str) -> Vector:
         """One text at a time: the network quantises by the range of its batch, so company would change a vector."""
-        ids = numpy.array([self._tokenizer.encode(_IDENTIFIER_JOINT.sub(" ", text[:_MOST_CHARACTERS])).ids], "int64")
+        text = _IDENTIFIER_JOINT.sub(" ", text[:_MOST_CHARACTERS])
+        ids = numpy.array([self._tokenizer.encode(text).ids], "int64")
         inputs = {"input_ids": ids, "attention_mask": numpy.ones_like(ids), "token_type_ids": numpy.zeros_like(ids)}
         mean = self._network.run(None, inputs)[0][0].mean(axis=0)
         return mean / numpy.linalg.norm(mean)

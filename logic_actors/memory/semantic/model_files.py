@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shlex
 import shutil
 import tempfile
 from importlib.util import find_spec
@@ -18,7 +19,7 @@ _SHA256 = {
     NETWORK: "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
     TOKENIZER: "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
 }
-INSTALL_ADVICE = "Install logic-actors with its [semantic] extra (in a checkout: scripts/setup semantic)."
+_INSTALL_ADVICE = "Install logic-actors with its [semantic] extra (in a checkout: scripts/setup semantic)."
 
 
 class Unusable(Exception):
@@ -31,6 +32,35 @@ def model_folder(store: Path) -> Path:
 
 def has_libraries() -> bool:
     return all(find_spec(name) for name in ("numpy", "onnxruntime", "tokenizers"))
+
+
+def require_libraries() -> None:
+    if not has_libraries():
+        raise ModuleNotFoundError("the libraries that run it are not installed")
+
+
+def fetch_command(store: Path) -> str:
+    return f"logic-actors semantic fetch --store {shlex.quote(str(store))}"
+
+
+def unusable(store: Path, fault: Exception) -> str:
+    """The one message for a model that cannot be loaded."""
+    reason = str(fault).strip().partition("\n")[0].rstrip(".")
+    advice = f"`{fetch_command(store)}` repairs it." if isinstance(fault, Unusable) else _INSTALL_ADVICE
+    return f"The embedding model is not in use, so only words are matched: {reason}. {advice}"
+
+
+def model_fault(store: Path) -> str | None:
+    """What is wrong with the store's model, if it has one."""
+    folder = model_folder(store)
+    try:
+        if folder.exists():
+            require_libraries()
+            for name in _SHA256:
+                read_checked(folder, name)
+    except (Unusable, ImportError) as fault:
+        return unusable(store, fault)
+    return None
 
 
 def read_checked(folder: Path, name: str) -> bytes:
@@ -48,10 +78,11 @@ def read_checked(folder: Path, name: str) -> bytes:
 def fetch(store: Path, copy_of: Path | None = None) -> None:
     """Puts whichever files are missing or damaged into the store, from the hub or from a copy of the repository."""
     if not has_libraries() or (copy_of is None and not find_spec("huggingface_hub")):
-        raise ToolError(Code.UNSUPPORTED, f"The libraries that run the model are not installed. {INSTALL_ADVICE}")
+        raise ToolError(Code.UNSUPPORTED, f"The libraries that run the model are not installed. {_INSTALL_ADVICE}")
     folder = model_folder(store)
     wanted = [name for name in _SHA256 if not _is_sound(folder, name)]
     if not wanted:
+        os.utime(folder)  # a server that once failed to load the model tries again when the folder changes
         return
     for private in (store, folder.parent):
         private.mkdir(mode=0o700, parents=True, exist_ok=True)
