@@ -95,7 +95,7 @@ async def _lines(stream: trio.abc.ReceiveStream, limit: int) -> AsyncGenerator[b
     ended = False
     while not ended:
         try:
-            chunk = await stream.receive_some()
+            chunk = bytes(await stream.receive_some())
         except trio.BrokenResourceError:
             chunk = b""
         ended = not chunk

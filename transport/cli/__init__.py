@@ -52,17 +52,13 @@ class _Root(click.Group):
         try:
             return super().invoke(ctx)
         except (ToolError, OSError, BaseExceptionGroup) as error:
-            raise _for_the_user(sole_cause(error)) from None
-
-
-def sole_cause(error: BaseException) -> BaseException:
-    """Takes off the groups in which each trio nursery on the way out wrapped one exception."""
-    while isinstance(error, BaseExceptionGroup) and len(error.exceptions) == 1:
-        error = error.exceptions[0]
-    return error
+            raise _for_the_user(error) from None
 
 
 def _for_the_user(error: BaseException) -> BaseException:
+    # Each trio nursery on the way out wraps the cause in a group.
+    while isinstance(error, BaseExceptionGroup) and len(error.exceptions) == 1:
+        error = error.exceptions[0]
     if isinstance(error, ToolError):
         return Mistake(error.message)
     if isinstance(error, OSError) and error.errno != errno.EPIPE:  # click ends quietly on a closed pipe

@@ -12,7 +12,6 @@ import click
 
 from logic_actors.caller import Caller
 from logic_actors.limits import Limits
-from transport.cli import sole_cause
 from transport.identity import NAME
 
 if TYPE_CHECKING:
@@ -38,13 +37,10 @@ def _store(context: click.Context, option: click.Parameter, given: str | None) -
 
 
 def checked_session(context: click.Context, option: click.Parameter, given: str | None) -> str | None:
-    from logic_actors.store.paths import is_session_id
+    from logic_actors.store.paths import require_session_id
 
-    if given is not None and not is_session_id(given):
-        raise click.BadParameter(
-            f"{given!r} is not a session id. Use up to 128 letters, digits, '_', '.' and '-', "
-            "not starting with '.' or '-'."
-        )
+    if given is not None:
+        require_session_id(given)
     return given
 
 
@@ -96,6 +92,7 @@ def local_caller(session: str, *, tools: frozenset[str] | None = None, agent: st
 
 def run_service(store: Path, use: Callable[[Service], Awaitable[T]]) -> T:
     import trio
+
     from logic_actors.actors.service import open_service
 
     async def run() -> T:
@@ -103,7 +100,4 @@ def run_service(store: Path, use: Callable[[Service], Awaitable[T]]) -> T:
             return await use(service)
 
     limits = Limits.from_environment(os.environ)
-    try:
-        return trio.run(run)
-    except BaseExceptionGroup as group:
-        raise sole_cause(group) from None
+    return trio.run(run)
