@@ -33,12 +33,12 @@ class Draft:
     def get(self, id: str) -> Item | None:
         return self._outcome.get(id)
 
-    def put(self, kind: type[Item], id: str, **fields: Any) -> bool:
+    def put(self, cls: type[Item], id: str, /, **fields: Any) -> bool:
         """Sets an item, and says whether that changed it."""
         old = self.get(id)
-        self.check_id(kind.type, id)
+        self.check_id(cls.type, id)
         version = (old.version if old else self._last_version(id)) + 1
-        item = kind(id=id, version=version, created_at=self._now, **fields)
+        item = cls(id=id, version=version, created_at=self._now, **fields)
         if old and old.canonical == item.canonical:
             return False
         self._check_size(item)

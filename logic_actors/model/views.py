@@ -17,7 +17,7 @@ class Detail(IntEnum):
 
 def view(model: Model, item: Item, detail: Detail) -> Record:
     minimal, compact, more, full = _levels(model, item, detail)
-    shown = {"id": item.id, "type": item.type.value}
+    shown: Record = {"id": item.id, "type": item.type.value}
     for fields in (minimal, compact, more, full)[: detail + 1]:
         shown |= fields
     if detail is Detail.FULL:

@@ -69,5 +69,6 @@ class SessionPaths:
         self.snapshot = os.path.join(self.folder, "session.json")
         self.journal = os.path.join(self.folder, "journal.jsonl")
         self.log = os.path.join(self.folder, "log.jsonl")
-        # Outside the folder, so that deleting a session never replaces its lock.
+        # Outside the folder, so that deleting a session never replaces its locks.
         self.lock = os.path.join(store, ".locks", session_id)
+        self.upkeep_lock = os.path.join(store, ".locks", f".{session_id}")

@@ -1,0 +1,131 @@
+"""A tool call's way through its actor: mask, read the arguments, run the handler, audit."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from logic_actors.actors.letters import Letter
+from logic_actors.actors.session import BULKY_ITEMS, Session
+from logic_actors.actors.surroundings import Surroundings
+from logic_actors.caller import Caller
+from logic_actors.clock import timestamp
+from logic_actors.errors import Code, ToolError
+from logic_actors.memory.masking import mask
+from logic_actors.store.strict_json import strict_bytes, tamed
+from logic_actors.tools.arguments import Arguments, read_arguments
+from logic_actors.tools.envelopes import Envelope, failure, success
+from logic_actors.tools.registry import all_tools
+from logic_actors.tools.tool import Context, Reply, Tool
+from logic_actors.wording import did_you_mean, listed, quoted
+
+_BULKY_CHARACTERS = 32_000
+
+
+@dataclass(frozen=True, slots=True)
+class CallEvent:
+    session_id: str
+    tool: str
+    """As it was sent, so it may name no tool."""
+    outcome: str
+    """`ok`, or the error's code."""
+    seconds: float
+    entry: dict[str, Any] | None
+    """The audit log's line. None for a call that was not audited: E_BUSY, or a bad session id."""
+
+
+class Call(Letter):
+    def __init__(
+        self,
+        caller: Caller,
+        name: str,
+        arguments: object,
+        surroundings: Surroundings,
+        announce: Callable[[CallEvent], None],
+    ) -> None:
+        super().__init__(surroundings.limits.call_seconds)
+        self._caller = caller
+        self._name = name
+        self._raw = arguments
+        self._surroundings = surroundings
+        self._announce = announce
+        self._arrived = time.perf_counter()
+        self._tool = all_tools().get(name)
+        # A misspelt memory tool's arguments are as secret as the real one's.
+        self._is_secret = self._tool is None or self._tool.is_memory
+        self._is_bulky = _is_bulky(arguments)
+        self._masked: int | None = None
+        self._reply = Reply()
+        self._envelope: Envelope | None = None
+
+    @property
+    def is_all_or_nothing(self) -> bool:
+        return self._tool is None or self._tool.read_only or not self._tool.is_memory
+
+    async def run(self, session: Session) -> None:
+        tool, arguments = await session.threads.run(self._read) if self._is_bulky else self._read()
+        await session.refresh()
+        around = self._surroundings
+        context = Context(self._caller, session, around.memory, around.limits, around.store, self._masked or 0)
+        self._reply = await tool.handler(context, arguments)
+
+    async def conclude(self, session: Session) -> None:
+        if self.error and self.error.code is Code.BUSY:
+            return
+        entry = await session.threads.run(self._audit, session) if self._is_bulky else self._audit(session)
+        self._finish(entry["response"], entry)
+
+    def envelope(self) -> Envelope:
+        if self._envelope is None:
+            return self._finish(tamed(failure(self.error) if self.error else success(self._reply)), None)
+        return self._envelope
+
+    def _read(self) -> tuple[Tool, Arguments]:
+        self._mask_arguments()
+        allowed = self._caller.tools
+        if self._tool is None:
+            known = all_tools() if allowed is None else allowed
+            advice = did_you_mean(self._name, known) or " tools/list shows the tools."
+            raise ToolError(Code.INVALID_REQUEST, f"There is no tool {quoted(self._name)}.{advice}")
+        if allowed is not None and self._name not in allowed:
+            raise ToolError(
+                Code.INVALID_REQUEST,
+                f"{self._name} is outside the tool set of this connection. It is in {listed(sorted(self._tool.sets))}: "
+                "change `?tools=` in the URL, or the server's `--tools`.",
+            )
+        return self._tool, read_arguments(self._tool.arguments, self._raw)
+
+    def _mask_arguments(self) -> None:
+        if self._is_secret and self._masked is None:
+            self._raw, self._masked = mask(self._raw)
+
+    def _audit(self, session: Session) -> dict[str, Any]:
+        self._mask_arguments()
+        call = {"name": self._name} if self._raw is None else {"name": self._name, "arguments": self._raw}
+        response = failure(self.error) if self.error else success(self._reply)
+        entry = {
+            "time": timestamp(time.time()),
+            # Arguments that were refused may nest more deeply than a reader of the log can follow.
+            "call": tamed(call) if self.error else call,
+            "response": mask(response)[0] if self._is_secret else response,
+            "request_duration_ms": round((time.perf_counter() - self._arrived) * 1000),
+        }
+        session.log.write(strict_bytes(entry) or strict_bytes(entry := tamed(entry)) or b"")
+        return entry
+
+    def _finish(self, envelope: Envelope, entry: dict[str, Any] | None) -> Envelope:
+        self._envelope = envelope
+        outcome = self.error.code.value if self.error else "ok"
+        seconds = time.perf_counter() - self._arrived
+        self._announce(CallEvent(self._caller.session_id, self._name, outcome, seconds, entry))
+        return envelope
+
+
+def _is_bulky(arguments: object) -> bool:
+    """A guess from the top level alone, which is where a batch or a long text is."""
+    for value in arguments.values() if isinstance(arguments, dict) else (arguments,):
+        if isinstance(value, str | list | dict) and len(value) > (
+            _BULKY_CHARACTERS if isinstance(value, str) else BULKY_ITEMS
+        ):
+            return True
+    return False

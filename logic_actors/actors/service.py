@@ -1,0 +1,191 @@
+"""The one door: every transport turns its input into a call here, and gets the same envelope back."""
+
+import logging
+import os
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import trio
+
+from logic_actors.actors.calls import Call, CallEvent
+from logic_actors.actors.letters import Letter, Visit
+from logic_actors.actors.memory import open_memory_actor
+from logic_actors.actors.session import Session
+from logic_actors.actors.session_actor import STOPPING
+from logic_actors.actors.supervisor import Supervisor
+from logic_actors.actors.surroundings import Surroundings
+from logic_actors.caller import Caller
+from logic_actors.clock import timestamp
+from logic_actors.errors import Code, ToolError
+from logic_actors.limits import Limits
+from logic_actors.memory.masking import mask
+from logic_actors.solver.pool import open_solver_pool
+from logic_actors.store.audit import AuditLog
+from logic_actors.store.disk import Disk, make_private_folder
+from logic_actors.store.listing import SessionInfo, list_sessions
+from logic_actors.store.paths import SessionPaths, require_first_spelling, require_session_id
+from logic_actors.store.strict_json import strict_bytes, tamed
+from logic_actors.tools.envelopes import Envelope, failure
+
+__all__ = ["CallEvent", "Counters", "Service", "SessionInfo", "open_service"]
+
+logger = logging.getLogger(__name__)
+T = TypeVar("T")
+
+RAW_BODY_CHARACTERS = 20_000
+
+
+class Counters(NamedTuple):
+    live_actors: int
+    live_solvers: int
+    restarts: int
+    kills: int
+
+
+class Service:
+    def __init__(self, surroundings: Surroundings, supervisor: Supervisor) -> None:
+        self._surroundings = surroundings
+        self._supervisor = supervisor
+        self._watchers: list[Callable[[CallEvent], None]] = []
+        self.store = surroundings.store
+        self.limits = surroundings.limits
+        self.memory = surroundings.memory
+
+    @property
+    def counters(self) -> Counters:
+        solvers = self._surroundings.solvers
+        return Counters(len(self._supervisor.actors), solvers.live, self._supervisor.restarts, solvers.kills)
+
+    async def call(self, caller: Caller, name: str, arguments: object) -> Envelope:
+        """Never raises. The call is queued before the first checkpoint, so calls run in the order they are made."""
+        call = Call(caller, name, arguments, self._surroundings, self._announce)
+        await self._deliver(caller.session_id, call, make_folder=True)
+        return call.envelope()
+
+    async def visit(self, session_id: str, function: Callable[[Session], Awaitable[T]]) -> T:
+        """Runs a function in the session's actor, unaudited. Raises ToolError."""
+        visit = Visit(function, self.limits.call_seconds)
+        await self._deliver(session_id, visit, make_folder=False)
+        if visit.error:
+            raise visit.error
+        return visit.result
+
+    async def check_session_id(self, session_id: str) -> None:
+        """Raises for a bad id, or for a second spelling of one on a disk that ignores case."""
+        self._admit(session_id, make_folder=False)
+
+    async def record_unparsed(self, session_id: str, message: str, raw_body: bytes, name: str | None = None) -> None:
+        """Audits a request that never became a call. `name` is given if it is known to have been meant as one."""
+        call: dict[str, Any] = {} if name is None else {"name": name[:200]}
+        message = mask(message)[0]
+        if os.environ.get("LOGIC_STRICT_RAW_CALL_LOGGING", "").strip().lower() not in ("0", "false", "no"):
+            call["call_parse_error"] = {"message": message, "raw_body": _readable(raw_body)}
+        if not call:
+            return
+        try:
+            self._admit(session_id, make_folder=True)
+        except ToolError:
+            return
+        response = failure(ToolError(Code.INVALID_REQUEST, message))
+        entry = tamed({"time": timestamp(time.time()), "call": call, "response": response, "request_duration_ms": 0})
+        # An append needs no turn in the queue, where it could wait behind a long solve.
+        self._log(session_id).write(strict_bytes(entry) or b"")
+        self._announce(CallEvent(session_id, name or "", Code.INVALID_REQUEST.value, 0, entry))
+
+    async def sessions(self) -> list[SessionInfo]:
+        """The sessions that have a folder, by id."""
+        return await self._surroundings.threads.run(list_sessions, self.store)
+
+    async def recent_calls(self, session_id: str, limit: int) -> list[dict[str, Any]]:
+        """The last entries of the audit log, newest last."""
+        self._admit(session_id, make_folder=False)
+        return await self._surroundings.threads.run(self._log(session_id).recent, limit)
+
+    async def delete_session(self, session_id: str) -> bool:
+        """Whether there was one. A damaged session can be deleted too."""
+        deleted = await self.visit(session_id, Session.delete)
+        if actor := self._supervisor.actors.get(session_id):
+            actor.has_folder = False
+        return deleted
+
+    @contextmanager
+    def watch(self, watcher: Callable[[CallEvent], None]) -> Iterator[None]:
+        """Tells the watcher of each call that ends. It must not block, nor change the event."""
+        self._watchers.append(watcher)
+        try:
+            yield
+        finally:
+            self._watchers.remove(watcher)
+
+    def begin_shutdown(self) -> None:
+        """Fails what is waiting or solving, lets writes that reached the disk finish, and refuses anything new."""
+        self._supervisor.stop()
+
+    async def _deliver(self, session_id: str, letter: Letter, *, make_folder: bool) -> None:
+        if self._supervisor.stopping:
+            letter.refuse(STOPPING)
+        else:
+            try:
+                self._admit(session_id, make_folder=make_folder)
+            except ToolError as error:
+                letter.error = error
+                return
+            actor = self._supervisor.actor(session_id)
+            actor.has_folder |= make_folder
+            actor.submit(letter)
+        await letter.wait()
+
+    def _admit(self, session_id: str, *, make_folder: bool) -> None:
+        if (actor := self._supervisor.actors.get(session_id)) and actor.has_folder:
+            return
+        require_session_id(session_id)
+        if make_folder:
+            # First, so that of two spellings that arrive together only one gets it. A write reports a failure.
+            with suppress(OSError):
+                make_private_folder(SessionPaths(self.store, session_id).folder)
+        require_first_spelling(self.store, session_id)
+
+    def _log(self, session_id: str) -> AuditLog:
+        return AuditLog(SessionPaths(self.store, session_id), self.limits)
+
+    def _announce(self, event: CallEvent) -> None:
+        for watcher in self._watchers:
+            try:
+                watcher(event)
+            except Exception:
+                logger.exception("A watcher of calls failed.")
+
+
+@asynccontextmanager
+async def open_service(store: Path, limits: Limits, disk: Disk | None = None) -> AsyncIterator[Service]:
+    """Leaving it answers or fails what is in flight, writes snapshots and stops the solvers."""
+    failed: BaseException | None = None
+    async with (
+        open_solver_pool(limits) as solvers,
+        open_memory_actor(store, limits) as memory,
+        trio.open_nursery() as nursery,
+    ):
+        surroundings = Surroundings(store, limits, disk or Disk(), solvers, memory)
+        supervisor = Supervisor(surroundings, nursery)
+        try:
+            yield Service(surroundings, supervisor)
+        except (Exception, KeyboardInterrupt, SystemExit) as error:
+            # Raised outside the nurseries, which would wrap it in groups.
+            failed = error
+        finally:
+            supervisor.stop()
+    if failed:
+        raise failed
+
+
+def _readable(body: bytes) -> str:
+    # Masked with some of what follows the cut, so that a secret which spans it is still recognised.
+    head = body[: 8 * RAW_BODY_CHARACTERS]
+    text: str = mask(head.decode(errors="backslashreplace"))[0]
+    if len(text) <= RAW_BODY_CHARACTERS and len(head) == len(body):
+        return text
+    note = f"... (cut from {len(body):,} bytes)"
+    return text[: RAW_BODY_CHARACTERS - len(note)] + note

@@ -1,0 +1,178 @@
+"""One session as its actor holds it: the model, kept equal to the files, and the one way to change both."""
+
+import math
+import time
+from collections.abc import Callable, Iterable
+
+import trio
+
+from logic_actors.actors.snapshotter import Snapshotter, Unsaved
+from logic_actors.actors.solver_view import SolverView, trial_of
+from logic_actors.actors.surroundings import Surroundings
+from logic_actors.clock import timestamp
+from logic_actors.errors import Code, Notice, ToolError
+from logic_actors.model import Change, Model
+from logic_actors.model.draft import Draft
+from logic_actors.solver.requests import Answer, Request, Trial
+from logic_actors.store import upkeep
+from logic_actors.store.audit import AuditLog
+from logic_actors.store.history import History
+from logic_actors.store.journal import Entry
+from logic_actors.store.lock import FileLock
+from logic_actors.store.paths import SessionPaths, require_first_spelling
+from logic_actors.store.recovery import Recovered
+from logic_actors.store.session_store import SessionStore
+
+BULKY_ITEMS = 200
+"""Work on more items than this would hold up the event loop."""
+
+
+class Session:
+    def __init__(self, id: str, surroundings: Surroundings) -> None:
+        self.id = id
+        self.deadline = math.inf
+        """When the call in hand must end, on trio's clock."""
+        self._surroundings = surroundings
+        self._limits = surroundings.limits
+        self._paths = SessionPaths(surroundings.store, id)
+        self._store = SessionStore(surroundings.disk, self._paths)
+        self._solver = surroundings.solvers.solver()
+        self._model = Model()
+        self._failure: ToolError | None = None
+        self._must_reload = False
+        self._ids_ever_held: set[str] | None = None
+        self.threads = surroundings.threads
+        self.log = AuditLog(self._paths, self._limits)
+        self.history = History(surroundings.disk, self._paths.journal)
+        self.snapshotter = Snapshotter(surroundings, self._paths, self._distrust)
+
+    @property
+    def model(self) -> Model:
+        """Raises if the files could not be read, so that a damaged session is never taken for an empty one."""
+        if self._failure:
+            raise ToolError(self._failure.code, self._failure.message, self._failure.details)
+        return self._model
+
+    @property
+    def revision(self) -> int:
+        return self.model.revision
+
+    async def refresh(self) -> None:
+        """Takes in what other processes wrote. A failure is kept for whoever asks for the model."""
+        if not (self._must_reload or self._store.has_moved()):
+            return
+        try:
+            require_first_spelling(self._surroundings.store, self.id)
+            if self._store.notice_absence():
+                self._adopt(Recovered(Model(), None))
+                return
+            async with self._lock(shared=True):
+                await self._catch_up()
+        except ToolError as error:
+            self._failure = error
+
+    async def solve(self, request: Request, seconds: float) -> Answer:
+        return await self._solver.request(SolverView(self.model), request, seconds, self.deadline)
+
+    async def ever_held(self, ids: Iterable[str]) -> set[str]:
+        """Those of the ids that the session holds or held, as far back as its history goes."""
+        model, asked = self.model, set(ids)
+        held = {id for id in asked if id in model.items or id in model.retired}
+        if held != asked and model.revision:
+            if self._ids_ever_held is None:
+                self._ids_ever_held = await self.threads.run(self.history.ids, model.revision)
+            held |= asked & self._ids_ever_held
+        return held
+
+    async def write(
+        self, tool: str, edit: Callable[[Draft], object], *, bulky: bool = False, dry_run: bool = False
+    ) -> list[Notice]:
+        """Makes what `edit` drafts the next revision, unless it changes nothing, and returns its warnings.
+
+        A `bulky` edit runs in a thread, so it may block.
+        """
+        if dry_run:
+            return (await self._try(edit, bulky, time.time()))[1]
+        async with self._lock():
+            if self._must_reload or self._store.has_moved():
+                await self._catch_up()
+            now = time.time()
+            change, warnings = await self._try(edit, bulky, now)
+            if change:
+                entry = Entry(self._model.revision + 1, timestamp(now), tool, change)
+                # There is no checkpoint from here on: a write that reached the disk reaches the model and the reply.
+                await self.threads.run(self._store.append, self._model, entry)
+                self._apply(change)
+                self._note_unsaved()
+        return warnings
+
+    async def delete(self) -> bool:
+        deleted = await self.threads.run(upkeep.delete, self._surroundings.disk, self._paths, self._limits)
+        self._adopt(Recovered(Model(), None))
+        self._distrust()
+        return deleted
+
+    def close(self) -> None:
+        self._solver.close()
+
+    async def _try(self, edit: Callable[[Draft], object], bulky: bool, now: float) -> tuple[Change, list[Notice]]:
+        draft = Draft(self.model, self._limits, now)
+
+        def drafted() -> tuple[Change, Trial | None]:
+            edit(draft)
+            change = draft.finish()
+            return change, trial_of(draft.model, change)
+
+        change, trial = await self.threads.run(drafted) if bulky else drafted()
+        if trial is None:
+            return change, draft.warnings
+        try:
+            answer = await self.solve(trial, self._limits.write_check_seconds)
+        except ToolError as error:
+            raise draft.blamed(error) from None
+        return change, answer.warnings + draft.warnings
+
+    def _lock(self, *, shared: bool = False) -> FileLock:
+        seconds = min(self._limits.lock_seconds, max(0, self.deadline - trio.current_time()))
+        return FileLock(self._paths.lock, seconds, shared=shared)
+
+    async def _catch_up(self) -> None:
+        if self._must_reload:
+            self._must_reload = False
+            self._store.forget()
+        try:
+            news = await self.threads.run(self._store.catch_up)
+        except ToolError as error:
+            if error.code is Code.STORE:
+                self._solver.close()
+                self.snapshotter.note(None)
+            self._failure = error
+            raise
+        if isinstance(news, Recovered):
+            self._adopt(news)
+            return
+        self._failure = None
+        for entry in news:
+            self._apply(entry.change)
+        if self.snapshotter.is_behind:
+            self._note_unsaved()
+
+    def _adopt(self, recovered: Recovered) -> None:
+        self._model, self._failure, self._ids_ever_held, self._must_reload = recovered.model, None, None, False
+        self._solver.close()
+        self.snapshotter.note(None)
+        if recovered.snapshot_behind:
+            self._note_unsaved()
+
+    def _apply(self, change: Change) -> None:
+        self._model.apply(change)
+        self._solver.changed(change.items)
+        if self._ids_ever_held is not None:
+            self._ids_ever_held.update(change.items)
+
+    def _note_unsaved(self) -> None:
+        line = self._store.last
+        self.snapshotter.note(Unsaved(self._model, line, self._store.oldest) if line else None)
+
+    def _distrust(self) -> None:
+        self._must_reload = True

@@ -1,0 +1,105 @@
+"""One session's actor: a bounded queue, served one letter at a time in arrival order."""
+
+import trio
+
+from logic_actors.actors.letters import Letter
+from logic_actors.actors.session import Session
+from logic_actors.errors import Code, ToolError
+from logic_actors.limits import Limits
+
+GRACE_SECONDS = 2
+"""Handlers keep to the deadline themselves, with what they have decided by then. One that does not is cancelled."""
+STOPPING = "The server is stopping."
+
+
+class SessionActor:
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+        self._inbox, self._queue = trio.open_memory_channel[Letter](limits.queued_calls)
+        self._in_hand = trio.CancelScope()
+        self._stopping = False
+        self.has_folder = False
+        self.resting_until: float | None = None
+
+    @property
+    def waiting(self) -> int:
+        return self._queue.statistics().current_buffer_used
+
+    def submit(self, letter: Letter) -> None:
+        if self.resting_until is not None:
+            letter.refuse(self._resting())
+            return
+        try:
+            self._inbox.send_nowait(letter)
+        except trio.WouldBlock:
+            letter.refuse(f"{self._limits.queued_calls} calls are already waiting in this session.")
+
+    def stop(self) -> None:
+        self._stopping = True
+        self._refuse_waiting(STOPPING)
+        self._inbox.close()
+        self._in_hand.cancel()
+
+    async def serve(self, session: Session) -> None:
+        """Returns when it is stopped or idle, with nothing waiting. A crash is raised once its letter is answered."""
+        while letter := await self._next():
+            if self._stopping:
+                letter.refuse(STOPPING)
+            elif not letter.withdrawn:
+                await self._answer(letter, session)
+
+    async def rest(self, seconds: float) -> None:
+        self.resting_until = trio.current_time() + seconds
+        self._refuse_waiting(self._resting())
+        if not self._stopping:
+            with trio.CancelScope() as self._in_hand:
+                await trio.sleep(seconds)
+        self.resting_until = None
+
+    async def _next(self) -> Letter | None:
+        try:
+            with trio.move_on_after(self._limits.actor_idle_seconds):
+                return await self._queue.receive()
+            # One may have come in the instant that the time ran out.
+            return self._queue.receive_nowait()
+        except (trio.WouldBlock, trio.EndOfChannel):
+            return None
+
+    async def _answer(self, letter: Letter, session: Session) -> None:
+        letter.begun, session.deadline = True, letter.deadline
+        try:
+            with trio.move_on_at(letter.deadline + GRACE_SECONDS) as self._in_hand:
+                await letter.run(session)
+            if self._in_hand.cancelled_caught:
+                letter.error = self._interrupted(letter)
+        except ToolError as error:
+            letter.error = error
+        except trio.Cancelled:
+            letter.error = self._interrupted(letter)
+            raise
+        except Exception as crash:
+            letter.error = ToolError(
+                Code.SOLVER_ERROR,
+                f"An internal error ({type(crash).__name__}) stopped this call. The session restarts from disk. "
+                "If it was a write, look before you repeat it. The server's log has the details.",
+            )
+            raise
+        finally:
+            try:
+                await letter.conclude(session)
+            finally:
+                letter.answered.set()
+
+    def _interrupted(self, letter: Letter) -> ToolError:
+        why = STOPPING if self._stopping else f"The call ran past its {self._limits.call_seconds:g} s."
+        if not letter.is_all_or_nothing:
+            return ToolError(Code.TIMEOUT, f"{why} It may have been recorded: look before you repeat it.")
+        return ToolError(Code.BUSY if self._stopping else Code.TIMEOUT, f"{why} Nothing was done: try again.")
+
+    def _refuse_waiting(self, why: str) -> None:
+        for _ in range(self.waiting):
+            self._queue.receive_nowait().refuse(why)
+
+    def _resting(self) -> str:
+        seconds = max(1, round((self.resting_until or 0) - trio.current_time()))
+        return f"This session crashed repeatedly, and rests for {seconds} s more."

@@ -1,0 +1,81 @@
+"""Keeps a session's snapshot close behind its journal, beside the actor, so that a long solve cannot delay it."""
+
+import logging
+from collections.abc import Callable
+from typing import NamedTuple
+
+import trio
+
+from logic_actors.actors.surroundings import Surroundings
+from logic_actors.errors import ToolError
+from logic_actors.model import Model
+from logic_actors.store import upkeep
+from logic_actors.store.journal import Line
+from logic_actors.store.paths import SessionPaths
+
+logger = logging.getLogger(__name__)
+
+QUIET_SECONDS = 0.5
+LONGEST_WAIT_SECONDS = 5
+"""Under writes that never pause."""
+RETRY_SECONDS = 30
+
+
+class Unsaved(NamedTuple):
+    model: Model
+    line: Line
+    """The journal's line for the model's revision."""
+    oldest: int
+
+
+class Snapshotter:
+    def __init__(self, surroundings: Surroundings, paths: SessionPaths, on_newer_format: Callable[[], None]) -> None:
+        self._surroundings = surroundings
+        self._paths = paths
+        self._on_newer_format = on_newer_format
+        self._unsaved: Unsaved | None = None
+        self._wanted = trio.Event()
+        self._noted_at = 0.0
+
+    @property
+    def is_behind(self) -> bool:
+        return self._unsaved is not None
+
+    def note(self, unsaved: Unsaved | None) -> None:
+        """While it is behind, this must follow every change to the model, with no checkpoint in between."""
+        self._unsaved, self._noted_at = unsaved, trio.current_time()
+        self._wanted.set()
+
+    async def run(self) -> None:
+        while True:
+            await self._wanted.wait()
+            with trio.move_on_after(LONGEST_WAIT_SECONDS):
+                await self._pause_in_writes()
+            self._wanted = trio.Event()
+            if not await self.save():
+                with trio.move_on_after(RETRY_SECONDS):
+                    await self._wanted.wait()
+                self._wanted.set()
+
+    async def _pause_in_writes(self) -> None:
+        noted_at = None
+        while noted_at != self._noted_at:
+            noted_at = self._noted_at
+            await trio.sleep_until(noted_at + QUIET_SECONDS)
+
+    async def save(self) -> bool:
+        if (unsaved := self._unsaved) is None:
+            return True
+        around, state = self._surroundings, unsaved.model.state()
+        try:
+            await around.threads.run_upkeep(
+                upkeep.tidy, around.disk, self._paths, around.limits, state, unsaved.line, unsaved.oldest
+            )
+        except ToolError as error:
+            logger.warning("The snapshot of %s will be tried again: %s", self._paths.folder, error)
+            if error.details.get("format"):
+                self._on_newer_format()
+            return False
+        if self._unsaved is unsaved:
+            self._unsaved = None
+        return True

@@ -1,0 +1,49 @@
+"""A model as the solver sees it."""
+
+from collections.abc import Mapping
+
+from logic_actors.language.sources import Text
+from logic_actors.model import Bundle, Change, Expectation, Item, Model, Rule
+from logic_actors.model.items import joined
+from logic_actors.solver.requests import Expected, Logic, Statement, Trial
+
+
+class SolverView:
+    def __init__(self, model: Model) -> None:
+        self._model = model
+
+    @property
+    def revision(self) -> int:
+        return self._model.revision
+
+    @property
+    def sorts(self) -> Mapping[str, str]:
+        return self._model.sorts
+
+    def logic(self, id: str) -> Logic | None:
+        return _logic(self._model.items.get(id))
+
+    def all_logic(self) -> dict[str, Logic]:
+        return {id: logic for id, item in self._model.items.items() if (logic := _logic(item))}
+
+
+def trial_of(model: Model, change: Change) -> Trial | None:
+    """None if the change cannot alter any answer, or empties the model."""
+    if change.reset:
+        return None
+    changes = {}
+    for id, item in change.items.items():
+        new, old = _logic(item), _logic(model.items.get(id))
+        # To Python the facts `1` and `true` are equal.
+        if new != old or (isinstance(new, Expected) and repr(new) != repr(old)):
+            changes[id] = new
+    return Trial(changes, change.sorts) if changes or change.sorts is not None else None
+
+
+def _logic(item: Item | None) -> Logic | None:
+    if isinstance(item, Bundle | Rule):
+        return Statement(isinstance(item, Bundle), item.lang, item.text)
+    if isinstance(item, Expectation):
+        claim = None if item.claim is None or item.claim_lang is None else Text(item.claim_lang, joined(item.claim))
+        return Expected(item.kind, item.a_ref, item.b_ref, claim, dict(sorted(item.facts.items())) or None)
+    return None

@@ -1,0 +1,81 @@
+"""Starts each session's actor on its first call, restarts it from disk when it crashes, and lets it go when idle."""
+
+import logging
+from collections import deque
+
+import trio
+
+from logic_actors.actors.session import Session
+from logic_actors.actors.session_actor import SessionActor
+from logic_actors.actors.surroundings import Surroundings
+
+logger = logging.getLogger(__name__)
+
+MOST_CRASHES = 5
+CRASH_WINDOW_SECONDS = 60
+REST_SECONDS = 10
+STOP_SECONDS = 6
+"""How long the last snapshots may take. The journals hold every write without them."""
+
+
+class Supervisor:
+    def __init__(self, surroundings: Surroundings, nursery: trio.Nursery) -> None:
+        self._surroundings = surroundings
+        self._nursery = nursery
+        self._lifetimes: set[trio.CancelScope] = set()
+        self.actors: dict[str, SessionActor] = {}
+        self.restarts = 0
+        self.stopping = False
+
+    def actor(self, session_id: str) -> SessionActor:
+        if (actor := self.actors.get(session_id)) is None:
+            actor = self.actors[session_id] = SessionActor(self._surroundings.limits)
+            # Shielded, so that a process that is cancelled from outside still answers its calls and writes snapshots.
+            lifetime = trio.CancelScope(shield=True)
+            self._lifetimes.add(lifetime)
+            self._nursery.start_soon(self._supervise, session_id, actor, lifetime, name=f"session {session_id}")
+        return actor
+
+    def stop(self) -> None:
+        if not self.stopping:
+            self.stopping = True
+            for actor in self.actors.values():
+                actor.stop()
+            for lifetime in self._lifetimes:
+                lifetime.deadline = trio.current_time() + STOP_SECONDS
+
+    async def _supervise(self, session_id: str, actor: SessionActor, lifetime: trio.CancelScope) -> None:
+        crashes: deque[float] = deque(maxlen=MOST_CRASHES)
+        owes_snapshot = False
+        with lifetime:
+            while True:
+                session = Session(session_id, self._surroundings)
+                try:
+                    await self._live(session, actor, owes_snapshot)
+                    break
+                except Exception:
+                    logger.exception("The actor of session %s crashed.", session_id)
+                finally:
+                    session.close()
+                if self.actors.get(session_id) is not actor:
+                    break
+                self.restarts += 1
+                owes_snapshot = session.snapshotter.is_behind
+                crashes.append(trio.current_time())
+                if len(crashes) == MOST_CRASHES and crashes[-1] - crashes[0] <= CRASH_WINDOW_SECONDS:
+                    crashes.clear()
+                    await actor.rest(REST_SECONDS)
+        self._lifetimes.remove(lifetime)
+
+    async def _live(self, session: Session, actor: SessionActor, owes_snapshot: bool) -> None:
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(session.snapshotter.run)
+            if owes_snapshot:
+                # What the crashed actor had in memory cannot be trusted, so the snapshot is made from the journal.
+                await session.refresh()
+            await actor.serve(session)
+            # With no checkpoint since its queue was seen empty, so the next call finds no actor and starts one.
+            del self.actors[session.id]
+            nursery.cancel_scope.cancel()
+        session.close()
+        await session.snapshotter.save()

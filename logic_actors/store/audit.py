@@ -1,0 +1,139 @@
+"""A session's audit log: one line a call, appended by any number of processes and never synced.
+
+The file is opened for each line, so it may be rotated, wiped or deleted at any time, and an idle session holds no
+descriptor.
+"""
+
+import fcntl
+import json
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+from logic_actors.limits import MIB, Limits
+from logic_actors.store.disk import make_private_folder
+from logic_actors.store.paths import SessionPaths
+
+logger = logging.getLogger(__name__)
+
+_FLAGS = os.O_RDWR | os.O_APPEND | os.O_CREAT
+_BLOCK_BYTES = 1 << 16
+_MOST_BYTES_READ = 32 * MIB
+
+
+class AuditLog:
+    def __init__(self, paths: SessionPaths, limits: Limits) -> None:
+        self._paths = paths
+        self._limits = limits
+        self._size = 0
+        self._failing = False
+
+    def write(self, line: bytes) -> None:
+        """Never raises. A spell of failures is reported once."""
+        try:
+            if not self._append(line, may_rotate=True):
+                self._append(line, may_rotate=False)
+        except OSError as error:
+            if not self._failing:
+                logger.error("Calls are going unrecorded: could not write %s: %s.", self._paths.log, error.strerror)
+            self._failing = True
+        else:
+            self._failing = False
+
+    def wipe(self) -> bool:
+        """Deletes the log and its old files, and says whether there were any."""
+        wiped = False
+        try:
+            for path in self._files():
+                with suppress(FileNotFoundError):
+                    os.unlink(path)
+                    wiped = True
+        except OSError as error:
+            logger.error("Could not delete %s: %s.", error.filename, error.strerror)
+            return False
+        return wiped
+
+    def recent(self, limit: int) -> list[dict[str, Any]]:
+        """The last entries, newest last."""
+        return list(islice(self._newest_first(), limit))[::-1]
+
+    def _append(self, line: bytes, may_rotate: bool) -> bool:
+        """False if the file was full and has been rotated away."""
+        try:
+            descriptor = os.open(self._paths.log, _FLAGS, 0o600)
+        except FileNotFoundError:
+            make_private_folder(self._paths.folder)
+            descriptor = os.open(self._paths.log, _FLAGS, 0o600)
+        try:
+            # Appending needs no lock, and the event loop must not wait for one. Rotating and mending do need it.
+            alone = _try_lock(descriptor)
+            size = os.lseek(descriptor, 0, os.SEEK_END)
+            if alone and may_rotate and size and size + len(line) > self._limits.log_bytes:
+                self._rotate(descriptor)
+                return False
+            if alone and size and size != self._size and os.pread(descriptor, 1, size - 1) != b"\n":
+                line = b"\n" + line
+            written = os.write(descriptor, line)
+            if written < len(line):
+                if alone:
+                    os.ftruncate(descriptor, size)
+                raise OSError(0, "the disk or the file is full")
+            self._size = size + written
+            return True
+        finally:
+            os.close(descriptor)
+
+    def _rotate(self, descriptor: int) -> None:
+        log = self._paths.log
+        with suppress(FileNotFoundError):
+            # Another process may have rotated it between our opening and our locking.
+            if not os.path.samestat(os.fstat(descriptor), os.stat(log)):
+                return
+            for number in range(self._limits.log_files - 1, 0, -1):
+                with suppress(FileNotFoundError):
+                    os.replace(f"{log}.{number}", f"{log}.{number + 1}")
+            os.replace(log, f"{log}.1")
+
+    def _files(self) -> list[str]:
+        """The log, then its old files from the newest."""
+        prefix = os.path.basename(self._paths.log) + "."
+        try:
+            names = os.listdir(self._paths.folder)
+        except FileNotFoundError:
+            return []
+        endings = [name.removeprefix(prefix) for name in names if name.startswith(prefix)]
+        return [self._paths.log, *(f"{self._paths.log}.{n}" for n in sorted(filter(str.isdecimal, endings), key=int))]
+
+    def _newest_first(self) -> Iterator[dict[str, Any]]:
+        for path in (self._paths.log, self._paths.log + ".1"):
+            with suppress(OSError):
+                for line in _lines_backwards(path):
+                    try:
+                        entry = json.loads(line)
+                    except (ValueError, RecursionError):
+                        continue
+                    if isinstance(entry, dict):
+                        yield entry
+
+
+def _try_lock(descriptor: int) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError:
+        return False
+    return True
+
+
+def _lines_backwards(path: str) -> Iterator[bytes]:
+    with open(path, "rb") as file:
+        position = size = file.seek(0, os.SEEK_END)
+        unfinished = b""
+        while position and size - position < _MOST_BYTES_READ:
+            step = min(position, max(_BLOCK_BYTES, len(unfinished)))
+            position = file.seek(position - step)
+            unfinished, *lines = (file.read(step) + unfinished).split(b"\n")
+            yield from reversed(lines)
+        yield unfinished

@@ -1,0 +1,80 @@
+"""Reads past revisions from the journal. It blocks, and needs no lock: a line never changes once it is written."""
+
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from heapq import nsmallest
+
+from logic_actors.errors import Code, ToolError
+from logic_actors.model.items import Record
+from logic_actors.model.model import Model, State
+from logic_actors.model.views import Detail, view
+from logic_actors.store import journal
+from logic_actors.store.disk import Disk, store_error
+from logic_actors.store.journal import Entry, Scan
+
+MOST_IDS_SHOWN = 20
+
+
+class History:
+    def __init__(self, disk: Disk, path: str) -> None:
+        self._disk = disk
+        self._path = path
+
+    def entries(self, newest: int, count: int) -> list[Record]:
+        """Up to `count` entries, from revision `newest` back."""
+        with self._scanned() as scan:
+            lines = [line for line in reversed(scan.lines) if line.revision <= newest and not line.is_base]
+            steps = journal.read(self._disk, self._path, lines[:count])
+            return [_summary(step) for step in steps if isinstance(step, Entry)]
+
+    def entries_of(self, id: str, newest: int, count: int) -> list[Record]:
+        """The same for the entries that touched one item, each with the item as it then stood."""
+        found: deque[Record] = deque(maxlen=count)
+        for model, entry in self._steps(newest):
+            if entry and id in entry.change.items:
+                item = entry.change.items[id]
+                found.appendleft(_summary(entry) | ({"item": view(model, item, Detail.FULL)} if item else {}))
+        return list(found)
+
+    def ids(self, newest: int) -> set[str]:
+        """Every id that any revision held."""
+        held: set[str] = set()
+        for model, entry in self._steps(newest):
+            held.update(entry.change.items if entry else [*model.items, *model.retired])
+        return held
+
+    def model_at(self, revision: int, newest: int) -> Model:
+        with self._scanned() as scan:
+            oldest = scan.oldest if scan.is_whole and scan.highest >= newest else newest
+            if not oldest <= revision <= newest:
+                raise ToolError(
+                    Code.INVALID_REQUEST,
+                    f"Revision {revision} cannot be restored: this session has revisions {oldest} to {newest}.",
+                    {"oldest": oldest, "revision": newest},
+                )
+            return journal.replay(self._disk, self._path, [line for line in scan.lines if line.revision <= revision])
+
+    def _steps(self, newest: int) -> Iterator[tuple[Model, Entry | None]]:
+        """The model after each line, and the entry that made it so. A base line has none."""
+        model = Model()
+        with self._scanned() as scan:
+            for step in journal.read(self._disk, self._path, [line for line in scan.lines if line.revision <= newest]):
+                if isinstance(step, State):
+                    yield (model := Model(step)), None
+                else:
+                    model.apply(step.change)
+                    yield model, step
+
+    @contextmanager
+    def _scanned(self) -> Iterator[Scan]:
+        try:
+            yield journal.scan(self._disk, self._path) if self._disk.stamp(self._path) else Scan()
+        except OSError as error:
+            raise store_error("read", self._path, error) from None
+
+
+def _summary(entry: Entry) -> Record:
+    changed = nsmallest(MOST_IDS_SHOWN, entry.change.items)
+    summary: Record = {"revision": entry.revision, "time": entry.time, "tool": entry.tool}
+    return summary | ({"changed": changed} if changed else {}) | {"changed_count": len(entry.change.items)}

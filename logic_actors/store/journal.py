@@ -1,0 +1,171 @@
+"""The journal's lines: writing one, and finding those that are intact."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from logic_actors.errors import Code, ToolError
+from logic_actors.model.items import Item, compact_json
+from logic_actors.model.model import Change, Model, State
+from logic_actors.model.records import member, parse_json, read_sorts, read_typed_item, stored_json
+from logic_actors.store import frames, snapshot
+from logic_actors.store.disk import Disk
+
+# JSON never holds this byte. A block that was allocated but not written before the power went reads as a run of them.
+_UNWRITTEN = b"\0" * 8
+
+
+class Line(NamedTuple):
+    checksum: str
+    revision: int
+    start: int
+    end: int
+    is_base: bool
+    """Whether it holds a whole model, and not a change."""
+
+
+class Entry(NamedTuple):
+    revision: int
+    time: str
+    tool: str
+    change: Change
+
+
+@dataclass
+class Scan:
+    lines: list[Line] = field(default_factory=list)
+    """The last run of intact lines whose revisions follow one another."""
+    highest: int = -1
+    """The highest revision of any intact line."""
+    size: int = 0
+    damaged_line: int | None = None
+    """The number of the first line that is damaged or out of order. A torn last line does not count."""
+    ends_damaged: bool = False
+    """Whether there is damage after `lines`, where it may hide later revisions."""
+    torn: bool = False
+    """Whether it ends in part of a line: a write that was never acknowledged."""
+    lacks_newline: bool = False
+    """Whether the last intact line does."""
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether the journal alone gives every revision in it."""
+        return self.damaged_line is None and all(line.is_base or line.revision == 1 for line in self.lines[:1])
+
+    @property
+    def oldest(self) -> int:
+        """The revision that `lines` start from."""
+        return self.lines[0].revision - (not self.lines[0].is_base) if self.lines else 0
+
+    def find(self, line: Line) -> int | None:
+        """The index of a line that was seen earlier, perhaps at another offset."""
+        index = line.revision - self.lines[0].revision if self.lines else -1
+        return index if 0 <= index < len(self.lines) and self.lines[index].checksum == line.checksum else None
+
+
+def encode(entry: Entry) -> bytes:
+    change = entry.change
+    members = [f'"time":"{entry.time}"', f'"tool":{compact_json(entry.tool)}']
+    if change.reset:
+        members.append('"reset":true')
+    if change.sorts is not None:
+        members.append(f'"symbols":{compact_json(dict(change.sorts))}')
+    if removed := [id for id, item in change.items.items() if item is None]:
+        members.append(f'"remove":{compact_json(removed)}')
+    if records := [stored_json(item) for item in change.items.values() if item]:
+        members.append(f'"set":[{",".join(records)}]')
+    return frames.seal(entry.revision, ",".join(members))
+
+
+def line_of(text: bytes, start: int, path: str) -> Line | None:
+    """`text` is one line, with its ending if it has one."""
+    frame = frames.unseal(text.rstrip(b"\r\n"), path)
+    if frame is None:
+        return None
+    is_base = not text.startswith(b'"time":', frame.members_at)
+    return Line(frame.checksum, frame.revision, start, start + len(text), is_base)
+
+
+def scan(disk: Disk, path: str, start: int = 0) -> Scan:
+    """Verifies each line's checksum, and parses none."""
+    found = Scan(size=start)
+    bad_number, bad_count, bad_text = 0, 0, b""
+    with disk.reader(path) as file:
+        file.seek(start)
+        for number, text in enumerate(file, 1):
+            offset, found.size = found.size, found.size + len(text)
+            line = line_of(text, offset, path)
+            if line is None and not text.endswith(b"\n"):
+                # Only its newline may have been damaged.
+                line = line_of(text[:-1], offset, path)
+                found.torn = line is not None
+            if line is None:
+                if not text.isspace():
+                    bad_number, bad_count, bad_text = bad_number or number, bad_count + 1, text
+                continue
+            follows = not found.lines or (line.revision == found.lines[-1].revision + 1 and not line.is_base)
+            if bad_count or not follows:
+                found.damaged_line = found.damaged_line or bad_number or number
+                found.lines, bad_number, bad_count = [], 0, 0
+            found.lines.append(line)
+            found.highest = max(found.highest, line.revision)
+            found.lacks_newline = not text.endswith(b"\n")
+    if bad_count == 1 and _is_torn(bad_text, is_first=not found.lines):
+        found.torn = True
+    elif bad_count:
+        found.damaged_line = found.damaged_line or bad_number
+        found.ends_damaged = True
+    return found
+
+
+def _is_torn(text: bytes, is_first: bool) -> bool:
+    """A last line that looks complete but fails its checksum may have been acknowledged, so it is not called torn."""
+    if is_first and not frames.OPENING.startswith(text[: len(frames.OPENING)].partition(b"\0")[0]):
+        return False
+    if not text.endswith(b"\n"):
+        return text.count(frames.OPENING) <= 1
+    return _UNWRITTEN in text and text.count(frames.OPENING) <= 1
+
+
+def documents(disk: Disk, path: str, lines: Iterable[Line]) -> Iterator[tuple[Line, dict[str, object]]]:
+    with disk.reader(path) as file:
+        for line in lines:
+            file.seek(line.start)
+            text = file.read(line.end - line.start)
+            if line_of(text, line.start, path) != line:
+                raise ToolError(Code.BUSY, f"{path} was trimmed while it was being read. Try again.")
+            try:
+                yield line, parse_json(text)
+            except ValueError as error:
+                raise _unreadable(path, line, error) from None
+
+
+def read(disk: Disk, path: str, lines: Iterable[Line]) -> Iterator[Entry | State]:
+    for line, document in documents(disk, path, lines):
+        try:
+            yield snapshot.read_state(document) if line.is_base else _entry(line, document)
+        except ValueError as error:
+            raise _unreadable(path, line, error) from None
+
+
+def replay(disk: Disk, path: str, lines: Iterable[Line], start: State | None = None) -> Model:
+    model = Model(start)
+    for step in read(disk, path, lines):
+        if isinstance(step, State):
+            model = Model(step)
+        else:
+            model.apply(step.change)
+    return model
+
+
+def _entry(line: Line, document: dict[str, object]) -> Entry:
+    items: dict[str, Item | None] = dict.fromkeys(map(str, member(document, "remove", list, [])))
+    items |= {item.id: item for item in map(read_typed_item, member(document, "set", list, []))}
+    sorts = read_sorts(document) if "symbols" in document else None
+    change = Change(items, sorts, member(document, "reset", bool, False))
+    return Entry(line.revision, member(document, "time", str), member(document, "tool", str), change)
+
+
+def _unreadable(path: str, line: Line, error: ValueError) -> ToolError:
+    message = f"{path} cannot be read at revision {line.revision}: {error}. Restore the session from a backup."
+    return ToolError(Code.STORE, message, {"file": path})

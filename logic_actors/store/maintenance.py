@@ -1,0 +1,76 @@
+"""Backing up and examining the sessions of a store, beside any process that is using it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from logic_actors.errors import Code, ToolError
+from logic_actors.limits import Limits
+from logic_actors.problem import Problem
+from logic_actors.store.disk import Disk, store_error
+from logic_actors.store.lock import FileLock
+from logic_actors.store.paths import SessionPaths, session_ids
+from logic_actors.store.recovery import recover
+
+
+def backup_sessions(store: Path, target: Path, limits: Limits) -> list[str]:
+    """Copies each session as it is at one revision, damage included, and returns their ids."""
+    disk = Disk()
+    try:
+        disk.make_folder(os.fspath(target))
+        copied = [id for id in session_ids(store) if _copy(disk, SessionPaths(store, id), target / id, limits)]
+        disk.sync_folder(os.fspath(target))
+    except OSError as error:
+        raise store_error("back up", os.fspath(target), error, "The backup is not complete.") from None
+    return copied
+
+
+def examine_sessions(store: Path, limits: Limits) -> list[Problem]:
+    problems = [
+        Problem(str(path), "Files of a deleted session were left behind.", "Remove this folder.")
+        for path in store.glob(".deleted-*")
+    ]
+    for id in session_ids(store):
+        paths = SessionPaths(store, id)
+        try:
+            problems += _examine(paths, limits)
+        except ToolError as error:
+            what, _, advice = error.message.partition(". ")
+            where = error.details.get("file", paths.lock if error.code is Code.BUSY else paths.folder)
+            problems.append(Problem(where, what + ".", advice))
+        except OSError as error:
+            where = error.filename or paths.folder
+            problems.append(Problem(where, f"It cannot be read: {error.strerror}.", "Check its owner and permissions."))
+    return problems
+
+
+def _copy(disk: Disk, paths: SessionPaths, target: Path, limits: Limits) -> bool:
+    def copy(source: str) -> None:
+        # A log may be rotated away between the listing and the copy.
+        with suppress(FileNotFoundError):
+            disk.write_file(os.fspath(target / os.path.basename(source)), disk.chunks(source))
+
+    with FileLock(paths.lock, limits.lock_seconds, shared=True):
+        if not os.path.isdir(paths.folder):
+            return False
+        others = [str(path) for path in Path(paths.folder).iterdir() if path.is_file() and path.suffix != ".tmp"]
+        disk.make_folder(os.fspath(target))
+        copy(paths.snapshot)
+        copy(paths.journal)
+    for path in set(others) - {paths.snapshot, paths.journal}:
+        copy(path)
+    disk.sync_folder(os.fspath(target))
+    return True
+
+
+def _examine(paths: SessionPaths, limits: Limits) -> Iterator[Problem]:
+    for path in (paths.folder, paths.journal, paths.log):
+        if os.path.exists(path) and not (os.access(path, os.W_OK) and os.path.isdir(path) == (path == paths.folder)):
+            yield Problem(path, "It cannot be written.", "Check what it is, its owner and its permissions.")
+    with FileLock(paths.lock, limits.lock_seconds, shared=True):
+        recovered = recover(Disk(), paths)
+    if recovered.fault:
+        path, fault = recovered.fault
+        advice = "The session's other file makes up for it. The next write repairs it, and keeps the damaged copy."
+        yield Problem(path, f"It {fault}.", advice)

@@ -1,0 +1,184 @@
+"""One process's place in one session's journal: noticing that it moved, catching up, and appending.
+
+`catch_up` and `append` block, and need the session's lock.
+"""
+
+import logging
+import os
+from contextlib import suppress
+from typing import NamedTuple
+
+from logic_actors.errors import Code, ToolError
+from logic_actors.model.model import Model
+from logic_actors.store import journal, snapshot
+from logic_actors.store.disk import Disk, Stamp, store_error
+from logic_actors.store.journal import Entry, Line, Scan
+from logic_actors.store.paths import SessionPaths
+from logic_actors.store.recovery import Recovered, recover
+
+logger = logging.getLogger(__name__)
+
+
+class _Seen(NamedTuple):
+    journal: Stamp | None
+    snapshot: Stamp | None
+    """Watched only while the journal alone does not give the model."""
+
+
+class SessionStore:
+    def __init__(self, disk: Disk, paths: SessionPaths) -> None:
+        self.disk = disk
+        self.paths = paths
+        self.last: Line | None = None
+        """The journal's line for the model's revision. None if the journal has none, or cannot be continued."""
+        self.oldest = 0
+        """The revision that the journal starts from."""
+        self._seen: _Seen | None = None
+        self._continues = False
+        self._torn = False
+        self._lacks_newline = False
+        self._name_synced = False
+
+    def has_moved(self) -> bool:
+        try:
+            return self._look() != self._seen
+        except OSError:
+            return True
+
+    def forget(self) -> None:
+        """Makes the next `catch_up` read everything again."""
+        self._seen = self.last = None
+
+    def notice_absence(self) -> bool:
+        """Whether the session has no files, which makes it empty. This needs no lock, and so creates none."""
+        with suppress(OSError):
+            if not (self.disk.stamp(self.paths.journal) or self.disk.stamp(self.paths.snapshot)):
+                self._stand_at_end(None)
+                self._seen, self.oldest, self._name_synced = _Seen(None, None), 0, False
+                return True
+        return False
+
+    def catch_up(self) -> list[Entry] | Recovered:
+        """The entries that follow the last one seen; or, if the journal does not continue from there, a new model.
+
+        After a refusal, `has_moved` is false until one of the files changes.
+        """
+        seen, last = self._seen, self.last
+        self.forget()
+        try:
+            now = self._look()
+            try:
+                entries = self._follow(last, seen.journal, now.journal) if seen and last and now.journal else None
+                news = self._reload() if entries is None else entries
+            except ToolError as refusal:
+                self.last = None
+                self._seen = now if refusal.code is Code.STORE else None
+                raise
+        except OSError as error:
+            self.forget()
+            raise store_error("read", self.paths.folder, error) from None
+        self._seen = now._replace(snapshot=None) if self.last else now
+        return news
+
+    def append(self, model: Model, entry: Entry) -> None:
+        """Returns once the entry, which follows `model`, is safe from a loss of power."""
+        text = journal.encode(entry)
+        try:
+            self._prepare(model)
+        except OSError as error:
+            self.forget()
+            raise store_error("write", self.paths.journal, error) from None
+        end = self.last.end if self.last else 0
+        separator = b"\n" * self._lacks_newline
+        try:
+            with self.disk.opened(self.paths.journal, os.O_WRONLY | os.O_APPEND) as descriptor:
+                try:
+                    self.disk.write_all(descriptor, separator + text)
+                    self.disk.sync(descriptor)
+                except OSError as error:
+                    self._take_back(descriptor, end, error)
+                    raise
+        except OSError as error:
+            self._note_own_write()
+            raise store_error("write", self.paths.journal, error) from None
+        self.last = journal.line_of(text, end + len(separator), self.paths.journal)
+        self._lacks_newline = False
+        self._note_own_write()
+
+    def _look(self) -> _Seen:
+        stamp = self.disk.stamp
+        return _Seen(stamp(self.paths.journal), None if self.last else stamp(self.paths.snapshot))
+
+    def _note_own_write(self) -> None:
+        # If this fails the old stamp stays, which only makes the next call catch up.
+        with suppress(OSError):
+            self._seen = self._look()
+
+    def _follow(self, last: Line, before: Stamp | None, now: Stamp) -> list[Entry] | None:
+        path = self.paths.journal
+        scan = None
+        if before and before.inode == now.inode and before.size < now.size:
+            scan = journal.scan(self.disk, path, last.start)
+        if scan is None or scan.damaged_line or scan.find(last) is None:
+            scan = journal.scan(self.disk, path)
+            self.oldest, self._name_synced = scan.oldest, False
+            if not scan.is_whole:
+                return None
+        if (index := scan.find(last)) is None:
+            return None
+        entries = [step for step in journal.read(self.disk, path, scan.lines[index + 1 :]) if isinstance(step, Entry)]
+        self._stand_at_end(scan)
+        return entries
+
+    def _reload(self) -> Recovered:
+        recovered = recover(self.disk, self.paths)
+        if recovered.fault:
+            logger.warning("%s %s. The session was recovered from its other file.", *recovered.fault)
+        self.oldest = recovered.scan.oldest if recovered.scan else recovered.model.revision
+        self._name_synced = False
+        self._stand_at_end(recovered.scan)
+        return recovered
+
+    def _stand_at_end(self, scan: Scan | None) -> None:
+        self.last = scan.lines[-1] if scan and scan.lines else None
+        self._continues = scan is not None
+        self._torn = scan is not None and scan.size > (self.last.end if self.last else 0)
+        self._lacks_newline = scan is not None and scan.lacks_newline
+
+    def _prepare(self, model: Model) -> None:
+        """Leaves a journal that ends with the model's revision, under a name that a loss of power cannot undo."""
+        disk, paths = self.disk, self.paths
+        if not self._continues:
+            self._start_journal(model)
+        if self._torn:
+            end = self.last.end if self.last else 0
+            disk.keep_copy(paths.journal, "torn", end)
+            with disk.opened(paths.journal, os.O_WRONLY) as descriptor:
+                disk.truncate(descriptor, end)
+                disk.sync(descriptor)
+            self._torn = False
+        if not self._name_synced:
+            # Whoever made these may have died before syncing them.
+            disk.sync_folder(paths.folder)
+            disk.sync_folder(paths.store)
+            with suppress(PermissionError):
+                disk.sync_folder(os.path.dirname(os.path.abspath(paths.store)))
+            self._name_synced = True
+
+    def _start_journal(self, model: Model) -> None:
+        disk, path = self.disk, self.paths.journal
+        disk.make_folder(self.paths.folder)
+        if (old := disk.stamp(path)) and old.size:
+            logger.warning("The damaged %s is kept as %s.", path, disk.keep_copy(path, "damaged"))
+        base = snapshot.encode(model.state()) if disk.stamp(self.paths.snapshot) or model.revision else b""
+        disk.replace_file(path, [base])
+        self.last, self._continues = journal.line_of(base, 0, path), True
+
+    def _take_back(self, descriptor: int, end: int, cause: OSError) -> None:
+        try:
+            self.disk.truncate(descriptor, end)
+            self.disk.sync(descriptor)
+        except OSError:
+            self.forget()
+            outcome = "The write could not be taken back either, so look in logic_history to see if it was stored."
+            raise store_error("write", self.paths.journal, cause, outcome) from None

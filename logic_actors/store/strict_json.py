@@ -1,0 +1,39 @@
+"""JSON that every reader accepts, from whatever a client sent."""
+
+import json
+import math
+from typing import Any
+
+_DEEPEST = 32
+_encode = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, allow_nan=False, check_circular=False).encode
+# Legal inside a JSON string, but some readers end a line at them.
+_LINE_BREAKS = {character: f"\\u{ord(character):04x}" for character in "\x85\u2028\u2029"}
+
+
+def strict_bytes(value: object) -> bytes | None:
+    """The value as one line of UTF-8 with its newline, or None if it must be `tamed` first."""
+    try:
+        text = _encode(value)
+        if not text.isascii():
+            for character, escape in _LINE_BREAKS.items():
+                text = text.replace(character, escape)
+        return text.encode() + b"\n"
+    except (ValueError, TypeError, RecursionError):
+        return None
+
+
+def tamed(value: object, depth: int = 0) -> Any:
+    """The value with a description in place of each part that JSON cannot hold or that nests too deeply."""
+    if isinstance(value, str):
+        return value if value.isascii() else value.encode(errors="backslashreplace").decode()
+    if isinstance(value, float):
+        return value if math.isfinite(value) else json.dumps(value)
+    if isinstance(value, int):
+        return value if value.bit_length() < 14_000 else f"(a number of {value.bit_length()} bits)"
+    if isinstance(value, dict | list | tuple) and depth >= _DEEPEST:
+        return "(nested too deeply)"
+    if isinstance(value, dict):
+        return {str(tamed(key)): tamed(each, depth + 1) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [tamed(each, depth + 1) for each in value]
+    return None if value is None else f"({type(value).__name__})"

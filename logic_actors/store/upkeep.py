@@ -1,0 +1,124 @@
+"""What is done to a session's files between writes: the snapshot, trimming the journal, and deleting them all.
+
+These block. They exclude one another with a lock of their own, taken first, so that a write waits only for the last
+step of a trim and never for a snapshot.
+"""
+
+import logging
+import os
+import shutil
+import uuid
+from contextlib import suppress
+
+from logic_actors.limits import Limits
+from logic_actors.model.model import State
+from logic_actors.store import frames, journal, snapshot
+from logic_actors.store.disk import Disk, store_error
+from logic_actors.store.journal import Line
+from logic_actors.store.lock import FileLock
+from logic_actors.store.paths import SessionPaths
+
+logger = logging.getLogger(__name__)
+
+# A trim can wait for a quieter moment.
+_TRIM_LOCK_SECONDS = 1
+
+
+def tidy(disk: Disk, paths: SessionPaths, limits: Limits, state: State, line: Line, oldest: int) -> None:
+    """Writes the snapshot of `state`, whose journal line is `line`, and trims a journal that has grown long."""
+    with FileLock(paths.upkeep_lock, limits.lock_seconds):
+        try:
+            _save(disk, paths, state, line)
+            if state.revision - oldest >= 2 * limits.history_revisions and _trim(disk, paths, limits.history_revisions):
+                # The snapshot records where its line ends.
+                _save(disk, paths, state, line)
+        except OSError as error:
+            raise store_error("update", paths.snapshot, error, "The journal still holds every write.") from None
+
+
+def delete(disk: Disk, paths: SessionPaths, limits: Limits) -> bool:
+    """Whether there was a session to delete. It goes in one step, so that no half of it can be opened."""
+    if not os.path.isdir(paths.folder):
+        return False
+    doomed = os.path.join(paths.store, f".deleted-{uuid.uuid4().hex}")
+    with FileLock(paths.upkeep_lock, limits.lock_seconds), FileLock(paths.lock, limits.lock_seconds):
+        try:
+            disk.replace(paths.folder, doomed)
+        except FileNotFoundError:
+            return False
+        except OSError as error:
+            raise store_error("delete", paths.folder, error) from None
+    try:
+        disk.sync_folder(paths.store)
+        (os.unlink if os.path.islink(doomed) else shutil.rmtree)(doomed)
+    except OSError as error:
+        raise store_error("remove", doomed, error, "The session is gone, but its files remain there.") from None
+    return True
+
+
+def _save(disk: Disk, paths: SessionPaths, state: State, line: Line) -> None:
+    found = _locate(disk, paths.journal, line)
+    if found is None:
+        # The session was deleted or replaced, and must not be brought back.
+        return
+    if (old := snapshot.read_bytes(disk, paths.snapshot)) is not None:
+        frame = frames.unseal(old, paths.snapshot)
+        if frame and frame.revision > state.revision:
+            return
+        if frame is None:
+            _keep_foreign(disk, paths.snapshot, old)
+    disk.replace_file(paths.snapshot, [snapshot.encode(state, (found.checksum, found.end))])
+
+
+def _keep_foreign(disk: Disk, path: str, text: bytes) -> None:
+    """Keeps a snapshot that holds, or may hold, something that the new one does not."""
+    old = snapshot.decode(text, path)
+    if isinstance(old, snapshot.DamagedSnapshot):
+        logger.warning("The damaged %s is kept as %s.", path, disk.keep_copy(path, "damaged"))
+    elif not old.sealed:
+        disk.keep_copy(path, "original")
+
+
+def _locate(disk: Disk, path: str, line: Line) -> Line | None:
+    """Where the line is now: a trim may have moved it."""
+    try:
+        if _is_in_place(disk, path, line):
+            return line
+        scan = journal.scan(disk, path)
+    except FileNotFoundError:
+        return None
+    return None if (index := scan.find(line)) is None else scan.lines[index]
+
+
+def _is_in_place(disk: Disk, path: str, line: Line) -> bool:
+    head = frames.OPENING + line.checksum.encode()
+    with disk.reader(path) as file:
+        file.seek(line.start)
+        return file.read(len(head)) == head
+
+
+def _trim(disk: Disk, paths: SessionPaths, keep: int) -> bool:
+    """Folds all but the last `keep` revisions into one line."""
+    path, trimmed = paths.journal, paths.journal + ".trimmed.tmp"
+    try:
+        scan = journal.scan(disk, path)
+    except FileNotFoundError:
+        return False
+    if not scan.is_whole or scan.highest - scan.oldest < 2 * keep:
+        return False
+    cut = scan.lines[-keep]
+    disk.write_file(trimmed, [snapshot.encode(journal.replay(disk, path, scan.lines[:-keep]).state())])
+    try:
+        with FileLock(paths.lock, _TRIM_LOCK_SECONDS):
+            if not _is_in_place(disk, path, cut):
+                return False
+            with disk.opened(trimmed, os.O_WRONLY | os.O_APPEND) as descriptor:
+                for chunk in disk.chunks(path, cut.start):
+                    disk.write_all(descriptor, chunk)
+                disk.sync(descriptor)
+            disk.replace(trimmed, path)
+            disk.sync_folder(paths.folder)
+            return True
+    finally:
+        with suppress(OSError):
+            disk.remove(trimmed)

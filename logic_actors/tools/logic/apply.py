@@ -1,0 +1,63 @@
+"""logic_apply: many edits as one revision, or a return to an earlier model."""
+
+from pydantic import Field
+
+from logic_actors.actors.session import BULKY_ITEMS
+from logic_actors.errors import Code, ToolError
+from logic_actors.memory.models import checkpoint_model
+from logic_actors.model import load_model
+from logic_actors.model.draft import Draft
+from logic_actors.tools.arguments import Arguments
+from logic_actors.tools.logic.fields import Why
+from logic_actors.tools.logic.ops import Op, draft_ops
+from logic_actors.tools.logic.reply_size import fitting_warnings
+from logic_actors.tools.tool import Context, Reply, tool
+
+
+class Apply(Arguments):
+    ops: list[Op] | None = Field(
+        None,
+        fail_fast=True,
+        description="Each takes the arguments of the tool of its name, or of logic_context_patch's op.",
+    )
+    restore_revision: int | None = Field(None, ge=0, description="Go back to the model of this revision.")
+    from_checkpoint: str | None = Field(None, description="Take the model that this checkpoint saved.")
+    motivation: Why | None = Field(None, description="For ops that have none.")
+    dry_run: bool = Field(False, description="Get the errors and warnings, and store nothing.")
+    expected_revision: int | None = Field(None, ge=0, description="Refuse unless the session is at this revision.")
+
+
+@tool(
+    "Apply Edits",
+    "Make many edits as one revision, all or none; only the final state must be valid. Or undo with "
+    "`restore_revision` (see logic_history), or take over another agent's model with `from_checkpoint`. "
+    "Give exactly one of the three.",
+    destructive=True,
+)
+async def logic_apply(context: Context, arguments: Apply) -> Reply:
+    session, ops, revision = context.session, arguments.ops, arguments.restore_revision
+    checkpoint = arguments.from_checkpoint
+    if bool(ops) + (revision is not None) + (checkpoint is not None) != 1:
+        message = "Give exactly one of `ops` (at least one op), `restore_revision` and `from_checkpoint`."
+        raise ToolError(Code.INVALID_REQUEST, message)
+    saved = await context.memory.run(lambda db: checkpoint_model(db, checkpoint)) if checkpoint else None
+
+    def edit(draft: Draft) -> None:
+        current = draft.model.revision
+        if arguments.expected_revision not in (None, current):
+            raise ToolError(
+                Code.INVALID_REQUEST,
+                f"The session is at revision {current}, not {arguments.expected_revision}. "
+                "See what changed with logic_history, then try again.",
+                {"revision": current},
+            )
+        if ops:
+            draft_ops(draft, ops, arguments.motivation)
+        elif saved is not None:
+            draft.become(load_model(saved))
+        elif revision is not None and revision != current:
+            draft.become(session.history.model_at(revision, current))
+
+    bulky = not ops or len(ops) > BULKY_ITEMS
+    warnings = await session.write("logic_apply", edit, bulky=bulky, dry_run=arguments.dry_run)
+    return Reply({"revision": session.revision}, fitting_warnings(warnings, context.limits.reply_bytes))

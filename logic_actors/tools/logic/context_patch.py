@@ -1,0 +1,38 @@
+"""logic_context_patch: the concepts and the places in the code that rules are about."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from logic_actors.actors.session import BULKY_ITEMS
+from logic_actors.model.draft import Draft
+from logic_actors.tools.arguments import Arguments
+from logic_actors.tools.logic.fields import ContextFields
+from logic_actors.tools.logic.ops import Causes, Op, draft_ops
+from logic_actors.tools.logic.reply_size import fitting_warnings
+from logic_actors.tools.tool import Context, Reply, tool
+
+
+class ContextOp(Arguments):
+    op: Literal["set_concept", "remove_concept", "set_code_binding", "remove_code_binding"]
+    id: str
+    set: ContextFields | None = None
+
+
+class ContextPatch(Arguments):
+    ops: list[ContextOp] = Field(min_length=1, fail_fast=True, description="Applied in order, all or none.")
+
+
+@tool(
+    "Patch Context Graph",
+    "Tie rules and expectations to the code and the concepts that they describe, so that a check can say what an edit "
+    "affects. A new code binding needs `path` (relative); add `from` and `line_excerpt` so that moved code can be "
+    "found. A new concept needs `concept` and `meaning`. Both need `motivation` and at least one related id. "
+    "On an existing id, `set` changes only the fields given.",
+)
+async def logic_context_patch(context: Context, arguments: ContextPatch) -> Reply:
+    def edit(draft: Draft) -> None:
+        draft_ops(draft, [Op.from_read(op.op, op) for op in arguments.ops], causes=Causes.AT_THE_OP)
+
+    warnings = await context.session.write("logic_context_patch", edit, bulky=len(arguments.ops) > BULKY_ITEMS)
+    return Reply(warnings=fitting_warnings(warnings, context.limits.reply_bytes))

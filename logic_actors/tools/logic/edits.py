@@ -1,0 +1,93 @@
+"""The tools that set or remove one rule, bundle or expectation."""
+
+from pydantic import Field
+
+from logic_actors.tools.arguments import Arguments, Content, Facts, Lines
+from logic_actors.tools.logic.fields import ExpectationKind, RuleLang, Why, Words
+from logic_actors.tools.logic.ops import Op, draft_op
+from logic_actors.tools.logic.reply_size import fitting_warnings
+from logic_actors.tools.tool import Context, Reply, tool
+
+_ID = "Its name. Setting an id again replaces it."
+_WHY = "Why this is recorded: the code or requirement behind it."
+
+
+class SetRule(Arguments):
+    id: str = Field(description=_ID)
+    rule: Content = Field(description="A Python expression, or SMT-LIB asserts. One idea per rule.")
+    lang: RuleLang | None = Field(None, description="Detected if left out.")
+    intent: Words | None = Field(None, description="What it says, in plain words.")
+    motivation: Why = Field(description=_WHY)
+
+
+class SetBundle(Arguments):
+    id: str = Field(description=_ID)
+    bundle: Lines = Field(description="Python-style declarations or SMT-LIB commands, one an entry.")
+    motivation: Why = Field(description=_WHY)
+
+
+class SetExpectation(Arguments):
+    id: str = Field(description=_ID)
+    kind: ExpectationKind = Field(description="The first three take a claim; the last two take a_ref and b_ref.")
+    claim: Content | None = Field(None, description="A condition, written like a rule.")
+    facts: Facts | None = Field(None, description="Values to judge the claim under, by name.")
+    a_ref: str | None = Field(None, description="The id of rule A.")
+    b_ref: str | None = Field(None, description="The id of rule B.")
+    motivation: Why = Field(description=_WHY)
+
+
+class Remove(Arguments):
+    id: str = Field(description="Its id.")
+
+
+@tool(
+    "Set Rule",
+    "Record what the code does or what its inputs are: `total == subtotal - coupon`, `0 <= retries <= 5`. "
+    "What must stay true is not a rule: as one, `total >= 0` only excludes the inputs that break it, and hides the "
+    "bug. Use logic_set_expectation for that. Expressions mean what they do in Python, with exact decimals, "
+    "implies(a, b) and dotted names. Undeclared numbers are whole unless they meet a decimal or `/`. "
+    "Read the warnings: they report contradictions, failing expectations and likely typos.",
+)
+async def logic_set_rule(context: Context, arguments: SetRule) -> Reply:
+    return await _edit(context, "set_rule", arguments)
+
+
+@tool("Remove Rule", "Remove a rule. Refused while another item links to it.", destructive=True)
+async def logic_remove_rule(context: Context, arguments: Remove) -> Reply:
+    return await _edit(context, "remove_rule", arguments)
+
+
+@tool(
+    "Set Bundle",
+    "Declare names for all rules, where inference would guess wrong or values are bounded: `price: float`, "
+    '`mfa: bool`, `tier: Literal["free", "pro"]`, `attempt: range(0, 8)`. Or SMT-LIB, for functions and datatypes.',
+)
+async def logic_set_bundle(context: Context, arguments: SetBundle) -> Reply:
+    return await _edit(context, "set_bundle", arguments)
+
+
+@tool("Remove Bundle", "Remove a bundle. Refused if an item cannot compile without it.", destructive=True)
+async def logic_remove_bundle(context: Context, arguments: Remove) -> Reply:
+    return await _edit(context, "remove_bundle", arguments)
+
+
+@tool(
+    "Set Expectation",
+    "Record what must stay true. It constrains nothing: it is proved against the rules on every write and check, so "
+    "it catches a harmful edit that leaves them consistent. `always`: the claim holds in every case (`total >= 0`). "
+    "`never`: in none. `possible`: in at least one (`retries >= 2`). `entails`: rule A implies rule B, given the "
+    "other rules. `equivalent`: both ways.",
+)
+async def logic_set_expectation(context: Context, arguments: SetExpectation) -> Reply:
+    return await _edit(context, "set_expectation", arguments)
+
+
+@tool("Remove Expectation", "Remove an expectation. Refused while another item links to it.", destructive=True)
+async def logic_remove_expectation(context: Context, arguments: Remove) -> Reply:
+    return await _edit(context, "remove_expectation", arguments)
+
+
+async def _edit(context: Context, name: str, arguments: Arguments) -> Reply:
+    op = Op.from_read(name, arguments)
+    warnings = await context.session.write(f"logic_{name}", lambda draft: draft_op(draft, op))
+    return Reply(warnings=fitting_warnings(warnings, context.limits.reply_bytes))

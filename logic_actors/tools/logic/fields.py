@@ -1,0 +1,54 @@
+"""The arguments that several writing tools share."""
+
+from typing import Annotated, Literal, TypeAlias
+
+from pydantic import AfterValidator, Field
+
+from logic_actors import model
+from logic_actors.tools.arguments import Arguments
+
+
+def _trimmed(text: str) -> str:
+    if not text.strip():
+        raise ValueError("must not be blank")
+    return text.strip()
+
+
+Words: TypeAlias = Annotated[str, AfterValidator(_trimmed)]
+RuleLang: TypeAlias = Literal["pyexpr", "smt2"]
+ExpectationKind: TypeAlias = Literal["always", "never", "possible", "entails", "equivalent"]
+
+
+class Why(Arguments):
+    shorthand = "rationale"
+
+    rationale: Words
+    motivated_by: str | None = Field(None, alias="motivatedByItem")
+
+    def motivation(self) -> model.Motivation:
+        return model.Motivation(self.rationale, self.motivated_by)
+
+
+class Position(Arguments):
+    line: int = Field(ge=1)
+    col: int | None = Field(None, ge=1)
+
+
+class ContextFields(Arguments):
+    """The fields of a concept and of a code binding, in one object because some clients reject unions."""
+
+    concept: Words | None = None
+    meaning: Words | None = None
+    primary_symbols: list[str] | None = None
+    path: str | None = None
+    kind: Literal["source", "document"] | None = None
+    start: Position | None = Field(None, alias="from")
+    end: Position | None = Field(None, alias="to")
+    line_excerpt: str | None = None
+    symbols_used: list[str] | None = None
+    stale: Literal["changed", "missing", "no"] | None = None
+    related_rule_ids: list[str] | None = None
+    related_expectation_ids: list[str] | None = None
+    related_concept_ids: list[str] | None = None
+    related_code_binding_ids: list[str] | None = None
+    motivation: Why | None = None

@@ -1,0 +1,76 @@
+"""Pages and cuts, which keep a reply small enough that no client drops its middle."""
+
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from typing import Any
+
+from logic_actors.errors import Code, Notice, ToolError
+from logic_actors.model.items import Record, compact_json
+from logic_actors.wording import quoted
+
+MAX_LIMIT = 1000
+# For the envelope, a cursor and a W_TRUNCATED.
+_RESERVED_BYTES = 400
+_SHOWN_ENTRIES = 20
+_SHOWN_CHARACTERS = 600
+
+
+def read_cursor(cursor: str | None) -> int | None:
+    if cursor is None:
+        return None
+    if not (cursor.isascii() and cursor.isdecimal()):
+        message = f"{quoted(cursor, 60)} is not a cursor. Pass the last page's next_cursor, or leave it out."
+        raise ToolError(Code.INVALID_REQUEST, message)
+    # Any number this long is past the end.
+    return int(cursor.lstrip("0")[:18] or 0)
+
+
+def fitting(rows: Iterable[Record], reply_bytes: int) -> list[Record]:
+    """As many of the first rows as fit, and at least one."""
+    page: list[Record] = []
+    room = reply_bytes - _RESERVED_BYTES
+    for row in rows:
+        room -= len(compact_json(row)) + 1
+        if room < 0 and page:
+            break
+        page.append(row)
+    return page
+
+
+def fits(value: object, reply_bytes: int) -> bool:
+    return len(compact_json(value)) <= reply_bytes - _RESERVED_BYTES
+
+
+def shortened(value: Any) -> Any:
+    """The value with only the start of each long string, list and object."""
+    if isinstance(value, str) and len(value) > _SHOWN_CHARACTERS:
+        return value[:_SHOWN_CHARACTERS] + "..."
+    if isinstance(value, dict):
+        return {key: shortened(each) for key, each in islice(value.items(), _SHOWN_ENTRIES)}
+    if isinstance(value, list | tuple):
+        return [shortened(each) for each in value[:_SHOWN_ENTRIES]]
+    return value
+
+
+def fitting_warnings(warnings: Sequence[Notice], reply_bytes: int) -> Sequence[Notice]:
+    """Where they are too many or too long, the first of each code is kept before the second of any."""
+    if not warnings or fits([vars(notice) for notice in warnings], reply_bytes):
+        return warnings
+    seen: dict[str, int] = {}
+    ranked = []
+    for position, notice in enumerate(warnings):
+        seen[notice.code] = seen.get(notice.code, 0) + 1
+        ranked.append((seen[notice.code], position))
+    order = [position for _, position in sorted(ranked) if warnings[position].code != "W_TRUNCATED"]
+    rows = fitting((_row(warnings[position], reply_bytes // len(seen)) for position in order), reply_bytes)
+    kept = [Notice(**row) for _, row in sorted(zip(order, rows, strict=False), key=lambda pair: pair[0])]
+    message = (
+        f"These are {len(kept)} of {len(order)} warnings, with long lists cut short. "
+        "logic_review and logic_list tell the rest."
+    )
+    return [*kept, Notice("W_TRUNCATED", message)]
+
+
+def _row(notice: Notice, share_bytes: int) -> Record:
+    row: Record = vars(notice) if fits(vars(notice), share_bytes) else shortened(vars(notice))
+    return row
