@@ -1,0 +1,66 @@
+"""The messages between a session and its solver process, and their framing.
+
+Pickle is safe here: both ends are ours, and the socket pair is reachable by no one else.
+"""
+
+import pickle
+import struct
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from logic_actors.errors import ToolError
+from logic_actors.solver.requests import Answer, Logic, Request
+
+HEADER = struct.Struct("!I")
+PID = struct.Struct("!i")
+FORK = 0
+"""Sent to the fork server in place of a pid, with the socket that the new solver is to serve."""
+
+
+class Sync(NamedTuple):
+    """What changed since the revision that the solver holds."""
+
+    since: int | None
+    """None for a new solver."""
+    changes: Mapping[str, Logic | None]
+    sorts: Mapping[str, str]
+
+
+class Order(NamedTuple):
+    revision: int
+    sync: Sync | None
+    request: Request
+    seconds: float
+    """For solving, once the model is loaded."""
+    most_seconds: float
+    """For everything."""
+
+
+class Progress(NamedTuple):
+    """The text has loaded, and the answer is due within `seconds`."""
+
+    seconds: float
+    fallback: Answer | None = None
+    """The answer to give if the process dies first."""
+
+
+class Done(NamedTuple):
+    outcome: Answer | ToolError
+    dying: bool = False
+
+
+def encode(message: Order | Progress | Done) -> bytes:
+    body = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
+    return HEADER.pack(len(body)) + body
+
+
+def take(buffer: bytearray) -> Order | Progress | Done | None:
+    """Removes and returns the first message, if all of it has arrived."""
+    if len(buffer) < HEADER.size:
+        return None
+    end = HEADER.size + HEADER.unpack_from(buffer)[0]
+    if len(buffer) < end:
+        return None
+    message: Order | Progress | Done = pickle.loads(buffer[HEADER.size : end])
+    del buffer[:end]
+    return message

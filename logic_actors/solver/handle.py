@@ -1,0 +1,183 @@
+"""One session's solver, seen from its actor: a disposable cache under a deadline that ends in a kill."""
+
+from __future__ import annotations
+
+import socket
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Protocol
+
+import trio
+
+from logic_actors.errors import Code, ToolError
+from logic_actors.solver import frames
+from logic_actors.solver.frames import Done, Order, Progress, Sync
+from logic_actors.solver.requests import Answer, Ask, Check, Judge, Logic, Request, Review, Trial
+from logic_actors.solver.undecided import STOPPED, TIMEOUT, undecided
+
+if TYPE_CHECKING:
+    from logic_actors.solver.pool import SolverPool
+
+GRACE_SECONDS = 1.5
+"""How late an answer may be. The process gives up by itself sooner, with what it has decided so far."""
+LARGE_BATCH = 500
+"""From this many items, encoding goes to a thread."""
+
+
+class Held(Protocol):
+    """The stored truth that a solver mirrors."""
+
+    @property
+    def revision(self) -> int: ...
+    @property
+    def sorts(self) -> Mapping[str, str]: ...
+    def logic(self, id: str, /) -> Logic | None: ...
+    def all_logic(self) -> dict[str, Logic]: ...
+
+
+class Worker:
+    """The socket to one solver process. Trio's own streams would add a task switch to every send."""
+
+    def __init__(self, connection: socket.socket, kill: Callable[[], None]) -> None:
+        self._connection = connection
+        self._kill = kill
+        self._buffer = bytearray()
+
+    async def send(self, data: bytes) -> None:
+        rest = memoryview(data)
+        while rest:
+            try:
+                rest = rest[self._connection.send(rest) :]
+            except BlockingIOError:
+                await trio.lowlevel.wait_writable(self._connection)
+
+    async def receive(self) -> Progress | Done:
+        while (message := frames.take(self._buffer)) is None:
+            await trio.lowlevel.wait_readable(self._connection)
+            if not (data := self._connection.recv(1 << 16)):
+                raise ConnectionError
+            self._buffer += data
+        assert not isinstance(message, Order)
+        return message
+
+    def close(self) -> None:
+        self._kill()
+        trio.lowlevel.notify_closing(self._connection)
+        self._connection.close()
+
+
+class Solver:
+    def __init__(self, pool: SolverPool) -> None:
+        self._pool = pool
+        self._worker: Worker | None = None
+        self._revision: int | None = None
+        self._changed: set[str] = set()
+
+    def changed(self, ids: Iterable[str]) -> None:
+        if self._worker is not None:
+            self._changed.update(ids)
+
+    def close(self) -> None:
+        self._discard_worker()
+        self._pool.vacate(self, alive=False)
+
+    async def request(self, held: Held, request: Request, seconds: float, deadline: float) -> Answer:
+        """`seconds` is for solving, once the model is loaded. Nothing waits past `deadline`."""
+        if isinstance(request, Trial) and self._worker is None and _empties(held, request):
+            return Answer()  # So a reset works even on a model that cannot be loaded.
+        outcome: Answer | ToolError | None = None
+        try:
+            with trio.move_on_at(deadline):
+                await self._pool.occupy(self)
+                outcome = await self._attempt(held, request, seconds, deadline)
+                if outcome is None:
+                    outcome = await self._attempt(held, request, seconds, deadline)
+        finally:
+            if outcome is None:
+                self._discard_worker()
+            self._pool.vacate(self, alive=self._worker is not None)
+        if outcome is None:
+            outcome = _busy() if isinstance(request, Trial) else undecided(request, TIMEOUT)
+        if isinstance(outcome, ToolError):
+            raise outcome
+        return outcome
+
+    async def _attempt(
+        self, held: Held, request: Request, seconds: float, deadline: float
+    ) -> Answer | ToolError | None:
+        """None if the process died before it got the request."""
+        if self._worker is None:
+            self._worker = await self._pool.start_worker()
+        worker, now = self._worker, trio.current_time()
+        order = Order(held.revision, self._sync(held), request, seconds, deadline - now - GRACE_SECONDS / 2)
+        loaded = order.sync is None and not isinstance(request, Trial)
+        sent, fallback, reason = False, None, TIMEOUT
+        limit = seconds + GRACE_SECONDS if loaded else self._pool.limits.load_seconds
+        # Just inside the caller's deadline, so that what is known by then is not lost with it.
+        deadline -= 0.05
+        with trio.move_on_at(min(deadline, now + limit)) as timer:
+            try:
+                await worker.send(await _encode(order))
+                sent = True
+                while isinstance(message := await worker.receive(), Progress):
+                    loaded, fallback = True, message.fallback or fallback
+                    timer.deadline = min(deadline, trio.current_time() + message.seconds + GRACE_SECONDS)
+            except (OSError, trio.ClosedResourceError) as error:
+                # A reset means that the process ended with our request still unread.
+                sent, reason = sent and not isinstance(error, ConnectionResetError), STOPPED
+            else:
+                if message.dying:
+                    self._pool.kills += 1
+                    self._discard_worker()
+                return message.outcome
+        self._pool.kills += 1
+        self._discard_worker()
+        if reason == STOPPED and not sent:
+            return None
+        if loaded:
+            return fallback or undecided(request, reason)
+        return self._not_loaded(request, reason)
+
+    def _sync(self, held: Held) -> Sync | None:
+        since, changed = self._revision, self._changed
+        if since == held.revision and not changed:
+            return None
+        self._revision, self._changed = held.revision, set()
+        return Sync(since, held.all_logic() if since is None else {id: held.logic(id) for id in changed}, held.sorts)
+
+    def _not_loaded(self, request: Request, reason: str) -> Answer | ToolError:
+        limits = self._pool.limits
+        if isinstance(request, Judge) or (reason == STOPPED and isinstance(request, Check | Ask | Review)):
+            return undecided(request, reason)
+        if reason == TIMEOUT:
+            return ToolError(
+                Code.TIMEOUT,
+                f"The solver could not load the rules in time (at most {limits.load_seconds:g} s), and nothing changed. "
+                "Simplify the text: huge powers, numbers or nested definitions are the usual cause.",
+            )
+        return ToolError(
+            Code.LIMIT,
+            f"The solver stopped while loading the rules (it may use {limits.solver_bytes >> 20} MiB), and nothing "
+            "changed. Simplify the text if that happens again.",
+        )
+
+    def _discard_worker(self) -> None:
+        if self._worker is not None:
+            self._worker.close()
+        self._worker, self._revision, self._changed = None, None, set()
+
+
+def _empties(held: Held, trial: Trial) -> bool:
+    return not any(trial.changes.values()) and held.all_logic().keys() <= trial.changes.keys()
+
+
+def _busy() -> ToolError:
+    return ToolError(Code.BUSY, "No solver was free in time, and nothing changed. Try again.")
+
+
+async def _encode(order: Order) -> bytes:
+    size = len(order.sync.changes) if order.sync else 0
+    if isinstance(order.request, Trial):
+        size += len(order.request.changes)
+    if size < LARGE_BATCH:
+        return frames.encode(order)
+    return await trio.to_thread.run_sync(frames.encode, order)

@@ -1,0 +1,1 @@
+"""The solver process: the only importer of Z3."""

@@ -1,0 +1,62 @@
+"""What a patch newly forbids or allows, as a whole and edit by edit."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from logic_actors.language.formulas import Formula
+from logic_actors.solver.requests import Hypothesis, Statement
+from logic_actors.solver.worker.connectives import not_all
+from logic_actors.solver.worker.engine import Status
+from logic_actors.solver.worker.hypothesis import Supposed
+from logic_actors.solver.worker.models import on_wire
+from logic_actors.solver.worker.prover import Outcome, Premises
+from logic_actors.solver.worker.rulebook import Rulebook
+from logic_actors.solver.worker.standing import in_turn
+
+RELATIONS = {
+    (False, False): "equivalent",
+    (True, False): "stricter",
+    (False, True): "looser",
+    (True, True): "different",
+}
+
+
+def compare(book: Rulebook, supposed: Supposed, until: float) -> dict[str, Any]:
+    """Both sides must be sat."""
+    added, removed = supposed.patch.added, supposed.patch.removed
+    show = book.prover.neighbours([*added, *removed], supposed.candidate)
+    questions = {"newly_forbidden": (supposed.baseline, added), "newly_allowed": (supposed.candidate, removed)}
+    outcomes = dict.fromkeys(questions, Outcome(Status.UNKNOWN))
+    for key, share in in_turn(questions, until):
+        side, lost = questions[key]
+        outcomes[key] = book.prover.solve(side.plus(not_all(lost)), share, show) if lost else Outcome(Status.UNSAT)
+    forbidden, allowed = outcomes.values()
+    relation = "unknown" if forbidden.unknown or allowed.unknown else RELATIONS[forbidden.sat, allowed.sat]
+    return {"relation": relation} | {key: on_wire(found.values) for key, found in outcomes.items() if found.sat}
+
+
+def influence_details(book: Rulebook, hypothesis: Hypothesis, supposed: Supposed) -> dict[str, Any]:
+    """Whether each edit, made alone, changes what is allowed."""
+    patch, watchdog = supposed.patch, book.engine.watchdog
+    details: dict[str, dict[str, Any]] = {"add": {}, "delete": {}, "replace": {}}
+    skipped: list[str] = []
+
+    def matters(tag: str, others: Premises, rule: Sequence[Formula]) -> bool | str:
+        if watchdog.is_past():
+            skipped.append(tag)
+            return "unknown"
+        outcome = book.prover.solve(others.plus(not_all(rule)), watchdog.share(0.5))
+        return "unknown" if outcome.unknown else outcome.sat
+
+    for id in sorted(patch.new.keys() - patch.old.keys()):
+        details["add"][id] = matters(f"add:{id}", supposed.baseline, patch.new[id])
+    for id in sorted(patch.old):
+        others = supposed.baseline.without(patch.old[id])
+        if id not in patch.new:
+            details["delete"][id] = matters(f"delete:{id}", others, patch.old[id])
+        elif book.items[id] == Statement(False, *hypothesis.set_rules[id]):
+            details["replace"][id] = {"delete": False, "add": False}
+        else:
+            halves = {"delete": patch.old[id], "add": patch.new[id]}
+            details["replace"][id] = {half: matters(f"replace:{id}:{half}", others, halves[half]) for half in halves}
+    return {"details": {kind: found for kind, found in details.items() if found}, "skipped": skipped}

@@ -1,0 +1,121 @@
+"""Remembered claims, put to the rules as they are now."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+
+from logic_actors.errors import ToolError
+from logic_actors.language.formulas import Formula
+from logic_actors.language.sources import Key, Role, Sorts, Source, Text
+from logic_actors.language.terms import BASIC_SORTS, INT
+from logic_actors.solver.requests import Answer, Claim, Judge, Judgement
+from logic_actors.solver.undecided import TIMEOUT, claim_reason
+from logic_actors.solver.worker.conflicts import bounds, minimise
+from logic_actors.solver.worker.connectives import names_in, not_all
+from logic_actors.solver.worker.engine import Status
+from logic_actors.solver.worker.models import on_wire
+from logic_actors.solver.worker.prover import STORED, Premises
+from logic_actors.solver.worker.rulebook import Rulebook
+
+NEARBY_RULES = 20
+CLAIM, OTHER, SAVED_SORTS = Key(Role.CLAIM), Key(Role.CLAIM, "recorded"), Key(Role.SORTS, "saved")
+LATE = Judgement("unchecked", reason=claim_reason(TIMEOUT))
+
+
+def answer(book: Rulebook, request: Judge) -> Answer:
+    watchdog = book.engine.watchdog
+    claims = [*([request.approach] if request.approach else []), *request.claims]
+    judgements = [LATE] * len(claims)
+    implied: list[int] = []
+
+    def so_far() -> Answer:
+        approach = judgements[0] if request.approach else None
+        return Answer({"claims": judgements[bool(approach) :], "approach": approach, "implied": list(implied)})
+
+    watchdog.last_words = so_far
+    book.prover.settle()
+    for position, claim in enumerate(claims):
+        if watchdog.is_past():
+            break
+        alone = position == len(claims) - 1 and not request.dead_ends
+        judgements[position] = _judge(book, claim, watchdog.share(1 if alone else 0.4))
+        if position == 0 and request.approach:
+            _find_implied(book, request.approach, judgements[0].sorts or {}, request.dead_ends, implied)
+    return so_far()
+
+
+def _suppose(book: Rulebook, texts: Mapping[Key, str], sorts: Mapping[str, str] | None) -> None:
+    book.stop_supposing()
+    kept = {name: sort for name, sort in (sorts or {}).items() if not book.program.is_declared(name)}
+    sources: dict[Key, Source] = {key: Text("pyexpr", text) for key, text in texts.items()}
+    book.suppose({**sources, SAVED_SORTS: Sorts(kept)} if kept else sources)
+
+
+def _judge(book: Rulebook, claim: Claim, until: float) -> Judgement:
+    program, prover = book.program, book.prover
+    try:
+        _suppose(book, {CLAIM: claim.text}, claim.sorts)
+    except ToolError as error:
+        return Judgement("unchecked", reason=f"it does not compile: {getattr(error, 'problem', error.message)}")
+    formulas = program.formulas(CLAIM)
+    names = names_in(formulas)
+    sorts = {name: sort for name in names if (sort := prover.sort_of(name)) in BASIC_SORTS}
+    near = (formula.key.id for formula in book.graph.around(names))
+    base = Judgement("unchecked", sorts=sorts, nearby=tuple(dict.fromkeys(itertools.islice(near, NEARBY_RULES))))
+    if book.uncompilable:
+        return base._replace(reason=f"stored item '{min(book.uncompilable)}' does not compile")
+    if not (rules := prover.solve(STORED, until)).sat:
+        return base._replace(reason="the rules contradict each other" if rules.unsat else claim_reason(rules.reason))
+
+    premises = _without_settings(book, names) if claim.dead_end else STORED
+    show = prover.neighbours(formulas, premises)
+    holds = prover.solve(premises.plus(*formulas), until, show if claim.dead_end else ())
+    if claim.dead_end and holds.sat:
+        return base._replace(verdict="sometimes", example=on_wire(holds.values))
+    if holds.unknown:
+        return base._replace(reason=claim_reason(holds.reason))
+    denial = not_all(formulas)
+    fails = None if claim.dead_end else prover.solve(premises.plus(denial), until, show)
+    example = on_wire(fails.values) if fails and fails.sat else None
+    if holds.unsat or fails is None:
+        proof = minimise(prover, holds.core, until, formulas)
+        return base._replace(verdict="never", rules=tuple(proof.ids), example=example)
+    if fails.unsat:
+        return base._replace(verdict="always", rules=tuple(minimise(prover, fails.core, until, [denial]).ids))
+    return (
+        base._replace(verdict="sometimes", example=example)
+        if fails.sat
+        else base._replace(reason=claim_reason(fails.reason))
+    )
+
+
+def _without_settings(book: Rulebook, names: list[str]) -> Premises:
+    users = dict.fromkeys(formula for name in names for formula in book.graph.mentions.get(name, ()))
+    setting = [f for f in users if f.key.role is Role.RULE and not book.program.settings(f.key).isdisjoint(names)]
+    rest = [part for formula in setting for part in book.program.without_settings(formula.key, frozenset(names))]
+    return Premises(tuple(rest), frozenset(setting))
+
+
+def _find_implied(
+    book: Rulebook, approach: Claim, names: Mapping[str, str], dead_ends: Sequence[Claim], implied: list[int]
+) -> None:
+    watchdog = book.engine.watchdog
+    until = watchdog.share(0.7)
+
+    def status(*formulas: Formula) -> Status:
+        given = bounds(book.prover, formulas)
+        return book.engine.decide([*given, *formulas], watchdog.part_of(until, 0.5)).status
+
+    for index, dead_end in enumerate(dead_ends):
+        if watchdog.is_past(until):
+            return
+        if dead_end.sorts is not None and names.keys().isdisjoint(dead_end.sorts):
+            continue
+        # Int may only have been the default, and `rate == 5.5` does imply `rate >= 5`.
+        sorts = {name: sort for name, sort in (dead_end.sorts or {}).items() if sort != INT}
+        try:
+            _suppose(book, {CLAIM: approach.text, OTHER: dead_end.text}, sorts)
+        except ToolError:
+            continue
+        new, denial = book.program.formulas(CLAIM), not_all(book.program.formulas(OTHER))
+        if status(*new, denial) is Status.UNSAT and status(*new) is Status.SAT and status(denial) is Status.SAT:
+            implied.append(index)

@@ -1,0 +1,26 @@
+"""The names and the rules, written out."""
+
+from logic_actors.language.sources import Key, Role
+from logic_actors.solver.requests import Answer, Export, Statement, Symbols
+from logic_actors.solver.worker.rulebook import Rulebook
+
+
+def symbols(book: Rulebook, request: Symbols) -> Answer:
+    program = book.program
+    return Answer({"symbols": {name: (program.sort_of(name), program.is_declared(name)) for name in program.names()}})
+
+
+def export(book: Rulebook, request: Export) -> Answer:
+    book.require_whole()
+    book.engine.watchdog.restart()
+    lines = [declaration.command for declaration in book.program.all_declarations()]
+    for id, item in sorted(book.items.items()):
+        if isinstance(item, Statement):
+            key = Key(Role.BUNDLE if item.is_bundle else Role.RULE, id)
+            assertions = [
+                formula.script.strip() if formula.script else f"(assert {book.engine.asts.expression(formula).sexpr()})"
+                for formula in book.program.formulas(key)
+            ]
+            if assertions:
+                lines += ["", f"; {key.role} {id}", *assertions]
+    return Answer({"script": "\n".join([*lines, "", "(check-sat)", ""])})

@@ -1,0 +1,213 @@
+"""The least and greatest values of a numeric expression.
+
+Z3's optimiser is sound only on linear problems, so it is used only there, and every end that it finds is then put to the
+ordinary solver. Other problems are searched by bisection, and a guess counts only once it is proved.
+"""
+
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import z3
+
+from logic_actors.language.formulas import Formula
+from logic_actors.language.terms import BOOL, INT, REAL, Term
+from logic_actors.language.values import to_wire
+from logic_actors.solver.worker.conflicts import Undecided
+from logic_actors.solver.worker.connectives import TRUE, about
+from logic_actors.solver.worker.models import Opaque
+from logic_actors.solver.worker.prover import Outcome, Premises, Prover
+
+FAR = 10**40
+"""Past this, bisection stops and tries to prove that there is no bound."""
+CLOSE = Fraction(1, 10**30)
+DIVISIONS = (z3.Z3_OP_DIV, z3.Z3_OP_IDIV, z3.Z3_OP_MOD, z3.Z3_OP_REM)
+BEYOND_THE_OPTIMISER = (
+    z3.Z3_OP_POWER,
+    z3.Z3_OP_RECURSIVE,
+    z3.Z3_OP_SEQ_LENGTH,
+    z3.Z3_OP_SEQ_INDEX,
+    z3.Z3_OP_STR_TO_INT,
+    z3.Z3_OP_STR_TO_CODE,
+    z3.Z3_OP_INT_TO_STR,
+    z3.Z3_OP_BV2INT,
+    z3.Z3_OP_INT2BV,
+    z3.Z3_OP_FPA_TO_REAL,
+)
+
+
+class Bound(NamedTuple):
+    value: Fraction
+    reached: bool
+
+
+def find_range(prover: Prover, premises: Premises, quantity: Formula, until: float) -> dict[str, Any]:
+    assert quantity.term is not None
+    premises = premises.plus(about([quantity], quantity.defined or TRUE))
+    opposite = about([quantity], Term("neg", (quantity.term,), quantity.term.sort))
+    found: dict[str, Any] = {}
+    try:
+        if low := Ascent(prover, premises, opposite, until).top():
+            found["min" if low.reached else "above"] = to_wire(-low.value)
+        if high := Ascent(prover, premises, quantity, until).top():
+            found["max" if high.reached else "below"] = to_wire(high.value)
+    except Undecided:
+        return {"unknown": True}
+    return found
+
+
+class Ascent:
+    """The search for one quantity's least upper bound."""
+
+    def __init__(self, prover: Prover, premises: Premises, quantity: Formula, until: float) -> None:
+        assert quantity.term is not None
+        self._prover, self._premises, self._quantity, self._until = prover, premises, quantity, until
+        self._engine, self._asts = prover.engine, prover.engine.asts
+        self._whole = quantity.term.sort == INT
+        self._term = quantity.term
+        region = prover.closure(premises)
+        self._names = [name for name in sorted(region.free) if prover.program.sort_of(name) in (INT, REAL)]
+        self._rules = z3.And([self._asts.expression(formula) for formula in region.formulas])
+        self._goal = self._asts.expression(quantity)
+
+    def top(self) -> Bound | None:
+        """None if there is no bound. Raises Undecided."""
+        if _is_linear([self._rules, self._goal]):
+            try:
+                bound = self._optimum(self._rules, self._goal)
+                if self._is_confirmed(bound):
+                    return bound
+            except Undecided:
+                pass
+        return self._bisect()
+
+    def _optimum(self, rules: Any, goal: Any) -> Bound | None:
+        optimiser = z3.Optimize(self._asts.context)
+        optimiser.add(rules)
+        objective = optimiser.maximize(goal)
+        if self._engine.run(optimiser, self._engine.watchdog.part_of(self._until, 0.3)) != z3.sat:
+            raise Undecided
+        infinite, finite, infinitesimal = (Fraction(part.as_string()) for part in objective.upper_values())
+        return None if infinite else Bound(finite, not infinitesimal)
+
+    def _is_confirmed(self, bound: Bound | None) -> bool:
+        if bound is None:
+            return self._reach(">", FAR) is not None
+        if bound.reached:
+            return self._reach(">", bound.value) is None and self._reach("=", bound.value) is not None
+        return self._reach(">=", bound.value) is None and self._reach(">", bound.value - CLOSE) is not None
+
+    def _bisect(self) -> Bound | None:
+        start = self._prover.solve(self._premises, self._until, measure=self._quantity)
+        low, step = _measured(start), 1
+        while (higher := self._reach(">=", low + step)) is not None:
+            if step > FAR:
+                self._prove_unbounded(low + step)
+                return None
+            low, step = max(higher, low + step), 4 * step * step
+        high = low + step
+        while high - low > (1 if self._whole else CLOSE):
+            middle = Fraction((low + high) // 2) if self._whole else (low + high) / 2
+            if self._reach(">=", middle) is None:
+                high = middle
+            else:
+                low = middle
+        if self._whole:
+            return Bound(low, True)
+        guess = low.limit_denominator(10**12)
+        if self._reach(">", guess) is None:
+            if self._reach("=", guess) is not None:
+                return Bound(guess, True)
+            if self._has_no_bound_below(guess):
+                return Bound(guess, False)
+        raise Undecided
+
+    def _prove_unbounded(self, far: Fraction) -> None:
+        """It is enough that it has no bound with some names fixed, which may leave a linear problem."""
+        outcome = self._prover.solve(self._premises.plus(self._compared(">=", far)), self._until, self._names)
+        for fixed in self._fixings(outcome):
+            rules, goal = (z3.simplify(z3.substitute(part, fixed)) for part in (self._rules, self._goal))
+            if _is_linear([rules, goal]) and self._optimum(rules, goal) is None:
+                return
+        if not self._has_no_bound_below(None):
+            raise Undecided
+
+    def _fixings(self, outcome: Outcome) -> Iterator[list[tuple[Any, Any]]]:
+        values = {}
+        for name, value in outcome.values.items():
+            constant = self._asts.wrap(self._asts.constant(name, self._prover.sort_of(name)))
+            values[name] = constant, value.expression if isinstance(value, Opaque) else constant.sort().cast(str(value))
+        factors = {str(part.decl().name()) for part in _nonlinear_constants([self._rules, self._goal])}
+        for moving in sorted(factors & values.keys())[:8]:
+            yield [values[name] for name in factors & values.keys() if name != moving]
+
+    def _has_no_bound_below(self, limit: Fraction | None) -> bool:
+        """By a quantified proof that no number, or none below `limit`, is an upper bound."""
+        bound = z3.FreshConst(self._goal.sort())
+        constants = {part.get_id(): part for part in _subterms([self._rules, self._goal]) if _is_free(part)}
+        solver = z3.Solver(ctx=self._asts.context)
+        bounded = z3.Implies(self._rules, self._goal <= bound)
+        solver.add(z3.ForAll(list(constants.values()), bounded) if constants else bounded)
+        if limit is not None:
+            solver.add(bound < z3.RealVal(str(limit), self._asts.context))
+        return bool(self._engine.run(solver, self._until) == z3.unsat)
+
+    def _compared(self, op: str, value: Fraction | int) -> Formula:
+        term, sort = self._term, INT
+        if not self._whole or value.denominator != 1:
+            term, sort = Term("to_real", (term,), REAL) if self._whole else term, REAL
+        return about([self._quantity], Term(op, (term, Term("lit", (value,), sort)), BOOL))
+
+    def _reach(self, op: str, value: Fraction | int) -> Fraction | None:
+        """A value of the quantity that compares so, rounded down if irrational, or None if there is none."""
+        premises = self._premises.plus(self._compared(op, value))
+        outcome = self._prover.solve(premises, self._until, measure=self._quantity)
+        return None if outcome.unsat else _measured(outcome)
+
+
+def _measured(outcome: Outcome) -> Fraction:
+    value = outcome.measured
+    if isinstance(value, Opaque) and z3.is_algebraic_value(value.expression):
+        return Fraction(math.floor(Fraction(value.text.rstrip("?"))) - 1)
+    if not isinstance(value, int | Fraction):
+        raise Undecided
+    return Fraction(value)
+
+
+def _subterms(roots: list[Any]) -> Iterator[Any]:
+    seen, stack = set(), list(roots)
+    while stack:
+        if (term := stack.pop()).get_id() not in seen:
+            seen.add(term.get_id())
+            yield term
+            stack += term.children()
+
+
+def _is_free(term: Any) -> bool:
+    return bool(z3.is_const(term) and term.decl().kind() == z3.Z3_OP_UNINTERPRETED)
+
+
+def _nonlinear_parts(term: Any) -> list[Any]:
+    """The operands that keep this one operation from being linear."""
+    if not z3.is_app(term):
+        return [term]
+    kind = term.decl().kind()
+    if kind in BEYOND_THE_OPTIMISER:
+        return [term]
+    if kind != z3.Z3_OP_MUL and kind not in DIVISIONS:
+        return []
+    varying = [
+        part
+        for part in term.children()[kind != z3.Z3_OP_MUL :]
+        if not (z3.is_int_value(simple := z3.simplify(part)) or z3.is_rational_value(simple))
+    ]
+    return varying if len(varying) > (kind == z3.Z3_OP_MUL) else []
+
+
+def _is_linear(roots: list[Any]) -> bool:
+    return not any(_nonlinear_parts(term) for term in _subterms(roots))
+
+
+def _nonlinear_constants(roots: list[Any]) -> list[Any]:
+    return list(filter(_is_free, _subterms([part for term in _subterms(roots) for part in _nonlinear_parts(term)])))

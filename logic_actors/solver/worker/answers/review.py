@@ -1,0 +1,155 @@
+"""`logic_review`: what is wrong with the model, worst first."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from logic_actors.language import slips
+from logic_actors.language.formulas import Formula
+from logic_actors.language.sources import Key, Role
+from logic_actors.solver.requests import Answer, Expected, Review
+from logic_actors.solver.worker import phrases
+from logic_actors.solver.worker.conflicts import Conflict, minimise
+from logic_actors.solver.worker.connectives import not_all
+from logic_actors.solver.worker.ledger import Ledger, Verdict
+from logic_actors.solver.worker.prover import STORED, Outcome, Premises, Reading
+from logic_actors.solver.worker.rulebook import STORED_ROLES, Rulebook
+from logic_actors.solver.worker.standing import refresh_expectations, refresh_raising, restated_rule
+from logic_actors.wording import quoted
+
+Finding = dict[str, Any]
+NO_RULES = Premises(reading=Reading.BUNDLES_ONLY)
+
+
+def answer(book: Rulebook, request: Review) -> Answer:
+    findings: list[Finding] = []
+    book.engine.watchdog.last_words = lambda: Answer({"findings": list(findings), "complete": False})
+    reviewer = Reviewer(book)
+    for finding in reviewer.findings():
+        if len(findings) == request.limit:
+            return Answer({"findings": findings, "complete": False})
+        findings.append(finding)
+    return Answer({"findings": findings, "complete": reviewer.complete})
+
+
+def _finding(code: str, ids: list[str], message: str) -> Finding:
+    return {"code": code, "ids": ids, "message": message}
+
+
+class Reviewer:
+    def __init__(self, book: Rulebook) -> None:
+        self.complete = True
+        self._book, self._prover, self._watchdog = book, book.prover, book.engine.watchdog
+
+    def findings(self) -> Iterator[Finding]:
+        book = self._book
+        for id, (_, error) in sorted(book.uncompilable.items()):
+            self.complete = False
+            yield _finding("uncompilable", [id], f"{error} Nothing can be proved until it is replaced or removed.")
+        self._prover.settle()
+        consistent = self._solve(STORED, 0.6).sat and not book.uncompilable
+        if consistent:
+            yield from self._failing_expectations()
+            yield from self._dead_conditions()
+            yield from self._raising_rules()
+        elif book.witness.conflicts:
+            yield from self._contradictions()
+        for message, keys in slips.similar_names(book.program):
+            yield _finding("similar_names", sorted({key.id for key in keys if key.role in STORED_ROLES}), message)
+        if consistent:
+            # Found first, because they take far less time than the redundant rules that they follow.
+            trivial = list(self._trivial_expectations())
+            yield from self._redundant_rules()
+            yield from trivial
+
+    def _solve(self, premises: Premises, share: float = 0.25) -> Outcome:
+        outcome = self._prover.solve(premises, self._watchdog.share(share))
+        self.complete &= not outcome.unknown
+        return outcome
+
+    def _minimal(self, outcome: Outcome, *goals: Formula) -> Conflict:
+        return minimise(self._prover, outcome.core, self._watchdog.share(0.25), goals)
+
+    def _while_time_lasts(self, ids: list[str]) -> Iterator[str]:
+        for id in sorted(ids):
+            if self._watchdog.is_past():
+                self.complete = False
+                return
+            yield id
+
+    def _contradictions(self) -> Iterator[Finding]:
+        premises = STORED
+        while (outcome := self._solve(premises)).unsat:
+            conflict = self._minimal(outcome)
+            message = f"{phrases.clash(conflict)}. Change one: until then nothing else can be proved or reviewed."
+            yield _finding("contradiction", conflict.ids, message)
+            rules = [formula for formula in conflict.formulas if formula.key.role is Role.RULE]
+            premises = premises.without(rules or conflict.formulas)
+
+    def _failures(self, ledger: Ledger) -> list[tuple[str, Verdict]]:
+        self.complete &= not ledger.stale and not ledger.undecided
+        return [(id, ledger.verdicts[id]) for id in sorted(ledger.failing.difference(ledger.stale))]
+
+    def _failing_expectations(self) -> Iterator[Finding]:
+        refresh_expectations(self._book, self._watchdog.share(0.6))
+        for id, verdict in self._failures(self._book.expectations):
+            yield _finding("expectation_fails", [id], f"Expectation {phrases.failure(id, verdict)} fails.")
+
+    def _raising_rules(self) -> Iterator[Finding]:
+        refresh_raising(self._book, self._watchdog.share(0.5))
+        for id, verdict in self._failures(self._book.raising):
+            yield _finding("may_raise", [id], phrases.may_raise(id, verdict).message)
+
+    def _dead_conditions(self) -> Iterator[Finding]:
+        for id in self._while_time_lasts(self._book.rule_ids()):
+            for text, condition in self._book.program.conditions(Key(Role.RULE, id)):
+                if (outcome := self._solve(STORED.plus(condition))).unsat:
+                    conflict = self._minimal(outcome, condition)
+                    why = f", because of {phrases.culprits(conflict)}" if conflict.formulas else ""
+                    message = f"In rule {phrases.ids([id])}, the condition {quoted(text)} can never hold{why}."
+                    yield _finding("dead_condition", [id], message)
+                    break
+
+    def _redundant_rules(self) -> Iterator[Finding]:
+        for id in self._while_time_lasts(self._book.rule_ids()):
+            if rule := self._book.formulas(Role.RULE, [id]):
+                denial = not_all(rule)
+                if (outcome := self._solve(STORED.without(rule).plus(denial))).unsat:
+                    conflict = self._minimal(outcome, denial)
+                    why = f"follows from {phrases.culprits(conflict)}" if conflict.formulas else "always holds"
+                    message = f"Rule {phrases.ids([id])} {why}. If it is a requirement, make it an expectation."
+                    yield _finding("redundant_rule", [id], message)
+
+    def _trivial_expectations(self) -> Iterator[Finding]:
+        ledger = self._book.expectations
+        for id in self._while_time_lasts([id for id in ledger.verdicts if id not in ledger.stale]):
+            if why := self._why_trivial(id):
+                yield _finding("expectation_trivial", [id], f"Expectation {phrases.ids([id])} guards nothing: {why}.")
+
+    def _why_trivial(self, id: str) -> str | None:
+        book, expected = self._book, self._book.items[id]
+        assert isinstance(expected, Expected)
+        if expected.claim is None and expected.a_ref == expected.b_ref:
+            return "it relates a rule to itself"
+        facts = book.formulas(Role.EXPECTATION_FACTS, [id]) if expected.facts else ()
+        if facts and self._solve(STORED.plus(*facts)).unsat:
+            return "the rules forbid its facts"
+        if book.expectations.verdicts[id].status != "pass":
+            return None
+        if self._solve(NO_RULES.plus(*self._way_to_fail(id, expected, facts))).unsat:
+            return "it would pass with no rules at all"
+        try:
+            rule = restated_rule(book, id, self._watchdog.share(0.25))
+        except TimeoutError:
+            self.complete, rule = False, None
+        return None if rule is None else f"it only restates rule {phrases.ids([rule])}"
+
+    def _way_to_fail(self, id: str, expected: Expected, facts: tuple[Formula, ...]) -> tuple[Formula, ...]:
+        """What must be possible, rules aside, for the expectation to depend on the rules."""
+        if expected.claim is None:
+            refs = [expected.b_ref, *([expected.a_ref] if expected.kind == "equivalent" else [])]
+            return (not_all(self._book.formulas(Role.RULE, filter(None, refs))),)
+        claim = self._book.formulas(Role.EXPECTATION, [id])
+        if expected.kind == "possible":
+            # Nearly every `possible` passes with no rules. What makes it useful is that a rule could forbid it.
+            return () if facts else (not_all(claim),)
+        return (*facts, *claim) if expected.kind == "never" else (*facts, not_all(claim))

@@ -1,0 +1,121 @@
+"""From a set of formulas that cannot hold to what a user can act on: a minimal conflict, and a minimal repair."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from logic_actors.language.formulas import Formula
+from logic_actors.language.sources import Key, Role
+from logic_actors.solver.worker.connectives import OURS, names_in
+from logic_actors.solver.worker.engine import Status
+from logic_actors.solver.worker.prover import Premises, Prover
+
+FACT_ROLES = (Role.FACTS, Role.EXPECTATION_FACTS)
+
+Owner: TypeAlias = tuple[Key, str]
+"""What a user can drop: an item, or one fact by name."""
+
+
+def owner(formula: Formula) -> Owner:
+    return formula.key, formula.label if formula.key.role in FACT_ROLES else ""
+
+
+@dataclass(frozen=True)
+class Conflict:
+    formulas: tuple[Formula, ...]
+    minimal: bool
+
+    @classmethod
+    def unshrunk(cls, core: Collection[Formula]) -> "Conflict":
+        return cls(tuple(core), minimal=False)
+
+    @property
+    def ids(self) -> list[str]:
+        ids = {formula.key.id for formula in self.formulas if formula.key.role not in FACT_ROLES}
+        return sorted(ids.union(*[formula.needs for formula in self.formulas]))
+
+    @property
+    def facts(self) -> list[str]:
+        return sorted({formula.label for formula in self.formulas if formula.key.role in FACT_ROLES})
+
+
+def bounds(prover: Prover, formulas: Collection[Formula], bundles: Iterable[str] = ()) -> list[Formula]:
+    """What these bundles, and those that the formulas need, say about the formulas' names."""
+    ids = set(bundles).union(*[formula.needs for formula in formulas])
+    if not ids:
+        return []
+    names = set(names_in(formulas))
+    return [
+        part
+        for id in sorted(ids)
+        for part in prover.program.formulas(Key(Role.BUNDLE, id))
+        if not part.label or part.label in names
+    ]
+
+
+def minimise(prover: Prover, core: Collection[Formula], until: float, goals: Sequence[Formula] = ()) -> Conflict:
+    """Drops each owner in turn, and keeps it only if the rest can hold without it.
+
+    The `goals` are the question's own formulas: part of the conflict, but not to blame for it.
+    """
+    blamed = [formula for formula in core if formula not in goals and formula.key != OURS]
+    # A bundle is blamed whole, so its other lines must be there when the others are dropped.
+    bundles = [formula.key.id for formula in blamed if formula.key.role is Role.BUNDLE]
+    parts: dict[Owner, dict[Formula, None]] = {}
+    for formula in (*blamed, *bounds(prover, [*blamed, *goals], bundles)):
+        parts.setdefault(owner(formula), {})[formula] = None
+
+    def needed(owners: Iterable[Owner]) -> set[Owner]:
+        users = [*goals, *(formula for each in owners for formula in parts[each])]
+        return {(Key(Role.BUNDLE, id), "") for formula in users for id in formula.needs}
+
+    minimal, kept = True, list(parts)
+    # Bundles go last: one can be dropped only when no rule that is left needs its bounds.
+    for candidate in sorted(parts, key=lambda each: each[0].role is Role.BUNDLE):
+        rest = [each for each in kept if each != candidate]
+        if len(rest) == len(kept) or not (rest or goals):
+            continue
+        if candidate[0].role is Role.BUNDLE and candidate in needed(rest):
+            continue
+        formulas = [*goals, *(formula for each in rest for formula in parts[each])]
+        decision = prover.engine.decide(formulas, until)
+        if decision.status is Status.UNSAT:
+            used = {owner(formula) for formula in decision.core}.intersection(rest)
+            used |= needed(used)
+            kept = [each for each in rest if each in used]
+        elif decision.status is Status.UNKNOWN:
+            minimal = False
+            if prover.engine.watchdog.is_past(until):
+                break
+    conflict = Conflict(tuple(formula for each in kept for formula in parts[each]), minimal)
+    if not goals:
+        prover.witness.sharpen(core, conflict.formulas)
+    return conflict
+
+
+class Undecided(Exception):
+    pass
+
+
+def repair(
+    prover: Prover, premises: Premises, droppable: Callable[[Formula], bool], until: float
+) -> list[Formula] | None:
+    """A minimal set of droppable formulas without which the premises hold, or None if there is no such set."""
+
+    def core_without(formulas: list[Formula]) -> Collection[Formula] | None:
+        outcome = prover.solve(premises.without(formulas), until)
+        if outcome.unknown:
+            raise Undecided
+        return outcome.core if outcome.unsat else None
+
+    dropped: list[Formula] = []
+    while (core := core_without(dropped)) is not None:
+        options = [formula for formula in minimise(prover, core, until).formulas if droppable(formula)]
+        if not options:
+            return None
+        # Taking the patch back is the repair that everyone knows already.
+        dropped.append(min(options, key=lambda formula: (formula.key.role is Role.PATCH, owner(formula))))
+    for formula in dropped[:-1]:
+        if core_without(rest := [other for other in dropped if other is not formula]) is None:
+            dropped = rest
+    return dropped

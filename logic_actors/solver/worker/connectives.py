@@ -1,0 +1,76 @@
+"""Formulas that the solver makes out of the user's."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from logic_actors.language.formulas import Formula
+from logic_actors.language.sources import Key, Role
+from logic_actors.language.terms import BOOL, Term, Value
+from logic_actors.solver.worker.asts import HOLDS, READY
+from logic_actors.solver.worker.models import Found, Opaque
+
+OURS = Key(Role.CLAIM, "the question")
+TRUE = Term("lit", (True,), BOOL)
+
+
+def holds(formula: Formula) -> Term:
+    return Term(HOLDS, (formula,), BOOL)
+
+
+def joined(op: str, terms: Sequence[Term]) -> Term:
+    if not terms:
+        return Term("lit", (op == "and",), BOOL)
+    return terms[0] if len(terms) == 1 else Term(op, tuple(terms), BOOL)
+
+
+def negated(term: Term) -> Term:
+    return Term("not", (term,), BOOL)
+
+
+def about(
+    formulas: Sequence[Formula], term: Term, evaluate: Callable[[Mapping[str, Value]], bool] | None = None
+) -> Formula:
+    """A term that depends on just what these formulas depend on."""
+    return Formula(
+        OURS,
+        frozenset().union(*[formula.names for formula in formulas]),
+        term,
+        shared=any(formula.shared for formula in formulas),
+        needs=frozenset().union(*[formula.needs for formula in formulas]),
+        evaluate=evaluate,
+    )
+
+
+def not_all(formulas: Sequence[Formula]) -> Formula:
+    """At least one is false, or raises."""
+    checks = [formula.evaluate for formula in formulas if formula.evaluate is not None]
+    term = negated(joined("and", [holds(formula) for formula in formulas]))
+    if len(checks) < len(formulas):
+        return about(formulas, term)
+    return about(formulas, term, lambda values: not all(check(values) for check in checks))
+
+
+def raises(formula: Formula) -> Formula:
+    return about([formula], negated(formula.defined or TRUE))
+
+
+def holds_or_raises(formula: Formula) -> Formula:
+    return about([formula], Term("or", (negated(formula.defined or TRUE), holds(formula)), BOOL))
+
+
+def equality(name: str, sort: str, value: Found) -> Term:
+    constant = Term(READY, (value.expression,), sort) if isinstance(value, Opaque) else Term("lit", (value,), sort)
+    return Term("=", (Term("var", (name,), sort), constant), BOOL)
+
+
+def pin(name: str, sort: str, value: Found) -> Formula:
+    return Formula(OURS, frozenset((name,)), equality(name, sort, value), label=name)
+
+
+def differs(values: Mapping[str, Found], sort_of: Callable[[str], str], shared: bool) -> Formula:
+    """At least one of the names has another value."""
+    term = negated(joined("and", [equality(name, sort_of(name), value) for name, value in values.items()]))
+    return Formula(OURS, frozenset(values), term, shared=shared)
+
+
+def names_in(formulas: Iterable[Formula]) -> list[str]:
+    return sorted({name for formula in formulas for name in formula.names})

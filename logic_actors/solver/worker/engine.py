@@ -1,0 +1,249 @@
+"""Decides whether exactly these formulas can hold together."""
+
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import partial
+from typing import Any, TypeVar
+
+import z3
+from z3 import z3core as c
+
+from logic_actors.language.formulas import Formula
+from logic_actors.language.sources import Key, Role
+from logic_actors.language.terms import BOOL, INT, Term
+from logic_actors.solver.undecided import OUT_OF_MEMORY, TIMEOUT
+from logic_actors.solver.worker.asts import Ast, Asts, array
+from logic_actors.solver.worker.models import Model
+from logic_actors.solver.worker.watchdog import Watchdog
+
+T = TypeVar("T")
+
+SMALL = 200
+"""Up to this many formulas are loaded for one call. More stay loaded for the next."""
+USES_BEFORE_RENEWAL = 5000
+"""A solver grows a little with every scope that it has had."""
+BACKGROUND_NICENESS = 10
+BACKGROUND_STACK_BYTES = 16 << 20
+
+
+class Status(StrEnum):
+    SAT = "sat"
+    UNSAT = "unsat"
+    UNKNOWN = "unknown"
+
+
+@dataclass(slots=True)
+class Decision:
+    status: Status
+    core: Collection[Formula] = ()
+    """For `unsat`, formulas that cannot hold together. Not always a minimal set."""
+    reason: str = ""
+    model: Callable[[], Model] | None = None
+    """For `sat`. It must be called before the next decision."""
+
+
+def quick_seconds(formulas: int) -> float:
+    """What an easy problem of this size needs at most, on a busy machine."""
+    return 0.25 + 0.0004 * formulas
+
+
+class WarmSolver:
+    """An incremental solver in which each formula is switched on by a selector that no user text can name."""
+
+    def __init__(self, asts: Asts) -> None:
+        self.solver = z3.SimpleSolver(asts.context)
+        self.solver.set("ctrl_c", False)
+        self.solver.push()
+        self.interrupt = partial(c.Z3_solver_interrupt, asts.ref, self.solver.solver)
+        self.uses = 0
+        self._asts = asts
+        self._selectors: list[Any] = []
+        self._slots: dict[int, int] = {}
+        self._loaded: dict[Formula, Ast] = {}
+        self._in_slot: list[Formula] = []
+
+    def select(self, formulas: Collection[Formula]) -> Any:
+        asts, loaded = self._asts, self._loaded
+        # Formulas that are switched off still cost time in every check.
+        if len(loaded) > 1.5 * len(formulas) + 40:
+            self.clear()
+        chosen = []
+        for formula in formulas:
+            selector = loaded.get(formula)
+            if selector is None:
+                body = asts.of(formula)
+                selector = loaded[formula] = self._selector(len(loaded))
+                self._in_slot.append(formula)
+                c.Z3_solver_assert(asts.ref, self.solver.solver, c.Z3_mk_implies(asts.ref, selector, body))
+            chosen.append(selector)
+        return array(chosen)
+
+    def core(self) -> list[Formula]:
+        ref = self._asts.ref
+        vector = z3.AstVector(c.Z3_solver_get_unsat_core(ref, self.solver.solver), self._asts.context)
+        slots = [self._slots[c.Z3_ast_vector_get(ref, vector.vector, k).value] for k in range(len(vector))]
+        return [self._in_slot[slot] for slot in sorted(slots)]
+
+    def clear(self) -> None:
+        if self._loaded:
+            c.Z3_solver_pop(self._asts.ref, self.solver.solver, 1)
+            c.Z3_solver_push(self._asts.ref, self.solver.solver)
+            self._loaded.clear()
+            self._in_slot.clear()
+            self.uses += 1
+
+    def _selector(self, slot: int) -> Ast:
+        if slot == len(self._selectors):
+            # A fresh constant differs from any declared one, even of the same spelling.
+            self._selectors.append(z3.FreshBool("on", self._asts.context))
+            self._slots[self._selectors[slot].ast.value] = slot
+        return self._selectors[slot].ast
+
+
+class Engine:
+    def __init__(self, watchdog: Watchdog) -> None:
+        self.watchdog = watchdog
+        self.asts = Asts()
+        self.exhausted = False
+        """Z3 ran out of memory, and the process should end after this request."""
+        self._warm: dict[bool, WarmSolver] = {}
+
+    def warm_up(self) -> None:
+        """Has Z3 set up its tables before the fork, where all solvers share them."""
+        term = Term(">", (Term("var", ("x",), INT), Term("lit", (0,), INT)), BOOL)
+        self.quickly([Formula(Key(Role.CLAIM), frozenset("x"), term)], time.monotonic() + 10)
+        self.tidy((), 0)
+
+    def decide(self, formulas: Collection[Formula], until: float) -> Decision:
+        decision = self.quickly(formulas, until)
+        return self.thoroughly(formulas, until, decision) if decision.status is Status.UNKNOWN else decision
+
+    def quickly(self, formulas: Collection[Formula], until: float) -> Decision:
+        """On a warm solver, and for a moment only: incremental mode never ends on some easy problems."""
+        now = time.monotonic()
+        if now >= until:
+            return Decision(Status.UNKNOWN, reason=TIMEOUT)
+        return self._incrementally(formulas, now + min(quick_seconds(len(formulas)), (until - now) / 2), _at_once)
+
+    def thoroughly(self, formulas: Collection[Formula], until: float, quick: Decision) -> Decision:
+        """On a fresh solver, which simplifies first, and then by the warm one again if that only lacked time."""
+        now = time.monotonic()
+        if now >= until:
+            return quick
+        solver = z3.Solver(ctx=self.asts.context)
+        for formula in formulas:
+            c.Z3_solver_assert(self.asts.ref, solver.solver, self.asts.of(formula))
+        answer = self.run(solver, now + (until - now) * (0.7 if quick.reason == TIMEOUT else 1))
+        if answer == z3.sat:
+            return Decision(Status.SAT, model=partial(Model, self.asts, solver))
+        if answer == z3.unsat:
+            return Decision(Status.UNSAT, core=list(formulas))
+        reason = self._reason(solver)
+        if quick.reason == TIMEOUT and time.monotonic() < until and not self.exhausted:
+            return self._incrementally(formulas, until, in_background)
+        return Decision(Status.UNKNOWN, reason=reason)
+
+    def run(self, solver: Any, until: float, work: Callable[[], Any] | None = None) -> Any:
+        """Checks a throwaway solver or optimiser under Z3's own timeout."""
+        solver.set("timeout", max(1, int((until - time.monotonic()) * 1000)))
+        solver.set("ctrl_c", False)
+        try:
+            return in_background(work or solver.check)
+        except z3.Z3Exception as error:
+            self.exhausted |= "memory" in str(error)
+            return z3.unknown
+
+    def try_asserting(self, formula: Formula) -> None:
+        """Z3 simplifies what it is given at once, which for some texts never ends."""
+        self._warm_solver(large=False).select([formula])
+
+    def forget(self, symbols: Iterable[str] | None) -> None:
+        """Drops the parser if it knows one of these symbols, or in any case for None."""
+        parser = self.asts.parser
+        if parser is None or (symbols is not None and parser.loaded.isdisjoint(symbols)):
+            return
+        self._warm.clear()
+        self.asts.parser = None
+        if parser.marked_context:
+            needs, self.asts = self.asts.needs, Asts()
+            self.asts.needs = needs
+
+    def tidy(self, stored: Collection[Formula], names: int) -> None:
+        if False in self._warm:
+            self._warm[False].clear()
+        self._warm = {large: warm for large, warm in self._warm.items() if warm.uses < USES_BEFORE_RENEWAL}
+        self.asts.sweep(stored, names)
+
+    def _warm_solver(self, *, large: bool) -> WarmSolver:
+        if large not in self._warm:
+            self._warm[large] = WarmSolver(self.asts)
+        return self._warm[large]
+
+    def _incrementally(
+        self, formulas: Collection[Formula], until: float, run: Callable[[Callable[[], int]], int]
+    ) -> Decision:
+        large = len(formulas) > SMALL
+        warm = self._warm_solver(large=large)
+        selectors = warm.select(formulas)
+        self.watchdog.arm(warm.interrupt, until)
+        try:
+            answer = run(
+                partial(c.Z3_solver_check_assumptions, self.asts.ref, warm.solver.solver, len(selectors), selectors)
+            )
+        except z3.Z3Exception as error:
+            self.exhausted |= "memory" in str(error)
+            answer = z3.Z3_L_UNDEF
+        finally:
+            interrupted = self.watchdog.disarm()
+        if answer == z3.Z3_L_TRUE and not interrupted:
+            return Decision(Status.SAT, model=partial(Model, self.asts, warm.solver))
+        if answer == z3.Z3_L_FALSE and not interrupted:
+            return Decision(Status.UNSAT, core=warm.core())
+        # An interrupted solver may have dropped an assertion, so neither its answer nor a later one counts.
+        del self._warm[large]
+        return Decision(Status.UNKNOWN, reason=TIMEOUT if interrupted else self._reason(warm.solver))
+
+    def _reason(self, solver: Any) -> str:
+        reason = str(solver.reason_unknown())
+        self.exhausted |= "memory" in reason
+        if self.exhausted:
+            return OUT_OF_MEMORY
+        if "timeout" in reason or "canceled" in reason:
+            return TIMEOUT
+        return f"Z3 cannot decide this kind of problem: {' '.join(reason.replace('(', ' ').replace(')', ' ').split())}"
+
+
+def _at_once(work: Callable[[], T]) -> T:
+    return work()
+
+
+def in_background(work: Callable[[], T]) -> T:
+    """Runs long work at a low priority, so that other sessions' quick questions go first.
+
+    A priority cannot be raised again without privileges, but on Linux it belongs to the thread, which then ends.
+    """
+    results: list[T] = []
+    errors: list[BaseException] = []
+
+    def run() -> None:
+        if sys.platform == "linux":
+            with suppress(OSError):
+                os.nice(BACKGROUND_NICENESS)
+        try:
+            results.append(work())
+        except BaseException as error:
+            errors.append(error)
+
+    threading.stack_size(BACKGROUND_STACK_BYTES)
+    thread = threading.Thread(target=run)
+    thread.start()
+    thread.join()
+    if errors:
+        raise errors.pop()
+    return results[0]

@@ -1,0 +1,79 @@
+"""A hypothesis as premises: the baseline, and the candidate that its patch makes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from logic_actors.errors import Notice
+from logic_actors.language import slips
+from logic_actors.language.formulas import Formula
+from logic_actors.language.sources import Facts, Key, Role, Source
+from logic_actors.solver.requests import Hypothesis
+from logic_actors.solver.worker.prover import Premises
+from logic_actors.solver.worker.rulebook import Rulebook
+
+FACTS = Key(Role.FACTS)
+
+
+@dataclass(frozen=True)
+class Patch:
+    """Valid only while its rules are supposed."""
+
+    new: Mapping[str, tuple[Formula, ...]]
+    old: Mapping[str, tuple[Formula, ...]]
+    """The stored rules that it replaces or removes."""
+
+    @classmethod
+    def of(cls, book: Rulebook, hypothesis: Hypothesis) -> "Patch":
+        formulas = book.program.formulas
+        new = {id: formulas(Key(Role.PATCH, id)) for id in hypothesis.set_rules}
+        return cls(
+            new, {id: formulas(Key(Role.RULE, id)) for id in (*new, *hypothesis.remove_rules) if book.is_rule(id)}
+        )
+
+    @property
+    def added(self) -> list[Formula]:
+        return [formula for formulas in self.new.values() for formula in formulas]
+
+    @property
+    def removed(self) -> list[Formula]:
+        return [formula for formulas in self.old.values() for formula in formulas]
+
+    def applied_to(self, premises: Premises) -> Premises:
+        return Premises((*premises.added, *self.added), frozenset(self.removed))
+
+    def __bool__(self) -> bool:
+        return bool(self.new or self.old)
+
+
+NO_PATCH = Patch({}, {})
+
+
+@dataclass(frozen=True)
+class Supposed:
+    facts: tuple[Formula, ...]
+    patch: Patch
+    baseline: Premises
+    candidate: Premises
+    warnings: list[Notice]
+
+
+def patch_texts(hypothesis: Hypothesis) -> dict[Key, Source]:
+    return {Key(Role.PATCH, id): text for id, text in hypothesis.set_rules.items()}
+
+
+def suppose(book: Rulebook, hypothesis: Hypothesis, question: Mapping[Key, Source] | None = None) -> Supposed:
+    texts = patch_texts(hypothesis)
+    texts.update({Key(Role.ASSUMPTION, id): text for id, text in hypothesis.assumptions.items()})
+    if hypothesis.facts:
+        texts[FACTS] = Facts(hypothesis.facts)
+    texts.update(question or {})
+    edit = book.suppose(texts)
+    warnings = [*slips.slips(book.program, edit, list(texts)), *slips.assumed_sorts(book.program, edit, True)]
+    facts = book.program.formulas(FACTS) if hypothesis.facts else ()
+    baseline = Premises((*facts, *book.formulas(Role.ASSUMPTION, hypothesis.assumptions)))
+    patch = Patch.of(book, hypothesis)
+    return Supposed(facts, patch, baseline, patch.applied_to(baseline), warnings)
+
+
+def selected_names(book: Rulebook, wanted: tuple[str, ...]) -> list[str]:
+    return sorted({name for name in map(book.program.spelled, wanted) if name is not None})

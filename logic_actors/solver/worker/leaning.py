@@ -1,0 +1,49 @@
+"""What a conflict or a proof leans on that the user may not have meant."""
+
+from collections.abc import Sequence
+
+from logic_actors.errors import Notice
+from logic_actors.language.formulas import Formula
+from logic_actors.language.sources import Role
+from logic_actors.language.terms import INT
+from logic_actors.solver.worker import phrases
+from logic_actors.solver.worker.conflicts import Conflict
+from logic_actors.solver.worker.connectives import names_in, not_all
+from logic_actors.solver.worker.engine import Status
+from logic_actors.solver.worker.hypothesis import Patch
+from logic_actors.solver.worker.rulebook import Rulebook
+from logic_actors.solver.worker.standing import judge_raising
+from logic_actors.wording import listed
+
+MOST_RAISING = 3
+
+
+def leans_on(
+    book: Rulebook, conflict: Conflict, patch: Patch, until: float, claim: Sequence[Formula] = (), denied: bool = False
+) -> list[Notice]:
+    """`claim` is part of the conflict as it stands or, if `denied`, negated."""
+    warnings = []
+    for formula in conflict.formulas:
+        if formula.defined is not None and formula.key.role in (Role.RULE, Role.PATCH) and len(warnings) < MOST_RAISING:
+            verdict = judge_raising(book, formula, until, patch)
+            if verdict.status == "fail":
+                warnings.append(phrases.may_raise(formula.key.id, verdict))
+    return warnings + _whole_numbers(book, conflict, claim, denied, until)
+
+
+def _whole_numbers(
+    book: Rulebook, conflict: Conflict, claim: Sequence[Formula], denied: bool, until: float
+) -> list[Notice]:
+    program, formulas = book.program, [*conflict.formulas, *claim]
+    in_scripts = names_in(formula for formula in formulas if formula.script is not None)
+    names = frozenset(filter(program.int_by_default, names_in(formulas))).difference(in_scripts)
+    if not names:
+        return []
+    rules, goals = ([program.relaxed(formula, names) for formula in part] for part in (conflict.formulas, claim))
+    if book.engine.quickly([*rules, *([not_all(goals)] if denied else goals)], until).status is not Status.SAT:
+        return []
+    message = (
+        f"This holds only because {listed(sorted(names))} {'is' if len(names) == 1 else 'are'} taken as whole. "
+        f"If fractions can occur, declare so in a bundle: `{min(names)}: float`."
+    )
+    return [Notice("W_ASSUMED_SORT", message, {"sorts": dict.fromkeys(sorted(names), INT)})]

@@ -1,0 +1,68 @@
+"""The standing questions about the stored rules, and their answers for as long as nothing near them changes."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from logic_actors.language.formulas import Formula
+
+
+@dataclass(frozen=True)
+class Verdict:
+    status: Literal["pass", "fail", "unknown"]
+    reason: str = ""
+    counterexample: dict[str, Any] | None = None
+    core: tuple[Formula, ...] = ()
+    """What proves it, where a proof decided it."""
+    footprint: frozenset[Hashable] = field(default=frozenset(), repr=False)
+    """The names and keys that it depends on.
+
+    A proof stands while its formulas do. A counterexample stands while its region does and the witness keeps the values
+    at that region's border. Both are so as long as no edit and no move of the witness touches the footprint.
+    """
+
+
+class Ledger:
+    def __init__(self) -> None:
+        self.verdicts: dict[str, Verdict] = {}
+        """The last verdict on each id, which is out of date if the id is in `stale`."""
+        self.stale: dict[str, None] = {}
+        self.failing: set[str] = set()
+        self.undecided: set[str] = set()
+        self._readers: dict[Hashable, set[str]] = {}
+
+    def open(self, id: str) -> None:
+        self.close(id)
+        self.stale[id] = None
+
+    def close(self, id: str) -> None:
+        self._unlink(id)
+        self.verdicts.pop(id, None)
+        self.stale.pop(id, None)
+        self.failing.discard(id)
+        self.undecided.discard(id)
+
+    def record(self, id: str, verdict: Verdict) -> None:
+        self.close(id)
+        self.verdicts[id] = verdict
+        for mark in verdict.footprint:
+            self._readers.setdefault(mark, set()).add(id)
+        if verdict.status != "pass":
+            (self.failing if verdict.status == "fail" else self.undecided).add(id)
+
+    def readers(self, marks: Iterable[Hashable]) -> set[str]:
+        if not self._readers:
+            return set()
+        return set().union(*[self._readers[mark] for mark in marks if mark in self._readers])
+
+    def touch(self, marks: Iterable[Hashable]) -> None:
+        for id in sorted(self.readers(marks)):
+            self._unlink(id)
+            self.stale[id] = None
+
+    def _unlink(self, id: str) -> None:
+        if id in self.verdicts and id not in self.stale:
+            for mark in self.verdicts[id].footprint:
+                self._readers[mark].discard(id)
+                if not self._readers[mark]:
+                    del self._readers[mark]

@@ -1,0 +1,92 @@
+"""Values out of a Z3 model."""
+
+import ctypes
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+import z3
+from z3 import z3core as c
+
+from logic_actors.language.terms import BOOL, INT, REAL, STRING, Value
+from logic_actors.language.values import to_wire
+from logic_actors.solver.worker.asts import Ast, Asts
+
+DEFAULTS: dict[str, Value] = {BOOL: False, INT: 0, REAL: 0, STRING: ""}
+LONGEST_STRING = 100_000
+LONGEST_TEXT = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Opaque:
+    """A value that Python cannot hold: an irrational, or one of a bundle's sorts."""
+
+    text: str
+    expression: Any
+
+
+Found: TypeAlias = Value | Opaque
+
+
+def on_wire(values: dict[str, Found]) -> dict[str, Any]:
+    return {name: value.text if isinstance(value, Opaque) else to_wire(value) for name, value in values.items()}
+
+
+class Model:
+    def __init__(self, asts: Asts, solver: Any) -> None:
+        self._asts = asts
+        self._model = z3.ModelRef(c.Z3_solver_get_model(asts.ref, solver.solver), asts.context)
+
+    def value(self, name: str, sort: str) -> Found:
+        ref, constant = self._asts.ref, self._asts.constant(name, sort)
+        if sort in DEFAULTS:
+            ast = c.Z3_model_get_const_interp(ref, self._model.model, c.Z3_get_app_decl(ref, constant))
+            if not ast:
+                return DEFAULTS[sort]
+            if sort == BOOL and (truth := c.Z3_get_bool_value(ref, ast)) != z3.Z3_L_UNDEF:
+                return bool(truth == z3.Z3_L_TRUE)
+            if sort == INT and c.Z3_get_ast_kind(ref, ast) == z3.Z3_NUMERAL_AST:
+                return int(c.Z3_get_numeral_string(ref, ast))
+        return self.evaluate(constant)
+
+    def evaluate(self, ast: Ast) -> Found:
+        value = self._model.eval(self._asts.wrap(ast), model_completion=True)
+        if z3.is_true(value) or z3.is_false(value):
+            return bool(z3.is_true(value))
+        if z3.is_algebraic_value(value):
+            return Opaque(value.as_decimal(10), value)
+        if z3.is_arith(value) and (number := _number(value)) is not None:
+            return number.numerator if number.denominator == 1 else number
+        if z3.is_string(value) and (text := _string(value)) is not None:
+            return text
+        shown = " ".join(value.sexpr().split()) if "\n" in value.sexpr() else value.sexpr()
+        if z3.is_const(value) and shown.startswith("|"):
+            shown = shown.strip("|")
+        return Opaque(shown if len(shown) <= LONGEST_TEXT else shown[:LONGEST_TEXT] + "...", value)
+
+
+def _number(value: Any) -> Fraction | None:
+    if z3.is_int_value(value) or z3.is_rational_value(value):
+        return Fraction(c.Z3_get_numeral_string(value.ctx_ref(), value.ast))
+    if z3.is_app_of(value, z3.Z3_OP_POWER):  # Z3 leaves large powers unevaluated.
+        base, exponent = map(_number, value.children())
+        if base and exponent is not None and exponent.denominator == 1 and 0 <= exponent <= 10_000:
+            return base**exponent.numerator
+    return None
+
+
+def _string(value: Any) -> str | None:
+    """Z3 gives a string that only has to be long as a concatenation of powers."""
+    if z3.is_string_value(value):
+        length = c.Z3_get_string_length(value.ctx_ref(), value.ast)
+        codes = (ctypes.c_uint * length)()
+        c.Z3_get_string_contents(value.ctx_ref(), value.ast, length, codes)
+        return None if any(0xD800 <= code <= 0xDFFF for code in codes) else "".join(map(chr, codes))
+    if z3.is_app_of(value, z3.Z3_OP_SEQ_CONCAT):
+        parts = [_string(part) for part in value.children()]
+        return None if None in parts else "".join(part or "" for part in parts)
+    if z3.is_app(value) and value.decl().name().endswith(".power"):
+        base, count = _string(value.arg(0)), _number(value.arg(1))
+        if base is not None and count is not None and len(base) * count <= LONGEST_STRING:
+            return base * int(count)
+    return None

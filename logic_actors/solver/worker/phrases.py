@@ -1,0 +1,85 @@
+"""Pieces of the sentences that explain an answer."""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from logic_actors.errors import Notice
+from logic_actors.language.sources import Role
+from logic_actors.solver.worker.conflicts import Conflict
+from logic_actors.solver.worker.ledger import Verdict
+from logic_actors.solver.worker.rulebook import Rulebook
+from logic_actors.solver.worker.standing import FACTS_IMPOSSIBLE, RULE_REMOVED
+from logic_actors.wording import listed, quoted
+
+SHOWN_VALUES = 6
+SHOWN_CHARACTERS = 40
+
+
+def ids(names: Iterable[str]) -> str:
+    return listed([quoted(name, 80) for name in names])
+
+
+def counted(noun: str, names: list[str]) -> str:
+    """`rule 'a'`, or `rules 'a' and 'b'`."""
+    return f"{noun}{'s' if len(names) > 1 else ''} {ids(names)}"
+
+
+def values(example: Mapping[str, Any]) -> str:
+    def shown(value: Any) -> str:
+        text = json.dumps(value, ensure_ascii=False)
+        return text if len(text) <= SHOWN_CHARACTERS else text[:SHOWN_CHARACTERS] + "..."
+
+    pairs = [f"{name} = {shown(value)}" for name, value in list(example.items())[:SHOWN_VALUES]]
+    return ", ".join(pairs + ["..."] * (len(example) > SHOWN_VALUES))
+
+
+def for_example(example: Mapping[str, Any] | None) -> str:
+    return f" (for example {values(example)})" if example else ""
+
+
+def culprits(conflict: Conflict) -> str:
+    """`'a' and 'b' with fact 'x'`."""
+    parts = [ids(conflict.ids), counted("fact", conflict.facts) if conflict.facts else ""]
+    return " with ".join(filter(None, parts))
+
+
+def clash(conflict: Conflict) -> str:
+    alone = len(conflict.ids) + len(conflict.facts) == 1
+    return f"{culprits(conflict)} {'can never hold' if alone else 'cannot hold together'}"
+
+
+def setting_advice(book: Rulebook, conflict: Conflict) -> str:
+    """A fact cannot override a rule, which surprises those who ask about another value of a setting."""
+    if not conflict.facts:
+        return ""
+    settings = {f.key.id: book.program.settings(f.key) for f in conflict.formulas if f.key.role is Role.RULE}
+    direct = [id for id, names in settings.items() if not names.isdisjoint(conflict.facts)]
+    if not (found := sorted(direct or [id for id, names in settings.items() if names])):
+        return ""
+    return f" To try another setting, patch {counted('rule', found)} in hypothesis.patch.set_rules."
+
+
+def failure(id: str, verdict: Verdict) -> str:
+    why = for_example(verdict.counterexample)
+    if verdict.reason == FACTS_IMPOSSIBLE:
+        why = " (the rules forbid its facts)"
+    elif verdict.reason == RULE_REMOVED:
+        why = f" (a rule that it names is removed, and no longer follows){why}"
+    elif not why:
+        why = " (its claim can never hold)" if verdict.core else ""
+    return ids([id]) + why
+
+
+def failures(verdicts: Mapping[str, Verdict]) -> str:
+    """`expectation 'a' (for example x = 1) and 'b'`."""
+    first, *others = verdicts
+    return f"expectation{'s' if others else ''} {listed([failure(first, verdicts[first]), *map(quoted, others)])}"
+
+
+def may_raise(id: str, verdict: Verdict) -> Notice:
+    message = (
+        f"Rule {ids([id])} can divide by zero or miss a key{for_example(verdict.counterexample)}, and silently "
+        "excludes those inputs. Guard it as the code does, or add a rule that says they cannot occur."
+    )
+    return Notice("W_MAY_RAISE", message, {"id": id, "example": verdict.counterexample or {}})

@@ -1,0 +1,257 @@
+"""The solver's copy of a session's bundles, rules and expectations, and every cache that follows them."""
+
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from logic_actors.errors import Code, ToolError
+from logic_actors.language.errors import CompileError, Place, describe
+from logic_actors.language.formulas import Formula
+from logic_actors.language.program import Edit, Program
+from logic_actors.language.sources import Facts, Key, Role, Sorts, Source, Text
+from logic_actors.language.terms import INT, REAL
+from logic_actors.limits import Limits
+from logic_actors.solver.frames import Sync
+from logic_actors.solver.requests import Expected, Logic, Statement
+from logic_actors.solver.worker.engine import Engine
+from logic_actors.solver.worker.graph import Graph, links
+from logic_actors.solver.worker.ledger import Ledger
+from logic_actors.solver.worker.parsing import Rejected
+from logic_actors.solver.worker.prover import Prover
+from logic_actors.solver.worker.witness import Witness
+
+ASSERTED = (Role.BUNDLE, Role.RULE)
+STORED_ROLES = (*ASSERTED, Role.EXPECTATION, Role.EXPECTATION_FACTS)
+INHERITED = Key(Role.SORTS, "inherited")
+
+
+def sources(id: str, item: Logic | None) -> dict[Key, Source]:
+    if isinstance(item, Statement):
+        return {Key(Role.BUNDLE if item.is_bundle else Role.RULE, id): Text(item.lang, item.text)}
+    found: dict[Key, Source] = {}
+    if item is not None and item.claim is not None:
+        found[Key(Role.EXPECTATION, id)] = item.claim
+        if item.facts:
+            found[Key(Role.EXPECTATION_FACTS, id)] = Facts(item.facts)
+    return found
+
+
+@dataclass
+class Write:
+    """An edit of the stored items that can still be taken back."""
+
+    changes: Mapping[str, Logic | None]
+    former: Mapping[str, Logic | None]
+    former_sorts: Mapping[str, str]
+    edit: Edit
+
+
+class Rulebook:
+    def __init__(self, engine: Engine, limits: Limits) -> None:
+        self.engine = engine
+        self.program = Program(limits)
+        self.graph = Graph()
+        self.witness = Witness(self._touch)
+        self.prover = Prover(engine, self.program, self.graph, self.witness)
+        self.items: dict[str, Logic] = {}
+        self.counts = dict.fromkeys((*ASSERTED, Role.EXPECTATION), 0)
+        self.uncompilable: dict[str, tuple[Logic, ToolError]] = {}
+        """Stored items that are kept out of `items`. Only a store written by the original server has any."""
+        self.expectations = Ledger()
+        self.raising = Ledger()
+        """For each rule that can raise, `fail` if the other rules let it."""
+        self._sorts: Mapping[str, str] = {}
+        self._revision: int | None = None
+        self._trial: Write | None = None
+        self._supposed: Edit | None = None
+        engine.asts.needs = self.program.declarations_for
+
+    def catch_up(self, revision: int, sync: Sync | None) -> None:
+        """Keeps the last trial write if the session stored exactly that, and takes it back otherwise."""
+        trial = self._trial
+        if self._revision != (revision if sync is None else sync.since):
+            raise AssertionError(f"the solver holds revision {self._revision}, which the session does not expect")
+        self._revision = revision
+        if trial is not None and sync is not None and self._is_stored(trial, sync):
+            self._trial = None
+            self.witness.keep()
+            if not self.uncompilable:
+                return
+        else:
+            self.take_back()
+        if sync is not None:
+            waiting = {id: item for id, (item, _) in self.uncompilable.items()}
+            self._load({**waiting, **sync.changes}, sync.sorts)
+
+    def try_write(self, changes: Mapping[str, Logic | None], sorts: Mapping[str, str] | None) -> Write:
+        self._trial = self._write(changes, self._sorts if sorts is None else sorts, probe=True)
+        return self._trial
+
+    def take_back(self) -> None:
+        if (trial := self._trial) is not None:
+            self._trial = None
+            self._undo(trial.edit)
+            self._set_items(trial.former, trial.former_sorts)
+
+    def require_whole(self) -> None:
+        if self.uncompilable:
+            id, (_, error) = min(self.uncompilable.items())
+            message = f"Stored item '{id}' does not compile, so nothing can be proved. Replace or remove it. {error}"
+            raise ToolError(error.code, message, {**error.details, "id": id})
+
+    def suppose(self, texts: Mapping[Key, Source]) -> Edit:
+        """Adds texts beside the stored ones until `tidy`, in place of any supposed before."""
+        self.stop_supposing()
+        self._supposed = self._edit(texts, probe=False)
+        return self._supposed
+
+    def stop_supposing(self) -> None:
+        if (edit := self._supposed) is not None:
+            self._supposed = None
+            self._undo(edit)
+
+    def tidy(self) -> None:
+        self.stop_supposing()
+        self.prover.tidy()
+        self.engine.tidy(self.graph.formulas, len(self.program.names()))
+
+    def formulas(self, role: Role, ids: Iterable[str]) -> tuple[Formula, ...]:
+        return tuple([formula for id in ids for formula in self.program.formulas(Key(role, id))])
+
+    def rule_ids(self) -> list[str]:
+        return [id for id in self.items if self.is_rule(id)]
+
+    def is_rule(self, id: str) -> bool:
+        return isinstance(item := self.items.get(id), Statement) and not item.is_bundle
+
+    def _is_stored(self, trial: Write, sync: Sync) -> bool:
+        # By repr, because the facts 1, 1.0 and True are equal to Python and not to us.
+        return sync.sorts == self._sorts and all(
+            (item := sync.changes.get(id, trial.former.get(id))) == self.items.get(id)
+            and (not isinstance(item, Expected) or repr(item) == repr(self.items[id]))
+            for id in sync.changes.keys() | trial.changes.keys()
+        )
+
+    def _load(self, changes: dict[str, Logic | None], sorts: Mapping[str, str]) -> None:
+        self.uncompilable = {}
+        while True:
+            try:
+                self._write(changes, sorts, probe=False)
+            except CompileError as error:
+                id = error.key.id
+                item = changes.get(id, self.items.get(id))
+                if item is None or error.key.role not in STORED_ROLES:
+                    raise
+                self.uncompilable[id], changes[id] = (item, error.with_traceback(None)), None
+            else:
+                self.witness.keep()
+                return
+
+    def _write(self, changes: Mapping[str, Logic | None], sorts: Mapping[str, str], *, probe: bool) -> Write:
+        former = {id: self.items.get(id) for id in changes}
+        texts: dict[Key, Source | None] = {}
+        for id, item in changes.items():
+            texts.update(dict.fromkeys(sources(id, former[id])))
+            texts.update(sources(id, item))
+        if sorts != self._sorts:
+            texts[INHERITED] = Sorts(sorts) if sorts else None
+        write = Write(changes, former, self._sorts, self._edit(texts, probe=probe))
+        self._set_items(changes, sorts)
+        return write
+
+    def _set_items(self, changes: Mapping[str, Logic | None], sorts: Mapping[str, str]) -> None:
+        self._sorts = sorts
+        for id, item in changes.items():
+            if (old := self.items.pop(id, None)) is not None:
+                self.counts[_role(old)] -= 1
+                self.expectations.close(id)
+            if item is not None:
+                self.items[id] = item
+                self.counts[_role(item)] += 1
+                if isinstance(item, Expected):
+                    self.expectations.open(id)
+
+    def _edit(self, texts: Mapping[Key, Source | None], *, probe: bool) -> Edit:
+        edit = self.program.edit(texts)
+        try:
+            with self._blaming(texts):
+                self._show_to_z3(edit, probe)
+        except CompileError:
+            self.program.undo(edit)
+            self.engine.forget(None)
+            raise
+        if keys := _stored_keys(edit):
+            self.witness.save()
+            old, new = self._relink(keys, edit.recompiled)
+            for name in {name for formula in old for name in formula.names}:
+                if name not in self.graph.mentions or edit.resorted.get(name, (INT, REAL)) != (INT, REAL):
+                    self.witness.move(name, None)
+            self.witness.replace(old, new)
+        return edit
+
+    def _undo(self, edit: Edit) -> None:
+        keys = _stored_keys(edit)
+        current = {key: self.program.formulas(key) for key in keys}
+        self.program.undo(edit)
+        self.engine.forget(edit.redefined)
+        if keys:
+            self._relink(keys, current)
+            self.witness.restore()
+
+    def _show_to_z3(self, edit: Edit, probe: bool) -> None:
+        """Only Z3 can tell whether SMT-LIB text is well formed."""
+        self.engine.forget(edit.redefined)
+        for declaration in edit.declared:
+            self.engine.asts.reader().declare(declaration)
+        for key in edit.recompiled:
+            for formula in self.program.formulas(key):
+                if formula.shared:
+                    self.engine.asts.of(formula)
+                    if probe:
+                        self.engine.try_asserting(formula)
+
+    @contextmanager
+    def _blaming(self, texts: Mapping[Key, Source | None]) -> Iterator[None]:
+        try:
+            yield
+        except Rejected as rejected:
+            cause = next((key for key in texts if key.role is Role.BUNDLE), next(iter(texts)))
+            key = rejected.key or cause
+            problem, place = rejected.problem, Place(rejected.line, rejected.column)
+            hint = "Check the sorts and the number of arguments, and that every name is declared."
+            if key not in texts:
+                problem = f"it would not compile after this change to {describe(cause)}: {problem}"
+                hint = "Change both in one logic_apply."
+            raise CompileError(key, Code.PARSE_ERROR, problem, hint, place) from None
+
+    def _relink(
+        self, keys: list[Key], before: Mapping[Key, tuple[Formula, ...]]
+    ) -> tuple[list[Formula], list[Formula]]:
+        """Brings the graph and the ledgers in line with the program. Gives the formulas that went and came."""
+        asserted = [key for key in keys if key.role in ASSERTED]
+        old = [formula for key in asserted for formula in before[key]]
+        new = [formula for key in asserted for formula in self.program.formulas(key)]
+        for formula in old:
+            self.graph.remove(formula)
+            self.raising.close(formula.key.id)
+        for formula in new:
+            self.graph.add(formula)
+            if formula.defined is not None:
+                self.raising.open(formula.key.id)
+        self.engine.asts.retire(old)
+        self._touch([*keys, *(name for formula in (*old, *new) for name in links(formula))])
+        return old, new
+
+    def _touch(self, marks: Iterable[Hashable]) -> None:
+        self.expectations.touch(marks)
+        self.raising.touch(marks)
+
+
+def _stored_keys(edit: Edit) -> list[Key]:
+    return [key for key in edit.recompiled if key.role in STORED_ROLES]
+
+
+def _role(item: Logic) -> Role:
+    if isinstance(item, Expected):
+        return Role.EXPECTATION
+    return Role.BUNDLE if item.is_bundle else Role.RULE

@@ -1,0 +1,84 @@
+"""A solver process's life: read an order, catch up with the session, answer, tidy up."""
+
+import gc
+import socket
+import traceback
+from collections.abc import Callable
+from typing import Any
+
+import z3
+
+from logic_actors.errors import Code, ToolError
+from logic_actors.limits import Limits
+from logic_actors.solver import frames
+from logic_actors.solver.frames import Done, Order
+from logic_actors.solver.requests import Answer, Ask, Check, Export, Judge, Review, Symbols, Trial
+from logic_actors.solver.undecided import OUT_OF_MEMORY, TIMEOUT, undecided
+from logic_actors.solver.worker.answers import ask, check, judge, listings, review, trial
+from logic_actors.solver.worker.engine import Engine
+from logic_actors.solver.worker.rulebook import Rulebook
+
+ANSWERS: dict[type, Callable[[Rulebook, Any], Answer]] = {
+    Trial: trial.answer,
+    Check: check.answer,
+    Ask: ask.answer,
+    Review: review.answer,
+    Judge: judge.answer,
+    Symbols: listings.symbols,
+    Export: listings.export,
+}
+OBJECTS_BEFORE_COLLECTION = 20_000
+
+
+def serve(connection: socket.socket, engine: Engine, limits: Limits) -> None:
+    engine.watchdog.start(connection)
+    book, buffer = Rulebook(engine, limits), bytearray()
+    while True:
+        while (order := frames.take(buffer)) is None:
+            if not (data := connection.recv(1 << 16)):
+                return
+            buffer += data
+        assert isinstance(order, Order)
+        done = carry_out(book, order)
+        engine.watchdog.finish(done)
+        if done.dying:
+            return
+        # After the reply, so that no one waits for it.
+        book.tidy()
+        if gc.get_count()[0] > OBJECTS_BEFORE_COLLECTION:
+            gc.collect(2 if gc.get_count()[2] >= 20 else 1)
+
+
+def carry_out(book: Rulebook, order: Order) -> Done:
+    request, watchdog = order.request, book.engine.watchdog
+    is_write = isinstance(request, Trial)
+    watchdog.last_words = lambda: undecided(request, TIMEOUT)
+    watchdog.begin(order.seconds, order.most_seconds, loading=is_write or order.sync is not None)
+    try:
+        book.catch_up(order.revision, order.sync)
+    except Exception as error:
+        return failure(order, error)
+    try:
+        if order.sync is not None and not is_write:
+            watchdog.restart()
+        return Done(ANSWERS[type(request)](book, request), dying=book.engine.exhausted)
+    except ToolError as error:
+        return Done(ToolError(error.code, error.message, error.details))
+    except Exception as error:
+        return failure(order, error)
+
+
+def failure(order: Order, error: Exception) -> Done:
+    """The process ends after any surprise, since its state can no longer be trusted."""
+    if isinstance(error, ToolError):
+        return Done(ToolError(error.code, error.message, error.details), dying=True)
+    if isinstance(error, MemoryError) or (isinstance(error, z3.Z3Exception) and "memory" in str(error)):
+        if isinstance(order.request, Trial):
+            message = "The solver ran out of memory while loading this text, and nothing changed. Simplify it."
+            return Done(ToolError(Code.LIMIT, message), dying=True)
+        return Done(undecided(order.request, OUT_OF_MEMORY), dying=True)
+    traceback.print_exception(error)
+    if isinstance(order.request, Judge):
+        return Done(undecided(order.request, "the solver failed"), dying=True)
+    message = f"The solver failed ({type(error).__name__}: {str(error)[:200]}). Nothing changed, and it was restarted."
+    return Done(ToolError(Code.SOLVER_ERROR, message), dying=True)

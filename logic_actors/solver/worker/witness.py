@@ -1,0 +1,72 @@
+"""One solution of the stored rules, kept up to date as they change."""
+
+from collections.abc import Callable, Collection, Iterable
+from typing import NamedTuple
+
+from logic_actors.language.formulas import Formula
+from logic_actors.language.terms import Value
+
+
+class Saved(NamedTuple):
+    values: dict[str, Value | None]
+    unsettled: dict[Formula, bool]
+    conflicts: list[Collection[Formula]]
+
+
+class Witness:
+    """Invariant: some model satisfies every stored formula outside `unsettled`, and agrees with `values`.
+
+    A name is missing from `values` if no formula mentions it, or if Python cannot hold its value.
+    """
+
+    def __init__(self, on_move: Callable[[Iterable[str]], None]) -> None:
+        self.values: dict[str, Value] = {}
+        self.unsettled: dict[Formula, bool] = {}
+        """Each formula not known to hold, and whether a quick attempt to satisfy it has failed."""
+        self.conflicts: list[Collection[Formula]] = []
+        """Sets of stored formulas that are known not to hold together."""
+        self._on_move = on_move
+        self._saved: Saved | None = None
+
+    def move(self, name: str, value: Value | None) -> None:
+        old = self.values.get(name)
+        if self._saved is not None:
+            self._saved.values.setdefault(name, old)
+        if value is None:
+            self.values.pop(name, None)
+        else:
+            self.values[name] = value
+        if value is None or value != old:
+            self._on_move((name,))
+
+    def replace(self, removed: Collection[Formula], added: Iterable[Formula]) -> None:
+        for formula in removed:
+            self.unsettled.pop(formula, None)
+        if removed and self.conflicts:
+            gone = set(removed)
+            self.conflicts = [conflict for conflict in self.conflicts if gone.isdisjoint(conflict)]
+        for formula in added:
+            if not self._already_holds(formula):
+                self.unsettled[formula] = False
+
+    def sharpen(self, conflict: Collection[Formula], smaller: Collection[Formula]) -> None:
+        self.conflicts = [smaller if known is conflict else known for known in self.conflicts]
+
+    def save(self) -> None:
+        self._saved = Saved({}, dict(self.unsettled), list(self.conflicts))
+
+    def keep(self) -> None:
+        self._saved = None
+
+    def restore(self) -> None:
+        saved, self._saved = self._saved, None
+        assert saved is not None
+        for name, value in saved.values.items():
+            self.move(name, value)
+        self.unsettled, self.conflicts = saved.unsettled, saved.conflicts
+
+    def _already_holds(self, formula: Formula) -> bool:
+        # Outside its bounds, a formula that needs them has no meaning, and the witness may be outside new ones.
+        if formula.evaluate is None or formula.needs or not self.values.keys() >= formula.names:
+            return False
+        return formula.evaluate(self.values)

@@ -1,0 +1,41 @@
+"""`logic_ask`."""
+
+from pydantic import Field
+
+from logic_actors.solver.requests import Ask, Hypothesis
+from logic_actors.tools.arguments import Arguments, Content
+from logic_actors.tools.logic.brevity import brief
+from logic_actors.tools.logic.hypothesis import HypothesisArguments, RuleText, TimeoutMs, solver_seconds
+from logic_actors.tools.tool import Context, Reply, tool
+
+
+class AskArguments(Arguments):
+    claim: Content | None = Field(None, description="A condition, such as `total >= 0`")
+    hypothesis: HypothesisArguments | None = Field(None, description="The question is put to the patched rules")
+    ranges: list[str] = Field([], description="Numeric expressions whose least and greatest values you want")
+    forced: bool = Field(False, description="List the names that can take only one value")
+    examples: int = Field(0, ge=0, le=50, description="How many different solutions of the claim to list")
+    model_symbols: list[str] = Field([], description="The names to show in examples")
+    timeout_ms: TimeoutMs = None
+
+
+@tool(
+    "Ask What Follows",
+    "Ask what follows from the rules. verdict: the claim holds always, never or sometimes, with the rules that prove "
+    "it or a counterexample; consistent if there is no claim; contradictory if the premises cannot hold; or unknown.",
+    read_only=True,
+)
+async def logic_ask(context: Context, arguments: AskArguments) -> Reply:
+    model = context.session.model
+    request = Ask(
+        arguments.hypothesis.resolve(model) if arguments.hypothesis else Hypothesis(),
+        None if arguments.claim is None else RuleText(rule=arguments.claim).as_text(),
+        tuple(dict.fromkeys(arguments.ranges)),
+        arguments.forced,
+        arguments.examples,
+        tuple(arguments.model_symbols),
+    )
+    answer = await context.session.solve(request, solver_seconds(arguments.timeout_ms, context.limits))
+    spared = ("ranges", "forced", "examples", *(("example", "counterexample") if arguments.model_symbols else ()))
+    advice = "Name the values that you need in model_symbols."
+    return brief(answer.result, answer.warnings, context.limits, advice, spared)

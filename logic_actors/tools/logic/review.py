@@ -1,0 +1,49 @@
+"""`logic_review`."""
+
+from pydantic import Field
+
+from logic_actors.model.items import Binding
+from logic_actors.solver.requests import Review
+from logic_actors.tools.arguments import Arguments
+from logic_actors.tools.logic.brevity import brief
+from logic_actors.tools.logic.hypothesis import TimeoutMs, solver_seconds
+from logic_actors.tools.tool import Context, Reply, tool
+from logic_actors.wording import quoted
+
+DEFAULT_LIMIT = 50
+MILDER_THAN_A_STALE_BINDING = ("redundant_rule", "expectation_trivial")
+
+
+class ReviewArguments(Arguments):
+    limit: int | None = Field(None, ge=1, le=1000, description=f"Most findings. Default {DEFAULT_LIMIT}")
+    timeout_ms: TimeoutMs = None
+
+
+@tool(
+    "Review Model",
+    "Find what is wrong with the stored model, worst first: contradictions, failing or trivial expectations, dead "
+    "conditions, rules that can raise, look-alike names, stale bindings and redundant rules. complete is false if "
+    "there may be more.",
+    read_only=True,
+)
+async def logic_review(context: Context, arguments: ReviewArguments) -> Reply:
+    limit, bindings = arguments.limit or DEFAULT_LIMIT, context.session.model.all(Binding)
+    answer = await context.session.solve(Review(limit), solver_seconds(arguments.timeout_ms, context.limits))
+    stale = [_stale(bindings[id]) for id in sorted(bindings) if bindings[id].stale]
+    found = sorted([*answer.result["findings"], *stale], key=lambda each: each["code"] in MILDER_THAN_A_STALE_BINDING)
+    result = {"findings": found[:limit], "complete": answer.result["complete"] and len(found) <= limit}
+    if arguments.limit:
+        return Reply(result)
+    reply = brief(result, [], context.limits, "Pass a limit for all of them.")
+    if reply.warnings and reply.result:
+        reply.result["complete"] = False
+    return reply
+
+
+def _stale(binding: Binding) -> dict[str, object]:
+    what = "is gone" if binding.stale == "missing" else "has changed"
+    message = (
+        f"The code at {quoted(binding.path)} that binding {quoted(binding.id)} points to {what}. "
+        "Check its rules against the code, then update the binding."
+    )
+    return {"code": "stale_binding", "ids": [binding.id], "message": message}
