@@ -1,0 +1,26 @@
+"""The console at /supervisor: one page, the API behind it, and the socket that tells it when to look again."""
+
+from starlette.routing import BaseRoute
+
+from logic_actors.actors.service import Service
+from transport.console import page
+from transport.console.activity import Activity
+from transport.console.commands import SidecarApi
+from transport.console.events import EventSocket
+from transport.console.models import ModelApi
+from transport.console.projects import ProjectApi
+from transport.console.sessions import SessionApi
+from transport.sidecars import SidecarHub
+
+
+def routes(service: Service, hub: SidecarHub) -> list[BaseRoute]:
+    activity = Activity(service)
+    events = EventSocket(service, hub, activity)
+    return [
+        *page.routes(),
+        *events.routes(),
+        *SessionApi(service, activity, events.publish).routes(),
+        *ModelApi(service).routes(),
+        *SidecarApi(hub).routes(),
+        *ProjectApi(service).routes(),
+    ]

@@ -1,0 +1,74 @@
+"""What every route under /supervisor/api shares: JSON in, `{ok, ...}` out, and errors as `{ok, error, message}`."""
+
+import json
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from logic_actors.errors import Code, ToolError
+from transport.access import Refused
+from transport.protocol.messages import encode
+
+Json = dict[str, Any]
+
+PRIVATE = {"Cache-Control": "no-store", "Referrer-Policy": "no-referrer", "X-Content-Type-Options": "nosniff"}
+STATUSES = {Code.UNKNOWN_ID: 404, Code.BUSY: 503, Code.TIMEOUT: 504, Code.STORE: 500, Code.SOLVER_ERROR: 500}
+
+
+class ApiError(Refused):
+    """A refusal whose body has more keys."""
+
+    def __init__(self, status: int, error: str, message: str, **more: object) -> None:
+        super().__init__(status, error, message)
+        self.more = more
+
+
+def route(method: str, path: str, handler: Callable[[Request], Awaitable[Json]]) -> Route:
+    async def endpoint(request: Request) -> Response:
+        try:
+            # Another site's form cannot send this type, and its script may not without asking first.
+            if method == "POST" and _media_type(request) != "application/json":
+                raise Refused(415, "json_required", "Send the body with `Content-Type: application/json`.")
+            return _reply(200, {"ok": True, **await handler(request)})
+        except Refused as refusal:
+            more = refusal.more if isinstance(refusal, ApiError) else {}
+            return _reply(refusal.status, {"ok": False, "error": refusal.error, "message": refusal.message, **more})
+        except ToolError as error:
+            return _reply(STATUSES.get(error.code, 400), {"ok": False, "error": error.code, "message": error.message})
+
+    return Route(f"/supervisor/api{path}", endpoint, methods=[method])
+
+
+async def body_of(request: Request) -> Json:
+    """An empty body is `{}`, but a garbled one is refused: the defaults of a reset would wipe the log."""
+    content = await request.body()
+    try:
+        body = json.loads(content) if content.strip() else {}
+    except (ValueError, RecursionError):
+        body = None
+    if not isinstance(body, dict):
+        raise Refused(400, "invalid_json", "The body must be a JSON object.")
+    return body
+
+
+def whole(request: Request, name: str, default: int, least: int, most: int) -> int:
+    """A number in the query, brought within its range."""
+    try:
+        return max(least, min(most, int(request.query_params[name])))
+    except (KeyError, ValueError):
+        return default
+
+
+def clipped(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def _media_type(request: Request) -> str:
+    return request.headers.get("content-type", "").partition(";")[0].strip().lower()
+
+
+def _reply(status: int, body: Json) -> Response:
+    return Response(encode(body), status, PRIVATE, "application/json")

@@ -1,0 +1,91 @@
+// Draws how expectations, rules, concepts and code are linked. A large session is drawn round one item.
+
+import { get } from "./api.js";
+import { h, svg } from "./dom.js";
+import { kindName, number } from "./format.js";
+import { NODE_HEIGHT, layOut } from "./graph-layout.js";
+import { follow } from "./live.js";
+import { idInput } from "./id-input.js";
+import { param, sessionLink } from "./route.js";
+import { empty, markOf } from "./widgets.js";
+
+const CHARACTER_WIDTH = 7.3;
+
+export function graph(session, signal) {
+  const into = h("div");
+  const search = idInput(session, "", { type: "search", placeholder: "Centre on an item  ( / )", "aria-label": "Centre on an item" });
+
+  function centre(event) {
+    event.preventDefault();
+    location.assign(sessionLink(session, "graph", { focus: search.input.value.trim() }));
+  }
+
+  const load = () => get(`sessions/${encodeURIComponent(session)}/graph`, { focus: param("focus"), name: param("name") }, signal);
+  follow({ signal, session, into, load, show: (data) => show(session, data) });
+  return h("section.card", h("header", h("form.grow", { onsubmit: centre }, search.elements)), into);
+}
+
+function show(session, { nodes, edges, total, focus }) {
+  if (!nodes.length) {
+    return empty("Nothing to draw yet", h("p", "Rules appear here with the names they share. Agents link them to concepts and code with ", h("code", "logic_context_patch"), "."));
+  }
+  const centre = nodes[focus];
+  const items = nodes.filter((node) => node.type !== "name").length;
+  return [
+    h("div.canvas", drawing(session, nodes, edges, centre)),
+    h(
+      "footer",
+      h("span.muted", centre ? ["The nearest to ", h("code", centre.id), `: ${items} of ${number(total)} items.`] : "Choose anything to see only what is near it."),
+      centre && centre.type !== "name" && h("a.button.small", { href: sessionLink(session, "rules", { item: centre.id }) }, "Details"),
+      (param("focus") || param("name")) && h("a.button.small", { href: sessionLink(session, "graph") }, "Back to the start"),
+    ),
+  ];
+}
+
+function drawing(session, nodes, edges, centre) {
+  const { columns, boxes, paths, width, height } = layOut(nodes, edges);
+  const lines = paths.map((d, index) => svg(edges[index].some((end) => nodes[end].type === "name") ? "path.mention" : "path", { d }));
+  const shapes = boxes.map((box) => shape(session, box, box.node === centre));
+  const titles = columns.map(({ title, x }) => svg("text.column", { x: x + 2, y: 27 }, title));
+  // In the order of the drawing, so that Tab runs down each column.
+  const reading = boxes.map((_, index) => index).sort((a, b) => boxes[a].x - boxes[b].x || boxes[a].y - boxes[b].y);
+  const picture = svg("svg.graph", { viewBox: `0 0 ${width} ${height}`, width, height, role: "group", "aria-label": "Graph" }, titles, lines, reading.map((index) => shapes[index]));
+
+  function highlight(index) {
+    const near = new Set(edges.filter((edge) => edge.includes(index)).flat()).add(index);
+    picture.classList.toggle("picking", index !== null);
+    shapes.forEach((element, each) => element.classList.toggle("near", near.has(each)));
+    lines.forEach((element, each) => element.classList.toggle("near", edges[each].includes(index)));
+  }
+  shapes.forEach((element, index) => {
+    for (const type of ["pointerenter", "focus"]) element.addEventListener(type, () => highlight(index));
+    for (const type of ["pointerleave", "blur"]) element.addEventListener(type, () => highlight(null));
+  });
+  return picture;
+}
+
+function shape(session, { node, x, y, width }, isCentre) {
+  const [tone, words] = markOf(node.mark);
+  const sign = { bad: "✕", warn: "!", good: "✓" }[tone];
+  const description = [`${kindName(node.type)} ${node.id}`, words].filter(Boolean).join(", ");
+  const href = sessionLink(session, "graph", node.type === "name" ? { name: node.id } : { focus: node.id });
+  return svg(
+    `a.node.${node.type}.${tone}.${isCentre ? "centre" : ""}`,
+    { href, "aria-label": description },
+    svg("title", [description, node.text].filter(Boolean).join("\n")),
+    svg("rect", { x, y, width, height: NODE_HEIGHT, rx: node.type === "name" ? NODE_HEIGHT / 2 : 7 }),
+    svg("text", { x: x + 11, y: y + 19.5 }, fitted(node, width - (sign ? 36 : 22))),
+    sign && svg("text.sign", { x: x + width - 19, y: y + 19.5 }, sign),
+  );
+}
+
+// A path is told apart by its end, and anything else by its start.
+function fitted({ type, label }, width) {
+  const characters = [...label];
+  const widthOf = (character) => (character > "\u2e7f" ? 1.8 : 1) * CHARACTER_WIDTH;
+  if (type === "code_binding") characters.reverse();
+  let used = 0;
+  const kept = characters.filter((character) => (used += widthOf(character)) <= width);
+  if (kept.length < characters.length) kept.splice(-1, 1, "…");
+  return (type === "code_binding" ? kept.reverse() : kept).join("");
+}

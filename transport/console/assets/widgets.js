@@ -1,0 +1,76 @@
+// The pieces that several views share.
+
+import { fill, h } from "./dom.js";
+import { kindName } from "./format.js";
+import { sessionLink } from "./route.js";
+
+/** A tone is `good`, `bad`, `warn` or `plain`. The words carry the meaning; colour only repeats it. */
+export const badge = (tone, text) => h(`span.badge.${tone}`, text);
+export const kind = (type) => h(`span.kind.${type}`, kindName(type));
+export const problem = (message) => h("p.problem", { role: "alert" }, message);
+export const empty = (title, ...advice) => h("div.empty", h("h3", title), advice);
+export const card = (title, ...content) => h("section.card", h("header", typeof title === "string" ? h("h2", title) : title), content);
+export const heading = (title, about, ...actions) =>
+  h("header.page", h("div", h("h1", title), h("p.muted", about)), h("div.actions", actions));
+
+const SIGNS = { good: "✓", bad: "✕", warn: "?", plain: "·" };
+export const banner = (tone, title, ...detail) =>
+  h(`div.banner.${tone}`, h("span.sign", { "aria-hidden": "true" }, SIGNS[tone]), h("div", h("strong", title), detail));
+
+const MARKS = { conflict: ["bad", "in conflict"], fail: ["bad", "fails"], pass: ["good", "passes"], unknown: ["warn", "undecided"], changed: ["warn", "code changed"], missing: ["warn", "file missing"] };
+export const markOf = (mark) => MARKS[mark] ?? ["", ""];
+export const markBadge = (mark) => mark in MARKS && badge(...MARKS[mark]);
+
+export function itemLinks(session, ids, total = ids.length) {
+  const shown = ids.slice(0, 30).map((id) => h("a.chip", { href: sessionLink(session, "rules", { item: id }) }, id));
+  return h("span.chips", shown, total > shown.length && h("span.muted", `and ${total - shown.length} more`));
+}
+
+export const values = (model) =>
+  h("span.chips", Object.entries(model).map(([name, value]) => h("code.value", `${name} = `, h("b", valueText(value)))));
+const valueText = (value) => (typeof value === "string" && /^-?[\d./]+\??$/.test(value) ? value : JSON.stringify(value));
+
+/** A list of `[label, content]`. Rows with no content are left out. */
+export const fields = (...rows) =>
+  h("dl", rows.filter((row) => row?.[1]).map(([label, content]) => [h("dt", label), h("dd", content)]));
+
+export const table = (headers, rows) =>
+  h("table", h("thead", h("tr", headers.map((header) => h("th", { scope: "col" }, header)))), h("tbody", rows));
+
+export function shellCommand(text) {
+  async function copy({ target }) {
+    getSelection().selectAllChildren(code);
+    // Pages that are neither local nor https have no clipboard.
+    const copied = await navigator.clipboard?.writeText(text).then(() => true, () => false);
+    target.textContent = copied ? "Copied" : "Selected";
+  }
+  const code = h("code", text);
+  return h("div.shell", code, h("button.small", { onclick: copy }, "Copy"));
+}
+
+/** A click or submit handler that runs `work` once at a time, and shows what it returns, or its failure, in `into`. */
+export function action(into, work) {
+  return async (event) => {
+    event.preventDefault();
+    if (into.ariaBusy === "true") return;
+    into.ariaBusy = "true";
+    fill(into, await work().catch((error) => problem(error.message)));
+    into.ariaBusy = "false";
+  };
+}
+
+/** Asks before something that is hard to undo. `work` runs on yes; the dialog stays open if it fails. */
+export function confirmFirst({ title, detail, verb, work }) {
+  const outcome = h("div");
+  const yes = action(outcome, () => work().then(() => dialog.close()));
+  const dialog = h(
+    "dialog",
+    { "aria-label": title, onclose: () => dialog.remove() },
+    h("h2", title),
+    detail,
+    outcome,
+    h("div.actions", h("button", { autofocus: true, onclick: () => dialog.close() }, "Cancel"), h("button.danger", { onclick: yes }, verb)),
+  );
+  document.body.append(dialog);
+  dialog.showModal();
+}

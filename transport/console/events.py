@@ -1,0 +1,92 @@
+"""The socket that tells a browser what just happened.
+
+An actor only appends to a short queue, which drops its oldest event when full. So a browser that is slow or gone
+holds up nothing, and since the page reloads what it shows after any event, it misses nothing either.
+"""
+
+from collections import deque
+from contextlib import suppress
+
+import trio
+from starlette.routing import BaseRoute, WebSocketRoute
+from starlette.websockets import WebSocket, WebSocketDisconnect
+
+from logic_actors.actors.service import CallEvent, Service
+from transport.console.activity import Activity, shortened
+from transport.console.api import Json
+from transport.protocol.messages import encode
+from transport.sidecars import GOING_AWAY, SidecarHub
+
+QUEUED_EVENTS = 100
+REST_SECONDS = 0.25
+"""Between two batches, so that a flood of calls costs a bounded share of the event loop."""
+
+
+class _Queue:
+    def __init__(self) -> None:
+        self._events: deque[tuple[str, Json]] = deque(maxlen=QUEUED_EVENTS)
+        self._filled = trio.Event()
+
+    def put(self, event: str, data: Json) -> None:
+        self._events.append((event, data))
+        self._filled.set()
+
+    def put_call(self, call: CallEvent) -> None:
+        if call.entry:
+            self.put("session_log", {"session_id": call.session_id, "time": call.entry["time"], "entry": call.entry})
+
+    async def take_all(self) -> list[tuple[str, Json]]:
+        await self._filled.wait()
+        taken, self._filled = list(self._events), trio.Event()
+        self._events.clear()
+        return taken
+
+
+class EventSocket:
+    def __init__(self, service: Service, hub: SidecarHub, activity: Activity) -> None:
+        self._service = service
+        self._hub = hub
+        self._activity = activity
+        self._queues: set[_Queue] = set()
+
+    def routes(self) -> list[BaseRoute]:
+        return [WebSocketRoute("/supervisor/ws", self._serve)]
+
+    def publish(self, event: str, data: Json) -> None:
+        for queue in self._queues:
+            queue.put(event, data)
+
+    async def _serve(self, websocket: WebSocket) -> None:
+        async def listen() -> None:
+            while (await websocket.receive())["type"] != "websocket.disconnect":
+                pass
+            nursery.cancel_scope.cancel()
+
+        async def tell() -> None:
+            with suppress(WebSocketDisconnect, OSError, RuntimeError):
+                await self._tell(websocket)
+            nursery.cancel_scope.cancel()
+
+        await websocket.accept()
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(listen)
+            nursery.start_soon(tell)
+            await websocket.state.stopping.wait()
+            nursery.cancel_scope.cancel()
+        with suppress(WebSocketDisconnect, OSError, RuntimeError):
+            await websocket.close(GOING_AWAY)
+
+    async def _tell(self, websocket: WebSocket) -> None:
+        queue = _Queue()
+        self._queues.add(queue)
+        try:
+            with self._service.watch(queue.put_call), self._hub.watch(lambda row: queue.put("sidecar_updated", row)):
+                snapshot = {"sessions": await self._activity.sessions(), "sidecars": self._hub.rows()}
+                await websocket.send_text(encode({"type": "snapshot", "data": snapshot}).decode())
+                while True:
+                    for event, data in await queue.take_all():
+                        shown = data | {"entry": shortened(data["entry"])} if "entry" in data else data
+                        await websocket.send_text(encode({"type": "event", "event": event, "data": shown}).decode())
+                    await trio.sleep(REST_SECONDS)
+        finally:
+            self._queues.remove(queue)

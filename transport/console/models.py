@@ -1,0 +1,110 @@
+"""The routes that show a session's model. They visit its actor, so looking leaves no audit line and no folder."""
+
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+from weakref import WeakKeyDictionary
+
+import trio
+from starlette.requests import Request
+from starlette.routing import BaseRoute
+
+from logic_actors.actors.service import Service
+from logic_actors.actors.session import Session
+from logic_actors.caller import Caller
+from logic_actors.model import Item, Model
+from logic_actors.model.views import Detail, view
+from logic_actors.tools.arguments import read_arguments
+from logic_actors.tools.registry import all_tools
+from logic_actors.tools.tool import Context
+from transport.console.api import Json, route, whole
+from transport.console.graph import NAME, Graph, Node
+from transport.console.health import Health, HealthChecks
+from transport.console.listing import page_of
+from transport.console.sessions import existing_session
+
+T = TypeVar("T")
+
+MOST_LINKS = 30
+
+
+class ModelApi:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._checks = HealthChecks()
+        self._graphs: WeakKeyDictionary[Model, tuple[int, Graph]] = WeakKeyDictionary()
+
+    def routes(self) -> list[BaseRoute]:
+        views = {
+            "health": self._health,
+            "items": self._items,
+            "item": self._item,
+            "graph": self._graph,
+            "history": self._history,
+        }
+        return [route("GET", f"/sessions/{{id}}/{name}", handler) for name, handler in views.items()]
+
+    async def _visit(self, request: Request, look: Callable[[Session], Awaitable[T]]) -> T:
+        return await self._service.visit(await existing_session(self._service, request), look)
+
+    async def _health(self, request: Request) -> Json:
+        async def look(session: Session) -> Json:
+            return {"revision": session.revision, **(await self._checks.checked(session)).summary()}
+
+        return await self._visit(request, look)
+
+    async def _items(self, request: Request) -> Json:
+        async def look(session: Session) -> tuple[list[Item], Health]:
+            return list(session.model.items.values()), self._checks.known(session)
+
+        items, health = await self._visit(request, look)
+        query, kind = (request.query_params.get(name, "") for name in ("q", "kind"))
+        offset, limit = whole(request, "offset", 0, 0, len(items)), whole(request, "limit", 50, 1, 200)
+        return await trio.to_thread.run_sync(page_of, items, health, query, kind, offset, limit)
+
+    async def _item(self, request: Request) -> Json:
+        async def look(session: Session) -> Json:
+            model, health = session.model, self._checks.known(session)
+            item = _live(model, request.query_params.get("id", ""))
+            linked = sorted({*model.referrers(item.id), *(id for _, id in item.links())})
+            return {
+                "item": view(model, item, Detail.FULL),
+                "mark": health.mark(item),
+                "counterexample": health.expectations.get(item.id, {}).get("counterexample"),
+                "linked": linked[:MOST_LINKS],
+                "linked_count": len(linked),
+            }
+
+        return await self._visit(request, look)
+
+    async def _graph(self, request: Request) -> Json:
+        async def look(session: Session) -> tuple[Model, int, list[Item], Health, Node | None]:
+            model, focus = session.model, None
+            if id := request.query_params.get("focus"):
+                focus = Node(_live(model, id).type, id)
+            elif name := request.query_params.get("name"):
+                focus = Node(NAME, name)
+            return model, model.revision, list(model.items.values()), self._checks.known(session), focus
+
+        model, revision, items, health, focus = await self._visit(request, look)
+        built, graph = self._graphs.get(model, (None, None))
+        if graph is None or built != revision:
+            graph = await trio.to_thread.run_sync(Graph, items)
+            self._graphs[model] = (revision, graph)
+        return await trio.to_thread.run_sync(graph.drawing, focus, health)
+
+    async def _history(self, request: Request) -> Json:
+        service, tool = self._service, all_tools()["logic_history"]
+        given = {name: request.query_params.get(name) for name in ("id", "cursor")}
+        arguments = read_arguments(tool.arguments, {**given, "limit": whole(request, "limit", 50, 1, 200)})
+
+        async def look(session: Session) -> Json:
+            context = Context(Caller(session.id), session, service.memory, service.limits, service.store)
+            return (await tool.handler(context, arguments)).result or {}
+
+        return await self._visit(request, look)
+
+
+def _live(model: Model, id: str) -> Item:
+    if id not in model.items:
+        raise model.unknown(id)
+    return model.items[id]

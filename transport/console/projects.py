@@ -1,0 +1,105 @@
+"""The routes for memory: projects with their checkpoints, and the review queue."""
+
+from dataclasses import asdict
+
+from starlette.requests import Request
+from starlette.routing import BaseRoute
+
+from logic_actors.actors.service import Service
+from logic_actors.memory.catalog import find_project, known_projects, list_projects
+from logic_actors.memory.checkpoints import Checkpoint, list_checkpoints
+from logic_actors.memory.database import Database
+from logic_actors.memory.entries import Kind, describe, read_record
+from logic_actors.memory.findings import StoredEntry
+from logic_actors.memory.memories import Memory, list_memories
+from logic_actors.memory.notes import pending_notes
+from logic_actors.memory.review import accept, reject, review_queue
+from logic_actors.wording import quoted
+from transport.access import Refused
+from transport.console.api import Json, body_of, clipped, route, whole
+
+TEXT_CHARACTERS = 2000
+MOST_ENTRIES = 30
+MOST_ROWS = 1000
+
+
+class ProjectApi:
+    def __init__(self, service: Service) -> None:
+        self._memory = service.memory
+
+    def routes(self) -> list[BaseRoute]:
+        return [
+            route("GET", "/projects", self._projects),
+            route("GET", "/project", self._project),
+            route("GET", "/review", self._review),
+            route("POST", "/review/{id}", self._decide),
+        ]
+
+    async def _projects(self, request: Request) -> Json:
+        limit = whole(request, "limit", 100, 1, MOST_ROWS)
+        projects = await self._memory.run(lambda db: list_projects(db, limit + 1))
+        rows = [asdict(project) | {"task": clipped(project.task, 200)} for project in projects[:limit]]
+        return {"projects": rows, "more": len(projects) > limit}
+
+    async def _project(self, request: Request) -> Json:
+        name, limit = request.query_params.get("name", ""), whole(request, "limit", 20, 1, MOST_ROWS)
+
+        def read(db: Database) -> Json:
+            if (project := find_project(db, name)) is None:
+                raise Refused(
+                    404, "project_not_found", f"Nothing is on record for {quoted(name)}. {known_projects(db, name)}"
+                )
+            checkpoints, memories = list_checkpoints(db, name, limit + 1), list_memories(db, name, limit + 1)
+            notes = pending_notes(db, project.id, limit + 1)
+            return {
+                "name": project.name,
+                "checkpoints": [_checkpoint(checkpoint) for checkpoint in checkpoints[:limit]],
+                "memories": [_memory(memory) for memory in memories[:limit]],
+                "notes": [clipped(note.text, TEXT_CHARACTERS) for note in notes[:limit]],
+                "more": max(map(len, (checkpoints, memories, notes))) > limit,
+            }
+
+        return await self._memory.run(read)
+
+    async def _review(self, request: Request) -> Json:
+        limit = whole(request, "limit", 50, 1, MOST_ROWS)
+
+        def read(db: Database) -> Json:
+            disputes = [{"queued": _whole(each.queued), "live": _whole(each.live)} for each in review_queue(db, limit)]
+            return {"disputes": disputes, "total": db.value("SELECT count(*) FROM memories WHERE status = 'queued'")}
+
+        return await self._memory.run(read)
+
+    async def _decide(self, request: Request) -> Json:
+        decision = (await body_of(request)).get("decision")
+        if decision not in ("accept", "reject"):
+            raise Refused(400, "invalid_decision", 'Give "decision": "accept" or "reject".')
+        settle = accept if decision == "accept" else reject
+        dispute = await self._memory.run(lambda db: settle(db, request.path_params["id"]))
+        return {"decision": decision, "id": dispute.queued.id}
+
+
+def _memory(memory: Memory) -> Json:
+    plain = {name: getattr(memory, name) for name in ("id", "project", "kind", "visibility", "agent", "time")}
+    return plain | {"text": clipped(memory.text, TEXT_CHARACTERS), "disputed": bool(memory.rivals)}
+
+
+def _whole(memory: Memory) -> Json:
+    """Nobody should accept words that they could not see."""
+    return _memory(memory) | {"text": memory.text}
+
+
+def _checkpoint(checkpoint: Checkpoint) -> Json:
+    plain = {name: getattr(checkpoint, name) for name in ("id", "time", "agent", "successor", "auto")}
+    texts = {name: clipped(getattr(checkpoint, name), TEXT_CHARACTERS) for name in ("task", "intent", "state", "next")}
+    entries = {
+        kind: {"count": len(found), "shown": [_entry(entry) for entry in found[:MOST_ENTRIES]]}
+        for kind in Kind
+        if (found := checkpoint.of_kind(kind))
+    }
+    return plain | texts | {"entries": entries, "rules": checkpoint.rules.count if checkpoint.rules else 0}
+
+
+def _entry(entry: StoredEntry) -> Json:
+    prose, claim = describe(read_record(entry.text)) if entry.kind == Kind.FAILED else entry.text, entry.claim
+    return {"text": clipped(prose, TEXT_CHARACTERS), "claim": claim and clipped(claim, TEXT_CHARACTERS)}
