@@ -9,6 +9,7 @@ import onnxruntime
 from tokenizers import Tokenizer
 
 from logic_actors.memory.semantic.model_files import NETWORK, TOKENIZER, read_checked
+from logic_actors.memory.words import STOP_WORDS
 
 Vector: TypeAlias = Any
 DIMENSIONS = 384
@@ -32,8 +33,23 @@ class Embedder:
 
     def embed(self, text: str) -> Vector:
         """One text at a time: the network quantises by the range of its batch, so company would change a vector."""
-        text = _IDENTIFIER_JOINT.sub(" ", text[:_MOST_CHARACTERS])
-        ids = numpy.array([self._tokenizer.encode(text).ids], "int64")
+        ids = numpy.array([self._tokenizer.encode(_readable(text)).ids], "int64")
         inputs = {"input_ids": ids, "attention_mask": numpy.ones_like(ids), "token_type_ids": numpy.zeros_like(ids)}
         mean = self._network.run(None, inputs)[0][0].mean(axis=0)
         return mean / numpy.linalg.norm(mean)
+
+    def embed_if_english(self, text: str) -> Vector:
+        """Zeros for other text, which is near to nothing. To the model, any two French sentences are much alike."""
+        words = re.findall(r"[^\W\d_]+", _readable(text).lower())[:40]
+        letters = "".join(words)
+        if sum(map(str.isascii, letters)) <= 0.7 * len(letters):
+            return numpy.zeros(DIMENSIONS, "float32")
+        # Words that the model does not know fall into short pieces. So does jargon, but between English grammar words.
+        pieces = len(self._tokenizer.encode(" ".join(words), add_special_tokens=False).ids)
+        if len(letters) < 3 * pieces and sum(word in STOP_WORDS for word in words) <= len(words) / 4:
+            return numpy.zeros(DIMENSIONS, "float32")
+        return self.embed(text)
+
+
+def _readable(text: str) -> str:
+    return _IDENTIFIER_JOINT.sub(" ", text[:_MOST_CHARACTERS])

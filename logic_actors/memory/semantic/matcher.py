@@ -10,11 +10,11 @@ import numpy
 from logic_actors.memory.corpus import Corpus
 from logic_actors.memory.database import Database
 from logic_actors.memory.searchable import documents
+from logic_actors.memory.semantic.backfill import CORPORA
 from logic_actors.memory.semantic.embedder import Embedder, Vector
 from logic_actors.memory.semantic.vectors import Vectors, packed, save_vectors
 from logic_actors.memory.words import document_terms, words
 
-CORPORA = (Corpus.MEMORIES, Corpus.DEAD_ENDS, Corpus.PROCEDURES)
 _RECALL_FLOOR = 0.38
 _PARAPHRASE_FLOOR = 0.35
 _NEAR_THE_BEST = 0.15
@@ -31,7 +31,7 @@ class Matcher:
 
     def store(self, db: Database, corpus: Corpus, id: int, scope: str, text: str) -> None:
         unsaved = self._vectors[corpus].unsaved
-        save_vectors(db, corpus, [*unsaved, (id, scope, packed(self._embedder.embed(text)))])
+        save_vectors(db, corpus, [*unsaved, (id, scope, packed(self._embedder.embed_if_english(text)))])
         unsaved.clear()
 
     def catch_up(self, db: Database, corpus: Corpus) -> int:
@@ -42,7 +42,7 @@ class Matcher:
         vectors = self._vectors[Corpus.MEMORIES]
         if not vectors.live or not document_terms(query[:_COMPARED_CHARACTERS]):
             return by_words
-        ids, cosines = vectors.cosines(self._embedder.embed(query), scopes)
+        ids, cosines = vectors.cosines(self._embedder.embed_if_english(query), scopes)
         nearest = dict(islice(_above(_floor(_RECALL_FLOOR, len(ids)), ids, cosines, vectors.live), _MOST_RECALLED))
         best = max(nearest.values(), default=0)
         also_by_words = numpy.isin(ids, list(by_words))
@@ -59,7 +59,7 @@ class Matcher:
         vectors = self._vectors[corpus]
         if not vectors.live:
             return {}
-        ids, cosines = vectors.cosines(self._embedder.embed(approach), None)
+        ids, cosines = vectors.cosines(self._embedder.embed_if_english(approach), None)
         floor = _floor(_PARAPHRASE_FLOOR, len(vectors.live))
         nearest = [id for id, _ in islice(_above(floor, ids, cosines, vectors.live), _MOST_REREAD)]
         scores = [(self._nearness_apart(approach, text), id) for id, _, text in documents(db, corpus, nearest)]
@@ -69,7 +69,7 @@ class Matcher:
     def _nearness_apart(self, one: str, other: str) -> float:
         """The cosine of two texts without the words they share.
 
-        Any two sentences that name one technology have a high cosine. Only a paraphrase stays near once the name is gone.
+        Any two sentences that name one technology have a high cosine. Only a paraphrase stays near without the name.
         """
         phrases = [
             [(chunk, {word.stem for word in words(chunk) if not word.is_stop_word}) for chunk in text.split()]

@@ -50,11 +50,11 @@ def unusable(store: Path, fault: Exception) -> str:
     return f"The embedding model is not in use, so only words are matched: {reason}. {advice}"
 
 
-def model_fault(store: Path) -> str | None:
-    """What is wrong with the store's model, if it has one."""
+def model_fault(store: Path, expected: bool = False) -> str | None:
+    """What is wrong with the store's model, if it has one or is `expected` to."""
     folder = model_folder(store)
     try:
-        if folder.exists():
+        if expected or folder.exists():
             require_libraries()
             for name in _SHA256:
                 read_checked(folder, name)

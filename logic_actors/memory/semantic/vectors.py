@@ -25,7 +25,8 @@ def packed(vector: Vector) -> bytes:
 def save_vectors(db: Database, corpus: Corpus, rows: Sequence[tuple[int, str, bytes]]) -> None:
     """Each row is an id, a scope and a vector. One whose text has left the corpus meanwhile is not saved."""
     db.executemany(
-        f"INSERT OR IGNORE INTO vectors (corpus, id, scope, vector) SELECT ?, rowid, ?, ? FROM {corpus} WHERE rowid = ?",
+        "INSERT OR IGNORE INTO vectors (corpus, id, scope, vector)"
+        f" SELECT ?, rowid, ?, ? FROM {corpus} WHERE rowid = ?",
         [(corpus, scope, vector, id) for id, scope, vector in rows],
     )
 
@@ -52,7 +53,7 @@ class Vectors:
         """Made during a search, which may not write. The next write stores them."""
 
     def catch_up(self, db: Database) -> int:
-        """Reads what is new, embeds for a short while what was stored without a vector, and counts what still has none."""
+        """Reads what is new, spends a short while on texts that have no vector, and counts those that are left."""
         with db.reading():
             self._follow_corpus(db)
             newest = db.value("SELECT max(seq) FROM vectors") or 0
@@ -65,7 +66,7 @@ class Vectors:
             waiting = sorted(self._missing)
             while waiting and time.monotonic() < deadline:
                 for id, scope, text in documents(db, self._corpus, waiting[-_CATCH_UP_BATCH:]):
-                    self.unsaved.append((id, scope, packed(self._embedder.embed(text))))
+                    self.unsaved.append((id, scope, packed(self._embedder.embed_if_english(text))))
                     self._hold(*self.unsaved[-1])
                 del waiting[-_CATCH_UP_BATCH:]
         return len(waiting)

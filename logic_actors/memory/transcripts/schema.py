@@ -15,7 +15,8 @@ STATEMENTS = (
         handed_over INTEGER NOT NULL DEFAULT 0,  -- its agent saved a checkpoint, or reported to another agent
         status TEXT NOT NULL DEFAULT 'pending',
         distillation TEXT,  -- JSON
-        auto_record INTEGER  -- the checkpoint that `import --auto` made of it
+        auto_record INTEGER,  -- the checkpoint that `import --auto` made of it
+        recorded_turns INTEGER NOT NULL DEFAULT 0
     )""",
     "CREATE INDEX transcripts_by_source ON transcripts (source)",
     """CREATE TABLE transcript_turns (

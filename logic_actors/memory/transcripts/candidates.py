@@ -1,0 +1,114 @@
+"""Makes a checkpoint of a transcript: an unverified auto record, or the real one that a person promotes."""
+
+from dataclasses import replace
+
+from logic_actors.errors import Code, ToolError
+from logic_actors.memory.checkpoints import Draft, Entries, Saved, delete_auto_record, read_checkpoint, save_checkpoint
+from logic_actors.memory.database import Database
+from logic_actors.memory.entries import Entry, Kind
+from logic_actors.memory.transcripts.records import (
+    Distillation,
+    Review,
+    Transcript,
+    find_transcript,
+    first_request,
+    last_inputs,
+    require_pending,
+)
+from logic_actors.memory.transcripts.turns import Action, Status
+
+ENTRY_KINDS = {"verified": Kind.VERIFIED, "failed": Kind.FAILED, "blockers": Kind.BLOCKER, "decided": Kind.DECISION}
+OUTCOMES = {Status.OK: "ok", Status.ERROR: "failed", Status.UNKNOWN: "outcome unknown"}
+_MOST_COMMANDS = 20
+_MOST_FILES = 40
+
+
+def save_auto_record(db: Database, transcript: Transcript) -> None:
+    """Replaces the one that it has, keeping what an agent inferred."""
+    with db.writing():
+        draft = _draft(db, transcript, {})
+        if transcript.auto_record is not None:
+            earlier = read_checkpoint(db, transcript.auto_record)
+            inferred = {kind: [Entry(entry.text) for entry in earlier.of_kind(kind)] for kind in ENTRY_KINDS.values()}
+            draft = replace(draft, intent=earlier.intent, entries={**draft.entries, **inferred})
+        drop_auto_record(db, transcript)
+        saved = save_checkpoint(db, replace(draft, auto=True, address=transcript.address))
+        db.execute(
+            "UPDATE transcripts SET auto_record = ?, recorded_turns = turns WHERE key = ?", (saved.id, transcript.key)
+        )
+
+
+def drop_auto_record(db: Database, transcript: Transcript) -> None:
+    if transcript.auto_record is not None:
+        delete_auto_record(db, transcript.auto_record)
+        db.execute("UPDATE transcripts SET auto_record = NULL WHERE key = ?", (transcript.key,))
+
+
+def promote(db: Database, name: str, project: str | None = None) -> Saved:
+    """The checkpoint is dated when the session ended, so it does not displace later work."""
+    _pending(db, name)  # an unknown id must not be what creates the database
+    with db.writing():
+        transcript = _pending(db, name)
+        transcript = replace(transcript, project=project or transcript.project)
+        if transcript.project is None:
+            raise ToolError(
+                Code.INVALID_REQUEST, f"Transcript {transcript.id} names no project. Give one with --project."
+            )
+        distilled = transcript.distillation
+        draft = _draft(db, transcript, checkpoint_entries(distilled) if distilled else {})
+        how = f"distilled by {distilled.model} and " if distilled else ""
+        provenance = f"{draft.provenance}, {how}promoted by a person"
+        draft = replace(draft, next=distilled.next if distilled else "", provenance=provenance)
+        saved = save_checkpoint(db, replace(draft, task=draft.task or f"Imported session {transcript.id}"))
+        _settle(db, transcript, Review.PROMOTED)
+        return saved
+
+
+def reject(db: Database, name: str) -> Transcript:
+    _pending(db, name)  # an unknown id must not be what creates the database
+    with db.writing():
+        transcript = _pending(db, name)
+        _settle(db, transcript, Review.REJECTED)
+        return transcript
+
+
+def checkpoint_entries(distillation: Distillation) -> Entries:
+    return {ENTRY_KINDS[name]: list(map(Entry, texts)) for name, texts in distillation.entries.items()}
+
+
+def _pending(db: Database, name: str) -> Transcript:
+    transcript = find_transcript(db, name)
+    require_pending(transcript)
+    return transcript
+
+
+def _settle(db: Database, transcript: Transcript, review: Review) -> None:
+    drop_auto_record(db, transcript)
+    db.execute(
+        "UPDATE transcripts SET status = ?, project = ?, distillation = NULL WHERE key = ?",
+        (review, transcript.project, transcript.key),
+    )
+
+
+def _draft(db: Database, transcript: Transcript, findings: Entries) -> Draft:
+    commands = last_inputs(db, transcript, Action.COMMAND, _MOST_COMMANDS)
+    paths = last_inputs(db, transcript, Action.EDIT, _MOST_FILES)
+    return Draft(
+        transcript.project or "",
+        agent=transcript.harness,
+        conversation=transcript.id,
+        task=first_request(db, transcript),
+        entries={
+            **findings,
+            Kind.COMMAND: [Entry(f"{command} ({OUTCOMES[status]})") for command, status in commands.items()],
+            Kind.FILE: [Entry(_within(transcript.folder, path)) for path in paths],
+        },
+        time=transcript.ended,
+        provenance=f"From {transcript.harness} transcript {transcript.id}",
+    )
+
+
+def _within(folder: str, path: str) -> str:
+    """Relative where it can be, so that `why` finds the file in any checkout."""
+    inside = folder and path.startswith((f"{folder}/", f"{folder}\\"))
+    return path[len(folder) + 1 :] if inside else path

@@ -1,0 +1,216 @@
+"""Streams a transcript file into the database.
+
+Turns are stored a batch at a time, each in a short transaction of its own, and parsed while no lock is held. A batch
+is first compared with what is stored under those numbers. That one rule makes it safe to import a file again, to
+import one that grew, to go on after an interruption, and to run two imports at once.
+"""
+
+import io
+import os
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path, PureWindowsPath
+
+from logic_actors.errors import Code, ToolError
+from logic_actors.memory.catalog import find_project
+from logic_actors.memory.database import Database
+from logic_actors.memory.projects import LONGEST_NAME, local_project, project_key, project_name
+from logic_actors.memory.text import one_line, storable
+from logic_actors.memory.transcripts.candidates import drop_auto_record, save_auto_record
+from logic_actors.memory.transcripts.reader import Reader
+from logic_actors.memory.transcripts.records import (
+    Review,
+    Transcript,
+    auto_record_address,
+    read_turns,
+    select_transcripts,
+)
+from logic_actors.memory.transcripts.sources import TranscriptStream
+from logic_actors.memory.transcripts.turns import Action, Turn
+
+_BATCH_TURNS = 500
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    file_under: str | None = None
+    """The project to file transcripts under, in place of that of the folder in which they ran."""
+    only: str | None = None
+    """The one project whose transcripts are wanted."""
+    auto: bool = False
+    dry_run: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Imported:
+    id: str
+    harness: str
+    project: str | None
+    turns: int
+    new_turns: int
+    skipped_lines: int
+    auto_record: str | None
+    """The address of one that this import made, or brought up to date."""
+
+
+class NotATranscript(ToolError):
+    pass
+
+
+class _Differs(Exception):
+    """The id belongs to another transcript: a session that was forked or resumed can repeat one."""
+
+
+def import_file(
+    db: Database, path: Path, options: Options, progress: Callable[[int], None] = lambda _: None
+) -> Imported | None:
+    """None if it belongs to a project that is not wanted. `progress` is told how many bytes have been read."""
+    variant = 1
+    while True:
+        try:
+            file = path.open("rb")
+        except OSError as error:
+            raise NotATranscript(Code.INVALID_REQUEST, f"{path} cannot be read: {error.strerror}.") from None
+        with file:
+            try:
+                return _Import(db, path, file, options, variant).run(progress)
+            except _Differs:
+                variant += 1
+
+
+class _Import:
+    def __init__(self, db: Database, path: Path, file: io.BufferedReader, options: Options, variant: int) -> None:
+        self._db, self._path, self._file, self._options, self._variant = db, path, file, options, variant
+        self._status = os.fstat(file.fileno())
+        self._source = storable(str(path.resolve()))
+        self._stamp = f"{self._status.st_size}:{self._status.st_mtime_ns}:{self._status.st_ctime_ns}"
+        self._transaction = db.reading if options.dry_run else db.writing
+        self._id = self._folder = ""
+        self._project: str | None = None
+        self._turns = self._new_turns = 0
+
+    def run(self, progress: Callable[[int], None]) -> Imported | None:
+        for known in select_transcripts(self._db, "source = ? AND stamp = ?", (self._source, self._stamp)):
+            self._id, self._project, self._turns = known.id, known.project, known.turns
+            return self._finish(known.harness, known.handed_over, 0) if self._is_wanted() else None
+
+        stream = TranscriptStream(self._file)
+        for reader, batch in self._batches(stream, progress):
+            if not self._id:
+                self._identify(reader)
+            if not self._is_wanted():
+                return None
+            with self._transaction():
+                self._store(reader, batch)
+        if stream.reader is None or not self._turns:
+            raise NotATranscript(
+                Code.INVALID_REQUEST,
+                f"{self._path} holds no turn of a Claude Code or Codex session. "
+                "A transcript is a .jsonl file as they write it, with one JSON object a line.",
+            )
+        heading = stream.reader.heading
+        handed_over = heading.saved_checkpoint or heading.is_subagent
+        if not self._options.dry_run:
+            with self._db.writing():
+                # An older, shorter copy of the transcript knows nothing of how it ended.
+                self._db.execute(
+                    "UPDATE transcripts SET source = ?, stamp = ?, handed_over = ?, ended = ?"
+                    " WHERE id = ? AND turns = ?",
+                    (self._source, self._stamp, handed_over, self._ended(stream.reader), self._id, self._turns),
+                )
+        return self._finish(stream.reader.harness, handed_over, stream.lines.skipped)
+
+    def _batches(
+        self, stream: TranscriptStream, progress: Callable[[int], None]
+    ) -> Iterator[tuple[Reader, list[Turn]]]:
+        batch: list[Turn] = []
+        for line, turns in enumerate(stream.turns_by_line()):
+            batch += turns
+            if line % 100 == 0:
+                progress(self._file.tell())
+            if stream.reader and len(batch) >= _BATCH_TURNS:
+                yield stream.reader, batch
+                batch = []
+        if stream.reader and batch:
+            yield stream.reader, batch
+
+    def _identify(self, reader: Reader) -> None:
+        # Safe to type in a shell, to show on a terminal and to put in an address.
+        name = re.sub(r"[^a-z0-9_.]+", "-", (reader.heading.id or self._path.stem)[:100].lower()).strip(".-")
+        self._id = (name or "transcript") + (f"-{self._variant}" if self._variant > 1 else "")
+        self._folder = one_line(reader.heading.folder[:1000]).rstrip("/\\")
+        self._project = _project_of(self._folder)
+
+    def _is_wanted(self) -> bool:
+        only = self._options.only
+        return only is None or project_key(project_name(only)) == project_key(self._project or "")
+
+    def _ended(self, reader: Reader) -> float:
+        return reader.heading.ended or self._status.st_mtime
+
+    def _stored(self) -> Transcript | None:
+        return next(iter(select_transcripts(self._db, "id = ?", (self._id,))), None)
+
+    def _store(self, reader: Reader, batch: list[Turn]) -> None:
+        db, stored = self._db, self._stored()
+        known = read_turns(db, stored.key, self._turns + 1, self._turns + len(batch)) if stored else []
+        if known != batch[: len(known)]:
+            raise _Differs
+        fresh, first = batch[len(known) :], self._turns + len(known) + 1
+        self._turns += len(batch)
+        self._new_turns += len(fresh)
+        if self._options.dry_run or not fresh:
+            return
+        heading = {"id": self._id, "harness": reader.harness, "folder": self._folder, "project": self._project}
+        key = stored.key if stored else db.insert("transcripts", source=self._source, ended=0, **heading)
+        db.executemany(
+            "INSERT INTO transcript_turns (transcript, number, role, text, tool, action, input, status)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            [
+                (key, number, turn.role, turn.text, turn.tool, turn.action, turn.input, turn.status)
+                for number, turn in enumerate(fresh, first)
+            ],
+        )
+        # Work that went on after a promotion is new to the person. A rejection stands.
+        db.execute(
+            "UPDATE transcripts SET turns = ?, commands = commands + ?, ended = ?, stamp = NULL,"
+            " status = CASE status WHEN 'promoted' THEN 'pending' ELSE status END WHERE key = ?",
+            (self._turns, sum(turn.action is Action.COMMAND for turn in fresh), self._ended(reader), key),
+        )
+
+    def _finish(self, harness: str, handed_over: bool, skipped_lines: int) -> Imported:
+        """Files the transcript under its project, and makes, renews or drops its auto record."""
+        db, options = self._db, self._options
+        with self._transaction():
+            stored = self._stored()
+            is_open = stored is None or stored.review == Review.PENDING
+            project = (options.file_under if is_open else None) or (stored.project if stored else self._project)
+            if project:
+                project = known.name if (known := find_project(db, project)) else project_name(project)
+            if stored and stored.turns > self._turns:
+                handed_over = stored.handed_over
+            deserves_record = is_open and project is not None and not handed_over
+            if stored and stored.auto_record is not None:
+                makes_record = deserves_record and (stored.project != project or stored.recorded_turns < self._turns)
+            else:
+                makes_record = deserves_record and options.auto
+            if stored and not options.dry_run:
+                if stored.project != project:
+                    db.execute("UPDATE transcripts SET project = ? WHERE key = ?", (project, stored.key))
+                if makes_record:
+                    save_auto_record(db, replace(stored, project=project))
+                elif not deserves_record:
+                    drop_auto_record(db, stored)
+        address = auto_record_address(project, self._id) if makes_record else None
+        return Imported(self._id, harness, project, self._turns, self._new_turns, skipped_lines, address)
+
+
+def _project_of(folder: str) -> str | None:
+    """As an agent working in that folder would name it. The folder may be gone, or on another machine."""
+    try:
+        is_here = os.path.isabs(folder) and os.path.isdir(folder)
+        name = local_project(folder, {"HOME": str(Path.home())}) if is_here else PureWindowsPath(folder).name
+    except (OSError, ValueError):
+        return None
+    return (name or "").strip()[:LONGEST_NAME] or None

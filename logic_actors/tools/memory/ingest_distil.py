@@ -1,0 +1,86 @@
+"""ingest_distil: what an agent makes of an imported transcript."""
+
+from dataclasses import asdict
+
+from pydantic import Field
+
+from logic_actors.errors import Code, ToolError
+from logic_actors.memory.database import Database
+from logic_actors.memory.text import brief, counted, one_line, require_size, storable
+from logic_actors.memory.transcripts.candidates import ENTRY_KINDS
+from logic_actors.memory.transcripts.distillation import save_candidate, save_inferred, sift
+from logic_actors.memory.transcripts.records import AUTO_RECORD_PREFIX, Distillation, find_transcript, require_pending
+from logic_actors.tools.arguments import Arguments
+from logic_actors.tools.memory.replies import command, receipt, text_reply
+from logic_actors.tools.tool import Context, Reply, tool
+from logic_actors.wording import listed
+
+_MOST_EXPLAINED = 20
+
+
+class DistilArguments(Arguments):
+    session: str = Field(description="As given to ingest_harvest")
+    verified: list[str] = Field([], description="Each cites a shell command that succeeded")
+    failed: list[str] = Field([], description="Dead ends")
+    blockers: list[str] = Field([], description="What is still broken")
+    decided: list[str] = Field([], description="X, because Y")
+    wanted: str = Field("", description="What the user was after (auto records only)")
+    next: str = Field("", description="The single next step")
+    model: str = Field("calling agent", description="Your name")
+
+
+@tool(
+    "Distil an imported transcript",
+    "Save what a harvested transcript shows, for a person to promote. Each entry must cite a turn you were shown, "
+    'as "(turn 12)", or it is dropped.',
+    sets="memory continuity",
+    idempotent=True,
+)
+async def ingest_distil(context: Context, arguments: DistilArguments) -> Reply:
+    entries = {name: getattr(arguments, name) for name in ENTRY_KINDS}
+    texts = {name: [getattr(arguments, name)] for name in ("wanted", "next")}
+    for name, given in {**entries, **texts, "model": [arguments.model]}.items():
+        require_size(name, context.limits, *given)
+    if not any(one_line(text) for given in (*entries.values(), *texts.values()) for text in given):
+        raise ToolError(
+            Code.INVALID_REQUEST,
+            "The distillation has nothing in it. Give at least one of `verified`, `failed`, `blockers`, `decided`, "
+            "`wanted` and `next`.",
+        )
+    return await context.memory.run(lambda db: _distil(db, context, arguments))
+
+
+def _distil(db: Database, context: Context, arguments: DistilArguments) -> Reply:
+    find_transcript(db, arguments.session)  # an unknown id must not be what creates the database
+    with db.writing():
+        transcript = find_transcript(db, arguments.session)
+        require_pending(transcript)
+        auto_record = transcript.auto_record if arguments.session.strip().startswith(AUTO_RECORD_PREFIX) else None
+        # Nobody has checked an auto record, so it may not tell the next agent what to do.
+        ignored = [name for name in (("blockers", "next") if auto_record else ("wanted",)) if getattr(arguments, name)]
+        entries = {name: getattr(arguments, name) for name in ENTRY_KINDS if name not in ignored}
+        kept, dropped = sift(db, transcript, entries)
+        step, wanted = ("", storable(arguments.wanted)) if auto_record else (storable(arguments.next), "")
+        distillation = Distillation(brief(arguments.model, 100) or "calling agent", kept, step, wanted)
+        if not (kept or step or wanted):
+            outcome = "Nothing was saved."
+        elif auto_record:
+            save_inferred(db, auto_record, distillation)
+            outcome = "It is in the auto record now, marked as inferred and unverified."
+        else:
+            save_candidate(db, transcript, distillation)
+            promote = command(context, f"review --candidates --promote {transcript.id}")
+            outcome = f"It is in no pack until a person runs {promote}."
+
+    counts = listed(f"{len(texts)} {name}" for name, texts in kept.items()) or "no entry"
+    session = transcript.address if auto_record else transcript.id
+    lines = [receipt(context, f"Distilled {session}: kept {counts}; dropped {len(dropped)}."), outcome]
+    if ignored:
+        why = "an auto record takes no instructions" if auto_record else "it is only for auto records"
+        lines.append(f"Ignored {listed(f'`{name}`' for name in ignored)}: {why}.")
+    lines += (f"- Dropped “{brief(drop.entry, 120)}”: {drop.reason}." for drop in dropped[:_MOST_EXPLAINED])
+    if len(dropped) > _MOST_EXPLAINED:
+        lines.append(f"And {counted(len(dropped) - _MOST_EXPLAINED, 'other')}.")
+    if dropped:
+        lines.append("To mend them, send the whole distillation again: it replaces this one.")
+    return text_reply("\n".join(lines), kept=sum(map(len, kept.values())), dropped=list(map(asdict, dropped)))

@@ -1,0 +1,106 @@
+"""`logic-actors import`."""
+
+import os
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from logic_actors.memory.database import Database
+from logic_actors.memory.projects import project_name
+from logic_actors.memory.text import counted, one_line
+from logic_actors.memory.transcripts.importing import Imported, NotATranscript, Options, import_file
+from logic_actors.memory.transcripts.sources import transcript_files, usual_folders
+from transport.cli import Mistake
+from transport.cli.memory_access import database, print_json, progress_bar, quoted_command
+from transport.cli.options import json_option, store_option
+
+
+@click.command("import")
+@click.option("--from", type=click.Choice(["transcripts"]), required=True, expose_value=False, help="What to import.")
+@click.option(
+    "--path",
+    "given",
+    metavar="FILE|DIR",
+    help="A transcript, or a folder of them. Default: the folders of Claude Code and Codex.",
+)
+@click.option(
+    "--project",
+    metavar="NAME",
+    help="With --path, file the transcripts under this project. Without it, import only this project's.",
+)
+@click.option("--auto", is_flag=True, help="Make an unverified auto record of each that ended with no checkpoint.")
+@click.option("--dry-run", is_flag=True, help="Say what would be imported, and store nothing.")
+@json_option
+@store_option
+def command(given: str | None, project: str | None, auto: bool, dry_run: bool, as_json: bool, store: Path) -> None:
+    """Store the turns of Claude Code and Codex sessions, masked, for an agent to distil. Safe to repeat."""
+    if given == "":
+        raise click.BadParameter("it is empty. Give a file or a folder.", param_hint="--path")
+    path = Path(os.path.expanduser(given)) if given else None
+    project = None if project is None else project_name(project)
+    options = Options(file_under=project if path else None, only=None if path else project, auto=auto, dry_run=dry_run)
+    folders = [path] if path else usual_folders(os.environ)
+    files = [file for folder in folders if path or folder.exists() for file in transcript_files(folder)]
+    with database(store) as db:
+        imported, refusals = _import_all(db, files, options)
+    if path and not imported and len(refusals) <= 1:
+        raise Mistake(refusals[0] if refusals else f"There is no .jsonl file under {one_line(str(path))}.")
+    if path and not imported:
+        raise Mistake(f"None of the {len(refusals):,} .jsonl files could be imported. The first: {refusals[0]}")
+    for refusal in refusals:
+        click.echo(f"Skipped: {refusal}", err=True)
+    if as_json:
+        print_json(list(map(asdict, imported)))
+    elif imported:
+        _report(imported, dry_run, store)
+    else:
+        whose = f" of {project}" if project else ""
+        click.echo(one_line(f"No transcript{whose} in {', '.join(map(str, folders))}. Name a place with --path."))
+
+
+def _import_all(db: Database, files: list[Path], options: Options) -> tuple[list[Imported], list[str]]:
+    imported, refusals = [], []
+    sizes = [_size(file) for file in files]
+    done = 0
+    with progress_bar() as bar:
+        task = bar.add_task("Importing", total=sum(sizes))
+
+        def advance(read: int) -> None:
+            bar.update(task, completed=done + read)
+
+        for file, size in zip(files, sizes, strict=True):
+            try:
+                if outcome := import_file(db, file, options, advance):
+                    imported.append(outcome)
+            except NotATranscript as refusal:
+                refusals.append(one_line(refusal.message))
+            advance(size)
+            done += size
+    return imported, refusals
+
+
+def _size(file: Path) -> int:
+    try:
+        return file.stat().st_size
+    except OSError:
+        return 0
+
+
+def _report(imported: list[Imported], dry_run: bool, store: Path) -> None:
+    for one in imported:
+        if one.new_turns or one.auto_record:
+            facts = [one.project or "no project", one.harness, counted(one.new_turns, "new turn")]
+            facts += [f"{counted(one.skipped_lines, 'bad line')} skipped"] if one.skipped_lines else []
+            facts += [f"auto record {one.auto_record}"] if one.auto_record else []
+            click.echo(one_line(" | ".join([one.id, *facts])))
+    changed = sum(one.new_turns > 0 for one in imported)
+    summary = f"{counted(changed, 'transcript')} ({counted(sum(one.new_turns for one in imported), 'new turn')})"
+    if known := len(imported) - changed:
+        summary += f"; {known:,} already imported"
+    if skipped := sum(one.skipped_lines for one in imported):
+        summary += f"; {counted(skipped, 'bad line')} skipped"
+    click.echo(f"Would import {summary}. Nothing was stored." if dry_run else f"✓ Imported {summary}.")
+    if changed and not dry_run:
+        click.echo("Next, ask an agent to distil them (ingest_harvest, then ingest_distil),")
+        click.echo(f"and decide with `{quoted_command(store, 'review --candidates')}`.")

@@ -1,0 +1,114 @@
+"""All that memory holds, as Markdown or JSON."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from logic_actors.memory.catalog import recent_projects
+from logic_actors.memory.checkpoints import Checkpoint, list_checkpoints
+from logic_actors.memory.database import Database
+from logic_actors.memory.entries import Kind
+from logic_actors.memory.findings import StoredEntry
+from logic_actors.memory.memories import Memory, select_memories
+from logic_actors.memory.notes import pending_notes
+from logic_actors.memory.text import day, one_line
+from transport.cli.memory_access import iso_time, memory_json, memory_tags
+
+# Only where Markdown would act on the character, so that `max_retries * 2 < 9` stays as it was written.
+_MARKUP = re.compile(
+    r"[`]|\\(?=[^\w\s]|_|$)|\](?=[(\[:])|<(?=[^\s=])|&(?=#?\w+;)|(?<=\S)[*~]|[*~](?=\S)|(?<![^\W_])_|_(?![^\W_])"
+    r"|^[#>+*=-]|#$"
+)
+_NUMBERED = re.compile(r"^(\d+)([.)] )")
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    project: str | None
+    """None for what holds everywhere."""
+    memories: Sequence[Memory]
+    notes: Sequence[StoredEntry] = ()
+    checkpoints: Sequence[Checkpoint] = ()
+
+
+def gather(db: Database, only: str | None) -> list[Section]:
+    def memories(project_id: int | None) -> list[Memory]:
+        return select_memories(db, "project IS ? AND status = 'live' ORDER BY id", (project_id,))
+
+    return [Section(None, memories(None))] + [
+        Section(
+            project.name,
+            memories(project.id),
+            pending_notes(db, project.id, -1)[::-1],
+            list_checkpoints(db, project.name),
+        )
+        for project in sorted(recent_projects(db, -1), key=lambda project: project.name.casefold())
+        if only in (None, project.name)
+    ]
+
+
+def as_markdown(sections: list[Section]) -> str:
+    blocks = [block for section in sections for block in _blocks(section)] or ["Nothing is on record."]
+    return "\n\n".join(["# Memory", *blocks]) + "\n"
+
+
+def as_json_text(sections: list[Section]) -> str:
+    exported = [
+        {
+            "project": section.project,
+            "memories": list(map(memory_json, section.memories)),
+            "notes": [{"text": note.text, "agent": note.agent, "time": iso_time(note.time)} for note in section.notes],
+            "checkpoints": [
+                {"id": saved.id, "time": iso_time(saved.time), "agent": saved.agent, "auto": saved.auto}
+                | _fields(saved)
+                | _lists(saved)
+                for saved in section.checkpoints
+            ],
+        }
+        for section in sections
+    ]
+    return json.dumps(exported, indent=2) + "\n"
+
+
+def _fields(checkpoint: Checkpoint) -> dict[str, str]:
+    names = ("task", "intent", "state", "next", "successor", "provenance")
+    return {name: getattr(checkpoint, name) for name in names if getattr(checkpoint, name)}
+
+
+def _lists(checkpoint: Checkpoint) -> dict[str, list[str]]:
+    return {
+        kind: [entry.text + (f" | claim: {entry.claim}" if entry.claim else "") for entry in entries]
+        for kind in Kind
+        if (entries := checkpoint.of_kind(kind))
+    }
+
+
+def _blocks(section: Section) -> Iterator[str]:
+    if section.memories or section.notes or section.checkpoints:
+        yield f"## {_text(section.project)}" if section.project else "## Everywhere"
+    if section.memories:
+        yield "### Memories"
+        yield "\n".join(line for memory in section.memories for line in _memory_lines(memory))
+    if section.notes:
+        yield "### Notes not yet in a checkpoint"
+        yield "\n".join(f"- {_text(note.text)} ({_text(note.agent)}, {day(note.time)})" for note in section.notes)
+    for saved in section.checkpoints:
+        title = "Unverified auto record" if saved.auto else "Checkpoint"
+        yield f"### {title} {saved.id} ({_text(saved.agent)}, {day(saved.time)})"
+        lines = [f"- **{name.capitalize()}:** {_text(text)}" for name, text in _fields(saved).items()]
+        for name, texts in _lists(saved).items():
+            lines += [f"- **{name.capitalize()}:**", *(f"  - {_text(text)}" for text in texts)]
+        yield "\n".join(lines)
+
+
+def _memory_lines(memory: Memory) -> Iterator[str]:
+    tags = ", ".join([f"#{memory.id}", *memory_tags(memory), _text(memory.agent), day(memory.time)])
+    yield f"- {_text(memory.text)} ({tags})"
+    for id, text in memory.rivals:
+        yield f"  - Waiting for review: {_text(text)} (#{id})"
+
+
+def _text(stored: str) -> str:
+    """Renders as the text itself: no heading, link, image or HTML."""
+    return _NUMBERED.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", one_line(stored)))

@@ -1,0 +1,81 @@
+"""`logic-actors semantic`."""
+
+import shutil
+import sys
+from pathlib import Path
+
+import click
+
+from logic_actors.memory.semantic import model_files
+from logic_actors.memory.semantic.backfill import backfill, without_vectors
+from logic_actors.memory.text import counted
+from transport.cli import Mistake
+from transport.cli.memory_access import database, print_json, progress_bar
+from transport.cli.options import json_option, store_option
+
+
+@click.group("semantic")
+def command() -> None:
+    """Set up matching by meaning, which finds paraphrases that share no word. It needs the [semantic] extra."""
+
+
+@command.command()
+@click.option(
+    "--from",
+    "copy_of",
+    metavar="DIR",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help=f"A copy of {model_files.REPOSITORY} to use in place of the network.",
+)
+@store_option
+def fetch(copy_of: Path | None, store: Path) -> None:
+    """Download the embedding model (24 MB) into the store, or repair it, and index what is stored. Safe to repeat."""
+    with progress_bar() as bar:
+        task = bar.add_task("Fetching the model", total=None)
+        model_files.fetch(store, copy_of)
+        with database(store) as db:
+            waiting = without_vectors(db)
+            total = sum(map(len, waiting.values()))
+            bar.update(task, description="Indexing", total=total)
+            try:
+                for done in backfill(db, waiting):
+                    bar.advance(task, done)
+            except ImportError as fault:
+                raise Mistake(model_files.unusable(store, fault)) from None
+    click.echo(f"✓ Matching by meaning is on, also in running servers. Indexed {counted(total, 'record')}.")
+
+
+@command.command()
+@json_option
+@store_option
+def status(as_json: bool, store: Path) -> None:
+    """Say whether matching by meaning is on. Exits 1 if it was set up and cannot work."""
+    folder = model_files.model_folder(store)
+    with database(store) as db:
+        indexed = db.value("SELECT count(*) FROM vectors")
+        waiting = sum(map(len, without_vectors(db).values()))
+    problem = model_files.model_fault(store, expected=indexed > 0)
+    on = folder.exists() and problem is None
+    fetch_command = model_files.fetch_command(store)
+    if as_json:
+        print_json({"on": on, "folder": str(folder), "indexed": indexed, "not_indexed": waiting, "problem": problem})
+    elif on:
+        click.echo(f"On: {model_files.REPOSITORY}, in {folder}. {counted(indexed, 'record')} indexed.")
+        if waiting:
+            click.echo(f"{waiting:,} more will be indexed as they are searched, or now by `{fetch_command}`.")
+    else:
+        click.echo(problem or f"Off: only words are matched. With the [semantic] extra, `{fetch_command}` turns it on.")
+    sys.exit(1 if problem else 0)
+
+
+@command.command()
+@store_option
+def remove(store: Path) -> None:
+    """Delete the model and its vectors from the store. Memories stay, and are matched by their words."""
+    if (folder := model_files.model_folder(store)).exists():
+        shutil.rmtree(folder)
+    with database(store) as db:
+        if db.value("SELECT 1 FROM vectors"):
+            with db.writing():
+                db.execute("DELETE FROM vectors")
+    click.echo("✓ Matching by meaning is off.")
