@@ -136,6 +136,8 @@ class _Connection(TCPServer):
 
     async def protocol_send(self, event: Event) -> None:
         if not isinstance(event, RawData):
+            if isinstance(event, Closed):
+                self.idle.scope.cancel()  # Hypercorn would wait for ever at a pipelined request.
             await super().protocol_send(event)
         elif event.data.startswith(b"HTTP/1.1 200") and not self._head:
             self._head = event.data  # It leaves in one packet with the body, or with the empty end of the reply.
@@ -144,7 +146,7 @@ class _Connection(TCPServer):
             try:
                 await self._write(data)
             except (OSError, trio.ClosedResourceError, trio.TooSlowError):
-                self._socket.close()  # The reader notices, and tells the application.
+                self._abandon()
 
     async def _write(self, data: bytes) -> None:
         unsent = memoryview(data)
@@ -166,5 +168,10 @@ class _Connection(TCPServer):
             finally:
                 self.send_lock.release()
         except trio.Cancelled:
-            self._socket.close()  # Nothing can follow half a message.
+            self._abandon()  # Nothing can follow half a message.
             raise
+
+    def _abandon(self) -> None:
+        """The reader ends, and tells the application that the client has gone."""
+        self._socket.close()
+        self.idle.scope.cancel()

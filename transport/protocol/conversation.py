@@ -31,7 +31,7 @@ _LONGEST_AGENT_NAME = 100
 
 
 class Conversation:
-    """Requests run side by side in `nursery`, so that a ping or a cancellation does not wait for a proof."""
+    """Requests run side by side in `nursery`, so that a ping does not wait for a proof."""
 
     def __init__(
         self, service: Service, caller: Caller, nursery: trio.Nursery, send: Callable[[bytes], Awaitable[None]]
@@ -42,7 +42,8 @@ class Conversation:
         self._send = send
         self._sending = trio.StrictFIFOLock()
         self._revision = HANDSHAKE_REVISIONS[-1]
-        self._running: dict[RequestId, trio.CancelScope] = {}
+        self._cancelled: dict[RequestId, bool] = {}
+        """For each request under way. A cancelled call still runs and is audited, as over HTTP, but gets no reply."""
         # A client that stops reading its replies is not read from either. Far sooner, a flood gets E_BUSY.
         self._room = trio.Semaphore(4 * service.limits.queued_calls)
         self._sdk_server: Any = None
@@ -63,8 +64,8 @@ class Conversation:
             await audit_refused_call(self._service, self._caller, tool, data, _MALFORMED)
         match message:
             case {"method": "notifications/cancelled", "params": {"requestId": id}} if is_request_id(id):
-                if id in self._running:
-                    self._running[id].cancel()
+                if id in self._cancelled:
+                    self._cancelled[id] = True
             case {"method": str(method)} if "id" not in message or method.startswith("notifications/"):
                 pass
             case {"result": _} | {"error": _}:
@@ -83,19 +84,15 @@ class Conversation:
                     self._caller = replace(self._caller, agent=name.strip()[:_LONGEST_AGENT_NAME])
 
     async def _answer(self, request: Request, data: bytes, *, task_status: trio.TaskStatus[None]) -> None:
+        self._cancelled[request.id] = False
         task_status.started()
-        try:
-            with trio.CancelScope() as scope:
-                self._running[request.id] = scope
-                result = await answer_directly(self._service, self._caller, request)
-                reply = await self._ask_sdk(request, data) if result is None else result_reply(request.id, result)
-            self._running.pop(request.id, None)
-            if not scope.cancelled_caught:
-                if request.method == "initialize" and "result" in reply:
-                    self._revision = reply["result"]["protocolVersion"]
-                await self.reply(reply)
-        finally:
-            self._room.release()
+        result = await answer_directly(self._service, self._caller, request)
+        reply = await self._ask_sdk(request, data) if result is None else result_reply(request.id, result)
+        if request.method == "initialize" and "result" in reply:
+            self._revision = reply["result"]["protocolVersion"]
+        if not self._cancelled.pop(request.id, False):
+            await self.reply(reply)
+        self._room.release()
 
     async def _ask_sdk(self, request: Request, data: bytes) -> Json:
         if self._sdk_server is None:

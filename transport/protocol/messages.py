@@ -48,7 +48,7 @@ def decode(data: bytes) -> Any:
 def encode(value: object) -> bytes:
     try:
         return pydantic_core.to_json(value, inf_nan_mode="strings")
-    except pydantic_core.PydanticSerializationError:
+    except (pydantic_core.PydanticSerializationError, UnicodeError):
         # A lone surrogate has no UTF-8, and strict clients refuse its escape too.
         return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
 

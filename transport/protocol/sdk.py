@@ -30,6 +30,9 @@ from transport.protocol.messages import (
 )
 from transport.protocol.surface import LISTINGS, call_tool
 
+# 2026-07-28 requires these. The SDK drops them from each revision and kind of result that lacks them.
+_STATELESS_FIELDS = {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
+
 
 @dataclass
 class Exchange:
@@ -80,7 +83,7 @@ def _handler(answer: Callable[[Exchange, str, Json], Awaitable[Json]]) -> Callab
         exchange = context.request.scope["exchange"] if context.request else context.lifespan_context
         params = dict(context.params or {})
         try:
-            return await answer(exchange, context.method, params)
+            return _STATELESS_FIELDS | await answer(exchange, context.method, params)
         except ToolError as error:
             code = INTERNAL_ERROR if error.code in (Code.STORE, Code.BUSY) else INVALID_PARAMS
             data = {"uri": params["uri"]} if "uri" in params else None
