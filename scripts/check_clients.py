@@ -40,6 +40,8 @@ SCENARIOS = {
         "server-stateless",
     ],
 }
+# These call `test_missing_capability`, and get our reply to an unknown tool.
+NEED_SAMPLE_TOOLS = {"sep-2575-server-rejects-undeclared-capability", "sep-2575-missing-capability-http-400"}
 RULE = {"id": "cap", "rule": "retries <= 2", "motivation": "The gateway's deadline"}
 WHAT_IF = {"hypothesis": {"facts": {"retries": 3}}}
 
@@ -80,9 +82,11 @@ def conformance(bench: Bench) -> Iterator[Check]:
         checks = [check for file in home.rglob("checks.json") for check in json.loads(file.read_text())]
         passed = [check for check in checks if check["status"] == "SUCCESS"]
         failed = [check for check in checks if check["status"] == "FAILURE"]
-        untestable = [check for check in failed if check.get("details", {}).get("untestable")]
+        untestable = [check for check in failed if check["id"] in NEED_SAMPLE_TOOLS]
         assert passed and failed == untestable, failed or done.stdout + done.stderr
-        return f"{len(passed)} passed" + (f", {len(untestable)} need the suite's sample tools" if untestable else "")
+        return f"{len(passed)} passed" + (
+            f", {len(untestable)} fail for want of the suite's sample tools" if untestable else ""
+        )
 
     for revision, scenarios in SCENARIOS.items():
         for scenario in scenarios:

@@ -38,6 +38,8 @@ async def serve_http(
 
     def admit(scope: Scope, headers: Headers) -> Grant | None:
         scope["state"]["tools"] = tools
+        if scope["type"] == "http" and headers.get(b"x-forwarded-proto") == b"https":
+            scope["scheme"] = "https"  # Only the URLs handed back to this caller depend on it.
         return None if scope["path"] == HEALTH else policy.admit(scope, headers)
 
     async def on_request(scope: Scope, headers: Headers, body: bytes, receive: Receive, send: Send) -> None:

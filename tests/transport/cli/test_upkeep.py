@@ -1,0 +1,111 @@
+"""`sessions`, `backup` and `doctor`."""
+
+import json
+import os
+import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from click.testing import CliRunner
+
+from tests.support.server import Server, cli, wait_for
+from transport import doctor
+from transport.cli import main
+
+
+def run(store, *arguments, **env):
+    return CliRunner().invoke(main, [*map(str, arguments), "--store", str(store)], env=env, catch_exceptions=False)
+
+
+@pytest.fixture(scope="module")
+def sound_store(tmp_path_factory):
+    store = tmp_path_factory.mktemp("sound") / "store"
+    for tool, arguments in [
+        ("logic_set_rule", {"id": "r", "rule": "x > 0", "motivation": "Why"}),
+        ("remember", {"text": "Backups run nightly", "project": "p"}),
+    ]:
+        assert run(store, "call", tool, json.dumps(arguments), "--session", "shop").exit_code == 0
+    return store
+
+
+@pytest.fixture
+def store(sound_store, tmp_path):
+    return shutil.copytree(sound_store, tmp_path / "store")
+
+
+def test_sessions_are_listed_and_a_deleted_one_stays_deleted_under_a_running_server(server):
+    client = server.session()
+    client.rules(old="x > 0")
+    assert client.name in run(server.store, "sessions", "list").stdout
+    assert client.name in [row["id"] for row in json.loads(run(server.store, "sessions", "list", "--json").stdout)]
+    assert run(server.store, "sessions", "delete", client.name).exit_code == 0
+    assert not client.folder.exists()
+    client.rules(new="x > 1")
+    assert client.ids() == ["new"]
+
+
+def test_a_backup_taken_during_writes_is_a_whole_private_store(server, tmp_path):
+    client, acknowledged, done = server.session(), [], threading.Event()
+    memory = client.ok("remember", text="Restores are rehearsed monthly")["id"]
+
+    def write():
+        while not done.wait(0.01):
+            k = len(acknowledged)
+            ops = [{"op": "set_rule", "id": f"{k}{half}", "rule": f"x{k} > 0"} for half in "ab"]
+            acknowledged.append(client.ok("logic_apply", ops=ops, motivation="Why"))
+
+    with ThreadPoolExecutor() as pool:
+        writer = pool.submit(write)
+        try:
+            before = wait_for(lambda: len(acknowledged))
+            assert cli(server.store, "backup", tmp_path / "copy").returncode == 0
+        finally:
+            done.set()
+        writer.result()
+
+    assert not [path for path in (tmp_path / "copy").rglob("*") if path.stat().st_mode & 0o077]
+    copy = Server(tmp_path / "copy", "--require-token")
+    try:
+        restored = copy.session(client.name, token=run(server.store, "token").stdout.strip())
+        revision = restored.ok("logic_history")["revision"]
+        assert revision >= before and set(restored.ids()) == {f"{k}{half}" for k in range(revision) for half in "ab"}
+        assert restored.ok("recall", query="restores")["ids"] == [memory]
+    finally:
+        copy.stop()
+
+
+def test_a_backup_overwrites_nothing_and_stays_out_of_the_store(store, tmp_path):
+    for target, reason in ((tmp_path, "not empty"), (store / "copy", "inside the store")):
+        done = run(store, "backup", target)
+        assert done.exit_code == 2 and reason in done.stderr
+
+
+def test_doctor_finds_a_sound_store_and_an_absent_one_sound(store, tmp_path):
+    for folder in (store, tmp_path / "absent"):
+        done = run(folder, "doctor")
+        assert done.exit_code == 0 and "FAIL" not in done.stdout, done.stdout
+    assert not (tmp_path / "absent").exists()
+
+
+def test_doctor_names_every_problem_with_advice_and_changes_nothing(store, monkeypatch):
+    ruined = [store / "shop/session.json", store / "shop/journal.jsonl", *store.glob(".memory/*.sqlite*")]
+    for file in ruined:
+        file.write_bytes(b"ruined\n" * 1000)
+    (store / "shop/log.jsonl").chmod(0o644)
+    (store / ".token").touch(0o600)
+    full = os.statvfs_result((4096, 4096, 1000, 0, 0, 0, 0, 0, 0, 255))
+    monkeypatch.setattr(doctor.os, "statvfs", lambda folder: full)
+
+    done = run(store, "doctor", "--json", LOGOS_TOOLS="logik", LOGIC_LIMIT_SOLVER_BYTES="1000")
+    problems = json.loads(done.stdout)["problems"]
+    assert done.exit_code == 1 and all(problem["advice"] for problem in problems)
+    checks = {"settings", "permissions", "free space", "token", "sessions", "memory", "solver"}
+    assert {problem["check"] for problem in problems} == checks
+    assert all(file.read_bytes() == b"ruined\n" * 1000 for file in ruined)
+
+
+def test_doctor_reports_each_bad_limit(store):
+    done = run(store, "doctor", LOGIC_LIMIT_BODY="1", LOGIC_LIMIT_LOG_FILES="-1")
+    assert done.exit_code == 1 and "LOGIC_LIMIT_BODY is not a limit" in done.stdout and "'-1'" in done.stdout
+    assert "LOGIC_LIMIT_SOLVE_MAX_SECONDS" in run(store, "doctor", LOGIC_LIMIT_SOLVE_SECONDS="99").stdout
