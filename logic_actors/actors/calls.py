@@ -1,7 +1,7 @@
 """A tool call's way through its actor: mask, read the arguments, run the handler, audit."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,7 +19,7 @@ from logic_actors.tools.registry import all_tools
 from logic_actors.tools.tool import Context, Reply, Tool
 from logic_actors.wording import did_you_mean, listed, quoted
 
-_BULKY_CHARACTERS = 32_000
+_BULKY_LENGTHS: dict[type, int] = {str: 32_000, list: BULKY_ITEMS, dict: BULKY_ITEMS}
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,9 +123,5 @@ class Call(Letter):
 
 def _is_bulky(arguments: object) -> bool:
     """A guess from the top level alone, which is where a batch or a long text is."""
-    for value in arguments.values() if isinstance(arguments, dict) else (arguments,):
-        if isinstance(value, str | list | dict) and len(value) > (
-            _BULKY_CHARACTERS if isinstance(value, str) else BULKY_ITEMS
-        ):
-            return True
-    return False
+    values: Iterable[Any] = arguments.values() if isinstance(arguments, dict) else (arguments,)
+    return any(type(value) in _BULKY_LENGTHS and len(value) > _BULKY_LENGTHS[type(value)] for value in values)

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
+from contextlib import nullcontext
 from typing import Generic, TypeVar
 
 import trio
@@ -15,6 +16,8 @@ T = TypeVar("T")
 class Letter(ABC):
     def __init__(self, seconds: float) -> None:
         self.deadline = trio.current_time() + seconds
+        self.is_next = False
+        """Whether it found the actor free, and so cannot run out of time in the queue."""
         self.begun = False
         self.withdrawn = False
         self.error: ToolError | None = None
@@ -39,7 +42,7 @@ class Letter(ABC):
     async def wait(self) -> None:
         """Until it is answered. One that has not begun is withdrawn at its deadline, or if its sender gives up."""
         try:
-            with trio.move_on_at(self.deadline):
+            with nullcontext() if self.is_next else trio.move_on_at(self.deadline):
                 await self.answered.wait()
         finally:
             self.withdrawn = not self.begun

@@ -17,7 +17,7 @@ class SessionActor:
         self._limits = limits
         self._inbox, self._queue = trio.open_memory_channel[Letter](limits.queued_calls)
         self._in_hand = trio.CancelScope()
-        self._stopping = False
+        self._stopping = self._is_free = False
         self.has_folder = False
         self.resting_until: float | None = None
 
@@ -29,6 +29,7 @@ class SessionActor:
         if self.resting_until is not None:
             letter.refuse(self._resting())
             return
+        letter.is_next, self._is_free = self._is_free, False
         try:
             self._inbox.send_nowait(letter)
         except trio.WouldBlock:
@@ -57,6 +58,7 @@ class SessionActor:
         self.resting_until = None
 
     async def _next(self) -> Letter | None:
+        self._is_free = not self.waiting
         try:
             with trio.move_on_after(self._limits.actor_idle_seconds):
                 return await self._queue.receive()

@@ -80,7 +80,7 @@ class Draft:
 
     def blamed(self, error: ToolError) -> ToolError:
         """An error about the whole change, placed at the op that most likely caused it."""
-        if error.code in (Code.BUSY, Code.STORE):
+        if error.code in (Code.BUSY, Code.STORE, Code.SOLVER_ERROR):
             return error
         index = self._indexes.get(error.details.get("id", ""))
         if index is None:

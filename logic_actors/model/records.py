@@ -39,12 +39,11 @@ def read_item(kind: Kind, id: str, record: Record) -> Item:
     """Raises ValueError, saying what is wrong."""
     try:
         why = member(record, "motivation", dict, {})
-        created_at = member(record, "created_at", (int, float), 0)
         common = {
             "id": id,
             "motivation": Motivation(member(why, "rationale", str, ""), member(why, "motivatedByItem", str, None)),
             "version": member(record, "version", int, 1),
-            "created_at": created_at if math.isfinite(created_at) else 0,
+            "created_at": float(member(record, "created_at", (int, float), 0)),
         }
         return _READERS[kind](record, common)
     except (ValueError, OverflowError) as error:
@@ -65,11 +64,13 @@ def read_sorts(record: Record) -> Mapping[str, str]:
 def member(record: object, key: str, wanted: type | tuple[type, ...], default: Any = _REQUIRED) -> Any:
     if not isinstance(record, dict):
         raise ValueError(f"an object with {key!r} was expected")
-    value = record.get(key)
+    value: Any = record.get(key)
     if value is None and default is not _REQUIRED:
         return default
-    if not isinstance(value, wanted):
+    if type(value) not in (wanted if isinstance(wanted, tuple) else (wanted,)):
         raise ValueError(f"{key!r} is missing or of the wrong type")
+    if (wanted is int and not 0 <= value < 10**15) or (type(value) is float and not math.isfinite(value)):
+        raise ValueError(f"{key!r} is out of range")
     return value
 
 

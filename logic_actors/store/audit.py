@@ -4,6 +4,7 @@ The file is opened for each line, so it may be rotated, wiped or deleted at any 
 descriptor.
 """
 
+import errno
 import fcntl
 import json
 import logging
@@ -28,7 +29,7 @@ class AuditLog:
     def __init__(self, paths: SessionPaths, limits: Limits) -> None:
         self._paths = paths
         self._limits = limits
-        self._size = 0
+        self._end = 0
         self._failing = False
 
     def write(self, line: bytes) -> None:
@@ -68,20 +69,17 @@ class AuditLog:
             make_private_folder(self._paths.folder)
             descriptor = os.open(self._paths.log, _FLAGS, 0o600)
         try:
-            # Appending needs no lock, and the event loop must not wait for one. Rotating and mending do need it.
-            alone = _try_lock(descriptor)
             size = os.lseek(descriptor, 0, os.SEEK_END)
-            if alone and may_rotate and size and size + len(line) > self._limits.log_bytes:
+            # The event loop must not wait for a lock. Whoever holds this one is rotating the file already.
+            if may_rotate and size and size + len(line) > self._limits.log_bytes and _try_lock(descriptor):
                 self._rotate(descriptor)
                 return False
-            if alone and size and size != self._size and os.pread(descriptor, 1, size - 1) != b"\n":
-                line = b"\n" + line
-            written = os.write(descriptor, line)
-            if written < len(line):
-                if alone:
-                    os.ftruncate(descriptor, size)
-                raise OSError(0, "the disk or the file is full")
-            self._size = size + written
+            start = _write_whole(descriptor, line)
+            # Looked at afterwards, because until then another process's line may be half written.
+            if start and start != self._end and os.pread(descriptor, 1, start - 1) != b"\n":
+                # That only served to end a line which a crash had torn.
+                start = _write_whole(descriptor, line)
+            self._end = start + len(line)
             return True
         finally:
             os.close(descriptor)
@@ -117,6 +115,17 @@ class AuditLog:
                         continue
                     if isinstance(entry, dict):
                         yield entry
+
+
+def _write_whole(descriptor: int, line: bytes) -> int:
+    """Returns where the line starts."""
+    written = os.write(descriptor, line)
+    end = os.lseek(descriptor, 0, os.SEEK_CUR)
+    if written < len(line):
+        if os.fstat(descriptor).st_size == end:
+            os.ftruncate(descriptor, end - written)
+        raise OSError(errno.ENOSPC, "the disk or the file is full")
+    return end - written
 
 
 def _try_lock(descriptor: int) -> bool:

@@ -1,6 +1,6 @@
 """The journal's lines: writing one, and finding those that are intact."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -122,12 +122,13 @@ def _is_torn(text: bytes, is_first: bool) -> bool:
     """A last line that looks complete but fails its checksum may have been acknowledged, so it is not called torn."""
     if is_first and not frames.OPENING.startswith(text[: len(frames.OPENING)].partition(b"\0")[0]):
         return False
-    if not text.endswith(b"\n"):
-        return text.count(frames.OPENING) <= 1
-    return _UNWRITTEN in text and text.count(frames.OPENING) <= 1
+    unfinished = not text.endswith(b"\n") or text.startswith(b"\0") or _UNWRITTEN in text
+    return unfinished and text.count(frames.OPENING) <= 1
 
 
-def documents(disk: Disk, path: str, lines: Iterable[Line]) -> Iterator[tuple[Line, dict[str, object]]]:
+def read(disk: Disk, path: str, lines: Sequence[Line]) -> Iterator[Entry | State]:
+    if not lines:
+        return
     with disk.reader(path) as file:
         for line in lines:
             file.seek(line.start)
@@ -135,20 +136,14 @@ def documents(disk: Disk, path: str, lines: Iterable[Line]) -> Iterator[tuple[Li
             if line_of(text, line.start, path) != line:
                 raise ToolError(Code.BUSY, f"{path} was trimmed while it was being read. Try again.")
             try:
-                yield line, parse_json(text)
+                document = parse_json(text)
+                step = snapshot.read_state(document) if line.is_base else _entry(line, document)
             except ValueError as error:
                 raise _unreadable(path, line, error) from None
+            yield step
 
 
-def read(disk: Disk, path: str, lines: Iterable[Line]) -> Iterator[Entry | State]:
-    for line, document in documents(disk, path, lines):
-        try:
-            yield snapshot.read_state(document) if line.is_base else _entry(line, document)
-        except ValueError as error:
-            raise _unreadable(path, line, error) from None
-
-
-def replay(disk: Disk, path: str, lines: Iterable[Line], start: State | None = None) -> Model:
+def replay(disk: Disk, path: str, lines: Sequence[Line], start: State | None = None) -> Model:
     model = Model(start)
     for step in read(disk, path, lines):
         if isinstance(step, State):

@@ -35,6 +35,7 @@ class SessionStore:
         """The revision that the journal starts from."""
         self._seen: _Seen | None = None
         self._continues = False
+        self._snapshot_damaged = False
         self._torn = False
         self._lacks_newline = False
         self._name_synced = False
@@ -134,6 +135,7 @@ class SessionStore:
         recovered = recover(self.disk, self.paths)
         if recovered.fault:
             logger.warning("%s %s. The session was recovered from its other file.", *recovered.fault)
+        self._snapshot_damaged = recovered.fault is not None and recovered.fault[0] == self.paths.snapshot
         self.oldest = recovered.scan.oldest if recovered.scan else recovered.model.revision
         self._name_synced = False
         self._stand_at_end(recovered.scan)
@@ -148,6 +150,8 @@ class SessionStore:
     def _prepare(self, model: Model) -> None:
         """Leaves a journal that ends with the model's revision, under a name that a loss of power cannot undo."""
         disk, paths = self.disk, self.paths
+        if self._snapshot_damaged:
+            self._set_snapshot_aside()
         if not self._continues:
             self._start_journal(model)
         if self._torn:
@@ -164,6 +168,15 @@ class SessionStore:
             with suppress(PermissionError):
                 disk.sync_folder(os.path.dirname(os.path.abspath(paths.store)))
             self._name_synced = True
+
+    def _set_snapshot_aside(self) -> None:
+        """Beside a damaged snapshot, a line torn by a crash could not be told from a journal that was cut short."""
+        path = self.paths.snapshot
+        text = snapshot.read_bytes(self.disk, path)
+        if text is not None and isinstance(snapshot.decode(text, path), snapshot.DamagedSnapshot):
+            logger.warning("The damaged %s is kept as %s.", path, self.disk.keep_copy(path, "damaged"))
+            self.disk.remove(path)
+        self._snapshot_damaged = self._name_synced = False
 
     def _start_journal(self, model: Model) -> None:
         disk, path = self.disk, self.paths.journal

@@ -7,6 +7,8 @@ from pydantic import AfterValidator, Field
 from logic_actors import model
 from logic_actors.tools.arguments import Arguments
 
+_LAST_POSITION = 10**9
+
 
 def _trimmed(text: str) -> str:
     if not text.strip():
@@ -30,8 +32,8 @@ class Why(Arguments):
 
 
 class Position(Arguments):
-    line: int = Field(ge=1)
-    col: int | None = Field(None, ge=1)
+    line: int = Field(ge=1, le=_LAST_POSITION)
+    col: int | None = Field(None, ge=1, le=_LAST_POSITION)
 
 
 class ContextFields(Arguments):
