@@ -1,5 +1,7 @@
 """Why a text was refused, and where."""
 
+import re
+from bisect import bisect_right
 from typing import Any, NamedTuple
 
 from logic_actors.errors import Code, ToolError
@@ -69,5 +71,12 @@ def quote(text: str) -> str:
     return f"`{text}`" if len(text) <= _QUOTED_CHARACTERS else f"`{text[: _QUOTED_CHARACTERS - 3]}...`"
 
 
-def place_of(text: str, offset: int) -> Place:
-    return Place(text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset))
+class Lines:
+    """Turns offsets in one text into places."""
+
+    def __init__(self, text: str) -> None:
+        self._starts = [0, *(match.end() for match in re.finditer("\n", text))]
+
+    def place(self, offset: int) -> Place:
+        line = bisect_right(self._starts, offset)
+        return Place(line, offset - self._starts[line - 1] + 1)

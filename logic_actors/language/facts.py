@@ -1,0 +1,261 @@
+"""Facts: values and placeholders for names, read by each name's sort."""
+
+import math
+import re
+from collections.abc import Mapping
+from decimal import Decimal
+from fractions import Fraction
+from functools import partial
+from typing import NamedTuple
+
+from logic_actors.errors import Code
+from logic_actors.language.algebra import NUMERIC, TRUE, equality, literal
+from logic_actors.language.errors import CompileError, Refusal, quote
+from logic_actors.language.formulas import Formula
+from logic_actors.language.meanings import Kind, Meaning, Scope
+from logic_actors.language.pyexpr.parser import parse_name
+from logic_actors.language.sorts.evidence import NUMBER, Evidence, Tie, kind_of
+from logic_actors.language.sources import FactValue, Key
+from logic_actors.language.terms import BASIC_SORTS, BOOL, INT, REAL, STRING, Term, Value
+from logic_actors.language.unit import Unit
+from logic_actors.language.values import check_characters, digits, read_decimal, too_many_digits
+from logic_actors.limits import Limits
+from logic_actors.wording import listed
+
+_HIDDEN = "|?"
+_FRACTION = re.compile(r"([-+]?[0-9]+)\s*/\s*([0-9]+)")
+_BIT_VECTOR = re.compile(r"\(_ BitVec ([0-9]{1,9})\)")
+_BITS = re.compile(r"[#0](x[0-9a-fA-F]+|b[01]+)")
+_VALUE_HINTS = {
+    BOOL: "Give true or false.",
+    INT: "Give a whole number, or declare the name as `float` in a bundle.",
+    REAL: 'Give a number, or a string such as "0.1" or "1/3".',
+    STRING: "Give a string.",
+}
+
+
+class _Placeholder(NamedTuple):
+    label: str
+    sort: str
+
+
+class _Fact(NamedTuple):
+    name: str
+    value: Value | _Placeholder
+    is_symbol: bool
+    """The key is no Python name, so it can only be a symbol that SMT-LIB text declares."""
+
+
+def hidden_sort(name: str) -> str | None:
+    """The sort of the variable that stands for a shared placeholder label, or None for any other name."""
+    return name.removeprefix(_HIDDEN).rsplit("\n", 3)[0] if name.startswith(_HIDDEN) else None
+
+
+class FactsUnit(Unit):
+    __slots__ = ("_facts", "_limits", "_shared", "_values")
+
+    def __init__(self, key: Key, values: Mapping[str, FactValue], limits: Limits) -> None:
+        super().__init__(key)
+        self._values = values
+        self._limits = limits
+        self._facts: list[_Fact] = []
+        self._shared: list[list[str]] = []
+        """For each label that two or more placeholders have, their names."""
+
+    def read(self) -> None:
+        keys: dict[str, str] = {}
+        labels: dict[str, list[str]] = {}
+        for key, given in self._values.items():
+            parsed = parse_name(key, self._limits)
+            name = parsed or (key[1:-1] if len(key) > 1 and key[0] == key[-1] == "|" else key)
+            if keys.setdefault(name, key) != key:
+                raise Refusal(f"{quote(keys[name])} and {quote(key)} are the same name", "Give it one value.")
+            if not name or name[0] == "|":
+                raise _not_a_name(key)
+            value = self._read_value(name, given)
+            self._facts.append(_Fact(name, value, parsed is None))
+            if isinstance(value, _Placeholder) and value.label:
+                labels.setdefault(value.label, []).append(name)
+        self._shared = [names for names in labels.values() if len(names) > 1]
+
+    def _read_value(self, name: str, given: object) -> Value | _Placeholder:
+        if isinstance(given, int):
+            if given.bit_length() > 3 * self._limits.number_digits and abs(given) >= 10**self._limits.number_digits:
+                raise too_many_digits(self._limits.number_digits, 0)
+            return given
+        if isinstance(given, float) and math.isfinite(given):
+            return Fraction(Decimal(repr(given)))
+        if not isinstance(given, str):
+            hint = 'Give true, false, a finite number or a string, or "?" to leave it open.'
+            raise Refusal(f"{quote(name)} cannot be {quote(repr(given))}", hint)
+        if len(given) > self._limits.item_bytes:
+            problem = f"the value of {quote(name)} has more than {self._limits.item_bytes:,} characters"
+            raise Refusal(problem, "Use a shorter one.", code=Code.LIMIT)
+        check_characters(given, 0)
+        if given[:1] != "?" or given[:2] == "??":
+            return given.removeprefix("?")
+        label, colon, sort = given[1:].partition(":")
+        if colon and sort not in BASIC_SORTS:
+            hint = 'Write "?", "?label" or "?label:Int" (or Real, Bool, String). Start a string with "??" for one "?".'
+            raise Refusal(f"the placeholder for {quote(name)} has the unknown sort {quote(sort)}", hint)
+        return _Placeholder(label, sort)
+
+    def analyse(self, declared: Mapping[str, Meaning]) -> None:
+        self.evidence = evidence = Evidence(self.key)
+        for name, value, _ in self._facts:
+            evidence.names[name] = 0
+            if isinstance(value, str):
+                evidence.strings.append((name, value))
+            if name not in declared:
+                self._weigh(name, value, evidence)
+        for names in self._shared:
+            undeclared = tuple(name for name in names if name not in declared)
+            sorts = [declared[name].sort for name in names if name in declared and declared[name].sort]
+            evidence.kinds += [(name, kind_of(sort)) for name in undeclared for sort in sorts[:1]]
+            evidence.same_kind.append(Tie(undeclared, self.key))
+            evidence.add_comparison(undeclared, REAL in sorts)
+
+    def _weigh(self, name: str, value: Value | _Placeholder, evidence: Evidence) -> None:
+        if isinstance(value, _Placeholder):
+            if value.sort:
+                evidence.kinds.append((name, kind_of(value.sort)))
+            if value.sort in NUMERIC:
+                (evidence.whole if value.sort == INT else evidence.real).append(name)
+            return
+        reading: Value | None = value
+        if not isinstance(value, str):
+            evidence.kinds.append((name, BOOL if isinstance(value, bool) else NUMBER))
+        else:
+            try:
+                reading = _read_text(value, self._limits)
+            except Refusal:
+                reading = 0  # Too many digits, which matters only if the name turns out to be a number.
+            if reading is not None:
+                evidence.spelled.append(name)
+            if reading is None or isinstance(reading, bool):
+                evidence.fallbacks.append((name, STRING if reading is None else BOOL))
+        if isinstance(reading, Fraction):
+            evidence.real.append(name)
+
+    def compile(self, scope: Scope) -> tuple[Formula, ...]:
+        hidden = self._hidden_variables(scope) if self._shared else {}
+        formulas = []
+        for name, value, is_symbol in self._facts:
+            if is_symbol and name not in scope.declared:
+                raise _not_a_name(name)
+            subject = _subject(name, scope)
+            names = frozenset((name,)) if subject.op == "var" else scope.constants_under((name,))
+            formula = Formula(
+                self.key, names, label=name, shared=subject.op != "var" or subject.sort not in BASIC_SORTS
+            )
+            if not isinstance(value, _Placeholder):
+                other = self._constant(subject, value, scope)
+                formula.term, formula.evaluate = equality(subject, other), partial(_has, name, other.args[0])
+            elif value.sort not in ("", subject.sort):
+                problem = f"{quote(name)} is {_a(subject.sort)}, but its placeholder says {value.sort}"
+                raise Refusal(problem, "Leave the sort out of the placeholder.", names=(name,))
+            elif name in hidden:
+                formula.names |= {hidden[name].args[0]}
+                formula.term = equality(subject, hidden[name])
+                formula.evaluate = partial(_are_equal, name, hidden[name].args[0])
+            else:
+                formula.term, formula.evaluate = TRUE, _anything
+            if formula.shared:
+                formula.evaluate = None
+            formulas.append(formula)
+        return tuple(formulas)
+
+    def _hidden_variables(self, scope: Scope) -> dict[str, Term]:
+        hidden: dict[str, Term] = {}
+        for number, names in enumerate(self._shared):
+            sorts = {_subject(name, scope).sort: name for name in names}
+            if len({kind_of(sort) for sort in sorts}) > 1:
+                which = listed(f"the {sort} {quote(name)}" for sort, name in sorts.items())
+                hint = "Facts with one label are equal: give these different labels."
+                raise Refusal(f"{which} have the same placeholder label", hint, names=tuple(sorts.values()))
+            sort = REAL if REAL in sorts else next(iter(sorts))
+            variable = Term("var", (f"{_HIDDEN}{sort}\n{self.key.role}\n{self.key.id}\n{number}",), sort)
+            hidden |= dict.fromkeys(names, variable)
+        return hidden
+
+    def _constant(self, subject: Term, value: Value, scope: Scope) -> Term:
+        name, sort = subject.args[0], subject.sort
+        reading = _read_text(value, self._limits) if isinstance(value, str) and sort != STRING else value
+        if isinstance(reading, str | bool):
+            if sort == (BOOL if isinstance(reading, bool) else STRING):
+                return literal(reading)
+        elif reading is not None and sort in NUMERIC and (sort == REAL or reading.denominator == 1):
+            return Term("lit", (int(reading) if reading.denominator == 1 else reading,), sort)
+        hint = _VALUE_HINTS.get(sort, "Give its value in an SMT-LIB assumption.")
+        if width := _BIT_VECTOR.fullmatch(sort):
+            if (number := _bit_pattern(value, reading, int(width[1]))) is not None:
+                return Term("lit", (number,), sort)
+            hint = f'Give a whole number that fits in {width[1]} bits, or a string such as "#xff".'
+        elif sort not in BASIC_SORTS and (constructors := scope.constructors(sort)):
+            if isinstance(value, str) and (found := {value, value.strip("|")}.intersection(constructors)):
+                return Term("apply", (max(found, key=len),), sort)
+            hint = f"Give one of its constructors as a string: {listed(constructors)}."
+        raise Refusal(f"{quote(name)} is {_a(sort)}, so it cannot be {quote(_shown(value))}", hint, names=(name,))
+
+    def error(self, refusal: Refusal, note: str = "") -> CompileError:
+        code = Code.LIMIT if refusal.code is Code.LIMIT else Code.INVALID_REQUEST
+        return CompileError(self.key, code, refusal.problem + note, refusal.hint)
+
+
+def _subject(name: str, scope: Scope) -> Term:
+    meaning = scope.declared.get(name)
+    if meaning and meaning.kind not in (Kind.CONSTANT, Kind.DEFINED):
+        what = "constructor" if meaning.kind is Kind.CONSTRUCTOR else "function"
+        raise Refusal(f"{quote(name)} is a {what}, so it takes no value", "State it in an assumption.", names=(name,))
+    return scope.terms[name]
+
+
+def _read_text(text: str, limits: Limits) -> bool | int | Fraction | None:
+    """The truth or number that a string spells. As in a rule, `2.0` is a `Fraction`."""
+    text = text.strip().lower()
+    if text in ("true", "false"):
+        return text == "true"
+    if fraction := _FRACTION.fullmatch(text):
+        top, bottom = (read_decimal(part, limits.number_digits) for part in fraction.groups())
+        return top / bottom if top is not None and bottom else None
+    number = read_decimal(text, limits.number_digits)
+    return int(number) if number is not None and text.lstrip("+-").isdigit() else number
+
+
+def _bit_pattern(value: Value, reading: Value | None, width: int) -> int | None:
+    """Unsigned, or negative in two's complement."""
+    if isinstance(value, str) and (bits := _BITS.fullmatch(value)):
+        reading = int("0" + bits[1], 0)
+    if reading is None or isinstance(reading, str | bool) or reading.denominator != 1:
+        return None
+    number = int(reading)
+    if number >= 0:
+        return number if number.bit_length() <= width else None
+    return number + (1 << width) if (~number).bit_length() < width else None
+
+
+def _shown(value: Value) -> str:
+    if isinstance(value, str | bool):
+        return f'"{value}"' if isinstance(value, str) else str(value).lower()
+    return digits(value) if isinstance(value, int) else repr(float(value))
+
+
+def _a(sort: str) -> str:
+    return f"an {sort}" if sort == INT else f"a {sort}"
+
+
+def _not_a_name(key: str) -> Refusal:
+    hint = "A fact's key is one name, such as `retries` or `order.total`. Put a condition in an assumption."
+    return Refusal(f"{quote(key)} is not a name", hint)
+
+
+def _has(name: str, value: Value, values: Mapping[str, Value]) -> bool:
+    return values[name] == value
+
+
+def _are_equal(name: str, other: str, values: Mapping[str, Value]) -> bool:
+    return values[name] == values[other]
+
+
+def _anything(values: Mapping[str, Value]) -> bool:
+    return True

@@ -1,0 +1,111 @@
+"""Holds the units together: swaps some for others, and works out what that changes for the rest."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from logic_actors.language.indexes import discard
+from logic_actors.language.meanings import CALL
+from logic_actors.language.sorts.evidence import Evidence
+from logic_actors.language.sorts.namespace import Namespace, Resorted
+from logic_actors.language.sorts.table import TableChange
+from logic_actors.language.sources import Key
+from logic_actors.language.terms import BASIC_SORTS
+from logic_actors.language.unit import Unit
+from logic_actors.language.vocabulary import Vocabulary
+
+_NO_TABLE_CHANGE = TableChange()
+_PLAIN = BASIC_SORTS | {None}
+
+
+@dataclass(slots=True)
+class Swap:
+    former: dict[Key, Unit | None]
+    table: TableChange
+    resorted: Resorted
+    new_names: list[str]
+    """Free or defined."""
+    new_strings: list[tuple[str, str]]
+
+
+class Linker:
+    def __init__(self) -> None:
+        self.units: dict[Key, Unit] = {}
+        self.namespace = Namespace()
+        self.vocabulary = Vocabulary(self.namespace.terms)
+        self.readers: dict[str, dict[Key, None]] = {}
+        """For each reference, the units that make it outside their declarations."""
+
+    def swap(self, units: Mapping[Key, Unit | None]) -> Swap:
+        """Never fails: faults are left for the caller to find, and swapping `former` back in always mends them."""
+        namespace, vocabulary = self.namespace, self.vocabulary
+        former = {key: self.units.pop(key, None) for key in units}
+        going = [unit for unit in former.values() if unit]
+        coming = [unit for unit in units.values() if unit]
+        old, new = ([unit.declares for unit in side if unit.declares] for side in (going, coming))
+        table = namespace.table.swap(old, new) if old or new else _NO_TABLE_CHANGE
+        if table.former_meanings:
+            # Evidence is about undeclared names only, so it is gathered again where a declaration changed.
+            keys = (*self.users(table.former_meanings), *self.reading(table.former_meanings))
+            others = [self.units[key] for key in dict.fromkeys(keys) if key not in units]
+            going += others
+            coming += others
+
+        stale = [evidence for unit in going if (evidence := self._detach(unit)) and evidence.strings]
+        new_strings: list[tuple[str, str]] = []
+        for unit in coming:
+            self._attach(unit, new_strings)
+        for evidence in stale:
+            vocabulary.remove_strings(evidence)
+
+        was_named = {symbol: symbol in namespace.terms for symbol in table.former_meanings}
+        resorted = namespace.settle(table.former_meanings)
+        for name, (before, _) in resorted.items():
+            was_named.setdefault(name, before is not None)
+        new_names = []
+        for name, existed in was_named.items():
+            if existed and name not in namespace.terms:
+                vocabulary.name_went(name)
+            elif not existed and name in namespace.terms:
+                vocabulary.name_came(name)
+                new_names.append(name)
+        return Swap(former, table, resorted, new_names, new_strings)
+
+    def _detach(self, unit: Unit) -> Evidence | None:
+        for reference in unit.references:
+            discard(self.readers, reference, unit.key)
+        if unit.evidence:
+            self.namespace.inference.remove(unit.evidence)
+        return unit.evidence
+
+    def _attach(self, unit: Unit, new_strings: list[tuple[str, str]]) -> None:
+        self.units[unit.key] = unit
+        unit.analyse(self.namespace.declared)
+        for reference in unit.references:
+            self.readers.setdefault(reference, {})[unit.key] = None
+        if unit.evidence:
+            self.namespace.inference.add(unit.evidence)
+            if unit.evidence.strings:
+                self.vocabulary.add_strings(unit.evidence, new_strings)
+
+    def redefined(self, swap: Swap) -> dict[str, tuple[str, ...]]:
+        """The symbols whose declaration Z3 must forget, each with the references that mean it or did."""
+        namespace, table, former = self.namespace, self.namespace.table, swap.table.former_entries
+        found = {symbol: table.references_to(symbol, entry) for symbol, entry in former.items()}
+        inferred = {
+            name: (name,) if old in _PLAIN and new in _PLAIN else (name, CALL + name)
+            for name, (old, new) in swap.resorted.items()
+            if name not in found or {old, new} - _PLAIN
+        }
+        if former:
+            inferred |= {name: (name, CALL + name) for name in namespace.inferred_over(former)}
+        if inferred and table.built_on:
+            for symbol in table.dependents(reference for references in inferred.values() for reference in references):
+                found.setdefault(symbol, table.references_to(symbol))
+        return found | inferred
+
+    def users(self, names: Iterable[str]) -> list[Key]:
+        mentions = self.namespace.inference.mentions
+        return [evidence.key for name in names for evidence in mentions.get(name, ())]
+
+    def reading(self, references: Iterable[str]) -> list[Key]:
+        return [key for reference in references for key in self.readers.get(reference, ())]

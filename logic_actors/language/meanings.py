@@ -1,0 +1,55 @@
+"""What a text may know about the symbols that it uses."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from enum import Enum, auto
+from typing import NamedTuple, Protocol
+
+from logic_actors.language.terms import Term, Value
+
+# SMT-LIB keeps sorts apart from terms, and a rule's `mod` is not the operator in `(mod a b)`. These prefixes keep
+# the three kinds of reference apart. No user's name can start with a bar.
+SORT = "|sort|"
+CALL = "|call|"
+
+
+class Kind(Enum):
+    CONSTANT = auto()
+    """Free: the solver chooses its value."""
+    DEFINED = auto()
+    """A constant with a definition."""
+    CONSTRUCTOR = auto()
+    """A datatype's constructor with no fields."""
+    FUNCTION = auto()
+    GENERIC = auto()
+    """A constructor or selector with no one signature: its datatype has sort parameters, or shares its name."""
+    SORT = auto()
+
+
+class Bound(NamedTuple):
+    """The values that `range` or `Literal` allows a name, and the id of the bundle that says so."""
+
+    values: Sequence[Value]
+    bundle: str
+
+
+class Meaning(NamedTuple):
+    """A declared symbol. Its sorts are written out in full, with no aliases."""
+
+    kind: Kind
+    sort: str = ""
+    parameters: tuple[str, ...] = ()
+    bound: Bound | None = None
+
+
+class Scope(Protocol):
+    @property
+    def declared(self) -> Mapping[str, Meaning]: ...
+
+    @property
+    def terms(self) -> Mapping[str, Term]:
+        """The term for each name, declared or not, and for each defined constant and constructor."""
+
+    def constants_under(self, references: Iterable[str]) -> frozenset[str]:
+        """The free constants that these references are, or reach through definitions."""
+
+    def constructors(self, sort: str) -> Collection[str]: ...

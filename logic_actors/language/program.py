@@ -1,0 +1,244 @@
+"""A set of sources, compiled together and kept so through edits that cost what they touch."""
+
+import copy
+import sys
+from collections.abc import Collection, Container, Mapping
+from dataclasses import dataclass
+
+from logic_actors.errors import Code
+from logic_actors.language import blame
+from logic_actors.language.errors import CompileError, Place, Refusal, past_limit
+from logic_actors.language.facts import FactsUnit, hidden_sort
+from logic_actors.language.formulas import Declaration, Formula
+from logic_actors.language.linker import Linker, Swap
+from logic_actors.language.pyexpr.declarations import DeclarationsUnit
+from logic_actors.language.pyexpr.parser import parse_name
+from logic_actors.language.pyexpr.unit import ExpressionUnit
+from logic_actors.language.smtlib.unit import ScriptUnit
+from logic_actors.language.sorts.namespace import sort_references
+from logic_actors.language.sorts.table import Declares
+from logic_actors.language.sources import Facts, Key, Quantity, Sorts, Source
+from logic_actors.language.terms import BASIC_SORTS, INT, REAL, Term
+from logic_actors.language.unit import Unit
+from logic_actors.limits import Limits
+
+_BULK = 64
+"""After an edit of more sources than this, their syntax trees are dropped: most are never needed again."""
+_FRAMES_A_PYEXPR_LEVEL = 100
+_FRAMES_AN_SMT2_LEVEL = 6
+
+
+@dataclass(slots=True)
+class Edit:
+    recompiled: Mapping[Key, tuple[Formula, ...]]
+    """The former formulas of every source that was put, dropped, or compiled again because of those."""
+    resorted: Mapping[str, tuple[str | None, str | None]]
+    """Old and new sorts; None where the name did not exist, or no longer does."""
+    redefined: frozenset[str]
+    """The symbols whose declaration appeared, changed or went, or depends on one that did."""
+    declared: tuple[Declaration, ...]
+    """The SMT-LIB declarations among those, dependencies first. Only Z3 can tell whether they are well formed."""
+    swap: Swap
+
+
+class Program:
+    def __init__(self, limits: Limits) -> None:
+        self.linker = Linker()
+        self._namespace = self.linker.namespace
+        self._limits = limits
+        self._formulas: dict[Key, tuple[Formula, ...]] = {}
+        # Text is walked by recursion, and its nesting is limited to more than Python allows by default.
+        frames = max(limits.pyexpr_depth * _FRAMES_A_PYEXPR_LEVEL, limits.smt2_depth * _FRAMES_AN_SMT2_LEVEL, 20_000)
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), frames))
+
+    def edit(self, changes: Mapping[Key, Source | None], *, keep_definitions: bool = True) -> Edit:
+        """Puts sources, and drops those given as None. On a `CompileError`, nothing has changed.
+
+        With `keep_definitions`, a source that is not in the edit may not lose a definition that it uses. Without it,
+        any state that would compile from scratch is accepted, as a restore needs.
+        """
+        units = {key: None if source is None else self._read(key, source) for key, source in changes.items()}
+        names_before = len(self._namespace.sorts)
+        swap = self.linker.swap(units)
+        try:
+            redefined = self.linker.redefined(swap) if swap.resorted or swap.table.former_entries else {}
+            declared = self._to_validate(redefined) if redefined and self._namespace.table.entries else ()
+            self._check(swap, names_before)
+            if redefined and keep_definitions:
+                blame.check_nothing_used_went(self.linker, swap, redefined)
+            formulas = {key: self._compile(key) for key in self._affected(swap, redefined)}
+            if clashes := self._namespace.inference.clashes:
+                self._explain_clash(clashes[0], units)
+        except CompileError as error:
+            blamed = blame.on_the_change(self.linker, swap, error)
+            self.linker.swap(swap.former)
+            raise blamed from None
+        if len(formulas) > _BULK:
+            for key in formulas.keys() & self.linker.units.keys():
+                self.linker.units[key].shrink()
+        return Edit(self._install(formulas), swap.resorted, frozenset(redefined), declared, swap)
+
+    def undo(self, edit: Edit) -> None:
+        """Edits are undone last first."""
+        self.linker.swap(edit.swap.former)
+        self._install(edit.recompiled)
+
+    def _read(self, key: Key, source: Source) -> Unit:
+        limits, unit = self._limits, Unit(key)
+        if isinstance(source, Sorts):
+            unit.declares = Declares(key, saved_sorts={n: s for n, s in source.sorts.items() if s in BASIC_SORTS})
+            return unit
+        text = ""
+        if isinstance(source, Facts):
+            unit = FactsUnit(key, source.values, limits)
+        elif isinstance(source, Quantity) or source.lang == "pyexpr":
+            unit = ExpressionUnit(key, text := source.text, limits, isinstance(source, Quantity))
+        else:
+            unit = (ScriptUnit if source.lang == "smt2" else DeclarationsUnit)(key, text := source.text, limits)
+        if 4 * len(text) > limits.item_bytes and len(text.encode(errors="surrogatepass")) > limits.item_bytes:
+            problem = f"the text is longer than {limits.item_bytes:,} bytes"
+            raise CompileError(key, Code.LIMIT, problem, "Split it into several items.", Place(1, 1))
+        try:
+            unit.read()
+        except Refusal as refusal:
+            raise unit.error(refusal) from None
+        return unit
+
+    def _check(self, swap: Swap, names_before: int) -> None:
+        if swap.table.fault:
+            raise swap.table.fault
+        if len(self._namespace.sorts) > max(self._limits.session_names, names_before):
+            problem = f"the session would have more than {self._limits.session_names:,} names"
+            key = max(swap.former, key=lambda key: key in self.linker.units)
+            raise CompileError(key, Code.LIMIT, problem, "Remove rules that are no longer needed, or use two sessions.")
+
+    def _to_validate(self, redefined: Collection[str]) -> tuple[Declaration, ...]:
+        """This also finds any cycle of definitions: a new one lies wholly among the redefined symbols."""
+        entries = self._namespace.table.entries
+        symbols = dict.fromkeys(symbol for symbol in redefined if symbol in entries and entries[symbol].is_smt2)
+        ordered = self._namespace.in_order(symbols, _AllBut(symbols))
+        return tuple(entries[symbol].declaration for symbol in ordered)
+
+    def _affected(self, swap: Swap, redefined: Mapping[str, tuple[str, ...]]) -> Collection[Key]:
+        """The changed sources come first, so that an error is theirs if it can be."""
+        if not redefined and not swap.table.former_meanings:
+            return swap.former
+        declared = self._namespace.declared
+        loosened = [
+            name
+            for name, former in swap.table.former_meanings.items()
+            if former and (name not in declared or declared[name].bound != former.bound)
+        ]
+        readers = self.linker.reading(reference for references in redefined.values() for reference in references)
+        return dict.fromkeys([*swap.former, *self.linker.users([*redefined, *loosened]), *readers])
+
+    def _compile(self, key: Key) -> tuple[Formula, ...]:
+        unit = self.linker.units.get(key)
+        if unit is None:
+            return ()
+        try:
+            return unit.compile(self._namespace)
+        except Refusal as refusal:
+            raise blame.with_causes(self.linker, unit, refusal) from None
+        except RecursionError:
+            raise unit.error(past_limit("the text is nested too deeply", "Split it into several rules.")) from None
+
+    def _explain_clash(self, name: str, changed: Container[Key]) -> None:
+        # Lowering gives the exact place, and the best hint.
+        for key in self.linker.users([name]):
+            self._compile(key)
+        raise blame.two_kinds(self.linker, name, changed)
+
+    def _install(self, formulas: Mapping[Key, tuple[Formula, ...]]) -> dict[Key, tuple[Formula, ...]]:
+        former = {}
+        for key, new in formulas.items():
+            former[key] = self._formulas.pop(key, ())
+            if new:
+                self._formulas[key] = new
+        return former
+
+    def formulas(self, key: Key) -> tuple[Formula, ...]:
+        """The same objects until the source is recompiled."""
+        return self._formulas.get(key, ())
+
+    def names(self) -> Collection[str]:
+        """The free constants."""
+        return self._namespace.sorts.keys()
+
+    def sort_of(self, name: str) -> str | None:
+        return self._namespace.sorts.get(name) or hidden_sort(name)
+
+    def spelled(self, text: str) -> str | None:
+        """The known name that a user means by this text."""
+        name = text if text in self._namespace.sorts else parse_name(text, self._limits) or text.strip("|")
+        return name if name in self._namespace.sorts else None
+
+    def is_declared(self, name: str) -> bool:
+        return name in self._namespace.declared
+
+    def int_by_default(self, name: str) -> bool:
+        return self.sort_of(name) == INT and not self.is_declared(name) and not self._namespace.inference.is_whole(name)
+
+    def users(self, name: str) -> Collection[Key]:
+        """The sources whose formulas depend on the name, also through definitions."""
+        table = self._namespace.table
+        symbols = [name, *table.dependents([name])]
+        references = [reference for symbol in symbols for reference in table.references_to(symbol)]
+        return dict.fromkeys([*self.linker.users(symbols), *self.linker.reading(references), *table.bounders(name)])
+
+    def declarations_for(self, what: Formula | Declaration | str, skip: Container[str] = ()) -> list[Declaration]:
+        """What Z3 must have parsed before it reads a script, a declaration, or a symbol or sort; dependencies first."""
+        namespace = self._namespace
+        if isinstance(what, Formula):
+            needed = namespace.resolved(self.linker.units[what.key].references)
+        elif isinstance(what, Declaration):
+            needed = namespace.uses(what.symbols[0])
+        else:
+            # A basic sort is never a symbol here, even if a rule has a name that is spelled like one.
+            is_symbol = what not in BASIC_SORTS or what in namespace.table.entries
+            needed = namespace.resolved([what, *sort_references(what)] if is_symbol else [])
+        return [namespace.declaration(symbol) for symbol in namespace.in_order(needed, skip)]
+
+    def all_declarations(self) -> list[Declaration]:
+        namespace = self._namespace
+        symbols = namespace.in_order(sorted({*namespace.table.entries, *namespace.sorts}))
+        return [namespace.declaration(symbol) for symbol in symbols]
+
+    def conditions(self, key: Key) -> tuple[tuple[str, Formula], ...]:
+        """For each implication in a Python-style rule: its condition's text, and that it is reached and true."""
+        unit = self.linker.units.get(key)
+        return unit.conditions(self._namespace) if isinstance(unit, ExpressionUnit) else ()
+
+    def settings(self, key: Key) -> frozenset[str]:
+        """The names that a rule sets with `name == constant`, `flag` or `not flag`, alone or under `and`."""
+        unit = self.linker.units.get(key)
+        return unit.settings(self._namespace) if isinstance(unit, ExpressionUnit) else frozenset()
+
+    def without_settings(self, key: Key, names: Collection[str]) -> tuple[Formula, ...]:
+        unit = self.linker.units.get(key)
+        if isinstance(unit, ExpressionUnit) and not self.settings(key).isdisjoint(names):
+            return unit.without_settings(self._namespace, names)
+        return self.formulas(key)
+
+    def relaxed(self, formula: Formula, names: frozenset[str]) -> Formula:
+        """The formula as it would be if these names were Real; or itself, if that cannot be."""
+        unit, current = self.linker.units.get(formula.key), self.formulas(formula.key)
+        if not isinstance(unit, ExpressionUnit | FactsUnit) or unit.evidence is None or formula not in current:
+            return formula
+        if not (relaxed := names.intersection(unit.evidence.names)):
+            return formula
+        scope, terms = copy.copy(self._namespace), self._namespace.terms
+        scope.terms = {name: terms[name] for name in unit.evidence.names if name in terms}
+        scope.terms |= {name: Term("var", (name,), REAL) for name in relaxed}
+        try:
+            return unit.compile(scope)[current.index(formula)]
+        except Refusal:
+            return formula
+
+
+class _AllBut:
+    def __init__(self, members: Container[str]) -> None:
+        self._members = members
+
+    def __contains__(self, member: object) -> bool:
+        return member not in self._members

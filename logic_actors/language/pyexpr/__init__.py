@@ -1,0 +1,1 @@
+"""Python-style rules and declarations: parsed, never executed."""

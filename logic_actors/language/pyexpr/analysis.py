@@ -1,0 +1,324 @@
+"""Reads off a rule's tree what it says about sorts. It refuses nothing: lowering does, once the sorts are known."""
+
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
+from typing import NamedTuple, TypeAlias
+
+from logic_actors.language.algebra import ORDERINGS
+from logic_actors.language.meanings import Kind, Meaning
+from logic_actors.language.pyexpr.tree import COLLECTIONS, Node
+from logic_actors.language.sorts.evidence import NUMBER, Evidence, Tie, kind_of
+from logic_actors.language.sources import Key
+from logic_actors.language.terms import BOOL, INT, REAL, STRING
+
+Found: TypeAlias = str | list[str]
+"""An expression's kind or, while that is open, the undeclared names that have the same kind."""
+Comparison: TypeAlias = list[str]
+"""The undeclared names in the innermost comparison, and `_REAL` if it has a decimal, a `/` or a declared Real."""
+
+_REAL = ""
+_WHOLE_IF_OPERANDS_ARE = frozenset({"add", "multiply", "neg", "pos", "abs", "min", "max", "display"})
+
+
+class _Loop(NamedTuple):
+    """A comprehension's variable, which stands for all the members of its collection."""
+
+    found: Found
+    comparison: Comparison
+    names: list[str]
+
+
+def analyse(key: Key, tree: Node, declared: Mapping[str, Meaning], is_number: bool) -> Evidence:
+    analysis = _Analysis(key, declared)
+    analysis.apart(tree, NUMBER if is_number else BOOL)
+    return analysis.evidence
+
+
+class _Analysis:
+    __slots__ = ("declared", "evidence", "loops")
+
+    def __init__(self, key: Key, declared: Mapping[str, Meaning]) -> None:
+        self.evidence = Evidence(key)
+        self.declared = declared
+        self.loops: dict[str, _Loop] = {}
+
+    def visit(self, node: Node, comparison: Comparison) -> Found:
+        if node.op != "name":
+            return _VISITORS[node.op](self, node, comparison)
+        name = node.value
+        if name in self.loops:
+            comparison += self.loops[name].comparison
+            return self.loops[name].found
+        self.evidence.names.setdefault(name, node.at)
+        if name in self.declared:
+            return self.known(self.declared[name].sort, comparison)
+        comparison.append(name)
+        return [name]
+
+    def known(self, sort: str, comparison: Comparison) -> Found:
+        if sort == REAL:
+            comparison.append(_REAL)
+        return kind_of(sort) or []
+
+    def give(self, found: Found, kind: str) -> None:
+        if not isinstance(found, str):
+            for name in found:
+                self.evidence.kinds.append((name, kind))
+
+    def unify(self, parts: Sequence[Found]) -> Found:
+        for part in parts:
+            if isinstance(part, str):
+                for other in parts:
+                    self.give(other, part)
+                return part
+        names = list({name: None for part in parts for name in part})
+        if len(names) > 1:
+            self.evidence.same_kind.append(Tie(tuple(names), self.evidence.key))
+        return names[:1]
+
+    def apart(self, node: Node, kind: str | None, is_real: bool = False) -> None:
+        """Visits something that is a comparison of its own."""
+        comparison = [_REAL] if is_real else []
+        found = self.visit(node, comparison)
+        if kind:
+            self.give(found, kind)
+        if comparison and kind != BOOL:
+            self.close(comparison)
+
+    def close(self, comparison: Comparison) -> None:
+        if _REAL in comparison:
+            self.evidence.add_comparison(filter(None, comparison), True)
+        elif len(comparison) > 1:
+            self.evidence.add_comparison(comparison, False)
+
+    def pin(self, node: Node, deeply: bool = False) -> None:
+        """A whole number is meant. Where nothing else would compile, that reaches `deeply` into sums and products."""
+        if node.op == "name":
+            self.evidence.whole += self.plain_names([node])
+        elif deeply and node.op in _WHOLE_IF_OPERANDS_ARE and not (node.op == "multiply" and "/" in node.value):
+            for operand in node.args:
+                self.pin(operand, deeply)
+
+    def plain_names(self, nodes: Sequence[Node]) -> list[str]:
+        """The undeclared names that these nodes simply are."""
+        names: dict[str, None] = {}
+        for node in nodes:
+            if node.op == "name" and node.value in self.loops:
+                names |= dict.fromkeys(self.loops[node.value].names)
+            elif node.op == "name" and node.value not in self.declared:
+                names[node.value] = None
+        return list(names)
+
+    def note_compared(self, left: Node, right: Node) -> None:
+        for one, other in ((left, right), (right, left)):
+            if one.op == "name" and one.value not in self.loops:
+                if other.op == "lit" and isinstance(other.value, str):
+                    self.evidence.strings.append((one.value, other.value))
+                elif other.op == "name" and other.value not in self.loops:
+                    self.evidence.compared.append((one.value, other.value))
+
+    def members(self, node: Node, comparison: Comparison) -> list[Found]:
+        if node.op == "range":
+            return [self.whole_numbers(node, comparison)]
+        if node.op == "display":
+            return [self.visit(member, comparison) for member in node.args]
+        if node.op != "comprehension":
+            self.apart(node, None)
+            return []
+        outside, self.loops = self.loops, dict(self.loops)
+        for clause in node.args[1:]:
+            source, *tests = clause.args
+            shared: Comparison = []
+            found = self.alternatives(self.members(source, shared))
+            names = self.plain_names(source.args) if source.op == "display" else []
+            self.loops[clause.value] = _Loop(found, list(dict.fromkeys(shared)), names)
+            for test in tests:
+                self.apart(test, BOOL)
+        element = self.visit(node.args[0], comparison)
+        self.loops = outside
+        return [element]
+
+    def alternatives(self, parts: list[Found]) -> Found:
+        """A loop may mix conditions with numbers to add them up, so a condition says nothing about the others."""
+        if any(isinstance(part, str) and part != BOOL for part in parts):
+            return self.unify([part for part in parts if part != BOOL])
+        names = list({name: None for part in parts if not isinstance(part, str) for name in part})
+        return names or (BOOL if parts else [])
+
+    def literal(self, node: Node, comparison: Comparison) -> Found:
+        kind = type(node.value)
+        if kind is Fraction:
+            comparison.append(_REAL)
+        return BOOL if kind is bool else STRING if kind is str else NUMBER
+
+    def logic(self, node: Node, _: Comparison) -> Found:
+        for operand in node.args:
+            self.give(self.visit(operand, []), BOOL)
+        return BOOL
+
+    def compare(self, node: Node, _: Comparison) -> Found:
+        comparison: Comparison = []
+        left_node = node.args[0]
+        left = self.visit(left_node, comparison)
+        for k, operator in enumerate(node.value, 1):
+            right_node = node.args[k]
+            if operator in ORDERINGS:
+                right = self.visit(right_node, comparison)
+                self.give(left, NUMBER)
+                self.give(right, NUMBER)
+            elif operator in ("==", "!="):
+                right = self.unify((left, self.visit(right_node, comparison)))
+                self.note_compared(left_node, right_node)
+            elif right_node.op in COLLECTIONS:
+                right = self.unify((left, *self.members(right_node, comparison)))
+                if right_node.op == "range":
+                    self.pin(left_node)
+                for member in right_node.args if right_node.op == "display" else ():
+                    self.note_compared(left_node, member)
+            else:
+                right = self.visit(right_node, comparison)
+                self.give(left, STRING)
+            left, left_node = right, right_node
+        self.close(comparison)
+        return BOOL
+
+    def conditional(self, node: Node, comparison: Comparison) -> Found:
+        self.apart(node.args[0], BOOL)
+        return self.unify([self.visit(branch, comparison) for branch in node.args[1:]])
+
+    def arithmetic(self, node: Node, comparison: Comparison) -> Found:
+        for operand in node.args:
+            self.give(self.visit(operand, comparison), NUMBER)
+        return NUMBER
+
+    def add(self, node: Node, comparison: Comparison) -> Found:
+        if "-" in node.value:
+            return self.arithmetic(node, comparison)
+        # `+` also joins strings, so names that are only added stay open.
+        parts = [self.visit(operand, comparison) for operand in node.args]
+        return self.unify([part if isinstance(part, list) or part == STRING else NUMBER for part in parts])
+
+    def multiply(self, node: Node, comparison: Comparison) -> Found:
+        for k, operator in enumerate(node.value):
+            if operator == "/":
+                comparison.append(_REAL)
+            elif operator != "*":
+                left, right = node.args[k], node.args[k + 1]
+                if k == 0 and not _is_decimal(right):
+                    self.pin(left)
+                if not _is_decimal(left):
+                    self.pin(right)
+        return self.arithmetic(node, comparison)
+
+    def power(self, node: Node, comparison: Comparison) -> Found:
+        self.pin(node.args[1], deeply=True)
+        return self.arithmetic(node, comparison)
+
+    def whole_numbers(self, node: Node, comparison: Comparison) -> Found:
+        for operand in node.args:
+            self.pin(operand, deeply=True)
+        return self.arithmetic(node, comparison)
+
+    def bitwise(self, node: Node, comparison: Comparison) -> Found:
+        parts = [self.visit(operand, comparison) for operand in node.args]
+        kind = NUMBER if NUMBER in parts else BOOL
+        for part, operand in zip(parts, node.args, strict=True):
+            self.give(part, kind)
+            if kind == NUMBER:
+                self.pin(operand, deeply=True)
+        return kind
+
+    def rounding(self, node: Node, comparison: Comparison) -> Found:
+        if len(node.args) == 2:
+            return self.power(node, comparison)
+        self.apart(node.args[0], None if node.op == "int" else NUMBER)
+        return NUMBER
+
+    def length(self, node: Node, _: Comparison) -> Found:
+        self.apart(node.args[0], STRING)
+        return NUMBER
+
+    def affix(self, node: Node, _: Comparison) -> Found:
+        text, argument = node.args
+        for part in (text, *(argument.args if argument.op == "display" else (argument,))):
+            self.apart(part, STRING)
+        return BOOL
+
+    def aggregate(self, node: Node, comparison: Comparison) -> Found:
+        for member in self.members(node.args[0], comparison):
+            if node.op != "sum":
+                self.give(member, NUMBER)
+        for extra in node.args[1:]:
+            self.give(self.visit(extra, comparison), NUMBER)
+        return NUMBER
+
+    def quantifier(self, node: Node, _: Comparison) -> Found:
+        for member in self.members(node.args[0], []):
+            self.give(member, BOOL)
+        return BOOL
+
+    def distinct(self, node: Node, _: Comparison) -> Found:
+        comparison: Comparison = []
+        self.unify(self.members(node.args[0], comparison))
+        self.close(comparison)
+        return BOOL
+
+    def index(self, node: Node, comparison: Comparison) -> Found:
+        table, key = node.args
+        if table.op != "dict":
+            self.apart(key, NUMBER)
+            self.pin(key, deeply=True)
+            return self.unify(self.members(table, comparison))
+        self.compare(Node("compare", key.at, (key, Node("display", table.at, table.args[::2])), ["in"]), [])
+        return self.unify([self.visit(value, comparison) for value in table.args[1::2]])
+
+    def call(self, node: Node, comparison: Comparison) -> Found:
+        self.evidence.calls.setdefault(node.value, node.at)
+        meaning = self.declared.get(node.value)
+        if meaning is None or meaning.kind is not Kind.FUNCTION or len(meaning.parameters) != len(node.args):
+            return self.misplaced(node, comparison)
+        for argument, sort in zip(node.args, meaning.parameters, strict=True):
+            self.apart(argument, kind_of(sort), sort == REAL)
+            if sort == INT:
+                self.pin(argument, deeply=True)
+        return self.known(meaning.sort, comparison)
+
+    def misplaced(self, node: Node, _: Comparison) -> Found:
+        """Finds the names in something whose value has no sort."""
+        if node.op in COLLECTIONS:
+            self.members(node, [])
+        else:
+            for part in node.args:
+                self.apart(part, None)
+        return []
+
+
+def _is_decimal(node: Node) -> bool:
+    return _is_decimal(node.args[0]) if node.op in ("neg", "pos") else isinstance(node.value, Fraction)
+
+
+_VISITORS: dict[str, Callable[[_Analysis, Node, Comparison], Found]] = {
+    op: visitor
+    for visitor, ops in {
+        _Analysis.literal: "lit",
+        _Analysis.logic: "and or not implies iff",
+        _Analysis.compare: "compare",
+        _Analysis.conditional: "if",
+        _Analysis.arithmetic: "neg pos abs float",
+        _Analysis.add: "add",
+        _Analysis.multiply: "multiply",
+        _Analysis.power: "**",
+        _Analysis.whole_numbers: "shift",
+        _Analysis.bitwise: "& | ^",
+        _Analysis.rounding: "int round floor ceil",
+        _Analysis.length: "len",
+        _Analysis.affix: "startswith endswith",
+        _Analysis.aggregate: "sum min max",
+        _Analysis.quantifier: "all any xor",
+        _Analysis.distinct: "distinct",
+        _Analysis.index: "index",
+        _Analysis.call: "call",
+        _Analysis.misplaced: "display comprehension range dict",
+    }.items()
+    for op in ops.split()
+}

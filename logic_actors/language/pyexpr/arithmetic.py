@@ -1,0 +1,234 @@
+"""Python's arithmetic in SMT-LIB's terms. Every division is guarded, so its value at zero never matters."""
+
+import re
+from fractions import Fraction
+
+from logic_actors.language.algebra import (
+    NUMERIC,
+    ONE,
+    ZERO,
+    balanced,
+    choice,
+    conjunction,
+    disjunction,
+    equality,
+    euclidean,
+    exclusive,
+    floor,
+    literal,
+    minus,
+    negation,
+    ordering,
+    product,
+    to_real,
+    total,
+)
+from logic_actors.language.errors import past_limit, unsupported
+from logic_actors.language.pyexpr.bounded import by_cases, raises
+from logic_actors.language.pyexpr.context import Context, Rule, clash, noun
+from logic_actors.language.pyexpr.tree import Node
+from logic_actors.language.terms import BOOL, INT, REAL, STRING, Term
+from logic_actors.language.values import too_many_digits
+
+_HALF = literal(Fraction(1, 2))
+_FOLDED_AT_ONCE = 8
+_BITWISE_HINTS = {
+    "&": "Write `and` between conditions. On numbers, one side must be a constant that is not negative.",
+    "|": "Write `or` between conditions, and `+` to combine flags that do not overlap.",
+    "^": "Write `**` for a power. `^` is the exclusive or of two conditions.",
+}
+
+
+def _add(context: Context, node: Node) -> Term:
+    terms = [context.lower(operand) for operand in node.args]
+    for k, term in enumerate(terms):
+        if term.sort not in NUMERIC:
+            if term.sort == STRING and "-" not in node.value:
+                return _join(context, terms, node)
+            terms[k] = term = context.as_number(term, node.args[k])
+        if k and node.value[k - 1] == "-":
+            terms[k] = minus(term)
+    return add_up(context, terms, node)
+
+
+def add_up(context: Context, terms: list[Term], node: Node) -> Term:
+    if len(terms) > _FOLDED_AT_ONCE:
+        # Denominators multiply, so the size of the constant is checked as it grows.
+        constant = ZERO
+        for term in terms:
+            if term.op == "lit":
+                constant = context.bounded_size(total(constant, term), node)
+        terms = [constant, *(term for term in terms if term.op != "lit")]
+    return context.bounded_size(total(*terms), node)
+
+
+def _join(context: Context, terms: list[Term], node: Node) -> Term:
+    for term, operand in zip(terms, node.args, strict=True):
+        context.as_string(term, operand)
+    if any(term.op != "lit" for term in terms):
+        return Term("str.++", tuple(terms), STRING)
+    if sum(len(term.args[0]) for term in terms) > context.limits.item_bytes:
+        problem = f"a string has more than {context.limits.item_bytes:,} characters"
+        raise past_limit(problem, "Use a shorter one.", node.at)
+    return literal("".join(term.args[0] for term in terms))
+
+
+def _multiply(context: Context, node: Node) -> Term:
+    result = context.number(node.args[0])
+    for operator, operand in zip(node.value, node.args[1:], strict=True):
+        right = context.number(operand)
+        if operator == "*":
+            result = product(result, right)
+        elif operator == "/":
+            result = _divide(context, result, right)
+        else:
+            result = _floor_divide(context, "div" if operator == "//" else "mod", result, right)
+        context.bounded_size(result, operand)
+    return result
+
+
+def _divide(context: Context, dividend: Term, divisor: Term) -> Term:
+    if divisor.op == "lit":
+        value = divisor.args[0]
+        return product(dividend, literal(1 / Fraction(value))) if value else to_real(raises(context))
+    context.require(negation(equality(divisor, ZERO)))
+    return Term("/", (to_real(dividend), to_real(divisor)), REAL)
+
+
+def _floor_divide(context: Context, op: str, dividend: Term, divisor: Term) -> Term:
+    """Python rounds a quotient down, and gives a remainder the divisor's sign. SMT-LIB agrees for positive divisors."""
+    if REAL in (dividend.sort, divisor.sort):
+        quotient = floor(_divide(context, dividend, divisor))
+        return quotient if op == "div" else total(dividend, minus(product(divisor, quotient)))
+    if divisor.op == "lit":
+        value = divisor.args[0]
+        if value >= 0:
+            return euclidean(op, dividend, value) if value else raises(context)
+        mirrored = euclidean(op, minus(dividend), -value)
+        return mirrored if op == "div" else minus(mirrored)
+    context.require(negation(equality(divisor, ZERO)))
+    mirrored = Term(op, (minus(dividend), minus(divisor)), INT)
+    direct = Term(op, (dividend, divisor), INT)
+    return choice(ordering(">", divisor, ZERO), direct, mirrored if op == "div" else minus(mirrored))
+
+
+def _power(context: Context, node: Node) -> Term:
+    base, exponent = context.number(node.args[0]), context.number(node.args[1])
+    return by_cases(context, exponent, node.args[1], "the exponent", lambda k: _raise_to(context, base, k, node))
+
+
+def _raise_to(context: Context, base: Term, exponent: int, node: Node) -> Term:
+    if exponent < 0:
+        return _divide(context, ONE, _raise_to(context, base, -exponent, node))
+    if base.op != "lit":
+        context.spend(exponent, node)
+        return product(*[base] * exponent)
+    value = base.args[0]
+    if (max(abs(value.numerator), value.denominator).bit_length() - 1) * exponent > 4 * context.limits.number_digits:
+        raise too_many_digits(context.limits.number_digits, node.at)
+    return context.bounded_size(Term("lit", (value**exponent,), base.sort), node)
+
+
+def _shift(context: Context, node: Node) -> Term:
+    result = context.whole(node.args[0])
+    for operator, operand in zip(node.value, node.args[1:], strict=True):
+        result = _shift_once(context, operator, result, operand)
+    return result
+
+
+def _shift_once(context: Context, operator: str, number: Term, places: Node) -> Term:
+    def shifted(count: int) -> Term:
+        if count < 0:
+            return raises(context)
+        scale = _raise_to(context, literal(2), count, places)
+        if operator == ">>":
+            return euclidean("div", number, scale.args[0])
+        return context.bounded_size(product(number, scale), places)
+
+    return by_cases(context, context.whole(places), places, "the shift", shifted)
+
+
+def _bitwise(context: Context, node: Node) -> Term:
+    terms = [context.lower(operand) for operand in node.args]
+    if all(term.sort == BOOL for term in terms):
+        if node.op == "^":
+            return balanced(terms, exclusive)
+        return conjunction(terms) if node.op == "&" else disjunction(terms)
+    result = terms[0]
+    for term, operand in zip(terms[1:], node.args[1:], strict=True):
+        number, mask = (result, term) if _is_mask(term) else (term, result)
+        if node.op != "&" or not _is_mask(mask):
+            problem = f"`{node.op}` stands between {noun(result)} and {noun(term)}"
+            names = clash(problem, node, result, term).names
+            raise unsupported(problem, _BITWISE_HINTS[node.op], operand.at - 1, names)
+        result = _mask(context, context.as_whole(context.as_number(number, node), node), mask.args[0], node)
+    return result
+
+
+def _is_mask(term: Term) -> bool:
+    return term.op == "lit" and term.sort == INT and term.args[0] >= 0
+
+
+def _mask(context: Context, number: Term, mask: int, node: Node) -> Term:
+    """Each run of ones cuts out one field. Flooring makes this right for negative numbers too."""
+    fields = []
+    for run in re.finditer("1+", f"{mask:b}"[::-1]):
+        context.spend(1, node)
+        low = 2 ** run.start()
+        fields.append(product(literal(low), euclidean("mod", euclidean("div", number, low), 2 ** len(run[0]))))
+    return total(*fields)
+
+
+def _round(context: Context, node: Node) -> Term:
+    number = context.number(node.args[0])
+    if len(node.args) == 1:
+        return _nearest(number)
+
+    def to_places(places: int) -> Term:
+        if number.sort == INT and places >= 0:
+            return number
+        unit = _raise_to(context, literal(10), -places, node)
+        return product(_nearest(_divide(context, number, unit)), unit)
+
+    return by_cases(context, context.whole(node.args[1]), node.args[1], "the number of digits", to_places)
+
+
+def _nearest(number: Term) -> Term:
+    """A half goes to the even neighbour."""
+    if number.sort == INT:
+        return number
+    lifted = total(number, _HALF)
+    up = floor(lifted)
+    odd_tie = conjunction((equality(up, lifted), equality(euclidean("mod", up, 2), ONE)))
+    return choice(odd_tie, total(up, minus(ONE)), up)
+
+
+def _ceiling(number: Term) -> Term:
+    return minus(floor(minus(number)))
+
+
+def _truncate(context: Context, node: Node) -> Term:
+    number = context.as_count(context.lower(node.args[0]), node.args[0])
+    return number if number.sort == INT else choice(ordering(">=", number, ZERO), floor(number), _ceiling(number))
+
+
+def _absolute(context: Context, node: Node) -> Term:
+    number = context.number(node.args[0])
+    return choice(ordering(">=", number, ZERO), number, minus(number))
+
+
+RULES: dict[str, Rule] = {
+    "add": _add,
+    "multiply": _multiply,
+    "**": _power,
+    "shift": _shift,
+    **dict.fromkeys("&|^", _bitwise),
+    "neg": lambda context, node: minus(context.number(node.args[0])),
+    "pos": lambda context, node: context.number(node.args[0]),
+    "abs": _absolute,
+    "round": _round,
+    "int": _truncate,
+    "float": lambda context, node: to_real(context.number(node.args[0])),
+    "floor": lambda context, node: floor(context.number(node.args[0])),
+    "ceil": lambda context, node: _ceiling(context.number(node.args[0])),
+}

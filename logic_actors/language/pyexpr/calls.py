@@ -1,0 +1,64 @@
+"""The built-in functions: their spellings and their arguments."""
+
+from typing import NamedTuple
+
+from logic_actors.language.errors import Refusal, unsupported
+from logic_actors.language.pyexpr.tree import COLLECTIONS, Node
+
+
+class Builtin(NamedTuple):
+    op: str
+    fewest: int
+    most: int | None
+    usage: str
+    keyword: str | None = None
+
+
+BUILTINS = {
+    "abs": Builtin("abs", 1, 1, "abs(x)"),
+    "int": Builtin("int", 1, 1, "int(x)"),
+    "float": Builtin("float", 1, 1, "float(x)"),
+    "len": Builtin("len", 1, 1, "len(text)"),
+    "round": Builtin("round", 1, 2, "round(x, 2)", "ndigits"),
+    "range": Builtin("range", 1, 3, "range(start, stop, step)"),
+    "sum": Builtin("sum", 1, 2, "sum([a, b])", "start"),
+    "all": Builtin("all", 1, 1, "all([p, q])"),
+    "any": Builtin("any", 1, 1, "any([p, q])"),
+    "min": Builtin("min", 1, None, "min(a, b)", "default"),
+    "max": Builtin("max", 1, None, "max(a, b)", "default"),
+    "And": Builtin("and", 1, None, "And(p, q)"),
+    "Or": Builtin("or", 1, None, "Or(p, q)"),
+    "Not": Builtin("not", 1, 1, "Not(p)"),
+    "If": Builtin("if", 3, 3, "If(condition, a, b)"),
+    "iff": Builtin("iff", 2, 2, "iff(p, q)"),
+    **{name: Builtin("implies", 2, 2, f"{name}(p, q)") for name in ("implies", "Implies")},
+    **{name: Builtin("xor", 1, None, f"{name}(p, q)") for name in ("xor", "Xor")},
+    **{name: Builtin("distinct", 1, None, f"{name}(a, b)") for name in ("distinct", "Distinct")},
+    **{name: Builtin("floor", 1, 1, f"{name}(x)") for name in ("floor", "math.floor")},
+    **{name: Builtin("ceil", 1, 1, f"{name}(x)") for name in ("ceil", "math.ceil")},
+}
+TAKE_CONDITIONS = frozenset({"And", "Or", "Not", "If", "iff", "implies", "Implies", "xor", "Xor"})
+"""In these, `a = 1` is a comparison. In any other call it is a keyword argument."""
+METHODS = ("startswith", "endswith")
+_GATHERING = frozenset({"min", "max", "xor", "distinct"})
+
+
+def call_node(name: str, at: int, args: list[Node], keywords: list[tuple[str, Node]]) -> Node:
+    builtin = BUILTINS.get(name)
+    for keyword, value in keywords:
+        if builtin is None or keyword != builtin.keyword or len(args) != 1 or len(keywords) > 1:
+            hint = "Pass the arguments by position, and write `==` to compare."
+            raise unsupported(f"`{name}` does not take `{keyword}=` here", hint, value.at)
+    if builtin is None:
+        return Node("call", at, args, name)
+    op, count = builtin.op, len(args)
+    if count < builtin.fewest or (builtin.most and count > builtin.most):
+        problem = f"`{name}` cannot take {count} argument{'' if count == 1 else 's'}"
+        raise Refusal(problem, f"Call it as `{builtin.usage}`.", at)
+    if op in _GATHERING and count > 1:
+        args = [Node("display", at, args, "tuple")]
+    elif op in ("and", "or") and count == 1 and args[0].op in COLLECTIONS:
+        op = "all" if op == "and" else "any"
+    if keywords:
+        args.append(keywords[0][1])
+    return Node(op, at, args)

@@ -1,0 +1,71 @@
+"""What to tell someone whose text does not parse, going by the token at fault."""
+
+from logic_actors.language.errors import Refusal, quote, unsupported
+from logic_actors.language.pyexpr.tokens import END, is_number, is_string
+
+_NO_NONE = "There is no None: use a Bool for presence, such as `has_timeout`."
+_UNSUPPORTED = {
+    "is": f"Compare values with `==` or `!=`. {_NO_NONE}",
+    "None": _NO_NONE,
+    "lambda": "Define the function in a bundle, with `define-fun`.",
+    "await": "Give the result a name of its own.",
+    "yield": "Give the result a name of its own.",
+    ":=": "Give the value a name in a rule of its own, with `==`.",
+    "~": "Write `not` for a condition, and `-x - 1` for a number.",
+    "@": "Multiply numbers with `*`.",
+}
+_RESPELLED = {
+    "===": "==", "!==": "!=", "==>": "=>", "<->": "<=>", "→": "->", "⇒": "=>", "↔": "<=>", "⇔": "<=>", "∧": "and",
+    "∨": "or", "¬": "not", "÷": "/", "∈": "in", "IN": "in", "xor": "xor(a, b)", "mod": "%", "IMPLIES": "implies",
+}  # fmt: skip
+_HINTS = {
+    "?": "Write a conditional as `a if condition else b`.",
+    "then": "Write `if condition: conclusion`, or `condition -> conclusion`.",
+    "else": "Write both cases as `a if condition else b`.",
+    "elif": "Write the cases as `a if first else b if second else c`.",
+    ",": "Join conditions with `and`. Write large numbers as `30_000`.",
+    ";": "A rule is one expression: join its parts with `and`.",
+    ":": "Slices are not supported, and declarations such as `x: int` belong in a bundle.",
+    "not": "Put the `not` and what it negates in brackets.",
+    "assert": "Write the condition alone.",
+    "return": "Write the condition alone.",
+    "$": "Numbers have no units: put the unit in the name, as in `price_usd <= 30`.",
+    "for": "Put the comprehension in brackets of its own, inside `sum`, `all`, `any`, `min`, `max` or `distinct`.",
+}
+
+
+def unexpected(tokens: list[str], at: int, wanted: str) -> Refusal:
+    """`wanted` says what could have stood at that place."""
+    token, before = tokens[at], tokens[at - 1] if at else END
+    problem = f"expected {wanted}, but " + ("the text ends" if token == END else f"found {quote(token)}")
+    if token in _UNSUPPORTED:
+        return unsupported(f"`{token}` is not supported", _UNSUPPORTED[token], at)
+    if (before, token) == ("-", ">"):
+        return Refusal(
+            "`->` could be a field or an implication",
+            "Write `order.total` for a field, or `a -> b`, with its spaces, for an implication.",
+            at - 1,
+        )
+    if before == "%" and at > 1 and is_number(tokens[at - 2]):
+        return Refusal("`%` is the remainder of a division, not a percentage", "Write 30% as 0.3.", at - 1)
+    if (before, token) in (("=", "<"), ("<", ">")):
+        return Refusal(f"`{before}{token}` is not an operator", f"Write `{'<=' if before == '=' else '!='}`.", at - 1)
+    if token in _RESPELLED:
+        return Refusal(problem, f"Write `{_RESPELLED[token]}`.", at)
+    return Refusal(problem, _HINTS.get(token) or _general_hint(token, before, wanted), at)
+
+
+def _general_hint(token: str, before: str, wanted: str) -> str:
+    if token == END and before == END:
+        return "Write a Python expression, such as `retries <= 3`."
+    if wanted == "a value" and (token == END or not token.isidentifier()):
+        return "Finish the expression, as in `x > 0`."
+    if wanted == "a value":
+        return f"`{token}` is a reserved word: choose another name."
+    if token == END or token in ")]}":
+        return "Check that the brackets match, and that each `if` has its `else`."
+    if is_number(before) and token.isidentifier():
+        return "Numbers have no units: put the unit in the name. Join conditions with `and`, also across lines."
+    if token.isidentifier() or is_number(token) or is_string(token):
+        return "Put an operator or a comma before it. Join conditions with `and`, also across lines."
+    return "A rule is one Python expression, such as `0 <= retries <= 3`."

@@ -1,0 +1,184 @@
+"""Lists, ranges and comprehensions, unrolled into the steps that Python would take through them."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+from logic_actors.language.algebra import (
+    FALSE,
+    TRUE,
+    ZERO,
+    conjunction,
+    disjunction,
+    equality,
+    euclidean,
+    implication,
+    literal,
+    minus,
+    negation,
+    ordering,
+    total,
+)
+from logic_actors.language.errors import Refusal, quote, unsupported
+from logic_actors.language.pyexpr.bounded import whole_values
+from logic_actors.language.pyexpr.context import Context, check_alike
+from logic_actors.language.pyexpr.tree import Node
+from logic_actors.language.terms import Term
+
+
+class Step(NamedTuple):
+    """Yields `value` where `present` holds. A step that is never present only marks where a generator may raise."""
+
+    present: Term
+    value: Term
+    node: Node
+    defined: Term = TRUE
+
+
+class Range(NamedTuple):
+    start: Term
+    stop: Term
+    step: int
+
+    def holds(self, number: Term) -> Term:
+        """Whether an Int is one of its members."""
+        first, last = ("<=", "<") if self.step > 0 else (">=", ">")
+        on_step = equality(euclidean("mod", total(number, minus(self.start)), abs(self.step)), ZERO)
+        return conjunction((ordering(first, self.start, number), ordering(last, number, self.stop), on_step))
+
+
+def steps(context: Context, node: Node) -> list[Step]:
+    """Only a generator leaves its guards in its steps: anything else is built in full before it is used."""
+    if node.op == "range":
+        return _count(context, node)
+    if node.op == "display":
+        found = [Step(TRUE, context.lower(member), member) for member in node.args]
+    elif node.op == "comprehension":
+        found = _unroll(context, node)
+        if node.value == "generator":
+            return found
+        found = _consume(context, found)
+    else:
+        what = f"{quote(node.value)} is not a collection" if node.op == "name" else "a collection belongs here"
+        raise unsupported(what, "Write the members in place, as in `[a, b, c]` or `range(5)`.", node.at)
+    return _without_repeats(context, found) if node.value == "set" else found
+
+
+def members(context: Context, node: Node) -> list[Step]:
+    """The steps of a collection that is read to its end."""
+    return _consume(context, steps(context, node))
+
+
+def _consume(context: Context, found: Sequence[Step]) -> list[Step]:
+    for step in found:
+        context.require(step.defined)
+    return [Step(step.present, step.value, step.node) for step in found if step.present is not FALSE]
+
+
+def is_unordered(node: Node) -> bool:
+    if node.op == "comprehension" and any(is_unordered(clause.args[0]) for clause in node.args[1:]):
+        return True
+    return node.op in ("display", "comprehension") and node.value == "set"
+
+
+def read_range(context: Context, node: Node) -> Range:
+    bounds = [context.whole(argument) for argument in node.args]
+    if len(bounds) == 1:
+        return Range(ZERO, bounds[0], 1)
+    if len(bounds) == 3 and (bounds[2].op != "lit" or not bounds[2].args[0]):
+        problem = "the step of a range must be a constant other than 0"
+        raise unsupported(problem, "Use `%` for a step that varies.", node.args[2].at)
+    return Range(bounds[0], bounds[1], bounds[2].args[0] if len(bounds) == 3 else 1)
+
+
+def _count(context: Context, node: Node) -> list[Step]:
+    span = read_range(context, node)
+    starts = whole_values(context, span.start, node.args[0], "the start of the range")
+    stops = whole_values(context, span.stop, node.args[len(node.args) > 1], "the end of the range")
+    upward = span.step > 0
+    # Starts that are a whole number of steps apart share their members.
+    outermost = {start % span.step: start for start in (reversed(starts) if upward else starts)}
+    numbers: list[int] = []
+    for start in outermost.values():
+        run = range(start, stops[-1] if upward else stops[0], span.step)[: context.budget + 1]
+        context.spend(len(run), node)
+        numbers += run
+    values = map(literal, sorted(numbers, reverse=not upward))
+    if span.start.op == span.stop.op == "lit":
+        return [Step(TRUE, value, node) for value in values]
+    return [Step(span.holds(value), value, node) for value in values]
+
+
+def _without_repeats(context: Context, found: Sequence[Step]) -> list[Step]:
+    kept: list[Step] = []
+    constants = set()
+    uncertain: list[Step] = []
+    for step in found:
+        check_alike(found[0].value, step.value, step.node, "in a set with")
+        constant = step.value.op == "lit" and step.present is TRUE
+        if constant and step.value.args[0] in constants:
+            continue
+        rivals = uncertain if constant else kept
+        context.spend(len(rivals), step.node)
+        seen = disjunction([conjunction((rival.present, equality(rival.value, step.value))) for rival in rivals])
+        kept.append(Step(conjunction((step.present, negation(seen))), step.value, step.node))
+        if constant:
+            constants.add(step.value.args[0])
+        else:
+            uncertain.append(step)
+    return kept
+
+
+def _unroll(context: Context, node: Node) -> list[Step]:
+    element, *clauses = node.args
+    found: list[Step] = []
+
+    def may_raise(reached: Term, defined: Term) -> None:
+        if defined is not TRUE:
+            found.append(Step(FALSE, FALSE, node, implication(reached, defined)))
+
+    def loop(depth: int, source: Sequence[Step], reached: Term) -> None:
+        clause = clauses[depth]
+        for step in source:
+            context.spend(1, clause)
+            may_raise(reached, step.defined)
+            context.loops[clause.value] = step.value
+            present = conjunction((reached, step.present))
+            for test in clause.args[1:]:
+                if present is not FALSE:
+                    passes, defined = context.guarded(context.condition, test, present)
+                    may_raise(present, defined)
+                    present = conjunction((present, passes))
+            if present is FALSE:
+                continue
+            if depth + 1 < len(clauses):
+                inner, defined = context.guarded(partial(steps, context), clauses[depth + 1].args[0], present)
+                may_raise(present, defined)
+                loop(depth + 1, inner, present)
+            else:
+                value, defined = context.guarded(context.lower, element, present)
+                found.append(Step(present, value, element, implication(present, defined)))
+        context.loops[clause.value] = None
+
+    # As in Python, the first collection is evaluated outside the comprehension, and all the rest inside it.
+    first, outside = steps(context, clauses[0].args[0]), context.loops
+    context.loops = outside | dict.fromkeys(clause.value for clause in clauses)
+    loop(0, first, TRUE)
+    context.loops = outside
+    return found
+
+
+def loop_variable(context: Context, node: Node) -> Term | None:
+    """The present value of a comprehension's variable, or None for any other name."""
+    name = node.value
+    root = name.partition(".")[0].partition("[")[0]
+    if root not in context.loops:
+        return None
+    if root != name or node.op == "call":
+        hint = "Loop over the values themselves, as in `for qty in [a.qty, b.qty]`."
+        raise unsupported(
+            f"{quote(root)} is a loop's variable, which has no fields and cannot be called", hint, node.at
+        )
+    if (value := context.loops[name]) is None:
+        raise Refusal(f"{quote(name)} is used before its `for`", "Reorder the loops, or rename the variable.", node.at)
+    return value

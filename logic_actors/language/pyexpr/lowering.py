@@ -1,0 +1,211 @@
+"""Lowers a rule's tree to a term: names, calls, comparisons and logic here, the rest by the tables it gathers."""
+
+import re
+from functools import partial
+
+from logic_actors.language.algebra import (
+    NUMERIC,
+    ORDERINGS,
+    TRUE,
+    choice,
+    conjunction,
+    disjunction,
+    equality,
+    implication,
+    literal,
+    negation,
+    ordering,
+    to_real,
+)
+from logic_actors.language.errors import Refusal, quote, unsupported
+from logic_actors.language.meanings import Kind, Scope
+from logic_actors.language.pyexpr import aggregates, arithmetic
+from logic_actors.language.pyexpr.calls import BUILTINS
+from logic_actors.language.pyexpr.context import Context, Rule, check_alike, clash, is_a, noun
+from logic_actors.language.pyexpr.iteration import loop_variable
+from logic_actors.language.pyexpr.tree import Node
+from logic_actors.language.terms import BASIC_SORTS, BOOL, INT, REAL, STRING, Term
+from logic_actors.limits import Limits
+from logic_actors.wording import nearest
+
+_NOT_VARIABLES = {
+    **dict.fromkeys(("TRUE", "FALSE"), "Write `True` or `False`."),
+    **dict.fromkeys(("null", "NULL", "undefined"), "Use a Bool for presence, such as `has_timeout`."),
+    **dict.fromkeys(("math.pi", "math.e", "math.tau"), "Write a decimal that is close enough."),
+    **dict.fromkeys(("math.inf", "math.nan"), "Numbers are exact and finite: leave the bound out."),
+}
+_LAST_TWO_PARTS = re.compile(r"(?:^|\.)(\w+)\.(\w+)$")
+
+
+def new_context(scope: Scope, limits: Limits) -> Context:
+    return Context(_RULES, scope, limits)
+
+
+def _name(context: Context, node: Node) -> Term:
+    if context.loops and (value := loop_variable(context, node)):
+        return value
+    name = node.value
+    term = context.scope.terms.get(name)
+    if term is None:
+        hint = "Call it with its arguments. If it has sort parameters, write the rule in SMT-LIB."
+        raise Refusal(f"{quote(name)} is a function, not a value", hint, node.at, names=(name,))
+    if term.op != "var" or term.sort not in BASIC_SORTS:
+        context.shared = True
+    if ("." in name or name in _NOT_VARIABLES) and name not in context.scope.declared:
+        _check_variable(name, node)
+    return term
+
+
+def _check_variable(name: str, node: Node) -> None:
+    """A constant that was taken for a free variable would make the rule say nothing."""
+    if name in _NOT_VARIABLES:
+        raise unsupported(f"{quote(name)} would be taken for a variable", _NOT_VARIABLES[name], node.at)
+    parts = _LAST_TWO_PARTS.search(name[-200:])
+    if parts and parts[1][0].isupper() and parts[2].isupper():
+        hint = f"Write its value, such as '{parts[2].lower()}', or declare {quote(name)} in a bundle."
+        raise unsupported(f"{quote(name)} could be a constant or a variable", hint, node.at)
+
+
+def _call(context: Context, node: Node) -> Term:
+    name, declared = node.value, context.scope.declared
+    if context.loops:
+        loop_variable(context, node)
+    meaning = declared.get(name)
+    if meaning is None:
+        functions = [symbol for symbol, known in declared.items() if known.kind is Kind.FUNCTION]
+        hint = "".join(f"Did you mean `{match}`? " for match in nearest(name, [*BUILTINS, *functions]))
+        hint += "Declare it in a bundle with `declare-fun` or `define-fun`, or give its result a name of its own."
+        raise unsupported(f"no bundle declares the function {quote(name)}", hint, node.at)
+    if meaning.kind is Kind.GENERIC:
+        raise unsupported(f"{quote(name)} has more than one signature", "Write this rule in SMT-LIB.", node.at, (name,))
+    if meaning.kind is not Kind.FUNCTION:
+        raise Refusal(f"{quote(name)} is not a function", "Write it without brackets.", node.at, names=(name,))
+    hint = f"Its parameters are ({', '.join(meaning.parameters)})."
+    if len(node.args) != len(meaning.parameters):
+        problem = f"{quote(name)} cannot take {len(node.args)} argument{'' if len(node.args) == 1 else 's'}"
+        raise Refusal(problem, hint, node.at, names=(name,))
+    arguments = []
+    for argument, sort in zip(node.args, meaning.parameters, strict=True):
+        term = context.lower(argument)
+        if (term.sort, sort) == (INT, REAL):
+            term = to_real(term)
+        if term.sort != sort:
+            refusal = clash(f"{is_a(term)} where {quote(name)} takes {sort}", argument, term, hint=hint)
+            refusal.names += (name,)
+            raise refusal
+        arguments.append(term)
+    context.shared = True
+    return Term("apply", (name, *arguments), meaning.sort)
+
+
+def _connective(context: Context, node: Node) -> Term:
+    parts, reached = [], TRUE
+    for operand in node.args:
+        value, defined = part = context.guarded(context.condition, operand, reached)
+        parts.append(part)
+        if context.implications is not None:
+            reached = conjunction((reached, defined, value if node.op == "and" else negation(value)))
+    return aggregates.until(context, node.op == "or", parts)
+
+
+def _implies(context: Context, node: Node) -> Term:
+    condition = context.condition(node.args[0])
+    if context.implications is not None:
+        context.implications.setdefault(node, []).append(conjunction((*context.guards, condition)))
+    conclusion, defined = context.guarded(context.condition, node.args[1], condition)
+    if defined is not TRUE:
+        context.require(implication(condition, defined))
+    return implication(condition, conclusion)
+
+
+def _conditional(context: Context, node: Node) -> Term:
+    condition = context.condition(node.args[0])
+    then, then_defined = context.guarded(context.lower, node.args[1], condition)
+    otherwise, otherwise_defined = context.guarded(context.lower, node.args[2], negation(condition))
+    if (then.sort == BOOL) != (otherwise.sort == BOOL):
+        value, branch = (otherwise, node.args[2]) if then.sort == BOOL else (then, node.args[1])
+        hint = "Python reads `x == a if c else b` as `(x == a) if c else b`: write `x == (a if c else b)`."
+        raise clash(f"one branch is a condition, and the other is {noun(value)}", branch, then, otherwise, hint=hint)
+    check_alike(then, otherwise, node, "the alternative to")
+    context.require(choice(condition, then_defined, otherwise_defined))
+    return choice(condition, then, otherwise)
+
+
+def _compare(context: Context, node: Node) -> Term:
+    left_node = node.args[0]
+    left = context.lower(left_node)
+    if len(node.args) == 2:
+        return _link(context, node.value[0], left, left_node, node.args[1])[0]
+    parts, reached = [], TRUE
+    for operator, right_node in zip(node.value, node.args[1:], strict=True):
+        link = partial(_link, context, operator, left, left_node)
+        (holds, right), defined = context.guarded(link, right_node, reached)
+        if right_node is not node.args[-1]:
+            # After `in`, this refuses a collection as the next comparison's operand.
+            left = right or context.guarded(context.lower, right_node, reached)[0]
+        parts.append((holds, defined))
+        left_node = right_node
+        if context.implications is not None:
+            reached = conjunction((reached, defined, holds))
+    return aggregates.until(context, False, parts)
+
+
+def _link(context: Context, operator: str, left: Term, left_node: Node, right_node: Node) -> tuple[Term, Term | None]:
+    """One comparison of a chain and, unless it is a test of membership, its right operand."""
+    if operator in ("in", "not in"):
+        holds = aggregates.contains(context, left, left_node, right_node)
+        return holds if operator == "in" else negation(holds), None
+    right = context.lower(right_node)
+    if operator in ORDERINGS:
+        if left.sort not in NUMERIC:
+            raise _not_ordered(left, left_node)
+        if right.sort not in NUMERIC:
+            raise _not_ordered(right, right_node)
+        return ordering(operator, left, right), right
+    check_alike(left, right, left_node)
+    holds = equality(left, right)
+    return holds if operator == "==" else negation(holds), right
+
+
+def _not_ordered(term: Term, node: Node) -> Refusal:
+    if node.op in ("&", "|", "^"):
+        hint = (
+            f"`{node.op}` binds tighter than a comparison, and joins conditions: use `and`, `or`, or `**` for a power."
+        )
+    elif term.sort == BOOL:
+        hint = "Use the condition on its own, or count it as 0 or 1 with `int(...)`."
+    elif term.sort == STRING:
+        hint = "Compare strings with `==`, `in` or `startswith`, or give each a number with `{'low': 1}[level]`."
+    else:
+        hint = "Write this rule in SMT-LIB."
+    return clash(f"only numbers have an order, and this is {noun(term)}", node, term, hint=hint)
+
+
+def _affix(context: Context, node: Node) -> Term:
+    text, argument = context.as_string(context.lower(node.args[0]), node.args[0]), node.args[1]
+    found = []
+    for option in argument.args if (argument.op, argument.value) == ("display", "tuple") else (argument,):
+        part = context.as_string(context.lower(option), option)
+        if text.op == part.op == "lit":
+            found.append(literal(getattr(text.args[0], node.op)(part.args[0])))
+        else:
+            found.append(Term("str.prefixof" if node.op == "startswith" else "str.suffixof", (part, text), BOOL))
+    return disjunction(found)
+
+
+_RULES: dict[str, Rule] = {
+    "lit": lambda context, node: literal(node.value),
+    "name": _name,
+    "call": _call,
+    "and": _connective,
+    "or": _connective,
+    "not": lambda context, node: negation(context.condition(node.args[0])),
+    "implies": _implies,
+    "iff": lambda context, node: equality(context.condition(node.args[0]), context.condition(node.args[1])),
+    "if": _conditional,
+    "compare": _compare,
+    "startswith": _affix,
+    "endswith": _affix,
+    **arithmetic.RULES,
+    **aggregates.RULES,
+}

@@ -1,0 +1,366 @@
+"""Python's expression grammar, with the other habits that rules are written in.
+
+Python's own parser is not used: it knows none of those habits, rounds decimals, and nests a long sum until the stack
+runs out.
+"""
+
+import keyword
+from collections.abc import Callable
+
+from logic_actors.language.errors import Refusal, past_limit, quote, unsupported
+from logic_actors.language.pyexpr.calls import BUILTINS, METHODS, TAKE_CONDITIONS, call_node
+from logic_actors.language.pyexpr.habits import unexpected
+from logic_actors.language.pyexpr.tokens import (
+    END,
+    is_number,
+    is_string,
+    read_number,
+    read_string,
+    read_word,
+    tokenize,
+)
+from logic_actors.language.pyexpr.tree import Node
+from logic_actors.limits import Limits
+
+# Loosest first.
+IFF, IMPLIES, CONDITIONAL, OR, AND, NOT, COMPARE, BIT_OR, BIT_XOR, BIT_AND, SHIFT, ADD, MULTIPLY, UNARY, POWER = range(
+    15
+)
+
+_INFIX = {
+    spelling: (level, spellings.split()[0])
+    for level, operators in {
+        IFF: ["iff <=>"],
+        IMPLIES: ["implies -> =>"],
+        CONDITIONAL: ["if"],
+        OR: ["or OR ||"],
+        AND: ["and AND &&"],
+        COMPARE: ["== =", "!= ≠", "<", "<= ≤", ">", ">= ≥", "in", "not NOT"],
+        BIT_OR: ["|"],
+        BIT_XOR: ["^"],
+        BIT_AND: ["&"],
+        SHIFT: ["<<", ">>"],
+        ADD: ["+", "- −"],
+        MULTIPLY: ["* ×", "/", "//", "%"],
+        POWER: ["**"],
+    }.items()
+    for spellings in operators
+    for spelling in spellings.split()
+}
+_RUNS = {
+    OR: "or",
+    AND: "and",
+    BIT_OR: "|",
+    BIT_XOR: "^",
+    BIT_AND: "&",
+    SHIFT: "shift",
+    ADD: "add",
+    MULTIPLY: "multiply",
+}
+_PREFIX = {
+    "not": (NOT, "not"), "NOT": (NOT, "not"), "!": (UNARY, "not"), "-": (UNARY, "neg"), "−": (UNARY, "neg"),
+    "+": (UNARY, "pos"),
+}  # fmt: skip
+_TRUTHS = {"True": True, "true": True, "False": False, "false": False}
+_RESERVED = frozenset({*keyword.kwlist, *_TRUTHS, "AND", "OR", "NOT"})
+_BRACKETS = {"(": (")", "tuple"), "[": ("]", "list"), "{": ("}", "set")}
+_POSTFIX = frozenset(".([")
+
+
+def parse(text: str, limits: Limits) -> Node:
+    parser = Parser(text, limits)
+    tree = parser.statement()
+    parser.accept(";")
+    if parser.token != END:
+        raise parser.unexpected("an operator")
+    return tree
+
+
+def parse_name(text: str, limits: Limits) -> str | None:
+    """The spelling of the one name that the text is, if it is one."""
+    if text.isidentifier() and text.isascii():
+        return None if text in _RESERVED else text
+    try:
+        parser = Parser(text, limits)
+        node = parser.expression()
+    except Refusal:
+        return None
+    # A comment would hide the rest of the text.
+    is_whole = parser.token == END and text.rstrip().endswith(parser.tokens[-2])
+    return node.value if node.op == "name" and is_whole else None
+
+
+class Parser:
+    __slots__ = ("_brackets", "_limits", "_operators", "at", "tokens")
+
+    def __init__(self, text: str, limits: Limits) -> None:
+        self.tokens = tokenize(text)
+        self.at = 0
+        self._limits = limits
+        # Counted apart, so that `not (not (...))` is one level a step, as it looks.
+        self._brackets = 0
+        self._operators = 0
+
+    @property
+    def token(self) -> str:
+        return self.tokens[self.at]
+
+    def accept(self, token: str) -> bool:
+        found = self.tokens[self.at] == token
+        self.at += found
+        return found
+
+    def expect(self, token: str) -> None:
+        if not self.accept(token):
+            raise self.unexpected(f"`{token}`")
+
+    def unexpected(self, wanted: str) -> Refusal:
+        return unexpected(self.tokens, self.at, wanted)
+
+    def statement(self) -> Node:
+        start = self.at
+        if not self.accept("if"):
+            return self.expression()
+        condition, end = self.expression(), self.at
+        self.expect(":")
+        return Node("implies", start, (condition, self._nested(self.statement)), (start + 1, end))
+
+    def expression(self, loosest: int = IFF) -> Node:
+        """Everything up to the first operator that is looser than `loosest`."""
+        tokens, start = self.tokens, self.at
+        token = tokens[start]
+        # Most operands are a plain name or a small number.
+        if token.isidentifier() and token.isascii() and token not in _RESERVED and tokens[start + 1] not in _POSTFIX:
+            self.at = start + 1
+            left = Node("name", start, (), token)
+        elif token.isdigit() and "1" <= token[0] <= "9" and len(token) <= min(18, self._limits.number_digits):
+            self.at = start + 1
+            left = Node("lit", start, (), int(token) if token.isascii() else self._number(start))
+        else:
+            left = self._operand(loosest)
+        while (found := _INFIX.get(tokens[self.at])) and found[0] >= loosest:
+            level = found[0]
+            if level == COMPARE:
+                left = self._comparison(start, left)
+            elif level in _RUNS:
+                operands, operators = [left], []
+                while found and found[0] == level:
+                    self.at += 1
+                    operators.append(found[1])
+                    operands.append(self.expression(level + 1))
+                    found = _INFIX.get(tokens[self.at])
+                left = Node(_RUNS[level], start, operands, operators)
+            else:
+                left = self._grouped_right(start, left, *found)
+        return left
+
+    def _nested(self, parse: Callable[..., Node], *arguments: object) -> Node:
+        self._operators += 1
+        self._check_depth(self._operators)
+        node = parse(*arguments)
+        self._operators -= 1
+        return node
+
+    def _check_depth(self, depth: int) -> None:
+        if depth > self._limits.pyexpr_depth:
+            problem = f"the text is nested more than {self._limits.pyexpr_depth:,} levels deep"
+            raise past_limit(problem, "Give its inner parts names, in rules of their own.", self.at)
+
+    def _grouped_right(self, start: int, left: Node, level: int, op: str) -> Node:
+        end = self.at
+        self.at += 1
+        if level == CONDITIONAL:
+            condition = self.expression(OR)
+            self.expect("else")
+            return Node("if", start, (condition, left, self._nested(self.expression, CONDITIONAL)))
+        right = self._nested(self.expression, UNARY if level == POWER else level)
+        return Node(op, start, (left, right), (start, end))
+
+    def _comparison(self, start: int, left: Node) -> Node:
+        tokens, first = self.tokens, self.at
+        operands, operators = [left], []
+        while (found := _INFIX.get(tokens[self.at])) and found[0] == COMPARE:
+            operator = found[1]
+            self.at += 1
+            if operator == "not":
+                self.expect("in")
+                operator = "not in"
+            before, operand = self.at, self.expression(BIT_OR)
+            if operand.op in "&|^" and operand.at == before:
+                self._check_bitwise(operand)
+            operators.append(operator)
+            operands.append(operand)
+        if tokens[first] == "=" and len(operators) > 1 and set(operators) != {"=="}:
+            hint = "Write `ok == (x > 3)` to name a condition, or `a == b and b > c` for both comparisons."
+            raise Refusal("`=` before another comparison can be read in two ways", hint, first)
+        if tokens[start] == "!" and left.op == "not" and set(operators) - {"==", "!="}:
+            raise Refusal("`!` negates only what stands next to it", "Write `not (x > 1)`.", start)
+        return Node("compare", start, operands, operators)
+
+    def _check_bitwise(self, operand: Node) -> None:
+        """`x > 1 & y > 2` and `x > 1 & ready` are good Python, but never what was meant."""
+        following = _INFIX.get(self.token)
+        if operand.args[0].op in ("lit", "neg") or (following and following[0] == COMPARE):
+            word = {"&": "and", "|": "or", "^": "xor(a, b)"}[operand.op]
+            raise Refusal(
+                f"Python reads `x > 1 {operand.op} y > 2` as `x > (1 {operand.op} y) > 2`",
+                f"Write `{word}` between conditions, or add brackets.",
+                operand.args[1].at - 1,
+            )
+
+    def _operand(self, loosest: int) -> Node:
+        start, token = self.at, self.token
+        if (prefix := _PREFIX.get(token)) and prefix[0] >= min(loosest, UNARY):
+            self.at += 1
+            return Node(prefix[1], start, (self._nested(self.expression, prefix[0]),))
+        if token.isidentifier() and token not in _RESERVED:
+            self.at += 1
+            node = Node("name", start, (), read_word(token))
+        elif token in _BRACKETS:
+            node = self._bracketed()
+        elif token in _TRUTHS:
+            self.at += 1
+            node = Node("lit", start, (), _TRUTHS[token])
+        elif is_number(token):
+            self.at += 1
+            node = Node("lit", start, (), self._number(start))
+        elif is_string(token):
+            self.at += 1
+            node = Node("lit", start, (), read_string(token, start))
+        else:
+            raise self.unexpected("a value")
+        return self._postfix(node) if self.token in _POSTFIX else node
+
+    def _number(self, at: int) -> object:
+        return read_number(self.tokens[at], self._limits.number_digits, at)
+
+    def _postfix(self, node: Node) -> Node:
+        steps = 0
+        while (token := self.token) in _POSTFIX:
+            if token == ".":
+                node = self._attribute(node)
+            elif token == "[":
+                node = self._subscript(node)
+            elif node.op == "name":
+                node = self._call(node.value, node.at)
+            else:
+                raise self.unexpected("an operator")
+            steps += 1
+            self._check_depth(steps)
+        return node
+
+    def _attribute(self, node: Node) -> Node:
+        self.at += 1
+        at, word = self.at, self.token
+        if not word.isidentifier():
+            raise self.unexpected("a field's name")
+        self.at += 1
+        if word in METHODS and self.token == "(":
+            call = self._call(word, at)
+            if len(call.args) != 1:
+                raise unsupported(f"`{word}` takes one argument here", f"Call it as `text.{word}('a')`.", at)
+            return Node(word, node.at, (node, call.args[0]))
+        if node.op != "name":
+            hint = "Only names have fields, and the only methods are `startswith` and `endswith`."
+            if node.op == "dict" and word == "get":
+                hint = "Write `{'a': 1}[key] if key in ['a'] else default`."
+            raise unsupported(f"{quote('.' + word)} is not supported here", hint, at)
+        return Node("name", node.at, (), f"{node.value}.{read_word(word)}")
+
+    def _subscript(self, node: Node) -> Node:
+        key = self._bracketed("]", "tuple")
+        if node.op != "name":
+            return Node("index", node.at, (node, key))
+        spelling = _spell_subscript(key)
+        if spelling is None:
+            raise unsupported(
+                f"there is no table {quote(node.value)} to look in",
+                "Write the table in place, as in `{'eu': 10, 'us': 20}[region]`, or make the subscript a literal.",
+                key.at,
+            )
+        return Node("name", node.at, (), f"{node.value}[{spelling}]")
+
+    def _call(self, name: str, at: int) -> Node:
+        self._open()
+        args: list[Node] = []
+        keywords: list[tuple[str, Node]] = []
+        first = first_end = self.at
+        while not self.accept(")"):
+            word = self.token
+            if word.isidentifier() and self.tokens[self.at + 1] == "=" and name not in TAKE_CONDITIONS:
+                self.at += 2
+                keywords.append((word, self.expression()))
+            elif keywords:
+                raise self.unexpected("`)`")
+            elif args:
+                args.append(self.expression())
+            else:
+                argument, first_end = self.expression(), self.at
+                args.append(self._comprehension(argument, "generator") if self.token == "for" else argument)
+            if not self.accept(",") and self.token != ")":
+                raise self.unexpected("`,` or `)`")
+        self._brackets -= 1
+        node = call_node(name, at, args, keywords)
+        if node.op == "implies":
+            node.value = (first, first_end)
+        return node
+
+    def _open(self) -> None:
+        self._brackets += 1
+        self._check_depth(self._brackets)
+        self.at += 1
+
+    def _bracketed(self, closing: str = "", kind: str = "") -> Node:
+        """A display, a comprehension or, for a lone member of a `tuple` with no comma, that member."""
+        start = self.at
+        if not closing:
+            closing, kind = _BRACKETS[self.token]
+        self._open()
+        members = [] if self.token == closing else [self.expression()]
+        if members and self.token == "for":
+            node = self._comprehension(members[0], "generator" if kind == "tuple" else kind)
+        elif members and kind == "tuple" and self.token != ",":
+            node = members[0]
+        else:
+            keyed = kind == "set" and (not members or self.token == ":")
+            while members:
+                if keyed:
+                    self.expect(":")
+                    members.append(self.expression())
+                if not self.accept(",") or self.token == closing:
+                    break
+                members.append(self.expression())
+            node = Node("dict", start, members) if keyed else Node("display", start, members, kind)
+        self.expect(closing)
+        self._brackets -= 1
+        return node
+
+    def _comprehension(self, element: Node, kind: str) -> Node:
+        clauses: list[Node] = []
+        while self.accept("for"):
+            at, variable = self.at, read_word(self.token)
+            if not self.token.isidentifier() or self.token in _RESERVED or self.tokens[at + 1] == ",":
+                raise unsupported("`for` takes one plain name", "Write `for i in [1, 2, 3]`.", at)
+            if variable in BUILTINS or variable == "math" or any(variable == clause.value for clause in clauses):
+                raise unsupported(f"{quote(variable)} already has a meaning here", "Choose another name.", at)
+            self.at += 1
+            self.expect("in")
+            parts = [self.expression(OR)]
+            while self.accept("if"):
+                parts.append(self.expression(OR))
+            clauses.append(Node("for", at, parts, variable))
+            self._check_depth(len(clauses))
+        return Node("comprehension", element.at, (element, *clauses), kind)
+
+
+def _spell_subscript(key: Node) -> str | None:
+    """A literal subscript as `ast.unparse` spells it."""
+    if key.op == "lit" and isinstance(key.value, int | str):
+        return repr(key.value)
+    if key.op == "neg" and key.args[0].op == "lit" and type(key.args[0].value) is int:
+        return f"-{key.args[0].value}"
+    if key.op == "display" and key.value == "tuple" and key.args:
+        parts = [part for member in key.args if member.op != "display" and (part := _spell_subscript(member))]
+        if len(parts) == len(key.args):
+            return ", ".join(parts) + ("," if len(parts) == 1 else "")
+    return None

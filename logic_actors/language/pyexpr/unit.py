@@ -1,0 +1,130 @@
+"""A Python-style rule, claim or quantity."""
+
+from collections.abc import Collection, Iterator, Mapping
+from functools import partial
+
+from logic_actors.language.algebra import NUMERIC, conjunction, disjunction
+from logic_actors.language.errors import Place
+from logic_actors.language.formulas import Formula
+from logic_actors.language.meanings import Kind, Meaning, Scope
+from logic_actors.language.pyexpr.analysis import analyse
+from logic_actors.language.pyexpr.context import Context, clash, is_a
+from logic_actors.language.pyexpr.evaluator import holds
+from logic_actors.language.pyexpr.lowering import new_context
+from logic_actors.language.pyexpr.parser import parse
+from logic_actors.language.pyexpr.tokens import place_of_token, spans
+from logic_actors.language.pyexpr.tree import Node
+from logic_actors.language.sorts.evidence import Evidence
+from logic_actors.language.sources import Key
+from logic_actors.language.terms import Term, Value
+from logic_actors.language.unit import Unit
+from logic_actors.limits import Limits
+
+
+class ExpressionUnit(Unit):
+    __slots__ = ("_is_quantity", "_limits", "_text", "_tree")
+    evidence: Evidence
+
+    def __init__(self, key: Key, text: str, limits: Limits, is_quantity: bool) -> None:
+        super().__init__(key)
+        self._text = text
+        self._limits = limits
+        self._is_quantity = is_quantity
+        self._tree: Node | None = None
+
+    @property
+    def tree(self) -> Node:
+        if self._tree is None:
+            self._tree = parse(self._text, self._limits)
+        return self._tree
+
+    def read(self) -> None:
+        self._tree = parse(self._text, self._limits)
+
+    def shrink(self) -> None:
+        self._tree = None
+
+    def place(self, at: int) -> Place:
+        return place_of_token(self._text, at)
+
+    def analyse(self, declared: Mapping[str, Meaning]) -> None:
+        self.evidence = analyse(self.key, self.tree, declared, self._is_quantity)
+        self.references = self.evidence.calls
+
+    def compile(self, scope: Scope) -> tuple[Formula, ...]:
+        context, tree = new_context(scope, self._limits), self.tree
+        if not self._is_quantity:
+            formula = self._formula(context, context.condition(tree), self.evidence)
+            formula.evaluate = None if formula.shared else self._holds
+            return (formula,)
+        term = context.lower(tree)
+        if term.sort not in NUMERIC:
+            raise clash(
+                f"{is_a(term)} where a number belongs", tree, term, hint="Give a name or a sum, such as `a + b`."
+            )
+        return (self._formula(context, term, self.evidence),)
+
+    def _holds(self, values: Mapping[str, Value]) -> bool:
+        return holds(self.tree, values)
+
+    def _formula(self, context: Context, term: Term, evidence: Evidence) -> Formula:
+        scope, defined = context.scope, conjunction(context.guards) if context.guards else None
+        names = frozenset(evidence.names)
+        if not context.shared and scope.declared:
+            # A loop with no turns lowers nothing, but still mentions its names.
+            context.shared = any(name not in scope.terms or scope.terms[name].op != "var" for name in names)
+        if context.shared:
+            free = {name for name in names if name in scope.terms and scope.terms[name].op == "var"}
+            names = scope.constants_under([*(names - free), *evidence.calls]) | free
+        if defined is not None and not self._is_quantity:
+            term = conjunction((defined, term))
+        return Formula(self.key, names, term, defined=defined, shared=context.shared, needs=context.needs)
+
+    def conditions(self, scope: Scope) -> tuple[tuple[str, Formula], ...]:
+        context = new_context(scope, self._limits)
+        context.implications = {}
+        context.lower(self.tree)
+        context.guards.clear()
+        found, offsets = [], spans(self._text) if context.implications else []
+        for node, cases in sorted(context.implications.items(), key=lambda item: item[0].value):
+            first, after_last = node.value
+            text = self._text[offsets[first][0] : offsets[after_last - 1][1]]
+            found.append((text, self._formula(context, disjunction(cases), self.evidence)))
+        return tuple(found)
+
+    def settings(self, scope: Scope) -> frozenset[str]:
+        return frozenset(filter(None, (_setting(part, scope) for part in _conjuncts(self.tree))))
+
+    def without_settings(self, scope: Scope, names: Collection[str]) -> tuple[Formula, ...]:
+        kept = [part for part in _conjuncts(self.tree) if _setting(part, scope) not in names]
+        if not kept:
+            return ()
+        tree, context = Node("and", 0, kept), new_context(scope, self._limits)
+        formula = self._formula(context, context.condition(tree), analyse(self.key, tree, scope.declared, False))
+        formula.evaluate = None if formula.shared else partial(holds, tree)
+        return (formula,)
+
+
+def _conjuncts(node: Node) -> Iterator[Node]:
+    if node.op == "and":
+        for part in node.args:
+            yield from _conjuncts(part)
+    else:
+        yield node
+
+
+def _setting(node: Node, scope: Scope) -> str | None:
+    """The name that `name == constant`, `flag` or `not flag` sets."""
+    if node.op == "compare" and node.value == ["=="]:
+        left, right = node.args
+        node = left if _is_constant(right, scope) else right if _is_constant(left, scope) else node
+    elif node.op == "not":
+        node = node.args[0]
+    name: str | None = node.value if node.op == "name" and scope.terms[node.value].op == "var" else None
+    return name
+
+
+def _is_constant(node: Node, scope: Scope) -> bool:
+    if node.op == "name":
+        return node.value in scope.declared and scope.declared[node.value].kind is Kind.CONSTRUCTOR
+    return node.op != "call" and all(_is_constant(part, scope) for part in node.args)

@@ -1,0 +1,158 @@
+"""Warnings about text that compiles, but may not say what its author meant."""
+
+from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
+
+from logic_actors.errors import Notice
+from logic_actors.language.errors import describe, quote
+from logic_actors.language.program import Edit, Program
+from logic_actors.language.sorts.evidence import Evidence
+from logic_actors.language.sources import Key, Role
+from logic_actors.language.terms import INT, REAL
+from logic_actors.wording import listed, quoted
+
+_MOST_OF_A_KIND = 5
+_MOST_KEYS = 5
+
+
+def assumed_sorts(program: Program, edit: Edit, changed_only: bool) -> list[Notice]:
+    """Undeclared names whose sort changed and, unless `changed_only`, new ones taken as Int or Real."""
+    found = {
+        name: (old, new)
+        for name, (old, new) in edit.resorted.items()
+        if new is not None and not program.is_declared(name) and (old or (not changed_only and new in (INT, REAL)))
+    }
+    if not found:
+        return []
+    groups: dict[tuple[str | None, str], list[str]] = {}
+    for name in sorted(found):
+        groups.setdefault(found[name], []).append(name)
+    phrases = [
+        f"{listed(map(quote, names), 5)} as {new}" + (f" (was {old})" if old else "")
+        for (old, new), names in groups.items()
+    ]
+    message = f"Took {'; '.join(phrases)}. If that is wrong, declare the sort in a bundle, as in `price: float`."
+    return [Notice("W_ASSUMED_SORT", message, {"sorts": {name: found[name][1] for name in sorted(found)}})]
+
+
+def slips(program: Program, edit: Edit, keys: Iterable[Key]) -> list[Notice]:
+    """Likely slips in the sources that the edit has just put under these keys."""
+    order = {key: position for position, key in enumerate(keys)}
+    notices, doubted = [], set()
+    for name, similar in _new_names(program, edit, order) if edit.swap.new_names else ():
+        doubted.add(name)
+        if len(doubted) <= _MOST_OF_A_KIND:
+            message = f"{quote(name)} is a new name. Did you mean {quote(similar)}?"
+            notices.append(Notice("W_SIMILAR_NAME", message, {"name": name, "similar": similar}))
+    if edit.swap.new_strings:
+        notices += islice(_new_strings(program, edit, order), _MOST_OF_A_KIND)
+    if program.linker.vocabulary.strings:
+        notices += islice(_unquoted(program, edit, order), _MOST_OF_A_KIND)
+    if unused := [
+        name for name in edit.swap.new_names if name not in doubted and _is_only_a_fact(program, name, order)
+    ]:
+        names = listed(map(quote, sorted(unused)))
+        message = (
+            f"No rule mentions {names}, so {'that fact has' if len(unused) == 1 else 'those facts have'} no effect."
+        )
+        notices.append(Notice("W_UNUSED_FACT", message, {"names": sorted(unused)}))
+    return notices
+
+
+def similar_names(program: Program) -> list[tuple[str, tuple[Key, ...]]]:
+    """Each pair of names, or of one name's string values, that are a slip apart; with the users of the rarer first."""
+    vocabulary, found = program.linker.vocabulary, []
+    for name in sorted(program.linker.namespace.terms):
+        for other in vocabulary.similar_names(name):
+            if name < other and not (program.is_declared(name) and program.is_declared(other)):
+                found.append(_pair({quote(word): _holders(program, word) for word in (name, other)}, ""))
+    for name, values in sorted(vocabulary.strings.items()):
+        for value in sorted(values):
+            for other in vocabulary.similar_strings(name, value):
+                # One list that has both shows that both are meant.
+                if value < other and values[value].keys().isdisjoint(values[other]):
+                    users = {quoted(word, 60): _keys(values[word]) for word in (value, other)}
+                    found.append(_pair(users, f" as values of {quote(name)}"))
+    return found
+
+
+def _pair(users: dict[str, list[Key]], role: str) -> tuple[str, tuple[Key, ...]]:
+    (rare, rare_keys), (usual, usual_keys) = sorted(users.items(), key=lambda item: len(item[1]))
+    keys = [*sorted(rare_keys)[:_MOST_KEYS], *sorted(usual_keys)[:1]]
+    message = f"{rare} in {describe(keys[0])} and {usual} in {describe(keys[-1])} are spelled almost alike{role}."
+    return f"{message} If they are the same thing, use one spelling.", tuple(dict.fromkeys(keys))
+
+
+def _new_names(program: Program, edit: Edit, order: dict[Key, int]) -> Iterator[tuple[str, str]]:
+    new = set(edit.swap.new_names)
+    for name in edit.swap.new_names:
+        if not (candidates := program.linker.vocabulary.similar_names(name)):
+            continue
+        holders = _holders(program, name)
+        if not any(key in order for key in holders):
+            continue
+        for other in candidates:
+            if other not in new or _is_likelier_slip(holders, _holders(program, other), order):
+                yield name, other
+                break
+
+
+def _new_strings(program: Program, edit: Edit, order: dict[Key, int]) -> Iterator[Notice]:
+    vocabulary, new = program.linker.vocabulary, set(edit.swap.new_strings)
+    for name, value in edit.swap.new_strings:
+        values = vocabulary.strings[name]
+        holders = _keys(values[value])
+        if program.sort_of(name) != "String" or not any(key in order for key in holders):
+            continue
+        for other in vocabulary.similar_strings(name, value):
+            both_meant = not values[value].keys().isdisjoint(values[other])
+            if not both_meant and ((name, other) not in new or _is_likelier_slip(holders, _keys(values[other]), order)):
+                message = f"{quoted(value, 60)} is a new value for {quote(name)}. Did you mean {quoted(other, 60)}?"
+                yield Notice("W_SIMILAR_NAME", message, {"name": value, "similar": other})
+                break
+
+
+def _is_likelier_slip(holders: list[Key], others: list[Key], order: dict[Key, int]) -> bool:
+    """Of two words that came in one edit: the one in facts alone, else the rarer, else the later.
+
+    Neither, if the same sources have both: their author had the two in view.
+    """
+
+    def doubt(keys: list[Key]) -> tuple[bool, int, int]:
+        return all(key.role is Role.FACTS for key in keys), -len(keys), min(order.get(key, -1) for key in keys)
+
+    return doubt(holders) > doubt(others)
+
+
+def _unquoted(program: Program, edit: Edit, order: dict[Key, int]) -> Iterator[Notice]:
+    linker = program.linker
+    evidence = [unit.evidence for key in order if (unit := linker.units.get(key)) and unit.evidence]
+    pairs = [pair for one in evidence for pair in one.compared]
+    # The quoted value may also be what came last.
+    for pair in edit.swap.new_strings:
+        pairs += [pair for one in linker.namespace.inference.mentions.get(pair[1], ()) if pair in one.compared]
+    for name, other in dict.fromkeys(pairs):
+        if other in linker.vocabulary.strings.get(name, ()) and program.sort_of(other) == "String":
+            message = (
+                f"{quote(other)} is a name here, which can have any value. If you meant the string, write {other!r}."
+            )
+            yield Notice("W_UNQUOTED", message, {"name": other})
+
+
+def _is_only_a_fact(program: Program, name: str, keys: Collection[Key]) -> bool:
+    mentions = program.linker.namespace.inference.mentions.get(name, {})
+    if len(mentions) != 1 or program.is_declared(name):
+        return False
+    [evidence] = mentions
+    if evidence.key.role is not Role.FACTS or evidence.key not in keys or len(program.users(name)) > 1:
+        return False
+    return not any(name in tie.names for tie in evidence.same_kind)
+
+
+def _holders(program: Program, name: str) -> list[Key]:
+    table = program.linker.namespace.table
+    return list(dict.fromkeys([*program.linker.users([name]), *([table.holder(name)] * program.is_declared(name))]))
+
+
+def _keys(evidence: Iterable[Evidence]) -> list[Key]:
+    return [one.key for one in evidence]

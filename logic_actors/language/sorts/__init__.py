@@ -1,0 +1,1 @@
+"""Which sort each name has: declared, or worked out from its uses."""

@@ -1,0 +1,45 @@
+"""One declaration, as the symbol table holds it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from logic_actors.language.errors import Place
+from logic_actors.language.formulas import Declaration
+from logic_actors.language.meanings import SORT, Kind
+from logic_actors.language.smtlib.declarations import Signature
+from logic_actors.language.smtlib.lexer import spell_symbol
+from logic_actors.language.sources import Key
+from logic_actors.language.terms import BASIC_SORTS
+
+
+@dataclass(eq=False, slots=True)
+class Entry:
+    key: Key
+    declaration: Declaration
+    signatures: Mapping[str, Signature]
+    canonical: str
+    references: frozenset[str] = frozenset()
+    is_smt2: bool = True
+
+    @property
+    def place(self) -> Place:
+        return Place(self.declaration.line, self.declaration.column)
+
+    def is_callable(self, symbol: str) -> bool:
+        """Whether `(symbol ...)` can mean it. Z3 lets an array be applied like a function."""
+        kind, result, _ = self.signatures[symbol]
+        is_plain = kind in (Kind.CONSTANT, Kind.DEFINED) and isinstance(result, str) and result in BASIC_SORTS
+        return not is_plain and not symbol.startswith(SORT)
+
+
+def constant_entry(key: Key, name: str, sort: str, place: Place) -> Entry:
+    """The entry for `name: int` and its like."""
+    declaration = Declaration(declare_constant(name, sort), (name,), key, *place)
+    canonical = f"(declare-fun {spell_symbol(name)} () {sort})"
+    return Entry(key, declaration, {name: Signature(Kind.CONSTANT, sort)}, canonical, is_smt2=False)
+
+
+def declare_constant(name: str, sort: str) -> str:
+    # A subscript can hold what no SMT-LIB symbol may. No script can mention such a name, so any distinct spelling does.
+    symbol = name.replace("\\", "\n/").replace("|", "\n!")
+    return f"(declare-const |{symbol}| {sort})"

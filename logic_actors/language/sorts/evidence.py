@@ -1,0 +1,55 @@
+"""What one source says about the sorts of the undeclared names in it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from logic_actors.language.sources import Key
+from logic_actors.language.terms import INT, REAL
+
+NUMBER = "a number"
+"""A name's kind is its sort, except that Int and Real are one kind. No sort is spelled like this."""
+
+
+def kind_of(sort: str) -> str:
+    return NUMBER if sort in (INT, REAL) else sort
+
+
+@dataclass(eq=False, slots=True)
+class Tie:
+    """Names that pass something on to each other. Ties compare by identity, which costs nothing for a wide one."""
+
+    names: tuple[str, ...]
+    key: Key
+
+
+class Evidence:
+    __slots__ = (
+        "calls", "compared", "comparisons", "fallbacks", "key", "kinds", "names", "real", "same_kind", "spelled",
+        "strings", "whole",
+    )  # fmt: skip
+
+    def __init__(self, key: Key) -> None:
+        self.key = key
+        self.names: dict[str, int] = {}
+        """Every name that it mentions, declared or not, and where first."""
+        self.calls: dict[str, int] = {}
+        self.kinds: list[tuple[str, str]] = []
+        self.same_kind: list[Tie] = []
+        self.comparisons: list[Tie] = []
+        """If one name in a comparison is Real, so are the others."""
+        self.real: list[str] = []
+        self.whole: list[str] = []
+        self.fallbacks: list[tuple[str, str]] = []
+        """From string facts: the name is a Bool or a String, if nothing gives it a kind."""
+        self.spelled: list[str] = []
+        """Names whose fact is a string such as "5" or "true": a value, unless nothing else mentions the name."""
+        self.strings: list[tuple[str, str]] = []
+        """Each string that a name is compared with. This and the next field serve to find slips."""
+        self.compared: list[tuple[str, str]] = []
+
+    def add_comparison(self, names: Iterable[str], is_real: bool) -> None:
+        unique = tuple(dict.fromkeys(names))
+        if is_real:
+            self.real += unique
+        elif len(unique) > 1:
+            self.comparisons.append(Tie(unique, self.key))

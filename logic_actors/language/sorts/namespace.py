@@ -1,0 +1,136 @@
+"""Every symbol of a program, declared or inferred, and how they depend on each other."""
+
+import re
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping
+
+from logic_actors.errors import Code
+from logic_actors.language.errors import CompileError, describe, quote
+from logic_actors.language.formulas import Declaration
+from logic_actors.language.meanings import CALL, SORT, Kind, Meaning
+from logic_actors.language.smtlib.references import THEORY_CONSTANTS
+from logic_actors.language.sorts.entries import Entry, declare_constant
+from logic_actors.language.sorts.inference import Inference
+from logic_actors.language.sorts.table import SymbolTable
+from logic_actors.language.terms import BASIC_SORTS, Term
+
+_SORT_WORD = re.compile(r"\|([^|]*)\||([^\s()|]+)")
+
+Resorted = dict[str, tuple[str | None, str | None]]
+
+
+class Namespace:
+    def __init__(self) -> None:
+        self.table = SymbolTable()
+        self.inference = Inference()
+        self.declared: Mapping[str, Meaning] = self.table.meanings
+        self.terms: dict[str, Term] = {}
+        self.sorts: dict[str, str] = {}
+        """Of the free constants."""
+        self._exotic: dict[str, None] = {}
+        """Undeclared names that have a bundle's sort, through being equated with something that has it."""
+
+    def settle(self, redeclared: Iterable[str]) -> Resorted:
+        """Brings `terms` and `sorts` up to date with the table and the evidence."""
+        inferred, resorted = self.inference.settle(), Resorted()
+        for symbol in redeclared:
+            inferred.setdefault(symbol, None)
+            self.terms.pop(symbol, None)
+            self._exotic.pop(symbol, None)
+        for name, sort in inferred.items():
+            if meaning := self.declared.get(name):
+                sort = meaning.sort if meaning.kind is Kind.CONSTANT else None
+                if meaning.kind in (Kind.DEFINED, Kind.CONSTRUCTOR) and name not in self.terms:
+                    self.terms[name] = Term("apply", (name,), meaning.sort)
+            before = self.sorts.get(name)
+            if sort is None:
+                if before is not None:
+                    del self.sorts[name]
+                    if meaning is None:
+                        self.terms.pop(name, None)
+                    self._exotic.pop(name, None)
+            elif sort != before or name not in self.terms:
+                self.sorts[name] = sort
+                self.terms[name] = Term("var", (name,), sort)
+                self._exotic.pop(name, None)
+                if meaning is None and sort not in BASIC_SORTS:
+                    self._exotic[name] = None
+            if sort != before:
+                resorted[name] = (before, sort)
+        return resorted
+
+    def inferred_over(self, symbols: Container[str]) -> list[str]:
+        """The undeclared names whose sort is made from one of these symbols."""
+        return [name for name in self._exotic if any(part in symbols for part in sort_references(self.sorts[name]))]
+
+    def resolve(self, reference: str) -> str | None:
+        """The symbol that a reference in SMT-LIB text means, or None if it is Z3's own or unknown."""
+        symbol = reference.removeprefix(CALL)
+        entry = self.table.entries.get(symbol)
+        if symbol != reference:
+            return symbol if (entry.is_callable(symbol) if entry else symbol in self._exotic) else None
+        if symbol in THEORY_CONSTANTS:
+            return symbol if entry and entry.is_smt2 else None
+        return symbol if entry or symbol in self.sorts else None
+
+    def constants_under(self, references: Iterable[str]) -> frozenset[str]:
+        constants, seen, waiting = set(), set[Entry](), list(references)
+        while waiting:
+            symbol = self.resolve(waiting.pop())
+            if symbol in self.sorts:
+                constants.add(symbol)
+            elif symbol is not None and (entry := self.table.entries[symbol]) not in seen:
+                seen.add(entry)
+                waiting += entry.references
+        return frozenset(constants)
+
+    def constructors(self, sort: str) -> Collection[str]:
+        entry = next(filter(None, map(self.table.entries.get, sort_references(sort))), None)
+        wanted = Meaning(Kind.CONSTRUCTOR, sort)
+        return [symbol for symbol in (entry.signatures if entry else ()) if self.declared.get(symbol) == wanted]
+
+    def declaration(self, symbol: str) -> Declaration:
+        if entry := self.table.entries.get(symbol):
+            return entry.declaration
+        return Declaration(declare_constant(symbol, self.sorts[symbol]), (symbol,), None)
+
+    def uses(self, symbol: str) -> Iterator[str]:
+        """The symbols that this one's declaration uses."""
+        entry = self.table.entries.get(symbol)
+        return self.resolved(entry.references if entry else sort_references(self.sorts[symbol]))
+
+    def resolved(self, references: Iterable[str]) -> Iterator[str]:
+        # Sorted, so that Z3 sees the same text in every process.
+        return iter(sorted(symbol for reference in references if (symbol := self.resolve(reference)) is not None))
+
+    def in_order(self, symbols: Iterable[str], skip: Container[str] = ()) -> list[str]:
+        """One symbol for each declaration that these need, their own included, dependencies first."""
+        ordered: list[str] = []
+        done: set[str] = set()
+        path: dict[str, None] = {}
+        stack = [iter(symbols)]
+        while stack:
+            symbol = next(stack[-1], None)
+            if symbol is None:
+                stack.pop()
+                if path:
+                    ordered.append(finished := path.popitem()[0])
+                    entry = self.table.entries.get(finished)
+                    done.update(entry.signatures if entry else (finished,))
+            elif symbol in path:
+                raise self._cycle(symbol, next(reversed(path)))
+            elif symbol not in done and symbol not in skip:
+                path[symbol] = None
+                stack.append(self.uses(symbol))
+        return ordered
+
+    def _cycle(self, symbol: str, through: str) -> CompileError:
+        entry = self.table.entries[symbol]
+        problem = f"{quote(symbol.removeprefix(SORT))} is defined in terms of itself"
+        if through != symbol:
+            problem += f", through {quote(through.removeprefix(SORT))} in {describe(self.table.holder(through))}"
+        hint = "Recursion needs one command: `define-fun-rec`, `define-funs-rec` or `declare-datatypes`."
+        return CompileError(entry.key, Code.PARSE_ERROR, problem, hint, entry.place)
+
+
+def sort_references(sort: str) -> list[str]:
+    return [] if sort in BASIC_SORTS else [SORT + (quoted or plain) for quoted, plain in _SORT_WORD.findall(sort)]

@@ -1,0 +1,186 @@
+"""Labels that spread from seeds across ties, kept right as seeds and ties come and go."""
+
+import itertools
+from collections import deque
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from logic_actors.language.indexes import discard
+from logic_actors.language.sorts.evidence import Tie
+
+
+class _Reason(NamedTuple):
+    """Why a name has its label: its own seed, or `tie` to `parent`."""
+
+    rank: float
+    tie: Tie | None = None
+    parent: str = ""
+
+
+class Spread:
+    """A name has a label exactly when a chain of ties, through names that are not blocked, leads to a seed of it.
+
+    The reasons form a forest in which a parent's rank is never above its child's. So losing a tie or a seed that was
+    nobody's reason costs nothing, and a name that does lose its reason only has to search as far as any name of lower
+    rank, which cannot be its own descendant. Only if it finds none is the whole region visited, and then the whole
+    region changes.
+
+    Changes take effect at `settle`. Where two labels meet, the first stays and the name is listed in `clashes`; taking
+    the changes back then restores the former labels.
+    """
+
+    def __init__(self) -> None:
+        self.labels: dict[str, str] = {}
+        self.clashes: list[str] = []
+        self._reasons: dict[str, _Reason] = {}
+        self._seeds: dict[str, dict[str, int]] = {}
+        self._ties: dict[str, dict[Tie, None]] = {}
+        self._blocked: set[str] = set()
+        self._ranks = itertools.count()
+        self._orphans: set[str] = set()
+        self._fresh_names: list[str] = []
+        self._fresh_ties: list[Tie] = []
+        self._changed: list[str] = []
+
+    def seed(self, name: str, label: str) -> None:
+        counts = self._seeds.get(name)
+        if counts is None:
+            self._seeds[name] = {label: 1}
+        else:
+            counts[label] = counts.get(label, 0) + 1
+        if self.labels.get(name) != label:
+            self._fresh_names.append(name)
+
+    def unseed(self, name: str, label: str) -> None:
+        counts = self._seeds[name]
+        counts[label] -= 1
+        if not counts[label]:
+            discard(self._seeds, name, label)
+            if self.labels.get(name) == label and self._reasons[name].tie is None:
+                self._orphans.add(name)
+
+    def tie(self, tie: Tie) -> None:
+        for name in tie.names:
+            self._ties.setdefault(name, {})[tie] = None
+        if self.labels:
+            self._fresh_ties.append(tie)
+
+    def untie(self, tie: Tie) -> None:
+        for name in tie.names:
+            discard(self._ties, name, tie)
+            if name in self._reasons and self._reasons[name].tie is tie:
+                self._orphans.add(name)
+
+    def block(self, name: str, blocked: bool) -> None:
+        if blocked == (name in self._blocked):
+            return
+        if not blocked:
+            self._blocked.remove(name)
+            self._fresh_names.append(name)
+            return
+        self._blocked.add(name)
+        if name in self.labels:
+            self._unlabel(name)
+            for tie in self._ties.get(name, ()):
+                self._orphans.update(n for n in tie.names if n in self._reasons and self._reasons[n].parent == name)
+
+    def settle(self) -> list[str]:
+        """The names whose label may have changed."""
+        if self.clashes:
+            self.clashes = []
+        if self._orphans:
+            anchors: dict[Tie, str] = {}
+            for name in sorted(self._orphans, key=lambda name: (self._reasons[name].rank, name)):
+                if name in self._orphans:
+                    self._rescue(name, anchors)
+        if self._fresh_names or self._fresh_ties:
+            self._flood()
+        changed, self._changed = self._changed, []
+        return changed
+
+    def trail(self, name: str) -> tuple[Tie | None, str]:
+        """The tie by which a labelled name got its label, if any, and the seeded name at the far end."""
+        root = name
+        while self._reasons[root].tie is not None:
+            root = self._reasons[root].parent
+        return self._reasons[name].tie, root
+
+    def _unlabel(self, name: str) -> None:
+        del self.labels[name], self._reasons[name]
+        self._orphans.discard(name)
+        self._changed.append(name)
+
+    def _rescue(self, orphan: str, anchors: dict[Tie, str]) -> None:
+        """Orphans come lowest rank first, so every name below this one's rank has a sound reason."""
+        label, rank = self.labels[orphan], self._reasons[orphan].rank
+        back: dict[str, tuple[Tie, str]] = {}
+        for name in self._nearby(orphan, back, anchors):
+            if self._reasons[name].rank >= rank:
+                if label not in self._seeds.get(name, ()):
+                    continue
+                self._reasons[name] = _Reason(rank - 1)
+                self._orphans.discard(name)
+            path = [name]
+            while path[-1] != orphan:
+                path.append(back[path[-1]][1])
+            # Ranks rise along the new path, so that a later search from any point on it can stop as early.
+            lowest = self._reasons[name].rank
+            for k, (parent, child) in enumerate(itertools.pairwise(path), 1):
+                tie = back[parent][0]
+                self._reasons[child] = _Reason(min(rank, lowest + (rank - lowest) * k / len(path)), tie, parent)
+                self._orphans.discard(child)
+                anchors[tie] = parent
+            return
+        for name in (orphan, *back):
+            self._unlabel(name)
+            self._fresh_names.append(name)
+
+    def _nearby(self, start: str, back: dict[str, tuple[Tie, str]], anchors: dict[Tie, str]) -> Iterator[str]:
+        """Names with the same label, nearest first. A wide tie is not searched again for each of its orphans."""
+        yield start
+        label, queue, crossed = self.labels[start], deque([start]), set()
+        while queue:
+            name = queue.popleft()
+            for tie in self._ties.get(name, ()):
+                if tie not in crossed:
+                    crossed.add(tie)
+                    for other in itertools.chain([anchors[tie]] if tie in anchors else [], tie.names):
+                        if other != start and other not in back and self.labels.get(other) == label:
+                            back[other] = (tie, name)
+                            queue.append(other)
+                            yield other
+
+    def _flood(self) -> None:
+        labels, queue = self.labels, deque[str]()
+        crossed: set[Tie] = set()
+
+        def give(name: str, label: str, tie: Tie | None, parent: str) -> None:
+            if name in labels:
+                if labels[name] != label:
+                    self.clashes.append(name)
+            elif name not in self._blocked:
+                labels[name] = label
+                self._reasons[name] = _Reason(next(self._ranks), tie, parent)
+                self._changed.append(name)
+                queue.append(name)
+
+        def cross(tie: Tie, parent: str) -> None:
+            crossed.add(tie)
+            for name in tie.names:
+                give(name, labels[parent], tie, parent)
+
+        for name in self._fresh_names:
+            for label in self._seeds.get(name, ()):
+                give(name, label, None, "")
+            if name not in labels and labels:
+                self._fresh_ties += self._ties.get(name, ())
+        for tie in dict.fromkeys(self._fresh_ties):
+            if (parent := next(filter(labels.__contains__, tie.names), None)) is not None:
+                cross(tie, parent)
+        while queue:
+            name = queue.popleft()
+            for tie in self._ties.get(name, ()):
+                if tie not in crossed:
+                    cross(tie, name)
+        self._fresh_names.clear()
+        self._fresh_ties.clear()

@@ -1,0 +1,201 @@
+"""What all the sources together declare."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from logic_actors.errors import Code
+from logic_actors.language.errors import CompileError, Place, describe, quote
+from logic_actors.language.indexes import discard
+from logic_actors.language.meanings import CALL, SORT, Bound, Kind, Meaning
+from logic_actors.language.smtlib.lexer import Group, Literal, Sexp, spell
+from logic_actors.language.sorts.entries import Entry
+from logic_actors.language.sources import Key
+from logic_actors.language.terms import Value
+
+_LARGEST_SORT = 5000
+_FLOATS = {"Float16": "5 11", "Float32": "8 24", "Float64": "11 53", "Float128": "15 113"}
+_DECLARE_ONCE = "Declare it once, or the same way in both."
+
+
+class Allowed(NamedTuple):
+    values: Sequence[Value]
+    place: Place
+
+
+class Declares(NamedTuple):
+    """What one source puts in the table."""
+
+    key: Key
+    entries: Sequence[Entry] = ()
+    bounds: Mapping[str, Allowed] = {}
+    saved_sorts: Mapping[str, str] = {}
+
+
+@dataclass
+class TableChange:
+    former_meanings: dict[str, Meaning | None] = field(default_factory=dict)
+    """Of the symbols whose meaning changed."""
+    former_entries: dict[str, Entry | None] = field(default_factory=dict)
+    """Of the symbols that are declared differently, or that depend on one that is."""
+    fault: CompileError | None = None
+
+
+class _TooLarge(Exception):
+    pass
+
+
+class SymbolTable:
+    """It takes any declarations and reports the faults among them, so that a refused edit can be taken back."""
+
+    def __init__(self) -> None:
+        self.meanings: dict[str, Meaning] = {}
+        self.entries: dict[str, Entry] = {}
+        """For each symbol, one of the entries that declare it."""
+        self.built_on: dict[str, dict[Entry, None]] = {}
+        """For each reference, the entries that make it."""
+        self._holders: dict[str, dict[str, dict[Entry, None]]] = {}
+        self._bounds: dict[str, dict[Key, Allowed]] = {}
+        self._saved: dict[str, dict[Key, str]] = {}
+        self._steps = 0
+
+    def swap(self, old: Iterable[Declares], new: Iterable[Declares]) -> TableChange:
+        touched: dict[str, object] = {}
+        for declares in old:
+            self._remove(declares)
+            touched |= _symbols(declares)
+        for declares in new:
+            self._add(declares)
+            touched |= _symbols(declares)
+        change = TableChange()
+        for symbol in touched:
+            former, ways = self.entries.pop(symbol, None), self._holders.get(symbol)
+            if ways:
+                self.entries[symbol] = next(iter(ways[min(ways)]))
+            if (former and former.canonical) != (ways and min(ways)):
+                change.former_entries[symbol] = former
+        changed = change.former_entries
+        for symbol in self.dependents([ref for s, former in changed.items() for ref in self.references_to(s, former)]):
+            changed.setdefault(symbol, self.entries[symbol])
+        for symbol in {**touched, **changed}:
+            before, meaning = self.meanings.pop(symbol, None), self._meaning(symbol, change)
+            if meaning and meaning.kind is not Kind.SORT:
+                self.meanings[symbol] = meaning
+            if before != self.meanings.get(symbol):
+                change.former_meanings[symbol] = before
+        return change
+
+    def references_to(self, symbol: str, former: Entry | None = None) -> tuple[str, ...]:
+        """The references that mean this symbol, or did under its former entry."""
+        is_callable = any(entry and entry.is_callable(symbol) for entry in (former, self.entries.get(symbol)))
+        return (symbol, CALL + symbol) if is_callable else (symbol,)
+
+    def dependents(self, references: Iterable[str]) -> list[str]:
+        """The symbols whose declarations make any of these references, directly or not."""
+        found: dict[str, None] = {}
+        seen: set[Entry] = set()
+        waiting = list(references)
+        while waiting:
+            for entry in self.built_on.get(waiting.pop(), ()):
+                if entry not in seen:
+                    seen.add(entry)
+                    found |= dict.fromkeys(entry.signatures)
+                    waiting += [reference for symbol in entry.signatures for reference in self.references_to(symbol)]
+        return list(found)
+
+    def holder(self, symbol: str) -> Key:
+        return self.entries[symbol].key if symbol in self.entries else min(self._saved[symbol])
+
+    def bounders(self, name: str) -> Iterable[Key]:
+        return self._bounds.get(name, ())
+
+    def _add(self, declares: Declares) -> None:
+        for entry in declares.entries:
+            for symbol in entry.signatures:
+                self._holders.setdefault(symbol, {}).setdefault(entry.canonical, {})[entry] = None
+            for reference in entry.references:
+                self.built_on.setdefault(reference, {})[entry] = None
+        for name, allowed in declares.bounds.items():
+            self._bounds.setdefault(name, {})[declares.key] = allowed
+        for name, sort in declares.saved_sorts.items():
+            self._saved.setdefault(name, {})[declares.key] = sort
+
+    def _remove(self, declares: Declares) -> None:
+        for entry in declares.entries:
+            for symbol in entry.signatures:
+                discard(self._holders[symbol], entry.canonical, entry)
+                if not self._holders[symbol]:
+                    del self._holders[symbol]
+            for reference in entry.references:
+                discard(self.built_on, reference, entry)
+        for name in declares.bounds:
+            discard(self._bounds, name, declares.key)
+        for name in declares.saved_sorts:
+            discard(self._saved, name, declares.key)
+
+    def _meaning(self, symbol: str, change: TableChange) -> Meaning | None:
+        if symbol not in self._holders:
+            saved = self._saved.get(symbol)
+            return Meaning(Kind.CONSTANT, saved[min(saved)]) if saved else None
+        first, *others = (next(iter(entries)) for entries in self._holders[symbol].values())
+        meaning = self._resolve(first, symbol, change)
+        for other in others:
+            # Only plain declarations can be the same in spite of their text, through a sort's alias.
+            is_plain = all(entry.canonical.startswith("(declare-fun ") for entry in (first, other))
+            if not is_plain or self._resolve(other, symbol, change) != meaning:
+                problem = f"{quote(symbol.removeprefix(SORT))} is declared as {quote(other.declaration.command)}, "
+                problem += f"but as {quote(first.declaration.command)} in {describe(first.key)}"
+                change.fault = CompileError(other.key, Code.PARSE_ERROR, problem, _DECLARE_ONCE, other.place)
+        return meaning._replace(bound=self._bound(symbol, change)) if symbol in self._bounds else meaning
+
+    def _bound(self, name: str, change: TableChange) -> Bound:
+        bounds = self._bounds[name]
+        (first_key, first), *others = bounds.items()
+        for key, other in others:
+            if not same_values(first.values, other.values):
+                problem = f"{quote(name)} is declared with other values in {describe(first_key)}"
+                change.fault = CompileError(key, Code.PARSE_ERROR, problem, _DECLARE_ONCE, other.place)
+        return Bound(bounds[min(bounds)].values, min(bounds).id)
+
+    def _resolve(self, entry: Entry, symbol: str, change: TableChange) -> Meaning:
+        kind, result, parameters = entry.signatures[symbol]
+        if result is None or kind is Kind.SORT:
+            return Meaning(kind)
+        try:
+            self._steps = 0
+            return Meaning(kind, self._sort(result, {}), tuple([self._sort(sort, {}) for sort in parameters]))
+        except _TooLarge:
+            problem = f"the sort of {quote(symbol)} has more than {_LARGEST_SORT:,} parts once expanded"
+            change.fault = CompileError(entry.key, Code.LIMIT, problem, "Use a simpler sort.", entry.place)
+            return Meaning(Kind.GENERIC)
+
+    def _sort(self, sexp: Sexp, arguments: Mapping[str, str]) -> str:
+        """The sort's one spelling, with aliases expanded."""
+        self._steps += 1
+        if self._steps > _LARGEST_SORT:
+            raise _TooLarge
+        head, *rest = sexp if isinstance(sexp, Group) and sexp else [sexp]
+        if isinstance(head, Group | Literal) or head == "_":
+            return spell(sexp)
+        if head in arguments and not rest:
+            self._steps += len(arguments[head]) // 8
+            return arguments[head]
+        parts = [self._sort(part, arguments) for part in rest]
+        if entry := self.entries.get(SORT + head):
+            _, body, parameters = entry.signatures[SORT + head]
+            if body is not None and len(parameters) == len(parts):
+                return self._sort(body, dict(zip(map(str, parameters), parts, strict=True)))
+        elif head in _FLOATS:
+            return f"(_ FloatingPoint {_FLOATS[head]})"
+        return f"({spell(head)} {' '.join(parts)})" if parts else spell(head)
+
+
+def same_values(one: Sequence[Value], other: Sequence[Value]) -> bool:
+    if isinstance(one, range) and isinstance(other, range):
+        return one in (other, other[::-1])
+    listed, rest = (other, one) if isinstance(one, range) else (one, other)
+    return set(listed) == set(rest[: len(listed) + 1])
+
+
+def _symbols(declares: Declares) -> dict[str, object]:
+    return {**{symbol: None for entry in declares.entries for symbol in entry.signatures}, **declares.saved_sorts}
