@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from logic_actors.caller import Caller
+from logic_actors.model import Kind
 from transport.discovery import session_views
 from transport.discovery.pages import FOCUSES
 from transport.discovery.prompts import DETAIL_LEVELS, PROMPTS
@@ -36,7 +37,7 @@ async def _for_prompt(service: Service, caller: Caller, prompt: str, name: str) 
     for argument in PROMPTS[prompt].arguments if prompt in PROMPTS else ():
         if argument.name == name:
             if name == "code_binding_id":
-                return await session_views.ids(service, caller, "code_binding")
+                return await session_views.ids(service, caller, [Kind.CODE_BINDING])
             return argument.suggestions
     return ()
 

@@ -1,0 +1,94 @@
+"""Every example call in the manual and the manifest gets the reply that is shown."""
+
+import json
+import re
+import runpy
+
+import pytest
+
+from logic_actors.caller import Caller
+from logic_actors.limits import Limits
+from logic_actors.tools.registry import all_tools
+from tests.support.documented_calls import Call, blocks
+from tests.support.server import ROOT
+from transport.model_files.reading import read_model_file
+from transport.model_files.sessions import load_into
+
+MANIFEST = sorted((ROOT / "manifest").rglob("*.md*"))
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), *MANIFEST]
+
+
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
+
+
+def text_of(page):
+    return page.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if "```mcp" in text_of(page)], ids=name_of)
+async def test_the_replies_are_as_shown(service, page):
+    found = list(blocks(text_of(page)))
+    assert len(found) == len(re.findall(r"^ *```mcp", text_of(page), re.MULTILINE))
+    for options, calls in found:
+        session = options.get("session", "demo")
+        if "load" in options:
+            await load_into(service, session, read_model_file(page.parent / options["load"], Limits()), False)
+        for call in calls:
+            envelope = await service.call(Caller(session), call.tool, call.arguments)
+            real = json.dumps(envelope, ensure_ascii=False)
+            assert call.is_answered_by(envelope), f"{call.tool} {call.arguments}\nshown: {call.shown}\nreal: {real}"
+
+
+@pytest.mark.parametrize(
+    "shown", ['{"result": {"n": true}}', '{"result": {"ids": []}}', '{"result": {"m": "..."}}', '{"ok": true}', "a...c"]
+)
+def test_a_reply_that_differs_is_noticed(shown):
+    envelope = {"ok": True, "result": {"n": 1, "ids": ["a"], "text": "a b"}}
+    assert Call("", {}, '{"result": {"n": 1, "text": "a..."}}').is_answered_by(envelope)
+    warned = {"warnings": [{"code": "W_UNCHECKED"}]} if shown == '{"ok": true}' else {}
+    assert not Call("", {}, shown).is_answered_by(envelope | warned)
+
+
+def test_the_manifest_names_only_tools_and_warnings_that_exist():
+    words = set(re.findall(r"`(logic_[a-z_]+|[WE]_[A-Z_]+)`", "".join(map(text_of, MANIFEST))))
+    code = "".join(map(text_of, (ROOT / "logic_actors").rglob("*.py")))
+    assert len(words) > 20 and [word for word in words if word not in all_tools() and f'"{word}"' not in code] == []
+
+
+def slowest_fetch(code, failures, **_):
+    spent = []
+
+    def send(timeout_ms):
+        spent.append(timeout_ms)
+        return spent.count(timeout_ms) > failures
+
+    code["fetch"](send, spent.append)
+    return sum(spent)
+
+
+def charge(code, subtotal, member, coupon, **_):
+    return code["total"](subtotal, member, coupon)
+
+
+def permission(code, role, same_org, author, suspended, **_):
+    return code["can_edit"](role, same_org, author, suspended)
+
+
+@pytest.mark.parametrize(
+    ("name", "expectation", "output", "run"),
+    [
+        ("retries", "in_time", "total_ms", slowest_fetch),
+        ("pricing", "no_payout", "total", charge),
+        ("access", "suspension_locks_out", "can_edit", permission),
+    ],
+)
+async def test_each_model_computes_what_its_code_does_and_its_bug_is_real(service, name, expectation, output, run):
+    file, caller = ROOT / f"manifest/models/{name}.toml", Caller(name)
+    await load_into(service, name, read_model_file(file, Limits()), False)
+    checked = (await service.call(caller, "logic_check", {"detail_level": "more"}))["result"]
+    assert checked["expectation_failures"]["baseline"] == [expectation]
+    cases = (await service.call(caller, "logic_ask", {"examples": 10}))["result"]["examples"]
+    cases.append(checked["expectations"]["baseline"][expectation]["counterexample"])
+    code = runpy.run_path(str(file.with_suffix(".py")))
+    assert len(cases) > 5 and [run(code, **case) for case in cases] == [case[output] for case in cases]

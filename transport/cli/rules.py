@@ -1,0 +1,182 @@
+"""`logic-actors rules`"""
+
+import json
+import math
+import os
+import shlex
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from logic_actors.limits import Limits
+from logic_actors.solver.requests import Export, Review
+from logic_actors.store.paths import session_ids
+from logic_actors.tools.logic.review import DEFAULT_LIMIT, with_stale_bindings
+from logic_actors.wording import did_you_mean
+from transport.cli.options import json_option, run_service, session_option, store_option
+from transport.model_files.bindings import judge_bindings
+from transport.model_files.checking import Verdict, check_model
+from transport.model_files.reading import read_model_file
+from transport.model_files.report import check_report, counted, review_report, warning_line
+from transport.model_files.sessions import load_into, session_source
+from transport.model_files.solving import with_solver
+from transport.model_files.source import Source
+from transport.model_files.writing import model_as_toml
+
+_EXIT_STATUS = {Verdict.PASSED: 0, Verdict.FAILED: 1, Verdict.UNDECIDED: 3}
+_MOST_SECONDS = 24 * 3600
+_FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
+
+
+def _seconds(context: click.Context, option: click.Parameter, given: float) -> float:
+    if not 0 < given < math.inf:
+        raise click.BadParameter("give a number of seconds above 0.")
+    return min(given, _MOST_SECONDS)
+
+
+timeout_option = click.option(
+    "--timeout", metavar="SECONDS", default=30.0, callback=_seconds, help="The solver's time. Default: 30."
+)
+
+
+@click.group("rules")
+def command() -> None:
+    """Put a model under review and in CI, as a TOML file."""
+
+
+@command.command()
+@click.argument("file", type=_FILE, required=False)
+@click.option("--bindings", is_flag=True, help="Also look for each code binding's excerpt, under the current folder.")
+@timeout_option
+@json_option
+@session_option
+@store_option
+def check(file: Path | None, bindings: bool, timeout: float, as_json: bool, session: str, store: Path) -> None:
+    """Check FILE (TOML, or an SMT-LIB script), else the session.
+
+    \b
+    Exit 0  the rules are consistent, and every expectation passes
+    Exit 1  a contradiction, a failing expectation or a stale binding
+    Exit 2  a mistake in the file or the command
+    Exit 3  the solver could not decide
+    """
+    limits = Limits.from_environment(os.environ)
+    with _progress() as show:
+        source = _source(file, session, store, limits, show)
+        show(f"Checking {counted(len(source.model.items), 'item')}")
+        source, outcome = check_model(source, limits, timeout)
+        if bindings:
+            show("Looking for the bound code")
+            outcome.bindings = judge_bindings(source.model, Path.cwd())
+    if as_json:
+        click.echo(json.dumps({"verdict": outcome.verdict, **asdict(outcome)}, indent=2))
+    else:
+        _print(check_report(source, outcome))
+    sys.exit(_EXIT_STATUS[outcome.verdict])
+
+
+@command.command()
+@click.argument("file", type=_FILE, required=False)
+@click.option("--limit", type=click.IntRange(min=1), default=DEFAULT_LIMIT, help="The most findings.")
+@timeout_option
+@json_option
+@session_option
+@store_option
+def review(file: Path | None, limit: int, timeout: float, as_json: bool, session: str, store: Path) -> None:
+    """List what is wrong or doubtful in FILE, else in the session. It only advises: `check` is the gate."""
+    limits = Limits.from_environment(os.environ)
+    with _progress() as show:
+        source = _source(file, session, store, limits, show)
+        show(f"Reviewing {counted(len(source.model.items), 'item')}")
+        answer = with_solver(source, limits, lambda solver: solver.ask(Review(limit), timeout))
+    result = with_stale_bindings(answer.result, source.model, limit)
+    if as_json:
+        click.echo(json.dumps(result, indent=2))
+    else:
+        _print(review_report(source, result["findings"], result["complete"], limit))
+
+
+@command.command()
+@click.option(
+    "--format",
+    "format_",
+    type=click.Choice(["toml", "smt2"], case_sensitive=False),
+    default="toml",
+    help="toml is the whole model. smt2 is the bundles and rules, as a script for any SMT solver.",
+)
+@session_option
+@store_option
+def export(format_: str, session: str, store: Path) -> None:
+    """Print the session's model."""
+    limits = Limits.from_environment(os.environ)
+    with _progress() as show:
+        source = _source(None, session, store, limits, show)
+        show(f"Writing {counted(len(source.model.items), 'item')}")
+        if format_ == "toml":
+            text = model_as_toml(source.model)
+        else:
+            text = with_solver(source, limits, lambda solver: solver.ask(Export(), limits.load_seconds)).result[
+                "script"
+            ]
+    # As bytes, so that the file is the same whatever the platform and the locale.
+    click.echo(text.encode(errors="backslashreplace"), nl=False)
+
+
+@command.command()
+@click.argument("file", type=_FILE)
+@click.option("--dry-run", is_flag=True, help="Say what would change, and store nothing.")
+@session_option
+@store_option
+def load(file: Path, dry_run: bool, session: str, store: Path) -> None:
+    """Make the session equal to FILE, as one revision. Items that FILE lacks are removed."""
+    with _progress() as show:
+        source = _source(file, session, store, Limits.from_environment(os.environ), show)
+        show(f"Loading {counted(len(source.model.items), 'item')}")
+        loaded = run_service(store, lambda service: load_into(service, session, source, dry_run))
+    _print((warning_line(source, warning.message, warning.details) for warning in loaded.warnings), err=True)
+    if not loaded.changes:
+        _print([f"Session {session} already equals {file}."])
+    elif dry_run:
+        _print([f"Nothing was stored. In session {session}, this would be: {'; '.join(loaded.changes)}."])
+    else:
+        restore = json.dumps({"restore_revision": loaded.revision - 1})
+        undo = shlex.join(["logic-actors", "call", "logic_apply", restore, "--session", session, "--store", str(store)])
+        _print([f"Session {session} is at revision {loaded.revision}: {'; '.join(loaded.changes)}.", f"Undo: {undo}"])
+
+
+def _source(file: Path | None, session: str, store: Path, limits: Limits, show: Callable[[str], None]) -> Source:
+    show("Reading")
+    if file is not None:
+        return read_model_file(file, limits)
+    if session not in (known := session_ids(store)):
+        _print([f"Warning: {store} has no session {session}, so it is empty.{did_you_mean(session, known)}"], err=True)
+    return run_service(store, lambda service: session_source(service, session))
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[str], None]]:
+    """On a terminal, one line with the stage and the time so far, which is gone before the result is printed."""
+    if not sys.stderr.isatty():
+        yield lambda stage: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+    columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
+        task = progress.add_task("")
+        yield lambda stage: progress.update(task, description=stage, refresh=True)
+
+
+def _print(lines: Iterable[str], err: bool = False) -> None:
+    for line in lines:
+        click.echo(_inert(line), err=err)
+
+
+def _inert(line: str) -> str:
+    """Rule text cannot move the cursor, hide a line or start one of its own."""
+    return "".join(each if each.isprintable() else " " if each == "\t" else ascii(each)[1:-1] for each in line)

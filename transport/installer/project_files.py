@@ -1,0 +1,127 @@
+"""The files that an install writes. All are worked out and checked before the first is written."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+from logic_actors.errors import Code, ToolError
+from transport.installer.agents_file import section_text, with_section
+from transport.shipped_files import manifest_folder
+from transport.text_encoding import detect_encoding
+
+_MANIFEST_NAME = ".logic_mcp_manifest"
+_SNIPPET = "AGENTS.snippet.md"
+
+
+@dataclass(frozen=True)
+class Places:
+    project: Path
+    manifest_source: Path
+    manifest_target: Path
+    agents_file: Path
+
+    @classmethod
+    def from_environment(cls, environment: Mapping[str, str]) -> "Places":
+        def place(variable: str, default: Path) -> Path:
+            return Path(os.path.abspath(os.path.expanduser(environment.get(variable) or default)))
+
+        project = place("PROJECT_DIR", Path.cwd())
+        source = place("MANIFEST_SOURCE_DIR", manifest_folder())
+        target = place("MANIFEST_TARGET_DIR", project / _MANIFEST_NAME)
+        for variable, folder in (("PROJECT_DIR", project), ("MANIFEST_SOURCE_DIR", source)):
+            if not folder.is_dir():
+                raise _refusal(f"{variable} is {folder}, which is not a folder.")
+        if Path(os.path.realpath(source)) in Path(os.path.realpath(target)).parents:
+            raise _refusal(f"The manifest cannot be copied to {target}, which is inside its source, {source}.")
+        return cls(project, source, target, place("AGENTS_FILE", project / "AGENTS.md"))
+
+
+@dataclass(frozen=True)
+class Plan:
+    contents: dict[Path, bytes]
+    """Only the files that would change, in the order to write them."""
+    displaced_to: Path | None
+    """Where the text of an unmarked section is kept."""
+
+
+def plan_files(places: Places, project_name: str) -> Plan:
+    source, target = places.manifest_source, places.manifest_target
+    contents = {
+        target / file.relative_to(source): file.read_bytes()
+        for file in sorted(source.rglob("*"))
+        if file.is_file() and "__pycache__" not in file.relative_to(source).parts
+    }
+    for file in (*contents, places.agents_file):
+        _require_room_for(file)
+
+    snippet = _text(source / _SNIPPET) or _text(manifest_folder() / _SNIPPET)
+    link = Path(os.path.relpath(target, places.agents_file.parent)).as_posix()
+    section = section_text(snippet.replace(f"{_MANIFEST_NAME}/", f"{link}/"), project_name)
+    try:
+        update = with_section(_content(places.agents_file) or b"", section, _text(target / _SNIPPET))
+    except UnicodeError as error:
+        raise _refusal(f"{places.agents_file} is not whole text ({error}). Save it again as UTF-8.") from None
+
+    # AGENTS.md goes before the manifest, whose former snippet is what tells an old section from the user's text.
+    contents = {places.agents_file: update.content} | contents
+    displaced_to = None
+    if update.displaced:
+        names = (target / f"replaced-section-{number}.md" for number in count(1))
+        displaced_to = next(name for name in names if not os.path.lexists(name))
+        contents = {displaced_to: update.displaced.encode(errors="backslashreplace")} | contents
+    changed = {file: content for file, content in contents.items() if _content(file) != content}
+    for file in changed:
+        existing = next(path for path in (file, *file.parents) if path.exists())
+        if not os.access(existing, os.W_OK):
+            raise _refusal(f"You may not write to {existing}.")
+        if file != places.agents_file and not Path(os.path.realpath(file)).is_relative_to(os.path.realpath(target)):
+            raise _refusal(f"{file} is a link that leads out of {target}. Remove the link.")
+    return Plan(changed, displaced_to)
+
+
+def write_files(plan: Plan) -> None:
+    for file, content in plan.contents.items():
+        file.parent.mkdir(parents=True, exist_ok=True)
+        former = _content(file)
+        if former is None:
+            file.write_bytes(content)
+            continue
+        try:
+            _overwrite(file, content)
+        except OSError:
+            _overwrite(file, former)
+            raise
+
+
+def _overwrite(file: Path, content: bytes) -> None:
+    """In place, so that links, owner and mode stay, and uncut until the end, so that a full disk can be undone."""
+    with file.open("r+b") as stream:
+        stream.write(content)
+        stream.truncate()
+
+
+def _require_room_for(file: Path) -> None:
+    if file.exists() and not file.is_file():
+        raise _refusal(f"{file} is not a plain file.")
+    for folder in file.parents:
+        if os.path.lexists(folder) and not folder.is_dir():
+            raise _refusal(f"{folder} is not a folder, so {file.name} cannot go in it.")
+
+
+def _content(file: Path) -> bytes | None:
+    try:
+        return file.read_bytes()
+    except FileNotFoundError:
+        return None
+
+
+def _text(file: Path) -> str:
+    content = _content(file) or b""
+    mark, codec = detect_encoding(content)
+    return content[len(mark) :].decode(codec, "replace")
+
+
+def _refusal(message: str) -> ToolError:
+    return ToolError(Code.INVALID_REQUEST, f"{message} Nothing was installed.")

@@ -1,0 +1,116 @@
+"""Whether a model's rules are consistent and its expectations pass, with the rules behind each failure."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+import trio
+
+from logic_actors.errors import Notice, ToolError
+from logic_actors.language.sources import Text
+from logic_actors.limits import Limits
+from logic_actors.model import Expectation, Rule
+from logic_actors.model.items import joined
+from logic_actors.model.views import Detail
+from logic_actors.solver.requests import Ask, Check, Claim, Hypothesis, Judge
+from transport.model_files.bindings import BindingState
+from transport.model_files.scripts import ScriptSource
+from transport.model_files.solving import LoneSolver, with_solver
+from transport.model_files.source import Source
+
+MOST_EXPLAINED = 20
+_EXPLAINING_SECONDS = 5
+# What the report says in its own way, or what every model that leaves a sort to inference would get.
+_SAID_OTHERWISE = ("W_CONTRADICTION", "W_EXPECTATION_FAILS", "W_UNCHECKED", "W_ASSUMED_SORT")
+
+
+class Verdict(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    UNDECIDED = "undecided"
+
+
+@dataclass
+class Failure:
+    id: str
+    reason: str
+    counterexample: dict[str, Any]
+    because: list[str] = field(default_factory=list)
+    """Rules that prove that the claim, or its facts, cannot hold."""
+    nearby: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Outcome:
+    status: str
+    """Of the rules: `sat`, `unsat` or `unknown`."""
+    reason: str
+    conflict: list[str]
+    conflict_is_minimal: bool
+    passed: list[str] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
+    undecided: dict[str, str] = field(default_factory=dict)
+    warnings: list[Notice] = field(default_factory=list)
+    bindings: list[BindingState] = field(default_factory=list)
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.status == "unsat" or self.failures or any(binding.is_stale for binding in self.bindings):
+            return Verdict.FAILED
+        return Verdict.PASSED if self.status == "sat" and not self.undecided else Verdict.UNDECIDED
+
+
+def check_model(source: Source, limits: Limits, seconds: float) -> tuple[Source, Outcome]:
+    """The outcome, and the source whose items it names."""
+    outcome = with_solver(source, limits, lambda solver: _check(solver, seconds))
+    if isinstance(source, ScriptSource) and outcome.status == "unsat":
+        # The verdict stands as it is. Taking the script apart can only say better where the conflict lies.
+        with suppress(ToolError):
+            parts = source.by_assertion(limits)
+            finer = with_solver(parts, limits, lambda solver: _check(solver, min(seconds, _EXPLAINING_SECONDS)))
+            if finer.status == "unsat":
+                return parts, finer
+    return source, outcome
+
+
+async def _check(solver: LoneSolver, seconds: float) -> Outcome:
+    warnings = [warning for warning in await solver.load() if warning.code not in _SAID_OTHERWISE]
+    answer = await solver.ask(Check(Hypothesis(), Detail.MORE), seconds)
+    side = answer.result["baseline"]
+    outcome = Outcome(
+        side["status"], side.get("reason", ""), side.get("unsat_core", []), side.get("core_minimal", True)
+    )
+    leaned_on = [warning for warning in answer.warnings if warning.code != "W_UNCHECKED"]
+    outcome.warnings = list({warning.message: warning for warning in warnings + leaned_on}.values())
+    if outcome.status == "unsat":
+        return outcome
+
+    results = answer.result.get("expectations", {}).get("baseline", {})
+    expectations = solver.source.model.all(Expectation)
+    # Going through the model's expectations, not the answer's, so that one left out is never taken to pass.
+    for id in sorted(expectations):
+        result = results.get(id, {"status": "unknown", "reason": outcome.reason})
+        if result["status"] == "pass":
+            outcome.passed.append(id)
+        elif result["status"] == "fail":
+            outcome.failures.append(Failure(id, result.get("reason", ""), result.get("counterexample", {})))
+        else:
+            outcome.undecided[id] = result.get("reason", "")
+    deadline = trio.current_time() + _EXPLAINING_SECONDS
+    for failure in outcome.failures[:MOST_EXPLAINED]:
+        if (left := deadline - trio.current_time()) > 0:
+            await _explain(solver, expectations[failure.id], failure, left)
+    return outcome
+
+
+async def _explain(solver: LoneSolver, expectation: Expectation, failure: Failure, seconds: float) -> None:
+    if expectation.claim is None or expectation.claim_lang is None:
+        return
+    claim = joined(expectation.claim)
+    if expectation.kind == "possible" or failure.reason == "facts_impossible":
+        answer = await solver.ask(Ask(Hypothesis(expectation.facts), Text(expectation.claim_lang, claim)), seconds)
+        failure.because = answer.result.get("because", {}).get("rules", [])
+    elif expectation.claim_lang == "pyexpr":
+        answer = await solver.ask(Judge((Claim(claim, dead_end=False),)), seconds)
+        failure.nearby = [id for id in answer.result["claims"][0].nearby if id in solver.source.model.all(Rule)]

@@ -1,0 +1,185 @@
+"""A check or a review as lines for a person. Items are named with `file:line`, which editors turn into a link."""
+
+import json
+import textwrap
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from logic_actors.model import Binding, Bundle, Concept, Expectation, Item, Kind, Rule
+from logic_actors.model.items import joined
+from logic_actors.wording import listed
+from transport.model_files.checking import MOST_EXPLAINED, Failure, Outcome, Verdict
+from transport.model_files.source import Source
+
+_WIDTH = 116
+_MOST_TEXT_LINES = 12
+_MOST_NEARBY = 6
+_MOST_PROVING = 100
+
+
+def check_report(source: Source, outcome: Outcome) -> list[str]:
+    paragraphs: list[Iterable[str]] = []
+    if outcome.status == "unsat":
+        paragraphs.append(_conflict(source, outcome))
+    paragraphs += [_failure(source, failure) for failure in outcome.failures[:MOST_EXPLAINED]]
+    paragraphs.append(_heading(source, failure.id, "fails") for failure in outcome.failures[MOST_EXPLAINED:])
+    paragraphs.append(_heading(source, id, f"is undecided ({why})") for id, why in outcome.undecided.items())
+    for binding in outcome.bindings:
+        if binding.is_stale:
+            paragraphs.append(_stale(source, binding.id, binding.reason))
+    moved = [binding for binding in outcome.bindings if binding.state == "moved"]
+    paragraphs.append(_heading(source, binding.id, f"still matches: {binding.reason}") for binding in moved)
+    paragraphs.append(warning_line(source, warning.message, warning.details) for warning in outcome.warnings)
+    paragraphs.append([f"{outcome.verdict.upper()}: {'; '.join(_summary(source, outcome))}."])
+    return _spaced(paragraphs)
+
+
+def review_report(source: Source, findings: Sequence[Mapping[str, Any]], complete: bool, limit: int) -> list[str]:
+    paragraphs: list[Iterable[str]] = []
+    for finding in findings:
+        ids = [id for id in finding["ids"] if id in source.model.items]
+        paragraphs.append([f"{finding['code']}: {finding['message']}", *_items(source, ids, _MOST_NEARBY)])
+    summary = f"{counted(len(findings), 'finding')} in {counted(len(source.model.items), 'item')}."
+    if len(findings) >= limit:
+        summary += " There may be more: raise --limit."
+    elif not complete:
+        summary += " The review is not complete: raise --timeout."
+    return _spaced([*paragraphs, [summary]])
+
+
+def warning_line(source: Source, message: str, details: Mapping[str, Any]) -> str:
+    place = source.place(details["id"]) if details.get("id") in source.model.items else ""
+    return f"{place}: warning: {message}" if place else f"Warning: {message}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _spaced(paragraphs: Iterable[Iterable[str]]) -> list[str]:
+    return [line for lines in map(list, paragraphs) if lines for line in ("", *lines)][1:]
+
+
+def _summary(source: Source, outcome: Outcome) -> Iterator[str]:
+    model = source.model
+    if outcome.status == "unsat":
+        yield "the rules contradict each other"
+    elif outcome.status == "unknown":
+        yield f"the solver could not tell whether the rules are consistent ({outcome.reason})"
+    elif model.count(Kind.RULE) or model.count(Kind.BUNDLE):
+        yield "the rules are consistent"
+    else:
+        yield f"{source.name} has no rules"
+    if not (total := model.count(Kind.EXPECTATION)):
+        if outcome.status == "sat":
+            yield "there are no expectations, so nothing was proved safe"
+    elif outcome.status != "unsat":
+        counts = {"passed": len(outcome.passed), "failed": len(outcome.failures), "undecided": len(outcome.undecided)}
+        yield f"of {counted(total, 'expectation')}, {listed(f'{n:,} {word}' for word, n in counts.items() if n)}"
+    if outcome.bindings:
+        stale = sum(binding.is_stale for binding in outcome.bindings)
+        blind = sum(binding.state == "no_excerpt" for binding in outcome.bindings)
+        unchecked = f" and {blind:,} with no line_excerpt to check" if blind else ""
+        yield f"of {counted(len(outcome.bindings), 'code binding')}, {stale or 'none'} stale{unchecked}"
+    if outcome.verdict is Verdict.UNDECIDED:
+        yield "raise --timeout, or bound the names involved"
+
+
+def _conflict(source: Source, outcome: Outcome) -> Iterator[str]:
+    if len(outcome.conflict) == 1:
+        yield "This can never hold:"
+    elif outcome.conflict_is_minimal:
+        yield "These contradict each other. Without any one of them, the rest can hold:"
+    else:
+        yield "These contradict each other. Time ran out before the list was narrowed down:"
+    yield from _items(source, sorted(outcome.conflict, key=source.line_of_item), _MOST_PROVING)
+
+
+def _failure(source: Source, failure: Failure) -> Iterator[str]:
+    expectation = source.model.all(Expectation)[failure.id]
+    yield _heading(source, failure.id, "fails")
+    yield from _indented(_body(source, expectation), 4)
+    if failure.counterexample:
+        yield "  Counterexample:"
+        yield from _indented(_values(failure.counterexample), 4)
+    if refs := [ref for _, ref in expectation.links()]:
+        yield "  The two rules:"
+        yield from _items(source, list(dict.fromkeys(refs)), 2)
+    elif failure.reason == "facts_impossible" or expectation.kind == "possible":
+        subject = "Its facts" if failure.reason == "facts_impossible" else "Its claim"
+        yield f"  {subject} can never hold" + (", because of:" if failure.because else ".")
+        yield from _items(source, failure.because, _MOST_PROVING)
+    elif failure.nearby:
+        yield "  The rules nearest to it:"
+        yield from _items(source, failure.nearby[:_MOST_NEARBY], _MOST_NEARBY)
+
+
+def _stale(source: Source, id: str, reason: str) -> Iterator[str]:
+    binding = source.model.all(Binding)[id]
+    yield _heading(source, id, f"is stale: {reason}")
+    yield from _indented(_body(source, binding), 4)
+    yield "  Read the code again, then update the binding and:"
+    yield from _items(source, [ref for _, ref in binding.links()], _MOST_NEARBY)
+
+
+def _heading(source: Source, id: str, predicate: str = "") -> str:
+    place = source.place(id)
+    return f"{place}{': ' if place else ''}{source.model.items[id].type.noun} {id!r} {predicate}".rstrip()
+
+
+def _items(source: Source, ids: Sequence[str], most: int) -> Iterator[str]:
+    for id in ids[:most]:
+        yield f"    {_heading(source, id)}"
+        yield from _indented(_body(source, source.model.items[id]), 8)
+    if len(ids) > most:
+        yield f"    and {listed(map(repr, ids[most:]), _MOST_PROVING)}"
+
+
+def _body(source: Source, item: Item) -> Iterator[str]:
+    lines = _text(item).strip().splitlines()
+    yield from map(_clipped, lines[:_MOST_TEXT_LINES])
+    if len(lines) > _MOST_TEXT_LINES:
+        yield f"... and {counted(len(lines) - _MOST_TEXT_LINES, 'more line')}"
+    bound = source.model.linking(Binding, [item.id]) if isinstance(item, Rule | Expectation) else []
+    code = f" (code: {listed(map(_code_place, bound), 3)})" if bound else ""
+    if why := _clipped(" ".join(item.motivation.rationale.split())) + code:
+        yield f"# {why.strip()}"
+
+
+def _text(item: Item) -> str:
+    match item:
+        case Bundle() | Rule():
+            return item.text
+        case Expectation(claim=None):
+            return f"{item.a_ref!r} {'entails' if item.kind == 'entails' else 'is equivalent to'} {item.b_ref!r}"
+        case Expectation():
+            facts = "".join(f"\ngiven {line}" for line in _values(item.facts))
+            return f"{item.kind}: {joined(item.claim or '').strip()}{facts}"
+        case Concept():
+            return f"{item.concept}: {item.meaning}"
+    assert isinstance(item, Binding)
+    return f"{_code_place(item)}: {item.line_excerpt or ''}".removesuffix(": ")
+
+
+def _code_place(binding: Binding) -> str:
+    return f"{binding.path}:{binding.start.line}" if binding.start else binding.path
+
+
+def _values(values: Mapping[str, Any]) -> Iterator[str]:
+    line = ""
+    for name, value in values.items():
+        pair = _clipped(f"{name} = {json.dumps(value, ensure_ascii=False)}")
+        if line and len(line) + len(pair) > _WIDTH - 10:
+            yield line + ","
+            line = ""
+        line += f", {pair}" if line else pair
+    if line:
+        yield line
+
+
+def _clipped(line: str) -> str:
+    return line if len(line) <= 4 * _WIDTH else line[: 4 * _WIDTH] + "..."
+
+
+def _indented(lines: Iterable[str], spaces: int) -> Iterator[str]:
+    return (textwrap.indent(line, " " * spaces) for line in lines)

@@ -1,0 +1,50 @@
+"""A solver for one model that belongs to no session, so that asking it needs no store."""
+
+import math
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+import trio
+
+from logic_actors.actors.solver_view import SolverView
+from logic_actors.errors import Notice, ToolError
+from logic_actors.limits import Limits
+from logic_actors.model import Model
+from logic_actors.solver.handle import Solver
+from logic_actors.solver.pool import open_solver_pool
+from logic_actors.solver.requests import Answer, Request, Trial
+from transport.model_files.source import Source
+
+T = TypeVar("T")
+
+
+class LoneSolver:
+    def __init__(self, source: Source, solver: Solver, limits: Limits) -> None:
+        self.source = source
+        self._solver = solver
+        self._limits = limits
+
+    async def load(self) -> list[Notice]:
+        """Takes the model as a write to an empty session would, with that write's refusals and warnings."""
+        logic = SolverView(self.source.model).all_logic()
+        trial = Trial(logic, self.source.model.sorts or None)
+        answer = await self._request(Model(), trial, self._limits.write_check_seconds)
+        self._solver.changed(logic)
+        return answer.warnings
+
+    async def ask(self, request: Request, seconds: float) -> Answer:
+        return await self._request(self.source.model, request, seconds)
+
+    async def _request(self, model: Model, request: Request, seconds: float) -> Answer:
+        try:
+            return await self._solver.request(SolverView(model), request, seconds, math.inf)
+        except ToolError as error:
+            raise self.source.located(error) from None
+
+
+def with_solver(source: Source, limits: Limits, use: Callable[[LoneSolver], Awaitable[T]]) -> T:
+    async def run() -> T:
+        async with open_solver_pool(limits) as pool:
+            return await use(LoneSolver(source, pool.solver(), limits))
+
+    return trio.run(run)
