@@ -150,8 +150,8 @@ def _is_only_a_fact(program: Program, name: str, keys: Collection[Key]) -> bool:
 
 
 def _holders(program: Program, name: str) -> list[Key]:
-    table = program.linker.namespace.table
-    return list(dict.fromkeys([*program.linker.users([name]), *([table.holder(name)] * program.is_declared(name))]))
+    declaring = [program.linker.namespace.table.holder(name)] if program.is_declared(name) else []
+    return list(dict.fromkeys([*program.linker.users([name]), *declaring]))
 
 
 def _keys(evidence: Iterable[Evidence]) -> list[Key]:
