@@ -3,15 +3,17 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 from heapq import nlargest
+from itertools import chain, islice, pairwise
 
 _COMPARED_CHARACTERS = 200
 _COMPARED_WORDS = 100
+_RANKED_WORDS = 2000
 
 
 def nearest(word: str, known: Iterable[str], count: int = 1) -> list[str]:
     """The known words most like `word`, best first. Empty if none is close."""
     wanted = word[:_COMPARED_CHARACTERS].casefold()
-    spellings = {candidate[:_COMPARED_CHARACTERS].casefold(): candidate for candidate in known}
+    spellings = {candidate[:_COMPARED_CHARACTERS].casefold(): candidate for candidate in _likely(word, list(known))}
     # difflib is too slow for a whole model's ids, so it sees only those that share the most letter pairs.
     pairs = list({wanted[start : start + 2] for start in range(min(len(wanted), 24))})
 
@@ -23,6 +25,16 @@ def nearest(word: str, known: Iterable[str], count: int = 1) -> list[str]:
     if not found and len(wanted) >= 3:
         found = [candidate for candidate in shortlist if wanted in candidate][:count]
     return [spellings[candidate] for candidate in found]
+
+
+def _likely(word: str, known: list[str]) -> list[str]:
+    """Of very many words, those that hold a third of this one, the rarest third first: two slips leave one intact."""
+    if len(known) <= _RANKED_WORDS:
+        return known
+    cuts = [len(word) * third // 3 for third in range(4)]
+    pieces = [word[start:end] for start, end in pairwise(cuts)]
+    holders = sorted(([candidate for candidate in known if piece in candidate] for piece in pieces), key=len)
+    return list(islice(chain(*holders), _RANKED_WORDS))
 
 
 def listed(names: Iterable[str], most: int = 8) -> str:

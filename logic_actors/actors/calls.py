@@ -1,12 +1,12 @@
 """A tool call's way through its actor: mask, read the arguments, run the handler, audit."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from logic_actors.actors.letters import Letter
-from logic_actors.actors.session import BULKY_ITEMS, Session
+from logic_actors.actors.session import Session
 from logic_actors.actors.surroundings import Surroundings
 from logic_actors.caller import Caller
 from logic_actors.clock import timestamp
@@ -19,7 +19,8 @@ from logic_actors.tools.registry import all_tools
 from logic_actors.tools.tool import Context, Reply, Tool
 from logic_actors.wording import did_you_mean, listed, quoted
 
-_BULKY_LENGTHS: dict[type, int] = {str: 32_000, list: BULKY_ITEMS, dict: BULKY_ITEMS}
+_BULKY_PARTS = 500
+_BULKY_CHARACTERS = 32_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,6 +123,14 @@ class Call(Letter):
 
 
 def _is_bulky(arguments: object) -> bool:
-    """A guess from the top level alone, which is where a batch or a long text is."""
-    values: Iterable[Any] = arguments.values() if isinstance(arguments, dict) else (arguments,)
-    return any(type(value) in _BULKY_LENGTHS and len(value) > _BULKY_LENGTHS[type(value)] for value in values)
+    """Whether reading and auditing them would hold up the event loop. It looks no further than it must."""
+    parts: list[Any] = [arguments]
+    characters = 0
+    for part in parts:
+        if type(part) is str:
+            characters += len(part)
+        elif type(part) is dict or type(part) is list:
+            if len(parts) + len(part) > _BULKY_PARTS:
+                return True
+            parts += part.values() if type(part) is dict else part
+    return characters > _BULKY_CHARACTERS

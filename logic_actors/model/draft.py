@@ -70,7 +70,7 @@ class Draft:
         """The net change, if it leaves a valid model."""
         for id, item in list(self._changed.items()):
             stored = self.model.items.get(id)
-            if (item and item.canonical) == (stored and stored.canonical):
+            if item is stored or (item and stored and item.canonical == stored.canonical):
                 del self._changed[id]
         self._check_count()
         if violation := next(self._outcome.violations(), None):

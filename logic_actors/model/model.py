@@ -31,7 +31,7 @@ class Change:
     sorts: Mapping[str, str] | None = None
     """The inherited sorts, if they change."""
     reset: bool = False
-    """Whether removed ids are forgotten too."""
+    """Whether it removes every item, and forgets the removed ids too."""
 
     def __bool__(self) -> bool:
         return bool(self.items) or self.sorts is not None or self.reset
@@ -115,6 +115,13 @@ class Model:
 
     def apply(self, change: Change) -> None:
         """Moves to the next revision. The change must be one that a `Draft` of this revision gave."""
+        self.revision += 1
+        if change.sorts is not None:
+            self.sorts = change.sorts
+        if change.reset:
+            for index in (self.items, self.retired, self._referrers, self._orders, *self._by_kind.values()):
+                index.clear()
+            return
         if len(change.items) > _MOST_INSERTIONS:
             self._orders.clear()
         for id, item in change.items.items():
@@ -126,11 +133,6 @@ class Model:
                 self.retired.pop(id, None)
                 self._add(item)
             self._reorder(id, old.type if old else None, item.type if item else None)
-        if change.reset:
-            self.retired.clear()
-        if change.sorts is not None:
-            self.sorts = change.sorts
-        self.revision += 1
 
     def _add(self, item: Item) -> None:
         self.items[item.id] = self._by_kind[item.type][item.id] = item

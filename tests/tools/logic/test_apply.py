@@ -45,7 +45,7 @@ async def test_a_bad_op_is_named_and_the_batch_changes_nothing(agent):
         ({"op": "set_rule", "id": "b", "rule": "p", "claim": "q"}, "E_INVALID_REQUEST"),
         ({"op": "set_rule", "id": "b", "rul": "p"}, "E_INVALID_REQUEST"),
         ({"op": "remove_rule", "id": "absent"}, "E_UNKNOWN_ID"),
-        ({"op": "remove_bundle", "id": "f"}, "E_UNSUPPORTED"),
+        ({"op": "remove_bundle", "id": "f"}, "E_PARSE_ERROR"),
         (7, "E_INVALID_REQUEST"),
     ]:
         error = await agent.error("logic_apply", ops=[*set_rules(a="p"), op, *set_rules(c="q")], motivation=WHY)

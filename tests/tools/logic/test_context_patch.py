@@ -15,9 +15,10 @@ NEW_BINDING = {"path": "a.py", "related_rule_ids": ["r"], "motivation": WHY}
 NEW_CONCEPT = {"concept": "Retry", "meaning": "One more attempt", "motivation": WHY}
 
 
-@pytest.fixture(autouse=True)
-async def rule(agent):
+@pytest.fixture
+async def agent(agent):
     await agent.rules(r="p")
+    return agent
 
 
 async def item(agent, id):
