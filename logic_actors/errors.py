@@ -18,7 +18,7 @@ class Code(StrEnum):
 
 
 class ToolError(Exception):
-    """An anticipated failure: the call changed nothing, and the message says what to do. Any other exception is a bug."""
+    """An expected failure: nothing changed, and the message says what to do. Any other exception is a bug."""
 
     def __init__(self, code: Code, message: str, details: dict[str, Any] | None = None) -> None:
         super().__init__(code, message, details)

@@ -151,8 +151,8 @@ class Solver:
         if reason == TIMEOUT:
             return ToolError(
                 Code.TIMEOUT,
-                f"The solver could not load the rules in time (at most {limits.load_seconds:g} s), and nothing changed. "
-                "Simplify the text: huge powers, numbers or nested definitions are the usual cause.",
+                f"The solver could not load the rules in time (at most {limits.load_seconds:g} s), and nothing "
+                "changed. Simplify the text: huge powers, numbers or nested definitions are the usual cause.",
             )
         return ToolError(
             Code.LIMIT,

@@ -52,6 +52,8 @@ class Trial:
     changes: Mapping[str, Logic | None]
     sorts: Mapping[str, str] | None = None
     """The session's inherited sorts, if the write changes them."""
+    whole: bool = False
+    """The result is a whole model from elsewhere, so a name may lose its definition and become a plain one."""
 
 
 @dataclass

@@ -100,8 +100,8 @@ class WarmSolver:
 
     def _selector(self, slot: int) -> Ast:
         if slot == len(self._selectors):
-            # A fresh constant differs from any declared one, even of the same spelling.
-            self._selectors.append(z3.FreshBool("on", self._asts.context))
+            # No user's name has a bar. Z3's "fresh" constants would not do: they equal any of the same spelling.
+            self._selectors.append(z3.Bool(f"|on {slot}", self._asts.context))
             self._slots[self._selectors[slot].ast.value] = slot
         return self._selectors[slot].ast
 

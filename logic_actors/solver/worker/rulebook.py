@@ -12,7 +12,7 @@ from logic_actors.language.sources import Facts, Key, Role, Sorts, Source, Text
 from logic_actors.language.terms import INT, REAL
 from logic_actors.limits import Limits
 from logic_actors.solver.frames import Sync
-from logic_actors.solver.requests import Expected, Logic, Statement
+from logic_actors.solver.requests import Expected, Logic, Statement, Trial
 from logic_actors.solver.worker.engine import Engine
 from logic_actors.solver.worker.graph import Graph, links
 from logic_actors.solver.worker.ledger import Ledger
@@ -83,8 +83,9 @@ class Rulebook:
             waiting = {id: item for id, (item, _) in self.uncompilable.items()}
             self._load({**waiting, **sync.changes}, sync.sorts)
 
-    def try_write(self, changes: Mapping[str, Logic | None], sorts: Mapping[str, str] | None) -> Write:
-        self._trial = self._write(changes, self._sorts if sorts is None else sorts, probe=True)
+    def try_write(self, trial: Trial) -> Write:
+        sorts = self._sorts if trial.sorts is None else trial.sorts
+        self._trial = self._write(trial.changes, sorts, probe=True, whole=trial.whole)
         return self._trial
 
     def take_back(self) -> None:
@@ -102,7 +103,7 @@ class Rulebook:
     def suppose(self, texts: Mapping[Key, Source]) -> Edit:
         """Adds texts beside the stored ones until `tidy`, in place of any supposed before."""
         self.stop_supposing()
-        self._supposed = self._edit(texts, probe=False)
+        self._supposed = self._edit(texts, probe=False, whole=False)
         return self._supposed
 
     def stop_supposing(self) -> None:
@@ -136,7 +137,7 @@ class Rulebook:
         self.uncompilable = {}
         while True:
             try:
-                self._write(changes, sorts, probe=False)
+                self._write(changes, sorts, probe=False, whole=True)
             except CompileError as error:
                 id = error.key.id
                 item = changes.get(id, self.items.get(id))
@@ -147,7 +148,9 @@ class Rulebook:
                 self.witness.keep()
                 return
 
-    def _write(self, changes: Mapping[str, Logic | None], sorts: Mapping[str, str], *, probe: bool) -> Write:
+    def _write(
+        self, changes: Mapping[str, Logic | None], sorts: Mapping[str, str], *, probe: bool, whole: bool
+    ) -> Write:
         former = {id: self.items.get(id) for id in changes}
         texts: dict[Key, Source | None] = {}
         for id, item in changes.items():
@@ -155,7 +158,7 @@ class Rulebook:
             texts.update(sources(id, item))
         if sorts != self._sorts:
             texts[INHERITED] = Sorts(sorts) if sorts else None
-        write = Write(changes, former, self._sorts, self._edit(texts, probe=probe))
+        write = Write(changes, former, self._sorts, self._edit(texts, probe=probe, whole=whole))
         self._set_items(changes, sorts)
         return write
 
@@ -171,8 +174,8 @@ class Rulebook:
                 if isinstance(item, Expected):
                     self.expectations.open(id)
 
-    def _edit(self, texts: Mapping[Key, Source | None], *, probe: bool) -> Edit:
-        edit = self.program.edit(texts)
+    def _edit(self, texts: Mapping[Key, Source | None], *, probe: bool, whole: bool) -> Edit:
+        edit = self.program.edit(texts, keep_definitions=not whole)
         try:
             with self._blaming(texts):
                 self._show_to_z3(edit, probe)

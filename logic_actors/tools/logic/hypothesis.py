@@ -34,7 +34,7 @@ class Assumption(RuleText):
 
 class Patch(Arguments):
     set_rules: dict[str, RuleText] = Field({}, description="Id -> rule. A stored rule's id replaces it")
-    remove_rules: list[str] = []
+    remove_rules: list[str] = Field([], description="Ids")
 
 
 class HypothesisArguments(Arguments):

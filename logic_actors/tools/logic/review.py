@@ -2,7 +2,8 @@
 
 from pydantic import Field
 
-from logic_actors.model.items import Binding
+from logic_actors.model.items import Binding, Record
+from logic_actors.model.model import Model
 from logic_actors.solver.requests import Review
 from logic_actors.tools.arguments import Arguments
 from logic_actors.tools.logic.brevity import brief
@@ -27,11 +28,9 @@ class ReviewArguments(Arguments):
     read_only=True,
 )
 async def logic_review(context: Context, arguments: ReviewArguments) -> Reply:
-    limit, bindings = arguments.limit or DEFAULT_LIMIT, context.session.model.all(Binding)
+    limit = arguments.limit or DEFAULT_LIMIT
     answer = await context.session.solve(Review(limit), solver_seconds(arguments.timeout_ms, context.limits))
-    stale = [_stale(bindings[id]) for id in sorted(bindings) if bindings[id].stale]
-    found = sorted([*answer.result["findings"], *stale], key=lambda each: each["code"] in MILDER_THAN_A_STALE_BINDING)
-    result = {"findings": found[:limit], "complete": answer.result["complete"] and len(found) <= limit}
+    result = with_stale_bindings(answer.result, context.session.model, limit)
     if arguments.limit:
         return Reply(result)
     reply = brief(result, [], context.limits, "Pass a limit for all of them.")
@@ -40,7 +39,15 @@ async def logic_review(context: Context, arguments: ReviewArguments) -> Reply:
     return reply
 
 
-def _stale(binding: Binding) -> dict[str, object]:
+def with_stale_bindings(review: Record, model: Model, limit: int) -> Record:
+    """The solver's review, with the one kind of finding that it cannot see."""
+    bindings = model.all(Binding)
+    stale = [_stale(bindings[id]) for id in sorted(bindings) if bindings[id].stale]
+    found = sorted([*review["findings"], *stale], key=lambda each: each["code"] in MILDER_THAN_A_STALE_BINDING)
+    return {"findings": found[:limit], "complete": review["complete"] and len(found) <= limit}
+
+
+def _stale(binding: Binding) -> Record:
     what = "is gone" if binding.stale == "missing" else "has changed"
     message = (
         f"The code at {quoted(binding.path)} that binding {quoted(binding.id)} points to {what}. "

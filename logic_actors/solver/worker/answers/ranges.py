@@ -1,7 +1,7 @@
 """The least and greatest values of a numeric expression.
 
-Z3's optimiser is sound only on linear problems, so it is used only there, and every end that it finds is then put to the
-ordinary solver. Other problems are searched by bisection, and a guess counts only once it is proved.
+Z3's optimiser is sound only on linear problems, so it is used only there, and every end that it finds is then put to
+the ordinary solver. Other problems are searched by bisection, and a guess counts only once it is proved.
 """
 
 import math
@@ -69,6 +69,7 @@ class Ascent:
         region = prover.closure(premises)
         self._names = [name for name in sorted(region.free) if prover.program.sort_of(name) in (INT, REAL)]
         self._rules = z3.And([self._asts.expression(formula) for formula in region.formulas])
+        self._is_plain = not any(formula.shared for formula in region.formulas)
         self._goal = self._asts.expression(quantity)
 
     def top(self) -> Bound | None:
@@ -83,7 +84,7 @@ class Ascent:
         return self._bisect()
 
     def _optimum(self, rules: Any, goal: Any) -> Bound | None:
-        optimiser = z3.Optimize(self._asts.context)
+        optimiser = z3.Optimize(ctx=self._asts.context)
         optimiser.add(rules)
         objective = optimiser.maximize(goal)
         if self._engine.run(optimiser, self._engine.watchdog.part_of(self._until, 0.3)) != z3.sat:
@@ -103,7 +104,7 @@ class Ascent:
         low, step = _measured(start), 1
         while (higher := self._reach(">=", low + step)) is not None:
             if step > FAR:
-                self._prove_unbounded(low + step)
+                self._prove_approached(None, low + step)
                 return None
             low, step = max(higher, low + step), 4 * step * step
         high = low + step
@@ -116,21 +117,24 @@ class Ascent:
         if self._whole:
             return Bound(low, True)
         guess = low.limit_denominator(10**12)
-        if self._reach(">", guess) is None:
-            if self._reach("=", guess) is not None:
-                return Bound(guess, True)
-            if self._has_no_bound_below(guess):
-                return Bound(guess, False)
-        raise Undecided
+        if self._reach(">", guess) is not None:
+            raise Undecided
+        bound = Bound(guess, reached=self._reach("=", guess) is not None)
+        if not bound.reached:
+            self._prove_approached(bound, low)
+        return bound
 
-    def _prove_unbounded(self, far: Fraction) -> None:
-        """It is enough that it has no bound with some names fixed, which may leave a linear problem."""
-        outcome = self._prover.solve(self._premises.plus(self._compared(">=", far)), self._until, self._names)
+    def _prove_approached(self, limit: Bound | None, near: Fraction) -> None:
+        """That values come as close to the limit as one likes or, with none, pass any number.
+
+        It is enough that they do with some names fixed as in a solution past `near`, which may leave a linear problem.
+        """
+        outcome = self._prover.solve(self._premises.plus(self._compared(">=", near)), self._until, self._names)
         for fixed in self._fixings(outcome):
             rules, goal = (z3.simplify(z3.substitute(part, fixed)) for part in (self._rules, self._goal))
-            if _is_linear([rules, goal]) and self._optimum(rules, goal) is None:
+            if _is_linear([rules, goal]) and self._optimum(rules, goal) == limit:
                 return
-        if not self._has_no_bound_below(None):
+        if not self._has_no_bound_below(limit and limit.value):
             raise Undecided
 
     def _fixings(self, outcome: Outcome) -> Iterator[list[tuple[Any, Any]]]:
@@ -144,11 +148,13 @@ class Ascent:
 
     def _has_no_bound_below(self, limit: Fraction | None) -> bool:
         """By a quantified proof that no number, or none below `limit`, is an upper bound."""
-        bound = z3.FreshConst(self._goal.sort())
-        constants = {part.get_id(): part for part in _subterms([self._rules, self._goal]) if _is_free(part)}
-        solver = z3.Solver(ctx=self._asts.context)
+        bound = z3.Const("|bound", self._goal.sort())
         bounded = z3.Implies(self._rules, self._goal <= bound)
-        solver.add(z3.ForAll(list(constants.values()), bounded) if constants else bounded)
+        if self._is_plain:
+            bounded = _without_quotients(bounded)
+        constants = [part for part in _subterms([bounded]) if _is_free(part) and not part.eq(bound)]
+        solver = z3.Solver(ctx=self._asts.context)
+        solver.add(z3.ForAll(constants, bounded) if constants else bounded)
         if limit is not None:
             solver.add(bound < z3.RealVal(str(limit), self._asts.context))
         return bool(self._engine.run(solver, self._until) == z3.unsat)
@@ -182,6 +188,20 @@ def _subterms(roots: list[Any]) -> Iterator[Any]:
             seen.add(term.get_id())
             yield term
             stack += term.children()
+
+
+def _without_quotients(claim: Any) -> Any:
+    """A claim about all values, with products for its divisions, which Z3 cannot handle under a quantifier.
+
+    Only for rules that hold or fail whatever dividing by zero gives.
+    """
+    divisions = [part for part in _subterms([claim]) if z3.is_div(part) and _nonlinear_parts(part)]
+    if not divisions:
+        return claim
+    quotients = [z3.Real(f"|quotient {k}", claim.ctx) for k in range(len(divisions))]
+    pairs = list(zip(divisions, quotients, strict=True))
+    meanings = [z3.Or(part.arg(1) == 0, quotient * part.arg(1) == part.arg(0)) for part, quotient in pairs]
+    return z3.substitute(z3.Implies(z3.And(meanings), claim), pairs)
 
 
 def _is_free(term: Any) -> bool:

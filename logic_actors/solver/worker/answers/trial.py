@@ -36,7 +36,7 @@ def answer(book: Rulebook, request: Trial) -> Answer:
     # While rules contradict each other no expectation fails, so every failure after that is news.
     fresh_start = Before(frozenset(), frozenset())
     before = [fresh_start if book.witness.conflicts else Before.of(each) for each in (book.expectations, book.raising)]
-    write = book.try_write(request.changes, request.sorts)
+    write = book.try_write(request)
     keys = [key for id, item in request.changes.items() for key in sources(id, item)]
     warnings = [*slips.assumed_sorts(book.program, write.edit, False), *slips.slips(book.program, write.edit, keys)]
 

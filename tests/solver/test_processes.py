@@ -1,0 +1,124 @@
+"""Deadlines, kills and the pool, with real processes."""
+
+import os
+import signal
+from pathlib import Path
+
+import pytest
+import trio
+
+from tests.support.questions import HARD, check, load, status
+from tests.support.service import WHY, Agent, open_agent
+
+pytestmark = pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="finds child processes through /proc")
+
+# Z3 ignores both its timeout and an interrupt on this.
+UNSTOPPABLE = "(declare-const root Real) (assert (= (^ root 4001) 3.0))"
+
+
+def children(pid):
+    found = []
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        try:
+            state, parent = stat.read_text().rpartition(")")[2].split()[:2]
+        except OSError:
+            continue
+        if int(parent) == pid and state != "Z":
+            found.append(int(stat.parent.name))
+    return found
+
+
+def fork_servers():
+    return [pid for pid in children(os.getpid()) if b"solver.worker" in Path(f"/proc/{pid}/cmdline").read_bytes()]
+
+
+def solvers():
+    return [pid for server in fork_servers() for pid in children(server)]
+
+
+async def until(condition):
+    with trio.fail_after(20):
+        while not condition():
+            await trio.sleep(0.02)
+
+
+async def test_what_was_decided_survives_a_solver_that_will_not_stop(agent):
+    await agent.rules(r="x > 1")
+    result = await check(agent, set_rules={"hard": UNSTOPPABLE}, timeout_ms=300)
+    assert (result["baseline"]["status"], result["candidate"]["status"]) == ("sat", "unknown")
+    assert agent.service.counters.kills == 1 and await status(agent, x=1) == "unsat"
+
+
+async def test_a_stored_rule_that_hangs_z3_can_be_removed(tmp_path):
+    async with open_agent(tmp_path, write_check_seconds=0.3) as agent:
+        assert (await load(agent, {"hard": UNSTOPPABLE, "r": "x > 1"})).keys() == {"W_ASSUMED_SORT", "W_UNCHECKED"}
+        assert await agent.warnings("logic_remove_rule", id="hard") == {}
+        assert await status(agent, x=2) == "sat"
+
+
+async def test_a_text_that_does_not_load_in_time_is_refused(tmp_path):
+    squares = "".join(f"(define-fun s{k + 1} () Int (* s{k} s{k}))" for k in range(40))
+    text = f"(define-fun s0 () Int 7) {squares} (assert (= x s40))"
+    async with open_agent(tmp_path, load_seconds=2) as agent:
+        await agent.rules(r="x > 1")
+        assert (await agent.error("logic_set_rule", id="huge", rule=text, motivation=WHY))["code"] == "E_TIMEOUT"
+        assert await agent.ids() == ["r"] and await status(agent, x=2) == "sat"
+
+
+async def test_a_solver_past_its_memory_refuses_the_write_or_answers_unknown(tmp_path):
+    doubling = "".join(f"(define-fun t{k + 1} () String (str.++ t{k} t{k}))" for k in range(36))
+    text = f'(declare-const s String) (define-fun t0 () String "xy") {doubling} (assert (= s t36))'
+    async with open_agent(tmp_path, solver_bytes=300 << 20) as agent:
+        assert (await agent.error("logic_set_rule", id="huge", rule=text, motivation=WHY))["code"] == "E_LIMIT"
+        assert (await check(agent, set_rules={"huge": text}))["verdict"] == "unknown"
+        assert await status(agent, x=2) == "sat"
+
+
+async def test_a_frozen_solver_is_killed_from_outside(agent):
+    await agent.rules(r="x > 1")
+    assert await status(agent, x=2) == "sat"
+    [pid] = solvers()
+    os.kill(pid, signal.SIGSTOP)
+    assert (await check(agent, {"x": 2}, timeout_ms=1))["verdict"] == "unknown"
+    await until(lambda: pid not in solvers())
+    assert await status(agent, x=2) == "sat"
+
+
+@pytest.mark.parametrize("victims", [solvers, fork_servers])
+async def test_a_kill_between_calls_costs_nothing(agent, victims):
+    await agent.rules(r="x > 1")
+    for pid in victims():
+        os.kill(pid, signal.SIGKILL)
+    await until(lambda: not solvers())
+    assert await status(agent, x=1) == "unsat"
+
+
+async def test_a_kill_during_a_call_costs_that_call(agent):
+    await agent.rules(r="x > 1")
+
+    async def kill_soon():
+        await trio.sleep(0.5)
+        os.kill(solvers()[0], signal.SIGKILL)
+
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(kill_soon)
+        result = await check(agent, set_rules={"hard": HARD}, timeout_ms=30_000)
+    assert result["candidate"] == {"status": "unknown", "reason": "the solver stopped"}
+    assert await status(agent, x=1) == "unsat"
+
+
+async def test_live_solvers_are_capped_and_idle_ones_go(tmp_path):
+    async with open_agent(tmp_path, live_solvers=2, solver_idle_seconds=1) as first:
+        agents = [Agent(first.service, f"s{k}") for k in range(6)]
+
+        async def work(agent, bound):
+            await agent.rules(r=f"x > {bound}")
+            assert (await status(agent, x=bound), await status(agent, x=bound + 1)) == ("unsat", "sat")
+            assert first.service.counters.live_solvers <= 2
+
+        async with trio.open_nursery() as nursery:
+            for bound, agent in enumerate(agents):
+                nursery.start_soon(work, agent, bound)
+        await until(lambda: not solvers())
+        assert first.service.counters.live_solvers == 0
+    assert not fork_servers()
