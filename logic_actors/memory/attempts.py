@@ -83,6 +83,11 @@ def likeness(approach: str, record: Record) -> float:
     return max(_likeness(asked, _phrase(reading[:_LONGEST_COMPARED])) for reading in readings)
 
 
+def go_opposite_ways(approach: str, attempt: str) -> bool:
+    """One raises what the other lowers, or adds what it removes."""
+    return _opposed(_phrase(approach[: 4 * _LONGEST_COMPARED]), _phrase(attempt[:_LONGEST_COMPARED]))
+
+
 def _likeness(asked: _Phrase, tried: _Phrase) -> float:
     asked_share, asked_things = _covered(asked, tried)
     tried_share, tried_things = _covered(tried, asked)

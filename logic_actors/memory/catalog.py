@@ -78,13 +78,13 @@ def touch_project(db: Database, name: str, when: float | None = None) -> Project
     return Project(*db.execute("SELECT id, name, active FROM projects WHERE key = ?", (project_key(name),)).fetchone())
 
 
-def choose_for_write(db: Database, caller: Caller, named: str | None) -> Choice:
+def choose_for_write(db: Database, caller: Caller, named: str | None) -> tuple[Choice, Project]:
     """Also makes a project that the call names the session's default."""
     choice = choose_project(db, caller, named)
     project = touch_project(db, choice.name)
     if named:
         db.execute("INSERT OR REPLACE INTO session_projects VALUES (?, ?)", (caller.session_id, project.id))
-    return Choice(project.name, choice.origin, project)
+    return choice, project
 
 
 def recent_projects(db: Database, limit: int) -> list[Project]:

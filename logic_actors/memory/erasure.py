@@ -1,6 +1,7 @@
 """Clearing deleted text out of the database's files."""
 
 import sqlite3
+from contextlib import suppress
 
 from logic_actors.memory.database import Database
 
@@ -22,3 +23,13 @@ def erase_deleted(db: Database) -> bool:
     except sqlite3.OperationalError:
         return False
     return True
+
+
+def finish_erasures(db: Database) -> None:
+    """Retries what `erase_deleted` left, without waiting for a reader that is still in the way."""
+    with suppress(sqlite3.OperationalError):
+        if not db.value("SELECT 1 FROM pending_erasures"):
+            return
+        _, logged, moved = db.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
+        if logged == moved:
+            erase_deleted(db)

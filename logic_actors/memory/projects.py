@@ -43,8 +43,8 @@ def local_project(cwd: Path | str, environ: Mapping[str, str]) -> str | None:
             return named
     home = environ.get("HOME") or environ.get("USERPROFILE")
     # A home folder that is itself a repository would otherwise swallow every folder under it.
-    for place in (repository, folder):
-        if place and place.name and not (home and place == Path(home)):
+    for place in filter(None, (repository, folder)):
+        if place.name and not (home and place == Path(home)):
             return one_line(place.name.removesuffix(".git") or place.name) or None
     return None
 

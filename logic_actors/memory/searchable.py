@@ -1,6 +1,7 @@
 """Which memories can be found by searching: the live ones that are not excluded."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Sequence
 
 from logic_actors.memory.attempts import attempt_of
 from logic_actors.memory.corpus import Corpus, scope_of
@@ -25,17 +26,19 @@ def hide(db: Database, memory: Memory) -> None:
     db.words[corpus_of(memory.kind)].remove(memory.id)
 
 
-def documents(db: Database, corpus: Corpus) -> Iterator[tuple[int, str, str]]:
-    """The id, scope and text of everything in the corpus of memories, procedures or dead ends."""
+def documents(db: Database, corpus: Corpus, ids: Sequence[int] | None = None) -> Iterator[tuple[int, str, str]]:
+    """The id, scope and text of everything in the corpus of memories, procedures or dead ends, or of those ids."""
+    indexed = f"SELECT rowid FROM {corpus}" + (
+        "" if ids is None else " WHERE rowid IN (SELECT value FROM json_each(?))"
+    )
+    parameters = () if ids is None else (json.dumps(list(ids)),)
     if corpus == Corpus.DEAD_ENDS:
-        for id, project, role, text in db.execute(
-            f"SELECT id, project, role, text FROM entries WHERE id IN (SELECT rowid FROM {corpus})"
-        ):
+        rows = db.execute(f"SELECT id, project, role, text FROM entries WHERE id IN ({indexed})", parameters)
+        for id, project, role, text in rows:
             yield id, dead_end_scope(project, Role(role)), attempt_of(read_record(text))
     else:
-        for id, project, kind, text in db.execute(
-            f"SELECT id, project, kind, text FROM memories WHERE id IN (SELECT rowid FROM {corpus})"
-        ):
+        rows = db.execute(f"SELECT id, project, kind, text FROM memories WHERE id IN ({indexed})", parameters)
+        for id, project, kind, text in rows:
             yield id, scope_of(project), _searched(MemoryKind(kind), text)
 
 

@@ -2,11 +2,17 @@
 
 import shlex
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from logic_actors.errors import Notice
-from logic_actors.memory.text import counted, one_line
+from logic_actors.memory.memories import Memory
+from logic_actors.memory.packs.layout import Line, Page, Section, lay_out
+from logic_actors.memory.packs.lines import name
+from logic_actors.memory.text import brief, counted, one_line
 from logic_actors.tools.tool import Context, Reply
+
+SESSION_AS_PROJECT = "No project was named, so the session id stands for one. Pass `project` to share a memory."
 
 
 def receipt(context: Context, sentence: str) -> str:
@@ -22,3 +28,21 @@ def text_reply(text: str, warnings: Sequence[Notice] = (), **keys: Any) -> Reply
 def command(context: Context, words: str) -> str:
     """A command for a person to run, on this store."""
     return f"`logic-actors {words} --store {shlex.quote(str(context.store.absolute()))}`"
+
+
+def about(memory: Memory) -> str:
+    return f"memory #{memory.id} ({memory.kind}, {name(memory.project) if memory.project else 'everywhere'})"
+
+
+def cut_warning(page: Page) -> list[Notice]:
+    return [Notice("W_TRUNCATED", "The reply was cut. Its last line says what was left out.")] if page.is_cut else []
+
+
+def listing(opening: Sequence[str], lines: Sequence[Line], longest: int | None) -> tuple[str, list[Notice]]:
+    """Every one of the memories' lines, each cut to `longest` bytes."""
+    cut = [replace(line, text=brief(line.text, longest)) for line in lines] if longest else lines
+    text = lay_out(opening, [Section("memory", cut)], None).text
+    if all(one_line(line.text) == one_line(kept.text) for line, kept in zip(lines, cut, strict=True)):
+        return text, []
+    advice = "Lines that end in … were cut. `recall` with `ids` gives them in full."
+    return f"{text}\n{advice}", [Notice("W_TRUNCATED", advice)]

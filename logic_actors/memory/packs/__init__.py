@@ -1,0 +1,1 @@
+"""Packs: what is on record, chosen and laid out to fit a budget."""

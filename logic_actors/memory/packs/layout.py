@@ -1,0 +1,177 @@
+"""Fitting sections of lines under a ceiling, fairly, and saying what did not fit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from logic_actors.memory.claims import Ruling
+from logic_actors.memory.text import clip, counted, one_line, size
+
+# A line is not cut below this to make room for its neighbours,
+_READABLE = 400
+# and is left out rather than cut below this.
+_SHORTEST = 48
+# When what goes in first does not all fit, the other sections still get this much of a large enough budget.
+_REST_SHARE = 0.2
+_SHARED_FROM = 1500
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """Every part is flattened here, and `label` is never stored text, so no line can be forged."""
+
+    text: str
+    tail: str = ""
+    """Kept whole when the text is cut."""
+    label: str = "-"
+    ruling: Ruling | None = None
+
+
+@dataclass(frozen=True)
+class Section:
+    noun: str
+    """What one line is, for saying what was left out."""
+    lines: Sequence[Line]
+    heading: str = ""
+    rank: int | None = None
+    """Sections with a rank go in first, the lowest before the others."""
+    unread: int = 0
+    """Lines that are on record, but were too far down to be read."""
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    text: str
+    rulings: Sequence[Ruling]
+    """Of the claims that the text shows."""
+    is_cut: bool
+
+
+@dataclass
+class _Block:
+    section: Section
+    parts: list[tuple[str, str]] = field(init=False)
+    shown: list[str] = field(default_factory=list)
+    shortened: int = 0
+    used: int = 0
+
+    def __post_init__(self) -> None:
+        self.heading = f"\n## {one_line(self.section.heading)}" if self.section.heading else ""
+        self.overhead = size(self.heading) + 1 if self.heading else 0
+        self.parts = [
+            (f"{line.label} {one_line(line.text)}", f" {one_line(line.tail)}".rstrip()) for line in self.section.lines
+        ]
+        self.sizes = [(size(body), size(tail) + 1) for body, tail in self.parts]
+        self.need = self.overhead + sum(map(sum, self.sizes))
+
+    @property
+    def left_out(self) -> int:
+        return len(self.parts) - len(self.shown) + self.section.unread
+
+    def fill(self, allowed: int) -> int:
+        """Takes lines in order, cutting long ones to one length, and says how many bytes that took."""
+        room = allowed - self.overhead
+        longest = max(self._even_length(room), _READABLE)
+        self.shown, self.shortened = [], 0
+        for (body, tail), (body_size, tail_size) in zip(self.parts, self.sizes, strict=True):
+            space = room - tail_size
+            # Only the first line is cut to fit. After it, a stub would say less than "left out" does.
+            if space < min(body_size, longest if self.shown else _SHORTEST):
+                break
+            kept = clip(body, min(space, longest))
+            self.shortened += kept != body
+            self.shown.append(kept + tail)
+            room -= size(kept) + tail_size
+        self.used = allowed - room if self.shown else 0
+        return self.used
+
+    def _even_length(self, room: int) -> int:
+        """The greatest length at which every line would fit."""
+        room -= sum(tail for _, tail in self.sizes)
+        bodies = sorted(body for body, _ in self.sizes)
+        for position, body in enumerate(bodies):
+            if body * (len(bodies) - position) > room:
+                return room // (len(bodies) - position)
+            room -= body
+        return bodies[-1]
+
+
+def lay_out(opening: Sequence[str], sections: Sequence[Section], most_bytes: int | None, advice: str = "") -> Page:
+    """The opening lines, then the sections in the order given. The whole text is within `most_bytes`."""
+    blocks = [_Block(section) for section in sections if section.lines]
+    head = "\n".join(map(one_line, opening))
+    whole = size(head) + sum(block.need for block in blocks)
+    ceiling = most_bytes or 10 * whole + 10_000
+    if whole > ceiling:
+        head = "\n".join(clip(one_line(line), ceiling // (2 * len(opening))) for line in opening)
+    reserve = 0
+    while True:
+        _allot(blocks, ceiling - size(head) - reserve)
+        footer = _footer(blocks, advice, max(ceiling // 5, 60))
+        if size(footer) <= reserve or size(head) + sum(block.used for block in blocks) + size(footer) <= ceiling:
+            break
+        reserve = size(footer)
+    body = [line for block in blocks if block.shown for line in filter(None, [block.heading, *block.shown])]
+    rulings = [line.ruling for block in blocks for line in block.section.lines[: len(block.shown)] if line.ruling]
+    return Page("\n".join([head, *body]) + footer, rulings, bool(footer))
+
+
+def _allot(blocks: Sequence[_Block], room: int) -> None:
+    first = sorted((block for block in blocks if block.section.rank is not None), key=lambda b: b.section.rank or 0)
+    rest = [block for block in blocks if block.section.rank is None]
+    kept_back = 0
+    if sum(block.need for block in first) > room >= _SHARED_FROM:
+        kept_back = min(sum(block.need for block in rest), int(room * _REST_SHARE))
+    for block in blocks:
+        block.fill(0)
+    if first:
+        # The leading section is the one thing that must arrive, so it does not wait for a share.
+        leader, room_for_first = first[0], room - kept_back
+        others_need = sum(block.need for block in first[1:])
+        room -= leader.fill(max(room_for_first - others_need, room_for_first // 2))
+        room -= _share(first[1:], room - kept_back)
+    starved = any(not block.shown for block in first) and not kept_back
+    room -= _top_up(first, room) if not kept_back else 0
+    room -= 0 if starved else _share(rest, room)
+    _top_up([*first, *([] if starved else rest)], room)
+
+
+def _share(blocks: Sequence[_Block], room: int) -> int:
+    """Whoever needs less than an equal share has all it needs, and the others split what that leaves."""
+    left, waiting = room, list(blocks)
+    while waiting and (modest := [block for block in waiting if block.need <= left // len(waiting)]):
+        left -= sum(block.fill(block.need) for block in modest)
+        waiting = [block for block in waiting if not block.shown]
+    for position, block in enumerate(waiting):
+        least = block.overhead + min(block.sizes[0][0], 2 * _SHORTEST) + block.sizes[0][1]
+        left -= block.fill(min(left, max(left // (len(waiting) - position), least)))
+    return room - left
+
+
+def _top_up(blocks: Sequence[_Block], room: int) -> int:
+    left = room
+    for block in blocks:
+        if block.used < block.need:
+            left += block.used
+            left -= block.fill(left)
+    return room - left
+
+
+def _footer(blocks: Sequence[_Block], advice: str, most_bytes: int) -> str:
+    missing: dict[str, int] = {}
+    for block in blocks:
+        if block.left_out:
+            missing[block.section.noun] = missing.get(block.section.noun, 0) + block.left_out
+    shortened = sum(block.shortened for block in blocks)
+    if not (missing or shortened):
+        return ""
+    cut = [f"the end of {counted(shortened, 'line')} (…)"] if shortened else []
+    named = ", ".join([*(_amount(noun, count) for noun, count in missing.items()), *cut])
+    total = ", ".join([*([counted(sum(missing.values()), "line")] if missing else []), *cut])
+    choices = [f"\n\nLeft out: {what}. {then}".rstrip() for what in (named, total) for then in (advice, "")]
+    return next((choice for choice in choices if size(choice) <= most_bytes), choices[-1])
+
+
+def _amount(noun: str, count: int) -> str:
+    if noun.startswith("the "):
+        return noun
+    return counted(count, noun, noun[:-1] + "ies" if noun.endswith("y") else "")

@@ -1,0 +1,143 @@
+"""The sections of a pack, in the order in which they are read."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from logic_actors.memory.checkpoints import Checkpoint
+from logic_actors.memory.claims import load_call
+from logic_actors.memory.entries import Kind
+from logic_actors.memory.findings import StoredEntry
+from logic_actors.memory.models import RuleSet
+from logic_actors.memory.packs.layout import Line, Section
+from logic_actors.memory.packs.lines import Rulings, alarm_line, byline, entry_line, memory_line, name, source
+from logic_actors.memory.packs.material import Material
+from logic_actors.memory.text import age, brief, counted
+
+NEXT, TASK, ALARMS, BLOCKERS, PINNED, REMARKS = range(6)
+_OLD_SECONDS = 7 * 86400
+
+
+def pack_sections(
+    material: Material, home: int | None, rulings: Rulings, reader: RuleSet | None, remarks: Sequence[str]
+) -> list[Section]:
+    last, unread = material.checkpoint, material.unread
+    earlier_claims = [entry for entry in material.claims if entry.kind == Kind.VERIFIED]
+    pinned = [memory_line(memory, home) for memory in material.pinned]
+    notes = [entry_line(note, rulings, f"{name(note.agent)}, {age(note.time)}") for note in material.notes]
+    tasks = [Line(other.task, f"({byline(other)}, checkpoint {other.id})") for other in material.tasks]
+
+    def earlier(entries: Sequence[StoredEntry]) -> list[Line]:
+        return [entry_line(entry, rulings, source(entry)) for entry in _standing(entries, rulings)]
+
+    return [
+        *(_headline(last, material) if last else ()),
+        Section("notice", [Line(remark, label="Note:") for remark in (*remarks, *material.remarks)], rank=REMARKS),
+        *([_rules(last, reader)] if last else ()),
+        alarms(material.claimed(), rulings),
+        *([_blockers(last, rulings)] if last else ()),
+        Section("pinned memory", pinned, "Pinned", PINNED, unread.get("pinned", 0)),
+        Section("note", notes, "Notes that no checkpoint holds yet, newest first", unread=unread.get("notes", 0)),
+        *(section for record in material.auto_records for section in _auto_record(record, is_all=last is None)),
+        *(_body(last, rulings) if last else ()),
+        Section("dead end", earlier(material.dead_ends), "Earlier dead ends", unread=unread.get("dead_ends", 0)),
+        Section("decision", earlier(material.decisions), "Earlier decisions", unread=unread.get("decisions", 0)),
+        Section("verified entry", earlier(earlier_claims), "Verified earlier"),
+        Section("memory", [memory_line(memory, home) for memory in material.memories], "Memories"),
+        Section("other task", tasks, "Other recent tasks (`resume` with a checkpoint as `conversation` opens one)"),
+    ]
+
+
+def checkpoint_sections(checkpoint: Checkpoint, rulings: Rulings, reader: RuleSet | None) -> list[Section]:
+    """One checkpoint, and nothing else."""
+    if checkpoint.auto:
+        return _auto_record(checkpoint, is_all=True)
+    return [
+        *_headline(checkpoint, Material()),
+        _rules(checkpoint, reader),
+        alarms(checkpoint.entries, rulings),
+        _blockers(checkpoint, rulings),
+        *_body(checkpoint, rulings),
+    ]
+
+
+def alarms(entries: Sequence[StoredEntry], rulings: Rulings) -> Section:
+    lines = [alarm_line(entry, ruling) for entry in entries if (ruling := rulings.get(entry.id)) and ruling.is_alarm]
+    return Section("reopened or broken claim", lines, "No longer holds", ALARMS)
+
+
+def _rules(checkpoint: Checkpoint, reader: RuleSet | None) -> Section:
+    kept = checkpoint.rules
+    if kept is None or (kept == reader and not kept.count):
+        return Section("the rules", [])
+    if reader is None:
+        comparison = "this session's own cannot be read"
+    elif kept == reader:
+        comparison = "this session's are the same"
+    else:
+        comparison = f"this session's differ (it has {reader.count:,})"
+        if kept.count:
+            comparison += f". {load_call(checkpoint.id)} replaces them with the checkpoint's, and can be undone"
+    line = Line(f"the checkpoint keeps {counted(kept.count, 'rule')}; {comparison}.", label="Rules:")
+    return Section("the rules", [line])
+
+
+def _standing(entries: Sequence[StoredEntry], rulings: Rulings) -> list[StoredEntry]:
+    """An entry whose claim no longer holds is shown only as that."""
+    return [entry for entry in entries if not (entry.id in rulings and rulings[entry.id].is_alarm)]
+
+
+def _field(label: str, text: str) -> list[Line]:
+    return [Line(text, label=label)] if text else []
+
+
+def _headline(checkpoint: Checkpoint, material: Material) -> list[Section]:
+    step = Line(checkpoint.next or "none was recorded.", label="Next step:")
+    doubts = []
+    if memory := material.cancellation:
+        doubts.append(Line(memory.text, label=f"But memory #{memory.id}, saved later, may call that off:"))
+    if time.time() - checkpoint.time > _OLD_SECONDS:
+        doubts.append(Line(f"this was saved {age(checkpoint.time)}. Check it against the code.", label="Note:"))
+    return [
+        Section("the next step", [step], rank=NEXT),
+        Section("notice", doubts, rank=ALARMS),
+        Section("the task", _field("Task:", checkpoint.task), rank=TASK),
+        Section("the intent", _field("Why:", checkpoint.intent)),
+        Section("the state", _field("State:", checkpoint.state)),
+        Section("the source", _field("Source:", checkpoint.provenance)),
+    ]
+
+
+def _blockers(checkpoint: Checkpoint, rulings: Rulings) -> Section:
+    lines = [entry_line(entry, rulings) for entry in checkpoint.of_kind(Kind.BLOCKER)]
+    return Section("blocker", lines, "Blockers", BLOCKERS)
+
+
+def _body(checkpoint: Checkpoint, rulings: Rulings) -> list[Section]:
+    def lines(kind: Kind) -> list[Line]:
+        return [
+            entry_line(entry, rulings, "" if entry.agent == checkpoint.agent else name(entry.agent))
+            for entry in _standing(checkpoint.of_kind(kind), rulings)
+        ]
+
+    return [
+        Section("dead end", lines(Kind.FAILED), "Dead ends"),
+        Section("verified entry", lines(Kind.VERIFIED), f"Verified by {name(checkpoint.agent)}"),
+        Section("decision", lines(Kind.DECISION), "Decisions"),
+        Section("question", lines(Kind.QUESTION), "Open questions"),
+        Section("note", lines(Kind.NOTE)[::-1], "Notes in the checkpoint, newest first"),
+        Section("file", lines(Kind.FILE), "Files"),
+        Section("command", lines(Kind.COMMAND), "Commands run"),
+    ]
+
+
+def _auto_record(record: Checkpoint, is_all: bool) -> list[Section]:
+    """`is_all`: no agent left a checkpoint, so this is what goes in first."""
+    labels = {Kind.FAILED: "- Failed:", Kind.VERIFIED: "- Worked:", Kind.DECISION: "- Decided:"}
+    lines = [*_field("- Asked:", record.task), *_field("- Wanted (inferred):", record.intent)]
+    lines += [entry_line(entry, {}, label=label) for kind, label in labels.items() for entry in record.of_kind(kind)]
+    for kind, label, joint in ((Kind.FILE, "- Files:", ", "), (Kind.COMMAND, "- Commands:", "; ")):
+        lines += _field(label, joint.join(entry.text for entry in record.of_kind(kind)))
+    heading = f"Unverified auto record {brief(record.address or '', 400)} ({byline(record)})"
+    section = Section("auto record line", lines or [Line("It holds no request, file or command.")], heading)
+    return [replace(section, rank=NEXT) if is_all else section]

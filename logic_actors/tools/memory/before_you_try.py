@@ -1,0 +1,133 @@
+"""`before_you_try`: has this approach failed before, or do the rules forbid it?"""
+
+from dataclasses import dataclass
+
+from pydantic import Field
+
+from logic_actors.memory.catalog import choose_project
+from logic_actors.memory.claims import ClaimStatus, Ruling, rule_on, under
+from logic_actors.memory.database import Database
+from logic_actors.memory.dead_ends import By, Match, claimed_dead_ends, similar_dead_ends, similar_procedures
+from logic_actors.memory.findings import StoredEntry
+from logic_actors.memory.memories import Memory
+from logic_actors.memory.packs.layout import Line, Section, lay_out
+from logic_actors.memory.packs.lines import FRAME, Rulings, entry_line, memory_line, name, source
+from logic_actors.memory.text import brief, counted, require_size
+from logic_actors.model import Model, Rule
+from logic_actors.solver.requests import Judgement
+from logic_actors.tools.arguments import Arguments
+from logic_actors.tools.memory.access import read
+from logic_actors.tools.memory.fields import project_field, required_text
+from logic_actors.tools.memory.proving import Prover, claims_key
+from logic_actors.tools.memory.replies import cut_warning, text_reply
+from logic_actors.tools.tool import Context, Reply, tool
+
+_DEAD_ENDS = 6
+_PROCEDURES = 4
+_HOW = {By.LOGIC: "your claim implies its claim", By.WORDS: "", By.MEANING: "alike in meaning, not in words"}
+
+
+class ApproachArguments(Arguments):
+    approach: str = Field(description="What you plan to try, in a sentence")
+    claim: str | None = Field(None, description="The approach in pyexpr, such as 'retries == 7'")
+    project: str | None = project_field("Whose records come first")
+
+
+@dataclass(frozen=True, slots=True)
+class _Search:
+    home: int | None
+    similar: list[Match[StoredEntry]]
+    claimed: list[StoredEntry]
+    procedures: list[Match[Memory]]
+    by_meaning: bool
+    problem: str | None
+
+
+@tool(
+    "Check an approach",
+    "Call before proposing a fix, refactor or library. Says whether it already failed in any project, or, given a "
+    "claim, whether this session's rules make it impossible: ruled_out, tried or no_record.",
+    sets="memory continuity",
+    read_only=True,
+)
+async def before_you_try(context: Context, arguments: ApproachArguments) -> Reply:
+    approach, claim = required_text(context, "approach", arguments.approach), (arguments.claim or "").strip()
+    require_size("claim", context.limits, claim)
+
+    def look(db: Database) -> _Search:
+        project = choose_project(db, context.caller, arguments.project).project
+        home = project.id if project else None
+        procedures = similar_procedures(db, approach, home)
+        similar = similar_dead_ends(db, approach, home)
+        claimed = claimed_dead_ends(db, claim, home) if claim and home else []
+        return _Search(home, similar, claimed, procedures, db.semantic.active, db.semantic.problem)
+
+    search = await read(context, look)
+    prover = Prover(context)
+    judgement, implied = await prover.weigh(claim, search.claimed) if claim else (None, [])
+    matches = [Match(entry, By.LOGIC) for entry in implied]
+    matches += [match for match in search.similar if match.found not in implied]
+    shown = matches[:_DEAD_ENDS]
+    rulings = await prover.rulings([match.found for match in shown])
+
+    forbidding = judgement.rules if judgement and judgement.verdict == "never" else ()
+    if judgement and forbidding:
+        verdict = "ruled_out"
+        opening = [f"Ruled out: `{brief(claim, 200)}` is impossible {under(judgement, prover.model)}."]
+    else:
+        verdict = "tried" if matches else "no_record"
+        opening = [_tried(matches, rulings) if matches else _no_record(search, claim)]
+        opening += [_about_claim(claim, judgement, prover.model)] if judgement else []
+    opening += [search.problem] if search.problem else []
+    dead_ends = [_dead_end_line(match, rulings, search.home) for match in shown]
+    procedures = [memory_line(match.found, search.home) for match in search.procedures[:_PROCEDURES]]
+    sections = [
+        Section("dead end", dead_ends, "Dead ends", unread=len(matches) - len(shown)),
+        Section("rule", _rule_lines(prover.model, forbidding), "Rules that forbid it"),
+        Section("procedure", procedures, "Known procedures", unread=len(search.procedures) - len(procedures)),
+    ]
+    opening += [FRAME] if any(section.lines for section in sections) else []
+    page = lay_out(opening, sections, context.limits.reply_bytes * 3 // 4)
+    undecided = [rule_on(claim, True, judgement, None, prover.model)] if judgement else []
+    reported: list[Ruling] = [*page.rulings, *(one for one in undecided if one.status == ClaimStatus.UNCHECKED)]
+    return text_reply(
+        page.text, cut_warning(page), verdict=verdict, rules=sorted(forbidding) or None, claims=claims_key(reported)
+    )
+
+
+def _tried(matches: list[Match[StoredEntry]], rulings: Rulings) -> str:
+    found = f"Tried before: {counted(len(matches), 'dead end matches', 'dead ends match')}."
+    reopened = sum(ruling.is_alarm for ruling in rulings.values())
+    if reopened == len(matches):
+        return f"{found} But the rules have changed since, and no longer forbid it: it is reopened."
+    some = f" The rules have changed since, and {reopened} of them reopened." if reopened else ""
+    return f"{found}{some} If you go ahead, tell the user, and say what is different now."
+
+
+def _no_record(search: _Search, claim: str) -> str:
+    compared = "" if search.by_meaning or claim else " Only wording was compared."
+    return f"No record of this approach failing. This is not approval: it may never have been written down.{compared}"
+
+
+def _about_claim(claim: str, judgement: Judgement, model: Model) -> str:
+    shown = f"`{brief(claim, 200)}`"
+    if judgement.verdict == "unchecked":
+        return f"Your claim {rule_on(claim, True, judgement, None, model)}."
+    if judgement.verdict == "never":
+        return f"Your claim {shown} contradicts itself, so it matches nothing. Check how it is written."
+    if not model.all(Rule):
+        return f"This session has no rules to judge {shown} by."
+    return f"This session's rules allow {shown}, leaving aside today's settings of its names."
+
+
+def _dead_end_line(match: Match[StoredEntry], rulings: Rulings, home: int | None) -> Line:
+    entry = match.found
+    where = "" if entry.project_id == home else f"{'another project: ' if home else 'project '}{name(entry.project)}"
+    return entry_line(entry, rulings, "; ".join(filter(None, [where, source(entry), _HOW[match.by]])))
+
+
+def _rule_lines(model: Model, ids: tuple[str, ...]) -> list[Line]:
+    rules = model.all(Rule)
+    return [
+        Line(f"{id}: {rules[id].text}", f"({brief(rules[id].motivation.rationale, 200)})") for id in ids if id in rules
+    ]

@@ -1,0 +1,112 @@
+"""Putting remembered claims to the calling session's rules. Nothing that goes wrong here fails the call."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from logic_actors.actors.session import BULKY_ITEMS
+from logic_actors.errors import ToolError
+from logic_actors.memory.claims import FormerProof, Ruling, all_digests, differing, digests, rule_on
+from logic_actors.memory.entries import Kind
+from logic_actors.memory.findings import StoredEntry
+from logic_actors.memory.models import checkpoint_model
+from logic_actors.model import Model, load_model
+from logic_actors.solver.requests import Claim, Judge, Judgement
+from logic_actors.tools.tool import Context
+
+T = TypeVar("T")
+
+
+class Prover:
+    """For one call, whose claims share one allowance of time. It starts no solver unless there is a claim."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._seconds = context.limits.claim_seconds
+        self._judged: dict[tuple[str, bool, str], Judgement] = {}
+        self._differences: dict[int | None, list[str]] = {}
+        try:
+            self.model, self.is_readable = context.session.model, True
+        except ToolError:
+            self.model, self.is_readable = Model(), False
+
+    async def about_model(self, work: Callable[[Model], T]) -> T | None:
+        """None if the session's files cannot be read."""
+        if not self.is_readable:
+            return None
+        if len(self.model.items) > BULKY_ITEMS:
+            return await self._context.session.threads.run(work, self.model)
+        return work(self.model)
+
+    async def judge(self, claims: Sequence[Claim]) -> list[Judgement]:
+        new = {_key(claim): claim for claim in claims if _key(claim) not in self._judged}
+        if new:
+            judgements, _, _ = await self._ask(Judge(tuple(new.values())))
+            self._judged.update(zip(new, judgements, strict=True))
+        return [self._judged[_key(claim)] for claim in claims]
+
+    async def weigh(self, approach: str, dead_ends: Sequence[StoredEntry]) -> tuple[Judgement, list[StoredEntry]]:
+        """What the rules say of the approach, and the dead ends that it implies."""
+        distinct = {_key(claim): claim for claim in map(_claim, dead_ends)}
+        _, judgement, indexes = await self._ask(Judge((), Claim(approach, True), tuple(distinct.values())))
+        keys = list(distinct)
+        implied = {keys[index] for index in indexes}
+        return judgement, [entry for entry in dead_ends if _key(_claim(entry)) in implied]
+
+    async def rulings(self, entries: Sequence[StoredEntry]) -> dict[int, Ruling]:
+        """By entry id, for those that have a claim."""
+        claimed = [entry for entry in entries if entry.claim]
+        claims = [_claim(entry) for entry in claimed]
+        return {
+            entry.id: rule_on(claim.text, claim.dead_end, judgement, await self._former(entry, judgement), self.model)
+            for entry, claim, judgement in zip(claimed, claims, await self.judge(claims), strict=True)
+        }
+
+    async def _ask(self, request: Judge) -> tuple[Sequence[Judgement], Judgement, Sequence[int]]:
+        started = time.monotonic()
+        try:
+            result = (await self._context.session.solve(request, self._seconds)).result
+        except ToolError as error:
+            undecided = Judgement("unchecked", reason=f"the session's rules could not be used: {error.message}")
+            return [undecided] * len(request.claims), undecided, []
+        # Loading the rules is not charged, and cannot be told apart here, so a second request always has some time.
+        self._seconds = max(self._seconds - (time.monotonic() - started), self._seconds / 4)
+        return result["claims"], result["approach"] or Judgement("unchecked"), result["implied"]
+
+    async def _former(self, entry: StoredEntry, judgement: Judgement) -> FormerProof | None:
+        still_proved = judgement.verdict == ("never" if entry.kind == Kind.FAILED else "always")
+        if entry.proof is None or still_proved or judgement.verdict == "unchecked":
+            return None
+        try:
+            is_foreign = bool(entry.proof) and not await self._context.session.ever_held(entry.proof)
+        except ToolError:
+            is_foreign = self.model.items.keys().isdisjoint(entry.proof)
+        changed = differing(entry.proof, digests(self.model, entry.proof))
+        if not (changed or is_foreign):
+            # The proof's own rules stand, so it was undone by a declaration or a sort that lies outside them.
+            changed = await self._changed_since(entry.checkpoint)
+        return FormerProof(entry.checkpoint, changed, is_foreign)
+
+    async def _changed_since(self, checkpoint: int | None) -> list[str]:
+        if checkpoint not in self._differences:
+            try:
+                dump = await self._context.memory.run(lambda db: checkpoint_model(db, checkpoint or 0))
+                self._differences[checkpoint] = await self._context.session.threads.run(
+                    lambda: differing(all_digests(load_model(dump)), all_digests(self.model))
+                )
+            except ToolError:
+                self._differences[checkpoint] = []
+        return self._differences[checkpoint]
+
+
+def claims_key(rulings: Sequence[Ruling]) -> list[dict[str, str]] | None:
+    distinct = dict.fromkeys((ruling.claim, ruling.status.value) for ruling in rulings)
+    return [{"claim": claim, "status": status} for claim, status in distinct] or None
+
+
+def _claim(entry: StoredEntry) -> Claim:
+    return Claim(entry.claim or "", entry.kind == Kind.FAILED, entry.sorts)
+
+
+def _key(claim: Claim) -> tuple[str, bool, str]:
+    return claim.text, claim.dead_end, str(claim.sorts)

@@ -1,0 +1,175 @@
+"""`resume` and `context`: what is on record, within a budget."""
+
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+from pydantic import Field
+
+from logic_actors.memory.catalog import Choice, Origin, Project, choose_project, known_projects, recent_projects
+from logic_actors.memory.claims import rule_set
+from logic_actors.memory.database import Database
+from logic_actors.memory.packs.conversations import find_conversation
+from logic_actors.memory.packs.layout import Line, Section, lay_out
+from logic_actors.memory.packs.lines import FRAME, byline, name
+from logic_actors.memory.packs.material import Material, Request, gather
+from logic_actors.memory.packs.sections import checkpoint_sections, pack_sections
+from logic_actors.memory.projects import LONGEST_NAME, project_key
+from logic_actors.memory.text import brief, counted, require_size
+from logic_actors.tools.arguments import Arguments
+from logic_actors.tools.memory.access import read
+from logic_actors.tools.memory.fields import Since, agent_field, project_field, required_text
+from logic_actors.tools.memory.proving import Prover, claims_key
+from logic_actors.tools.memory.replies import command, receipt, text_reply
+from logic_actors.tools.tool import Context, Reply, tool
+
+_LEAST_BUDGET = 100
+_MOST_BUDGET = 10_000_000
+_BYTES_A_TOKEN = 4
+
+
+class ResumeArguments(Arguments):
+    project: str | None = project_field("Default: this session's project, else the most recent")
+    agent: str | None = agent_field()
+    budget: int = Field(4000, description="Ceiling in tokens")
+    since: Since | None = Field(None, description="Hide older records")
+    conversation: str | None = Field(
+        None, description="Show just one, in full: its id, a checkpoint, or part of its intent"
+    )
+
+
+class ContextArguments(Arguments):
+    task: str = Field(description="What you are about to do, in a sentence")
+    project: str | None = project_field("A project, or a file path or topic to search for")
+    budget: int = Field(4000, description="Ceiling in tokens")
+    since: Since | None = Field(None, description="Hide older records")
+
+
+@dataclass(frozen=True, slots=True)
+class _Reading:
+    name: str
+    project: Project | None
+    material: Material
+    caveat: str = ""
+    """Said in the opening lines, which no budget leaves out."""
+
+
+@tool(
+    "Resume work",
+    "Call first: pick up where the last agent stopped. Gives the next step, state, blockers, dead ends and memories, "
+    "and says which remembered claims no longer hold under this session's rules.",
+    sets="memory continuity",
+    read_only=True,
+)
+async def resume(context: Context, arguments: ResumeArguments) -> Reply:
+    if arguments.conversation and arguments.conversation.strip():
+        return await _conversation(context, arguments.conversation, arguments.project)
+    most_bytes = _bytes(arguments.budget)
+
+    def look(db: Database) -> _Reading:
+        choice = choose_project(db, context.caller, arguments.project)
+        project, caveat = choice.project, ""
+        if project is None and choice.origin != Origin.ARGUMENT and (recent := recent_projects(db, 1)):
+            project = recent[0]
+            caveat = f"This is the most recently active project: nothing is on record for {name(choice.name)}."
+        elif project is None:
+            caveat = known_projects(db, choice.name)
+        material = gather(db, Request(project, most_bytes, since=arguments.since))
+        return _Reading(project.name if project else choice.name, project, material, caveat)
+
+    return await _pack(context, await read(context, look), most_bytes, "Resumed")
+
+
+@tool(
+    "Gather context for a task",
+    "Everything on record that bears on one task: the last checkpoint, dead ends, decisions, notes and memories.",
+    sets="memory continuity",
+    read_only=True,
+)
+async def context(context: Context, arguments: ContextArguments) -> Reply:
+    task, most_bytes = required_text(context, "task", arguments.task), _bytes(arguments.budget)
+    require_size("project", context.limits, arguments.project or "")
+
+    def look(db: Database) -> _Reading:
+        choice, hint = _project_or_hint(db, context, arguments.project)
+        caveats = [f"No project is named {brief(hint)}, so that was used as a search hint."] if hint else []
+        if choice.project is None:
+            caveats.append(known_projects(db, hint or choice.name))
+        material = gather(db, Request(choice.project, most_bytes, task, hint, arguments.since))
+        return _Reading(choice.name, choice.project, material, " ".join(caveats))
+
+    return await _pack(context, await read(context, look), most_bytes, "Recalled")
+
+
+def _project_or_hint(db: Database, context: Context, written: str | None) -> tuple[Choice, str]:
+    named = (written or "").strip()
+    if len(named) <= LONGEST_NAME and named.strip("/\\"):
+        choice = choose_project(db, context.caller, named)
+        if choice.project or _is_misspelt_project(db, named):
+            return choice, ""
+    return choose_project(db, context.caller, None), named
+
+
+def _is_misspelt_project(db: Database, named: str) -> bool:
+    """Taken as a hint, a slip in one project's name would show the state of another."""
+    matcher = SequenceMatcher(b=project_key(named))
+    for project in recent_projects(db, 1000):
+        matcher.set_seq1(project_key(project.name))
+        if matcher.quick_ratio() >= 0.75 and matcher.ratio() >= 0.75:
+            return not any(mark in named for mark in "/\\")
+    return False
+
+
+def _bytes(budget: int) -> int:
+    return min(max(budget, _LEAST_BUDGET), _MOST_BUDGET) * _BYTES_A_TOKEN
+
+
+async def _pack(context: Context, reading: _Reading, most_bytes: int, verb: str) -> Reply:
+    material, last = reading.material, reading.material.checkpoint
+    prover = Prover(context)
+    rulings = await prover.rulings(material.claimed())
+    remarks = []
+    if reading.project and not material.bears_on_task and verb == "Recalled":
+        remarks.append("Nothing on record mentions this task. This is the project's latest work.")
+    if material.queued:
+        waiting = counted(material.queued, "memory awaits", "memories await")
+        remarks.append(f"{waiting} a person's review: {command(context, 'review')}.")
+    reader = await prover.about_model(rule_set) if last else None
+    sections = pack_sections(material, reading.project and reading.project.id, rulings, reader, remarks)
+    if reading.project is None:
+        first = f"Nothing is on record for project {name(reading.name)}."
+    elif last:
+        alarms = sum(ruling.is_alarm for ruling in rulings.values())
+        changed = f" {counted(alarms, 'claim no longer holds', 'claims no longer hold')}." if alarms else ""
+        first = receipt(context, f"{verb} {name(reading.name)}: checkpoint {last.id} ({byline(last)}).{changed}")
+    else:
+        first = receipt(context, f"{verb} {name(reading.name)}. No agent has left a checkpoint or a next step.")
+    frame = FRAME if any(section.lines for section in sections) else ""
+    opening = [line for line in (first, reading.caveat, frame) if line]
+    whole = f', or read the whole checkpoint with `resume {{"conversation": "{last.id}"}}`' if last else ""
+    page = lay_out(opening, sections, most_bytes, f"Raise `budget`{whole}.")
+    shown = last or next(iter(material.auto_records), None)
+    return text_reply(page.text, project=reading.name, checkpoint=shown and shown.id, claims=claims_key(page.rulings))
+
+
+async def _conversation(context: Context, wanted: str, project: str | None) -> Reply:
+    found = await read(context, lambda db: find_conversation(db, wanted, choose_project(db, context.caller, project)))
+    latest, asked_for = found.latest, found.asked_for
+    prover = Prover(context)
+    rulings = await prover.rulings([*latest.entries, *(asked_for.entries if asked_for else ())])
+    reader = await prover.about_model(rule_set)
+    sections = checkpoint_sections(latest, rulings, reader)
+    if asked_for:
+        heading = f"Checkpoint {asked_for.id}, which you asked for ({byline(asked_for)})"
+        sections.append(Section("notice", [Line("The checkpoint above came after it.", label="Note:")], heading))
+        sections += checkpoint_sections(asked_for, rulings, reader)
+    earlier = [
+        Line(brief(other.task or other.state or other.next, 200), f"({byline(other)})", f"- Checkpoint {other.id}:")
+        for other in found.others
+    ]
+    sections.append(Section("checkpoint", earlier, "Earlier in this conversation"))
+    first = (
+        f"Resumed conversation {name(latest.conversation)} of {name(latest.project)}: "
+        f"checkpoint {latest.id} ({byline(latest)})."
+    )
+    page = lay_out([receipt(context, first), FRAME], sections, None)
+    return text_reply(page.text, project=latest.project, checkpoint=latest.id, claims=claims_key(page.rulings))

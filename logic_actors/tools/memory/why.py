@@ -1,0 +1,113 @@
+"""`why`: the rules bound to a file, and the decisions and dead ends recorded for it."""
+
+from pydantic import Field
+
+from logic_actors.memory.catalog import choose_project
+from logic_actors.memory.database import Database
+from logic_actors.memory.entries import Kind
+from logic_actors.memory.file_history import Visit, file_history
+from logic_actors.memory.packs.layout import Line, Section, lay_out
+from logic_actors.memory.packs.lines import FRAME, Rulings, byline, entry_line, name
+from logic_actors.memory.packs.sections import alarms
+from logic_actors.memory.paths import same_file
+from logic_actors.memory.text import brief, counted
+from logic_actors.model import Binding, Concept, Expectation, Item, Model, Rule
+from logic_actors.model.items import joined
+from logic_actors.tools.arguments import Arguments
+from logic_actors.tools.memory.access import read
+from logic_actors.tools.memory.fields import project_field, required_text
+from logic_actors.tools.memory.proving import Prover, claims_key
+from logic_actors.tools.memory.replies import cut_warning, text_reply
+from logic_actors.tools.tool import Context, Reply, tool
+
+_LABELS = {
+    Kind.DECISION: "- Decided:",
+    Kind.FAILED: "- Dead end:",
+    Kind.VERIFIED: "- Verified:",
+    Kind.QUESTION: "- Open:",
+}
+
+
+class WhyArguments(Arguments):
+    file: str = Field(description="Its path, or the end of it")
+    limit: int = Field(5, le=1000, description="Checkpoints to show")
+    project: str | None = project_field("Whose records come first")
+
+
+@tool(
+    "Explain a file",
+    "Call before changing code that looks wrong. Gives the rules bound to a file, and its decisions and dead ends.",
+    sets="memory continuity",
+    read_only=True,
+)
+async def why(context: Context, arguments: WhyArguments) -> Reply:
+    file = required_text(context, "file", arguments.file)
+
+    def look(db: Database) -> tuple[list[Visit], int]:
+        project = choose_project(db, context.caller, arguments.project).project
+        return file_history(db, file, project.id if project else None, max(arguments.limit, 1))
+
+    visits, total = await read(context, look)
+    prover = Prover(context)
+    bound = await prover.about_model(lambda model: _bound(model, file))
+    entries = [entry for visit in visits for entry in visit.checkpoint.entries]
+    rulings = await prover.rulings(entries)
+    if visits or bound:
+        more = f" The first {len(visits)} are shown; raise `limit` for more." if total > len(visits) else ""
+        rules = "This session has code bound to it. " if bound else ""
+        opening = [f"File {brief(file, 200)}: {counted(total, 'checkpoint')} on record.{more}", rules + FRAME]
+    else:
+        opening = [f"Nothing is recorded for {brief(file, 200)}. That does not mean that it is safe to change."]
+    if bound is None:
+        opening.append("This session's files cannot be read, so its rules were not searched.")
+    sections = [
+        alarms(entries, rulings),
+        Section("bound item", bound or [], "Bound to it in this session"),
+        *(_history(visit, rulings) for visit in visits),
+    ]
+    most_bytes = None if "limit" in arguments.model_fields_set else context.limits.reply_bytes * 3 // 4
+    page = lay_out(opening, sections, most_bytes, "With a `limit`, nothing is cut.")
+    return text_reply(page.text, cut_warning(page), claims=claims_key(page.rulings))
+
+
+def _history(visit: Visit, rulings: Rulings) -> Section:
+    checkpoint = visit.checkpoint
+    lines = [Line(visit.path, label="- File:")]
+    lines += [
+        Line(text, label=label) for label, text in (("- Task:", checkpoint.task), ("- Why:", checkpoint.intent)) if text
+    ]
+    for kind, label in _LABELS.items():
+        lines += [
+            entry_line(entry, rulings, label=label)
+            for entry in checkpoint.of_kind(kind)
+            if (entry.claim or kind != Kind.VERIFIED) and not (entry.id in rulings and rulings[entry.id].is_alarm)
+        ]
+    what = "Unverified auto record" if checkpoint.auto else "Checkpoint"
+    return Section("entry", lines, f"{what} {checkpoint.id} of {name(checkpoint.project)} ({byline(checkpoint)})")
+
+
+def _bound(model: Model, file: str) -> list[Line]:
+    """The file's bindings and what they link to, whichever side holds the link, then the concepts' own rules."""
+    bindings = [binding for _, binding in sorted(model.all(Binding).items()) if same_file(binding.path, file)]
+    linked = {id: model.items[id] for binding in bindings for _, id in binding.links()}
+    linked |= {concept.id: concept for concept in model.linking(Concept, [binding.id for binding in bindings])}
+    for concept in [item for item in linked.values() if isinstance(item, Concept)]:
+        linked |= {id: model.items[id] for id in concept.related_rule_ids}
+    stale_first = sorted(bindings, key=lambda binding: not binding.stale)
+    return [_item_line(item) for item in (*stale_first, *linked.values())]
+
+
+def _item_line(item: Item) -> Line:
+    if isinstance(item, Binding):
+        said = f"{item.path}:{item.start.line}" if item.start else item.path
+        if item.stale:
+            gone = "the file is missing" if item.stale == "missing" else "the code has changed"
+            said += f" is stale ({gone}), so its rules may be out of date"
+    elif isinstance(item, Concept):
+        said = f"{item.concept}: {item.meaning}"
+    elif isinstance(item, Expectation):
+        said = f"{item.kind} {joined(item.claim)}" if item.claim else f"{item.a_ref} {item.kind} {item.b_ref}"
+    else:
+        said = item.text if isinstance(item, Rule) else ""
+    reason = f". Because: {item.motivation.rationale}" if item.motivation.rationale else ""
+    return Line(f"{item.id}: {said}{reason}", label=f"- {item.type.noun.capitalize()}")
