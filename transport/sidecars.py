@@ -140,16 +140,17 @@ class SidecarHub:
         await websocket.accept()
         link = Link(websocket)
         to_call, calls = trio.open_memory_channel[tuple[str, Json]](QUEUED_FRAMES)
-        with link.scope:
-            async with trio.open_nursery() as nursery:
-                nursery.start_soon(close_on_stop)
-                nursery.start_soon(link.write)
-                nursery.start_soon(self._dispatch, link, calls)
-                try:
+        try:
+            with link.scope:
+                async with trio.open_nursery() as nursery:
+                    nursery.start_soon(close_on_stop)
+                    nursery.start_soon(link.write)
+                    nursery.start_soon(self._dispatch, link, calls)
                     await self._read(link, to_call)
-                finally:  # Here, because a write that is stuck would keep the nursery open.
-                    self._disconnected(link)
                     link.scope.cancel()
+        finally:
+            self._disconnected(link)
+            link.outbox.close()
         with suppress(WebSocketDisconnect, OSError, RuntimeError):
             await websocket.close(*link.farewell)
 
@@ -246,7 +247,6 @@ class SidecarHub:
             self._announce(sidecar)
 
     def _disconnected(self, link: Link) -> None:
-        link.outbox.close()
         while link.awaited:
             link.awaited.popitem()[1].close()
         if link.sidecar and link.sidecar.link is link:

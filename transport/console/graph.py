@@ -19,7 +19,7 @@ from transport.console.listing import rank, row, text_of
 
 NAME = "name"
 MOST_IN_COLUMN = 16
-MOST_STEPS = 3
+MOST_STEPS = 4
 SCANNED_CHARACTERS = 20_000
 
 # Strings, comments, calls and keywords are matched first, so that only the group catches names.
@@ -79,13 +79,14 @@ class Graph:
         return node.type != Kind.BUNDLE or node.id in health.conflict
 
     def _around(self, focus: Node, shown: set[Node], health: Health) -> list[Node]:
-        """Nearest first, and at each distance what needs attention first, while its column has room."""
+        """Nearest first, while a column has room. Among equals, trouble first, then what a rare link leads to."""
         chosen, ring = [focus], [focus]
         counts = Counter([focus.type])
         for _ in range(MOST_STEPS):
-            reached = {other for node in ring for other in self._neighbours.get(node, ())}.difference(chosen)
+            links = sorted((self._neighbours.get(node, set()) for node in ring), key=len, reverse=True)
+            crowd = {node: len(others) for others in links for node in others.difference(chosen)}
             ring = []
-            for node in sorted(reached, key=lambda node: self._rank(node, health)):
+            for node in sorted(crowd, key=lambda node: (self._rank(node, health)[0], crowd[node], node.id)):
                 if (node in shown or focus.type == Kind.BUNDLE) and counts[node.type] < MOST_IN_COLUMN:
                     counts[node.type] += 1
                     ring.append(node)

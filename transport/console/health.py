@@ -12,6 +12,7 @@ from logic_actors.solver.requests import Check, Hypothesis
 from transport.console.api import Json
 
 SOLVE_SECONDS = 2
+INSISTED_SECONDS = 20
 REST_FACTOR = 4
 """After a check, the session is left alone for this many times as long, however fast its rules change."""
 TROUBLE = ("conflict", "fail", "missing", "changed", "unknown")
@@ -73,19 +74,20 @@ class HealthChecks:
         health = self._latest.get(session.model, Health())
         return replace(health, is_current=health.revision == session.revision)
 
-    async def checked(self, session: Session) -> Health:
+    async def checked(self, session: Session, insist: bool) -> Health:
+        """A person may `insist` on a new and longer try."""
         model, started = session.model, time.monotonic()
-        if not self.known(session).is_current and started >= self._rest_until.get(model, 0):
-            self._latest[model] = await _check(session)
+        if insist or (not self.known(session).is_current and started >= self._rest_until.get(model, 0)):
+            self._latest[model] = await _check(session, INSISTED_SECONDS if insist else SOLVE_SECONDS)
             self._rest_until[model] = time.monotonic() + REST_FACTOR * (time.monotonic() - started)
         return self.known(session)
 
 
-async def _check(session: Session) -> Health:
+async def _check(session: Session, seconds: float) -> Health:
     if not any(map(session.model.count, (Kind.BUNDLE, Kind.RULE, Kind.EXPECTATION))):
         return Health(session.revision)
     try:
-        result = (await session.solve(Check(Hypothesis(), level=2), SOLVE_SECONDS)).result
+        result = (await session.solve(Check(Hypothesis(), level=2), seconds)).result
     except ToolError as error:
         return Health(session.revision, "unknown", error.message)
     rules = result["baseline"]

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import trio
 from starlette.requests import Request
@@ -31,6 +31,7 @@ class ModelApi:
     def __init__(self, service: Service) -> None:
         self._service = service
         self._checks = HealthChecks()
+        self._turns: WeakValueDictionary[str, trio.Lock] = WeakValueDictionary()
         self._graphs: WeakKeyDictionary[Model, tuple[int, Graph]] = WeakKeyDictionary()
 
     def routes(self) -> list[BaseRoute]:
@@ -41,14 +42,19 @@ class ModelApi:
             "graph": self._graph,
             "history": self._history,
         }
-        return [route("GET", f"/sessions/{{id}}/{name}", handler) for name, handler in views.items()]
+        looks = [route("GET", f"/sessions/{{id}}/{name}", handler) for name, handler in views.items()]
+        return [*looks, route("POST", "/sessions/{id}/health", self._health)]
 
     async def _visit(self, request: Request, look: Callable[[Session], Awaitable[T]]) -> T:
-        return await self._service.visit(await existing_session(self._service, request), look)
+        """One at a time, so that requests which pile up behind a long solve cannot fill the agents' queue."""
+        id = await existing_session(self._service, request)
+        async with self._turns.setdefault(id, trio.Lock()):
+            return await self._service.visit(id, look)
 
     async def _health(self, request: Request) -> Json:
         async def look(session: Session) -> Json:
-            return {"revision": session.revision, **(await self._checks.checked(session)).summary()}
+            health = await self._checks.checked(session, insist=request.method == "POST")
+            return {"revision": session.revision, **health.summary()}
 
         return await self._visit(request, look)
 

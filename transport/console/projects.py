@@ -56,7 +56,7 @@ class ProjectApi:
                 "checkpoints": [_checkpoint(checkpoint) for checkpoint in checkpoints[:limit]],
                 "memories": [_memory(memory) for memory in memories[:limit]],
                 "notes": [clipped(note.text, TEXT_CHARACTERS) for note in notes[:limit]],
-                "more": max(map(len, (checkpoints, memories, notes))) > limit,
+                "more": max(len(checkpoints), len(memories), len(notes)) > limit,
             }
 
         return await self._memory.run(read)

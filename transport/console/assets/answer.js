@@ -4,6 +4,7 @@ import { h } from "./dom.js";
 import { place } from "./format.js";
 import { banner, fields, itemLinks, problem, values } from "./widgets.js";
 
+const MOST_FAILURES = 5;
 const VERDICTS = {
   breaks: ["bad", "This breaks something"],
   conflict: ["bad", "Something is wrong, with or without the edit"],
@@ -22,12 +23,20 @@ export function answer(session, { ok, error, result, warnings = [] }) {
   const { candidate = {}, change = {}, affected = {}, because = {} } = result;
   const links = (ids) => ids?.length > 0 && itemLinks(session, ids);
   const shown = (model) => model && values(model);
-  const failing = Object.entries(result.expectations?.candidate ?? {}).filter(([, { status }]) => status === "fail");
+  const [before, after] = ["baseline", "candidate"].map((side) => new Map(Object.entries(result.expectations?.[side] ?? {})));
+  const failing = (side) => [...side.keys()].filter((id) => side.get(id).status === "fail");
+  const broken = failing(after).filter((id) => before.get(id)?.status === "pass");
+  const failure = (label) => (id) => [label, [links([id]), after.get(id).counterexample && [" when ", values(after.get(id).counterexample)]]];
+  // When there is a change to show, the rows below say all that the summary does.
+  const summary = (!result.change || result.verdict === "unknown") && h("p", result.summary);
   return h(
     "div.body",
-    banner(...VERDICTS[result.verdict], h("p", result.summary)),
+    banner(...VERDICTS[result.verdict], summary),
     fields(
-      ...failing.slice(0, 20).map(([id, { counterexample }]) => ["Fails", [links([id]), counterexample && [" when ", values(counterexample)]]]),
+      ...broken.slice(0, MOST_FAILURES).map(failure("Breaks")),
+      ["Also breaks", links(broken.slice(MOST_FAILURES))],
+      [result.change ? "Still fails" : "Fails", links(failing(after).filter((id) => !broken.includes(id)))],
+      ["Now passes", links(failing(before).filter((id) => after.get(id)?.status === "pass"))],
       ["Rules at odds", links(candidate.unsat_core)],
       ["Facts at odds", candidate.conflicting_facts?.join(", ")],
       ["Drop to repair", links(candidate.repair?.rules)],
@@ -38,7 +47,7 @@ export function answer(session, { ok, error, result, warnings = [] }) {
       ["Fails when", shown(result.counterexample)],
       ["Proved by", links(because.rules)],
       ["With the facts", because.facts?.join(", ")],
-      ["Concepts", links(affected.concepts?.map((concept) => concept.id ?? concept))],
+      ["Concepts", links(affected.concepts)],
       ["Code to look at", affected.code_bindings?.map((binding) => h("p", h("code", place(binding))))],
     ),
     warnings.map(({ message }) => h("p.notice", message)),

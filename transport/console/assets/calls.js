@@ -66,7 +66,7 @@ function subject(given) {
 }
 
 function outcome(response) {
-  if (!response?.ok) return badge("bad", response?.error?.code ?? "failed");
+  if (!response?.ok) return badge("bad", (response?.error?.code ?? "failed").replace(/^E_|_REQUEST$/g, "").replace("_", " ").toLowerCase());
   const verdict = response.result?.verdict ?? response.result?.status;
   if (verdict) return badge(Object.keys(TONES).find((tone) => TONES[tone].includes(verdict)) ?? "plain", verdict.replace("_", " "));
   return response.warnings?.length ? badge("warn", "warning") : h("span.muted", "ok");

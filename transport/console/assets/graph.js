@@ -58,7 +58,8 @@ function drawing(session, nodes, edges, centre) {
     lines.forEach((element, each) => element.classList.toggle("near", edges[each].includes(index)));
   }
   shapes.forEach((element, index) => {
-    for (const type of ["pointerenter", "focus"]) element.addEventListener(type, () => highlight(index));
+    element.addEventListener("pointerenter", () => highlight(index));
+    element.addEventListener("focus", () => element.matches(":focus-visible") && highlight(index));
     for (const type of ["pointerleave", "blur"]) element.addEventListener(type, () => highlight(null));
   });
   return picture;

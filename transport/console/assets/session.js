@@ -10,7 +10,7 @@ import { follow, refresh } from "./live.js";
 import { sessionLink } from "./route.js";
 import { rules } from "./rules.js";
 import { whatIf } from "./what-if.js";
-import { banner, confirmFirst, empty, heading, itemLinks, values } from "./widgets.js";
+import { action, banner, confirmFirst, empty, heading, itemLinks, values } from "./widgets.js";
 
 const TABS = new Map([
   ["rules", ["Rules", rules]],
@@ -32,6 +32,8 @@ export function sessionPage(session, tab, signal) {
     refresh(); // The other views mark items from this verdict.
     return describe(session, health);
   }
+  // The tab asks first, so that it need not wait for the solver.
+  const content = TABS.get(tab)?.[1](session, signal) ?? empty("There is no such tab");
   follow({ signal, session, into: verdict, show, load: () => get(`sessions/${encodeURIComponent(session)}/health`, {}, signal) });
 
   const tabLink = ([name, [title]]) => h("a", { href: sessionLink(session, name), "aria-current": name === tab && "page" }, title);
@@ -39,7 +41,7 @@ export function sessionPage(session, tab, signal) {
     heading(session, about, h("button", { onclick: () => reset(session) }, "Reset"), h("button", { onclick: () => erase(session) }, "Delete")),
     verdict,
     h("nav.tabs", { "aria-label": "Session" }, [...TABS].map(tabLink)),
-    TABS.get(tab)?.[1](session, signal) ?? empty("There is no such tab"),
+    content,
   ];
 }
 
@@ -59,8 +61,17 @@ function describe(session, { state, conflict, failing, undecided, passing, reaso
     case "consistent":
       return banner("plain", "The rules agree", h("p", "There is no expectation, so no edit can be proved safe yet. Agents add one with ", h("code", "logic_set_expectation"), "."), note);
     default:
-      return banner("warn", "Undecided", h("p", reason), note);
+      return banner("warn", "Undecided", h("p", reason === "timeout" ? "The solver ran out of time." : reason), note, tryLonger(session));
   }
+}
+
+function tryLonger(session) {
+  const outcome = h("span");
+  const insist = action(outcome, async () => {
+    const { state } = await post(`sessions/${encodeURIComponent(session)}/health`).finally(refresh);
+    return state === "unknown" && "Still undecided.";
+  });
+  return h("div.actions", h("button.small", { onclick: insist, title: "The session's agents wait meanwhile" }, "Try for 20 s"), outcome);
 }
 
 function reset(session) {

@@ -1,0 +1,87 @@
+"""`check_bindings` against a real session, and the time limit on programs."""
+
+import sys
+
+import pytest
+
+from sidecar import logicar
+from sidecar.logicar import BindingCheck, Failure, Settings
+
+
+def binding(id, excerpt, line=1, path="a.py", **more):
+    fields = {"path": path, "from": {"line": line}, "line_excerpt": excerpt, "related_rule_ids": ["r"], **more}
+    return {"op": "set_code_binding", "id": id, "set": {**fields, "motivation": "why"}}
+
+
+@pytest.fixture
+async def check(agent, tmp_path):
+    """`check(meanwhile)` runs one check. `meanwhile()` is awaited just before each of its writes."""
+    await agent.rules(r="x > 0")
+    (tmp_path / "a.py").write_text("one = 1\ntwo = 2\n")
+
+    async def run(meanwhile=None):
+        async def call(name, arguments):
+            if name == "logic_apply" and meanwhile:
+                await meanwhile()
+            return await agent.call(name, **arguments)
+
+        return await BindingCheck(tmp_path, call).run()
+
+    return run
+
+
+async def items(agent):
+    return {item["id"]: item for item in (await agent.ok("logic_list", show=["code_bindings"], limit=1000))["items"]}
+
+
+async def test_it_moves_marks_and_clears_in_one_revision(agent, check):
+    ops = [
+        binding("healed", "one = 1", stale="changed"),
+        binding("moved", "two = 2", stale="missing"),
+        binding("edited", "two = 3"),
+        binding("gone", "x", path="b.py"),
+        binding("bare", None, path="b.py", stale="missing"),
+    ]
+    revision = (await agent.ok("logic_apply", ops=ops))["revision"]
+    assert await check() == {"checked": 4, "moved": ["moved"], "stale": ["edited", "gone"]}
+    found = await items(agent)
+    stale = {id: item["stale"] for id, item in found.items() if "stale" in item}
+    assert stale == {"edited": "changed", "gone": "missing", "bare": "missing"} and found["moved"]["from"] == {
+        "line": 2
+    }
+    assert await check() == {"checked": 4, "moved": [], "stale": ["edited", "gone"]}
+    assert (await agent.ok("logic_history"))["revision"] == revision + 1
+
+
+async def test_it_pages_through_more_bindings_than_one_list_holds(agent, check):
+    await agent.ok("logic_apply", ops=[binding(f"b{n}", "two = 2") for n in range(1050)])
+    assert len((await check())["moved"]) == 1050
+    assert (await agent.ok("logic_read", id="b999"))["item"]["from"] == {"line": 2}
+
+
+@pytest.mark.parametrize("bystanders", [0, 30])
+async def test_what_an_agent_changed_meanwhile_is_judged_afresh(agent, check, bystanders):
+    await agent.ok("logic_apply", ops=[binding(id, "two = 2") for id in ("kept", "repointed", "removed")])
+    edits = [binding(f"a{n}", "one = 1") for n in range(bystanders)]
+    edits = [[*edits, binding("repointed", "one = 1"), {"op": "remove_code_binding", "id": "removed"}]]
+
+    async def meanwhile():
+        if edits:
+            await agent.ok("logic_apply", ops=edits.pop())
+
+    assert await check(meanwhile) == {"checked": 2, "moved": ["kept"], "stale": []}
+    found = await items(agent)
+    assert (found["kept"]["from"], found["repointed"]["from"]) == ({"line": 2}, {"line": 1}) and "removed" not in found
+
+
+async def test_it_gives_up_on_a_session_that_never_rests(agent, check):
+    await agent.ok("logic_apply", ops=[binding("b", "two = 2")])
+    bounds = iter(range(100))
+    with pytest.raises(Failure, match="kept changing"):
+        await check(lambda: agent.rules(busy=f"y > {next(bounds)}"))
+
+
+async def test_a_program_that_hangs_is_stopped(tmp_path, monkeypatch):
+    monkeypatch.setattr(logicar, "PROGRAM_SECONDS", 0.2)
+    result = await logicar.run_program([sys.executable, "-c", "import time; time.sleep(600)"], Settings(tmp_path, ""))
+    assert (result["ok"], result["error"]) == (False, "command_timeout")

@@ -1,0 +1,137 @@
+"""The downloaded file as a process, against a real server."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.server import cli, environment, wait_for
+
+CLIENTS = {
+    "codex": 'echo "codex $*" >> calls',
+    # Like the real one, it does not replace an entry.
+    "claude": """echo "claude $*" >> calls
+case $2 in
+add) if [ -e added ]; then echo "logic already exists" >&2; exit 1; fi; : > added ;;
+remove) /bin/rm added ;;
+list) echo "token $LOGIC_TOKEN"; exit 3 ;;
+esac""",
+}
+
+
+class Car:
+    def __init__(self, server, folder, *flags, admin=None, **env):
+        self.server, self.workdir, self.bin = server, folder / "my work", folder / "bin"
+        self.headers = {"Authorization": f"Bearer {admin}"} if admin else {}
+        self.workdir.mkdir(exist_ok=True)
+        self.bin.mkdir(exist_ok=True)
+        for name, script in CLIENTS.items():
+            (self.bin / name).write_text(f"#!/bin/sh\n{script}\n")
+            (self.bin / name).chmod(0o755)
+        file = folder / "logicar.py"
+        file.write_bytes(server.request("GET", "/agents/bootstrap/sidecar/logicar.py", None, self.headers)[1])
+        self.process = subprocess.Popen(
+            [sys.executable, file, "--workdir", self.workdir, "--remote", server.url, *flags],
+            env=environment(folder / "store", PATH=os.fspath(self.bin), **env),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+
+    def row(self):
+        def mine():
+            rows = json.loads(self.server.request("GET", "/supervisor/api/sidecars", None, self.headers)[1])["sidecars"]
+            return next((row for row in rows if row["connected"] and row["pid"] == self.process.pid), None)
+
+        return wait_for(mine)
+
+    def command(self, name, **args):
+        path = f"/supervisor/api/sidecars/{self.row()['instance_id']}/command"
+        status, body = self.server.request("POST", path, {"command": name, "args": args}, self.headers)
+        assert status == 200, body
+        return json.loads(body)["result"]["result"]
+
+    def end(self):
+        """Gives the exit code and all that it printed."""
+        output = self.process.communicate(timeout=60)[0]
+        return self.process.returncode, output
+
+
+@pytest.fixture
+def start(tmp_path):
+    cars = []
+
+    def start_one(server, *flags, **options):
+        cars.append(Car(server, tmp_path, *flags, **options))
+        return cars[-1]
+
+    yield start_one
+    for car in cars:
+        with car.process:
+            car.process.kill()
+
+
+def test_it_registers_each_client_in_its_own_syntax(server, start):
+    car = start(server)
+    assert car.command("add_tool", client="codex")["error"] == "missing_tool_url"
+    assert car.command("check_bindings")["error"] == "missing_session"
+    url = car.command("set_session", session="registered")["tool_url"]
+    assert json.loads((car.workdir / ".logic_mcp/logic_config.json").read_text())["ToolUrl"] == url
+    assert all(car.command("add_tool", client=client)["ok"] for client in ("codex", "claude", "claude"))
+    assert car.command("remove_tool", client="codex")["ok"]
+    add = f"claude mcp add --transport http logic {server.url}/sessions/registered/"
+    assert (car.workdir / "calls").read_text().splitlines() == [
+        f"codex mcp add logic --url {url}",
+        *[add, add, "claude mcp remove logic", add],
+        "codex mcp remove logic",
+    ]
+    failed = car.command("list_tools", client="claude")
+    assert (failed["error"], failed["exit_code"]) == ("command_failed", 3)
+    (car.bin / "codex").unlink()
+    assert car.command("list_tools", client="codex")["exit_code"] == 127
+    car.process.terminate()
+    status, output = car.end()
+    assert status == 0 and "Ready." in output
+
+
+def test_it_writes_cursor_rules_only_inside_its_folder(server, start, tmp_path):
+    car = start(server)
+    (tmp_path / "elsewhere").mkdir()
+    (car.workdir / ".cursor").symlink_to(tmp_path / "elsewhere")
+    assert car.command("write_bootstrap")["error"] == "bootstrap_write_failed"
+    assert list((tmp_path / "elsewhere").iterdir()) == []
+    (car.workdir / ".cursor").unlink()
+    written = car.command("write_bootstrap")["written_files"]
+    assert written and sorted(written) == sorted(f".cursor/rules/{f.name}" for f in car.workdir.glob(".cursor/rules/*"))
+
+
+def test_it_reconnects_with_its_token_and_checks_bindings_on_attaching(launch, start):
+    server = launch("--require-token")
+    admin, token = (cli(server.store, "token", *flags).stdout.strip() for flags in ([], ["--session", "car"]))
+    for flags, advice in (
+        (["--session", "car"], "--token"),
+        (["--session", "other", "--token", token], "another session"),
+    ):
+        status, output = start(server, *flags, admin=admin).end()
+        assert status == 1 and advice in output and token not in output and "Traceback" not in output
+
+    car, agent = start(server, "--session", "car", admin=admin, LOGIC_TOKEN=token), server.session("car", token=token)
+    assert car.command("write_bootstrap")["ok"]
+    assert car.command("list_tools", client="claude")["stdout"] == "token [token]\n"
+    agent.rules(r="x > 0")
+    fields = {
+        "path": "a.py",
+        "from": {"line": 1},
+        "line_excerpt": "x = 1",
+        "related_rule_ids": ["r"],
+        "motivation": "m",
+    }
+    agent.ok("logic_context_patch", ops=[{"op": "set_code_binding", "id": "b", "set": fields}])
+    (car.workdir / "a.py").write_text("\nx = 1\n")
+    id = car.row()["instance_id"]
+    server.stop()
+    server.start()
+    assert wait_for(lambda: car.row()["bindings"])["moved"] == 1 and car.row()["instance_id"] == id
+    assert agent.ok("logic_read", id="b")["item"]["from"] == {"line": 2}
