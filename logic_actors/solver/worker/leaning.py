@@ -22,7 +22,7 @@ def leans_on(
     book: Rulebook, conflict: Conflict, patch: Patch, until: float, claim: Sequence[Formula] = (), denied: bool = False
 ) -> list[Notice]:
     """`claim` is part of the conflict as it stands or, if `denied`, negated."""
-    warnings = []
+    warnings: list[Notice] = []
     for formula in conflict.formulas:
         if formula.defined is not None and formula.key.role in (Role.RULE, Role.PATCH) and len(warnings) < MOST_RAISING:
             verdict = judge_raising(book, formula, until, patch)

@@ -42,7 +42,7 @@ class Side:
         return self.conflict or (Conflict.unshrunk(self.outcome.core) if self.outcome.unsat else None)
 
     def render(self, level: int) -> dict[str, Any]:
-        side = {
+        side: dict[str, Any] = {
             "status": self.outcome.status.value,
             "reason": self.outcome.reason,
             "model": on_wire(self.outcome.values),
