@@ -61,6 +61,9 @@ class Session:
         """Takes in what other processes wrote. A failure is kept for whoever asks for the model."""
         if not (self._must_reload or self._store.has_moved()):
             return
+        if self.snapshotter.is_behind and not self._store.has_grown():
+            # If the journal was damaged just now, the last writes may be nowhere but in memory.
+            await self.snapshotter.save()
         try:
             require_first_spelling(self._surroundings.store, self.id)
             if self._store.notice_absence():
@@ -171,8 +174,8 @@ class Session:
             self._ids_ever_held.update(change.items)
 
     def _note_unsaved(self) -> None:
-        line = self._store.last
-        self.snapshotter.note(Unsaved(self._model, line, self._store.oldest) if line else None)
+        place = self._store.place
+        self.snapshotter.note(Unsaved(self._model, place) if place else None)
 
     def _distrust(self) -> None:
         self._must_reload = True

@@ -10,7 +10,6 @@ from logic_actors.actors.surroundings import Surroundings
 from logic_actors.errors import ToolError
 from logic_actors.model import Model
 from logic_actors.store import upkeep
-from logic_actors.store.journal import Line
 from logic_actors.store.paths import SessionPaths
 
 logger = logging.getLogger(__name__)
@@ -23,9 +22,7 @@ RETRY_SECONDS = 30
 
 class Unsaved(NamedTuple):
     model: Model
-    line: Line
-    """The journal's line for the model's revision."""
-    oldest: int
+    place: upkeep.Place
 
 
 class Snapshotter:
@@ -68,9 +65,7 @@ class Snapshotter:
             return True
         around, state = self._surroundings, unsaved.model.state()
         try:
-            await around.threads.run_upkeep(
-                upkeep.tidy, around.disk, self._paths, around.limits, state, unsaved.line, unsaved.oldest
-            )
+            await around.threads.run_upkeep(upkeep.tidy, around.disk, self._paths, around.limits, state, unsaved.place)
         except ToolError as error:
             logger.warning("The snapshot of %s will be tried again: %s", self._paths.folder, error)
             if error.details.get("format"):

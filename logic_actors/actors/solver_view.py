@@ -37,7 +37,7 @@ def trial_of(model: Model, change: Change) -> Trial | None:
         # To Python the facts `1` and `true` are equal.
         if new != old or (isinstance(new, Expected) and repr(new) != repr(old)):
             changes[id] = new
-    return Trial(changes, change.sorts) if changes or change.sorts is not None else None
+    return Trial(changes, change.sorts, whole=change.whole) if changes or change.sorts is not None else None
 
 
 def _logic(item: Item | None) -> Logic | None:

@@ -28,7 +28,7 @@ class Draft:
         self._indexes: dict[str, int] = {}
         self._bytes = 0
         self._sorts = model.sorts
-        self._reset = False
+        self._reset = self._whole = False
 
     def get(self, id: str) -> Item | None:
         return self._outcome.get(id)
@@ -60,7 +60,7 @@ class Draft:
             if old is None or old.canonical != item.canonical:
                 last = old.version if old else self._last_version(id)
                 self._set(id, replace(item, version=max(item.version, last + 1), created_at=self._now))
-        self._sorts = target.sorts
+        self._sorts, self._whole = target.sorts, True
 
     def reset(self) -> None:
         self.become(Model())
@@ -76,7 +76,8 @@ class Draft:
         if violation := next(self._outcome.violations(), None):
             error = ToolError(Code.INVALID_REQUEST, violation.message, violation.details)
             raise at_op(error, self._indexes.get(violation.culprit))
-        return Change(self._changed, None if self._sorts == self.model.sorts else self._sorts, self._reset)
+        sorts = None if self._sorts == self.model.sorts else self._sorts
+        return Change(self._changed, sorts, self._reset, self._whole)
 
     def blamed(self, error: ToolError) -> ToolError:
         """An error about the whole change, placed at the op that most likely caused it."""

@@ -32,6 +32,8 @@ class Change:
     """The inherited sorts, if they change."""
     reset: bool = False
     """Whether it removes every item, and forgets the removed ids too."""
+    whole: bool = False
+    """Whether it puts another whole model in place of this one, as a restore does. This is not stored."""
 
     def __bool__(self) -> bool:
         return bool(self.items) or self.sorts is not None or self.reset
@@ -119,8 +121,8 @@ class Model:
         if change.sorts is not None:
             self.sorts = change.sorts
         if change.reset:
-            for index in (self.items, self.retired, self._referrers, self._orders, *self._by_kind.values()):
-                index.clear()
+            self.items, self.retired, self._referrers, self._orders = {}, {}, {}, {}
+            self._by_kind = {kind: {} for kind in Kind}
             return
         if len(change.items) > _MOST_INSERTIONS:
             self._orders.clear()

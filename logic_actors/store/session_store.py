@@ -15,6 +15,7 @@ from logic_actors.store.disk import Disk, Stamp, store_error
 from logic_actors.store.journal import Entry, Line, Scan
 from logic_actors.store.paths import SessionPaths
 from logic_actors.store.recovery import Recovered, recover
+from logic_actors.store.upkeep import Place, deletions
 
 logger = logging.getLogger(__name__)
 
@@ -29,16 +30,27 @@ class SessionStore:
     def __init__(self, disk: Disk, paths: SessionPaths) -> None:
         self.disk = disk
         self.paths = paths
-        self.last: Line | None = None
+        self._last: Line | None = None
         """The journal's line for the model's revision. None if the journal has none, or cannot be continued."""
-        self.oldest = 0
-        """The revision that the journal starts from."""
+        self._oldest = 0
+        self._deletions = 0
         self._seen: _Seen | None = None
         self._continues = False
         self._snapshot_damaged = False
         self._torn = False
         self._lacks_newline = False
         self._name_synced = False
+
+    @property
+    def place(self) -> Place | None:
+        return Place(self._last, self._oldest, self._deletions) if self._last else None
+
+    def has_grown(self) -> bool:
+        """Whether the journal is longer than it was. Any other movement may be damage."""
+        with suppress(OSError):
+            now = self.disk.stamp(self.paths.journal)
+            return now is not None and self._last is not None and now.size > self._last.end
+        return False
 
     def has_moved(self) -> bool:
         try:
@@ -48,14 +60,14 @@ class SessionStore:
 
     def forget(self) -> None:
         """Makes the next `catch_up` read everything again."""
-        self._seen = self.last = None
+        self._seen = self._last = None
 
     def notice_absence(self) -> bool:
         """Whether the session has no files, which makes it empty. This needs no lock, and so creates none."""
         with suppress(OSError):
             if not (self.disk.stamp(self.paths.journal) or self.disk.stamp(self.paths.snapshot)):
                 self._stand_at_end(None)
-                self._seen, self.oldest, self._name_synced = _Seen(None, None), 0, False
+                self._seen, self._oldest, self._name_synced = _Seen(None, None), 0, False
                 return True
         return False
 
@@ -64,7 +76,7 @@ class SessionStore:
 
         After a refusal, `has_moved` is false until one of the files changes.
         """
-        seen, last = self._seen, self.last
+        seen, last = self._seen, self._last
         self.forget()
         try:
             now = self._look()
@@ -72,13 +84,13 @@ class SessionStore:
                 entries = self._follow(last, seen.journal, now.journal) if seen and last and now.journal else None
                 news = self._reload() if entries is None else entries
             except ToolError as refusal:
-                self.last = None
+                self._last = None
                 self._seen = now if refusal.code is Code.STORE else None
                 raise
         except OSError as error:
             self.forget()
             raise store_error("read", self.paths.folder, error) from None
-        self._seen = now._replace(snapshot=None) if self.last else now
+        self._seen = now._replace(snapshot=None) if self._last else now
         return news
 
     def append(self, model: Model, entry: Entry) -> None:
@@ -89,7 +101,7 @@ class SessionStore:
         except OSError as error:
             self.forget()
             raise store_error("write", self.paths.journal, error) from None
-        end = self.last.end if self.last else 0
+        end = self._last.end if self._last else 0
         separator = b"\n" * self._lacks_newline
         try:
             with self.disk.opened(self.paths.journal, os.O_WRONLY | os.O_APPEND) as descriptor:
@@ -102,13 +114,13 @@ class SessionStore:
         except OSError as error:
             self._note_own_write()
             raise store_error("write", self.paths.journal, error) from None
-        self.last = journal.line_of(text, end + len(separator), self.paths.journal)
+        self._last = journal.line_of(text, end + len(separator), self.paths.journal)
         self._lacks_newline = False
         self._note_own_write()
 
     def _look(self) -> _Seen:
         stamp = self.disk.stamp
-        return _Seen(stamp(self.paths.journal), None if self.last else stamp(self.paths.snapshot))
+        return _Seen(stamp(self.paths.journal), None if self._last else stamp(self.paths.snapshot))
 
     def _note_own_write(self) -> None:
         # If this fails the old stamp stays, which only makes the next call catch up.
@@ -122,7 +134,7 @@ class SessionStore:
             scan = journal.scan(self.disk, path, last.start)
         if scan is None or scan.damaged_line or scan.find(last) is None:
             scan = journal.scan(self.disk, path)
-            self.oldest, self._name_synced = scan.oldest, False
+            self._oldest, self._name_synced = scan.oldest, False
             if not scan.is_whole:
                 return None
         if (index := scan.find(last)) is None:
@@ -136,15 +148,16 @@ class SessionStore:
         if recovered.fault:
             logger.warning("%s %s. The session was recovered from its other file.", *recovered.fault)
         self._snapshot_damaged = recovered.fault is not None and recovered.fault[0] == self.paths.snapshot
-        self.oldest = recovered.scan.oldest if recovered.scan else recovered.model.revision
+        self._oldest = recovered.scan.oldest if recovered.scan else recovered.model.revision
         self._name_synced = False
         self._stand_at_end(recovered.scan)
         return recovered
 
     def _stand_at_end(self, scan: Scan | None) -> None:
-        self.last = scan.lines[-1] if scan and scan.lines else None
+        self._last = scan.lines[-1] if scan and scan.lines else None
+        self._deletions = deletions(self.paths)
         self._continues = scan is not None
-        self._torn = scan is not None and scan.size > (self.last.end if self.last else 0)
+        self._torn = scan is not None and scan.size > (self._last.end if self._last else 0)
         self._lacks_newline = scan is not None and scan.lacks_newline
 
     def _prepare(self, model: Model) -> None:
@@ -155,7 +168,7 @@ class SessionStore:
         if not self._continues:
             self._start_journal(model)
         if self._torn:
-            end = self.last.end if self.last else 0
+            end = self._last.end if self._last else 0
             disk.keep_copy(paths.journal, "torn", end)
             with disk.opened(paths.journal, os.O_WRONLY) as descriptor:
                 disk.truncate(descriptor, end)
@@ -185,7 +198,7 @@ class SessionStore:
             logger.warning("The damaged %s is kept as %s.", path, disk.keep_copy(path, "damaged"))
         base = snapshot.encode(model.state()) if disk.stamp(self.paths.snapshot) or model.revision else b""
         disk.replace_file(path, [base])
-        self.last, self._continues = journal.line_of(base, 0, path), True
+        self._last, self._continues = journal.line_of(base, 0, path), True
 
     def _take_back(self, descriptor: int, end: int, cause: OSError) -> None:
         try:

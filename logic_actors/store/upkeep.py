@@ -9,6 +9,7 @@ import os
 import shutil
 import uuid
 from contextlib import suppress
+from typing import NamedTuple
 
 from logic_actors.limits import Limits
 from logic_actors.model.model import State
@@ -24,14 +25,35 @@ logger = logging.getLogger(__name__)
 _TRIM_LOCK_SECONDS = 1
 
 
-def tidy(disk: Disk, paths: SessionPaths, limits: Limits, state: State, line: Line, oldest: int) -> None:
-    """Writes the snapshot of `state`, whose journal line is `line`, and trims a journal that has grown long."""
+class Place(NamedTuple):
+    """Where a model stands in the files."""
+
+    line: Line
+    """The journal's line for its revision."""
+    oldest: int
+    """The revision that the journal starts from."""
+    deletions: int
+
+
+def deletions(paths: SessionPaths) -> int:
+    """How often the session has been deleted, which its lock file's length counts."""
+    try:
+        return os.path.getsize(paths.lock)
+    except OSError:
+        return 0
+
+
+def tidy(disk: Disk, paths: SessionPaths, limits: Limits, state: State, place: Place) -> None:
+    """Writes the snapshot of `state`, and trims a journal that has grown long."""
     with FileLock(paths.upkeep_lock, limits.lock_seconds):
+        if deletions(paths) != place.deletions or not os.path.isdir(paths.folder):
+            return
+        keep = limits.history_revisions
         try:
-            _save(disk, paths, state, line)
-            if state.revision - oldest >= 2 * limits.history_revisions and _trim(disk, paths, limits.history_revisions):
+            _save(disk, paths, state, place.line)
+            if state.revision - place.oldest >= 2 * keep and _trim(disk, paths, keep):
                 # The snapshot records where its line ends.
-                _save(disk, paths, state, line)
+                _save(disk, paths, state, place.line)
         except OSError as error:
             raise store_error("update", paths.snapshot, error, "The journal still holds every write.") from None
 
@@ -43,6 +65,7 @@ def delete(disk: Disk, paths: SessionPaths, limits: Limits) -> bool:
     doomed = os.path.join(paths.store, f".deleted-{uuid.uuid4().hex}")
     with FileLock(paths.upkeep_lock, limits.lock_seconds), FileLock(paths.lock, limits.lock_seconds):
         try:
+            os.truncate(paths.lock, deletions(paths) + 1)
             disk.replace(paths.folder, doomed)
         except FileNotFoundError:
             return False
@@ -59,7 +82,6 @@ def delete(disk: Disk, paths: SessionPaths, limits: Limits) -> bool:
 def _save(disk: Disk, paths: SessionPaths, state: State, line: Line) -> None:
     found = _locate(disk, paths.journal, line)
     if found is None:
-        # The session was deleted or replaced, and must not be brought back.
         return
     if (old := snapshot.read_bytes(disk, paths.snapshot)) is not None:
         frame = frames.unseal(old, paths.snapshot)
@@ -80,14 +102,19 @@ def _keep_foreign(disk: Disk, path: str, text: bytes) -> None:
 
 
 def _locate(disk: Disk, path: str, line: Line) -> Line | None:
-    """Where the line is now: a trim may have moved it."""
+    """Where the line is now: a trim may have moved it. None if the journal has gone on without it.
+
+    If the journal has lost it, the model in memory is the only copy of that revision, and is saved all the same.
+    """
     try:
         if _is_in_place(disk, path, line):
             return line
         scan = journal.scan(disk, path)
     except FileNotFoundError:
-        return None
-    return None if (index := scan.find(line)) is None else scan.lines[index]
+        return line
+    if (index := scan.find(line)) is not None:
+        return scan.lines[index]
+    return line if scan.highest < line.revision or scan.damaged_line else None
 
 
 def _is_in_place(disk: Disk, path: str, line: Line) -> bool:

@@ -62,7 +62,21 @@ async def test_a_deleted_session_is_not_brought_back_by_a_late_snapshot(tmp_path
         await one.rules(a="x > 0")
         assert [session.id for session in await two.service.sessions()] == ["test"]
         await two.service.delete_session("test")
-    assert os.listdir(tmp_path) == [".locks"]
+        assert os.listdir(tmp_path) == [".locks"] and await two.ids() == []
+    assert os.listdir(one.folder) == ["log.jsonl"]
+
+
+@pytest.mark.parametrize("damage", [None, b"", b"x > 0"], ids=["removed", "emptied", "altered"])
+async def test_a_journal_damaged_before_the_snapshot_is_made_up_for_from_memory(agent, damage):
+    await agent.rules(a="x > 0", b="x < 9")
+    journal = agent.folder / "journal.jsonl"
+    if damage is None:
+        journal.unlink()
+    else:
+        journal.write_bytes(damage and journal.read_bytes().replace(damage, b"x > 5"))
+    await agent.rules(c="x != 3")
+    async with open_agent(agent.service.store) as other:
+        assert await other.ids() == ["a", "b", "c"] and await status(other, x=1) == "sat"
 
 
 async def test_a_held_lock_makes_a_write_busy_and_lets_reads_go_on(tmp_path):

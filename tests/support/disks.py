@@ -152,5 +152,5 @@ class Writer:
 
     def tidy(self) -> None:
         state = self.model().state()
-        if self._store.last:
-            upkeep.tidy(self._store.disk, self.paths, self._limits, state, self._store.last, self._store.oldest)
+        if self._store.place:
+            upkeep.tidy(self._store.disk, self.paths, self._limits, state, self._store.place)

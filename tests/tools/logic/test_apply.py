@@ -87,6 +87,13 @@ async def test_a_reset_and_a_restore_can_both_be_undone(agent):
     ]
 
 
+async def test_a_restore_may_go_back_to_before_a_definition(agent):
+    await agent.rules(a="x <= most")
+    await agent.declare("(define-fun most () Int 10)")
+    await agent.ok("logic_apply", restore_revision=1)
+    assert await agent.ids() == ["a"]
+
+
 async def test_a_checkpoints_model_can_be_taken_over(agent):
     await agent.rules(a="x > 0")
     checkpoint = (await agent.ok("checkpoint", project="shop", task="Model the retries"))["checkpoint"]
