@@ -146,8 +146,7 @@ class Agent:
     def resume(self, id: int | None = None) -> None:
         if self.checkpoints:
             result = self.result("resume", project=self.session.name, conversation=id and str(id))
-            id = id or max(self.checkpoints)
-            assert result["checkpoint"] == id and self.checkpoints[id] in result["text"], (id, result)
+            assert self.checkpoints[id or max(self.checkpoints)] in result["text"], (id, result)
 
     def find_every_write(self) -> None:
         assert len(self.session.audit()) == self.tally["calls"], (

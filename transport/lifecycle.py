@@ -6,6 +6,7 @@ import logging
 import os
 import resource
 import signal
+import sys
 import threading
 from collections.abc import Awaitable, Callable
 from pathlib import Path
@@ -35,6 +36,8 @@ def run_server(store: Path, limits: Limits, serve: Serve, log_level: str = "warn
     _raise_open_files_limit()
     # What is imported lives as long as the process. Frozen, it no longer lengthens each full collection.
     gc.freeze()
+    # Beside a thread that loads a large session, the event loop waits this long after each of its system calls.
+    sys.setswitchinterval(0.0005)
     trio.run(_run, store, limits, serve)
 
 
@@ -57,16 +60,16 @@ async def _run(store: Path, limits: Limits, serve: Serve) -> None:
 
     # Under nohup a hang-up is ignored, and must stay so.
     hang_up = [] if signal.getsignal(signal.SIGHUP) is signal.SIG_IGN else [signal.SIGHUP]
-    with trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, *hang_up) as signals:
+    ending = [signal.SIGTERM, signal.SIGINT, *hang_up]
+    # The receiver puts these back as it ends. A repeated signal would otherwise turn a clean stop into a kill.
+    for number in ending:
+        signal.signal(number, signal.SIG_IGN)
+    with trio.open_signal_receiver(*ending) as signals:
         async with open_service(store, limits) as service, trio.open_nursery() as nursery:
             nursery.start_soon(stop_on_signal)
             nursery.start_soon(hurry_the_end)
             await serve(service, stopping)
             nursery.cancel_scope.cancel()
-        # Leaving the receiver would raise a repeated signal again, and turn a clean stop into a kill.
-        with trio.move_on_after(0.001):
-            async for _ in signals:
-                pass
 
 
 def _exit_now() -> None:

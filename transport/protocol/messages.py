@@ -42,6 +42,7 @@ class Request:
 
 def decode(data: bytes) -> Any:
     """Raises ValueError, with the place. Lone surrogates and deep nesting count as faults, as they do in the SDK."""
+    # Not in a thread, however large: a JSON parser holds the GIL throughout, and this one takes about 10 ms a MB.
     return pydantic_core.from_json(data)
 
 

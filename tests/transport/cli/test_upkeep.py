@@ -89,7 +89,7 @@ def test_doctor_finds_a_sound_store_and_an_absent_one_sound(store, tmp_path):
 
 
 def test_doctor_names_every_problem_with_advice_and_changes_nothing(store, monkeypatch):
-    ruined = [store / "shop/session.json", store / "shop/journal.jsonl", *store.glob(".memory/*.sqlite*")]
+    ruined = [store / "shop/session.json", store / "shop/journal.jsonl", store / ".memory/memory.db"]
     for file in ruined:
         file.write_bytes(b"ruined\n" * 1000)
     (store / "shop/log.jsonl").chmod(0o644)
