@@ -91,7 +91,11 @@ class Graph:
                     counts[node.type] += 1
                     ring.append(node)
             chosen += ring
-        return chosen
+        # A name that joins nothing to anything is clutter, unless the focus mentions it.
+        kept = set(chosen)
+        joining = {node: self._neighbours.get(node, set()) & kept for node in chosen if node.type == NAME}
+        kept -= {name for name, users in joining.items() if len(users) < 2 and focus not in (name, *users)}
+        return [node for node in chosen if node in kept]
 
     def _rank(self, node: Node, health: Health) -> tuple[float, int, str]:
         return rank(self._items[node], health) if node in self._items else (float("inf"), 0, node.id)

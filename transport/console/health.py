@@ -14,7 +14,8 @@ from transport.console.api import Json
 SOLVE_SECONDS = 2
 INSISTED_SECONDS = 20
 REST_FACTOR = 4
-"""After a check, the session is left alone for this many times as long, however fast its rules change."""
+"""After a solve, the session is left alone for this many times as long, however fast its rules change."""
+MOST_FAILURES = 3
 TROUBLE = ("conflict", "fail", "missing", "changed", "unknown")
 """The marks that need attention, worst first."""
 
@@ -54,7 +55,8 @@ class Health:
             "state": state,
             "outdated": not self.is_current,
             "conflict": sorted(self.conflict),
-            "failing": failing,
+            "failures": failing[:MOST_FAILURES],
+            "failing": len(failing),
             "undecided": len(undecided),
             "passing": len(having("pass")),
             "reason": self.reason or next((each.get("reason", "") for each in undecided), ""),
@@ -79,7 +81,7 @@ class HealthChecks:
         model, started = session.model, time.monotonic()
         if insist or (not self.known(session).is_current and started >= self._rest_until.get(model, 0)):
             self._latest[model] = await _check(session, INSISTED_SECONDS if insist else SOLVE_SECONDS)
-            self._rest_until[model] = time.monotonic() + REST_FACTOR * (time.monotonic() - started)
+            self._rest_until[model] = time.monotonic() + REST_FACTOR * min(time.monotonic() - started, SOLVE_SECONDS)
         return self.known(session)
 
 

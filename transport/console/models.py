@@ -32,6 +32,7 @@ class ModelApi:
         self._service = service
         self._checks = HealthChecks()
         self._turns: WeakValueDictionary[str, trio.Lock] = WeakValueDictionary()
+        self._in_check: dict[str, Session] = {}
         self._graphs: WeakKeyDictionary[Model, tuple[int, Graph]] = WeakKeyDictionary()
 
     def routes(self) -> list[BaseRoute]:
@@ -51,24 +52,38 @@ class ModelApi:
         async with self._turns.setdefault(id, trio.Lock()):
             return await self._service.visit(id, look)
 
+    async def _glance(self, request: Request, look: Callable[[Session], T]) -> T:
+        """While the actor is in our own check, which takes seconds on a large model, that model stands still."""
+
+        async def visit(session: Session) -> T:
+            return look(session)
+
+        if session := self._in_check.get(request.path_params["id"]):
+            return look(session)
+        return await self._visit(request, visit)
+
     async def _health(self, request: Request) -> Json:
         async def look(session: Session) -> Json:
-            health = await self._checks.checked(session, insist=request.method == "POST")
+            self._in_check[session.id] = session
+            try:
+                health = await self._checks.checked(session, insist=request.method == "POST")
+            finally:
+                del self._in_check[session.id]
             return {"revision": session.revision, **health.summary()}
 
         return await self._visit(request, look)
 
     async def _items(self, request: Request) -> Json:
-        async def look(session: Session) -> tuple[list[Item], Health]:
+        def look(session: Session) -> tuple[list[Item], Health]:
             return list(session.model.items.values()), self._checks.known(session)
 
-        items, health = await self._visit(request, look)
+        items, health = await self._glance(request, look)
         query, kind = (request.query_params.get(name, "") for name in ("q", "kind"))
         offset, limit = whole(request, "offset", 0, 0, len(items)), whole(request, "limit", 50, 1, 200)
         return await trio.to_thread.run_sync(page_of, items, health, query, kind, offset, limit)
 
     async def _item(self, request: Request) -> Json:
-        async def look(session: Session) -> Json:
+        def look(session: Session) -> Json:
             model, health = session.model, self._checks.known(session)
             item = _live(model, request.query_params.get("id", ""))
             linked = sorted({*model.referrers(item.id), *(id for _, id in item.links())})
@@ -80,10 +95,10 @@ class ModelApi:
                 "linked_count": len(linked),
             }
 
-        return await self._visit(request, look)
+        return await self._glance(request, look)
 
     async def _graph(self, request: Request) -> Json:
-        async def look(session: Session) -> tuple[Model, int, list[Item], Health, Node | None]:
+        def look(session: Session) -> tuple[Model, int, list[Item], Health, Node | None]:
             model, focus = session.model, None
             if id := request.query_params.get("focus"):
                 focus = Node(_live(model, id).type, id)
@@ -91,7 +106,7 @@ class ModelApi:
                 focus = Node(NAME, name)
             return model, model.revision, list(model.items.values()), self._checks.known(session), focus
 
-        model, revision, items, health, focus = await self._visit(request, look)
+        model, revision, items, health, focus = await self._glance(request, look)
         built, graph = self._graphs.get(model, (None, None))
         if graph is None or built != revision:
             graph = await trio.to_thread.run_sync(Graph, items)

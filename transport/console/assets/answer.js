@@ -23,10 +23,16 @@ export function answer(session, { ok, error, result, warnings = [] }) {
   const { candidate = {}, change = {}, affected = {}, because = {} } = result;
   const links = (ids) => ids?.length > 0 && itemLinks(session, ids);
   const shown = (model) => model && values(model);
-  const [before, after] = ["baseline", "candidate"].map((side) => new Map(Object.entries(result.expectations?.[side] ?? {})));
+  const [before, after] = ["baseline", "candidate"].map(
+    (side) => new Map(Object.entries(result.expectations?.[side] ?? {})),
+  );
   const failing = (side) => [...side.keys()].filter((id) => side.get(id).status === "fail");
-  const broken = failing(after).filter((id) => before.get(id)?.status === "pass");
-  const failure = (label) => (id) => [label, [links([id]), after.get(id).counterexample && [" when ", values(after.get(id).counterexample)]]];
+  const failingAfter = (status) => failing(after).filter((id) => before.get(id)?.status === status);
+  const broken = failingAfter("pass");
+  const failure = (label) => (id) => [
+    label,
+    [links([id]), after.get(id).counterexample && [" when ", values(after.get(id).counterexample)]],
+  ];
   // When there is a change to show, the rows below say all that the summary does.
   const summary = (!result.change || result.verdict === "unknown") && h("p", result.summary);
   return h(
@@ -35,7 +41,8 @@ export function answer(session, { ok, error, result, warnings = [] }) {
     fields(
       ...broken.slice(0, MOST_FAILURES).map(failure("Breaks")),
       ["Also breaks", links(broken.slice(MOST_FAILURES))],
-      [result.change ? "Still fails" : "Fails", links(failing(after).filter((id) => !broken.includes(id)))],
+      [result.change ? "Still fails" : "Fails", links(failingAfter("fail"))],
+      ["Now fails", links(failingAfter("unknown"))],
       ["Now passes", links(failing(before).filter((id) => after.get(id)?.status === "pass"))],
       ["Rules at odds", links(candidate.unsat_core)],
       ["Facts at odds", candidate.conflicting_facts?.join(", ")],

@@ -34,7 +34,9 @@ export function callFeed(session, signal, limit = 30) {
       while (drawn.has(key)) key += "+";
       drawn.set(key, before.get(key) ?? row(call, session === null));
     }
-    return calls.length ? [...drawn.values()] : empty("No calls yet", h("p", "Each tool call shows here as it is answered."));
+    return calls.length
+      ? [...drawn.values()]
+      : empty("No calls yet", h("p", "Each tool call shows here as it is answered."));
   }
 
   const reload = follow({ signal, into, session, paused, show, load: () => get("calls", { session, limit }, signal) });
@@ -49,7 +51,12 @@ function row({ session_id, time, call, response, request_duration_ms }, withSess
       "summary",
       { "data-key": `${session_id} ${time} ${name}` },
       clock(time),
-      h("span.what", withSession && h("span.chip", session_id), h("code", name), h("span.muted", subject(call.arguments))),
+      h(
+        "span.what",
+        withSession && h("span.chip", session_id),
+        h("code", name),
+        h("span.muted", subject(call.arguments)),
+      ),
       outcome(response),
     ),
     h("h3", "Arguments"),
@@ -61,13 +68,33 @@ function row({ session_id, time, call, response, request_duration_ms }, withSess
 
 function subject(given) {
   const patched = Object.keys(given?.hypothesis?.patch?.set_rules ?? {}).join(", ");
-  const choices = [given?.id, given?.approach, given?.claim, patched, given?.query, given?.task, given?.text, given?.project];
+  const choices = [
+    given?.id,
+    given?.approach,
+    given?.claim,
+    patched,
+    given?.query,
+    given?.task,
+    given?.text,
+    given?.project,
+  ];
   return choices.find((choice) => typeof choice === "string" && choice) ?? "";
 }
 
 function outcome(response) {
-  if (!response?.ok) return badge("bad", (response?.error?.code ?? "failed").replace(/^E_|_REQUEST$/g, "").replace("_", " ").toLowerCase());
+  if (!response?.ok)
+    return badge(
+      "bad",
+      (response?.error?.code ?? "failed")
+        .replace(/^E_|_REQUEST$/g, "")
+        .replace("_", " ")
+        .toLowerCase(),
+    );
   const verdict = response.result?.verdict ?? response.result?.status;
-  if (verdict) return badge(Object.keys(TONES).find((tone) => TONES[tone].includes(verdict)) ?? "plain", verdict.replace("_", " "));
+  if (verdict)
+    return badge(
+      Object.keys(TONES).find((tone) => TONES[tone].includes(verdict)) ?? "plain",
+      verdict.replace("_", " "),
+    );
   return response.warnings?.length ? badge("warn", "warning") : h("span.muted", "ok");
 }

@@ -29,11 +29,14 @@ export function updateAges() {
 export function clock(when) {
   const date = toDate(when);
   const today = date.toDateString() === new Date().toDateString();
-  const text = today ? date.toLocaleTimeString("en-GB") : date.toLocaleDateString("en", { month: "short", day: "numeric" });
+  const text = today
+    ? date.toLocaleTimeString("en-GB")
+    : date.toLocaleDateString("en", { month: "short", day: "numeric" });
   return h("time", { title: date.toLocaleString() }, text);
 }
 
-const KEYWORDS = "and|or|not|if|else|in|implies|xor|True|False|true|false|assert|forall|exists|declare-\\w+|define-\\w+";
+const KEYWORDS =
+  "and|or|not|if|else|in|implies|xor|True|False|true|false|assert|forall|exists|declare-\\w+|define-\\w+";
 const TOKEN = new RegExp(`("[^"\\n]*"|'[^'\\n]*')|(?<![\\w.])(\\d[\\d_.]*)|\\b(${KEYWORDS})\\b`);
 const TOKEN_CLASSES = [null, "string", "number", "keyword"];
 const MOST_COLOURED = 5000;
@@ -50,5 +53,12 @@ export function place({ path, from, to }) {
   return `${path}:${from.line}${to && to.line !== from.line ? `–${to.line}` : ""}`;
 }
 
-const KINDS = { bundle: "Bundle", rule: "Rule", expectation: "Expectation", concept: "Concept", code_binding: "Code", name: "Name" };
+const KINDS = {
+  bundle: "Bundle",
+  rule: "Rule",
+  expectation: "Expectation",
+  concept: "Concept",
+  code_binding: "Code",
+  name: "Name",
+};
 export const kindName = (type) => KINDS[type];

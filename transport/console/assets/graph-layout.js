@@ -2,7 +2,7 @@
 
 export const NODE_HEIGHT = 30;
 const ROW = 42;
-const GAP = 58;
+const GAPS = 232; // Shared between the columns.
 const MARGIN = 18;
 const TOP = 46;
 const SWEEPS = 8;
@@ -22,20 +22,32 @@ export function layOut(nodes, edges) {
     boxes[a].neighbours.push(boxes[b]);
     boxes[b].neighbours.push(boxes[a]);
   }
-  const columns = COLUMNS.map((column) => ({ ...column, boxes: boxes.filter(({ node }) => column.types.includes(node.type)) })).filter((column) => column.boxes.length);
+  const columns = COLUMNS.map((column) => ({
+    ...column,
+    boxes: boxes.filter(({ node }) => column.types.includes(node.type)),
+  })).filter((column) => column.boxes.length);
   const rows = Math.max(...columns.map((column) => column.boxes.length));
 
+  const gap = GAPS / Math.max(1, columns.length - 1);
   let x = MARGIN;
   for (const column of columns) {
     column.x = x;
-    column.boxes.forEach((box, row) => Object.assign(box, { x, width: column.width, y: ((row + 0.5) * rows * ROW) / column.boxes.length }));
-    x += column.width + GAP;
+    column.boxes.forEach((box, row) =>
+      Object.assign(box, { x, width: column.width, y: ((row + 0.5) * rows * ROW) / column.boxes.length }),
+    );
+    x += column.width + gap;
   }
   for (let sweep = 0; sweep < SWEEPS; sweep++) {
     for (const column of sweep % 2 ? columns.toReversed() : columns) settle(column.boxes, (rows - 1) * ROW);
   }
   for (const box of boxes) box.y += TOP;
-  return { columns, boxes, paths: edges.map(([a, b]) => path(boxes[a], boxes[b])), width: x - GAP + MARGIN, height: TOP + rows * ROW + 6 };
+  return {
+    columns,
+    boxes,
+    paths: edges.map(([a, b]) => path(boxes[a], boxes[b])),
+    width: x - gap + MARGIN,
+    height: TOP + rows * ROW + 6,
+  };
 }
 
 // Each box moves towards the mean height of its neighbours, as far as the boxes above and below allow.
@@ -45,9 +57,13 @@ function settle(boxes, lowest) {
   const pushedDown = [];
   const pushedUp = [];
   order.forEach(({ y }, row) => (pushedDown[row] = Math.max(y, (pushedDown[row - 1] ?? -Infinity) + ROW)));
-  for (let row = order.length - 1; row >= 0; row--) pushedUp[row] = Math.min(order[row].y, (pushedUp[row + 1] ?? Infinity) - ROW);
+  for (let row = order.length - 1; row >= 0; row--)
+    pushedUp[row] = Math.min(order[row].y, (pushedUp[row + 1] ?? Infinity) - ROW);
   order.forEach(({ box }, row) => {
-    box.y = Math.min(Math.max((pushedDown[row] + pushedUp[row]) / 2, row * ROW), lowest - (order.length - 1 - row) * ROW);
+    box.y = Math.min(
+      Math.max((pushedDown[row] + pushedUp[row]) / 2, row * ROW),
+      lowest - (order.length - 1 - row) * ROW,
+    );
   });
 }
 

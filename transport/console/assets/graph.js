@@ -13,21 +13,34 @@ const CHARACTER_WIDTH = 7.3;
 
 export function graph(session, signal) {
   const into = h("div");
-  const search = idInput(session, "", { type: "search", placeholder: "Centre on an item  ( / )", "aria-label": "Centre on an item" });
+  const search = idInput(session, "", {
+    type: "search",
+    placeholder: "Centre on an item  ( / )",
+    "aria-label": "Centre on an item",
+  });
 
   function centre(event) {
     event.preventDefault();
     location.assign(sessionLink(session, "graph", { focus: search.input.value.trim() }));
   }
 
-  const load = () => get(`sessions/${encodeURIComponent(session)}/graph`, { focus: param("focus"), name: param("name") }, signal);
+  const load = () =>
+    get(`sessions/${encodeURIComponent(session)}/graph`, { focus: param("focus"), name: param("name") }, signal);
   follow({ signal, session, into, load, show: (data) => show(session, data) });
   return h("section.card", h("header", h("form.grow", { onsubmit: centre }, search.elements)), into);
 }
 
 function show(session, { nodes, edges, total, focus }) {
   if (!nodes.length) {
-    return empty("Nothing to draw yet", h("p", "Rules appear here with the names they share. Agents link them to concepts and code with ", h("code", "logic_context_patch"), "."));
+    return empty(
+      "Nothing to draw yet",
+      h(
+        "p",
+        "Rules appear here with the names they share. Agents link them to concepts and code with ",
+        h("code", "logic_context_patch"),
+        ".",
+      ),
+    );
   }
   const centre = nodes[focus];
   const items = nodes.filter((node) => node.type !== "name").length;
@@ -35,21 +48,38 @@ function show(session, { nodes, edges, total, focus }) {
     h("div.canvas", drawing(session, nodes, edges, centre)),
     h(
       "footer",
-      h("span.muted", centre ? ["The nearest to ", h("code", centre.id), `: ${items} of ${number(total)} items.`] : "Choose anything to see only what is near it."),
-      centre && centre.type !== "name" && h("a.button.small", { href: sessionLink(session, "rules", { item: centre.id }) }, "Details"),
-      (param("focus") || param("name")) && h("a.button.small", { href: sessionLink(session, "graph") }, "Back to the start"),
+      h(
+        "span.muted",
+        centre
+          ? ["The nearest to ", h("code", centre.id), `: ${items} of ${number(total)} items.`]
+          : "Choose anything to see only what is near it.",
+      ),
+      centre &&
+        centre.type !== "name" &&
+        h("a.button.small", { href: sessionLink(session, "rules", { item: centre.id }) }, "Details"),
+      (param("focus") || param("name")) &&
+        h("a.button.small", { href: sessionLink(session, "graph") }, "Back to the start"),
     ),
   ];
 }
 
 function drawing(session, nodes, edges, centre) {
   const { columns, boxes, paths, width, height } = layOut(nodes, edges);
-  const lines = paths.map((d, index) => svg(edges[index].some((end) => nodes[end].type === "name") ? "path.mention" : "path", { d }));
+  const lines = paths.map((d, index) =>
+    svg(edges[index].some((end) => nodes[end].type === "name") ? "path.mention" : "path", { d }),
+  );
   const shapes = boxes.map((box) => shape(session, box, box.node === centre));
   const titles = columns.map(({ title, x }) => svg("text.column", { x: x + 2, y: 27 }, title));
   // In the order of the drawing, so that Tab runs down each column.
   const reading = boxes.map((_, index) => index).sort((a, b) => boxes[a].x - boxes[b].x || boxes[a].y - boxes[b].y);
-  const picture = svg("svg.graph", { viewBox: `0 0 ${width} ${height}`, width, height, role: "group", "aria-label": "Graph" }, titles, lines, reading.map((index) => shapes[index]));
+  const picture = svg(
+    "svg.graph",
+    { viewBox: `0 0 ${width} ${height}`, width, height, role: "group", "aria-label": "Graph" },
+    titles,
+    lines,
+    reading.map((index) => shapes[index]),
+  );
+  picture.style.minWidth = `${Math.min(width, 720)}px`; // Any smaller, and it scrolls so as to stay legible.
 
   function highlight(index) {
     const near = new Set(edges.filter((edge) => edge.includes(index)).flat()).add(index);

@@ -10,7 +10,8 @@ import { empty } from "./widgets.js";
 
 export function history(session, signal) {
   const into = h("section.card");
-  const load = () => get(`sessions/${encodeURIComponent(session)}/history`, { id: param("id"), cursor: param("cursor") }, signal);
+  const load = () =>
+    get(`sessions/${encodeURIComponent(session)}/history`, { id: param("id"), cursor: param("cursor") }, signal);
   follow({ signal, session, into, load, show: (data) => show(session, data) });
   return into;
 }
@@ -19,8 +20,17 @@ function show(session, { entries = [], next_cursor }) {
   const id = param("id");
   const go = (title, params) => h("a.button.small", { href: changed(params), "data-key": title }, title);
   return [
-    h("header", h("h2", id ? ["Revisions of ", h("code", id)] : "Revisions"), id && go("All items", { id: "", cursor: "" })),
-    entries.length ? h("ol.timeline", entries.map((each) => entry(session, each, id))) : empty("No revisions", h("p", "Every write that changes something is kept here, and can be undone.")),
+    h(
+      "header",
+      h("h2", id ? ["Revisions of ", h("code", id)] : "Revisions"),
+      id && go("All items", { id: "", cursor: "" }),
+    ),
+    entries.length
+      ? h(
+          "ol.timeline",
+          entries.map((each) => entry(session, each, id)),
+        )
+      : empty("No revisions", h("p", "Every write that changes something is kept here, and can be undone.")),
     entries.length > 0 &&
       h(
         "footer",
@@ -33,6 +43,16 @@ function show(session, { entries = [], next_cursor }) {
 
 function entry(session, { revision, time, tool, changed: ids = [], changed_count, item }, only) {
   const chips = ids.map((id) => h("a.chip", { href: sessionLink(session, "history", { id }) }, id));
-  const what = only ? (item ? statement(item) : h("p.muted", "Removed")) : h("span.chips", chips, changed_count > ids.length && h("span.muted", `and ${changed_count - ids.length} more`));
-  return h("li", h("span.revision", revision), h("code", tool), h("div", what, item?.motivation && h("p.muted", item.motivation.rationale)), ago(time));
+  const what = only
+    ? item
+      ? statement(item)
+      : h("p.muted", "Removed")
+    : h("span.chips", chips, changed_count > ids.length && h("span.muted", `and ${changed_count - ids.length} more`));
+  return h(
+    "li",
+    h("span.revision", revision),
+    h("code", tool),
+    h("div", what, item?.motivation && h("p.muted", item.motivation.rationale)),
+    ago(time),
+  );
 }

@@ -27,7 +27,8 @@ export function itemPanel(session, signal) {
     location.assign(changed({ item: "" }));
   }
 
-  const load = async () => (param("item") ? get(`sessions/${encodeURIComponent(session)}/item`, { id: param("item") }, signal) : null);
+  const load = async () =>
+    param("item") ? get(`sessions/${encodeURIComponent(session)}/item`, { id: param("item") }, signal) : null;
   follow({ signal, session, into, load, show });
   document.addEventListener("keydown", closeOnEscape, { signal });
   return into;
@@ -36,9 +37,13 @@ export function itemPanel(session, signal) {
 /** What an item says, from its fields at `full` detail. */
 export function statement(item) {
   if (item.type === "concept") return h("p", h("strong", item.concept), ": ", item.meaning);
-  if (item.type === "code_binding") return [h("p", h("code", place(item))), item.line_excerpt && h("pre", item.line_excerpt)];
+  if (item.type === "code_binding")
+    return [h("p", h("code", place(item))), item.line_excerpt && h("pre", item.line_excerpt)];
   if (item.type !== "expectation") return h("pre", ruleText(item.content));
-  return h("pre", item.claim ? [h("span.muted", `${item.kind} `), ruleText(item.claim)] : `${item.a_ref} ${item.kind} ${item.b_ref}`);
+  return h(
+    "pre",
+    item.claim ? [h("span.muted", `${item.kind} `), ruleText(item.claim)] : `${item.a_ref} ${item.kind} ${item.b_ref}`,
+  );
 }
 
 function describe(session, { item, mark, counterexample, linked, linked_count }) {

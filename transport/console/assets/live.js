@@ -54,7 +54,10 @@ export function follow({ signal, into, load, show, session = null, paused = () =
   async function draw() {
     urgent = false;
     const asked = location.hash;
-    const outcome = await load(signal).then((data) => ({ data }), ({ message }) => ({ message }));
+    const outcome = await load(signal).then(
+      (data) => ({ data }),
+      ({ message }) => ({ message }),
+    );
     const text = JSON.stringify([asked, outcome]);
     if (signal.aborted || asked !== location.hash || text === shown) return;
     shown = text;
@@ -68,7 +71,9 @@ export function follow({ signal, into, load, show, session = null, paused = () =
   }
 
   const concerns = (id) => session === null || id === null || id === session;
-  events.addEventListener("change", ({ detail }) => concerns(detail) && !document.hidden && !paused() && run(), { signal });
+  events.addEventListener("change", ({ detail }) => concerns(detail) && !document.hidden && !paused() && run(), {
+    signal,
+  });
   window.addEventListener("hashchange", now, { signal });
   run();
   return now;

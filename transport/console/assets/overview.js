@@ -14,13 +14,21 @@ const MOST_ROWS = 50;
 export function overview(signal) {
   const into = h("div");
   follow({ signal, into, load, show });
-  return [heading("Overview", "What the agents on this store are doing."), h("div.split.even", card("Sessions", into), callFeed(null, signal))];
+  return [
+    heading("Overview", "What the agents on this store are doing."),
+    h("div.split.even", card("Sessions", into), callFeed(null, signal)),
+  ];
 }
 
 async function load(signal) {
   const { sessions } = await get("sessions", {}, signal);
   const latest = sessions.toSorted(byActivity).slice(0, MOST_ROWS);
-  const rows = latest.map((each) => ({ id: each.session_id, calls: each.calls_last_hour, last: each.last_activity_iso, active: isActive(each) }));
+  const rows = latest.map((each) => ({
+    id: each.session_id,
+    calls: each.calls_last_hour,
+    last: each.last_activity_iso,
+    active: isActive(each),
+  }));
   return { rows, more: sessions.length - rows.length };
 }
 
@@ -40,5 +48,8 @@ function show({ rows, more }) {
       h("td.figure", number(calls)),
       h("td.muted.tight", active ? badge("good", "active") : ago(last)),
     );
-  return [table(["Session", "Calls this hour", "Last call"], rows.map(row)), more > 0 && h("footer.muted", `The sidebar's search finds the ${number(more)} older ones.`)];
+  return [
+    table(["Session", "Calls, last hour", "Last call"], rows.map(row)),
+    more > 0 && h("footer.muted", `The sidebar's search finds the ${number(more)} older ones.`),
+  ];
 }

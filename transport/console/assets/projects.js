@@ -7,22 +7,60 @@ import { follow } from "./live.js";
 import { changed, link, param } from "./route.js";
 import { badge, banner, card, empty, fields, heading, table } from "./widgets.js";
 
-const SECTIONS = { blockers: "Blockers", failed: "Dead ends", verified: "Verified", decisions: "Decisions", questions: "Questions", notes: "Notes", files: "Files", commands: "Commands" };
+const SECTIONS = {
+  blockers: "Blockers",
+  failed: "Dead ends",
+  verified: "Verified",
+  decisions: "Decisions",
+  questions: "Questions",
+  notes: "Notes",
+  files: "Files",
+  commands: "Commands",
+};
 const MOST_ROWS = 1000;
 
 export function projects(name, signal) {
   const into = h("div.stack");
   const limit = () => Number.parseInt(param("limit")) || (name ? 20 : 100);
-  const more = () => limit() < MOST_ROWS && h("div", h("a.button", { href: changed({ limit: Math.min(limit() * 4, MOST_ROWS) }), "data-key": "more" }, "Show more"));
+  const more = () =>
+    limit() < MOST_ROWS &&
+    h(
+      "div",
+      h("a.button", { href: changed({ limit: Math.min(limit() * 4, MOST_ROWS) }), "data-key": "more" }, "Show more"),
+    );
   const opened = new Map();
   const load = () => get(name ? "project" : "projects", { name, limit: limit() }, signal);
-  follow({ signal, into, load, show: (data) => [name ? showProject(data, opened) : showList(data), data.more && more()] });
-  return [heading(name ?? "Projects", name ? "What the next agent learns when it resumes." : "Memory belongs to projects, and every session shares it."), into];
+  follow({
+    signal,
+    into,
+    load,
+    show: (data) => [name ? showProject(data, opened) : showList(data), data.more && more()],
+  });
+  return [
+    heading(
+      name ?? "Projects",
+      name ? "What the next agent learns when it resumes." : "Memory belongs to projects, and every session shares it.",
+    ),
+    into,
+  ];
 }
 
 function showList({ projects }) {
   if (!projects.length) {
-    return h("section.card", empty("No project is on record", h("p", "One appears when an agent calls ", h("code", "checkpoint"), " or ", h("code", "remember"), ". Ask yours to leave a checkpoint before it stops.")));
+    return h(
+      "section.card",
+      empty(
+        "No project is on record",
+        h(
+          "p",
+          "One appears when an agent calls ",
+          h("code", "checkpoint"),
+          " or ",
+          h("code", "remember"),
+          ". Ask yours to leave a checkpoint before it stops.",
+        ),
+      ),
+    );
   }
   const row = ({ name, task, checkpoints, memories, queued, active }) =>
     h(
@@ -43,10 +81,19 @@ function showProject({ checkpoints, memories, notes }, opened) {
     next ? banner("plain", "Next step", h("p", next)) : null,
     h(
       "div.split",
-      card("Checkpoints", checkpoints.length ? checkpoints.map((each, index) => checkpoint(each, opened, index === 0)) : none("No checkpoints", "checkpoint")),
+      card(
+        "Checkpoints",
+        checkpoints.length
+          ? checkpoints.map((each, index) => checkpoint(each, opened, index === 0))
+          : none("No checkpoints", "checkpoint"),
+      ),
       h(
         "div.stack",
-        notes.length > 0 && card("Notes that no checkpoint holds yet", notes.map((note) => h("p.memory", note))),
+        notes.length > 0 &&
+          card(
+            "Notes that no checkpoint holds yet",
+            notes.map((note) => h("p.memory", note)),
+          ),
         card("Memories", memories.length ? memories.map(memory) : none("No memories", "remember")),
       ),
     ),
@@ -57,7 +104,13 @@ function checkpoint({ id, time, agent, successor, auto, task, intent, state, nex
   return h(
     "details.checkpoint",
     { open: opened.get(id) ?? isLatest, ontoggle: ({ target }) => opened.set(id, target.open) },
-    h("summary", { "data-key": `checkpoint ${id}` }, h("span.id.grow", task || `Checkpoint ${id}`), auto && badge("warn", "unverified"), h("span.muted", ago(time))),
+    h(
+      "summary",
+      { "data-key": `checkpoint ${id}` },
+      h("span.id.grow", task || `Checkpoint ${id}`),
+      auto && badge("warn", "unverified"),
+      h("span.muted", ago(time)),
+    ),
     h(
       "div.body",
       fields(
@@ -66,7 +119,13 @@ function checkpoint({ id, time, agent, successor, auto, task, intent, state, nex
         ["State", state],
         ["Next", next],
         ...Object.entries(SECTIONS).map(([kind, title]) => [title, entries[kind] && section(kind, entries[kind])]),
-        ["Rules", rules > 0 && [`${counted(rules, "rule")} kept. Load them with `, h("code", `logic_apply {"from_checkpoint": ${id}}`)]],
+        [
+          "Rules",
+          rules > 0 && [
+            `${counted(rules, "rule")} kept. Load them with `,
+            h("code", `logic_apply {"from_checkpoint": ${id}}`),
+          ],
+        ],
       ),
     ),
   );
@@ -74,7 +133,8 @@ function checkpoint({ id, time, agent, successor, auto, task, intent, state, nex
 
 function section(kind, { shown, count }) {
   const isLiteral = kind === "files" || kind === "commands";
-  const entry = ({ text, claim }) => h("li", isLiteral ? h("code", text) : text, claim && [" ", h("span.chip", ruleText(claim))]);
+  const entry = ({ text, claim }) =>
+    h("li", isLiteral ? h("code", text) : text, claim && [" ", h("span.chip", ruleText(claim))]);
   return h("ul.entries", shown.map(entry), count > shown.length && h("li.muted", `and ${count - shown.length} more`));
 }
 
@@ -82,6 +142,12 @@ function memory({ id, kind, text, visibility, disputed, time }) {
   return h(
     "div.memory",
     h("p", text),
-    h("p.chips.muted", `#${id} · ${kind} ·`, ago(time), visibility !== "normal" && badge("plain", visibility), disputed && h("a", { href: link(["review"]) }, badge("warn", "disputed"))),
+    h(
+      "p.chips.muted",
+      `#${id} · ${kind} ·`,
+      ago(time),
+      visibility !== "normal" && badge("plain", visibility),
+      disputed && h("a", { href: link(["review"]) }, badge("warn", "disputed")),
+    ),
   );
 }

@@ -15,24 +15,47 @@ export function review(signal) {
     action(outcome, async () => {
       await post(`review/${queued.id}`, { decision }).finally(refresh);
       outcome.focus({ preventScroll: true }); // Its button is about to go.
-      return decision === "accept" ? `#${queued.id} replaces #${live.id}.` : `#${queued.id} is discarded, and #${live.id} stays.`;
+      return decision === "accept"
+        ? `#${queued.id} replaces #${live.id}.`
+        : `#${queued.id} is discarded, and #${live.id} stays.`;
     });
 
   function dispute({ queued, live }) {
-    const button = (decision, label) => h(decision === "accept" ? "button.primary" : "button", { onclick: decide(decision, { queued, live }), "data-key": `${decision} ${queued.id}` }, label);
+    const button = (decision, label) =>
+      h(
+        decision === "accept" ? "button.primary" : "button",
+        { onclick: decide(decision, { queued, live }), "data-key": `${decision} ${queued.id}` },
+        label,
+      );
     return card(
       h("h2", live.project ? h("a", { href: link(["projects", live.project]) }, live.project) : "All projects"),
-      h("div.body", h("div.versus", side("On record", live), side("New", queued)), h("div.actions", button("accept", "Accept the new one"), button("reject", "Reject it"))),
+      h(
+        "div.body",
+        h("div.versus", side("On record", live), side("New", queued)),
+        h("div.actions", button("accept", "Accept the new one"), button("reject", "Reject it")),
+      ),
     );
   }
 
   function show({ disputes, total }) {
-    if (!total) return h("section.card", empty("Nothing to review", h("p", "When an agent remembers something that contradicts a memory on record, it waits here for you.")));
-    return [disputes.map(dispute), total > disputes.length && h("p.muted", `${total - disputes.length} more wait behind these.`)];
+    if (!total)
+      return h(
+        "section.card",
+        empty(
+          "Nothing to review",
+          h("p", "When an agent remembers something that contradicts a memory on record, it waits here for you."),
+          h("p", "Imported transcripts are reviewed with ", h("code", "logic-actors review --candidates"), "."),
+        ),
+      );
+    return [
+      disputes.map(dispute),
+      total > disputes.length && h("p.muted", `${total - disputes.length} more wait behind these.`),
+    ];
   }
 
   follow({ signal, into, show, load: () => get("review", {}, signal) });
   return [heading("Review", "Until you choose, agents see the memory on record, marked as disputed.", outcome), into];
 }
 
-const side = (title, { id, text, agent, time }) => h("div", h("p.muted", h("strong", title), ` · #${id} · ${agent} · `, ago(time)), h("blockquote", text));
+const side = (title, { id, text, agent, time }) =>
+  h("div", h("p.muted", h("strong", title), ` · #${id} · ${agent} · `, ago(time)), h("blockquote", text));

@@ -10,7 +10,14 @@ import { changed, param, replace } from "./route.js";
 import { empty, kind, markBadge, markOf } from "./widgets.js";
 
 const PAGE = 50;
-const FILTERS = { "": "All", rule: "Rules", expectation: "Expectations", bundle: "Bundles", concept: "Concepts", code_binding: "Code" };
+const FILTERS = {
+  "": "All",
+  rule: "Rules",
+  expectation: "Expectations",
+  bundle: "Bundles",
+  concept: "Concepts",
+  code_binding: "Code",
+};
 
 export function rules(session, signal) {
   const into = h("div");
@@ -21,12 +28,23 @@ export function rules(session, signal) {
     "aria-label": "Filter the items",
     oninput: () => replace({ q: search.value, page: "" }),
   });
-  window.addEventListener("hashchange", () => document.activeElement !== search && (search.value = param("q")), { signal });
+  window.addEventListener("hashchange", () => document.activeElement !== search && (search.value = param("q")), {
+    signal,
+  });
 
   const page = () => Math.max(1, Number.parseInt(param("page")) || 1);
-  const load = () => get(`sessions/${encodeURIComponent(session)}/items`, { q: param("q"), kind: param("kind"), offset: (page() - 1) * PAGE, limit: PAGE }, signal);
+  const load = () =>
+    get(
+      `sessions/${encodeURIComponent(session)}/items`,
+      { q: param("q"), kind: param("kind"), offset: (page() - 1) * PAGE, limit: PAGE },
+      signal,
+    );
   follow({ signal, session, into, load, show });
-  return h("div.split", h("section.card.items", h("header", search), into), h("div.side", itemPanel(session, signal), callFeed(session, signal)));
+  return h(
+    "div.split",
+    h("section.card.items", h("header", search), into),
+    h("div.side", itemPanel(session, signal), callFeed(session, signal)),
+  );
 }
 
 function show({ items, counts, total, offset }) {
@@ -34,15 +52,32 @@ function show({ items, counts, total, offset }) {
   if (!all && !param("q")) {
     return empty(
       "Nothing is recorded here",
-      h("p", "Ask your agent to record what the code does as rules, and what must stay true as expectations. For instance:"),
-      h("blockquote", "Read the retry logic, record its rules with the logic tools, and check that we can never pass the gateway's deadline."),
+      h(
+        "p",
+        "Ask your agent to record what the code does as rules, and what must stay true as expectations. For instance:",
+      ),
+      h(
+        "blockquote",
+        "Read the retry logic, record its rules with the logic tools, and check that we can never pass the gateway's deadline.",
+      ),
     );
   }
   const filter = ([type, title]) =>
-    h("a", { href: changed({ kind: type, page: "" }), "data-key": `kind ${type}`, "aria-current": param("kind") === type && "true" }, title, h("span.muted", number(type ? (counts[type] ?? 0) : all)));
+    h(
+      "a",
+      {
+        href: changed({ kind: type, page: "" }),
+        "data-key": `kind ${type}`,
+        "aria-current": param("kind") === type && "true",
+      },
+      title,
+      h("span.muted", number(type ? (counts[type] ?? 0) : all)),
+    );
   return [
     h("nav.filters", { "aria-label": "Kinds" }, Object.entries(FILTERS).map(filter)),
-    items.length ? h("ul.rows", items.map(row)) : empty("Nothing matches", h("a", { href: changed({ q: "", kind: "", page: "" }) }, "Show everything")),
+    items.length
+      ? h("ul.rows", items.map(row))
+      : empty("Nothing matches", h("a", { href: changed({ q: "", kind: "", page: "" }) }, "Show everything")),
     total > PAGE && pager(offset, items.length, total),
   ];
 }
@@ -64,6 +99,12 @@ function row({ id, type, text, mark }) {
 
 function pager(offset, shown, total) {
   const page = offset / PAGE + 1;
-  const step = (title, to, exists) => exists && h("a.button.small", { href: changed({ page: to > 1 ? to : "" }), "data-key": title }, title);
-  return h("footer", h("span.muted", `${number(offset + 1)}–${number(offset + shown)} of ${number(total)}`), step("Previous", page - 1, page > 1), step("Next", page + 1, offset + shown < total));
+  const step = (title, to, exists) =>
+    exists && h("a.button.small", { href: changed({ page: to > 1 ? to : "" }), "data-key": title }, title);
+  return h(
+    "footer",
+    h("span.muted", `${number(offset + 1)}–${number(offset + shown)} of ${number(total)}`),
+    step("Previous", page - 1, page > 1),
+    step("Next", page + 1, offset + shown < total),
+  );
 }

@@ -24,7 +24,12 @@ const TABS = new Map([
 let last = { session: null };
 
 export function sessionPage(session, tab, signal) {
-  if (last.session !== session) last = { session, verdict: h("div.verdict", { role: "status" }, banner("plain", "Checking the rules")), about: h("span") };
+  if (last.session !== session)
+    last = {
+      session,
+      verdict: h("div.verdict", { role: "status" }, banner("plain", "Checking the rules")),
+      about: h("span"),
+    };
   const { verdict, about } = last;
 
   function show(health) {
@@ -34,34 +39,87 @@ export function sessionPage(session, tab, signal) {
   }
   // The tab asks first, so that it need not wait for the solver.
   const content = TABS.get(tab)?.[1](session, signal) ?? empty("There is no such tab");
-  follow({ signal, session, into: verdict, show, load: () => get(`sessions/${encodeURIComponent(session)}/health`, {}, signal) });
+  follow({
+    signal,
+    session,
+    into: verdict,
+    show,
+    load: () => get(`sessions/${encodeURIComponent(session)}/health`, {}, signal),
+  });
 
-  const tabLink = ([name, [title]]) => h("a", { href: sessionLink(session, name), "aria-current": name === tab && "page" }, title);
+  const tabLink = ([name, [title]]) =>
+    h("a", { href: sessionLink(session, name), "aria-current": name === tab && "page" }, title);
   return [
-    heading(session, about, h("button", { onclick: () => reset(session) }, "Reset"), h("button", { onclick: () => erase(session) }, "Delete")),
+    heading(
+      session,
+      about,
+      h("button", { onclick: () => reset(session) }, "Reset"),
+      h("button", { onclick: () => erase(session) }, "Delete"),
+    ),
     verdict,
     h("nav.tabs", { "aria-label": "Session" }, [...TABS].map(tabLink)),
     content,
   ];
 }
 
-function describe(session, { state, conflict, failing, undecided, passing, reason, outdated }) {
+function describe(session, { state, conflict, failures, failing, undecided, passing, reason, outdated }) {
   const note = outdated && h("p.muted", "The rules have changed since. They will be checked again shortly.");
   const failure = ({ id, counterexample, reason }) =>
-    h("p", itemLinks(session, [id]), counterexample ? [" fails when ", values(counterexample)] : ` fails${reason ? `: ${reason.replaceAll("_", " ")}` : ""}`);
+    h(
+      "p",
+      itemLinks(session, [id]),
+      counterexample
+        ? [" fails when ", values(counterexample)]
+        : ` fails${reason ? `: ${reason.replaceAll("_", " ")}` : ""}`,
+    );
   switch (state) {
     case "empty":
-      return banner("plain", "No rules yet", h("p", "Once there are some, this says whether they agree and whether every expectation holds."));
+      return banner(
+        "plain",
+        "No rules yet",
+        h("p", "Once there are some, this says whether they agree and whether every expectation holds."),
+      );
     case "conflict":
-      return banner("bad", "The rules contradict each other", h("p", "Nothing can be proved until one of these changes: ", itemLinks(session, conflict)), note);
+      return banner(
+        "bad",
+        "The rules contradict each other",
+        h("p", "Nothing can be proved until one of these changes: ", itemLinks(session, conflict)),
+        note,
+      );
     case "failing":
-      return banner("bad", `${counted(failing.length, "expectation")} of ${failing.length + undecided + passing} ${failing.length === 1 ? "fails" : "fail"}`, failing.slice(0, 3).map(failure), note);
+      return banner(
+        "bad",
+        `${counted(failing, "expectation")} of ${failing + undecided + passing} ${failing === 1 ? "fails" : "fail"}`,
+        failures.map(failure),
+        note,
+      );
     case "holds":
-      return banner("good", passing === 1 ? "The expectation holds" : `All ${counted(passing, "expectation")} hold`, h("p", "The rules agree, and the solver proved it."), note);
+      return banner(
+        "good",
+        passing === 1 ? "The expectation holds" : `All ${counted(passing, "expectation")} hold`,
+        h("p", "The rules agree, and the solver proved it."),
+        note,
+      );
     case "consistent":
-      return banner("plain", "The rules agree", h("p", "There is no expectation, so no edit can be proved safe yet. Agents add one with ", h("code", "logic_set_expectation"), "."), note);
+      return banner(
+        "plain",
+        "The rules agree",
+        h(
+          "p",
+          "There is no expectation, so no edit can be proved safe yet. Agents add one with ",
+          h("code", "logic_set_expectation"),
+          ".",
+        ),
+        note,
+      );
     default:
-      return banner("warn", "Undecided", h("p", reason === "timeout" ? "The solver ran out of time." : reason), note, tryLonger(session));
+      return banner(
+        "warn",
+        "Undecided",
+        h("p", reason === "timeout" ? "The solver ran out of time." : reason),
+        note,
+        tryLonger(session),
+      );
   }
 }
 
@@ -71,14 +129,21 @@ function tryLonger(session) {
     const { state } = await post(`sessions/${encodeURIComponent(session)}/health`).finally(refresh);
     return state === "unknown" && "Still undecided.";
   });
-  return h("div.actions", h("button.small", { onclick: insist, title: "The session's agents wait meanwhile" }, "Try for 20 s"), outcome);
+  return h(
+    "div.actions",
+    h("button.small", { onclick: insist, title: "The session's agents wait meanwhile" }, "Try for 20 s"),
+    outcome,
+  );
 }
 
 function reset(session) {
   const wipe = h("input", { type: "checkbox" });
   confirmFirst({
     title: `Reset ${session}?`,
-    detail: [h("p", "This removes all its rules, concepts and bindings. History stays, so an agent can restore them."), h("label.check", wipe, "Also delete the audit log, for good")],
+    detail: [
+      h("p", "This removes all its rules, concepts and bindings. History stays, so an agent can restore them."),
+      h("label.check", wipe, "Also delete the audit log, for good"),
+    ],
     verb: "Reset",
     work: () => post(`sessions/${encodeURIComponent(session)}/reset`, { wipe_logs: wipe.checked }).then(refresh),
   });
@@ -87,7 +152,10 @@ function reset(session) {
 function erase(session) {
   confirmFirst({
     title: `Delete ${session}?`,
-    detail: h("p", "Its rules, history and audit log go for good. Memories and checkpoints belong to projects, and stay."),
+    detail: h(
+      "p",
+      "Its rules, history and audit log go for good. Memories and checkpoints belong to projects, and stay.",
+    ),
     verb: "Delete",
     work: () => remove(`sessions/${encodeURIComponent(session)}`).then(() => location.assign("#/")),
   });

@@ -14,11 +14,22 @@ export const isActive = (session) => (session.last_activity_seconds_ago ?? Infin
 export function sidebar() {
   const signal = new AbortController().signal;
   const [sections, sessions] = [h("div.links"), h("div.links.sessions")];
-  const search = h("input", { type: "search", placeholder: "Find a session", "aria-label": "Find a session", hidden: true });
+  const search = h("input", {
+    type: "search",
+    placeholder: "Find a session",
+    "aria-label": "Find a session",
+    hidden: true,
+  });
   const connection = h("p.connection", { role: "status" }, "Connecting");
 
   follow({ signal, into: sections, load: loadCounts, show: showSections, restMs: REST_MS });
-  const reload = follow({ signal, into: sessions, load: () => loadSessions(search), show: showSessions, restMs: REST_MS });
+  const reload = follow({
+    signal,
+    into: sessions,
+    load: () => loadSessions(search),
+    show: showSessions,
+    restMs: REST_MS,
+  });
   search.addEventListener("input", reload);
   events.addEventListener("connection", ({ detail: isOpen }) => {
     connection.textContent = isOpen ? "Live" : "Offline, trying again";
@@ -31,13 +42,20 @@ export function sidebar() {
 
 // The links must stay when the server is away, so a count that cannot be had is left out.
 async function loadCounts() {
-  const [review, cars] = await Promise.all([get("review", { limit: 1 }), get("sidecars")].map((reply) => reply.catch(() => null)));
+  const [review, cars] = await Promise.all(
+    [get("review", { limit: 1 }), get("sidecars")].map((reply) => reply.catch(() => null)),
+  );
   return { waiting: review?.total, connected: cars?.sidecars.filter((car) => car.connected).length };
 }
 
 function showSections({ waiting, connected }) {
   const section = (name, title, extra) =>
-    h("a", { href: link(name ? [name] : []), "aria-current": current().path[0] === name && "page" }, h("span", title), extra);
+    h(
+      "a",
+      { href: link(name ? [name] : []), "aria-current": current().path[0] === name && "page" },
+      h("span", title),
+      extra,
+    );
   return [
     section(undefined, "Overview"),
     section("projects", "Projects"),
@@ -49,7 +67,9 @@ function showSections({ waiting, connected }) {
 async function loadSessions(search) {
   const { sessions } = await get("sessions");
   search.hidden = sessions.length < 10 && !search.value;
-  const found = sessions.filter(({ session_id }) => session_id.toLowerCase().includes(search.value.trim().toLowerCase()));
+  const found = sessions.filter(({ session_id }) =>
+    session_id.toLowerCase().includes(search.value.trim().toLowerCase()),
+  );
   const latest = new Set(found.toSorted(byActivity).slice(0, MOST_SESSIONS));
   const rows = found.filter((session) => latest.has(session)).map((session) => [session.session_id, isActive(session)]);
   return { rows, more: found.length - rows.length };

@@ -24,29 +24,59 @@ export function sidecars(signal) {
 
   const steady = ({ last_seen_epoch, disconnected_seconds_ago, ...row }) => row;
   follow({ signal, into, show, load: async () => (await get("sidecars", {}, signal)).sidecars.map(steady) });
-  return [heading("Sidecars", "The server cannot see your code. A sidecar runs beside it, and keeps the bindings true."), into];
+  return [
+    heading("Sidecars", "The server cannot see your code. A sidecar runs beside it, and keeps the bindings true."),
+    into,
+  ];
 }
 
 function howToStart() {
   const commands = `curl -O ${serverUrl}/agents/bootstrap/sidecar/logicar.py\nuv run logicar.py --remote ${serverUrl} --session my-project`;
-  return h("section.card", empty("No sidecar is connected", h("p", "Run this in the project's folder:"), shellCommand(commands)));
+  return h(
+    "section.card",
+    empty("No sidecar is connected", h("p", "Run this in the project's folder:"), shellCommand(commands)),
+  );
 }
 
 function sidecarCard({ instance_id, session_id }) {
   const key = (name) => ({ "data-key": `${instance_id} ${name}` });
   const [title, facts, output] = [h("header"), h("div"), h("div.output", { role: "status" })];
-  const session = h("input", { value: session_id, placeholder: "Session id", "aria-label": "Session id", spellcheck: "false", ...key("session") });
-  const client = h("select", { "aria-label": "Client", ...key("client") }, h("option", { value: "codex" }, "Codex"), h("option", { value: "claude" }, "Claude Code"));
+  const session = h("input", {
+    value: session_id,
+    placeholder: "Session id",
+    "aria-label": "Session id",
+    spellcheck: "false",
+    ...key("session"),
+  });
+  const client = h(
+    "select",
+    { "aria-label": "Client", ...key("client") },
+    h("option", { value: "codex" }, "Codex"),
+    h("option", { value: "claude" }, "Claude Code"),
+  );
 
   const send = (command, args = () => ({})) =>
-    action(output, async () => describe((await post(`sidecars/${encodeURIComponent(instance_id)}/command`, { command, args: args() })).result));
+    action(output, async () =>
+      describe((await post(`sidecars/${encodeURIComponent(instance_id)}/command`, { command, args: args() })).result),
+    );
   const button = (label, command, args) => h("button", { onclick: send(command, args), ...key(command) }, label);
   const chosen = () => ({ client: client.value });
   const controls = h(
     "fieldset",
     h("div.actions", button("Check bindings", "check_bindings"), button("Write Cursor rules", "write_bootstrap")),
-    h("form.actions", { onsubmit: send("set_session", () => ({ session: session.value.trim() })) }, session, h("button", key("attach"), "Attach")),
-    h("div.actions", client, button("Register", "add_tool", chosen), button("List", "list_tools", chosen), button("Unregister", "remove_tool", chosen)),
+    h(
+      "form.actions",
+      { onsubmit: send("set_session", () => ({ session: session.value.trim() })) },
+      session,
+      h("button", key("attach"), "Attach"),
+    ),
+    h(
+      "div.actions",
+      client,
+      button("Register", "add_tool", chosen),
+      button("List", "list_tools", chosen),
+      button("Unregister", "remove_tool", chosen),
+    ),
   );
 
   function update(row) {
@@ -56,10 +86,21 @@ function sidecarCard({ instance_id, session_id }) {
     fill(
       facts,
       fields(
-        ["Session", row.session_id ? h("a", { href: sessionLink(row.session_id, "rules", { kind: "code_binding" }) }, row.session_id) : "None. Attach it to one."],
+        [
+          "Session",
+          row.session_id
+            ? h("a", { href: sessionLink(row.session_id, "rules", { kind: "code_binding" }) }, row.session_id)
+            : "None. Attach it to one.",
+        ],
         ["Machine", [row.local, row.pid && `pid ${row.pid}`].filter(Boolean).join(", ")],
         row.connected ? ["Connected", ago(row.connected_at_epoch)] : ["Left", ago(row.disconnected_at_epoch)],
-        ["Bindings", bindings && [`${bindings.checked} checked, ${bindings.moved} moved, ${bindings.stale} stale, `, ago(bindings.epoch)]],
+        [
+          "Bindings",
+          bindings && [
+            `${bindings.checked} checked, ${bindings.moved} moved, ${bindings.stale} stale, `,
+            ago(bindings.epoch),
+          ],
+        ],
         ["Last command", row.last_command_name && [h("code", row.last_command_name), `: ${row.last_command_summary}`]],
       ),
     );
@@ -74,7 +115,10 @@ function describe({ command, ok, session, message, error, result }) {
     !ok && problem(message ?? error ?? "The command failed."),
     shell && h("pre", [`$ ${shell}`, stdout, stderr].filter(Boolean).join("\n")),
     ok && command === "set_session" && h("p", session ? `Attached to ${session}.` : "Detached."),
-    checked !== undefined && [h("p", `Checked ${counted(checked, "binding")}.`), fields(["Moved", links(moved)], ["Stale", links(stale)])],
+    checked !== undefined && [
+      h("p", `Checked ${counted(checked, "binding")}.`),
+      fields(["Moved", links(moved)], ["Stale", links(stale)]),
+    ],
     written_files && h("pre", written_files.map((file) => `wrote ${file}`).join("\n")),
   ];
 }

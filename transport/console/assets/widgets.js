@@ -9,15 +9,23 @@ export const badge = (tone, text) => h(`span.badge.${tone}`, text);
 export const kind = (type) => h(`span.kind.${type}`, kindName(type));
 export const problem = (message) => h("p.problem", { role: "alert" }, message);
 export const empty = (title, ...advice) => h("div.empty", h("h3", title), advice);
-export const card = (title, ...content) => h("section.card", h("header", typeof title === "string" ? h("h2", title) : title), content);
+export const card = (title, ...content) =>
+  h("section.card", h("header", typeof title === "string" ? h("h2", title) : title), content);
 export const heading = (title, about, ...actions) =>
   h("header.page", h("div", h("h1", title), h("p.muted", about)), h("div.actions", actions));
 
-const SIGNS = { good: "✓", bad: "✕", warn: "?", plain: "·" };
+const SIGNS = { good: "✓", bad: "✕", warn: "?", plain: "i" };
 export const banner = (tone, title, ...detail) =>
   h(`div.banner.${tone}`, h("span.sign", { "aria-hidden": "true" }, SIGNS[tone]), h("div", h("strong", title), detail));
 
-const MARKS = { conflict: ["bad", "in conflict"], fail: ["bad", "fails"], pass: ["good", "passes"], unknown: ["warn", "undecided"], changed: ["warn", "code changed"], missing: ["warn", "file missing"] };
+const MARKS = {
+  conflict: ["bad", "in conflict"],
+  fail: ["bad", "fails"],
+  pass: ["good", "passes"],
+  unknown: ["warn", "undecided"],
+  changed: ["warn", "code changed"],
+  missing: ["warn", "file missing"],
+};
 export const markOf = (mark) => MARKS[mark] ?? ["", ""];
 export const markBadge = (mark) => mark in MARKS && badge(...MARKS[mark]);
 
@@ -27,21 +35,41 @@ export function itemLinks(session, ids, total = ids.length) {
 }
 
 export const values = (model) =>
-  h("span.chips", Object.entries(model).map(([name, value]) => h("code.value", `${name} = `, h("b", valueText(value)))));
-const valueText = (value) => (typeof value === "string" && /^-?[\d./]+\??$/.test(value) ? value : JSON.stringify(value));
+  h(
+    "span.chips",
+    Object.entries(model).map(([name, value]) => h("code.value", `${name} = `, h("b", valueText(value)))),
+  );
+const valueText = (value) =>
+  typeof value === "string" && /^-?[\d./]+\??$/.test(value) ? value : JSON.stringify(value);
 
 /** A list of `[label, content]`. Rows with no content are left out. */
 export const fields = (...rows) =>
-  h("dl", rows.filter((row) => row?.[1]).map(([label, content]) => [h("dt", label), h("dd", content)]));
+  h(
+    "dl",
+    rows.filter((row) => row?.[1]).map(([label, content]) => [h("dt", label), h("dd", content)]),
+  );
 
 export const table = (headers, rows) =>
-  h("table", h("thead", h("tr", headers.map((header) => h("th", { scope: "col" }, header)))), h("tbody", rows));
+  h(
+    "table",
+    h(
+      "thead",
+      h(
+        "tr",
+        headers.map((header) => h("th", { scope: "col" }, header)),
+      ),
+    ),
+    h("tbody", rows),
+  );
 
 export function shellCommand(text) {
   async function copy({ target }) {
     getSelection().selectAllChildren(code);
     // Pages that are neither local nor https have no clipboard.
-    const copied = await navigator.clipboard?.writeText(text).then(() => true, () => false);
+    const copied = await navigator.clipboard?.writeText(text).then(
+      () => true,
+      () => false,
+    );
     target.textContent = copied ? "Copied" : "Selected";
   }
   const code = h("code", text);
@@ -69,7 +97,11 @@ export function confirmFirst({ title, detail, verb, work }) {
     h("h2", title),
     detail,
     outcome,
-    h("div.actions", h("button", { autofocus: true, onclick: () => dialog.close() }, "Cancel"), h("button.danger", { onclick: yes }, verb)),
+    h(
+      "div.actions",
+      h("button", { autofocus: true, onclick: () => dialog.close() }, "Cancel"),
+      h("button.danger", { onclick: yes }, verb),
+    ),
   );
   document.body.append(dialog);
   dialog.showModal();
