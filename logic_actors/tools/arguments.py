@@ -2,7 +2,7 @@
 
 import math
 from functools import cache
-from typing import Annotated, Any, ClassVar, NamedTuple, TypeAlias, TypeVar
+from typing import Annotated, Any, ClassVar, NamedTuple, TypeAlias, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, PlainValidator, ValidationError, WithJsonSchema, model_validator
 from pydantic_core import ErrorDetails
@@ -27,7 +27,8 @@ _WANTED = {
 
 class _Reader(NamedTuple):
     coerce: Coercion
-    required: bool
+    absent: tuple[object, ...]
+    """What clients send in place of leaving it out."""
     cap: int | None
 
 
@@ -60,7 +61,7 @@ class Arguments(BaseModel):
             if reader is None:
                 known = f"The arguments here are {listed(readers, 30)}" if readers else "None is taken here"
                 raise _BadArgument(str(name), f"is not an argument.{did_you_mean(str(name), readers)} {known}")
-            if value is None or (not reader.required and value in _ABSENT):
+            if value in reader.absent:
                 continue
             try:
                 clean[name] = reader.coerce(value) if reader.cap is None else _capped(reader.coerce(value), reader.cap)
@@ -75,8 +76,19 @@ def _readers(model: type[Arguments]) -> dict[str, _Reader]:
     for name, field in model.model_fields.items():
         caps = [constraint.le for constraint in field.metadata if name in _CAPPED and hasattr(constraint, "le")]
         wire_name = field.validation_alias if isinstance(field.validation_alias, str) else name
-        readers[wire_name] = _Reader(coercion_for(field.annotation), field.is_required(), caps[0] if caps else None)
+        absent = (None,) if field.is_required() else _ABSENT + _meaningless_when_empty(field.annotation)
+        readers[wire_name] = _Reader(coercion_for(field.annotation), absent, caps[0] if caps else None)
     return readers
+
+
+def _meaningless_when_empty(annotation: Any) -> tuple[object, ...]:
+    """Some clients fill in every list and object that a schema offers."""
+    choices = (annotation, *get_args(annotation))
+    if any(get_origin(choice) in (list, tuple) for choice in choices):
+        return ()
+    models = [choice for choice in choices if isinstance(choice, type) and issubclass(choice, Arguments)]
+    has_required = any(field.is_required() for model in models for field in model.model_fields.values())
+    return ([], {}) if has_required else ([],)
 
 
 def _capped(value: Any, cap: int) -> Any:

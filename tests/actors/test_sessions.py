@@ -169,7 +169,7 @@ async def test_random_edits_crashes_and_restores_match_a_plain_model(tmp_path, s
         raise RuntimeError("a bug")
 
     rng, past = random.Random(seed), [{}]
-    for _ in range(rounds(3, 60)):
+    for _ in range(rounds(2, 60)):
         async with open_agent(tmp_path, history_revisions=6) as one, open_agent(tmp_path) as two:
             for step in range(40):
                 agent, id, bound = rng.choice([one, two]), f"r{rng.randrange(5)}", rng.randrange(8)

@@ -3,7 +3,11 @@
 import itertools
 import json
 import random
+import subprocess
+import sys
+import time
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -123,6 +127,31 @@ def test_leaving_out_a_sync_is_noticed(tmp_path, monkeypatch, call):
     monkeypatch.setattr(FaultyDisk, call, lambda self, what: None)
     with pytest.raises(AssertionError):
         lose_power_at_each_call(tmp_path, "nothing", random.Random(1), 5)
+
+
+def test_a_real_writer_that_is_killed_loses_nothing(tmp_path, seed, rounds):
+    program = """
+import sys
+from pathlib import Path
+from tests.support.disks import Writer
+writer = Writer(Path(sys.argv[1]), keep=2)
+while True:
+    number = writer.model().revision + 1
+    writer.write(a=f"x > {number}", b=f"y > {number}  # " + "padding " * 9000)
+    print(number, flush=True)
+    writer.tidy()
+"""
+    rng, root = random.Random(seed), Path(__file__).parents[2]
+    for _ in range(rounds(4, 200)):
+        with subprocess.Popen([sys.executable, "-c", program, tmp_path], stdout=subprocess.PIPE, cwd=root) as process:
+            first = process.stdout.readline()
+            time.sleep(rng.random() / 20)
+            process.kill()
+            acknowledged = int((first + process.stdout.read()).split()[-1])
+        survivor = Writer(tmp_path)
+        revision = survivor.model().revision
+        assert revision in (acknowledged, acknowledged + 1)
+        assert [text.split()[2] for text in survivor.rules().values()] == [str(revision)] * 2
 
 
 def test_random_writes_faults_and_restarts_of_two_processes_match_a_plain_model(tmp_path, seed, rounds):

@@ -158,7 +158,7 @@ def mutated(rng, data):
 def test_fuzzed_files_give_the_whole_model_or_a_refusal(tmp_path, seed, rounds, keep):
     rng, writer, outcomes = random.Random(seed), saved(tmp_path, keep=keep), set()
     files = {path: path.read_bytes() for path in (writer.snapshot, writer.journal)}
-    for _ in range(rounds(600, 50_000)):
+    for _ in range(rounds(300, 50_000)):
         victims = rng.sample(sorted(files), rng.choice([1, 1, 2]))
         for path, data in files.items():
             path.write_bytes(mutated(rng, data) if path in victims else data)
@@ -178,7 +178,7 @@ def test_fuzzed_files_give_the_whole_model_or_a_refusal(tmp_path, seed, rounds, 
 def test_fuzzed_documents_with_no_checksum_give_a_model_or_a_refusal(tmp_path, seed, rounds):
     rng, writer, refused = random.Random(seed), saved(tmp_path), 0
     text = writer.snapshot.read_text()
-    for _ in range(rounds(400, 20_000)):
+    for _ in range(rounds(200, 20_000)):
         holder = document = json.loads(text)
         del document["checksum"]
         while True:

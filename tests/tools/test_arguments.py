@@ -22,6 +22,7 @@ class Sample(Arguments):
     level: Literal["compact", "code_bindings"] = "compact"
     tags: list[str] | None = None
     facts: Facts | None = None
+    text: Text | None = None
     texts: list[Text] | None = None
     named: dict[str, Text] | None = None
 
@@ -36,6 +37,7 @@ class Sample(Arguments):
         ({"limit": "1000"}, {"limit": 10}),
         ({"limit": 10**400}, {"limit": 10}),
         ({"limit": None, "name": "null", "level": "", "tags": ["null"]}, {}),
+        ({"name": [], "text": {}, "tags": [], "facts": {}}, {"tags": [], "facts": {}}),
         ({"level": " Code-Bindings"}, {"level": "code_bindings"}),
         ({"tags": "one"}, {"tags": ["one"]}),
         ({"tags": '["one", 2]'}, {"tags": ["one", "2"]}),
