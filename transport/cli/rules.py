@@ -13,7 +13,7 @@ from pathlib import Path
 import click
 
 from logic_actors.limits import Limits
-from logic_actors.solver.requests import Export, Review
+from logic_actors.solver.requests import Answer, Export, Review
 from logic_actors.store.paths import session_ids
 from logic_actors.tools.logic.review import DEFAULT_LIMIT, with_stale_bindings
 from logic_actors.wording import did_you_mean
@@ -23,7 +23,7 @@ from transport.model_files.checking import Verdict, check_model
 from transport.model_files.reading import read_model_file
 from transport.model_files.report import check_report, counted, review_report, warning_line
 from transport.model_files.sessions import load_into, session_source
-from transport.model_files.solving import with_solver
+from transport.model_files.solving import LoneSolver, with_solver
 from transport.model_files.source import Source
 from transport.model_files.writing import model_as_toml
 
@@ -88,11 +88,18 @@ def check(file: Path | None, bindings: bool, timeout: float, as_json: bool, sess
 @store_option
 def review(file: Path | None, limit: int, timeout: float, as_json: bool, session: str, store: Path) -> None:
     """List what is wrong or doubtful in FILE, else in the session. It only advises: `check` is the gate."""
+
+    async def reviewed(solver: LoneSolver) -> Answer:
+        # In a file, text that does not compile is a mistake. A session may have inherited it, and gets a finding.
+        if file is not None:
+            await solver.load()
+        return await solver.ask(Review(limit), timeout)
+
     limits = Limits.from_environment(os.environ)
     with _progress() as show:
         source = _source(file, session, store, limits, show)
         show(f"Reviewing {counted(len(source.model.items), 'item')}")
-        answer = with_solver(source, limits, lambda solver: solver.ask(Review(limit), timeout))
+        answer = with_solver(source, limits, reviewed)
     result = with_stale_bindings(answer.result, source.model, limit)
     if as_json:
         click.echo(json.dumps(result, indent=2))

@@ -90,9 +90,9 @@ def write_files(plan: Plan) -> None:
             continue
         try:
             _overwrite(file, content)
-        except OSError:
+        except OSError as error:
             _overwrite(file, former)
-            raise
+            raise ToolError(Code.STORE, f"{file} could not be written ({error.strerror}), and is as it was.") from None
 
 
 def _overwrite(file: Path, content: bytes) -> None:

@@ -13,7 +13,7 @@ from logic_actors.limits import Limits
 from logic_actors.model import Expectation, Rule
 from logic_actors.model.items import joined
 from logic_actors.model.views import Detail
-from logic_actors.solver.requests import Ask, Check, Claim, Hypothesis, Judge
+from logic_actors.solver.requests import Answer, Ask, Check, Claim, Hypothesis, Judge
 from transport.model_files.bindings import BindingState
 from transport.model_files.scripts import ScriptSource
 from transport.model_files.solving import LoneSolver, with_solver
@@ -21,8 +21,8 @@ from transport.model_files.source import Source
 
 MOST_EXPLAINED = 20
 _EXPLAINING_SECONDS = 5
-# What the report says in its own way, or what every model that leaves a sort to inference would get.
-_SAID_OTHERWISE = ("W_CONTRADICTION", "W_EXPECTATION_FAILS", "W_UNCHECKED", "W_ASSUMED_SORT")
+# The check itself says these, in more detail.
+_SAID_OTHERWISE = ("W_CONTRADICTION", "W_EXPECTATION_FAILS", "W_UNCHECKED")
 
 
 class Verdict(StrEnum):
@@ -54,6 +54,11 @@ class Outcome:
     warnings: list[Notice] = field(default_factory=list)
     bindings: list[BindingState] = field(default_factory=list)
 
+    def note(self, answer: Answer) -> None:
+        """Keeps what a proof says that it leans on."""
+        said = {warning.message for warning in self.warnings}
+        self.warnings += [each for each in answer.warnings if each.code != "W_UNCHECKED" and each.message not in said]
+
     @property
     def verdict(self) -> Verdict:
         if self.status == "unsat" or self.failures or any(binding.is_stale for binding in self.bindings):
@@ -81,15 +86,14 @@ async def _check(solver: LoneSolver, seconds: float) -> Outcome:
     outcome = Outcome(
         side["status"], side.get("reason", ""), side.get("unsat_core", []), side.get("core_minimal", True)
     )
-    leaned_on = [warning for warning in answer.warnings if warning.code != "W_UNCHECKED"]
-    outcome.warnings = list({warning.message: warning for warning in warnings + leaned_on}.values())
+    outcome.warnings = warnings
+    outcome.note(answer)
     if outcome.status == "unsat":
         return outcome
 
     results = answer.result.get("expectations", {}).get("baseline", {})
-    expectations = solver.source.model.all(Expectation)
     # Going through the model's expectations, not the answer's, so that one left out is never taken to pass.
-    for id in sorted(expectations):
+    for id in sorted(solver.source.model.all(Expectation)):
         result = results.get(id, {"status": "unknown", "reason": outcome.reason})
         if result["status"] == "pass":
             outcome.passed.append(id)
@@ -100,17 +104,19 @@ async def _check(solver: LoneSolver, seconds: float) -> Outcome:
     deadline = trio.current_time() + _EXPLAINING_SECONDS
     for failure in outcome.failures[:MOST_EXPLAINED]:
         if (left := deadline - trio.current_time()) > 0:
-            await _explain(solver, expectations[failure.id], failure, left)
+            await _explain(solver, failure, outcome, left)
     return outcome
 
 
-async def _explain(solver: LoneSolver, expectation: Expectation, failure: Failure, seconds: float) -> None:
+async def _explain(solver: LoneSolver, failure: Failure, outcome: Outcome, seconds: float) -> None:
+    expectation = solver.source.model.all(Expectation)[failure.id]
     if expectation.claim is None or expectation.claim_lang is None:
         return
     claim = joined(expectation.claim)
     if expectation.kind == "possible" or failure.reason == "facts_impossible":
         answer = await solver.ask(Ask(Hypothesis(expectation.facts), Text(expectation.claim_lang, claim)), seconds)
         failure.because = answer.result.get("because", {}).get("rules", [])
+        outcome.note(answer)
     elif expectation.claim_lang == "pyexpr":
         answer = await solver.ask(Judge((Claim(claim, dead_end=False),)), seconds)
         failure.nearby = [id for id in answer.result["claims"][0].nearby if id in solver.source.model.all(Rule)]

@@ -111,7 +111,7 @@ def _draft_item(source: TomlSource, draft: Draft, table: str, id: str, fields: o
     kind = _KINDS[table]
     with _blaming(source, table, id):
         if not isinstance(fields, dict):
-            raise _invalid(f"`{id}` must be a table, [{table}.{toml_key(id)}], with {listed(_REQUIRED[kind])}.")
+            raise _invalid(f"{quoted(id)} must be a table, [{table}.{toml_key(id)}], with {listed(_REQUIRED[kind])}.")
         _require_fields(table, id, fields)
         if kind in (Kind.CONCEPT, Kind.CODE_BINDING):
             op = read_arguments(Op, {"op": f"set_{kind}", "id": id})

@@ -40,10 +40,8 @@ def review_report(source: Source, findings: Sequence[Mapping[str, Any]], complet
         ids = [id for id in finding["ids"] if id in source.model.items]
         paragraphs.append([f"{finding['code']}: {finding['message']}", *_items(source, ids, _MOST_NEARBY)])
     summary = f"{counted(len(findings), 'finding')} in {counted(len(source.model.items), 'item')}."
-    if len(findings) >= limit:
-        summary += " There may be more: raise --limit."
-    elif not complete:
-        summary += " The review is not complete: raise --timeout."
+    if not complete:
+        summary += f" There may be more: raise {'--limit' if len(findings) >= limit else '--timeout'}."
     return _spaced([*paragraphs, [summary]])
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from typing import TypeVar
 
 import trio
@@ -16,6 +17,8 @@ from logic_actors.solver.requests import Answer, Request, Trial
 from transport.model_files.source import Source
 
 T = TypeVar("T")
+
+_SECONDS_AN_ITEM = 0.005
 
 
 class LoneSolver:
@@ -43,6 +46,9 @@ class LoneSolver:
 
 
 def with_solver(source: Source, limits: Limits, use: Callable[[LoneSolver], Awaitable[T]]) -> T:
+    # No agent is waiting here, and a large model should not fail on a slow CI machine for its loading time.
+    limits = replace(limits, load_seconds=limits.load_seconds + len(source.model.items) * _SECONDS_AN_ITEM)
+
     async def run() -> T:
         async with open_solver_pool(limits) as pool:
             return await use(LoneSolver(source, pool.solver(), limits))

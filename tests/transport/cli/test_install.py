@@ -1,12 +1,13 @@
 """The installer, with a scratch home and stand-ins for the clients that only write down how they were called."""
 
 import os
+import resource
 import subprocess
 
 import pytest
 from click.testing import CliRunner
 
-from tests.support.server import ROOT, environment
+from tests.support.server import COMMAND, ROOT, environment
 from transport.cli import main
 
 URL = "http://127.0.0.1:8765/sessions/dev/"
@@ -129,6 +130,20 @@ def test_a_linked_agents_file_stays_a_link_with_its_mode(machine):
     machine.install("dev")
     assert machine.agents.is_symlink() and real.stat().st_mode & 0o777 == 0o640
     assert real.read_text().startswith("Mine\n\n<!-- logic-mcp:begin")
+
+
+def test_a_write_that_fails_half_way_is_undone(machine):
+    mine = b"## Logic MCP\n\n## Mine\n" + b"Keep\n" * 100
+    machine.agents.write_bytes(mine)
+    done = subprocess.run(
+        [COMMAND, "install", "dev"],
+        cwd=machine.project,
+        env=environment(machine.folder / "store", PATH=str(machine.programs), PYTHONDONTWRITEBYTECODE="1"),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (len(mine) + 50, len(mine) + 50)),
+        capture_output=True,
+        timeout=120,
+    )
+    assert done.returncode == 2 and b"AGENTS.md" in done.stderr and machine.agents.read_bytes() == mine
 
 
 def test_the_manifest_is_not_written_through_a_link(machine):
