@@ -43,6 +43,9 @@ def check_nothing_used_went(linker: Linker, swap: Swap, redefined: Mapping[str, 
         entry, meaning = swap.table.former_entries.get(symbol), swap.table.former_meanings.get(symbol)
         if symbol in namespace.table.entries or (symbol in THEORY_CONSTANTS and not (entry and entry.is_smt2)):
             continue
+        if not meaning or meaning.kind not in (Kind.FUNCTION, Kind.GENERIC):
+            # Next to a constant `mod`, `(mod a b)` is still Z3's operator.
+            references = (symbol,)
         lost = [reference for reference in references if namespace.resolve(reference) is None]
         keys = linker.reading(lost)
         keys += [user.key for reference in lost for user in namespace.table.built_on.get(reference, ())]

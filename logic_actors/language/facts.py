@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from logic_actors.errors import Code
 from logic_actors.language.algebra import NUMERIC, TRUE, equality, literal
-from logic_actors.language.errors import CompileError, Refusal, quote
+from logic_actors.language.errors import CompileError, Refusal, past_limit, quote
 from logic_actors.language.formulas import Formula
 from logic_actors.language.meanings import Kind, Meaning, Scope
 from logic_actors.language.pyexpr.parser import parse_name
@@ -18,7 +18,7 @@ from logic_actors.language.sorts.evidence import NUMBER, Evidence, Tie, kind_of
 from logic_actors.language.sources import FactValue, Key
 from logic_actors.language.terms import BASIC_SORTS, BOOL, INT, REAL, STRING, Term, Value
 from logic_actors.language.unit import Unit
-from logic_actors.language.values import check_characters, digits, read_decimal, too_many_digits
+from logic_actors.language.values import check_characters, digits, read_decimal
 from logic_actors.limits import Limits
 from logic_actors.wording import listed
 
@@ -28,7 +28,7 @@ _BIT_VECTOR = re.compile(r"\(_ BitVec ([0-9]{1,9})\)")
 _BITS = re.compile(r"[#0](x[0-9a-fA-F]+|b[01]+)")
 _VALUE_HINTS = {
     BOOL: "Give true or false.",
-    INT: "Give a whole number, or declare the name as `float` in a bundle.",
+    INT: "Give a whole number.",
     REAL: 'Give a number, or a string such as "0.1" or "1/3".',
     STRING: "Give a string.",
 }
@@ -81,7 +81,8 @@ class FactsUnit(Unit):
     def _read_value(self, name: str, given: object) -> Value | _Placeholder:
         if isinstance(given, int):
             if given.bit_length() > 3 * self._limits.number_digits and abs(given) >= 10**self._limits.number_digits:
-                raise too_many_digits(self._limits.number_digits, 0)
+                problem = f"the value of {quote(name)} has more than {self._limits.number_digits:,} digits"
+                raise past_limit(problem, "Use a smaller number or a larger unit.")
             return given
         if isinstance(given, float) and math.isfinite(given):
             return Fraction(Decimal(repr(given)))
@@ -90,7 +91,7 @@ class FactsUnit(Unit):
             raise Refusal(f"{quote(name)} cannot be {quote(repr(given))}", hint)
         if len(given) > self._limits.item_bytes:
             problem = f"the value of {quote(name)} has more than {self._limits.item_bytes:,} characters"
-            raise Refusal(problem, "Use a shorter one.", code=Code.LIMIT)
+            raise past_limit(problem, "Use a shorter one.")
         check_characters(given, 0)
         if given[:1] != "?" or given[:2] == "??":
             return given.removeprefix("?")
@@ -134,7 +135,7 @@ class FactsUnit(Unit):
                 evidence.spelled.append(name)
             if reading is None or isinstance(reading, bool):
                 evidence.fallbacks.append((name, STRING if reading is None else BOOL))
-        if isinstance(reading, Fraction):
+        if type(reading) is Fraction:
             evidence.real.append(name)
 
     def compile(self, scope: Scope) -> tuple[Formula, ...]:
@@ -187,7 +188,9 @@ class FactsUnit(Unit):
         elif reading is not None and sort in NUMERIC and (sort == REAL or reading.denominator == 1):
             return Term("lit", (int(reading) if reading.denominator == 1 else reading,), sort)
         hint = _VALUE_HINTS.get(sort, "Give its value in an SMT-LIB assumption.")
-        if width := _BIT_VECTOR.fullmatch(sort):
+        if sort == INT and isinstance(reading, Fraction):
+            hint = "Give a whole number, or declare the name as `float` in a bundle."
+        elif width := _BIT_VECTOR.fullmatch(sort):
             if (number := _bit_pattern(value, reading, int(width[1]))) is not None:
                 return Term("lit", (number,), sort)
             hint = f'Give a whole number that fits in {width[1]} bits, or a string such as "#xff".'
@@ -241,7 +244,7 @@ def _shown(value: Value) -> str:
 
 
 def _a(sort: str) -> str:
-    return f"an {sort}" if sort == INT else f"a {sort}"
+    return "an Int" if sort == INT else f"a {sort}" if sort in BASIC_SORTS else f"of sort {sort}"
 
 
 def _not_a_name(key: str) -> Refusal:

@@ -7,7 +7,7 @@ from logic_actors.language.indexes import discard
 from logic_actors.language.meanings import CALL
 from logic_actors.language.sorts.evidence import Evidence
 from logic_actors.language.sorts.namespace import Namespace, Resorted
-from logic_actors.language.sorts.table import TableChange
+from logic_actors.language.sorts.table import Declares, TableChange
 from logic_actors.language.sources import Key
 from logic_actors.language.terms import BASIC_SORTS
 from logic_actors.language.unit import Unit
@@ -39,10 +39,12 @@ class Linker:
         """Never fails: faults are left for the caller to find, and swapping `former` back in always mends them."""
         namespace, vocabulary = self.namespace, self.vocabulary
         former = {key: self.units.pop(key, None) for key in units}
-        going = [unit for unit in former.values() if unit]
-        coming = [unit for unit in units.values() if unit]
-        old, new = ([unit.declares for unit in side if unit.declares] for side in (going, coming))
-        table = namespace.table.swap(old, new) if old or new else _NO_TABLE_CHANGE
+        going, coming = list(filter(None, former.values())), list(filter(None, units.values()))
+        table = _NO_TABLE_CHANGE
+        for unit in going + coming:
+            if unit.declares:
+                table = namespace.table.swap(_declarations(going), _declarations(coming))
+                break
         if table.former_meanings:
             # Evidence is about undeclared names only, so it is gathered again where a declaration changed.
             keys = (*self.users(table.former_meanings), *self.reading(table.former_meanings))
@@ -109,3 +111,7 @@ class Linker:
 
     def reading(self, references: Iterable[str]) -> list[Key]:
         return [key for reference in references for key in self.readers.get(reference, ())]
+
+
+def _declarations(units: Iterable[Unit]) -> list[Declares]:
+    return [unit.declares for unit in units if unit.declares]

@@ -37,6 +37,8 @@ def assumed_sorts(program: Program, edit: Edit, changed_only: bool) -> list[Noti
 
 def slips(program: Program, edit: Edit, keys: Iterable[Key]) -> list[Notice]:
     """Likely slips in the sources that the edit has just put under these keys."""
+    if not edit.swap.new_names and not program.linker.vocabulary.strings:
+        return []
     order = {key: position for position, key in enumerate(keys)}
     notices, doubted = [], set()
     for name, similar in _new_names(program, edit, order) if edit.swap.new_names else ():

@@ -175,7 +175,7 @@ def _by_key(context: Context, table: Node, key_node: Node) -> list[Step]:
 
 def _by_position(context: Context, table: Node, key_node: Node) -> list[Step]:
     hint = "Index a list or a dict written in place, one level deep: `[10, 20][i]`, `{'a': 1}[key]`."
-    if table.op not in COLLECTIONS or table.value in ("set", "generator"):
+    if table.op not in COLLECTIONS or table.value == "generator" or is_unordered(table):
         raise unsupported("this cannot be indexed", hint, table.at)
     found = members(context, table)
     if any(step.present is not TRUE for step in found):

@@ -55,6 +55,12 @@ class _Analysis:
         comparison.append(name)
         return [name]
 
+    def number(self, node: Node, comparison: Comparison) -> Found:
+        if node.op == "add":
+            return self.arithmetic(node, comparison)
+        self.give(self.visit(node, comparison), NUMBER)
+        return NUMBER
+
     def known(self, sort: str, comparison: Comparison) -> Found:
         if sort == REAL:
             comparison.append(_REAL)
@@ -159,13 +165,12 @@ class _Analysis:
     def compare(self, node: Node, _: Comparison) -> Found:
         comparison: Comparison = []
         left_node = node.args[0]
-        left = self.visit(left_node, comparison)
+        left = (self.number if node.value[0] in ORDERINGS else self.visit)(left_node, comparison)
         for k, operator in enumerate(node.value, 1):
             right_node = node.args[k]
             if operator in ORDERINGS:
-                right = self.visit(right_node, comparison)
+                right = self.number(right_node, comparison)
                 self.give(left, NUMBER)
-                self.give(right, NUMBER)
             elif operator in ("==", "!="):
                 right = self.unify((left, self.visit(right_node, comparison)))
                 self.note_compared(left_node, right_node)
@@ -188,7 +193,7 @@ class _Analysis:
 
     def arithmetic(self, node: Node, comparison: Comparison) -> Found:
         for operand in node.args:
-            self.give(self.visit(operand, comparison), NUMBER)
+            self.number(operand, comparison)
         return NUMBER
 
     def add(self, node: Node, comparison: Comparison) -> Found:
@@ -249,7 +254,7 @@ class _Analysis:
             if node.op != "sum":
                 self.give(member, NUMBER)
         for extra in node.args[1:]:
-            self.give(self.visit(extra, comparison), NUMBER)
+            self.number(extra, comparison)
         return NUMBER
 
     def quantifier(self, node: Node, _: Comparison) -> Found:

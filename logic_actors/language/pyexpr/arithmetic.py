@@ -1,6 +1,7 @@
 """Python's arithmetic in SMT-LIB's terms. Every division is guarded, so its value at zero never matters."""
 
 import re
+from collections.abc import Callable
 from fractions import Fraction
 
 from logic_actors.language.algebra import (
@@ -52,14 +53,18 @@ def _add(context: Context, node: Node) -> Term:
 
 
 def add_up(context: Context, terms: list[Term], node: Node) -> Term:
+    return _gather(context, total, terms, node)
+
+
+def _gather(context: Context, combine: Callable[..., Term], terms: list[Term], node: Node) -> Term:
     if len(terms) > _FOLDED_AT_ONCE:
-        # Denominators multiply, so the size of the constant is checked as it grows.
-        constant = ZERO
+        # Factors and denominators multiply, so the size of the constant is checked as it grows.
+        constant = combine()
         for term in terms:
             if term.op == "lit":
-                constant = context.bounded_size(total(constant, term), node)
+                constant = context.bounded_size(combine(constant, term), node)
         terms = [constant, *(term for term in terms if term.op != "lit")]
-    return context.bounded_size(total(*terms), node)
+    return context.bounded_size(combine(*terms), node)
 
 
 def _join(context: Context, terms: list[Term], node: Node) -> Term:
@@ -74,17 +79,18 @@ def _join(context: Context, terms: list[Term], node: Node) -> Term:
 
 
 def _multiply(context: Context, node: Node) -> Term:
-    result = context.number(node.args[0])
+    factors = [context.number(node.args[0])]
     for operator, operand in zip(node.value, node.args[1:], strict=True):
         right = context.number(operand)
         if operator == "*":
-            result = product(result, right)
-        elif operator == "/":
-            result = _divide(context, result, right)
+            factors.append(right)
+            continue
+        left = _gather(context, product, factors, operand)
+        if operator == "/":
+            factors = [_divide(context, left, right)]
         else:
-            result = _floor_divide(context, "div" if operator == "//" else "mod", result, right)
-        context.bounded_size(result, operand)
-    return result
+            factors = [_floor_divide(context, "div" if operator == "//" else "mod", left, right)]
+    return _gather(context, product, factors, node)
 
 
 def _divide(context: Context, dividend: Term, divisor: Term) -> Term:

@@ -68,19 +68,19 @@ def whole_values(context: Context, term: Term, node: Node, what: str) -> list[in
 
 def by_cases(context: Context, term: Term, node: Node, what: str, lower: Callable[[int], Term]) -> Term:
     """`lower(k)` for whichever constant `k` the term equals."""
-    values = whole_values(context, term, node, what)
+    return _among(context, term, whole_values(context, term, node, what), node, lower)
 
-    def among(values: Sequence[int]) -> Term:
-        if len(values) > 1:
-            middle = len(values) // 2
-            return choice(ordering("<", term, literal(values[middle])), among(values[:middle]), among(values[middle:]))
-        context.spend(1, node)
-        reached = equality(term, literal(values[0]))
-        value, defined = context.guarded(lambda _: lower(values[0]), node, reached)
-        context.require(implication(reached, defined))
-        return value
 
-    return among(values)
+def _among(context: Context, term: Term, values: Sequence[int], node: Node, lower: Callable[[int], Term]) -> Term:
+    if len(values) > 1:
+        middle = len(values) // 2
+        below, above = (_among(context, term, half, node, lower) for half in (values[:middle], values[middle:]))
+        return choice(ordering("<", term, literal(values[middle])), below, above)
+    context.spend(1, node)
+    reached = equality(term, literal(values[0]))
+    value, defined = context.guarded(lambda _: lower(values[0]), node, reached)
+    context.require(implication(reached, defined))
+    return value
 
 
 def raises(context: Context) -> Term:
@@ -105,7 +105,7 @@ class _Search:
         return self._found[term]
 
     def _try_every_case(self, term: Term) -> set[Any] | None:
-        steps = _in_order(term)
+        steps = _in_order(term, {})
         self._context.spend(len(steps) // _TRIES_A_TERM, self._node)
         variables = [step for step in steps if step.op in ("var", "apply")]
         declared = self._context.scope.declared
@@ -155,18 +155,13 @@ class _Search:
         return found
 
 
-def _in_order(term: Term) -> list[Term]:
+def _in_order(term: Term, done: dict[Term, None]) -> dict[Term, None]:
     """The term and its parts, each once, operands first."""
-    done: dict[Term, None] = {}
-
-    def visit(part: Term) -> None:
-        if part not in done:
-            for operand in part.args if part.op in _OPERATIONS else ():
-                visit(operand)
-            done[part] = None
-
-    visit(term)
-    return list(done)
+    if term not in done:
+        for operand in term.args if term.op in _OPERATIONS else ():
+            _in_order(operand, done)
+        done[term] = None
+    return done
 
 
 def _too_many(node: Node, what: str) -> Refusal:

@@ -37,10 +37,14 @@ BUILTINS = {
     **{name: Builtin("floor", 1, 1, f"{name}(x)") for name in ("floor", "math.floor")},
     **{name: Builtin("ceil", 1, 1, f"{name}(x)") for name in ("ceil", "math.ceil")},
 }
-TAKE_CONDITIONS = frozenset({"And", "Or", "Not", "If", "iff", "implies", "Implies", "xor", "Xor"})
-"""In these, `a = 1` is a comparison. In any other call it is a keyword argument."""
 METHODS = ("startswith", "endswith")
 _GATHERING = frozenset({"min", "max", "xor", "distinct"})
+_KEYWORDS = {"round": ("ndigits",), "sum": ("start",), "min": ("default", "key"), "max": ("default", "key")}
+
+
+def is_keyword(function: str, word: str) -> bool:
+    """Whether `word = ...` in a call is a keyword argument. Where Python has no such keyword, it is a comparison."""
+    return function not in BUILTINS or word in _KEYWORDS.get(function, ())
 
 
 def call_node(name: str, at: int, args: list[Node], keywords: list[tuple[str, Node]]) -> Node:

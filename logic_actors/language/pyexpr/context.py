@@ -73,7 +73,7 @@ class Context:
         if term.sort == BOOL:
             return term
         hint = "Compare it with something, as in `x != 0`, `x >= 5` or `role in ('admin', 'owner')`."
-        raise clash(f"{is_a(term)} where a condition belongs", node, term, hint=hint)
+        raise clash(f"{noun(term)} stands where a condition belongs", node, term, hint=hint)
 
     def number(self, node: Node) -> Term:
         term = self.lower(node)
@@ -82,7 +82,7 @@ class Context:
     def as_number(self, term: Term, node: Node) -> Term:
         if term.sort == BOOL and term.op == "var" and term.args[0] not in self.scope.declared:
             hint = "To count it as 0 or 1, put it in `int(...)`, or declare it as `bool` in a bundle."
-            raise clash(f"{is_a(term)} where a number belongs", node, term, hint=hint)
+            raise clash(f"{noun(term)} stands where a number belongs", node, term, hint=hint)
         return self.as_count(term, node)
 
     def as_count(self, term: Term, node: Node) -> Term:
@@ -90,7 +90,7 @@ class Context:
         if term.sort == BOOL:
             return choice(term, ONE, ZERO)
         if term.sort not in NUMERIC:
-            raise clash(f"{is_a(term)} where a number belongs", node, term)
+            raise clash(f"{noun(term)} stands where a number belongs", node, term)
         return term
 
     def whole(self, node: Node) -> Term:
@@ -98,14 +98,14 @@ class Context:
 
     def as_whole(self, term: Term, node: Node) -> Term:
         if term.sort != INT:
-            what = is_a(term) if term.op == "var" else "a decimal or a fraction stands"
+            what = noun(term) if term.op == "var" else "a decimal or a fraction"
             hint = "Round it with `int(...)`, or divide with `//`."
-            raise clash(f"{what} where a whole number belongs", node, term, hint=hint)
+            raise clash(f"{what} stands where a whole number belongs", node, term, hint=hint)
         return term
 
     def as_string(self, term: Term, node: Node) -> Term:
         if term.sort != STRING:
-            raise clash(f"{is_a(term)} where a string belongs", node, term)
+            raise clash(f"{noun(term)} stands where a string belongs", node, term)
         return term
 
     def bounded_size(self, term: Term, node: Node) -> Term:
@@ -138,12 +138,9 @@ def clash(problem: str, node: Node, *terms: Term, hint: str = _ONE_SORT) -> Refu
 
 def noun(term: Term) -> str:
     if _is_name(term):
-        return f"the {term.sort} {quote(term.args[0])}"
+        name = quote(term.args[0])
+        return f"the {term.sort} {name}" if term.sort in _NOUNS else f"{name} of sort {term.sort}"
     return _NOUNS.get(term.sort) or f"a value of sort {term.sort}"
-
-
-def is_a(term: Term) -> str:
-    return f"{noun(term)} stands"
 
 
 def _is_name(term: Term) -> bool:

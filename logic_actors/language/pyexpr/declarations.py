@@ -25,6 +25,7 @@ from logic_actors.limits import Limits
 
 _SORTS = {"int": INT, "float": REAL, "bool": BOOL, "str": STRING}
 _MEANT = {"Int": "int", "Real": "float", "Bool": "bool", "String": "str", "Decimal": "float", "string": "str"}
+_NO_NONE = "There is no None: declare `total: int`, and `has_total: bool` beside it."
 _TYPES = "Use `int`, `float`, `bool`, `str`, `Literal['a', 'b']` or `range(0, 8)`."
 _FORM = "Write one declaration a line, such as `retries: int`. A condition or a value belongs in a rule."
 
@@ -50,7 +51,8 @@ class DeclarationsUnit(Unit):
             sort, values = _read_type(parser, context)
             place = lines.place(offsets[at][0])
             if not (parser.accept(",") or parser.accept(";") or parser.token == END or parser.token.isidentifier()):
-                raise Refusal(f"{quote(parser.token)} follows the type", _FORM, parser.at)
+                hint = _NO_NONE if parser.token == "|" else _FORM
+                raise Refusal(f"{quote(parser.token)} follows the type", hint, parser.at)
             entries.append(constant_entry(self.key, name.value, sort, place))
             if values and not same_values(self._bounds.setdefault(name.value, Allowed(values, place)).values, values):
                 raise Refusal(f"{quote(name.value)} is declared twice, with other values", "Declare it once.", at)
@@ -94,7 +96,7 @@ def _read_type(parser: Parser, context: Context) -> tuple[str, Sequence[Value]]:
     if word in _SORTS:
         parser.at += 1
         return _SORTS[word], ()
-    if word == "range":
+    if word == "range" and parser.tokens[at + 1] == "(":
         node = _constant(parser.expression(POWER + 1))
         if node.op == "range":
             start, stop, step = read_range(context, node)
@@ -105,10 +107,12 @@ def _read_type(parser: Parser, context: Context) -> tuple[str, Sequence[Value]]:
         node = _constant(parser.expression(POWER + 1))
         if node.op == "display" and node.args:
             return _read_literals([context.lower(member) for member in node.args], context, at)
-    hint = f"Write `{_MEANT[word]}`." if word in _MEANT else _TYPES
+    hint = f"Write `{_MEANT[word]}`." if word in _MEANT else _NO_NONE if word in ("Optional", "None") else _TYPES
     if word == END:
         raise Refusal("the type is missing", hint, at)
-    raise unsupported(f"this use of {quote(word)} is not a type that we know", hint, at)
+    if word in ("range", "Literal"):
+        raise Refusal(f"this `{word}` is malformed", hint, at)
+    raise unsupported(f"the type {quote(word)} is not supported", hint, at)
 
 
 def _read_literals(terms: list[Term], context: Context, at: int) -> tuple[str, Sequence[Value]]:

@@ -65,7 +65,7 @@ def _general_hint(token: str, before: str, wanted: str) -> str:
     if token == END or token in ")]}":
         return "Check that the brackets match, and that each `if` has its `else`."
     if is_number(before) and token.isidentifier():
-        return "Numbers have no units: put the unit in the name. Join conditions with `and`, also across lines."
+        return "Join conditions with `and`, also across lines. If this is a unit, put it in the name instead."
     if token.isidentifier() or is_number(token) or is_string(token):
         return "Put an operator or a comma before it. Join conditions with `and`, also across lines."
     return "A rule is one Python expression, such as `0 <= retries <= 3`."

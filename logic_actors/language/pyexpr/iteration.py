@@ -131,40 +131,42 @@ def _without_repeats(context: Context, found: Sequence[Step]) -> list[Step]:
 
 def _unroll(context: Context, node: Node) -> list[Step]:
     element, *clauses = node.args
-    found: list[Step] = []
-
-    def may_raise(reached: Term, defined: Term) -> None:
-        if defined is not TRUE:
-            found.append(Step(FALSE, FALSE, node, implication(reached, defined)))
-
-    def loop(depth: int, source: Sequence[Step], reached: Term) -> None:
-        clause = clauses[depth]
-        for step in source:
-            context.spend(1, clause)
-            may_raise(reached, step.defined)
-            context.loops[clause.value] = step.value
-            present = conjunction((reached, step.present))
-            for test in clause.args[1:]:
-                if present is not FALSE:
-                    passes, defined = context.guarded(context.condition, test, present)
-                    may_raise(present, defined)
-                    present = conjunction((present, passes))
-            if present is FALSE:
-                continue
-            if depth + 1 < len(clauses):
-                inner, defined = context.guarded(partial(steps, context), clauses[depth + 1].args[0], present)
-                may_raise(present, defined)
-                loop(depth + 1, inner, present)
-            else:
-                value, defined = context.guarded(context.lower, element, present)
-                found.append(Step(present, value, element, implication(present, defined)))
-        context.loops[clause.value] = None
-
     # As in Python, the first collection is evaluated outside the comprehension, and all the rest inside it.
     first, outside = steps(context, clauses[0].args[0]), context.loops
     context.loops = outside | dict.fromkeys(clause.value for clause in clauses)
-    loop(0, first, TRUE)
+    found = _loop(context, element, clauses, first, TRUE)
     context.loops = outside
+    return found
+
+
+def _loop(context: Context, element: Node, clauses: Sequence[Node], source: list[Step], reached: Term) -> list[Step]:
+    clause, *inner = clauses
+    found: list[Step] = []
+
+    def may_raise(where: Term, defined: Term) -> None:
+        if defined is not TRUE:
+            found.append(Step(FALSE, FALSE, element, implication(where, defined)))
+
+    for step in source:
+        context.spend(1, clause)
+        may_raise(reached, step.defined)
+        context.loops[clause.value] = step.value
+        present = conjunction((reached, step.present))
+        for test in clause.args[1:]:
+            if present is not FALSE:
+                passes, defined = context.guarded(context.condition, test, present)
+                may_raise(present, defined)
+                present = conjunction((present, passes))
+        if present is FALSE:
+            continue
+        if inner:
+            collection, defined = context.guarded(partial(steps, context), inner[0].args[0], present)
+            may_raise(present, defined)
+            found += _loop(context, element, inner, collection, present)
+        else:
+            value, defined = context.guarded(context.lower, element, present)
+            found.append(Step(present, value, element, implication(present, defined)))
+    context.loops[clause.value] = None
     return found
 
 

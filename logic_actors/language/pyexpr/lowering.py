@@ -21,7 +21,7 @@ from logic_actors.language.errors import Refusal, quote, unsupported
 from logic_actors.language.meanings import Kind, Scope
 from logic_actors.language.pyexpr import aggregates, arithmetic
 from logic_actors.language.pyexpr.calls import BUILTINS
-from logic_actors.language.pyexpr.context import Context, Rule, check_alike, clash, is_a, noun
+from logic_actors.language.pyexpr.context import Context, Rule, check_alike, clash, noun
 from logic_actors.language.pyexpr.iteration import loop_variable
 from logic_actors.language.pyexpr.tree import Node
 from logic_actors.language.terms import BASIC_SORTS, BOOL, INT, REAL, STRING, Term
@@ -72,10 +72,7 @@ def _call(context: Context, node: Node) -> Term:
         loop_variable(context, node)
     meaning = declared.get(name)
     if meaning is None:
-        functions = [symbol for symbol, known in declared.items() if known.kind is Kind.FUNCTION]
-        hint = "".join(f"Did you mean `{match}`? " for match in nearest(name, [*BUILTINS, *functions]))
-        hint += "Declare it in a bundle with `declare-fun` or `define-fun`, or give its result a name of its own."
-        raise unsupported(f"no bundle declares the function {quote(name)}", hint, node.at)
+        raise unsupported(f"no bundle declares the function {quote(name)}", _undeclared_hint(context, name), node.at)
     if meaning.kind is Kind.GENERIC:
         raise unsupported(f"{quote(name)} has more than one signature", "Write this rule in SMT-LIB.", node.at, (name,))
     if meaning.kind is not Kind.FUNCTION:
@@ -90,12 +87,22 @@ def _call(context: Context, node: Node) -> Term:
         if (term.sort, sort) == (INT, REAL):
             term = to_real(term)
         if term.sort != sort:
-            refusal = clash(f"{is_a(term)} where {quote(name)} takes {sort}", argument, term, hint=hint)
+            refusal = clash(f"{quote(name)} takes {sort} here, not {term.sort}", argument, term, hint=hint)
             refusal.names += (name,)
             raise refusal
         arguments.append(term)
     context.shared = True
     return Term("apply", (name, *arguments), meaning.sort)
+
+
+def _undeclared_hint(context: Context, name: str) -> str:
+    hint = "Declare it in a bundle with `declare-fun` or `define-fun`, or give its result a name of its own."
+    if "." in name:
+        return f"The only methods are `startswith` and `endswith`. {hint}"
+    functions = [symbol for symbol, known in context.scope.declared.items() if known.kind is Kind.FUNCTION]
+    # Almost any word of three letters looks like some built-in.
+    matches = nearest(name, [*BUILTINS, *functions] if len(name) > 3 else functions)
+    return "".join(f"Did you mean {quote(match)}? " for match in matches) + hint
 
 
 def _connective(context: Context, node: Node) -> Term:

@@ -6,9 +6,11 @@ runs out.
 
 import keyword
 from collections.abc import Callable
+from fractions import Fraction
+from sys import intern
 
 from logic_actors.language.errors import Refusal, past_limit, quote, unsupported
-from logic_actors.language.pyexpr.calls import BUILTINS, METHODS, TAKE_CONDITIONS, call_node
+from logic_actors.language.pyexpr.calls import BUILTINS, METHODS, call_node, is_keyword
 from logic_actors.language.pyexpr.habits import unexpected
 from logic_actors.language.pyexpr.tokens import (
     END,
@@ -91,12 +93,13 @@ def parse_name(text: str, limits: Limits) -> str | None:
 
 
 class Parser:
-    __slots__ = ("_brackets", "_limits", "_operators", "at", "tokens")
+    __slots__ = ("_brackets", "_limits", "_operators", "_short_digits", "at", "tokens")
 
     def __init__(self, text: str, limits: Limits) -> None:
         self.tokens = tokenize(text)
         self.at = 0
         self._limits = limits
+        self._short_digits = min(18, limits.number_digits)
         # Counted apart, so that `not (not (...))` is one level a step, as it looks.
         self._brackets = 0
         self._operators = 0
@@ -130,12 +133,14 @@ class Parser:
         tokens, start = self.tokens, self.at
         token = tokens[start]
         # Most operands are a plain name or a small number.
-        if token.isidentifier() and token.isascii() and token not in _RESERVED and tokens[start + 1] not in _POSTFIX:
+        if token.isidentifier() and token.isascii() and token not in _RESERVED:
             self.at = start + 1
-            left = Node("name", start, (), token)
-        elif token.isdigit() and "1" <= token[0] <= "9" and len(token) <= min(18, self._limits.number_digits):
+            left = Node("name", start, (), intern(token))
+            if tokens[start + 1] in _POSTFIX:
+                left = self._postfix(left)
+        elif token.isdigit() and token.isascii() and token[0] != "0" and len(token) <= self._short_digits:
             self.at = start + 1
-            left = Node("lit", start, (), int(token) if token.isascii() else self._number(start))
+            left = Node("lit", start, (), int(token))
         else:
             left = self._operand(loosest)
         while (found := _INFIX.get(tokens[self.at])) and found[0] >= loosest:
@@ -174,6 +179,8 @@ class Parser:
             self.expect("else")
             return Node("if", start, (condition, left, self._nested(self.expression, CONDITIONAL)))
         right = self._nested(self.expression, UNARY if level == POWER else level)
+        if self.tokens[end] == "=>" and right.op == "lit" and type(right.value) in (int, Fraction):
+            raise Refusal("`=>` is an implication, and a number follows it", "Write `>=` to compare.", end)
         return Node(op, start, (left, right), (start, end))
 
     def _comparison(self, start: int, left: Node) -> Node:
@@ -236,7 +243,7 @@ class Parser:
 
     def _postfix(self, node: Node) -> Node:
         steps = 0
-        while (token := self.token) in _POSTFIX:
+        while (token := self.tokens[self.at]) in _POSTFIX:
             if token == ".":
                 node = self._attribute(node)
             elif token == "[":
@@ -245,8 +252,8 @@ class Parser:
                 node = self._call(node.value, node.at)
             else:
                 raise self.unexpected("an operator")
-            steps += 1
-            self._check_depth(steps)
+            if (steps := steps + 1) > 1:
+                self._check_depth(steps)
         return node
 
     def _attribute(self, node: Node) -> Node:
@@ -285,9 +292,8 @@ class Parser:
         args: list[Node] = []
         keywords: list[tuple[str, Node]] = []
         first = first_end = self.at
-        while not self.accept(")"):
-            word = self.token
-            if word.isidentifier() and self.tokens[self.at + 1] == "=" and name not in TAKE_CONDITIONS:
+        while (word := self.tokens[self.at]) != ")":
+            if word.isidentifier() and self.tokens[self.at + 1] == "=" and is_keyword(name, word):
                 self.at += 2
                 keywords.append((word, self.expression()))
             elif keywords:
@@ -299,6 +305,7 @@ class Parser:
                 args.append(self._comprehension(argument, "generator") if self.token == "for" else argument)
             if not self.accept(",") and self.token != ")":
                 raise self.unexpected("`,` or `)`")
+        self.at += 1
         self._brackets -= 1
         node = call_node(name, at, args, keywords)
         if node.op == "implies":

@@ -8,7 +8,7 @@ from logic_actors.language.errors import Place
 from logic_actors.language.formulas import Formula
 from logic_actors.language.meanings import Kind, Meaning, Scope
 from logic_actors.language.pyexpr.analysis import analyse
-from logic_actors.language.pyexpr.context import Context, clash, is_a
+from logic_actors.language.pyexpr.context import Context, clash, noun
 from logic_actors.language.pyexpr.evaluator import holds
 from logic_actors.language.pyexpr.lowering import new_context
 from logic_actors.language.pyexpr.parser import parse
@@ -60,7 +60,7 @@ class ExpressionUnit(Unit):
         term = context.lower(tree)
         if term.sort not in NUMERIC:
             raise clash(
-                f"{is_a(term)} where a number belongs", tree, term, hint="Give a name or a sum, such as `a + b`."
+                f"{noun(term)} stands where a number belongs", tree, term, hint="Give a name or a sum, such as `a + b`."
             )
         return (self._formula(context, term, self.evidence),)
 

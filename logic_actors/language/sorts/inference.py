@@ -24,16 +24,22 @@ class Inference:
 
     def add(self, evidence: Evidence) -> None:
         for name in evidence.names:
-            self.mentions.setdefault(name, {})[evidence] = None
+            if name not in self.mentions:
+                self.mentions[name] = {}
+                self._touched[name] = None
+            self.mentions[name][evidence] = None
         self._apply(evidence, 1, Spread.seed, Spread.tie)
 
     def remove(self, evidence: Evidence) -> None:
         for name in evidence.names:
             discard(self.mentions, name, evidence)
+            if name not in self.mentions:
+                self._touched[name] = None
         self._apply(evidence, -1, Spread.unseed, Spread.untie)
 
     def _apply(self, evidence: Evidence, count: int, seed: Callable[..., None], tie: Callable[..., None]) -> None:
-        self._touched.update(evidence.names)
+        if self._spelled or evidence.spelled or evidence.whole:
+            self._touched.update(evidence.names)
         for name, kind in evidence.kinds:
             seed(self._kinds, name, kind)
         for name, kind in evidence.fallbacks:
@@ -56,6 +62,8 @@ class Inference:
         for spread in self._kind_spreads:
             for name in spread.settle():
                 touched[name] = None
+        if not touched and self._reals.is_settled:
+            return {}
         kinds = {name: self._kind(name) for name in touched}
         for name, kind in kinds.items():
             self._reals.block(name, kind is not None and (kind != NUMBER or name in self._whole))

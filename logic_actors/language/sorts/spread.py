@@ -84,6 +84,10 @@ class Spread:
             for tie in self._ties.get(name, ()):
                 self._orphans.update(n for n in tie.names if n in self._reasons and self._reasons[n].parent == name)
 
+    @property
+    def is_settled(self) -> bool:
+        return not (self._orphans or self._fresh_names or self._fresh_ties or self._changed)
+
     def settle(self) -> list[str]:
         """The names whose label may have changed."""
         if self.clashes:

@@ -143,10 +143,16 @@ class SymbolTable:
             # Only plain declarations can be the same in spite of their text, through a sort's alias.
             is_plain = all(entry.canonical.startswith("(declare-fun ") for entry in (first, other))
             if not is_plain or self._resolve(other, symbol, change) != meaning:
-                problem = f"{quote(symbol.removeprefix(SORT))} is declared as {quote(other.declaration.command)}, "
-                problem += f"but as {quote(first.declaration.command)} in {describe(first.key)}"
+                new, old = (self._shown(entry, symbol, change) for entry in (other, first))
+                problem = (
+                    f"{quote(symbol.removeprefix(SORT))} is declared as {new}, but as {old} in {describe(first.key)}"
+                )
                 change.fault = CompileError(other.key, Code.PARSE_ERROR, problem, _DECLARE_ONCE, other.place)
         return meaning._replace(bound=self._bound(symbol, change)) if symbol in self._bounds else meaning
+
+    def _shown(self, entry: Entry, symbol: str, change: TableChange) -> str:
+        meaning = self._resolve(entry, symbol, change)
+        return meaning.sort if meaning.kind is Kind.CONSTANT else quote(entry.declaration.command)
 
     def _bound(self, name: str, change: TableChange) -> Bound:
         bounds = self._bounds[name]
