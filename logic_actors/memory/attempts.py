@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import lru_cache
+from itertools import pairwise
 
 from logic_actors.memory.entries import Record
-from logic_actors.memory.stems import stems
-from logic_actors.memory.words import Word, compounds, words
+from logic_actors.memory.stems import is_past, stem_set
+from logic_actors.memory.words import STOP_WORDS, Word, compounds, words
 
 _FAILURE = re.compile(
     r"\b(?:failed|fails|broke|crashed|deadlock(?:ed|s)|reverted|rolled back|backed out|vetoed|abandoned|gave up"
@@ -17,31 +18,24 @@ _FAILURE = re.compile(
     re.IGNORECASE,
 )
 _SUCCESS = re.compile(
-    r"^\W*(?:fixed|repaired|resolved)\b|\b(?:0|no|none|nothing|never)(?: \w+)? (?:failed|fails|broke)\b", re.I
+    r"^\W*(?:fixed|repaired|resolved)\b|\b(?:0|no|none|nothing|never)(?: \w+)? (?:failed|fails|broke)\b", re.IGNORECASE
 )
+_TRIED = re.compile(r"\b(?:tried|attempted)\b", re.IGNORECASE)
 _OUTCOME = re.compile(
-    r"[;:.,!?] | [-–—|] |[—→；：。，]| -+> | => | \(|"
-    rf"\b(?:but|because|since|which|so that|caused|led to|resulted|(?:was|were|is) (?:too|still|not))\b|{_FAILURE.pattern}",
+    r"[;:.,!?] | [-–—|] |[—→；：。，]| -+> | => | \(|\b(?:but|because|since|which|so that|was|were|did)\b|"
+    rf"\b(?:is|are) (?:too|still|not)\b|{_FAILURE.pattern}|(?<=\w )(?P<word>[a-z]+\b)",
     re.IGNORECASE,
 )
 _LONGEST_COMPARED = 600
-
-
-def _stems_of(text: str) -> frozenset[str]:
-    return frozenset(stems(text.split()).values())
-
-
-@lru_cache(maxsize=1)
-def _vocabulary() -> tuple[frozenset[str], list[tuple[frozenset[str], frozenset[str]]]]:
-    """Words that any proposal may be phrased with, and pairs of directions that exclude each other."""
-    light = """try attempt use using switch swap change make put set get go let maybe instead rather simply perhaps
-        add introduce adopt apply move replace turn plan propose want need think idea approach way new every"""
-    opposites = [
-        ("increase raise bump higher larger bigger longer grow", "decrease lower reduce smaller shorter shrink"),
-        ("enable add introduce", "disable remove delete drop"),
-        ("upgrade", "downgrade"),
-    ]
-    return _stems_of(light), [(_stems_of(one), _stems_of(other)) for one, other in opposites]
+# Words that any proposal may be phrased with. They count for little, and never as something in common.
+_LIGHT_WORDS = """try attempt use switch swap change make put set get let maybe instead rather simply perhaps add
+    introduce adopt apply move replace turn plan propose want need think idea approach way new every"""
+_LIGHT = 0.25
+_OPPOSITES = (
+    ("increase raise bump higher larger bigger longer", "decrease lower reduce smaller shorter shrink"),
+    ("enable add introduce", "disable remove delete drop"),
+    ("upgrade", "downgrade"),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +53,8 @@ class _Phrase:
     units: Sequence[_Unit]
     stems: frozenset[str]
     forms: frozenset[str]
+    """The stems, and those of neighbours run together."""
+    neighbours: frozenset[tuple[str, str]]
 
 
 def tells_of_failure(note: str) -> bool:
@@ -66,21 +62,32 @@ def tells_of_failure(note: str) -> bool:
 
 
 def attempt_of(record: Record) -> str:
-    """What was tried, without what came of it. In prose, that is the opening clause."""
+    """What was tried, without what came of it. In prose, it ends at the first break or verb in the past tense."""
     if record.typed:
         return record.route
-    for match in _OUTCOME.finditer(record.route, 0, _LONGEST_COMPARED):
-        opening = record.route[: match.start()]
-        if sum(unit.weight for unit in _phrase(opening).units) >= 2:
+    prose = record.route[:_LONGEST_COMPARED]
+    if (tried := _TRIED.search(prose)) and _weight(prose[tried.end() :]) >= 2:
+        prose = prose[tried.start() :]
+    for match in _OUTCOME.finditer(prose):
+        opening = prose[: match.start()]
+        if match["word"] and (not is_past(match["word"]) or opening.split()[-1].lower() in STOP_WORDS):
+            continue
+        if _weight(opening) >= 2:
             return opening.strip()
-    return record.route
+    return prose
 
 
 def likeness(approach: str, record: Record) -> float:
     """0 unless the approach is what the record describes; else up to 1."""
     asked = _phrase(approach[: 4 * _LONGEST_COMPARED])
-    readings = dict.fromkeys([attempt_of(record), record.route])
-    return max(_likeness(asked, _phrase(reading[:_LONGEST_COMPARED])) for reading in readings)
+    attempt = _phrase(attempt_of(record)[:_LONGEST_COMPARED])
+    if _opposed(asked, attempt):
+        return 0
+    if (score := _likeness(asked, attempt)) or record.typed:
+        return score
+    # Where the attempt ends is a guess, so prose that holds nearly all of the approach counts too.
+    share, things = _covered(asked, _phrase(record.route[: 4 * _LONGEST_COMPARED]))
+    return share / 2 if things >= 3 and share >= 0.75 and _covered(asked, attempt)[1] else 0
 
 
 def go_opposite_ways(approach: str, attempt: str) -> bool:
@@ -92,17 +99,29 @@ def _likeness(asked: _Phrase, tried: _Phrase) -> float:
     asked_share, asked_things = _covered(asked, tried)
     tried_share, tried_things = _covered(tried, asked)
     things = min(asked_things, tried_things)
-    if not things or _opposed(asked, tried):
+    if not things:
         return 0
     low, high = sorted((asked_share, tried_share))
+    if things > 1 and high < 0.75 and _share_only_a_name(asked, tried, things):
+        return 0
     if things == 1:
         # One thing in common is enough only if it is all that was tried.
-        alike = tried_share > 0.7 and sum(unit.weight == 1 for unit in tried.units) <= 1 or low > 0.7
+        alike = low > 0.7 or (tried_share > 0.7 and sum(unit.weight == 1 for unit in tried.units) <= 1)
     elif things == 2:
         alike = low >= 0.55 or high >= 0.8 or (high >= 0.62 and low >= 0.45)
     else:
         alike = high >= 0.55 and (low >= 0.3 or high >= 0.7)
     return (low + high) / 2 if alike else 0
+
+
+def _share_only_a_name(one: _Phrase, other: _Phrase, things: int) -> bool:
+    """Words side by side in both (`connection pool`) name one thing. What is done to it is what counts."""
+    same_way = any(_direction(one, *pair) * _direction(other, *pair) > 0 for pair in _OPPOSITES)
+    return not same_way and things - len(one.neighbours & other.neighbours) <= 1
+
+
+def _weight(text: str) -> float:
+    return sum(unit.weight for unit in _phrase(text).units)
 
 
 def _covered(phrase: _Phrase, other: _Phrase) -> tuple[float, int]:
@@ -134,20 +153,18 @@ def _misspelt(one: str, other: str) -> bool:
 
 
 def _opposed(one: _Phrase, other: _Phrase) -> bool:
-    def direction(phrase: _Phrase, up: frozenset[str], down: frozenset[str]) -> int:
-        return bool(phrase.stems & up) - bool(phrase.stems & down)
-
-    return any(direction(one, *pair) * direction(other, *pair) < 0 for pair in _vocabulary()[1])
+    return any(_direction(one, *pair) * _direction(other, *pair) < 0 for pair in _OPPOSITES)
 
 
-_LIGHT = 0.25
+def _direction(phrase: _Phrase, up: str, down: str) -> int:
+    return bool(phrase.stems & stem_set(up)) - bool(phrase.stems & stem_set(down))
 
 
 @lru_cache(maxsize=4096)
 def _phrase(text: str) -> _Phrase:
     found = words(text)
     joined = compounds(found)
-    light, _ = _vocabulary()
+    light = stem_set(_LIGHT_WORDS)
     units: dict[str, _Unit] = {}
     name = 0
     for position, word in enumerate(found):
@@ -165,7 +182,9 @@ def _phrase(text: str) -> _Phrase:
                 weight = max(weight / len(pieces), min(weight, 0.3))
             units.setdefault(stem, _Unit(stem, weight, name, around))
     own = frozenset(units) | {word.stem for word in found if not word.is_stop_word}
-    return _Phrase(list(units.values()), own, own.union(joined.values()))
+    telling = {stem for stem, unit in units.items() if unit.weight == 1}
+    neighbours = frozenset(pair for pair in pairwise(word.stem for word in found) if telling.issuperset(pair))
+    return _Phrase(list(units.values()), own, own.union(joined.values()), neighbours)
 
 
 def _is_proper(word: Word) -> bool:

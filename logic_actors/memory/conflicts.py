@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
-from logic_actors.memory.stems import stems
+from logic_actors.memory.stems import is_past, stem_set
 from logic_actors.memory.words import Word, plain, word_set, words
 
 _LONGEST_COMPARED = 600
@@ -25,22 +25,24 @@ _FILLERS = word_set("""
     our its their my please
 """)
 _STATES = word_set("on off up down before after above below")
-_NUMBER_WORDS = {
-    word: str(number)
-    for number, word in enumerate("zero one two three four five six seven eight nine ten eleven twelve".split())
-} | {"once": "1", "twice": "2", "twenty": "20", "thirty": "30", "fifty": "50", "sixty": "60", "ninety": "90"}
-_UNITS = {
-    spelling: spellings.split()[0]
-    for spellings in """ms millisecond milliseconds, s sec secs second seconds, min m mins minute minutes,
-        h hr hrs hour hours, d day days, week weeks, month months, year years, am, pm, percent, k, x, times,
-        byte bytes, kb kib, mb mib mi, gb gib gi, tb tib""".split(",")
-    for spelling in spellings.split()
-}
+_COUNTING = "zero one two three four five six seven eight nine ten eleven twelve"
+_NUMBER_WORDS = {word: str(number) for number, word in enumerate(_COUNTING.split())}
+_NUMBER_WORDS |= {"once": "1", "twice": "2", "fifteen": "15", "twenty": "20", "thirty": "30", "sixty": "60"}
+_UNIT_SPELLINGS = """ms millisecond milliseconds, s sec secs second seconds, min m mins minute minutes,
+    h hr hrs hour hours, d day days, week weeks, month months, year years, am, pm, percent, k, x, times,
+    byte bytes, kb kib, mb mib mi, gb gib gi, tb tib"""
+_UNITS = {spelling: group.split()[0] for group in _UNIT_SPELLINGS.split(",") for spelling in group.split()}
 # Verbs whose subject has one object at a time, and verbs whose subject may well have many.
 _EXCLUSIVE = """use prefer run live default target deploy store host listen point require expect take equal return
-    own lead maintain manage report go happen start end expire time pin set write build name call locate base"""
+    report go happen start end expire time pin set name locate base keep serve"""
+_EXCLUSIVE_WHEN_PASSIVE = "own lead maintain manage write build call"
 _INCLUSIVE = """support include contain depend need like love enjoy have allow accept handle cover provide offer know
     want add fix import export expose send emit read log check test avoid"""
+_OPPOSITES = (
+    ("enable allow permit accept", "disable forbid ban block deny reject prohibit"),
+    ("require mandatory", "optional"),
+    ("include", "exclude"),
+)
 _CHANGES = "change move switch update set become raise lower increase decrease reduce bump"
 
 
@@ -82,10 +84,13 @@ def contradicts(new_text: str, old_text: str) -> bool:
     new, old = _read(new_text), _read(old_text)
     if not (new.content and old.content):
         return False
+    if _tells_of_event(new) or _tells_of_event(old):
+        return False
     if new.negated != old.negated:
         return _same_but_for_negation(new, old)
     # "It is not A" and "it is not B" can both hold, but "not above 5" and "not above 9" set one limit twice.
-    return _other_number(new, old) or (not new.negated and _swapped_word(new, old))
+    is_one_sentence = not re.search(r"\w\w\. +[A-Z]", new_text)
+    return _other_number(new, old) or (is_one_sentence and not new.negated and _swapped_word(new, old))
 
 
 def _same_but_for_negation(one: _Statement, other: _Statement) -> bool:
@@ -134,7 +139,7 @@ def _counts_something(statement: _Statement) -> bool:
 
 def _only_rephrases(statement: _Statement, other: _Statement) -> bool:
     """Whether the words that only `statement` has are a verb or a unit, and so leave its subject the same."""
-    known = set(other.content) | _stems(_CHANGES)
+    known = set(other.content) | stem_set(f"{_CHANGES} version value")
     tokens = statement.tokens
     extra = [at for at, token in enumerate(tokens) if not (token.is_grammar or token.is_value or token.stem in known)]
     shared = set(statement.content) & set(other.content)
@@ -155,6 +160,8 @@ def _swapped_word(new: _Statement, old: _Statement) -> bool:
         return False
     if not all(any(not token.is_grammar or token.text in _STATES for token in span) for span in spans):
         return False
+    if start >= new.verb and all(len(span) == 1 for span in spans) and _are_opposites(spans[0][0], spans[1][0]):
+        return True
     if start <= max(new.verb, old.verb) or _has_verb(new, _INCLUSIVE):
         return False
     if all(token.is_value for span in spans for token in span) and set(new.values) == set(old.values):
@@ -162,6 +169,14 @@ def _swapped_word(new: _Statement, old: _Statement) -> bool:
     if not any(not token.is_grammar for token in one[: new.verb]) and not _has_verb(new, "use prefer"):
         return False
     return _is_first_complement(new, start, one[len(one) - end :], spans)
+
+
+def _are_opposites(one: _Token, other: _Token) -> bool:
+    shorter, longer = sorted((one.text, other.text), key=len)
+    if longer in (prefix + shorter for prefix in ("un", "non", "dis", "in", "im")):
+        return True
+    pair = {one.stem, other.stem}
+    return any(pair & stem_set(yes) and pair & stem_set(no) for yes, no in _OPPOSITES)
 
 
 def _is_first_complement(
@@ -184,9 +199,9 @@ def _is_first_complement(
         return all(len(span) <= 2 for span in spans) and not verb and not after
     if not verb:
         return True
-    if _has_verb(statement, _EXCLUSIVE):
-        return True
     is_passive = statement.tokens[statement.verb or 0].text in _COPULAS | _AUXILIARIES
+    if _has_verb(statement, _EXCLUSIVE) or (is_passive and _has_verb(statement, _EXCLUSIVE_WHEN_PASSIVE)):
+        return True
     if prepositions:
         return not (is_passive and prepositions[0].text in ("in", "on")) or all(span[0].is_name for span in spans)
     return all(span[0].text.endswith("ly") for span in spans)
@@ -209,29 +224,32 @@ def _main_verb(statement: _Statement) -> list[_Token]:
     if not rest or rest[0].is_grammar or rest[0].is_value:
         return []
     if helpers and helpers[-1].text in _COPULAS | {"has", "have", "had"}:
-        is_participle = rest[0].text.endswith(("ed", "en", "ing")) or rest[0].stem in _stems(_EXCLUSIVE) | {"keep"}
+        is_participle = is_past(rest[0].text) or rest[0].text.endswith("ing") or rest[0].text in ("set", "run")
         return [rest[0]] if is_participle and len(rest) > 1 else []
     return [rest[0]]
 
 
 def _has_verb(statement: _Statement, verbs: str) -> bool:
     if verb := _main_verb(statement):
-        return verb[0].stem in _stems(verbs)
+        return verb[0].stem in stem_set(verbs)
     has = statement.verb is not None and statement.tokens[statement.verb].text in ("has", "have", "had")
     return has and "have" in verbs.split()
+
+
+def _tells_of_event(statement: _Statement) -> bool:
+    """Two things that happened can both have happened."""
+    in_past = statement.verb is not None and is_past(statement.tokens[statement.verb].text)
+    return in_past and not _tells_of_change(statement)
 
 
 def _tells_of_change(statement: _Statement) -> bool:
     return _has_verb(statement, _CHANGES)
 
 
-def _stems(text: str) -> frozenset[str]:
-    return frozenset(stems(text.split()).values())
-
-
 def _read(text: str) -> _Statement:
     text = re.sub(r"(?<=\d):(?=\d)|(?<=\d)[-/](?=\d)", ".", plain(text))
     text = re.sub(r"\s*(?:==?|:(?=\s+\S+\s*$))\s*", " is ", text).replace("%", " percent")
+    text = re.sub(r"\b[A-Za-z]\w*(?:-\w+)+", lambda name: name[0].replace("-", "_"), text)
     found = words(text)
     negations = sum(word.written.lower() in _NEGATIONS for word in found) + len(
         re.findall("[不没未]|ない|ません", text)
@@ -265,7 +283,7 @@ def _find_verb(tokens: Sequence[_Token]) -> int | None:
             return at
         if token.text in _PRONOUNS and at + 1 < len(clause):
             return at + 1
-    known = _stems(f"{_EXCLUSIVE} {_INCLUSIVE} {_CHANGES}")
+    known = stem_set(f"{_EXCLUSIVE} {_EXCLUSIVE_WHEN_PASSIVE} {_INCLUSIVE} {_CHANGES}")
     agreeing = [
         at
         for at in range(1, len(clause) - 1)

@@ -27,6 +27,7 @@ class Database:
         self._connection: sqlite3.Connection | None = None
         self._identity: tuple[int, int] | None = None
         """Of the file that is open for writing. None while the connection is only good for reading."""
+        self._is_stand_in = False
         self._writing = False
 
     @contextmanager
@@ -103,9 +104,12 @@ class Database:
             self._connection.close()
             self._drop_caches()
         self._connection = self._identity = None
+        self._is_stand_in = False
 
     def _open(self) -> None:
         identity = self.files.identity()
+        if identity is None and self._is_stand_in:
+            return
         if identity is not None and identity == self._identity:
             if not self.files.is_ready(self.connection):
                 raise self.files.damaged("its tables are gone")
@@ -123,7 +127,7 @@ class Database:
                     raise
                 return
         if self._connection is None:
-            self._connection = stand_in()
+            self._connection, self._is_stand_in = stand_in(), True
         else:
             self._identity = identity
 

@@ -18,7 +18,7 @@ T = TypeVar("T", StoredEntry, Memory)
 
 _CANDIDATES = 100
 _COMPARED = 20
-MOST_CLAIMS = 500
+_MOST_CLAIMS = 500
 
 
 class By(StrEnum):
@@ -52,11 +52,12 @@ def similar_procedures(db: Database, approach: str, project_id: int | None) -> l
 
 def claimed_dead_ends(db: Database, claim: str, project_id: int) -> list[StoredEntry]:
     """The project's dead ends that `claim` might imply. With no name in common, only a trivial claim could."""
-    hits = db.words[Corpus.CLAIMS].search(claim_names(claim), [scope_of(project_id)], MOST_CLAIMS)
+    hits = db.words[Corpus.CLAIMS].search(claim_names(claim), [scope_of(project_id)], _MOST_CLAIMS)
     return select_entries(
         db,
         """id IN (
-            SELECT same.id FROM json_each(?) JOIN entries AS first ON first.id = value JOIN entries AS same ON same.id IN (
+            SELECT same.id FROM json_each(?) CROSS JOIN entries AS first ON first.id = value
+            CROSS JOIN entries AS same ON same.id IN (
                 SELECT id FROM entries INDEXED BY entries_by_claim
                 WHERE project = first.project AND role = first.role AND claim = first.claim AND current
                 ORDER BY id DESC LIMIT 6
@@ -76,9 +77,12 @@ def _similar(
 ) -> list[Match[T]]:
     index, terms = db.words[corpus], query_terms(approach)
     # The project's own are searched apart, so that a crowd of other projects' cannot push them out.
+    searches: list[list[str] | None]
     searches = [None] if index.count(own_scopes) in (0, index.count(None)) else [own_scopes, None]
-    by_words = [hit.id for scopes in searches for hit in index.search(terms, scopes, _CANDIDATES)[:_COMPARED]]
-    by_meaning = db.semantic.paraphrases(db, corpus, approach)
+    by_words: list[int] = [
+        hit.id for scopes in searches for hit in index.search(terms, scopes, _CANDIDATES)[:_COMPARED]
+    ]
+    by_meaning: dict[int, float] = db.semantic.paraphrases(db, corpus, approach)
     ranked = []
     for id, found in read([*by_words, *by_meaning]).items():
         record = read_record(found.text)

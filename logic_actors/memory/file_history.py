@@ -28,7 +28,8 @@ def file_history(
         return [], 0
     key = paths.key(segments)
     rows = db.execute(
-        """SELECT checkpoint, path, max(instr(key, '/') < length(key) OR :bare) AS sure,
+        """SELECT checkpoint, path,
+            max(2 * (instr(key, '/') < length(key) OR :bare) + (entry IS NULL)) / 2 AS sure,
             json_group_array(entry), count(*) OVER ()
         FROM mentions JOIN checkpoints ON id = checkpoint
         WHERE (key IN (SELECT value FROM json_each(:shorter)) OR key >= :key AND key < :beyond)

@@ -7,23 +7,25 @@ from collections.abc import Iterable
 from functools import cache
 
 # Forms that no suffix rule reaches. Those that are also common nouns (`left`, `bit`, `saw`) are left alone.
-_IRREGULAR = {
-    form: group.split()[0]
-    for group in """
+_PAST_FORMS = """
     become became, begin began begun, bind bound, break broke broken, bring brought, build built, buy bought,
     catch caught, choose chose chosen, come came, draw drew drawn, drive drove driven, eat ate eaten, fall fell fallen,
     feed fed, feel felt, find found, fly flew flown, forget forgot forgotten, freeze froze frozen, get got gotten,
-    give gave given, go went gone goes, grow grew grown, hang hung, hear heard, hide hid hidden, hold held, keep kept,
+    give gave given, go went gone, grow grew grown, hang hung, hear heard, hide hid hidden, hold held, keep kept,
     know knew known, lose lost, make made, mean meant, meet met, override overrode overridden,
     overwrite overwrote overwritten, pay paid, rebuild rebuilt, rerun reran, rewrite rewrote rewritten, run ran,
     say said, see seen, sell sold, send sent, show shown, sing sang sung, sleep slept, speak spoke spoken, spend spent,
     spin spun, stand stood, stick stuck, swim swam, take took taken, teach taught, tell told, think thought,
-    throw threw thrown, understand understood, wake woke, wear wore worn, write wrote written,
-    child children, person people, man men, woman women, mouse mice, index indices, matrix matrices,
+    throw threw thrown, understand understood, wake woke, wear wore worn, write wrote written
+"""
+_OTHER_FORMS = """
+    go goes, child children, person people, man men, woman women, mouse mice, index indices, matrix matrices,
     vertex vertices, schema schemata, analysis analyses, alias aliases, status statuses
-    """.split(",")
-    for form in group.split()[1:]
-}
+"""
+_PAST, _OTHER = (
+    {form: group.split()[0] for group in forms.split(",") for form in group.split()[1:]}
+    for forms in (_PAST_FORMS, _OTHER_FORMS)
+)
 _SPELLINGS = [
     (re.compile(british), american)
     for british, american in (
@@ -53,8 +55,19 @@ def stems(words: Iterable[str]) -> dict[str, str]:
         return {word: _stems.get(word, word) for word in wanted}
 
 
+@cache
+def stem_set(words: str) -> frozenset[str]:
+    """The stems of a fixed list of words. It is worked out on first use, which keeps importing quick."""
+    return frozenset(stems(words.split()).values())
+
+
+def is_past(word: str) -> bool:
+    """Whether a lower-case word looks like a past tense or participle."""
+    return word in _PAST or (len(word) > 3 and word.endswith("ed") and not word.endswith("eed"))
+
+
 def _regular(word: str) -> str:
-    word = _IRREGULAR.get(word, word)
+    word = _PAST.get(word) or _OTHER.get(word, word)
     for british, american in _SPELLINGS:
         word = british.sub(american, word)
     return word

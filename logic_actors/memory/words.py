@@ -115,6 +115,8 @@ def _split(text: str) -> Iterator[Word]:
 def _parts(written: str) -> tuple[str, ...]:
     if written.isalpha() and (written.islower() or written.istitle()):
         return ()
+    if version := re.fullmatch(r"[vV](\d[\d.]*)", written):
+        return (version[1],)
     parts = _ASCII_PART.findall(written) if written.isascii() else written.split("_")
     # `s3`, `k8s` and a commit's hash are names. Their pieces mean nothing.
     is_code = "_" not in written and sum(part[:1].isdigit() for part in parts) > 1

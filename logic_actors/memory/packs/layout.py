@@ -8,6 +8,8 @@ from logic_actors.memory.text import clip, counted, one_line, size
 
 # A line is not cut below this to make room for its neighbours,
 _READABLE = 400
+# or below this in a section that goes in first, where it matters more that every line is there,
+_RECOGNISABLE = 100
 # and is left out rather than cut below this.
 _SHORTEST = 48
 # When what goes in first does not all fit, the other sections still get this much of a large enough budget.
@@ -70,7 +72,7 @@ class _Block:
     def fill(self, allowed: int) -> int:
         """Takes lines in order, cutting long ones to one length, and says how many bytes that took."""
         room = allowed - self.overhead
-        longest = max(self._even_length(room), _READABLE)
+        longest = max(self._even_length(room), _READABLE if self.section.rank is None else _RECOGNISABLE)
         self.shown, self.shortened = [], 0
         for (body, tail), (body_size, tail_size) in zip(self.parts, self.sizes, strict=True):
             space = room - tail_size
@@ -129,10 +131,12 @@ def _allot(blocks: Sequence[_Block], room: int) -> None:
         others_need = sum(block.need for block in first[1:])
         room -= leader.fill(max(room_for_first - others_need, room_for_first // 2))
         room -= _share(first[1:], room - kept_back)
-    starved = any(not block.shown for block in first) and not kept_back
-    room -= _top_up(first, room) if not kept_back else 0
-    room -= 0 if starved else _share(rest, room)
-    _top_up([*first, *([] if starved else rest)], room)
+    if not kept_back:
+        room -= _top_up(first, room)
+        if any(len(block.shown) < len(block.parts) for block in first):
+            return
+    room -= _share(rest, room)
+    _top_up([*first, *rest], room)
 
 
 def _share(blocks: Sequence[_Block], room: int) -> int:

@@ -153,7 +153,7 @@ def _other_tasks(recent: Sequence[Checkpoint]) -> list[Checkpoint]:
 
 
 def _with_memories(db: Database, request: Request, material: Material, most: int) -> Material:
-    project_id, last = request.project and request.project.id, material.checkpoint
+    project_id, last = request.project.id if request.project else None, material.checkpoint
     homes, scopes = list(dict.fromkeys([project_id, None])), project_and_globals(project_id)
 
     def newest(condition: str, among: Sequence[int | None], limit: int) -> list[Memory]:
@@ -179,7 +179,7 @@ def _with_memories(db: Database, request: Request, material: Material, most: int
         material,
         pinned=pinned,
         memories=memories,
-        cancellation=last and _cancellation(db, last, scopes),
+        cancellation=_cancellation(db, last, scopes) if last else None,
         queued=queued,
         unread=material.unread | {"pinned": all_pinned - len(pinned)},
         bears_on_task=bool(related) or (material.bears_on_task and project_id is not None),

@@ -14,7 +14,7 @@ from logic_actors.memory.packs.lines import Rulings, alarm_line, byline, entry_l
 from logic_actors.memory.packs.material import Material
 from logic_actors.memory.text import age, brief, counted
 
-NEXT, TASK, ALARMS, BLOCKERS, PINNED, REMARKS = range(6)
+NEXT, TASK, ALARMS, BLOCKERS, PINNED = range(5)
 _OLD_SECONDS = 7 * 86400
 
 
@@ -32,7 +32,7 @@ def pack_sections(
 
     return [
         *(_headline(last, material) if last else ()),
-        Section("notice", [Line(remark, label="Note:") for remark in (*remarks, *material.remarks)], rank=REMARKS),
+        Section("notice", [Line(remark, label="Note:") for remark in (*remarks, *material.remarks)]),
         *([_rules(last, reader)] if last else ()),
         alarms(material.claimed(), rulings),
         *([_blockers(last, rulings)] if last else ()),

@@ -130,10 +130,10 @@ async def _save(context: Context, arguments: CheckpointArguments, successor: str
 
 async def _prove(prover: Prover, written: dict[Kind, list[str]]) -> tuple[dict[Kind, list[Entry]], list[Ruling]]:
     claims = {
-        (kind, text): Claim(claim, kind == Kind.FAILED)
+        (kind, text): Claim(expression, kind == Kind.FAILED)
         for kind in (Kind.FAILED, Kind.VERIFIED)
         for text in written[kind]
-        if (claim := split_claim(text)[1])
+        if (expression := split_claim(text)[1])
     }
     proved, rulings = {}, []
     for ((kind, text), claim), judgement in zip(claims.items(), await prover.judge([*claims.values()]), strict=True):

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from logic_actors.actors.session import BULKY_ITEMS
 from logic_actors.errors import ToolError
-from logic_actors.memory.claims import FormerProof, Ruling, all_digests, differing, digests, rule_on
+from logic_actors.memory.claims import FormerProof, Ruling, all_digests, differing, digests, proves, rule_on
 from logic_actors.memory.entries import Kind
 from logic_actors.memory.findings import StoredEntry
 from logic_actors.memory.models import checkpoint_model
@@ -74,8 +74,7 @@ class Prover:
         return result["claims"], result["approach"] or Judgement("unchecked"), result["implied"]
 
     async def _former(self, entry: StoredEntry, judgement: Judgement) -> FormerProof | None:
-        still_proved = judgement.verdict == ("never" if entry.kind == Kind.FAILED else "always")
-        if entry.proof is None or still_proved or judgement.verdict == "unchecked":
+        if entry.proof is None or proves(judgement, entry.kind == Kind.FAILED) or judgement.verdict == "unchecked":
             return None
         try:
             is_foreign = bool(entry.proof) and not await self._context.session.ever_held(entry.proof)
@@ -85,6 +84,10 @@ class Prover:
         if not (changed or is_foreign):
             # The proof's own rules stand, so it was undone by a declaration or a sort that lies outside them.
             changed = await self._changed_since(entry.checkpoint)
+        elif judgement.rules and not is_foreign:
+            changed = sorted(
+                {*changed, *set(judgement.rules).intersection(await self._changed_since(entry.checkpoint))}
+            )
         return FormerProof(entry.checkpoint, changed, is_foreign)
 
     async def _changed_since(self, checkpoint: int | None) -> list[str]:

@@ -111,12 +111,9 @@ def _by_query(db: Database, context: Context, query: str, arguments: RecallArgum
     elif not arguments.all_projects and home is None:
         opening.append(f"Nothing is on record for project {name(choice.name)}. {known_projects(db, choice.name)}")
     opening += [db.semantic.problem] if db.semantic.problem else []
-    if arguments.compact:
-        longest = _COMPACT_BYTES
-    else:
-        longest = None if "limit" in arguments.model_fields_set else context.limits.reply_bytes // 7
+    longest = None if "limit" in arguments.model_fields_set else context.limits.reply_bytes // 7
     lines = [memory_line(memory, None if arguments.all_projects else home) for memory in found]
-    text, warnings = listing(opening, lines, longest)
+    text, warnings = listing(opening, lines, _COMPACT_BYTES if arguments.compact else longest)
     return text_reply(text, () if arguments.compact else warnings, ids=[memory.id for memory in found])
 
 

@@ -134,7 +134,7 @@ async def _pack(context: Context, reading: _Reading, most_bytes: int, verb: str)
         waiting = counted(material.queued, "memory awaits", "memories await")
         remarks.append(f"{waiting} a person's review: {command(context, 'review')}.")
     reader = await prover.about_model(rule_set) if last else None
-    sections = pack_sections(material, reading.project and reading.project.id, rulings, reader, remarks)
+    sections = pack_sections(material, reading.project.id if reading.project else None, rulings, reader, remarks)
     if reading.project is None:
         first = f"Nothing is on record for project {name(reading.name)}."
     elif last:
