@@ -88,5 +88,5 @@ def _context() -> list[Json]:
         for id, (path, line, excerpt, rule, concept) in BINDINGS.items()
     }
     bindings["http_timeout"]["stale"] = "changed"
-    kinds = {"set_concept": concepts, "set_code_binding": bindings}
+    kinds: dict[str, Json] = {"set_concept": concepts, "set_code_binding": bindings}
     return [{"op": op, "id": id, "set": fields} for op, items in kinds.items() for id, fields in items.items()]
