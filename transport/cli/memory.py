@@ -40,14 +40,15 @@ def list_(project: str | None, limit: int | None, as_json: bool, store: Path) ->
 
     with database(store) as db:
         memories = list_memories(db, project, limit or -1)
-        if as_json:
-            print_json(list(map(memory_json, memories)))
-        elif not memories:
-            click.echo(f"No memories in {project!r}. {known_projects(db, project)}" if project else "No memories.")
-        else:
-            for memory in memories:
-                tags = ", ".join([memory.project or "everywhere", *memory_tags(memory)])
-                click.echo(one_line(f"#{memory.id} ({tags}) {memory.text}"))
+        none = f"No memories in {project!r}. {known_projects(db, project)}" if project else "No memories."
+    if as_json:
+        print_json(list(map(memory_json, memories)))
+        return
+    if not memories:
+        click.echo(none)
+    for memory in memories:
+        tags = ", ".join([memory.project or "everywhere", *memory_tags(memory)])
+        click.echo(one_line(f"#{memory.id} ({tags}) {memory.text}"))
 
 
 @command.command()
@@ -76,7 +77,8 @@ def recall(
         click.echo(result["text"])
         return
     with database(store) as db:
-        print_json(list(map(memory_json, find_memories(db, result["ids"]))))
+        memories = find_memories(db, result["ids"])
+    print_json(list(map(memory_json, memories)))
 
 
 @command.command()
@@ -126,25 +128,26 @@ _add_command_on_one_memory("exclude", "Keep a memory on record, but never show i
 @session_option
 @store_option
 def diff(subject: tuple[str, ...], days: int, as_json: bool, session: str, store: Path) -> None:
-    """Show what memory learned and dropped lately, or only what concerns SUBJECT."""
+    """Show what was learned and dropped lately. SUBJECT narrows it."""
     from logic_actors.memory.history import events
 
     if not as_json:
         click.echo(call_tool(store, session, "memory_diff", subject=" ".join(subject), days=days)["text"])
         return
     with database(store) as db, db.reading():
-        print_json(
-            [
-                {
-                    "time": iso_time(event.time),
-                    "change": event.change,
-                    "id": event.memory_id,
-                    "project": event.project,
-                    "text": event.memory.text if event.memory else None,
-                }
-                for event in events(db, time.time() - days * 86400, " ".join(subject))
-            ]
-        )
+        changes = list(events(db, time.time() - days * 86400, " ".join(subject)))
+    print_json(
+        [
+            {
+                "time": iso_time(event.time),
+                "change": event.change,
+                "id": event.memory_id,
+                "project": event.project,
+                "text": event.memory.text if event.memory else None,
+            }
+            for event in changes
+        ]
+    )
 
 
 @command.command()

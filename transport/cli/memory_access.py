@@ -34,7 +34,10 @@ def call_tool(store: Path, session: str, name: str, /, **arguments: object) -> d
 
 
 def database(store: Path) -> AbstractContextManager[Database]:
-    """For what no tool does: what only a person may decide, and listings that have no page."""
+    """For what no tool does: what only a person may decide, and listings that have no page.
+
+    Print after leaving it: inside, a closed pipe would be taken for a fault of the store.
+    """
     from logic_actors.memory.database import open_database
 
     return open_database(store, Limits.from_environment(os.environ))
@@ -53,9 +56,13 @@ def quoted_command(store: Path, words: str) -> str:
     return f"logic-actors {words} --store {shlex.quote(str(store))}"
 
 
-def print_json(value: object) -> None:
+def json_text(value: object) -> str:
     # ASCII only, so that stored text can neither drive the terminal nor upset a pipe's encoding.
-    click.echo(json.dumps(value, indent=2))
+    return json.dumps(value, indent=2)
+
+
+def print_json(value: object) -> None:
+    click.echo(json_text(value))
 
 
 def iso_time(seconds: float) -> str:

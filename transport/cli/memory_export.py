@@ -1,6 +1,5 @@
 """All that memory holds, as Markdown or JSON."""
 
-import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -13,7 +12,7 @@ from logic_actors.memory.findings import StoredEntry
 from logic_actors.memory.memories import Memory, select_memories
 from logic_actors.memory.notes import pending_notes
 from logic_actors.memory.text import day, one_line
-from transport.cli.memory_access import iso_time, memory_json, memory_tags
+from transport.cli.memory_access import iso_time, json_text, memory_json, memory_tags
 
 # Only where Markdown would act on the character, so that `max_retries * 2 < 9` stays as it was written.
 _MARKUP = re.compile(
@@ -68,7 +67,7 @@ def as_json_text(sections: list[Section]) -> str:
         }
         for section in sections
     ]
-    return json.dumps(exported, indent=2) + "\n"
+    return json_text(exported) + "\n"
 
 
 def _fields(checkpoint: Checkpoint) -> dict[str, str]:

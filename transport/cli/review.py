@@ -1,5 +1,6 @@
 """`logic-actors review`. No tool does what this does: these decisions are a person's."""
 
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
@@ -12,8 +13,11 @@ from logic_actors.memory.transcripts import candidates
 from logic_actors.memory.transcripts.distillation import evidence
 from logic_actors.memory.transcripts.harvest import headline, turn_line
 from logic_actors.memory.transcripts.records import first_request, pending_transcripts
-from transport.cli.memory_access import database, iso_time, memory_json, print_json, quoted_command
+from transport.cli.memory_access import database, iso_time, json_text, memory_json, quoted_command
 from transport.cli.options import json_option, store_option
+
+Decision = tuple[dict[str, object], str]
+"""What was done, for a script and for a person."""
 
 
 @click.command("review")
@@ -40,52 +44,62 @@ def command(
         raise click.UsageError("--accept is for memories. A transcript takes --promote.")
     if project is not None and promote is None:
         raise click.UsageError("--project goes with --promote.")
-    outcome: dict[str, object]
     with database(store) as db:
-        if promote is not None:
-            saved = candidates.promote(db, promote, project)
-            outcome = {"checkpoint": saved.id, "project": saved.project}
-            said = f"Promoted to checkpoint {saved.id} of {saved.project}."
-        elif reject is not None and of_transcripts:
-            outcome = {"rejected": candidates.reject(db, reject).id}
-            said = f"Rejected transcript {outcome['rejected']}. Importing it again will not bring it back."
-        elif reject is not None:
-            dispute = review.reject(db, reject)
-            outcome = {"rejected": dispute.queued.id, "live": dispute.live.id}
-            said = f"Rejected #{dispute.queued.id}. #{dispute.live.id} stands: {dispute.live.text}"
-        elif accept is not None:
-            dispute = review.accept(db, accept)
-            outcome = {"replaced": dispute.live.id, "live": dispute.queued.id}
-            said = f"Accepted #{dispute.queued.id} in place of #{dispute.live.id}: {dispute.queued.text}"
-        else:
+        if (accept, reject, promote) == (None, None, None):
             with db.reading():
-                (_list_candidates if of_transcripts else _list_disputes)(db, as_json)
-            return
-    if as_json:
-        print_json(outcome)
-    else:
-        click.echo(f"✓ {one_line(said)}")
+                output = "\n".join((_candidate_lines if of_transcripts else _dispute_lines)(db, as_json))
+        else:
+            if promote is not None:
+                outcome, said = _promote(db, promote, project)
+            elif accept is not None:
+                outcome, said = _accept(db, accept)
+            else:
+                outcome, said = (_reject_transcript if of_transcripts else _reject_memory)(db, reject or "")
+            output = json_text(outcome) if as_json else f"✓ {one_line(said)}"
+    click.echo(output)
 
 
-def _list_disputes(db: Database, as_json: bool) -> None:
+def _promote(db: Database, id: str, project: str | None) -> Decision:
+    saved = candidates.promote(db, id, project)
+    return {"checkpoint": saved.id, "project": saved.project}, f"Promoted to checkpoint {saved.id} of {saved.project}."
+
+
+def _reject_transcript(db: Database, id: str) -> Decision:
+    id = candidates.reject(db, id).id
+    return {"rejected": id}, f"Rejected transcript {id}. Importing it again will not bring it back."
+
+
+def _accept(db: Database, id: str) -> Decision:
+    dispute = review.accept(db, id)
+    new, old = dispute.queued, dispute.live
+    return {"replaced": old.id, "live": new.id}, f"Accepted #{new.id} in place of #{old.id}: {new.text}"
+
+
+def _reject_memory(db: Database, id: str) -> Decision:
+    dispute = review.reject(db, id)
+    new, old = dispute.queued, dispute.live
+    return {"rejected": new.id, "live": old.id}, f"Rejected #{new.id}. #{old.id} stands: {old.text}"
+
+
+def _dispute_lines(db: Database, as_json: bool) -> Iterator[str]:
     disputes = review.review_queue(db)
     if as_json:
-        print_json([memory_json(dispute.queued) | {"disputes": memory_json(dispute.live)} for dispute in disputes])
+        yield json_text([memory_json(dispute.queued) | {"disputes": memory_json(dispute.live)} for dispute in disputes])
         return
     for dispute in disputes:
-        click.echo(one_line(dispute.live.project or "everywhere"))
+        yield one_line(dispute.live.project or "everywhere")
         for state, memory in (("queued", dispute.queued), ("live  ", dispute.live)):
-            click.echo(f"  {state} " + one_line(f"#{memory.id} {memory.text} ({memory.agent}, {age(memory.time)})"))
+            yield f"  {state} " + one_line(f"#{memory.id} {memory.text} ({memory.agent}, {age(memory.time)})")
     if disputes:
-        click.echo(f"\nGive the queued id to `{quoted_command(db.store, 'review --accept ID')}`, or to --reject.")
+        yield f"\nGive the queued id to `{quoted_command(db.store, 'review --accept ID')}`, or to --reject."
     else:
-        click.echo("No memory waits for review.")
+        yield "No memory waits for review."
 
 
-def _list_candidates(db: Database, as_json: bool) -> None:
+def _candidate_lines(db: Database, as_json: bool) -> Iterator[str]:
     waiting = pending_transcripts(db)
     if as_json:
-        print_json(
+        yield json_text(
             [
                 {name: getattr(transcript, name) for name in ("id", "project", "harness", "turns", "commands")}
                 | {
@@ -100,15 +114,15 @@ def _list_candidates(db: Database, as_json: bool) -> None:
         return
     # The distilled ones come last, next to the prompt.
     for transcript in sorted(waiting, key=lambda transcript: transcript.distillation is not None):
-        click.echo(headline(db, transcript))
+        yield headline(db, transcript)
         if distilled := transcript.distillation:
             for name, text in ((name, text) for name, texts in distilled.entries.items() for text in texts):
-                click.echo(f"  {name}: {one_line(text)}")
+                yield f"  {name}: {one_line(text)}"
                 for number, turn in evidence(db, transcript, text):
-                    click.echo(f"      {turn_line(number, turn)}")
+                    yield f"      {turn_line(number, turn)}"
             if distilled.next:
-                click.echo(f"  next: {one_line(distilled.next)}")
+                yield f"  next: {one_line(distilled.next)}"
     if waiting:
-        click.echo(f"\nDecide with `{quoted_command(db.store, 'review --candidates --promote ID')}`, or --reject.")
+        yield f"\nDecide with `{quoted_command(db.store, 'review --candidates --promote ID')}`, or --reject."
     else:
-        click.echo("No transcript waits for review.")
+        yield "No transcript waits for review."

@@ -65,7 +65,8 @@ def status(as_json: bool, store: Path) -> None:
             click.echo(f"{waiting:,} more will be indexed as they are searched, or now by `{fetch_command}`.")
     else:
         click.echo(problem or f"Off: only words are matched. With the [semantic] extra, `{fetch_command}` turns it on.")
-    sys.exit(1 if problem else 0)
+    if problem:
+        sys.exit(1)
 
 
 @command.command()

@@ -15,7 +15,7 @@ from logic_actors.memory.semantic.embedder import Embedder, Vector
 from logic_actors.memory.semantic.vectors import Vectors, packed, save_vectors
 from logic_actors.memory.words import document_terms, words
 
-_RECALL_FLOOR = 0.38
+_RECALL_FLOOR = 0.42
 _PARAPHRASE_FLOOR = 0.35
 _NEAR_THE_BEST = 0.15
 _MOST_RECALLED = 50
@@ -85,7 +85,7 @@ class Matcher:
 
 def _floor(among_few: float, compared: int) -> float:
     """The more texts are compared, the nearer the nearest comes by chance."""
-    return among_few + 0.05 * math.log10(max(compared / 100, 1))
+    return among_few + 0.08 * math.log10(max(compared / 50, 1))
 
 
 def _above(floor: float, ids: Vector, cosines: Vector, live: set[int]) -> Iterator[tuple[int, float]]:

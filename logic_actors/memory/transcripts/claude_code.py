@@ -27,14 +27,10 @@ _TOOLS = {
 
 class ClaudeCodeReader(Reader):
     harness = "claude-code"
-
-    @staticmethod
-    def recognises(record: dict[str, Any]) -> bool:
-        return record.get("type") in ("user", "assistant") and isinstance(record.get("message"), dict)
+    line_types = ("user", "assistant")
+    body = "message"
 
     def read(self, record: dict[str, Any]) -> Iterator[Turn]:
-        if not self.recognises(record):
-            return
         self._note_heading(record)
         content = record["message"].get("content")
         for block in blocks(content):

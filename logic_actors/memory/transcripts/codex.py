@@ -28,15 +28,10 @@ _STILL_RUNNING = re.compile(r"^Process running with session ID (\d{1,18})\b", re
 
 class CodexReader(Reader):
     harness = "codex"
-
-    @staticmethod
-    def recognises(record: dict[str, Any]) -> bool:
-        kinds = ("session_meta", "turn_context", "response_item")
-        return record.get("type") in kinds and isinstance(record.get("payload"), dict)
+    line_types = ("session_meta", "turn_context", "response_item")
+    body = "payload"
 
     def read(self, record: dict[str, Any]) -> Iterator[Turn]:
-        if not self.recognises(record):
-            return
         self._note_time(record.get("timestamp"))
         item, heading = record["payload"], self.heading
         kind = item.get("type")

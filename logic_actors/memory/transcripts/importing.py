@@ -8,6 +8,7 @@ import one that grew, to go on after an interruption, and to run two imports at 
 import io
 import os
 import re
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
@@ -71,7 +72,7 @@ def import_file(
         try:
             file = path.open("rb")
         except OSError as error:
-            raise NotATranscript(Code.INVALID_REQUEST, f"{path} cannot be read: {error.strerror}.") from None
+            raise _unreadable(path, error) from None
         with file:
             try:
                 return _Import(db, path, file, options, variant).run(progress)
@@ -125,13 +126,16 @@ class _Import:
         self, stream: TranscriptStream, progress: Callable[[int], None]
     ) -> Iterator[tuple[Reader, list[Turn]]]:
         batch: list[Turn] = []
-        for line, turns in enumerate(stream.turns_by_line()):
-            batch += turns
-            if line % 100 == 0:
-                progress(self._file.tell())
-            if stream.reader and len(batch) >= _BATCH_TURNS:
-                yield stream.reader, batch
-                batch = []
+        try:
+            for line, turns in enumerate(stream.turns_by_line()):
+                batch += turns
+                if line % 100 == 0:
+                    progress(self._file.tell())
+                if stream.reader and len(batch) >= _BATCH_TURNS:
+                    yield stream.reader, batch
+                    batch = []
+        except OSError as error:
+            raise _unreadable(self._path, error) from None
         if stream.reader and batch:
             yield stream.reader, batch
 
@@ -147,7 +151,7 @@ class _Import:
         return only is None or project_key(project_name(only)) == project_key(self._project or "")
 
     def _ended(self, reader: Reader) -> float:
-        return reader.heading.ended or self._status.st_mtime
+        return min(reader.heading.ended or self._status.st_mtime, time.time())
 
     def _stored(self) -> Transcript | None:
         return next(iter(select_transcripts(self._db, "id = ?", (self._id,))), None)
@@ -204,6 +208,10 @@ class _Import:
                     drop_auto_record(db, stored)
         address = auto_record_address(project, self._id) if makes_record else None
         return Imported(self._id, harness, project, self._turns, self._new_turns, skipped_lines, address)
+
+
+def _unreadable(path: Path, error: OSError) -> NotATranscript:
+    return NotATranscript(Code.INVALID_REQUEST, f"{path} cannot be read: {error.strerror}.")
 
 
 def _project_of(folder: str) -> str | None:

@@ -33,14 +33,14 @@ class Heading:
 
 class Reader(ABC):
     harness: ClassVar[str]
+    line_types: ClassVar[tuple[str, ...]]
+    """The values of `type` on the lines that matter."""
+    body: ClassVar[str]
+    """The key under which such a line holds an object."""
 
     def __init__(self) -> None:
         self.heading = Heading()
         self._open_calls: dict[str, Turn] = {}
-
-    @staticmethod
-    @abstractmethod
-    def recognises(record: dict[str, Any]) -> bool: ...
 
     @abstractmethod
     def read(self, record: dict[str, Any]) -> Iterator[Turn]:

@@ -47,7 +47,7 @@ def transcript_files(path: Path) -> list[Path]:
 
 
 class TranscriptStream:
-    """The turns of an open file. The first line that a reader recognises decides the harness."""
+    """The turns of an open file. Its first line of a known type decides the harness; other types are passed over."""
 
     def __init__(self, file: io.BufferedReader) -> None:
         self.lines = JsonLines(file)
@@ -55,6 +55,11 @@ class TranscriptStream:
 
     def turns_by_line(self) -> Iterator[list[Turn]]:
         for record in self.lines:
-            if self.reader is None:
-                self.reader = next((kind() for kind in _READERS if kind.recognises(record)), None)
-            yield list(self.reader.read(record)) if self.reader else []
+            kind = next((kind for kind in _READERS if record.get("type") in kind.line_types), None)
+            if kind is None:
+                yield []
+            elif isinstance(record.get(kind.body), dict) and (self.reader is None or isinstance(self.reader, kind)):
+                self.reader = self.reader or kind()
+                yield list(self.reader.read(record))
+            else:
+                self.lines.skipped += 1

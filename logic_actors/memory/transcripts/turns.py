@@ -8,7 +8,7 @@ from logic_actors.memory.masking import mask_transcript
 
 TEXT_CHARACTERS = 400
 INPUT_CHARACTERS = 300
-_WINDOW = 1000
+_WINDOW = 600
 _TERMINAL_CODE = re.compile(r"\x1b\[[0-?]{0,40}[ -/]?[@-~]")
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 

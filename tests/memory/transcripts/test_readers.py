@@ -48,8 +48,8 @@ def test_bad_lines_are_counted_and_skipped():
     good = ClaudeCode().user("hello").text().encode()
     huge = ClaudeCode().user("x" * LINE_CHARACTERS).text().encode()
     bad = [b"not json\n", b"[1]\n", b"\xff\xfe\xfd\n", b"[" * 100_000 + b"\n", b'{"n":' + b"9" * 5000 + b"}\n", huge]
-    turns, stream = read(good.join([b"", *bad, b'{"type":"summary"}\n{"cut']))
-    assert (len(turns), stream.lines.skipped) == (7, 7)
+    turns, stream = read(good.join([b"", *bad, b'{"type":"summary"}\n{"type":"user"}\n{"cut']))
+    assert (len(turns), stream.lines.skipped) == (7, 8)
 
 
 def test_text_from_the_host_is_not_the_persons():
