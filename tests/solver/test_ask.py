@@ -33,6 +33,7 @@ async def test_what_is_not_decided_is_unknown(agent):
         ("1 <= n <= 9 and 0.5 <= r <= 2.5", "n * r", {"min": "0.5", "max": "22.5"}),
         ("n > 0 and m > 0", "n * m", {"min": 1}),
         ("n >= 1 and r > 0 and s == n * r", "s", {"above": 0}),
+        ("(n + 1) * m <= 30 and m == 6", "n", {"max": 4}),
         ("r * r < 4", "r", {"above": -2, "below": 2}),
         ("r >= 1", "1 / r", {"above": 0, "max": 1}),
         ("-2 <= n <= 2", "6 / n", {"min": -6, "max": 6}),
@@ -79,3 +80,10 @@ async def test_values_that_python_cannot_hold_are_shown_as_text(agent):
     example = (await ask(agent, model_symbols=["r", "name"]))["example"]
     assert example["r"] == "1.4142135623?" and len(example["name"]) == 12
     assert (await ask(agent, "step > 1.41"))["verdict"] == "always"
+
+
+async def test_examples_are_exhausted_only_when_no_name_can_differ(agent):
+    await load(agent, {f"r{k}": f"a{k:02} == {k}" for k in range(30)} | {"early": "A in (1, 2)", "late": "z in (1, 2)"})
+    answer = await ask(agent, examples=9)
+    assert sorted((each["A"], each["z"]) for each in answer["examples"]) == [(1, 1), (1, 2), (2, 1), (2, 2)]
+    assert answer["exhausted"]

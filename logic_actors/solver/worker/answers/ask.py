@@ -22,6 +22,7 @@ from logic_actors.solver.worker.rulebook import Rulebook
 from logic_actors.solver.worker.standing import in_turn
 
 CLAIM = Key(Role.CLAIM)
+FEW_NAMES = 20
 
 
 def answer(book: Rulebook, request: Ask) -> Answer:
@@ -129,14 +130,22 @@ class Asking:
     def _find_examples(self) -> None:
         prover, premises = self._prover, self._premises.plus(*self._claim)
         names = selected_names(self._book, self._request.model_symbols) or sorted(self._book.program.names())
-        shared = any(prover.sort_of(name) not in BASIC_SORTS for name in names)
-        while (outcome := prover.solve(premises, self._watchdog.deadline, names)).sat:
-            example = on_wire(outcome.values)
-            # Elements of a declared sort have no names that could be ruled out, so one can come back.
-            if len(self._examples) == self._request.examples or example in self._examples:
-                return
-            self._examples.append(example)
-            premises = premises.plus(differs(outcome.values, prover.sort_of, shared))
+        found: list[dict[str, Found]] = []
+        # Solutions that differ in a few names come first: asking for a difference anywhere touches the whole model.
+        for varied in [names[:FEW_NAMES], names] if len(names) > FEW_NAMES else [names]:
+            shared = any(prover.sort_of(name) not in BASIC_SORTS for name in varied)
+            unlike: list[Formula] = []
+            while True:
+                for values in found[len(unlike) :]:
+                    unlike.append(differs({name: values[name] for name in varied}, prover.sort_of, shared))
+                if not (outcome := prover.solve(premises.plus(*unlike), self._watchdog.deadline, names)).sat:
+                    break
+                example = on_wire(outcome.values)
+                # Elements of a declared sort have no names that could be ruled out, so one can come back.
+                if len(found) == self._request.examples or example in self._examples:
+                    return
+                found.append(outcome.values)
+                self._examples.append(example)
         self._exhausted = outcome.unsat
 
     def _render(self) -> Answer:

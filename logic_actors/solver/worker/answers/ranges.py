@@ -20,7 +20,8 @@ from logic_actors.solver.worker.models import Opaque
 from logic_actors.solver.worker.prover import Outcome, Premises, Prover
 
 FAR = 10**40
-"""Past this, bisection stops and tries to prove that there is no bound."""
+"""Past this, the search tries to prove that there is no bound."""
+TOO_FAR = 10**400
 CLOSE = Fraction(1, 10**30)
 DIVISIONS = (z3.Z3_OP_DIV, z3.Z3_OP_IDIV, z3.Z3_OP_MOD, z3.Z3_OP_REM)
 BEYOND_THE_OPTIMISER = (
@@ -101,11 +102,14 @@ class Ascent:
 
     def _bisect(self) -> Bound | None:
         start = self._prover.solve(self._premises, self._until, measure=self._quantity)
-        low, step = _measured(start), 1
+        low, step, tried = _measured(start), 1, False
         while (higher := self._reach(">=", low + step)) is not None:
-            if step > FAR:
-                self._prove_approached(None, low + step)
-                return None
+            if step > TOO_FAR:
+                raise Undecided
+            if low > FAR and not tried:
+                if self._is_approached(None, low + step):
+                    return None
+                tried = True
             low, step = max(higher, low + step), 4 * step * step
         high = low + step
         while high - low > (1 if self._whole else CLOSE):
@@ -120,12 +124,12 @@ class Ascent:
         if self._reach(">", guess) is not None:
             raise Undecided
         bound = Bound(guess, reached=self._reach("=", guess) is not None)
-        if not bound.reached:
-            self._prove_approached(bound, low)
+        if not bound.reached and not self._is_approached(bound, low):
+            raise Undecided
         return bound
 
-    def _prove_approached(self, limit: Bound | None, near: Fraction) -> None:
-        """That values come as close to the limit as one likes or, with none, pass any number.
+    def _is_approached(self, limit: Bound | None, near: Fraction) -> bool:
+        """Whether it is proved that values come as close to the limit as one likes or, with none, pass any number.
 
         It is enough that they do with some names fixed as in a solution past `near`, which may leave a linear problem.
         """
@@ -133,9 +137,8 @@ class Ascent:
         for fixed in self._fixings(outcome):
             rules, goal = (z3.simplify(z3.substitute(part, fixed)) for part in (self._rules, self._goal))
             if _is_linear([rules, goal]) and self._optimum(rules, goal) == limit:
-                return
-        if not self._has_no_bound_below(limit and limit.value):
-            raise Undecided
+                return True
+        return self._has_no_bound_below(limit and limit.value)
 
     def _fixings(self, outcome: Outcome) -> Iterator[list[tuple[Any, Any]]]:
         values = {}
@@ -157,7 +160,7 @@ class Ascent:
         solver.add(z3.ForAll(constants, bounded) if constants else bounded)
         if limit is not None:
             solver.add(bound < z3.RealVal(str(limit), self._asts.context))
-        return bool(self._engine.run(solver, self._until) == z3.unsat)
+        return bool(self._engine.run(solver, self._engine.watchdog.part_of(self._until, 0.5)) == z3.unsat)
 
     def _compared(self, op: str, value: Fraction | int) -> Formula:
         term, sort = self._term, INT
