@@ -66,7 +66,7 @@ def rule_on(claim: str, dead_end: bool, judgement: Judgement, former: FormerProo
         example = f"; counterexample: {values}" if values else ""
         return Ruling(claim, ClaimStatus.BROKEN, f"impossible {under(judgement, model)}{example}{changes}")
     if former is None:
-        return Ruling(claim, ClaimStatus.UNPROVED, "the rules do not prove it, so it stands as an observation")
+        return Ruling(claim, ClaimStatus.UNPROVED, "it stands as an observation")
     if former.is_foreign:
         reason = f"it was proved by rules that this session never held; {load_call(former.checkpoint)} loads them"
         return Ruling(claim, ClaimStatus.RECORDED, reason)
@@ -126,7 +126,7 @@ def _changes(former: FormerProof | None, model: Model) -> str:
 
 
 def _ids(ids: Iterable[str]) -> str:
-    return listed((brief(id, 60) for id in ids), 6)
+    return listed((f"`{brief(id, 60)}`" for id in ids), 6)
 
 
 def _values(claim: str, judgement: Judgement) -> str:

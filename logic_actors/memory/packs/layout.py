@@ -103,7 +103,7 @@ def lay_out(opening: Sequence[str], sections: Sequence[Section], most_bytes: int
     head = "\n".join(map(one_line, opening))
     whole = size(head) + sum(block.need for block in blocks)
     ceiling = most_bytes or 10 * whole + 10_000
-    if whole > ceiling:
+    if whole > ceiling and size(head) > ceiling // 2:
         head = "\n".join(clip(one_line(line), ceiling // (2 * len(opening))) for line in opening)
     reserve = 0
     while True:

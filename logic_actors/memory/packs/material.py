@@ -13,7 +13,7 @@ from logic_actors.memory.database import Database
 from logic_actors.memory.entries import Kind
 from logic_actors.memory.file_history import file_history
 from logic_actors.memory.findings import Role, StoredEntry, current_entries, newest_findings, select_entries
-from logic_actors.memory.memories import Memory, select_memories
+from logic_actors.memory.memories import Memory, Visibility, select_memories
 from logic_actors.memory.notes import count_pending, pending_notes
 from logic_actors.memory.recall import project_and_globals, recall
 from logic_actors.memory.text import fingerprint
@@ -23,14 +23,18 @@ Dated = TypeVar("Dated", StoredEntry, Memory, Checkpoint)
 
 WINDOW_DAYS = {"day": 1, "week": 7, "month": 31, "quarter": 92, "year": 366}
 _BYTES_A_LINE = 80
-_CLAIMS = 500
+_CLAIMS = 300
 _RELATED_MEMORIES = 10
 _PREFERENCES = 8
 _DECISIONS = 15
 _TASKS = 5
 _AUTO_RECORDS = 3
 _CANCELS = re.compile(r"\b(?:cancel|abandon|scrap|dropp|no longer|not going to|do not|don['’]t|won['’]t)", re.I)
-_SHOWN = "status = 'live' AND visibility != 'excluded' AND kind != 'procedure'"
+_SHOWN = "project IS ? AND status = 'live' AND visibility != 'excluded' AND kind != 'procedure'"
+# Left to itself, SQLite walks all of a project's memories to find these.
+_PINNED = f"memories INDEXED BY memories_pinned WHERE {_SHOWN} AND visibility = 'pinned'"
+_PREFERRED = f"memories INDEXED BY memories_preferred WHERE {_SHOWN} AND kind = 'preference'"
+_ANY = f"memories WHERE {_SHOWN}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +64,7 @@ class Material:
     auto_records: Sequence[Checkpoint] = ()
     queued: int = 0
     unread: dict[str, int] = field(default_factory=dict)
-    """How many more there are of `pinned`, `notes`, `dead_ends` and `decisions`."""
+    """How many more there are of `pinned`, `memories`, `notes`, `dead_ends` and `decisions`."""
     bears_on_task: bool = True
     remarks: Sequence[str] = ()
 
@@ -156,24 +160,22 @@ def _with_memories(db: Database, request: Request, material: Material, most: int
     project_id, last = request.project.id if request.project else None, material.checkpoint
     homes, scopes = list(dict.fromkeys([project_id, None])), project_and_globals(project_id)
 
-    def newest(condition: str, among: Sequence[int | None], limit: int) -> list[Memory]:
-        sql = f"project IS ? AND {condition} AND {_SHOWN} ORDER BY id DESC LIMIT ?"
+    def newest(selection: str, among: Sequence[int | None], limit: int) -> list[Memory]:
+        sql = f"id IN (SELECT id FROM {selection} ORDER BY id DESC LIMIT ?) ORDER BY id DESC"
         return [memory for home in among for memory in select_memories(db, sql, (home, limit))]
 
-    is_pinned = "visibility = 'pinned'"
-    pinned = newest(is_pinned, homes, 4 * most)
-    all_pinned = sum(
-        db.value(f"SELECT count(*) FROM memories WHERE project IS ? AND {is_pinned} AND {_SHOWN}", (home,))
-        for home in homes
-    )
-    topic = _topic(request, last)
-    related = recall(db, topic, scopes, _RELATED_MEMORIES + min(len(pinned), most)) if topic.strip() else []
-    remarks = [db.semantic.problem] if topic.strip() and db.semantic.problem else []
-    related = [memory for memory in related if memory not in pinned][:_RELATED_MEMORIES]
-    chosen = [*related, *newest("kind = 'preference'", homes, _PREFERENCES)]
+    pinned = newest(_PINNED, homes, 4 * most)
+    unread = {"pinned": sum(db.value(f"SELECT count(*) FROM {_PINNED}", (home,)) for home in homes) - len(pinned)}
+    topic, wanted = _topic(request, last).strip(), max(most // 20, _RELATED_MEMORIES)
+    related = recall(db, topic, scopes, wanted + min(len(pinned), most)) if topic else []
+    remarks = [db.semantic.problem] if topic and db.semantic.problem else []
+    chosen = [memory for memory in related if memory.visibility != Visibility.PINNED][:wanted]
+    chosen += newest(_PREFERRED, homes, _PREFERENCES)
     if request.task is None and project_id:
-        chosen += newest("TRUE", [project_id], _RELATED_MEMORIES)
-    memories = list({memory.id: memory for memory in chosen if memory not in pinned}.values())
+        chosen += newest(_ANY, [project_id], wanted)
+        read = {memory.id for memory in (*pinned, *chosen) if memory.project_id}
+        unread["memories"] = max(db.words[Corpus.MEMORIES].count([scope_of(project_id)]) - len(read), 0)
+    memories = list({memory.id: memory for memory in chosen if memory.visibility != Visibility.PINNED}.values())
     queued = db.value("SELECT count(*) FROM memories WHERE project IS ? AND status = 'queued'", (project_id,))
     return replace(
         material,
@@ -181,7 +183,7 @@ def _with_memories(db: Database, request: Request, material: Material, most: int
         memories=memories,
         cancellation=_cancellation(db, last, scopes) if last else None,
         queued=queued,
-        unread=material.unread | {"pinned": all_pinned - len(pinned)},
+        unread=material.unread | unread,
         bears_on_task=bool(related) or (material.bears_on_task and project_id is not None),
         remarks=remarks,
     )

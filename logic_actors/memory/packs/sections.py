@@ -24,6 +24,7 @@ def pack_sections(
     last, unread = material.checkpoint, material.unread
     earlier_claims = [entry for entry in material.claims if entry.kind == Kind.VERIFIED]
     pinned = [memory_line(memory, home) for memory in material.pinned]
+    memories = [memory_line(memory, home) for memory in material.memories]
     notes = [entry_line(note, rulings, f"{name(note.agent)}, {age(note.time)}") for note in material.notes]
     tasks = [Line(other.task, f"({byline(other)}, checkpoint {other.id})") for other in material.tasks]
 
@@ -43,7 +44,7 @@ def pack_sections(
         Section("dead end", earlier(material.dead_ends), "Earlier dead ends", unread=unread.get("dead_ends", 0)),
         Section("decision", earlier(material.decisions), "Earlier decisions", unread=unread.get("decisions", 0)),
         Section("verified entry", earlier(earlier_claims), "Verified earlier"),
-        Section("memory", [memory_line(memory, home) for memory in material.memories], "Memories"),
+        Section("memory", memories, "Memories", unread=unread.get("memories", 0)),
         Section("other task", tasks, "Other recent tasks (`resume` with a checkpoint as `conversation` opens one)"),
     ]
 

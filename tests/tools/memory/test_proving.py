@@ -21,11 +21,11 @@ async def test_a_change_of_rules_reopens_and_breaks_and_that_is_cut_last(agent):
     pack = await agent.ok("resume", budget=150)
     assert sorted(statuses(pack)) == ["broken", "reopened"] and len(pack["text"].encode()) <= 600
     why = (await agent.ok("why", file="queue.c"))["text"]
-    assert "reopened: possible now; changed: ram_now" in why
-    assert "counterexample: used = 640" in why and "changed: depth_now and ram_now" in why
+    assert "reopened: possible now; changed: `ram_now`" in why
+    assert "counterexample: used = 640" in why and "changed: `depth_now` and `ram_now`" in why
     assert "it is reopened" in (await agent.ok("before_you_try", approach="Use deeper queues"))["text"]
     await agent.ok("logic_reset", confirm="reset-session")
-    assert "removed: fits, ram_now and usage" in (await agent.ok("resume"))["text"]
+    assert "removed: `fits`, `ram_now` and `usage`" in (await agent.ok("resume"))["text"]
 
 
 async def test_an_approach_is_judged_by_logic(agent):
@@ -62,7 +62,7 @@ async def test_a_stale_binding_is_named_and_contradictory_rules_block_nothing(ag
     await story(agent)
     binding = {"path": "src/queue.c", "related_rule_ids": ["usage"], "stale": "changed", "motivation": WHY}
     await agent.ok("logic_context_patch", ops=[{"op": "set_code_binding", "id": "code", "set": binding}])
-    assert "the binding of usage to src/queue.c is stale" in (await agent.ok("resume"))["text"]
+    assert "the binding of `usage` to src/queue.c is stale" in (await agent.ok("resume"))["text"]
     assert "used == depth * 64. Because: Needed" in (await agent.ok("why", file="queue.c"))["text"]
     await agent.rules(clash="ram == 1")
     assert statuses(await agent.ok("resume")) == ["unchecked"] * 2
