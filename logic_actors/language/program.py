@@ -26,6 +26,7 @@ _BULK = 64
 """After an edit of more sources than this, their syntax trees are dropped: most are never needed again."""
 _FRAMES_A_PYEXPR_LEVEL = 100
 _FRAMES_AN_SMT2_LEVEL = 6
+_MOST_FRAMES = 10_000_000
 
 
 @dataclass(slots=True)
@@ -48,8 +49,8 @@ class Program:
         self._limits = limits
         self._formulas: dict[Key, tuple[Formula, ...]] = {}
         # Text is walked by recursion, and its nesting is limited to more than Python allows by default.
-        frames = max(limits.pyexpr_depth * _FRAMES_A_PYEXPR_LEVEL, limits.smt2_depth * _FRAMES_AN_SMT2_LEVEL, 20_000)
-        sys.setrecursionlimit(max(sys.getrecursionlimit(), frames))
+        frames = max(limits.pyexpr_depth * _FRAMES_A_PYEXPR_LEVEL, limits.smt2_depth * _FRAMES_AN_SMT2_LEVEL)
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), min(frames, _MOST_FRAMES)))
 
     def edit(self, changes: Mapping[Key, Source | None], *, keep_definitions: bool = True) -> Edit:
         """Puts sources, and drops those given as None. On a `CompileError`, nothing has changed.

@@ -128,7 +128,7 @@ def _raise_to(context: Context, base: Term, exponent: int, node: Node) -> Term:
         return _divide(context, ONE, _raise_to(context, base, -exponent, node))
     if base.op != "lit":
         context.spend(exponent, node)
-        return product(*[base] * exponent)
+        return product(*[base] * exponent) if exponent else Term("lit", (1,), base.sort)
     value = base.args[0]
     if (max(abs(value.numerator), value.denominator).bit_length() - 1) * exponent > 4 * context.limits.number_digits:
         raise too_many_digits(context.limits.number_digits, node.at)
@@ -194,7 +194,8 @@ def _round(context: Context, node: Node) -> Term:
         if number.sort == INT and places >= 0:
             return number
         unit = _raise_to(context, literal(10), -places, node)
-        return product(_nearest(_divide(context, number, unit)), unit)
+        rounded = product(_nearest(_divide(context, number, unit)), unit)
+        return rounded if number.sort == INT else to_real(rounded)
 
     return by_cases(context, context.whole(node.args[1]), node.args[1], "the number of digits", to_places)
 

@@ -11,7 +11,8 @@ from logic_actors.language.meanings import Meaning, Scope
 from logic_actors.language.pyexpr.context import Context
 from logic_actors.language.pyexpr.iteration import Range, read_range
 from logic_actors.language.pyexpr.lowering import new_context
-from logic_actors.language.pyexpr.parser import POWER, Parser
+from logic_actors.language.pyexpr.operators import POWER
+from logic_actors.language.pyexpr.parser import Parser
 from logic_actors.language.pyexpr.tokens import END, place_of_token, spans
 from logic_actors.language.pyexpr.tree import Node
 from logic_actors.language.sorts.entries import constant_entry

@@ -4,7 +4,6 @@ Python's own parser is not used: it knows none of those habits, rounds decimals,
 runs out.
 """
 
-import keyword
 from collections.abc import Callable
 from fractions import Fraction
 from sys import intern
@@ -12,6 +11,22 @@ from sys import intern
 from logic_actors.language.errors import Refusal, past_limit, quote, unsupported
 from logic_actors.language.pyexpr.calls import BUILTINS, METHODS, call_node, is_keyword
 from logic_actors.language.pyexpr.habits import unexpected
+from logic_actors.language.pyexpr.operators import (
+    BIT_OR,
+    BRACKETS,
+    COMPARE,
+    CONDITIONAL,
+    IFF,
+    INFIX,
+    OR,
+    POSTFIX,
+    POWER,
+    PREFIX,
+    RESERVED,
+    RUNS,
+    TRUTHS,
+    UNARY,
+)
 from logic_actors.language.pyexpr.tokens import (
     END,
     is_number,
@@ -23,50 +38,6 @@ from logic_actors.language.pyexpr.tokens import (
 )
 from logic_actors.language.pyexpr.tree import Node
 from logic_actors.limits import Limits
-
-# Loosest first.
-IFF, IMPLIES, CONDITIONAL, OR, AND, NOT, COMPARE, BIT_OR, BIT_XOR, BIT_AND, SHIFT, ADD, MULTIPLY, UNARY, POWER = range(
-    15
-)
-
-_INFIX = {
-    spelling: (level, spellings.split()[0])
-    for level, operators in {
-        IFF: ["iff <=>"],
-        IMPLIES: ["implies -> =>"],
-        CONDITIONAL: ["if"],
-        OR: ["or OR ||"],
-        AND: ["and AND &&"],
-        COMPARE: ["== =", "!= ≠", "<", "<= ≤", ">", ">= ≥", "in", "not NOT"],
-        BIT_OR: ["|"],
-        BIT_XOR: ["^"],
-        BIT_AND: ["&"],
-        SHIFT: ["<<", ">>"],
-        ADD: ["+", "- −"],
-        MULTIPLY: ["* ×", "/", "//", "%"],
-        POWER: ["**"],
-    }.items()
-    for spellings in operators
-    for spelling in spellings.split()
-}
-_RUNS = {
-    OR: "or",
-    AND: "and",
-    BIT_OR: "|",
-    BIT_XOR: "^",
-    BIT_AND: "&",
-    SHIFT: "shift",
-    ADD: "add",
-    MULTIPLY: "multiply",
-}
-_PREFIX = {
-    "not": (NOT, "not"), "NOT": (NOT, "not"), "!": (UNARY, "not"), "-": (UNARY, "neg"), "−": (UNARY, "neg"),
-    "+": (UNARY, "pos"),
-}  # fmt: skip
-_TRUTHS = {"True": True, "true": True, "False": False, "false": False}
-_RESERVED = frozenset({*keyword.kwlist, *_TRUTHS, "AND", "OR", "NOT"})
-_BRACKETS = {"(": (")", "tuple"), "[": ("]", "list"), "{": ("}", "set")}
-_POSTFIX = frozenset(".([")
 
 
 def parse(text: str, limits: Limits) -> Node:
@@ -81,7 +52,7 @@ def parse(text: str, limits: Limits) -> Node:
 def parse_name(text: str, limits: Limits) -> str | None:
     """The spelling of the one name that the text is, if it is one."""
     if text.isidentifier() and text.isascii():
-        return None if text in _RESERVED else text
+        return None if text in RESERVED else text
     try:
         parser = Parser(text, limits)
         node = parser.expression()
@@ -133,28 +104,28 @@ class Parser:
         tokens, start = self.tokens, self.at
         token = tokens[start]
         # Most operands are a plain name or a small number.
-        if token.isidentifier() and token.isascii() and token not in _RESERVED:
+        if token.isidentifier() and token.isascii() and token not in RESERVED:
             self.at = start + 1
             left = Node("name", start, (), intern(token))
-            if tokens[start + 1] in _POSTFIX:
+            if tokens[start + 1] in POSTFIX:
                 left = self._postfix(left)
         elif token.isdigit() and token.isascii() and token[0] != "0" and len(token) <= self._short_digits:
             self.at = start + 1
             left = Node("lit", start, (), int(token))
         else:
             left = self._operand(loosest)
-        while (found := _INFIX.get(tokens[self.at])) and found[0] >= loosest:
+        while (found := INFIX.get(tokens[self.at])) and found[0] >= loosest:
             level = found[0]
             if level == COMPARE:
                 left = self._comparison(start, left)
-            elif level in _RUNS:
+            elif level in RUNS:
                 operands, operators = [left], []
                 while found and found[0] == level:
                     self.at += 1
                     operators.append(found[1])
                     operands.append(self.expression(level + 1))
-                    found = _INFIX.get(tokens[self.at])
-                left = Node(_RUNS[level], start, operands, operators)
+                    found = INFIX.get(tokens[self.at])
+                left = Node(RUNS[level], start, operands, operators)
             else:
                 left = self._grouped_right(start, left, *found)
         return left
@@ -186,7 +157,7 @@ class Parser:
     def _comparison(self, start: int, left: Node) -> Node:
         tokens, first = self.tokens, self.at
         operands, operators = [left], []
-        while (found := _INFIX.get(tokens[self.at])) and found[0] == COMPARE:
+        while (found := INFIX.get(tokens[self.at])) and found[0] == COMPARE:
             operator = found[1]
             self.at += 1
             if operator == "not":
@@ -206,7 +177,7 @@ class Parser:
 
     def _check_bitwise(self, operand: Node) -> None:
         """`x > 1 & y > 2` and `x > 1 & ready` are good Python, but never what was meant."""
-        following = _INFIX.get(self.token)
+        following = INFIX.get(self.token)
         if operand.args[0].op in ("lit", "neg") or (following and following[0] == COMPARE):
             word = {"&": "and", "|": "or", "^": "xor(a, b)"}[operand.op]
             raise Refusal(
@@ -217,17 +188,17 @@ class Parser:
 
     def _operand(self, loosest: int) -> Node:
         start, token = self.at, self.token
-        if (prefix := _PREFIX.get(token)) and prefix[0] >= min(loosest, UNARY):
+        if (prefix := PREFIX.get(token)) and prefix[0] >= min(loosest, UNARY):
             self.at += 1
             return Node(prefix[1], start, (self._nested(self.expression, prefix[0]),))
-        if token.isidentifier() and token not in _RESERVED:
+        if token.isidentifier() and token not in RESERVED:
             self.at += 1
             node = Node("name", start, (), read_word(token))
-        elif token in _BRACKETS:
+        elif token in BRACKETS:
             node = self._bracketed()
-        elif token in _TRUTHS:
+        elif token in TRUTHS:
             self.at += 1
-            node = Node("lit", start, (), _TRUTHS[token])
+            node = Node("lit", start, (), TRUTHS[token])
         elif is_number(token):
             self.at += 1
             node = Node("lit", start, (), self._number(start))
@@ -236,14 +207,14 @@ class Parser:
             node = Node("lit", start, (), read_string(token, start))
         else:
             raise self.unexpected("a value")
-        return self._postfix(node) if self.token in _POSTFIX else node
+        return self._postfix(node) if self.token in POSTFIX else node
 
     def _number(self, at: int) -> object:
         return read_number(self.tokens[at], self._limits.number_digits, at)
 
     def _postfix(self, node: Node) -> Node:
         steps = 0
-        while (token := self.tokens[self.at]) in _POSTFIX:
+        while (token := self.tokens[self.at]) in POSTFIX:
             if token == ".":
                 node = self._attribute(node)
             elif token == "[":
@@ -321,7 +292,7 @@ class Parser:
         """A display, a comprehension or, for a lone member of a `tuple` with no comma, that member."""
         start = self.at
         if not closing:
-            closing, kind = _BRACKETS[self.token]
+            closing, kind = BRACKETS[self.token]
         self._open()
         members = [] if self.token == closing else [self.expression()]
         if members and self.token == "for":
@@ -346,7 +317,7 @@ class Parser:
         clauses: list[Node] = []
         while self.accept("for"):
             at, variable = self.at, read_word(self.token)
-            if not self.token.isidentifier() or self.token in _RESERVED or self.tokens[at + 1] == ",":
+            if not self.token.isidentifier() or self.token in RESERVED or self.tokens[at + 1] == ",":
                 raise unsupported("`for` takes one plain name", "Write `for i in [1, 2, 3]`.", at)
             if variable in BUILTINS or variable == "math" or any(variable == clause.value for clause in clauses):
                 raise unsupported(f"{quote(variable)} already has a meaning here", "Choose another name.", at)

@@ -176,7 +176,7 @@ class Spread:
         for name in self._fresh_names:
             for label in self._seeds.get(name, ()):
                 give(name, label, None, "")
-            if name not in labels and labels:
+            if labels and name not in labels and name not in self._blocked:
                 self._fresh_ties += self._ties.get(name, ())
         for tie in dict.fromkeys(self._fresh_ties):
             if (parent := next(filter(labels.__contains__, tie.names), None)) is not None:

@@ -60,6 +60,8 @@ DECLARATIONS = "(declare-const flag Bool) (declare-fun f (Int) Int) (declare-dat
         ("sum(k for k in range(§x)) > 1", UNSUPPORTED, "`x: range(0, 8)`"),
         ("x in range(0, 9, §0)", UNSUPPORTED, "Use `%`"),
         ("[1, 2][§x / 2] > 1", PARSE, "`//`"),
+        ("[1, 2][§(x / 2) ** 0] > 1", PARSE, "`int(...)`"),
+        ("[1, 2][§round(x / 2, 0)] > 1", PARSE, "`int(...)`"),
         ("[§k for k in {2, 1}][0] > x", UNSUPPORTED, "Index a list"),
         ("any(§1 / k > 0 for k in {x, 1})", UNSUPPORTED, "Loop over a list"),
         ("all(§u.age > 1 for u in [x, y])", UNSUPPORTED, "Loop over the values"),
