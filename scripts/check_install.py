@@ -48,7 +48,7 @@ def check(program: Path, store: Path, clone: Path) -> None:
             assert session.rpc("resources/read", {"uri": resource["uri"]})["contents"][0]["text"]
         assert all(map(get, json.loads(get("/agents/bootstrap"))["bootstrap_urls"]))
         assert get("/agents/bootstrap/sidecar/logicar.py") == (clone / "sidecar/logicar.py").read_bytes()
-        assets = re.findall(r'"(/supervisor/assets/[^"]+)"', get("/supervisor").decode())
+        assets = re.findall(r'"\.(/supervisor/assets/[^"]+)"', get("/supervisor").decode())
         assert assets and all(map(get, assets))
     finally:
         exit_code = server.stop()

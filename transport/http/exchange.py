@@ -12,6 +12,8 @@ from transport.protocol.messages import encode
 JSON = b"application/json"
 DRAINED_BODIES = 8
 """A refused body is read up to this many times the limit: a client that is still sending cannot see the reply."""
+DRAIN_PAUSE_SECONDS = 2
+"""A client that sends nothing for this long is waiting for the reply."""
 
 
 class Disconnected(Exception):
@@ -28,21 +30,27 @@ class Body:
         self._size = 0
         self.complete = False
 
-    async def read(self) -> bytes:
+    async def read(self, announced: bytes) -> bytes:
+        """`announced` is the Content-Length, or empty."""
+        self._require_within_limit(int(announced) if announced.isdigit() else 0)
         parts = []
         with trio.move_on_at(self._deadline):
             while not self.complete:
                 parts.append(await self._next_part())
-                if self._size > self._limits.body_bytes:
-                    message = f"The request is over the limit of {self._limits.body_bytes:,} bytes. Send it in parts."
-                    raise Refused(413, "body_too_large", message)
+                self._require_within_limit(self._size)
             return b"".join(parts)
         raise Refused(408, "body_too_slow", f"The request did not arrive within {self._limits.body_seconds:g} s.")
 
     async def drain(self) -> None:
-        with trio.move_on_at(self._deadline):
+        with trio.CancelScope() as patience:
             while not self.complete and self._size <= DRAINED_BODIES * self._limits.body_bytes:
+                patience.deadline = min(self._deadline, trio.current_time() + DRAIN_PAUSE_SECONDS)
                 await self._next_part()
+
+    def _require_within_limit(self, size: int) -> None:
+        if size > self._limits.body_bytes:
+            message = f"The request is over the limit of {self._limits.body_bytes:,} bytes. Send it in parts."
+            raise Refused(413, "body_too_large", message)
 
     async def _next_part(self) -> bytes:
         message = await self._receive()

@@ -45,7 +45,8 @@ class Gate:
         body = Body(receive, self.limits)
         try:
             scope["state"]["grant"] = self.admit(scope, headers)
-            await self.on_request(scope, headers, await body.read(), receive, send)
+            content = await body.read(headers.get(b"content-length", b""))
+            await self.on_request(scope, headers, content, receive, send)
         except Refused as refusal:
             _log(scope, refusal)
             await body.drain()

@@ -88,10 +88,12 @@ def test_the_body_limit_is_exact_also_for_a_body_in_chunks(strict):
     assert strict.request("POST", "/supervisor/api/sessions/a/reset", iter([fits, fits]), strict.auth)[0] == 413
 
 
-def test_a_body_that_stalls_is_408(strict):
-    with connect(strict) as connection:
-        connection.sendall(head(strict, 100) + b"{")
-        assert connection.makefile("rb").read().startswith(b"HTTP/1.1 408")
+def test_a_body_that_stalls_is_408_unless_it_was_announced_as_too_large(strict):
+    with connect(strict) as small, connect(strict) as large:
+        small.sendall(head(strict, 100) + b"{")
+        large.sendall(head(strict, BODY_BYTES + 1))
+        assert small.makefile("rb").read().startswith(b"HTTP/1.1 408")
+        assert large.makefile("rb").read().startswith(b"HTTP/1.1 413")
 
 
 def test_a_head_that_stalls_is_hung_up_on(strict):
