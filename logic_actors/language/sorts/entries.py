@@ -40,6 +40,6 @@ def constant_entry(key: Key, name: str, sort: str, place: Place) -> Entry:
 
 
 def declare_constant(name: str, sort: str) -> str:
-    # A subscript can hold what no SMT-LIB symbol may. No script can mention such a name, so any distinct spelling does.
-    symbol = name.replace("\\", "\n/").replace("|", "\n!")
+    # A subscript can hold a bar or a backslash. Only an export declares such a name, so it is escaped as Z3 prints it.
+    symbol = name.replace("\\", "\\\\").replace("|", "\\|")
     return f"(declare-const |{symbol}| {sort})"

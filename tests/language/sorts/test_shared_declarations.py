@@ -114,3 +114,5 @@ def test_all_the_declarations_load_in_their_order():
     bench = Bench("(declare-const c Shade) (define-sort Shade () Colour)" + COLOUR, r="d == c and t['a|b\\\\'] > 0")
     script = "".join(declaration.command for declaration in bench.all_declarations())
     assert len(z3.parse_smt2_string(script + "(assert (= c d red))", ctx=z3.Context())) == 1
+    printed = bench.asts().expression(bench.formula("r")).sexpr()
+    assert len(z3.parse_smt2_string(f"{script}(assert {printed})", ctx=z3.Context())) == 1
