@@ -1,5 +1,6 @@
 """One declaration, as the symbol table holds it."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -10,6 +11,9 @@ from logic_actors.language.smtlib.declarations import Signature
 from logic_actors.language.smtlib.lexer import spell_symbol
 from logic_actors.language.sources import Key
 from logic_actors.language.terms import BASIC_SORTS
+
+_STRING_OR_SYMBOL = re.compile(r'"[^"]*"|\|((?:[^|\\]|\\.)*)\|')
+_ESCAPE = re.compile(r"\\(.)")
 
 
 @dataclass(eq=False, slots=True)
@@ -40,6 +44,18 @@ def constant_entry(key: Key, name: str, sort: str, place: Place) -> Entry:
 
 
 def declare_constant(name: str, sort: str) -> str:
-    # A subscript can hold a bar or a backslash. Only an export declares such a name, so it is escaped as Z3 prints it.
-    symbol = name.replace("\\", "\\\\").replace("|", "\\|")
-    return f"(declare-const |{symbol}| {sort})"
+    return f"(declare-const |{_legal(name)}| {sort})"
+
+
+def with_legal_symbols(printed: str) -> str:
+    """A term as Z3 prints it, with its names spelled as `declare_constant` spells them."""
+
+    def respell(match: re.Match[str]) -> str:
+        return match[0] if match[1] is None else "|" + _legal(_ESCAPE.sub(r"\1", match[1])) + "|"
+
+    return _STRING_OR_SYMBOL.sub(respell, printed)
+
+
+def _legal(name: str) -> str:
+    """A subscript can hold a bar or a backslash, which no symbol may. Z3 prints them escaped, but cannot read that."""
+    return name.replace("\\", "%5C").replace("|", "%7C")

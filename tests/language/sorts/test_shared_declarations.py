@@ -1,6 +1,7 @@
 import pytest
 import z3
 
+from logic_actors.language.sorts.entries import with_legal_symbols
 from tests.support.programs import Bench, bundle, bundles, rule, rules
 
 COLOUR = "(declare-datatypes ((Colour 0)) (((red) (green))))"
@@ -114,5 +115,5 @@ def test_all_the_declarations_load_in_their_order():
     bench = Bench("(declare-const c Shade) (define-sort Shade () Colour)" + COLOUR, r="d == c and t['a|b\\\\'] > 0")
     script = "".join(declaration.command for declaration in bench.all_declarations())
     assert len(z3.parse_smt2_string(script + "(assert (= c d red))", ctx=z3.Context())) == 1
-    printed = bench.asts().expression(bench.formula("r")).sexpr()
+    printed = with_legal_symbols(bench.asts().expression(bench.formula("r")).sexpr())
     assert len(z3.parse_smt2_string(f"{script}(assert {printed})", ctx=z3.Context())) == 1
