@@ -7,9 +7,9 @@ import sys
 from dataclasses import replace
 
 import trio
-from logic_actors.actors.service import Service
 from starlette.types import Receive, Scope, Send
 
+from logic_actors.actors.service import Service
 from logic_actors.caller import Caller
 from transport.access import FULL_ACCESS, Grant, Headers, Policy, Refused
 from transport.http import listener

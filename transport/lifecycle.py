@@ -12,8 +12,8 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 import trio
-from logic_actors.actors.service import Service, open_service
 
+from logic_actors.actors.service import Service, open_service
 from logic_actors.limits import Limits
 
 FINISH_SECONDS = 3

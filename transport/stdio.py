@@ -9,8 +9,8 @@ from contextlib import aclosing
 from dataclasses import dataclass
 
 import trio
-from logic_actors.actors.service import Service
 
+from logic_actors.actors.service import Service
 from logic_actors.caller import Caller
 from transport.protocol.conversation import Conversation
 from transport.protocol.messages import INVALID_REQUEST, RequestId, error_reply

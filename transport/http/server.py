@@ -4,12 +4,12 @@ import socket
 import sys
 
 import trio
-from logic_actors.actors.service import Service
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route, Router
 from starlette.types import Receive, Scope, Send
 
+from logic_actors.actors.service import Service
 from transport import bootstrap, console
 from transport.access import Grant, Headers, Policy, Refused
 from transport.http import listener

@@ -6,10 +6,10 @@ from contextlib import asynccontextmanager
 from functools import lru_cache
 from urllib.parse import parse_qsl, unquote
 
-from logic_actors.actors.service import Service
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.types import Message, Receive, Scope, Send
 
+from logic_actors.actors.service import Service
 from logic_actors.caller import Caller
 from logic_actors.errors import ToolError
 from logic_actors.tools.registry import select_tools

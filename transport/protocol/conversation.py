@@ -6,8 +6,8 @@ from importlib import import_module
 from typing import Any
 
 import trio
-from logic_actors.actors.service import Service
 
+from logic_actors.actors.service import Service
 from logic_actors.caller import Caller
 from transport.protocol.messages import (
     CLIENT_KEY,

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import anyio
-from logic_actors.actors.service import Service
 from mcp import MCPError
 from mcp.server import Server, ServerRequestContext
 from mcp.server.connection import Connection
@@ -15,6 +14,7 @@ from mcp.shared.exceptions import NoBackChannelError
 from mcp.shared.inbound import InboundLadderRejection, classify_inbound_request
 from mcp.shared.transport_context import TransportContext
 
+from logic_actors.actors.service import Service
 from logic_actors.caller import Caller
 from logic_actors.errors import Code, ToolError
 from transport import discovery

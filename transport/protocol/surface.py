@@ -7,7 +7,6 @@ well-formed requests are answered here. The rest go to `sdk.py`, which is built 
 from collections.abc import Callable
 
 from logic_actors.actors.service import Service
-
 from logic_actors.caller import Caller
 from logic_actors.tools.registry import all_tools
 from transport import discovery
