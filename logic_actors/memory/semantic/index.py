@@ -37,21 +37,22 @@ class SemanticIndex:
         self, db: Database, query: str, scopes: Sequence[str] | None, by_words: dict[int, float]
     ) -> dict[int, float]:
         """The memories that bear on the query by words or by meaning, with scores that are higher for better."""
-        matcher = self._for_search(db, Corpus.MEMORIES)
+        matcher = self._for_search(db, [Corpus.MEMORIES])
         return matcher.fuse(query, scopes, by_words) if matcher else by_words
 
     def paraphrases(self, db: Database, corpus: Corpus, approach: str) -> dict[int, float]:
         """The attempts, in any project, that say what the approach says in other words."""
-        matcher = self._for_search(db, corpus)
+        # One reply searches both, and has one `problem`.
+        matcher = self._for_search(db, [Corpus.DEAD_ENDS, Corpus.PROCEDURES])
         return matcher.paraphrases(db, corpus, approach) if matcher else {}
 
-    def _for_search(self, db: Database, corpus: Corpus) -> Matcher | None:
+    def _for_search(self, db: Database, corpora: list[Corpus]) -> Matcher | None:
         matcher = self._load()
         self.problem = self._fault
         if matcher is None:
             if self._fault is None and db.value("SELECT 1 FROM vectors"):
                 self.problem = unusable(self._store, Unusable(f"{self._folder} is missing"))
-        elif waiting := matcher.catch_up(db, corpus):
+        elif waiting := sum(matcher.catch_up(db, corpus) for corpus in corpora):
             self.problem = (
                 f"Older records ({waiting:,}) were compared only by words. "
                 f"`{fetch_command(self._store)}` indexes them by meaning."

@@ -14,7 +14,7 @@ from logic_actors.memory.semantic.embedder import DIMENSIONS, Embedder, Vector
 
 # One byte a dimension. The parts of a unit vector this long stay within ±0.3, and a cosine moves by about 0.001.
 _SCALE = 400
-_CATCH_UP_SECONDS = 2
+_CATCH_UP_SECONDS = 1
 _CATCH_UP_BATCH = 32
 
 

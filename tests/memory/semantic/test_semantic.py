@@ -61,6 +61,14 @@ async def test_what_was_stored_before_the_model_is_covered_without_a_restart(age
     assert await vectors(agent) == 2
 
 
+async def test_a_search_says_when_it_had_no_time_for_older_records(agent, model, monkeypatch):
+    await record(agent)
+    model_files.fetch(agent.service.store, model)
+    monkeypatch.setattr("logic_actors.memory.semantic.vectors._CATCH_UP_SECONDS", 0)
+    for reply in (await agent.ok("recall", query=QUESTION), await agent.ok("before_you_try", approach=PARAPHRASE)):
+        assert "(1) were compared only by words" in reply["text"]
+
+
 async def test_meaning_brings_back_nothing_that_is_hidden(agent, model):
     model_files.fetch(agent.service.store, model)
     id = await record(agent)
