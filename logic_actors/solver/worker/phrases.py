@@ -31,7 +31,7 @@ def values(example: Mapping[str, Any]) -> str:
         return text if len(text) <= SHOWN_CHARACTERS else text[:SHOWN_CHARACTERS] + "..."
 
     pairs = [f"{name} = {shown(value)}" for name, value in list(example.items())[:SHOWN_VALUES]]
-    return ", ".join(pairs + ["..."] * (len(example) > SHOWN_VALUES))
+    return ", ".join(pairs) + (" and more" if len(example) > SHOWN_VALUES else "")
 
 
 def for_example(example: Mapping[str, Any] | None) -> str:
@@ -39,12 +39,14 @@ def for_example(example: Mapping[str, Any] | None) -> str:
 
 
 def culprits(conflict: Conflict) -> str:
-    """`'a' and 'b' with fact 'x'`."""
-    parts = [ids(conflict.ids), counted("fact", conflict.facts) if conflict.facts else ""]
-    return " with ".join(filter(None, parts))
+    """`'a' and 'b', with the fact 'x'`."""
+    parts = [ids(conflict.ids), counted("the fact", conflict.facts) if conflict.facts else ""]
+    return ", with ".join(filter(None, parts))
 
 
 def clash(conflict: Conflict) -> str:
+    if conflict.ids and conflict.facts:
+        return f"{ids(conflict.ids)} cannot hold with {counted('the fact', conflict.facts)}"
     alone = len(conflict.ids) + len(conflict.facts) == 1
     return f"{culprits(conflict)} {'can never hold' if alone else 'cannot hold together'}"
 
@@ -60,21 +62,19 @@ def setting_advice(book: Rulebook, conflict: Conflict) -> str:
     return f" To try another setting, patch {counted('rule', found)} in hypothesis.patch.set_rules."
 
 
-def failure(id: str, verdict: Verdict) -> str:
-    why = for_example(verdict.counterexample)
+def how_it_fails(verdict: Verdict) -> str:
     if verdict.reason == FACTS_IMPOSSIBLE:
-        why = " (the rules forbid its facts)"
-    elif verdict.reason == RULE_REMOVED:
-        why = f" (a rule that it names is removed, and no longer follows){why}"
-    elif not why:
-        why = " (its claim can never hold)" if verdict.core else ""
-    return ids([id]) + why
+        return " (the rules forbid its facts)"
+    if verdict.reason == RULE_REMOVED:
+        return " (a rule that it names is removed, and no longer follows)"
+    return for_example(verdict.counterexample) or (" (its claim can never hold)" if verdict.core else "")
 
 
-def failures(verdicts: Mapping[str, Verdict]) -> str:
-    """`expectation 'a' (for example x = 1) and 'b'`."""
+def failures(verdicts: Mapping[str, Verdict], verb: str = " fails") -> str:
+    """`expectation 'a' fails (for example x = 1), and also 'b' and 'c'`."""
     first, *others = verdicts
-    return f"expectation{'s' if others else ''} {listed([failure(first, verdicts[first]), *map(quoted, others)])}"
+    also = f", and also {ids(others)}" if others else ""
+    return f"expectation {ids([first])}{verb}{how_it_fails(verdicts[first])}{also}"
 
 
 def may_raise(id: str, verdict: Verdict) -> Notice:

@@ -20,6 +20,7 @@ from logic_actors.solver.worker.models import Found, on_wire
 from logic_actors.solver.worker.prover import Outcome
 from logic_actors.solver.worker.rulebook import Rulebook
 from logic_actors.solver.worker.standing import in_turn
+from logic_actors.wording import listed, quoted
 
 CLAIM = Key(Role.CLAIM)
 FEW_NAMES = 20
@@ -163,4 +164,8 @@ class Asking:
                 result["forced_complete"] = False
         if request.examples:
             result |= {"examples": list(self._examples), "exhausted": self._exhausted}
+        open_parts = [f"the range of {quoted(text)}" for text, found in self._ranges.items() if "unknown" in found]
+        open_parts += ["whether other names are forced"] * (request.forced and not self._forced_complete)
+        if open_parts and result["verdict"] != "unknown":
+            result["summary"] += f" Not decided: {listed(open_parts, 3)}."
         return Answer({key: value for key, value in result.items() if value not in ({}, [], "")}, warnings)

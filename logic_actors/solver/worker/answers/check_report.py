@@ -112,14 +112,13 @@ class Report:
             text = f"Consistent, and {'the expectation passes' if count == 1 else f'all {count} expectations pass'}."
         else:
             text = "Consistent, but with no expectations nothing was proved safe."
-        return text + (self._change_sentence() if self._compared else "")
+        return text + (self._change_sentence() if self._compared and verdict in ("holds", "consistent") else "")
 
     @staticmethod
     def _faults(side: Side, failing: list[str], breaking: str = "") -> str:
         faults = [breaking + phrases.clash(blame)] if (blame := side.blame) else []
         if failing:
-            verb = "" if breaking else " fails" if len(failing) == 1 else " fail"
-            faults.append(phrases.failures({id: side.standing[id] for id in failing}) + verb)
+            faults.append(phrases.failures({id: side.standing[id] for id in failing}, "" if breaking else " fails"))
         return "; and ".join(faults)
 
     def _change_sentence(self) -> str:

@@ -92,7 +92,7 @@ class Reviewer:
     def _failing_expectations(self) -> Iterator[Finding]:
         refresh_expectations(self._book, self._watchdog.share(0.6))
         for id, verdict in self._failures(self._book.expectations):
-            yield _finding("expectation_fails", [id], f"Expectation {phrases.failure(id, verdict)} fails.")
+            yield _finding("expectation_fails", [id], f"Expectation {phrases.ids([id])} fails{phrases.how_it_fails(verdict)}.")
 
     def _raising_rules(self) -> Iterator[Finding]:
         refresh_raising(self._book, self._watchdog.share(0.5))

@@ -126,5 +126,5 @@ def _circular(book: Rulebook, request: Trial) -> list[Notice]:
 
 
 def _expectations_fail(failed: dict[str, Verdict]) -> Notice:
-    message = f"Now failing: {phrases.failures(failed)}. logic_check at detail_level more gives the counterexamples."
+    message = f"Now {phrases.failures(failed)}. logic_check at detail_level more gives the counterexamples."
     return Notice("W_EXPECTATION_FAILS", message, {"ids": list(failed)})
