@@ -22,8 +22,6 @@ from logic_actors.language.terms import BASIC_SORTS, INT, REAL, Term
 from logic_actors.language.unit import Unit
 from logic_actors.limits import Limits
 
-_BULK = 64
-"""After an edit of more sources than this, their syntax trees are dropped: most are never needed again."""
 _FRAMES_A_PYEXPR_LEVEL = 100
 _FRAMES_AN_SMT2_LEVEL = 6
 _MOST_FRAMES = 10_000_000
@@ -74,9 +72,6 @@ class Program:
             blamed = blame.on_the_change(self.linker, swap, error)
             self.linker.swap(swap.former)
             raise blamed from None
-        if len(formulas) > _BULK:
-            for key in formulas.keys() & self.linker.units.keys():
-                self.linker.units[key].shrink()
         return Edit(self._install(formulas), swap.resorted, frozenset(redefined), declared, swap)
 
     def undo(self, edit: Edit) -> None:

@@ -31,9 +31,6 @@ class Unit:
     def compile(self, scope: Scope) -> tuple[Formula, ...]:
         return ()
 
-    def shrink(self) -> None:
-        """Lets go of whatever can be made again."""
-
     def place(self, at: int) -> Place | None:
         return None
 

@@ -22,27 +22,18 @@ from logic_actors.limits import Limits
 
 
 class ExpressionUnit(Unit):
-    __slots__ = ("_is_quantity", "_limits", "_text", "_tree")
+    __slots__ = ("_is_quantity", "_limits", "_text", "tree")
     evidence: Evidence
+    tree: Node
 
     def __init__(self, key: Key, text: str, limits: Limits, is_quantity: bool) -> None:
         super().__init__(key)
         self._text = text
         self._limits = limits
         self._is_quantity = is_quantity
-        self._tree: Node | None = None
-
-    @property
-    def tree(self) -> Node:
-        if self._tree is None:
-            self._tree = parse(self._text, self._limits)
-        return self._tree
 
     def read(self) -> None:
-        self._tree = parse(self._text, self._limits)
-
-    def shrink(self) -> None:
-        self._tree = None
+        self.tree = parse(self._text, self._limits)
 
     def place(self, at: int) -> Place:
         return place_of_token(self._text, at)

@@ -28,6 +28,12 @@ SMALL = 200
 """Up to this many formulas are loaded for one call. More stay loaded for the next."""
 USES_BEFORE_RENEWAL = 5000
 """A solver grows a little with every scope that it has had."""
+FRESH_ATTEMPTS: tuple[tuple[float, dict[str, Any]], ...] = (
+    (0.1, {"random_seed": 0}),
+    (0.1, {"random_seed": 1, "string_solver": "seq"}),
+    (0.75, {"random_seed": 2}),
+)
+"""Each one's share of the time left. Z3 often solves at once with one seed what it never solves with another."""
 BACKGROUND_NICENESS = 10
 BACKGROUND_STACK_BYTES = 16 << 20
 
@@ -132,22 +138,24 @@ class Engine:
         return self._incrementally(formulas, now + min(quick_seconds(len(formulas)), (until - now) / 2), _at_once)
 
     def thoroughly(self, formulas: Collection[Formula], until: float, quick: Decision) -> Decision:
-        """On a fresh solver, which simplifies first, and then by the warm one again if that only lacked time."""
-        now = time.monotonic()
-        if now >= until:
-            return quick
-        solver = z3.Solver(ctx=self.asts.context)
-        for formula in formulas:
-            c.Z3_solver_assert(self.asts.ref, solver.solver, self.asts.of(formula))
-        answer = self.run(solver, now + (until - now) * (0.7 if quick.reason == TIMEOUT else 1))
-        if answer == z3.sat:
-            return Decision(Status.SAT, model=partial(Model, self.asts, solver))
-        if answer == z3.unsat:
-            return Decision(Status.UNSAT, core=list(formulas))
-        reason = self._reason(solver)
-        if quick.reason == TIMEOUT and time.monotonic() < until and not self.exhausted:
+        """On fresh solvers, which simplify first, and then by the warm one again if that only lacked time."""
+        decision = quick
+        for share, settings in FRESH_ATTEMPTS:
+            if self.exhausted or self.watchdog.is_past(until):
+                return decision
+            solver = z3.Solver(ctx=self.asts.context)
+            solver.set(**settings)
+            for formula in formulas:
+                c.Z3_solver_assert(self.asts.ref, solver.solver, self.asts.of(formula))
+            answer = self.run(solver, self.watchdog.part_of(until, share))
+            if answer == z3.sat:
+                return Decision(Status.SAT, model=partial(Model, self.asts, solver))
+            if answer == z3.unsat:
+                return Decision(Status.UNSAT, core=list(formulas))
+            decision = Decision(Status.UNKNOWN, reason=self._reason(solver))
+        if TIMEOUT in (quick.reason, decision.reason) and not (self.exhausted or self.watchdog.is_past(until)):
             return self._incrementally(formulas, until, in_background)
-        return Decision(Status.UNKNOWN, reason=reason)
+        return decision
 
     def run(self, solver: Any, until: float, work: Callable[[], Any] | None = None) -> Any:
         """Checks a throwaway solver or optimiser under Z3's own timeout."""

@@ -90,5 +90,6 @@ class Parser:
             if (found := Z3_ERROR.search(report)) is None:
                 raise Rejected(key, line, column, " ".join(report.split())) from error
             down, across = int(found[1]) - 1, max(int(found[2]), 1)
-            place = (line + down, across) if down else (line, column + across - 1)
+            # Z3 counts the first line's columns from 1, and the others' from 0.
+            place = (line + down, int(found[2]) + 1) if down else (line, column + across - 1)
             raise Rejected(key, *place, " ".join(found[3].split())) from error

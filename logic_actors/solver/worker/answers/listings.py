@@ -1,5 +1,7 @@
 """The names and the rules, written out."""
 
+from logic_actors.language.formulas import Formula
+from logic_actors.language.sorts.entries import with_legal_symbols
 from logic_actors.language.sources import Key, Role
 from logic_actors.solver.requests import Answer, Export, Statement, Symbols
 from logic_actors.solver.worker.rulebook import Rulebook
@@ -17,10 +19,13 @@ def export(book: Rulebook, request: Export) -> Answer:
     for id, item in sorted(book.items.items()):
         if isinstance(item, Statement):
             key = Key(Role.BUNDLE if item.is_bundle else Role.RULE, id)
-            assertions = [
-                formula.script.strip() if formula.script else f"(assert {book.engine.asts.expression(formula).sexpr()})"
-                for formula in book.program.formulas(key)
-            ]
+            assertions = [_asserted(book, formula) for formula in book.program.formulas(key)]
             if assertions:
                 lines += ["", f"; {key.role} {id}", *assertions]
     return Answer({"script": "\n".join([*lines, "", "(check-sat)", ""])})
+
+
+def _asserted(book: Rulebook, formula: Formula) -> str:
+    if formula.script is not None:
+        return formula.script.strip()
+    return f"(assert {with_legal_symbols(book.engine.asts.expression(formula).sexpr())})"
