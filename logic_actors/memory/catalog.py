@@ -92,6 +92,13 @@ def recent_projects(db: Database, limit: int) -> list[Project]:
     return [Project(*row) for row in rows]
 
 
+def has_records(db: Database, project: Project) -> bool:
+    """A project whose only memory was forgotten has none."""
+    tests = (f"EXISTS (SELECT 1 FROM {table} WHERE project = :id)" for table in ("memories", "checkpoints"))
+    notes = "EXISTS (SELECT 1 FROM entries WHERE checkpoint IS NULL AND project = :id)"
+    return bool(db.value(f"SELECT {' OR '.join(tests)} OR {notes}", {"id": project.id}))
+
+
 def list_projects(db: Database, limit: int = -1) -> list[ProjectSummary]:
     """Most recently active first."""
     rows = db.execute(

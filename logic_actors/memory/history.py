@@ -1,13 +1,17 @@
 """What memory learned and dropped, and when."""
 
+import json
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
+from logic_actors.memory.corpus import Corpus
 from logic_actors.memory.database import Database
 from logic_actors.memory.memories import Memory, find_memories
 from logic_actors.memory.words import document_terms, query_terms
+
+_MOST_ON_A_SUBJECT = 10_000
 
 
 class Change(StrEnum):
@@ -37,16 +41,26 @@ def record(db: Database, change: Change, memory: Memory) -> None:
 
 def events(db: Database, since: float, subject: str = "", project_id: int | None = None) -> Iterator[Event]:
     """Newest first. With a subject, only those about a memory that shares a word with it."""
-    wanted = set(query_terms(subject))
     rows = db.execute(
         """SELECT time, change, memory, (SELECT name FROM projects WHERE id = project) FROM memory_events
         WHERE time >= :since AND (:project IS NULL OR project IS NULL OR project = :project)
+            AND (:about IS NULL OR memory IN (SELECT value FROM json_each(:about)))
         ORDER BY time DESC, id DESC""",
-        {"since": since, "project": project_id},
+        {"since": since, "project": project_id, "about": json.dumps(_about(db, subject, since)) if subject else None},
     )
     while batch := rows.fetchmany(200):
         memories = {memory.id: memory for memory in find_memories(db, (row[2] for row in batch))}
         for when, change, id, project in batch:
-            memory = memories.get(id)
-            if not subject or (memory and not wanted.isdisjoint(document_terms(memory.text))):
-                yield Event(when, Change(change), id, project, memory)
+            yield Event(when, Change(change), id, project, memories.get(id))
+
+
+def _about(db: Database, subject: str, since: float) -> list[int]:
+    """The word index holds only what can be recalled, so the few others are read."""
+    wanted = set(query_terms(subject))
+    unindexed = db.execute(
+        """SELECT id, text FROM memories WHERE (status != 'live' OR visibility = 'excluded' OR kind = 'procedure')
+            AND id IN (SELECT memory FROM memory_events WHERE time >= ?)""",
+        (since,),
+    )
+    ids = [id for id, text in unindexed if not wanted.isdisjoint(document_terms(text))]
+    return ids + [hit.id for hit in db.words[Corpus.MEMORIES].search(wanted, None, _MOST_ON_A_SUBJECT)]

@@ -5,7 +5,15 @@ from difflib import SequenceMatcher
 
 from pydantic import Field
 
-from logic_actors.memory.catalog import Choice, Origin, Project, choose_project, known_projects, recent_projects
+from logic_actors.memory.catalog import (
+    Choice,
+    Origin,
+    Project,
+    choose_project,
+    has_records,
+    known_projects,
+    recent_projects,
+)
 from logic_actors.memory.claims import rule_set
 from logic_actors.memory.database import Database
 from logic_actors.memory.packs.conversations import find_conversation
@@ -67,12 +75,11 @@ async def resume(context: Context, arguments: ResumeArguments) -> Reply:
 
     def look(db: Database) -> _Reading:
         choice = choose_project(db, context.caller, arguments.project)
-        project, caveat = choice.project, ""
-        if project is None and choice.origin != Origin.ARGUMENT and (recent := recent_projects(db, 1)):
-            project = recent[0]
+        choices = [choice.project, *([] if choice.origin == Origin.ARGUMENT else recent_projects(db, 20))]
+        project = next((project for project in choices if project and has_records(db, project)), None)
+        caveat = "" if project else known_projects(db, choice.name)
+        if project and project != choice.project:
             caveat = f"This is the most recently active project: nothing is on record for {name(choice.name)}."
-        elif project is None:
-            caveat = known_projects(db, choice.name)
         material = gather(db, Request(project, most_bytes, since=arguments.since))
         return _Reading(project.name if project else choice.name, project, material, caveat)
 

@@ -125,3 +125,16 @@ async def test_a_long_memory_is_cut_unless_it_is_asked_for(agent):
 async def test_bad_input_is_refused_and_stores_nothing(agent, tool, arguments, code):
     assert (await agent.error(tool, **arguments))["code"] == code
     assert (await agent.ok("list_projects"))["projects"] == []
+
+
+async def test_the_diff_tells_what_became_of_a_subject(agent):
+    await saved(agent, "Shaders compile slowly")
+    await agent.ok("correct", id=await saved(agent, "The tick rate is 64"), text="Ticks come 128 a second")
+    lines = (await agent.ok("memory_diff", subject="ticks"))["text"].splitlines()[1:]
+    assert [line[:4] for line in lines] == ["- #2", "+ #3", "+ #2"] and "replaced by #3" in lines[0]
+
+
+async def test_a_project_that_was_emptied_is_not_resumed(agent):
+    await Agent(agent.service, "other").ok("checkpoint", project="game", task="Lag")
+    await agent.ok("forget", id=await saved(agent, "Stray"))
+    assert (await agent.ok("resume"))["project"] == "game"
