@@ -21,7 +21,7 @@ _QUOTED = r"""\\"[^"\\\n]{1,1024}+\\"|"(?:[^"\\\n]|\\.){1,1024}+"|'[^'\n]{1,1024
 _VALUE = rf"""(?P<secret>{_QUOTED}|(?:\\?["'])?(?:[^\s"'`\\&]|\\(?![nrt"'])|&(?!\w{{1,30}}=))++)"""
 _PASSWORD = r"pass(?:word|wd|phrase)"
 _CREDENTIAL = (
-    r"secret|token|pwd|(?<![a-z])pass|credentials?"
+    r"secret|token|pwd|(?<=[_.])pass|(?<![a-z])pass(?==)|credentials?"
     r"|(?:api|access|secret|private|signing|encryption|auth|master|account|license)[_ -]?key(?:_base)?"
 )
 _LABEL = re.compile(rf"(?:{_PASSWORD}|{_CREDENTIAL})\Z", re.I)
@@ -33,6 +33,7 @@ _STAND_IN = re.compile(
     """,
     re.X,
 )
+_TEST_NAME = re.compile(r"tests?/|test_[a-z0-9]+_|test_\w+\.py")
 _ALGORITHM = re.compile(r"sha-?\d|md5|argon2|base\d\d|pbkdf2|utf-?\d|aes-?\d|[hre]s256|oauth2|uuid|\d+-?[a-z]+\Z", re.I)
 
 
@@ -47,6 +48,8 @@ def _is_secret(label: str, link: str, value: str, quoted: bool) -> bool:
         return False
     label = label.lower()
     assigned = quoted or "=" in link
+    if not assigned and _TEST_NAME.match(value):
+        return False
     if re.fullmatch(_PASSWORD, label):
         if assigned:
             return True

@@ -77,6 +77,8 @@ PROSE = [
     "mysql -u root -p shop; mkdir -pv build; mysql --port 3306",
     "task-runner, risk-assessment, sk-learn-style, ASIA-PACIFIC, key-value-store, npm_config_cache, hf_hub_download",
     "private_key=/etc/ssl/shop.pem and unexpected token: identifier",
+    "All tests pass: `LoginSuite2` and 'oauth2_flow'. Expired token: test_refresh_after_24h, password: tests/a2.py",
+    "Tests pass: AuthSuite2024",
     "Fixed in 3f786850e387550fdab836ed7e6dc881de23001b",
     "数据库备份在夜间运行",
 ]
