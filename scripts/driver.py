@@ -133,6 +133,14 @@ class Server:
     def solvers(self) -> list[int]:
         return [solver for fork_server in children(self.process.pid) for solver in children(fork_server)]
 
+    def processes(self) -> list[int]:
+        return [self.process.pid, *children(self.process.pid), *self.solvers()]
+
+    def megabytes(self) -> float:
+        """The memory of the server and all its descendants, with shared pages counted once (PSS)."""
+        rollups = [Path(f"/proc/{pid}/smaps_rollup").read_text() for pid in self.processes()]
+        return sum(int(rollup.partition("\nPss:")[2].split()[0]) for rollup in rollups) / 1024
+
     def connect(self) -> http.client.HTTPConnection:
         return http.client.HTTPConnection("127.0.0.1", self.port, timeout=90)
 
@@ -148,9 +156,9 @@ class Server:
 
 
 @contextmanager
-def scratch_server(*flags: str) -> Iterator[Server]:
+def scratch_server(*flags: str, **env: str) -> Iterator[Server]:
     with tempfile.TemporaryDirectory() as folder:
-        server = Server(Path(folder) / "store", *flags)
+        server = Server(Path(folder) / "store", *flags, command=(COMMAND, "serve"), preexec=None, **env)
         try:
             yield server
         finally:

@@ -16,9 +16,8 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from pathlib import Path
 
-from driver import Server, children, scratch_server
+from driver import Server, scratch_server
 from soak_workload import Agent
 
 CLIENTS = 8
@@ -44,10 +43,8 @@ def footprint(server: Server, agents: list[Agent]) -> Footprint:
     for agent in agents:
         agent.check()
     time.sleep(4)  # for pending snapshots and closing connections
-    pids = [server.process.pid, *children(server.process.pid), *server.solvers()]
-    rollups = [Path(f"/proc/{pid}/smaps_rollup").read_text() for pid in pids]
-    kilobytes = sum(int(rollup.partition("\nPss:")[2].split()[0]) for rollup in rollups)
-    return Footprint(kilobytes / 1024, sum(len(os.listdir(f"/proc/{pid}/fd")) for pid in pids), len(pids))
+    pids = server.processes()
+    return Footprint(server.megabytes(), sum(len(os.listdir(f"/proc/{pid}/fd")) for pid in pids), len(pids))
 
 
 def load(server: Server, agents: list[Agent], seconds: float, chance: random.Random) -> int:
