@@ -8,7 +8,8 @@ from logic_actors.language.formulas import Formula
 from logic_actors.language.sources import Key, Role
 from logic_actors.solver.worker.connectives import OURS, names_in
 from logic_actors.solver.worker.engine import Status
-from logic_actors.solver.worker.prover import Premises, Prover
+from logic_actors.solver.worker.premises import Premises
+from logic_actors.solver.worker.prover import Prover
 
 FACT_ROLES = (Role.FACTS, Role.EXPECTATION_FACTS)
 

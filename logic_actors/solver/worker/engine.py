@@ -28,6 +28,8 @@ SMALL = 200
 """Up to this many formulas are loaded for one call. More stay loaded for the next."""
 USES_BEFORE_RENEWAL = 5000
 """A solver grows a little with every scope that it has had."""
+NO_PREPROCESSING = dict.fromkeys(("propagate_values", "elim_unconstrained", "solve_eqs", "bound_simplifier"), False)
+"""It can do nothing with formulas that stand behind selectors."""
 FRESH_ATTEMPTS: tuple[tuple[float, dict[str, Any]], ...] = (
     (0.1, {"random_seed": 0}),
     (0.1, {"random_seed": 1, "string_solver": "seq"}),
@@ -64,7 +66,7 @@ class WarmSolver:
 
     def __init__(self, asts: Asts) -> None:
         self.solver = z3.SimpleSolver(asts.context)
-        self.solver.set("ctrl_c", False)
+        self.solver.set(ctrl_c=False, **NO_PREPROCESSING)
         self.solver.push()
         self.interrupt = partial(c.Z3_solver_interrupt, asts.ref, self.solver.solver)
         self.uses = 0

@@ -8,7 +8,7 @@ from logic_actors.language import slips
 from logic_actors.language.formulas import Formula
 from logic_actors.language.sources import Facts, Key, Role, Source
 from logic_actors.solver.requests import Hypothesis
-from logic_actors.solver.worker.prover import Premises
+from logic_actors.solver.worker.premises import Premises
 from logic_actors.solver.worker.rulebook import Rulebook
 
 FACTS = Key(Role.FACTS)

@@ -113,7 +113,7 @@ class Rulebook:
 
     def tidy(self) -> None:
         self.stop_supposing()
-        self.prover.tidy()
+        self.prover.forget()
         self.engine.tidy(self.graph.formulas, len(self.program.names()))
 
     def formulas(self, role: Role, ids: Iterable[str]) -> tuple[Formula, ...]:
@@ -175,6 +175,7 @@ class Rulebook:
                     self.expectations.open(id)
 
     def _edit(self, texts: Mapping[Key, Source | None], *, probe: bool, whole: bool) -> Edit:
+        self.prover.forget()
         edit = self.program.edit(texts, keep_definitions=not whole)
         try:
             with self._blaming(texts):
@@ -193,6 +194,7 @@ class Rulebook:
         return edit
 
     def _undo(self, edit: Edit) -> None:
+        self.prover.forget()
         keys = _stored_keys(edit)
         current = {key: self.program.formulas(key) for key in keys}
         self.program.undo(edit)

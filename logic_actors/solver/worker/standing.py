@@ -16,7 +16,7 @@ from logic_actors.solver.worker.graph import links
 from logic_actors.solver.worker.hypothesis import NO_PATCH, Patch
 from logic_actors.solver.worker.ledger import Ledger, Verdict
 from logic_actors.solver.worker.models import on_wire
-from logic_actors.solver.worker.prover import STORED, Outcome, Premises, Reading
+from logic_actors.solver.worker.premises import STORED, Outcome, Premises, Reading
 from logic_actors.solver.worker.rulebook import Rulebook
 
 RULES_CONTRADICT = "rules_contradict"
@@ -36,9 +36,7 @@ class Inquiry:
     def solve(self, premises: Premises, example_of: Sequence[Formula] = ()) -> Outcome:
         show = self._prover.neighbours(example_of, premises) if example_of else ()
         outcome = self._prover.solve(premises, self._until, show)
-        self._footprint.update(show)
-        if outcome.region is not None:
-            self._footprint.update(outcome.region.free, outcome.region.pinned)
+        self._footprint.update(show, outcome.footprint)
         return outcome
 
     def verdict(self, outcome: Outcome, if_sat: Literal["pass", "fail"], reason: str = "") -> Verdict:
@@ -154,10 +152,9 @@ def standing(book: Rulebook, patch: Patch, until: float) -> Standing:
     changed = {id: ledger.verdicts[id] for id in (*ledger.failing, *ledger.undecided)}
     open_ids = set(ledger.stale)
     if patch:
-        assert consistency.region is not None
         touched = [name for formula in patch.removed for name in links(formula)]
         keys = [Key(Role.RULE, id) for id in patch.old]
-        open_ids |= ledger.undecided | ledger.readers([*consistency.region.free, *touched, *keys])
+        open_ids |= ledger.undecided | ledger.readers([*consistency.footprint, *touched, *keys])
     changed.update(dict.fromkeys(open_ids, OUT_OF_TIME))
     for id, share in in_turn(sorted(open_ids) if patch else (), until):
         changed[id] = judge_expectation(book, id, share, patch)

@@ -17,7 +17,7 @@ from logic_actors.solver.worker.connectives import differs, not_all
 from logic_actors.solver.worker.hypothesis import Supposed, selected_names, suppose
 from logic_actors.solver.worker.leaning import leans_on
 from logic_actors.solver.worker.models import Found, on_wire
-from logic_actors.solver.worker.prover import Outcome
+from logic_actors.solver.worker.premises import Outcome
 from logic_actors.solver.worker.rulebook import Rulebook
 from logic_actors.solver.worker.standing import in_turn
 from logic_actors.wording import listed, quoted

@@ -9,7 +9,7 @@ from logic_actors.solver.worker.connectives import not_all
 from logic_actors.solver.worker.engine import Status
 from logic_actors.solver.worker.hypothesis import Supposed
 from logic_actors.solver.worker.models import on_wire
-from logic_actors.solver.worker.prover import Outcome, Premises
+from logic_actors.solver.worker.premises import Outcome, Premises
 from logic_actors.solver.worker.rulebook import Rulebook
 from logic_actors.solver.worker.standing import in_turn
 

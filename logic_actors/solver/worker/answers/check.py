@@ -16,7 +16,7 @@ from logic_actors.solver.worker.hypothesis import NO_PATCH, Patch, Supposed, pat
 from logic_actors.solver.worker.leaning import leans_on
 from logic_actors.solver.worker.ledger import Verdict
 from logic_actors.solver.worker.phrases import setting_advice
-from logic_actors.solver.worker.prover import Premises
+from logic_actors.solver.worker.premises import Premises
 from logic_actors.solver.worker.rulebook import Rulebook
 from logic_actors.solver.worker.standing import Standing, standing
 

@@ -13,7 +13,7 @@ from logic_actors.solver.worker.conflicts import Conflict
 from logic_actors.solver.worker.engine import Status
 from logic_actors.solver.worker.ledger import Verdict
 from logic_actors.solver.worker.models import on_wire
-from logic_actors.solver.worker.prover import Outcome
+from logic_actors.solver.worker.premises import Outcome
 from logic_actors.solver.worker.rulebook import Rulebook
 from logic_actors.solver.worker.standing import OUT_OF_TIME, Standing
 

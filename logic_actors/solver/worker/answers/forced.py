@@ -10,7 +10,8 @@ from logic_actors.language.terms import BASIC_SORTS, BOOL
 from logic_actors.solver.worker.connectives import differs
 from logic_actors.solver.worker.engine import SMALL
 from logic_actors.solver.worker.models import Found
-from logic_actors.solver.worker.prover import Premises, Prover
+from logic_actors.solver.worker.premises import Premises
+from logic_actors.solver.worker.prover import Prover
 
 BATCH = 16
 

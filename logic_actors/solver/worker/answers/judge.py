@@ -13,7 +13,7 @@ from logic_actors.solver.worker.conflicts import bounds, minimise
 from logic_actors.solver.worker.connectives import names_in, not_all
 from logic_actors.solver.worker.engine import Status
 from logic_actors.solver.worker.models import on_wire
-from logic_actors.solver.worker.prover import STORED, Premises
+from logic_actors.solver.worker.premises import STORED, Premises
 from logic_actors.solver.worker.rulebook import Rulebook
 
 NEARBY_RULES = 20

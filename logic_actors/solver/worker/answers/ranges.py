@@ -17,7 +17,8 @@ from logic_actors.language.values import to_wire
 from logic_actors.solver.worker.conflicts import Undecided
 from logic_actors.solver.worker.connectives import TRUE, about
 from logic_actors.solver.worker.models import Opaque
-from logic_actors.solver.worker.prover import Outcome, Premises, Prover
+from logic_actors.solver.worker.premises import Outcome, Premises
+from logic_actors.solver.worker.prover import Prover
 
 FAR = 10**40
 """Past this, the search tries to prove that there is no bound."""

@@ -11,7 +11,7 @@ from logic_actors.solver.worker import phrases
 from logic_actors.solver.worker.conflicts import Conflict, minimise
 from logic_actors.solver.worker.connectives import not_all
 from logic_actors.solver.worker.ledger import Ledger, Verdict
-from logic_actors.solver.worker.prover import STORED, Outcome, Premises, Reading
+from logic_actors.solver.worker.premises import STORED, Outcome, Premises, Reading
 from logic_actors.solver.worker.rulebook import STORED_ROLES, Rulebook
 from logic_actors.solver.worker.standing import refresh_expectations, refresh_raising, restated_rule
 from logic_actors.wording import quoted
@@ -92,7 +92,9 @@ class Reviewer:
     def _failing_expectations(self) -> Iterator[Finding]:
         refresh_expectations(self._book, self._watchdog.share(0.6))
         for id, verdict in self._failures(self._book.expectations):
-            yield _finding("expectation_fails", [id], f"Expectation {phrases.ids([id])} fails{phrases.how_it_fails(verdict)}.")
+            yield _finding(
+                "expectation_fails", [id], f"Expectation {phrases.ids([id])} fails{phrases.how_it_fails(verdict)}."
+            )
 
     def _raising_rules(self) -> Iterator[Finding]:
         refresh_raising(self._book, self._watchdog.share(0.5))

@@ -12,7 +12,7 @@ from logic_actors.solver.worker.conflicts import minimise
 from logic_actors.solver.worker.hypothesis import NO_PATCH
 from logic_actors.solver.worker.leaning import leans_on
 from logic_actors.solver.worker.ledger import Ledger, Verdict
-from logic_actors.solver.worker.prover import STORED
+from logic_actors.solver.worker.premises import STORED
 from logic_actors.solver.worker.rulebook import Rulebook, sources
 from logic_actors.solver.worker.standing import refresh_expectations, refresh_raising, restated_rule
 

@@ -1,0 +1,66 @@
+"""A question to the stored rules, and how it came out."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from enum import Enum
+
+from logic_actors.language.formulas import Formula
+from logic_actors.language.sources import Role
+from logic_actors.solver.worker.engine import Status
+from logic_actors.solver.worker.models import Found
+
+
+class Reading(Enum):
+    """Which of the stored formulas count, and how."""
+
+    AS_WRITTEN = 1
+    LENIENT = 2
+    """A rule that raises counts as holding."""
+    BUNDLES_ONLY = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Premises:
+    """The stored formulas, with some added and some taken out."""
+
+    added: tuple[Formula, ...] = ()
+    removed: frozenset[Formula] = frozenset()
+    reading: Reading = Reading.AS_WRITTEN
+
+    def plus(self, *formulas: Formula) -> "Premises":
+        return Premises((*self.added, *formulas), self.removed, self.reading)
+
+    def without(self, formulas: Collection[Formula]) -> "Premises":
+        added = tuple(formula for formula in self.added if formula not in formulas)
+        return Premises(added, self.removed.union(formulas), self.reading)
+
+    def in_force(self, stored: Formula) -> bool:
+        if self.reading is Reading.BUNDLES_ONLY:
+            return stored.key.role is Role.BUNDLE
+        return stored not in self.removed
+
+
+STORED = Premises()
+
+
+@dataclass(slots=True)
+class Outcome:
+    status: Status
+    core: Collection[Formula] = ()
+    reason: str = ""
+    values: dict[str, Found] = field(default_factory=dict)
+    measured: Found | None = None
+    footprint: Collection[str] = ()
+    """The names that it depends on."""
+
+    @property
+    def sat(self) -> bool:
+        return self.status is Status.SAT
+
+    @property
+    def unsat(self) -> bool:
+        return self.status is Status.UNSAT
+
+    @property
+    def unknown(self) -> bool:
+        return self.status is Status.UNKNOWN

@@ -1,0 +1,53 @@
+"""A solution of the whole model: the witness, with a region's new values laid over it."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+
+from logic_actors.language.formulas import Formula
+from logic_actors.language.program import Program
+from logic_actors.language.terms import Value
+from logic_actors.solver.worker.models import DEFAULTS, Found, Model, Opaque
+
+
+class Solution(dict[str, Found]):
+    """Each value is read from Z3 when it is first asked for, which must be before Z3's next check."""
+
+    def __init__(
+        self, program: Program, witness: Mapping[str, Value], free: Collection[str], model: Callable[[], Model] | None
+    ) -> None:
+        super().__init__()
+        self.free = free
+        self._program, self._witness, self._get_model = program, witness, model
+        self._model: Model | None = None
+        self._opaque: set[str] = set()
+
+    @property
+    def model(self) -> Model:
+        if self._model is None:
+            assert self._get_model is not None
+            self._model = self._get_model()
+        return self._model
+
+    def __missing__(self, name: str) -> Found:
+        value: Found | None = None if name in self.free else self._witness.get(name)
+        if value is None:
+            sort = self._program.sort_of(name)
+            assert sort is not None
+            value = DEFAULTS[sort] if name not in self.free and sort in DEFAULTS else self.model.value(name, sort)
+            if isinstance(value, Opaque):
+                self._opaque.add(name)
+        self[name] = value
+        return value
+
+    def read(self, names: Iterable[str]) -> bool:
+        """Takes these values now. Says whether Python can hold them all."""
+        for name in names:
+            if name not in self:
+                self.__missing__(name)
+        return not self._opaque or self._opaque.isdisjoint(names)
+
+    def refutes(self, formulas: Iterable[Formula]) -> bool:
+        """Whether one is false by Python's own evaluation, of those whose form and values allow it."""
+        return any(
+            formula.evaluate is not None and self.read(formula.names) and not formula.evaluate(self)  # type: ignore[arg-type]
+            for formula in formulas
+        )

@@ -1,0 +1,142 @@
+"""A synthetic model for the benchmark: services of ten rules each, and what-ifs about them."""
+
+import random
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import z3
+
+from driver import Json, Server
+
+NUMBERS = ("timeout", "backoff", "pool", "queue", "budget")
+RULES_PER_SERVICE = 10
+
+
+@dataclass(frozen=True)
+class WhatIf:
+    """Two facts, with one rule replaced, one added and one removed."""
+
+    facts: dict[str, int]
+    set_rules: dict[str, str]
+    removed: str
+
+    def arguments(self, level: str) -> Json:
+        patch = {"set_rules": self.set_rules, "remove_rules": [self.removed]}
+        return {"hypothesis": {"facts": self.facts, "patch": patch}, "detail_level": level}
+
+
+class Fleet:
+    """Linear rules that one hidden assignment satisfies. If `connected`, each service also constrains the next."""
+
+    def __init__(self, size: int, *, connected: bool = False, seed: int = 1) -> None:
+        self._rng = random.Random(seed * 1_000_003 + size)
+        self._services, self._connected = size // RULES_PER_SERVICE, connected
+        self._hidden = {
+            f"{number}_{service}": self._rng.randrange(200, 800)
+            for service in range(self._services)
+            for number in NUMBERS
+        }
+        self.rules = {f"rule_{position}": self._rule(position) for position in range(size)}
+
+    def _rule(self, position: int) -> str:
+        service, hidden, room = position // RULES_PER_SERVICE, self._hidden, self._rng.randrange(70)
+        reach = [f"{number}_{service}" for number in NUMBERS]
+        if self._connected:
+            reach += [f"{number}_{(service + 1) % self._services}" for number in NUMBERS[:3]]
+        a, b, c = self._rng.sample(reach, 3)
+        shapes = (
+            f"And({hidden[a] - room} <= {a}, {a} <= {hidden[a] + room})",
+            f"{a} - {b} <= {hidden[a] - hidden[b] + room}",
+            f"Implies(cached_{service}, {a} + {b} >= {hidden[a] + hidden[b] - room})",
+            f"3 * {a} <= {b} + {c} + {3 * hidden[a] - hidden[b] - hidden[c] + room}",
+            f"Or({a} > {hidden[a] + room}, cached_{service}, sharded_{service})",
+        )
+        return shapes[position % len(shapes)]
+
+    def what_if(self) -> WhatIf:
+        rng, service = self._rng, self._rng.randrange(self._services)
+        names = [f"{number}_{service}" for number in rng.sample(NUMBERS, 2)]
+        first = service * RULES_PER_SERVICE
+        replaced, removed, model = rng.sample(range(first, first + RULES_PER_SERVICE), 3)
+        return WhatIf(
+            {name: self._hidden[name] + rng.randrange(-50, 50) for name in names},
+            {f"rule_{replaced}": self._rule(replaced), "extra": self._rule(model)},
+            f"rule_{removed}",
+        )
+
+    def rewrite(self) -> tuple[str, str]:
+        position = self._rng.randrange(len(self.rules))
+        self.rules[f"rule_{position}"] = self._rule(position)
+        return f"rule_{position}", self.rules[f"rule_{position}"]
+
+
+class FreshSolver:
+    """The yardstick: a new Z3 solver for each side, in this process, with the terms already built."""
+
+    def __init__(self, fleet: Fleet) -> None:
+        self._fleet = fleet
+        self._terms: dict[str, Any] = {}
+
+    def _term(self, rule: str) -> Any:
+        if rule not in self._terms:
+            code = compile(rule, "rule", "eval")
+            scope = {
+                name: getattr(z3, name)
+                if name[0].isupper()
+                else (z3.Int if name.startswith(NUMBERS) else z3.Bool)(name)
+                for name in code.co_names
+            }
+            self._terms[rule] = eval(code, scope)
+        return self._terms[rule]
+
+    def check(self, case: WhatIf) -> tuple[float, list[str]]:
+        """The seconds taken, and the status of each side."""
+        facts = [f"{name} == {value}" for name, value in case.facts.items()]
+        patched = {id: rule for id, rule in (self._fleet.rules | case.set_rules).items() if id != case.removed}
+        sides = [[self._term(rule) for rule in (*rules.values(), *facts)] for rules in (self._fleet.rules, patched)]
+        started, statuses = time.perf_counter(), []
+        for terms in sides:
+            solver = z3.Solver()
+            for term in terms:
+                z3.Z3_solver_assert(solver.ctx.ref(), solver.solver, term.as_ast())
+            statuses.append(str(solver.check()))
+        return time.perf_counter() - started, statuses
+
+
+class Loaded:
+    """A fleet in a session of a running server. Each method gives the seconds that its call took."""
+
+    def __init__(self, server: Server, size: int, *, connected: bool = False, seed: int = 1) -> None:
+        self.fleet = Fleet(size, connected=connected, seed=seed)
+        self.session = server.session()
+        ops = [{"op": "set_rule", "id": id, "rule": rule} for id, rule in self.fleet.rules.items()]
+        self.load_seconds = self._timed("logic_apply", {"ops": ops, "motivation": "A benchmark"})[0]
+        self.statuses: list[str] = []
+        self._used = 0.0
+
+    def check(self, level: str = "minimal", case: WhatIf | None = None) -> float:
+        self._stay_connected()
+        seconds, result = self._timed("logic_check", (case or self.fleet.what_if()).arguments(level))
+        self.statuses = [result[side]["status"] for side in ("baseline", "candidate")]
+        assert "unknown" not in self.statuses, result
+        return seconds
+
+    def write(self) -> float:
+        self._stay_connected()
+        id, rule = self.fleet.rewrite()
+        return self._timed("logic_set_rule", {"id": id, "rule": rule, "motivation": "A benchmark"})[0]
+
+    def _stay_connected(self) -> None:
+        # The server closes a connection that has been idle for a few seconds.
+        if time.monotonic() - self._used > 2:
+            if self.session.connection:
+                self.session.connection.close()
+            self.session.connection = self.session.server.connect()
+            self.session.connection.connect()
+        self._used = time.monotonic()
+
+    def _timed(self, tool: str, arguments: Json) -> tuple[float, Any]:
+        started = time.perf_counter()
+        result = self.session.ok(tool, **arguments)
+        return time.perf_counter() - started, result
