@@ -114,7 +114,9 @@ def crowd() -> None:
 
 def starts() -> None:
     with scratch_server() as server:
-        models = {size: [Loaded(server, size, seed=seed) for seed in range(count)] for size, count in ((100, 9), (10_000, 1))}
+        models = {
+            size: [Loaded(server, size, seed=seed) for seed in range(count)] for size, count in ((100, 9), (10_000, 1))
+        }
         server.stop()
         server.start()
         show("First what-if after a restart, 100 rules", models[100].pop().check() * 1000, "ms")

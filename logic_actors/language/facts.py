@@ -51,6 +51,23 @@ def hidden_sort(name: str) -> str | None:
     return name.removeprefix(_HIDDEN).rsplit("\n", 3)[0] if name.startswith(_HIDDEN) else None
 
 
+def plain_facts(key: Key, values: Mapping[str, FactValue], scope: Scope) -> tuple[Formula, ...] | None:
+    """The facts' formulas, if each is a small whole number or a Boolean for a name known to have that sort.
+
+    Such facts tell inference nothing, so they need no place in the program.
+    """
+    formulas = []
+    for name, value in values.items():
+        subject = scope.terms.get(name)
+        if subject is None or subject.op != "var" or not name.isidentifier() or not isinstance(value, int):
+            return None
+        if subject.sort != (BOOL if isinstance(value, bool) else INT) or value.bit_length() > 64:
+            return None
+        term, evaluate = equality(subject, literal(value)), partial(_has, name, value)
+        formulas.append(Formula(key, frozenset((name,)), term, label=name, evaluate=evaluate, value=value))
+    return tuple(formulas)
+
+
 class FactsUnit(Unit):
     __slots__ = ("_facts", "_limits", "_shared", "_values")
 
@@ -152,6 +169,7 @@ class FactsUnit(Unit):
             if not isinstance(value, _Placeholder):
                 other = self._constant(subject, value, scope)
                 formula.term, formula.evaluate = equality(subject, other), partial(_has, name, other.args[0])
+                formula.value = None if formula.shared else other.args[0]
             elif value.sort not in ("", subject.sort):
                 problem = f"{quote(name)} is {_a(subject.sort)}, but its placeholder says {value.sort}"
                 raise Refusal(problem, "Leave the sort out of the placeholder.", names=(name,))

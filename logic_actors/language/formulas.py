@@ -1,10 +1,21 @@
 """What the compiler gives the solver."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from logic_actors.language.sources import Key
 from logic_actors.language.terms import Term, Value
+
+
+class Move(NamedTuple):
+    """Give a name this value; or, for a number, the nearest one on that `side` of it (1 above, -1 below)."""
+
+    name: str
+    value: Value
+    side: int = 0
+    strict: bool = False
+    """Whether the value itself will not do."""
 
 
 @dataclass(eq=False, slots=True)
@@ -29,6 +40,10 @@ class Formula:
     """The ids of the bundles whose bounds it was expanded under."""
     evaluate: Callable[[Mapping[str, Value]], bool] | None = None
     """Whether it holds, by Python's own rules and without `term`. None for shared formulas and quantities."""
+    moves: Callable[[dict[str, Value], bool], Iterator[Move]] | None = None
+    """Guesses at how to make it true, or false."""
+    value: Value | None = None
+    """Where it is a fact that has an `evaluate`, the value that it gives to `label`."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from logic_actors.errors import Code
 from logic_actors.language import blame
 from logic_actors.language.errors import CompileError, Place, Refusal, past_limit
-from logic_actors.language.facts import FactsUnit, hidden_sort
+from logic_actors.language.facts import FactsUnit, hidden_sort, plain_facts
 from logic_actors.language.formulas import Declaration, Formula
 from logic_actors.language.linker import Linker, Swap
 from logic_actors.language.pyexpr.declarations import DeclarationsUnit
@@ -156,6 +156,10 @@ class Program:
     def formulas(self, key: Key) -> tuple[Formula, ...]:
         """The same objects until the source is recompiled."""
         return self._formulas.get(key, ())
+
+    def plain_facts(self, key: Key, facts: Facts) -> tuple[Formula, ...] | None:
+        """Their formulas with no edit, or None if they need one. They are valid while their names keep their sorts."""
+        return plain_facts(key, facts.values, self._namespace)
 
     def names(self) -> Collection[str]:
         """The free constants."""

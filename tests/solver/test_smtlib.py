@@ -65,7 +65,9 @@ async def test_a_problem_that_incremental_mode_loses_is_decided_afresh(agent):
 async def test_an_exported_script_means_the_same_to_plain_z3(agent, bound, expected):
     await agent.declare("(define-fun twice ((n Int)) Int (* 2 n))")
     await agent.declare("tries: range(3, 9)", id="bounds")
-    await agent.rules(a="order.total == twice(tries)", b=f"(assert (< |order.total| {bound}))", c="notes['a|b'] == 'é\"'")
+    await agent.rules(
+        a="order.total == twice(tries)", b=f"(assert (< |order.total| {bound}))", c="notes['a|b'] == 'é\"'"
+    )
     answer = await agent.service.visit("test", lambda session: session.solve(Export(), 5))
     solver = z3.Solver(ctx=z3.Context())
     solver.from_string(answer.result["script"])

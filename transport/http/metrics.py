@@ -23,13 +23,18 @@ class Metrics(Collector):
         self._seconds = Histogram(
             "logic_call_seconds", "Time to answer a tool call.", ["tool"], buckets=BUCKETS, registry=self._registry
         )
+        self._series: dict[tuple[str, str], tuple[Counter, Histogram]] = {}
         self._registry.register(self)
         ProcessCollector(registry=self._registry)
 
     def count(self, event: CallEvent) -> None:
         tool = event.tool if event.tool in all_tools() else "unknown"
-        self._calls.labels(tool, event.outcome).inc()
-        self._seconds.labels(tool).observe(event.seconds)
+        # Looking a label up costs more than counting.
+        if (series := self._series.get((tool, event.outcome))) is None:
+            series = self._calls.labels(tool, event.outcome), self._seconds.labels(tool)
+            self._series[tool, event.outcome] = series
+        series[0].inc()
+        series[1].observe(event.seconds)
 
     def collect(self) -> Iterator[Metric]:
         counters = self._service.counters

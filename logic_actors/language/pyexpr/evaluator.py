@@ -10,14 +10,20 @@ from logic_actors.language.pyexpr.tree import Node
 from logic_actors.language.terms import Value
 
 _Values = Mapping[str, Any]
+RAISES = (ZeroDivisionError, IndexError, ValueError)
+"""What a rule can raise."""
 
 
 def holds(tree: Node, values: Mapping[str, Value]) -> bool:
     """Whether the rule evaluates to True without raising. A name that has no value is a `KeyError`."""
     try:
         return _value(tree, values, {}) is True
-    except (ZeroDivisionError, IndexError, ValueError):
+    except RAISES:
         return False
+
+
+def value_of(node: Node, values: Mapping[str, Value]) -> Any:
+    return _value(node, values, {})
 
 
 def _contains(member: Any, collection: Any) -> bool:

@@ -11,12 +11,13 @@ from logic_actors.language.pyexpr.analysis import analyse
 from logic_actors.language.pyexpr.context import Context, clash, noun
 from logic_actors.language.pyexpr.evaluator import holds
 from logic_actors.language.pyexpr.lowering import new_context
+from logic_actors.language.pyexpr.moves import moves
 from logic_actors.language.pyexpr.parser import parse
 from logic_actors.language.pyexpr.tokens import place_of_token, spans
 from logic_actors.language.pyexpr.tree import Node
 from logic_actors.language.sorts.evidence import Evidence
 from logic_actors.language.sources import Key
-from logic_actors.language.terms import Term, Value
+from logic_actors.language.terms import Term
 from logic_actors.language.unit import Unit
 from logic_actors.limits import Limits
 
@@ -46,17 +47,13 @@ class ExpressionUnit(Unit):
         context, tree = new_context(scope, self._limits), self.tree
         if not self._is_quantity:
             formula = self._formula(context, context.condition(tree), self.evidence)
-            formula.evaluate = None if formula.shared else self._holds
-            return (formula,)
+            return (_with_evaluation(formula, tree),)
         term = context.lower(tree)
         if term.sort not in NUMERIC:
             raise clash(
                 f"{noun(term)} stands where a number belongs", tree, term, hint="Give a name or a sum, such as `a + b`."
             )
         return (self._formula(context, term, self.evidence),)
-
-    def _holds(self, values: Mapping[str, Value]) -> bool:
-        return holds(self.tree, values)
 
     def _formula(self, context: Context, term: Term, evidence: Evidence) -> Formula:
         scope, defined = context.scope, conjunction(context.guards) if context.guards else None
@@ -92,8 +89,13 @@ class ExpressionUnit(Unit):
             return ()
         tree, context = Node("and", 0, kept), new_context(scope, self._limits)
         formula = self._formula(context, context.condition(tree), analyse(self.key, tree, scope.declared, False))
-        formula.evaluate = None if formula.shared else partial(holds, tree)
-        return (formula,)
+        return (_with_evaluation(formula, tree),)
+
+
+def _with_evaluation(formula: Formula, tree: Node) -> Formula:
+    if not formula.shared:
+        formula.evaluate, formula.moves = partial(holds, tree), partial(moves, tree)
+    return formula
 
 
 def _conjuncts(node: Node) -> Iterator[Node]:

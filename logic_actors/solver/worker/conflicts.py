@@ -79,7 +79,7 @@ def minimise(prover: Prover, core: Collection[Formula], until: float, goals: Seq
         if candidate[0].role is Role.BUNDLE and candidate in needed(rest):
             continue
         formulas = [*goals, *(formula for each in rest for formula in parts[each])]
-        decision = prover.engine.decide(formulas, until)
+        decision = prover.decide(formulas, until)
         if decision.status is Status.UNSAT:
             used = {owner(formula) for formula in decision.core}.intersection(rest)
             used |= needed(used)

@@ -46,7 +46,11 @@ def not_all(formulas: Sequence[Formula]) -> Formula:
     term = negated(joined("and", [holds(formula) for formula in formulas]))
     if len(checks) < len(formulas):
         return about(formulas, term)
-    return about(formulas, term, lambda values: not all(check(values) for check in checks))
+    denial = about(formulas, term, lambda values: not all(check(values) for check in checks))
+    denial.moves = lambda values, wanted: (
+        move for formula in formulas if formula.moves for move in formula.moves(values, not wanted)
+    )
+    return denial
 
 
 def raises(formula: Formula) -> Formula:

@@ -64,12 +64,15 @@ def patch_texts(hypothesis: Hypothesis) -> dict[Key, Source]:
 def suppose(book: Rulebook, hypothesis: Hypothesis, question: Mapping[Key, Source] | None = None) -> Supposed:
     texts = patch_texts(hypothesis)
     texts.update({Key(Role.ASSUMPTION, id): text for id, text in hypothesis.assumptions.items()})
-    if hypothesis.facts:
-        texts[FACTS] = Facts(hypothesis.facts)
     texts.update(question or {})
-    edit = book.suppose(texts)
+    book.stop_supposing()
+    facts = book.program.plain_facts(FACTS, given := Facts(hypothesis.facts))
+    edit = None if facts is None else book.suppose(texts)
+    if facts is None or edit is None or not edit.resorted.keys().isdisjoint(hypothesis.facts):
+        texts[FACTS] = given
+        edit = book.suppose(texts)
+        facts = book.program.formulas(FACTS)
     warnings = [*slips.slips(book.program, edit, list(texts)), *slips.assumed_sorts(book.program, edit, True)]
-    facts = book.program.formulas(FACTS) if hypothesis.facts else ()
     baseline = Premises((*facts, *book.formulas(Role.ASSUMPTION, hypothesis.assumptions)))
     patch = Patch.of(book, hypothesis)
     return Supposed(facts, patch, baseline, patch.applied_to(baseline), warnings)

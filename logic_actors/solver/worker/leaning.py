@@ -35,8 +35,9 @@ def _whole_numbers(
     book: Rulebook, conflict: Conflict, claim: Sequence[Formula], denied: bool, until: float
 ) -> list[Notice]:
     program, formulas = book.program, [*conflict.formulas, *claim]
-    in_scripts = names_in(formula for formula in formulas if formula.script is not None)
-    names = frozenset(filter(program.int_by_default, names_in(formulas))).difference(in_scripts)
+    # A fact's name has its value whatever its sort, and SMT-LIB text cannot be read with other sorts.
+    fixed = names_in(formula for formula in formulas if formula.script is not None or formula.value is not None)
+    names = frozenset(filter(program.int_by_default, names_in(formulas))).difference(fixed)
     if not names:
         return []
     rules, goals = ([program.relaxed(formula, names) for formula in part] for part in (conflict.formulas, claim))

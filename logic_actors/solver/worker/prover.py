@@ -5,6 +5,7 @@ A question is answered by repairing the witness around it: see `Region`.
 
 import time
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from logic_actors.language.formulas import Formula
@@ -14,8 +15,9 @@ from logic_actors.solver.worker.connectives import holds_or_raises, pin
 from logic_actors.solver.worker.engine import Decision, Engine, Status, quick_seconds
 from logic_actors.solver.worker.graph import SHARED, Graph, Region
 from logic_actors.solver.worker.models import DEFAULTS, Opaque
+from logic_actors.solver.worker.nudging import Nudging
 from logic_actors.solver.worker.premises import STORED, Outcome, Premises, Reading
-from logic_actors.solver.worker.solution import Solution
+from logic_actors.solver.worker.solution import Solution, Unvalued
 from logic_actors.solver.worker.witness import Witness
 
 SETTLE_BATCH = 8
@@ -61,7 +63,7 @@ class Prover:
             for conflict in witness.conflicts:
                 if premises.removed.isdisjoint(conflict):
                     return Outcome(Status.UNSAT, conflict)
-            if measure is None and (outcome := self._reuse(premises, show)):
+            if measure is None and not witness.unsettled and (outcome := self._without_z3(premises, show)):
                 return outcome
         seeds = premises.added
         if witness.unsettled:
@@ -74,6 +76,14 @@ class Prover:
         if outcome.unsat and premises.reading is Reading.AS_WRITTEN and self.graph.formulas.issuperset(outcome.core):
             witness.conflicts.append(outcome.core)
         return outcome
+
+    def decide(self, formulas: Sequence[Formula], until: float) -> Decision:
+        """Whether just these formulas can hold, with none of the stored ones."""
+        solution = Solution(self.program, self.witness.values, ())
+        conflict = Nudging(self.program, {}, Premises(tuple(formulas)), solution).run()
+        if conflict is None:
+            return self.engine.decide(formulas, until)
+        return Decision(Status.UNSAT if conflict else Status.SAT, conflict)
 
     def settle(self) -> None:
         """Extends the witness to new formulas, a few at a time. What goes quickly counts as loading."""
@@ -125,23 +135,30 @@ class Prover:
     def _is_constrained(self, name: str) -> bool:
         return name in self.graph.mentions or self.sort_of(name) not in DEFAULTS
 
-    def _reuse(self, premises: Premises, show: Collection[str]) -> Outcome | None:
-        """Tries solutions that are at hand, by evaluation alone. A call's questions often share one."""
-        values = self.witness.values
+    def _without_z3(self, premises: Premises, show: Collection[str]) -> Outcome | None:
+        """First the solutions at hand, since a call's questions often share one; then a few moves from the witness."""
         for solution, earlier, footprint in self._solved:
             unproved = [formula for formula in premises.added if formula not in earlier.added]
             unproved += earlier.removed - premises.removed
             names = {*show, *(name for formula in unproved for name in formula.names)}
-            if (
-                all(formula.evaluate for formula in unproved)
-                and all(name in values or name in solution or not self._is_constrained(name) for name in names)
-                and solution.read(names)
-                and not solution.refutes(unproved)
-            ):
-                return Outcome(
-                    Status.SAT, values={name: solution[name] for name in show}, footprint={*footprint, *names}
-                )
-        return None
+            with suppress(Unvalued):
+                if all(each.evaluate for each in unproved) and solution.read(names) and not solution.refutes(unproved):
+                    return _solved_by(solution, show, names.union(footprint))
+        solution = Solution(self.program, self.witness.values, self.graph.mentions)
+        conflict = Nudging(self.program, self.graph.mentions, premises, solution).run()
+        if conflict is None:
+            return None
+        footprint = set(solution).union(*[formula.names for formula in (*premises.added, *conflict)])
+        if conflict:
+            return Outcome(Status.UNSAT, conflict, footprint=footprint)
+        self._remember(Solved(solution, premises, footprint))
+        try:
+            return _solved_by(solution, show, footprint)
+        except Unvalued:
+            return None
+
+    def _remember(self, solved: Solved) -> None:
+        self._solved = [solved, *self._solved][:REUSABLE_SOLUTIONS]
 
     def _search(
         self, region: Region, premises: Premises, until: float, show: Collection[str], *, persist: bool = True
@@ -163,7 +180,7 @@ class Prover:
         outcome = Outcome(decision.status, decision.core, decision.reason, footprint=region.free.union(region.pinned))
         if not outcome.sat:
             return outcome, None
-        solution = Solution(self.program, self.witness.values, region.free, decision.model)
+        solution = Solution(self.program, self.witness.values, self.graph.mentions, region.free, decision.model)
         # A solution under extra premises still solves the stored rules, but not one that left a settled rule out.
         as_written = premises.reading is Reading.AS_WRITTEN
         adopt = bool(self.witness.unsettled) and as_written and self.graph.formulas.isdisjoint(premises.removed)
@@ -178,7 +195,7 @@ class Prover:
             if adopt:
                 self._adopt(solution, region)
             elif reusable and not self.witness.unsettled and solution.read(region.free):
-                self._solved = [Solved(solution, premises, outcome.footprint), *self._solved][:REUSABLE_SOLUTIONS]
+                self._remember(Solved(solution, premises, outcome.footprint))
         return outcome, solution
 
     def _adopt(self, solution: Solution, region: Region) -> None:
@@ -202,3 +219,7 @@ class Prover:
         if key not in self._made:
             self._made[key] = pin(*key)
         return self._made[key]
+
+
+def _solved_by(solution: Solution, show: Collection[str], footprint: Collection[str]) -> Outcome:
+    return Outcome(Status.SAT, values={name: solution[name] for name in show}, footprint=footprint)

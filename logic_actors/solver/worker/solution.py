@@ -1,6 +1,6 @@
 """A solution of the whole model: the witness, with a region's new values laid over it."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 
 from logic_actors.language.formulas import Formula
 from logic_actors.language.program import Program
@@ -8,14 +8,23 @@ from logic_actors.language.terms import Value
 from logic_actors.solver.worker.models import DEFAULTS, Found, Model, Opaque
 
 
+class Unvalued(Exception):
+    """Only Z3 can say what a name's value is, or whether a formula holds."""
+
+
 class Solution(dict[str, Found]):
     """Each value is read from Z3 when it is first asked for, which must be before Z3's next check."""
 
     def __init__(
-        self, program: Program, witness: Mapping[str, Value], free: Collection[str], model: Callable[[], Model] | None
+        self,
+        program: Program,
+        witness: Mapping[str, Value],
+        constrained: Container[str],
+        free: Container[str] = (),
+        model: Callable[[], Model] | None = None,
     ) -> None:
         super().__init__()
-        self.free = free
+        self._constrained, self._free = constrained, free
         self._program, self._witness, self._get_model = program, witness, model
         self._model: Model | None = None
         self._opaque: set[str] = set()
@@ -28,11 +37,16 @@ class Solution(dict[str, Found]):
         return self._model
 
     def __missing__(self, name: str) -> Found:
-        value: Found | None = None if name in self.free else self._witness.get(name)
+        value: Found | None = None if name in self._free else self._witness.get(name)
         if value is None:
             sort = self._program.sort_of(name)
             assert sort is not None
-            value = DEFAULTS[sort] if name not in self.free and sort in DEFAULTS else self.model.value(name, sort)
+            if name in self._free:
+                value = self.model.value(name, sort)
+            elif name in self._constrained or sort not in DEFAULTS:
+                raise Unvalued
+            else:
+                value = DEFAULTS[sort]
             if isinstance(value, Opaque):
                 self._opaque.add(name)
         self[name] = value

@@ -175,7 +175,7 @@ def restated_rule(book: Rulebook, id: str, until: float) -> str | None:
             continue
         given = bounds(book.prover, [rule, *wanted])
         for difference in ([rule, not_all(wanted)], [*wanted, not_all([rule])]):
-            status = book.engine.decide([*given, *difference], until).status
+            status = book.prover.decide([*given, *difference], until).status
             if status is Status.UNKNOWN:
                 raise TimeoutError
             if status is Status.SAT:

@@ -1,7 +1,6 @@
 """`logic_check`: decides both sides, then explains them for as long as time lasts."""
 
 import time
-from collections.abc import Collection
 
 from logic_actors.language.errors import CompileError
 from logic_actors.language.formulas import Formula
@@ -117,8 +116,8 @@ def _recurs(book: Rulebook, conflict: Conflict, supposed: Supposed, patch: Patch
             formulas += patch.new[id]
         elif id not in patch.old and book.is_rule(id):
             formulas += book.formulas(Role.RULE, [id])
-    unique: Collection[Formula] = dict.fromkeys([*formulas, *bounds(book.prover, formulas)])
-    return book.engine.decide(unique, book.engine.watchdog.share(0.3)).status is Status.UNSAT
+    formulas = list(dict.fromkeys([*formulas, *bounds(book.prover, formulas)]))
+    return book.prover.decide(formulas, book.engine.watchdog.share(0.3)).status is Status.UNSAT
 
 
 def _find_repairs(book: Rulebook, supposed: Supposed, report: Report) -> None:

@@ -103,7 +103,7 @@ def _find_implied(
 
     def status(*formulas: Formula) -> Status:
         given = bounds(book.prover, formulas)
-        return book.engine.decide([*given, *formulas], watchdog.part_of(until, 0.5)).status
+        return book.prover.decide([*given, *formulas], watchdog.part_of(until, 0.5)).status
 
     for index, dead_end in enumerate(dead_ends):
         if watchdog.is_past(until):

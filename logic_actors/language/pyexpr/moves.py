@@ -1,0 +1,62 @@
+"""Guesses at one change of value that would make a rule true, or false. Whoever takes one must evaluate again."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from fractions import Fraction
+
+from logic_actors.language.formulas import Move
+from logic_actors.language.pyexpr.evaluator import RAISES, value_of
+from logic_actors.language.pyexpr.tree import Node
+from logic_actors.language.terms import Value
+
+_OPPOSITE = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
+_SIDE = {"==": 0, "!=": 1, "<": -1, "<=": -1, ">": 1, ">=": 1}
+_ARITHMETIC = ("add", "multiply", "neg", "pos")
+
+
+def moves(node: Node, values: dict[str, Value], wanted: bool) -> Iterator[Move]:
+    """For a condition that is not now as `wanted`. `values` is changed meanwhile, and is as it was at each yield."""
+    op, args = node.op, node.args
+    with suppress(*RAISES):
+        if op == "name":
+            yield Move(node.value, wanted)
+        elif op == "not":
+            yield from moves(args[0], values, not wanted)
+        elif op in ("and", "or", "implies"):
+            for position, part in enumerate(args):
+                part_wanted = wanted != (op == "implies" and position == 0)
+                if value_of(part, values) != part_wanted:
+                    yield from moves(part, values, part_wanted)
+        elif op == "compare":
+            for left, comparison, right in zip(args, node.value, args[1:], strict=False):
+                if comparison in _SIDE:
+                    yield from _across(left, comparison if wanted else _OPPOSITE[comparison], right, values)
+
+
+def _across(left: Node, comparison: str, right: Node, values: dict[str, Value]) -> Iterator[Move]:
+    """Takes the gap between the sides as a straight line in each name, and goes to where that crosses zero."""
+    low, high = value_of(left, values), value_of(right, values)
+    if isinstance(low, bool | str) or isinstance(high, bool | str):
+        if comparison == "==":
+            yield from (Move(side.value, other) for side, other in ((left, high), (right, low)) if side.op == "name")
+        return
+    gap, side, strict = low - high, _SIDE[comparison], comparison in ("<", ">", "!=")
+    if gap * side > 0 or (gap == 0 and not strict):
+        return
+    for name in dict.fromkeys([*_numbers(left, values), *_numbers(right, values)]):
+        now = values[name]
+        assert not isinstance(now, str)
+        values[name] = now + 1
+        try:
+            slope = value_of(left, values) - value_of(right, values) - gap
+        finally:
+            values[name] = now
+        if slope:
+            step = gap // slope if gap % slope == 0 else Fraction(gap) / slope
+            yield Move(name, now - step, side if slope > 0 else -side, strict)
+
+
+def _numbers(node: Node, values: Mapping[str, Value]) -> list[str]:
+    if node.op == "name":
+        return [] if isinstance(values[node.value], bool | str) else [node.value]
+    return [name for part in node.args for name in _numbers(part, values)] if node.op in _ARITHMETIC else []
