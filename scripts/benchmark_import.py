@@ -1,6 +1,6 @@
 """Times `logic-actors import` on a made-up transcript and on one ten times as long, and reports its peak memory.
 
-.venv/bin/python -m scripts.benchmark_import [--turns 5000]
+.venv/bin/python scripts/benchmark_import.py [--turns 5000]
 """
 
 import argparse
@@ -13,7 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from scripts.driver import COMMAND, environment
+from driver import COMMAND, environment
 
 WORDS = ("the", "test", "passed", "in", "0.42s", "src/stock/count.py:17", "warning:", "token", "request_id=81", "\n")
 

@@ -13,9 +13,10 @@ from typing import Any, NamedTuple
 
 import hypercorn.trio
 import trio
+from hypercorn.config import Config
+
 from benchmark_workload import Loaded
 from driver import REVISION, call_message
-from hypercorn.config import Config
 
 CLIENTS = 16
 CASES_PER_SESSION = 20

@@ -5,9 +5,10 @@
 
 from pathlib import Path
 
+from playwright.sync_api import sync_playwright
+
 from chromium import launch_chromium
 from driver import scratch_server
-from playwright.sync_api import sync_playwright
 from sample_project import record
 
 PICTURE = Path(__file__).resolve().parents[1] / "docs" / "console.png"

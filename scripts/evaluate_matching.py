@@ -1,6 +1,6 @@
 """Measures `before_you_try` and `recall` on labelled cases, by words alone and with the embedding model.
 
-    .venv/bin/python -m scripts.evaluate_matching [CASES.json]
+    .venv/bin/python scripts/evaluate_matching.py [CASES.json]
 
 The default cases, tests/memory/semantic/cases.json, show the format. The model is downloaded into a scratch store.
 """

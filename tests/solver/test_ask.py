@@ -52,7 +52,8 @@ async def test_ranges(agent, rule, quantity, expected):
 async def test_forced_values_of_every_sort(agent):
     await agent.declare(
         "(declare-datatypes ((Mode 0) (Unit 0)) (((fast) (safe)) ((only))))",
-        "(declare-const mode Mode) (declare-const unit Unit) (declare-const bits (_ BitVec 8)) (declare-const free Int)",
+        "(declare-const mode Mode) (declare-const unit Unit) (declare-const bits (_ BitVec 8))",
+        "(declare-const free Int)",
         "(assert (not (= mode fast))) (assert (= (bvadd bits #x01) #x00))",
     )
     await agent.rules(a="3 * share == 1.0", b="env == 'prod'", c="n == 2 or n == 3", d="on and (on or maybe)")

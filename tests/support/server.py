@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from scripts.driver import (
+from driver import (
     COMMAND,
     REVISION,
     HttpSession,

@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+from soak import load
+from soak_workload import Agent
 from tests.support.server import ROOT
 
 
@@ -16,11 +18,7 @@ def test_the_validation_scripts_pass(script, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the soak reads /proc")
-def test_a_moment_of_the_soak_finds_no_wrong_answer_and_no_lost_write(monkeypatch, launch):
-    monkeypatch.syspath_prepend(ROOT / "scripts")
-    from soak import load
-    from soak_workload import Agent
-
+def test_a_moment_of_the_soak_finds_no_wrong_answer_and_no_lost_write(launch):
     server = launch()
     agents = [Agent(server.session(), seed=1) for _ in range(3)]
     assert load(server, agents, 2, random.Random(1)) > 0

@@ -81,7 +81,7 @@ def _read_toml(source: TomlSource, limits: Limits) -> Source:
     try:
         change = draft.finish()
     except ToolError as error:
-        if (id := error.details.get("id")) not in tables:
+        if (id := error.details.get("id", "")) not in tables:
             raise source.located(error) from None
         with _blaming(source, tables[id], id):
             raise

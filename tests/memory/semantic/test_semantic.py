@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
+from evaluate_matching import evaluate
 from logic_actors.errors import ToolError
 from logic_actors.memory.semantic import model_files
-from scripts.evaluate_matching import evaluate
 from tests.support.terminal import Terminal
 
 DEAD_END = "route: trust the client for hit detection | observation: cheaters within a day"

@@ -4,8 +4,8 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from scripts.chromium import launch_chromium
-from scripts.sample_project import record
+from chromium import launch_chromium
+from sample_project import record
 from tests.support.server import Server, strict_json
 
 
