@@ -31,22 +31,26 @@ class History:
     def entries_of(self, id: str, newest: int, count: int) -> list[Record]:
         """The same for the entries that touched one item, each with the item as it then stood."""
         found: deque[Record] = deque(maxlen=count)
-        for model, entry in self._steps(newest):
-            if entry and id in entry.change.items:
-                item = entry.change.items[id]
-                found.appendleft(_summary(entry) | ({"item": view(model, item, Detail.FULL)} if item else {}))
+        with self._scanned() as scan:
+            self._require_whole(scan)
+            for model, entry in self._steps(scan, newest):
+                if entry and id in entry.change.items:
+                    item = entry.change.items[id]
+                    found.appendleft(_summary(entry) | ({"item": view(model, item, Detail.FULL)} if item else {}))
         return list(found)
 
     def ids(self, newest: int) -> set[str]:
         """Every id that any revision held."""
         held: set[str] = set()
-        for model, entry in self._steps(newest):
-            held.update(entry.change.items if entry else [*model.items, *model.retired])
+        with self._scanned() as scan:
+            for model, entry in self._steps(scan, newest):
+                held.update(entry.change.items if entry else [*model.items, *model.retired])
         return held
 
     def model_at(self, revision: int, newest: int) -> Model:
         with self._scanned() as scan:
-            oldest = scan.oldest if scan.is_whole and scan.highest >= newest else newest
+            self._require_whole(scan)
+            oldest = scan.oldest if scan.highest >= newest else newest
             if not oldest <= revision <= newest:
                 raise ToolError(
                     Code.INVALID_REQUEST,
@@ -55,16 +59,24 @@ class History:
                 )
             return journal.replay(self._disk, self._path, [line for line in scan.lines if line.revision <= revision])
 
-    def _steps(self, newest: int) -> Iterator[tuple[Model, Entry | None]]:
+    def _require_whole(self, scan: Scan) -> None:
+        if not scan.is_whole:
+            raise ToolError(
+                Code.STORE,
+                f"{self._path} is damaged, so past revisions cannot be rebuilt. The present model is whole. "
+                "Restore the file from a backup, or go on: history starts again with the next write.",
+                {"file": self._path},
+            )
+
+    def _steps(self, scan: Scan, newest: int) -> Iterator[tuple[Model, Entry | None]]:
         """The model after each line, and the entry that made it so. A base line has none."""
         model = Model()
-        with self._scanned() as scan:
-            for step in journal.read(self._disk, self._path, [line for line in scan.lines if line.revision <= newest]):
-                if isinstance(step, State):
-                    yield (model := Model(step)), None
-                else:
-                    model.apply(step.change)
-                    yield model, step
+        for step in journal.read(self._disk, self._path, [line for line in scan.lines if line.revision <= newest]):
+            if isinstance(step, State):
+                yield (model := Model(step)), None
+            else:
+                model.apply(step.change)
+                yield model, step
 
     @contextmanager
     def _scanned(self) -> Iterator[Scan]:

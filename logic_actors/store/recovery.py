@@ -53,7 +53,10 @@ def _with_snapshot(disk: Disk, paths: SessionPaths, saved: Snapshot, scan: Scan)
 
     behind = scan.highest > revision
     if scan.is_whole and (scan.oldest > revision or not saved.sealed):
-        return Recovered(journal.replay(disk, paths.journal, scan.lines), scan, behind)
+        model = journal.replay(disk, paths.journal, scan.lines)
+        if saved.sealed or _starts_from(scan, saved, paths.journal):
+            return Recovered(model, scan, behind)
+        return Recovered(model, scan, fault=(paths.snapshot, "has no checksum and is ignored beside this journal"))
     if scan.oldest > revision or scan.lines[-1].revision < scan.highest:
         raise _refusal(paths.journal, f"{_fault(scan)}, and the snapshot is too old to make up for it")
     for line in scan.lines:
@@ -68,20 +71,28 @@ def _with_snapshot(disk: Disk, paths: SessionPaths, saved: Snapshot, scan: Scan)
 def _from_journal_alone(disk: Disk, paths: SessionPaths, saved: DamagedSnapshot | None, scan: Scan | None) -> Recovered:
     if saved is None:
         assert scan is not None
-        if not scan.is_whole:
+        if not (scan.is_whole and scan.lines):
             raise _refusal(paths.journal, f"{_fault(scan)}, and there is no snapshot")
-        return Recovered(journal.replay(disk, paths.journal, scan.lines), scan, bool(scan.lines))
+        return Recovered(journal.replay(disk, paths.journal, scan.lines), scan, snapshot_behind=True)
     damage = f"is damaged ({saved.fault})"
     if scan is None or not scan.size:
         raise _refusal(paths.snapshot, f"{damage}, and there is no journal")
-    if not scan.is_whole:
+    if not (scan.is_whole and scan.lines):
         raise _refusal(paths.snapshot, f"{damage}, and {paths.journal} {_fault(scan)}")
     if scan.torn or scan.highest < saved.claimed_revision:
         raise _refusal(paths.snapshot, f"{damage}, and {paths.journal} is cut short")
     return Recovered(journal.replay(disk, paths.journal, scan.lines), scan, fault=(paths.snapshot, damage))
 
 
+def _starts_from(scan: Scan, saved: Snapshot, path: str) -> bool:
+    """Whether the journal was begun by the first write to this snapshot."""
+    base = journal.line_of(snapshot.encode(saved.state), 0, path)
+    return base is not None and base.checksum == scan.lines[0].checksum
+
+
 def _fault(scan: Scan) -> str:
+    if not scan.lines and scan.damaged_line is None:
+        return "has no intact line"
     if scan.damaged_line is None:
         return f"lacks its lines before revision {scan.oldest + 1}"
     return f"is damaged at line {scan.damaged_line}"

@@ -5,7 +5,8 @@
 
 import logging
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from logic_actors.errors import Code, ToolError
@@ -35,7 +36,6 @@ class SessionStore:
         self._oldest = 0
         self._deletions = 0
         self._seen: _Seen | None = None
-        self._continues = False
         self._snapshot_damaged = False
         self._torn = False
         self._lacks_newline = False
@@ -101,22 +101,42 @@ class SessionStore:
         except OSError as error:
             self.forget()
             raise store_error("write", self.paths.journal, error) from None
-        end = self._last.end if self._last else 0
-        separator = b"\n" * self._lacks_newline
         try:
-            with self.disk.opened(self.paths.journal, os.O_WRONLY | os.O_APPEND) as descriptor:
-                try:
-                    self.disk.write_all(descriptor, separator + text)
-                    self.disk.sync(descriptor)
-                except OSError as error:
-                    self._take_back(descriptor, end, error)
-                    raise
+            start = self._extend(self._last.end, text) if self._last else self._begin(text)
         except OSError as error:
             self._note_own_write()
             raise store_error("write", self.paths.journal, error) from None
-        self._last = journal.line_of(text, end + len(separator), self.paths.journal)
+        self._last = journal.line_of(text, start, self.paths.journal)
         self._lacks_newline = False
         self._note_own_write()
+
+    def _extend(self, end: int, text: bytes) -> int:
+        """Returns where the line starts."""
+        disk, separator = self.disk, b"\n" * self._lacks_newline
+        with disk.opened(self.paths.journal, os.O_WRONLY | os.O_APPEND) as descriptor:
+            try:
+                disk.write_all(descriptor, separator + text)
+                disk.sync(descriptor)
+            except OSError as error:
+                with self._taking_back(error):
+                    disk.truncate(descriptor, end)
+                    disk.sync(descriptor)
+                raise
+        return end + len(separator)
+
+    def _begin(self, text: bytes) -> int:
+        """A journal appears with its first line whole, so one that has no intact line is known to be damaged."""
+        disk, path = self.disk, self.paths.journal
+        disk.write_file(path + ".tmp", [text])
+        disk.replace(path + ".tmp", path)
+        try:
+            disk.sync_folder(self.paths.folder)
+        except OSError as error:
+            with self._taking_back(error):
+                disk.remove(path)
+                disk.sync_folder(self.paths.folder)
+            raise
+        return 0
 
     def _look(self) -> _Seen:
         stamp = self.disk.stamp
@@ -154,21 +174,23 @@ class SessionStore:
         return recovered
 
     def _stand_at_end(self, scan: Scan | None) -> None:
-        self._last = scan.lines[-1] if scan and scan.lines else None
+        self._last = scan.lines[-1] if scan else None
         self._deletions = deletions(self.paths)
-        self._continues = scan is not None
-        self._torn = scan is not None and scan.size > (self._last.end if self._last else 0)
+        self._torn = scan is not None and scan.size > scan.lines[-1].end
         self._lacks_newline = scan is not None and scan.lacks_newline
 
     def _prepare(self, model: Model) -> None:
-        """Leaves a journal that ends with the model's revision, under a name that a loss of power cannot undo."""
+        """Leaves a journal that ends with the model's revision, under a name that a loss of power cannot undo.
+
+        A new session gets only its folder.
+        """
         disk, paths = self.disk, self.paths
         if self._snapshot_damaged:
             self._set_snapshot_aside()
-        if not self._continues:
+        if self._last is None:
             self._start_journal(model)
-        if self._torn:
-            end = self._last.end if self._last else 0
+        elif self._torn:
+            end = self._last.end
             disk.keep_copy(paths.journal, "torn", end)
             with disk.opened(paths.journal, os.O_WRONLY) as descriptor:
                 disk.truncate(descriptor, end)
@@ -196,14 +218,15 @@ class SessionStore:
         disk.make_folder(self.paths.folder)
         if (old := disk.stamp(path)) and old.size:
             logger.warning("The damaged %s is kept as %s.", path, disk.keep_copy(path, "damaged"))
-        base = snapshot.encode(model.state()) if disk.stamp(self.paths.snapshot) or model.revision else b""
-        disk.replace_file(path, [base])
-        self._last, self._continues = journal.line_of(base, 0, path), True
+        if disk.stamp(self.paths.snapshot) or model.revision or model.items:
+            base = snapshot.encode(model.state())
+            disk.replace_file(path, [base])
+            self._last = journal.line_of(base, 0, path)
 
-    def _take_back(self, descriptor: int, end: int, cause: OSError) -> None:
+    @contextmanager
+    def _taking_back(self, cause: OSError) -> Iterator[None]:
         try:
-            self.disk.truncate(descriptor, end)
-            self.disk.sync(descriptor)
+            yield
         except OSError:
             self.forget()
             outcome = "The write could not be taken back either, so look in logic_history to see if it was stored."

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from logic_actors.model.items import LOGICAL_KINDS, Item, Kind, compact_json
+from logic_actors.model.items import LOGICAL_KINDS, Expectation, Item, Kind, compact_json
 from logic_actors.model.model import Retired, State
 from logic_actors.model.records import member, parse_json, read_item, read_sorts, stored_json
 from logic_actors.store import frames
@@ -68,9 +68,11 @@ def decode(text: bytes, path: str) -> Snapshot | DamagedSnapshot:
         frames.require_known_format(member(document, "format", int, 0), path)
         if not sealed and "checksum" in document:
             _verify_reformatted(document)
-        journal = member(document, "journal", dict, {})
+        journal, state = member(document, "journal", dict, {}), read_state(document)
+        if "checksum" not in document:
+            _verify_expectations(state)
         return Snapshot(
-            read_state(document),
+            state,
             "checksum" in document,
             member(journal, "checksum", str, None),
             member(journal, "bytes", int, None),
@@ -103,6 +105,14 @@ def read_state(document: dict[str, Any]) -> State:
         raise ValueError("two items have the same id")
     retired = {id: past for id, past in retired.items() if id not in ids}
     return State(member(document, "revision", int, 0), items, retired, read_sorts(document))
+
+
+def _verify_expectations(state: State) -> None:
+    """Editing by hand can leave one that compares a rule with nothing, which would pass."""
+    rules = {item.id for item in state.items if item.type is Kind.RULE}
+    for item in state.items:
+        if isinstance(item, Expectation) and (missing := [ref for _, ref in item.links() if ref not in rules]):
+            raise ValueError(f"expectation {item.id!r} refers to {missing[0]!r}, which is no live rule")
 
 
 def _verify_reformatted(document: dict[str, Any]) -> None:

@@ -11,6 +11,7 @@ import uuid
 from contextlib import suppress
 from typing import NamedTuple
 
+from logic_actors.errors import Code, ToolError
 from logic_actors.limits import Limits
 from logic_actors.model.model import State
 from logic_actors.store import frames, journal, snapshot
@@ -146,6 +147,10 @@ def _trim(disk: Disk, paths: SessionPaths, keep: int) -> bool:
             disk.replace(trimmed, path)
             disk.sync_folder(paths.folder)
             return True
+    except ToolError as error:
+        if error.code is not Code.BUSY:
+            raise
+        return False
     finally:
         with suppress(OSError):
             disk.remove(trimmed)

@@ -125,7 +125,7 @@ def test_the_power_goes_at_each_call(tmp_path, seed, rounds, start):
 @pytest.mark.parametrize("call", ["sync", "sync_folder"])
 def test_leaving_out_a_sync_is_noticed(tmp_path, monkeypatch, call):
     monkeypatch.setattr(FaultyDisk, call, lambda self, what: None)
-    with pytest.raises(AssertionError):
+    with pytest.raises((AssertionError, ToolError)):
         lose_power_at_each_call(tmp_path, "nothing", random.Random(1), 5)
 
 

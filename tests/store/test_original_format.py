@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from logic_actors.limits import Limits
+from logic_actors.store.maintenance import examine_sessions
 from tests.support.service import WHY, open_agent
 
 
@@ -73,6 +75,24 @@ async def test_a_rule_that_does_not_compile_is_kept_until_it_is_mended(tmp_path,
         assert "bad" in (await agent.error("logic_check"))["message"]
         await agent.ok("logic_apply", ops=[{"id": "bad", **mend}], motivation=WHY)
         assert (await agent.ok("logic_check"))["verdict"] == "consistent"
+
+
+async def test_an_expectation_whose_rule_was_edited_away_is_not_passed(tmp_path):
+    place(tmp_path, ORIGINAL | {"rules": {}})
+    async with open_agent(tmp_path) as agent:
+        error = await agent.error("logic_check")
+    assert error["code"] == "E_STORE" and "'e' refers to 'r'" in error["message"]
+
+
+async def test_one_that_the_journal_did_not_start_from_is_reported(tmp_path):
+    text = place(tmp_path, ORIGINAL)
+    async with open_agent(tmp_path) as agent:
+        await agent.rules(r="n > 2")
+    (agent.folder / "session.json").write_text(text)
+    assert examine_sessions(tmp_path, Limits()) == []
+    (agent.folder / "session.json").write_text(text.replace("n > 1", "n > 7"))
+    (problem,) = examine_sessions(tmp_path, Limits())
+    assert "ignored" in problem.what
 
 
 async def test_an_empty_one_opens(tmp_path):

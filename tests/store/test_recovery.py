@@ -8,6 +8,8 @@ import pytest
 
 from logic_actors.errors import Code, ToolError
 from logic_actors.store import frames
+from logic_actors.store.disk import Disk
+from logic_actors.store.history import History
 from tests.support.disks import FaultyDisk, Writer
 
 RULES = {f"r{number}": f"x > {number}" for number in range(1, 5)}
@@ -68,6 +70,10 @@ DAMAGE = {
     "journal overwritten": (2, keep, lambda data: b"ruined\n", "journal"),
     "no snapshot, line altered": (4, remove, altered(2), "journal"),
     "no snapshot, journal overwritten": (4, remove, lambda data: b"ruined", "journal"),
+    "no snapshot, empty journal": (4, remove, lambda data: b"", "journal"),
+    "no snapshot, journal zeroed": (4, remove, lambda data: bytes(len(data)), "journal"),
+    "no snapshot, journal cut in its first line": (4, remove, lambda data: data[:60], "journal"),
+    "cut snapshot, blank journal": (4, lambda data: data[:50], lambda data: b"\n", "snapshot"),
     "altered snapshot alone": (4, altered(1), remove, "snapshot"),
     "cut snapshot, empty journal": (4, lambda data: data[:50], lambda data: b"", "snapshot"),
     "cut snapshot, journal a line short": (4, lambda data: data[:90], without_line(4), "snapshot"),
@@ -112,6 +118,15 @@ def test_damage(tmp_path, name, running):
         (tmp_path / alone / "s" / alone).write_bytes(after[alone])
         reopened = Writer(tmp_path / alone)
         assert (reopened.rules(), reopened.model().revision) == (RULES | {"later": "y > 0"}, 5)
+
+
+def test_history_behind_a_damaged_line_is_refused_and_not_left_out(tmp_path):
+    writer = saved(tmp_path)
+    writer.journal.write_bytes(altered(2)(writer.journal.read_bytes()))
+    history = History(Disk(), writer.paths.journal)
+    for read in (lambda: history.entries_of("r1", 4, 10), lambda: history.model_at(3, 4)):
+        with pytest.raises(ToolError, match=r"journal\.jsonl is damaged"):
+            read()
 
 
 def test_a_line_in_a_newer_format_is_refused(tmp_path):
