@@ -1,6 +1,7 @@
 """Backing up and examining the sessions of a store, beside any process that is using it."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -8,22 +9,30 @@ from pathlib import Path
 from logic_actors.errors import Code, ToolError
 from logic_actors.limits import Limits
 from logic_actors.problem import Problem
-from logic_actors.store.disk import Disk, store_error
+from logic_actors.store.disk import Disk
 from logic_actors.store.lock import FileLock
 from logic_actors.store.paths import SessionPaths, session_ids
 from logic_actors.store.recovery import recover
 
+_CHECK_THE_FILE = "Check what it is, its owner and its permissions."
 
-def backup_sessions(store: Path, target: Path, limits: Limits) -> list[str]:
-    """Copies each session as it is at one revision, damage included, and returns their ids."""
-    disk = Disk()
-    try:
-        disk.make_folder(os.fspath(target))
-        copied = [id for id in session_ids(store) if _copy(disk, SessionPaths(store, id), target / id, limits)]
-        disk.sync_folder(os.fspath(target))
-    except OSError as error:
-        raise store_error("back up", os.fspath(target), error, "The backup is not complete.") from None
-    return copied
+
+def backup_sessions(store: Path, target: Path, limits: Limits) -> tuple[list[str], list[str]]:
+    """Copies each session as it is at one revision, damage included, into the folder `target`.
+
+    Returns the ids that were copied, and what went wrong with each of the others.
+    """
+    disk, copied, faults = Disk(), [], []
+    for id in session_ids(store):
+        try:
+            if _copy(disk, SessionPaths(store, id), target / id, limits):
+                copied.append(id)
+        except (OSError, ToolError) as error:
+            # Half a copy could open as an older or an empty session.
+            shutil.rmtree(target / id, ignore_errors=True)
+            faults.append(f"Session {id}: {error}")
+    disk.sync_folder(os.fspath(target))
+    return copied, faults
 
 
 def examine_sessions(store: Path, limits: Limits) -> list[Problem]:
@@ -41,7 +50,8 @@ def examine_sessions(store: Path, limits: Limits) -> list[Problem]:
             problems.append(Problem(where, what + ".", advice))
         except OSError as error:
             where = error.filename or paths.folder
-            problems.append(Problem(where, f"It cannot be read: {error.strerror}.", "Check its owner and permissions."))
+            if all(problem.where != where for problem in problems):
+                problems.append(Problem(where, f"It cannot be read: {error.strerror}.", _CHECK_THE_FILE))
     return problems
 
 
@@ -67,7 +77,7 @@ def _copy(disk: Disk, paths: SessionPaths, target: Path, limits: Limits) -> bool
 def _examine(paths: SessionPaths, limits: Limits) -> Iterator[Problem]:
     for path in (paths.folder, paths.journal, paths.log):
         if os.path.exists(path) and not (os.access(path, os.W_OK) and os.path.isdir(path) == (path == paths.folder)):
-            yield Problem(path, "It cannot be written.", "Check what it is, its owner and its permissions.")
+            yield Problem(path, "It cannot be written.", _CHECK_THE_FILE)
     with FileLock(paths.lock, limits.lock_seconds, shared=True):
         recovered = recover(Disk(), paths)
     if recovered.fault:

@@ -8,8 +8,9 @@ def test_a_backup_is_whole_and_private(tmp_path):
     writer.write(a="x > 0")
     writer.tidy()
     writer.write(b="x < 9")
-    assert backup_sessions(tmp_path / "store", tmp_path / "new/copy", Limits()) == ["s"]
-    assert Writer(tmp_path / "new/copy").rules() == writer.rules()
+    (tmp_path / "copy").mkdir(0o700)
+    assert backup_sessions(tmp_path / "store", tmp_path / "copy", Limits()) == (["s"], [])
+    assert Writer(tmp_path / "copy").rules() == writer.rules()
     assert not any(path.stat().st_mode & 0o077 for path in tmp_path.rglob("*"))
 
 

@@ -21,6 +21,7 @@ def command(target: Path, store: Path) -> None:
     """Copy the store into DIR, a new or empty folder. The copy is a store, and is consistent even while servers run."""
     from logic_actors.memory.maintenance import backup_memory
     from logic_actors.memory.semantic.model_files import model_folder
+    from logic_actors.store.disk import make_private_folder
     from logic_actors.store.maintenance import backup_sessions
 
     limits = Limits.from_environment(os.environ)
@@ -32,15 +33,23 @@ def command(target: Path, store: Path) -> None:
         raise Mistake(f"{target} is not empty, and a backup overwrites nothing. Give a new folder.")
 
     target = target.absolute()
+    make_private_folder(os.fspath(target))
+    has_memory, faults = False, []
     try:
-        sessions = backup_sessions(store, target, limits)
+        # First, so that no checkpoint in the copy names a revision that its session lacks.
+        has_memory = backup_memory(store, target)
+    except ToolError as fault:
+        faults.append(fault.message)
+    try:
+        sessions, session_faults = backup_sessions(store, target, limits)
         # With the token, clients can use a restored store as they are.
         if (store / TOKEN_FILE).exists():
             shutil.copy(store / TOKEN_FILE, target)
-        has_memory = backup_memory(store, target)
         if model_folder(store).exists():
             shutil.copytree(model_folder(store).parent, model_folder(target).parent)
-    except (ToolError, OSError) as fault:
+    except OSError as fault:
         raise Mistake(f"The backup in {target} is incomplete. {fault}") from None
     copied = f"{len(sessions)} session{'s' * (len(sessions) != 1)}{' and the memory' * has_memory}"
+    if faults := faults + session_faults:
+        raise Mistake("\n  ".join([f"The backup in {target} is incomplete. It holds {copied}, but not:", *faults]))
     click.echo(f"Copied {copied}. To use the copy: logic-actors serve --store {shlex.quote(str(target))}")

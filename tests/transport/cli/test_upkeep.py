@@ -81,6 +81,16 @@ def test_a_backup_overwrites_nothing_and_stays_out_of_the_store(store, tmp_path)
         assert done.exit_code == 2 and reason in done.stderr
 
 
+def test_a_backup_goes_on_past_what_it_cannot_read_and_names_it(store, tmp_path):
+    shutil.copytree(store / "shop", store / "broken")
+    (store / "broken/journal.jsonl").unlink()
+    (store / "broken/journal.jsonl").mkdir()
+    (store / ".memory/memory.db").write_bytes(b"ruined\n" * 1000)
+    done = run(store, "backup", tmp_path / "copy")
+    assert done.exit_code == 2 and all(part in done.stderr for part in ("1 session,", "broken/journal", "memory.db"))
+    assert (tmp_path / "copy/shop/journal.jsonl").exists() and not (tmp_path / "copy/broken").exists()
+
+
 def test_doctor_finds_a_sound_store_and_an_absent_one_sound(store, tmp_path):
     for folder in (store, tmp_path / "absent"):
         done = run(folder, "doctor")
