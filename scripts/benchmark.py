@@ -56,7 +56,7 @@ def against_fresh(loaded: Loaded, rounds: int) -> tuple[float, float]:
 
 def against_echo(loaded: Loaded) -> float:
     body = json.dumps(call_message("logic_check", **loaded.fleet.what_if().arguments("minimal"))).encode()
-    with echo_server() as port, closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
+    with echo_server() as port, closing(http.client.HTTPConnection("127.0.0.1", port, timeout=30)) as connection:
 
         def echo() -> float:
             started = time.perf_counter()
