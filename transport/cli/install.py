@@ -12,7 +12,7 @@ from logic_actors.memory.projects import local_project
 from logic_actors.wording import quoted
 from transport.access import is_loopback
 from transport.cli.options import checked_session, store_option
-from transport.installer.clients import clients, register, registered_url, session_url
+from transport.installer.clients import Entry, clients, register, registered, session_url
 from transport.installer.project_files import Places, Plan, plan_files, write_files
 
 
@@ -43,7 +43,7 @@ def command(session: str, base_url: str, store: Path) -> None:
     _report_files(places, plan)
 
     with_token = bool(os.environ.get("LOGIC_TOKEN", "").strip())
-    failures = _register_clients(url, with_token, places.project)
+    failures = _register_clients(Entry(url, with_token), places.project)
     if with_token:
         click.echo("Keep LOGIC_TOKEN set wherever the agents start: the clients read it from there.")
     elif not is_loopback(urlsplit(url).hostname or ""):
@@ -65,19 +65,22 @@ def _report_files(places: Places, plan: Plan) -> None:
         click.echo(f"Its Logic MCP section had no marks. What it said is kept in {plan.displaced_to}.")
 
 
-def _register_clients(url: str, with_token: bool, project: Path) -> list[str]:
+def _register_clients(wanted: Entry, project: Path) -> list[str]:
     failures = []
-    for client in clients(url, with_token):
+    for client in clients(wanted):
         if client.program is None:
             click.echo(f"{client.title} is not on the PATH. To register it later: {shlex.join(client.add)}")
             continue
-        former = registered_url(client, project) if client.is_global else None
+        # Adding an entry again would drop the settings that the user has put in it since.
+        if (former := registered(client, project)) == wanted:
+            click.echo(f"{client.title}: already registered as logic")
+            continue
         if reason := register(client, project):
             failures.append(f"{client.title} was not registered: {reason}. The command was: {shlex.join(client.add)}")
             continue
         click.echo(f"{client.title}: registered as logic")
-        if former not in (None, url):
-            click.echo(f"Warning: {client.title} has one entry for all projects. It was {former}.", err=True)
+        if client.is_global and former and former.url != wanted.url:
+            click.echo(f"Warning: {client.title} has one entry for all projects. It was {former.url}.", err=True)
     return failures
 
 

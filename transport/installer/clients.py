@@ -35,6 +35,15 @@ def session_url(base: str, session_id: str) -> str:
 
 
 @dataclass(frozen=True)
+class Entry:
+    """What a client holds under the name `logic`."""
+
+    url: str
+    """Without its query, which may hold a token."""
+    with_token: bool
+
+
+@dataclass(frozen=True)
 class Client:
     title: str
     add: tuple[str, ...]
@@ -47,7 +56,8 @@ class Client:
         return shutil.which(self.add[0])
 
 
-def clients(url: str, with_token: bool) -> list[Client]:
+def clients(entry: Entry) -> list[Client]:
+    url, with_token = entry.url, entry.with_token
     # Each is given the variable's name, so the token itself is in no command line and no file.
     codex_token = ("--bearer-token-env-var", "LOGIC_TOKEN") if with_token else ()
     claude_token = ("--header", "Authorization: Bearer ${LOGIC_TOKEN}") if with_token else ()
@@ -57,10 +67,10 @@ def clients(url: str, with_token: bool) -> list[Client]:
     ]
 
 
-def registered_url(client: Client, project: Path) -> str | None:
-    """Without its query, which may hold a token."""
-    found = re.search(r"https?://[^\s\"?]+", _run(client, ("mcp", "get", "logic"), project).stdout)
-    return found[0] if found else None
+def registered(client: Client, project: Path) -> Entry | None:
+    done = _run(client, ("mcp", "get", "logic"), project)
+    found = re.search(r"https?://[^\s\"?]+", done.stdout)
+    return Entry(found[0], "LOGIC_TOKEN" in done.stdout) if found and not done.returncode else None
 
 
 def register(client: Client, project: Path) -> str | None:

@@ -80,7 +80,25 @@ def test_an_entry_that_claude_code_will_not_replace_is_removed_first(machine):
         "claude", f'[ $2 = remove ] && : > "{gone}"; [ -f "{gone}" ] || {{ echo already exists >&2; exit 1; }}'
     )
     assert machine.install("dev").exit_code == 0
-    assert [call.split()[2] for call in machine.calls()] == ["add", "remove", "add"]
+    assert [call.split()[2] for call in machine.calls()] == ["get", "add", "remove", "add"]
+
+
+@pytest.mark.parametrize(
+    ("held", "token", "is_kept"),
+    [
+        (URL, "", True),
+        (f"{URL}?tools=logic", "", True),
+        (f"{URL} bearer_token_env_var: LOGIC_TOKEN", "s3cret", True),
+        (f"{URL} bearer_token_env_var: LOGIC_TOKEN", "", False),
+        (URL, "s3cret", False),
+        (URL.replace("dev", "dev2"), "", False),
+    ],
+)
+def test_an_entry_that_is_right_already_keeps_the_users_settings(machine, held, token, is_kept):
+    for name in ("codex", "claude"):
+        machine.add_client(name, f"echo 'url: {held}'")
+    assert machine.install("dev", LOGIC_TOKEN=token).exit_code == 0
+    assert sum(" add " in call for call in machine.calls()) == (0 if is_kept else 2)
 
 
 def test_taking_over_another_projects_codex_entry_is_said(machine):
