@@ -7,7 +7,6 @@ import shlex
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from pathlib import Path
 
 import click
@@ -21,7 +20,7 @@ from transport.cli.options import json_option, run_service, session_option, stor
 from transport.model_files.bindings import judge_bindings
 from transport.model_files.checking import Verdict, check_model
 from transport.model_files.reading import read_model_file
-from transport.model_files.report import check_report, counted, review_report, warning_line
+from transport.model_files.report import check_record, check_report, counted, review_report, warning_line
 from transport.model_files.sessions import load_into, session_source
 from transport.model_files.solving import LoneSolver, with_solver
 from transport.model_files.source import Source
@@ -73,7 +72,7 @@ def check(file: Path | None, bindings: bool, timeout: float, as_json: bool, sess
             show("Looking for the bound code")
             outcome.bindings = judge_bindings(source.model, Path.cwd())
     if as_json:
-        click.echo(json.dumps({"verdict": outcome.verdict, **asdict(outcome)}, indent=2))
+        click.echo(json.dumps(check_record(source, outcome), indent=2))
     else:
         _print(check_report(source, outcome))
     sys.exit(_EXIT_STATUS[outcome.verdict])
@@ -126,9 +125,8 @@ def export(format_: str, session: str, store: Path) -> None:
         if format_ == "toml":
             text = model_as_toml(source.model)
         else:
-            text = with_solver(source, limits, lambda solver: solver.ask(Export(), limits.load_seconds)).result[
-                "script"
-            ]
+            answer = with_solver(source, limits, lambda solver: solver.ask(Export(), limits.load_seconds))
+            text = answer.result["script"]
     # As bytes, so that the file is the same whatever the platform and the locale.
     click.echo(text.encode(errors="backslashreplace"), nl=False)
 

@@ -3,7 +3,8 @@
 import re
 import tomllib
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from decimal import Decimal, InvalidOperation
 from pathlib import Path
 from typing import Any
 
@@ -91,7 +92,7 @@ def _read_toml(source: TomlSource, limits: Limits) -> Source:
 
 def _parsed(source: TomlSource) -> dict[str, Any]:
     try:
-        return tomllib.loads(source.text)
+        return tomllib.loads(source.text, parse_float=_exact)
     except RecursionError:
         raise _invalid(f"{source.name}: its lists or tables are nested too deeply.") from None
     except tomllib.TOMLDecodeError as error:
@@ -105,6 +106,14 @@ def _parsed(source: TomlSource) -> dict[str, Any]:
         raise ToolError(Code.PARSE_ERROR, message) from None
     except ValueError:
         raise ToolError(Code.LIMIT, f"{source.name}: a number in it has too many digits.") from None
+
+
+def _exact(written: str) -> float | str:
+    """A decimal that a float would round is kept as text, which a fact reads exactly."""
+    with suppress(InvalidOperation):
+        if not Decimal(written).is_finite() or Decimal(written) == Decimal(repr(float(written))):
+            return float(written)
+    return written.replace("_", "").removeprefix("+")
 
 
 def _draft_item(source: TomlSource, draft: Draft, table: str, id: str, fields: object) -> None:
@@ -133,6 +142,8 @@ def _require_fields(table: str, id: str, fields: dict[str, Any]) -> None:
         if name not in known and isinstance(value, dict) and not did_you_mean(name, known):
             raise _invalid(f"An id with a dot needs quotes: [{table}.{toml_key(f'{id}.{name}')}].", name)
         _require_known(name, known, kind.a_noun)
+        if name in ("from", "to") and isinstance(value, int):
+            raise _invalid(f"Write a place as `{name} = {{ line = {value} }}`.", name)
     if missing := [f"`{name}`" for name in _REQUIRED[kind] if fields.get(name) in (None, "", "null", [], [""])]:
         raise _invalid(f"{kind.noun.capitalize()} {quoted(id)} needs {listed(missing)}.")
 

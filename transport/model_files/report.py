@@ -1,4 +1,4 @@
-"""A check or a review as lines for a person. Items are named with `file:line`, which editors turn into a link."""
+"""A check or a review as lines for a person, with `file:line` for editors to link, and a check as JSON."""
 
 import json
 import textwrap
@@ -32,6 +32,33 @@ def check_report(source: Source, outcome: Outcome) -> list[str]:
     paragraphs.append(warning_line(source, warning.message, warning.details) for warning in outcome.warnings)
     paragraphs.append([f"{outcome.verdict.upper()}: {'; '.join(_summary(source, outcome))}."])
     return _spaced(paragraphs)
+
+
+def check_record(source: Source, outcome: Outcome) -> dict[str, Any]:
+    """What `--json` prints. It uses the tools' words, and like them leaves out what is empty."""
+
+    def entry(id: str, **fields: object) -> dict[str, object]:
+        return _filled(id=id, line=source.line_of_item(id) or None, **fields)
+
+    return _filled(
+        verdict=outcome.verdict,
+        status=outcome.status,
+        reason=outcome.reason,
+        unsat_core=[entry(id) for id in outcome.conflict],
+        core_minimal=None if outcome.conflict_is_minimal else False,
+        passed=[entry(id) for id in outcome.passed],
+        failed=[
+            entry(each.id, reason=each.reason, counterexample=each.counterexample, because=each.because)
+            for each in outcome.failures
+        ],
+        undecided=[entry(id, reason=reason) for id, reason in outcome.undecided.items()],
+        bindings=[entry(each.id, state=each.state, reason=each.reason) for each in outcome.bindings],
+        warnings=[_filled(code=each.code, message=each.message, details=each.details) for each in outcome.warnings],
+    )
+
+
+def _filled(**fields: object) -> dict[str, object]:
+    return {name: value for name, value in fields.items() if value not in (None, "", [], {})}
 
 
 def review_report(source: Source, findings: Sequence[Mapping[str, Any]], complete: bool, limit: int) -> list[str]:

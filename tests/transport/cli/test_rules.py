@@ -56,7 +56,7 @@ def test_each_example_fails_until_it_is_fixed_and_no_store_is_made(run, check, t
     monkeypatch.chdir(MODELS)
     failed = run("rules", "check", f"{name}.toml", "--bindings", "--json")
     outcome = json.loads(failed.stdout)
-    assert (failed.exit_code, len(outcome["failures"]), outcome["warnings"]) == (1, 1, [])
+    assert (failed.exit_code, len(outcome["failed"]), "warnings" in outcome) == (1, 1, False)
     assert {binding["state"] for binding in outcome["bindings"]} == {"in_place"}
     assert os.listdir(tmp_path) == ["rules.toml"]
 
@@ -66,6 +66,28 @@ def test_the_guide_shows_the_real_report(run, monkeypatch):
     shown = (ROOT / "docs/guide.md").read_text().partition("$ logic-actors rules check retries.toml\n")[2]
     report = run("rules", "check", "retries.toml").stdout
     assert shown and all(part in report for part in shown.partition("```")[0].split("    ...\n"))
+
+
+def test_the_json_of_a_check(run, check):
+    def printed(content):
+        check(table("bundles.names", bundle="x: int", motivation="Why") + content)
+        return json.loads(run("rules", "check", "rules.toml", "--json").stdout)
+
+    conflict = [{"id": "high", "line": 7}, {"id": "low", "line": 4}]
+    assert printed(rules(low="x < 0", high="x > 5")) == {"verdict": "failed", "status": "unsat", "unsat_core": conflict}
+    claims = expectation("a", kind="always", claim="x > 0") + expectation("b", kind="possible", claim="x == 7")
+    assert printed(rules(low="x >= 0") + claims) == {
+        "verdict": "failed",
+        "status": "sat",
+        "passed": [{"id": "b", "line": 11}],
+        "failed": [{"id": "a", "line": 7, "counterexample": {"x": 0}}],
+    }
+
+
+@pytest.mark.parametrize(("fact", "exit_code"), [("1.5", 1), ("1.500_000_000_000_000_000_01", 0), ("+1e400", 0)])
+def test_a_decimal_is_read_as_it_is_written(check, fact, exit_code):
+    model = rules(a="x > 1.5") + expectation(kind="possible", claim="x > 0") + f"facts = {{ x = {fact} }}"
+    assert check(model).exit_code == exit_code
 
 
 def test_a_conflict_shows_just_its_rules_in_the_files_order(check):

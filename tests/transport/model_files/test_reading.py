@@ -40,6 +40,7 @@ def read(tmp_path, content, limits=None):
         (EXPECTATION + 'kind = "entails"\na_ref = "a"\nb_ref = "absent"', 4, "no such rule"),
         (BINDING + 'path = "../a.py"', 4, "relative"),
         (BINDING + 'path = "a.py"\nfrom = { line = 0 }', 8, "from.line"),
+        (BINDING + 'path = "a.py"\nfrom = 12', 8, "`from = { line = 12 }`"),
         (BINDING + 'path = "a.py"\nto = { line = 2 }', 8, "no `from`"),
         ('[sorts]\nx = "Int"\ny = "Float"', 3, "'Real'"),
     ],
