@@ -23,22 +23,13 @@ MOST_STEPS = 4
 SCANNED_CHARACTERS = 20_000
 
 # Strings, comments, calls and keywords are matched first, so that only the group catches names.
-_PYEXPR_NAME = re.compile(r""""[^"\n]*"|'[^'\n]*'|#.*|\d[\w.]*|[\w.]++ *\(|([^\W\d][\w.]*(?:\[[^\[\]\n]*\])*)""")
+_PYEXPR_NAME = re.compile(
+    r""""(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|#.*|\d[\w.]*|"""
+    r"""([^\W\d][\w.]*?)\.(?:starts|ends)with *\(|[\w.]++ *\(|([^\W\d][\w.]*(?:\[[^\[\]\n]*\])*)"""
+)
 _SMT2_NAME = re.compile(r""""[^"]*"|;.*|\(\s*[^\s()]+|[\d:#][^\s()]*|\|([^|]*)\||([^\s()"|;]+)""")
-_NOT_NAMES = {
-    *keyword.kwlist,
-    "true",
-    "false",
-    "implies",
-    "int",
-    "float",
-    "bool",
-    "str",
-    "Int",
-    "Real",
-    "Bool",
-    "String",
-}
+_OTHER_WORDS = "true false implies iff AND OR NOT int float bool str Int Real Bool String"
+_NOT_NAMES = {*keyword.kwlist, *_OTHER_WORDS.split()}
 
 
 class Node(NamedTuple):

@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 from logic_actors.actors.session import Session
 from logic_actors.errors import ToolError
 from logic_actors.model import Binding, Item, Kind, Model
+from logic_actors.model.views import Detail
 from logic_actors.solver.requests import Check, Hypothesis
 from transport.console.api import Json
 
@@ -89,7 +90,7 @@ async def _check(session: Session, seconds: float) -> Health:
     if not any(map(session.model.count, (Kind.BUNDLE, Kind.RULE, Kind.EXPECTATION))):
         return Health(session.revision)
     try:
-        result = (await session.solve(Check(Hypothesis(), level=2), seconds)).result
+        result = (await session.solve(Check(Hypothesis(), Detail.MORE), seconds)).result
     except ToolError as error:
         return Health(session.revision, "unknown", error.message)
     rules = result["baseline"]

@@ -95,6 +95,8 @@ def test_users_text_stays_text_in_every_view(page, sample):
         visit(page, sample, path)
         expect(page.locator("main .card").filter(has_text=NASTY).first).to_be_visible()
         assert page.locator("main img, main .problem").count() == 0
+    visit(page, sample, f"{session}/calls")
+    expect(page.locator(".call summary").filter(has_text="logic_context_patch")).to_contain_text("__proto__")
 
 
 def test_a_person_settles_disputed_memories(page, sample):

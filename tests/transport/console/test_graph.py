@@ -20,6 +20,7 @@ def drawn(drawing, type):
     [
         ("pyexpr", "max(a, cart.total) >= 1e3 and role == 'an admin' or not True  # b", {"a", "cart.total", "role"}),
         ("pyexpr", "a and (größe > 0)", {"a", "größe"}),
+        ("pyexpr", r"""s == 'it\'s me' AND t == "a \"b\"" OR req.path.startswith('/x')""", {"s", "t", "req.path"}),
         ("smt2", '(assert (=> (> x 10) (= |a b| "c"))) ; d', {"x", "a b"}),
     ],
 )

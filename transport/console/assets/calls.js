@@ -68,8 +68,10 @@ function row({ session_id, time, call, response, request_duration_ms }, withSess
 
 function subject(given) {
   const patched = Object.keys(given?.hypothesis?.patch?.set_rules ?? {}).join(", ");
+  const edited = Array.isArray(given?.ops) ? given.ops.flatMap((op) => op?.id ?? []).join(", ") : "";
   const choices = [
     given?.id,
+    edited,
     given?.approach,
     given?.claim,
     patched,

@@ -2,7 +2,7 @@
 
 import { get } from "./api.js";
 import { h } from "./dom.js";
-import { ago } from "./format.js";
+import { ago, number } from "./format.js";
 import { statement } from "./item.js";
 import { follow } from "./live.js";
 import { changed, param, sessionLink } from "./route.js";
@@ -47,7 +47,7 @@ function entry(session, { revision, time, tool, changed: ids = [], changed_count
     ? item
       ? statement(item)
       : h("p.muted", "Removed")
-    : h("span.chips", chips, changed_count > ids.length && h("span.muted", `and ${changed_count - ids.length} more`));
+    : h("span.chips", chips, changed_count > ids.length && h("span.muted", `and ${number(changed_count - ids.length)} more`));
   return h(
     "li",
     h("span.revision", revision),

@@ -1,7 +1,7 @@
 // The pieces that several views share.
 
 import { fill, h } from "./dom.js";
-import { kindName } from "./format.js";
+import { kindName, number } from "./format.js";
 import { sessionLink } from "./route.js";
 
 /** A tone is `good`, `bad`, `warn` or `plain`. The words carry the meaning; colour only repeats it. */
@@ -31,7 +31,7 @@ export const markBadge = (mark) => mark in MARKS && badge(...MARKS[mark]);
 
 export function itemLinks(session, ids, total = ids.length) {
   const shown = ids.slice(0, 30).map((id) => h("a.chip", { href: sessionLink(session, "rules", { item: id }) }, id));
-  return h("span.chips", shown, total > shown.length && h("span.muted", `and ${total - shown.length} more`));
+  return h("span.chips", shown, total > shown.length && h("span.muted", `and ${number(total - shown.length)} more`));
 }
 
 export const values = (model) =>
