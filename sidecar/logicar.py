@@ -163,6 +163,8 @@ def excerpt_pattern(excerpt: str) -> re.Pattern[str]:
     """Ignores whitespace, but not the rest of a name or number: `limit = 5` is not in `limit = 50`."""
     before = f"(?<!{WORD})" if re.match(WORD, excerpt[0]) else ""
     after = f"(?!{WORD})" if re.match(WORD, excerpt[-1]) else ""
+    if excerpt[0].isdigit():
+        before += r"(?<!\d\.)"
     if excerpt[-1].isdigit():
         after += r"(?!\.\d)"
     return re.compile(before + r"\s*".join(map(re.escape, "".join(excerpt.split()))) + after)

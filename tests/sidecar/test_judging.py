@@ -70,6 +70,13 @@ def test_changed_code_is_not_taken_for_the_excerpt(workdir, now):
     assert judge(workdir, now, "limit = 5").state == "changed"
 
 
+@pytest.mark.parametrize(
+    ("now", "state"), [("0.5 * price", "changed"), ("15 * price", "changed"), ("5*price", "in_place")]
+)
+def test_an_excerpt_does_not_start_inside_a_number(workdir, now, state):
+    assert judge(workdir, f"fee = {now}", "5 * price").state == state
+
+
 def test_an_excerpt_in_two_other_places_is_not_guessed_at(workdir):
     finding = judge(workdir, "a\nx = 1\nx = 1\n", "x = 1")
     assert finding.state == "changed" and "2 other places" in finding.reason
