@@ -107,8 +107,8 @@ def _new_strings(program: Program, edit: Edit, order: dict[Key, int]) -> Iterato
         if program.sort_of(name) != "String" or not any(key in order for key in holders):
             continue
         for other in vocabulary.similar_strings(name, value):
-            both_meant = not values[value].keys().isdisjoint(values[other])
-            if not both_meant and ((name, other) not in new or _is_likelier_slip(holders, _keys(values[other]), order)):
+            apart = values[value].keys().isdisjoint(values[other])
+            if (name, other) not in new or (apart and _is_likelier_slip(holders, _keys(values[other]), order)):
                 message = f"{quoted(value, 60)} is a new value for {quote(name)}. Did you mean {quoted(other, 60)}?"
                 yield Notice("W_SIMILAR_NAME", message, {"name": value, "similar": other})
                 break

@@ -11,6 +11,7 @@ LARGEST_JSON_INTEGER = 2**53
 LAST_CHARACTER = "\U0002ffff"
 """SMT-LIB strings, and Z3's, end here."""
 
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 _DECIMAL = re.compile(r"[-+]?(?=\.?[0-9])([0-9]*)\.?([0-9]*)(?:[eE]([-+]?[0-9]+))?")
 
 
@@ -56,7 +57,13 @@ def too_many_digits(most_digits: int, at: int) -> Refusal:
 
 
 def check_characters(text: str, at: int) -> None:
-    if not text.isascii() and (last := max(text)) > LAST_CHARACTER:
+    if text.isascii():
+        return
+    if half := _SURROGATE.search(text):
+        # No reply could hold it, and Python does not join two halves into one character.
+        problem = f"a string holds U+{ord(half[0]):X}, which is half of a surrogate pair"
+        raise unsupported(problem, r"Write the character itself, or one escape such as `\U0001f600`.", at)
+    if (last := max(text)) > LAST_CHARACTER:
         raise unsupported(
             f"a string holds U+{ord(last):X}, and the solver's characters end at U+2FFFF",
             "Leave that character out.",

@@ -27,17 +27,13 @@ from logic_actors.language.algebra import (
 from logic_actors.language.errors import past_limit, unsupported
 from logic_actors.language.pyexpr.bounded import by_cases, raises
 from logic_actors.language.pyexpr.context import Context, Rule, clash, noun
+from logic_actors.language.pyexpr.habits import BITWISE_HINTS
 from logic_actors.language.pyexpr.tree import Node
 from logic_actors.language.terms import BOOL, INT, REAL, STRING, Term
 from logic_actors.language.values import too_many_digits
 
 _HALF = literal(Fraction(1, 2))
 _FOLDED_AT_ONCE = 8
-_BITWISE_HINTS = {
-    "&": "Write `and` between conditions. On numbers, one side must be a constant that is not negative.",
-    "|": "Write `or` between conditions, and `+` to combine flags that do not overlap.",
-    "^": "Write `**` for a power. `^` is the exclusive or of two conditions.",
-}
 
 
 def _add(context: Context, node: Node) -> Term:
@@ -166,7 +162,7 @@ def _bitwise(context: Context, node: Node) -> Term:
         if node.op != "&" or not _is_mask(mask):
             problem = f"`{node.op}` stands between {noun(result)} and {noun(term)}"
             names = clash(problem, node, result, term).names
-            raise unsupported(problem, _BITWISE_HINTS[node.op], operand.at - 1, names)
+            raise unsupported(problem, BITWISE_HINTS[node.op], operand.at - 1, names)
         result = _mask(context, context.as_whole(context.as_number(number, node), node), mask.args[0], node)
     return result
 

@@ -134,10 +134,11 @@ class _Search:
             name = term.args[0]
             if (meaning := self._context.scope.declared.get(name)) and meaning.bound:
                 raise _too_many(self._node, self._what)
+            hint = f"Make it a constant, or declare its values in a bundle: {quote(name + ': range(0, 8)')}."
+            if term.op == "apply":
+                hint = "Write the number itself, or use a name that a bundle declares as `n: range(0, 8)`."
             raise unsupported(
-                f"{self._what} depends on {quote(name)}, which has no declared bounds",
-                f"Make it a constant, or declare its values in a bundle: {quote(name + ': range(0, 8)')}.",
-                self._node.at,
+                f"{self._what} depends on {quote(name)}, which has no declared bounds", hint, self._node.at
             )
         if term.op == "ite":
             return {*self.values(term.args[1]), *self.values(term.args[2])}

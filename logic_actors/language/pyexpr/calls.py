@@ -1,4 +1,4 @@
-"""The built-in functions: their spellings and their arguments."""
+"""The built-in functions: their spellings and their arguments, and what to write for those that are missing."""
 
 from typing import NamedTuple
 
@@ -40,6 +40,39 @@ BUILTINS = {
 METHODS = ("startswith", "endswith")
 _GATHERING = frozenset({"min", "max", "xor", "distinct"})
 _KEYWORDS = {"round": ("ndigits",), "sum": ("start",), "min": ("default", "key"), "max": ("default", "key")}
+NO_QUANTIFIERS = "A rule covers every value of its names. To quantify, use `all` or `any` over a range, or SMT-LIB."
+_LIBRARIES = ("Math", "math", "np", "numpy", "z3")
+_INSTEAD_OF_FUNCTIONS = {
+    name: hint
+    for names, hint in {
+        "pow": "Write `base ** exponent`.",
+        "sqrt isqrt": "Give the root a name, and state it by its power: `root ** 2 == x and root >= 0`.",
+        "log log2 log10": "State a logarithm by its power, as in `2 ** bits >= n` with `bits: range(0, 64)`.",
+        "trunc": "Write `int(x)`.",
+        "fabs": "Write `abs(x)`.",
+        "isclose": "Numbers are exact: write `a == b`, or `abs(a - b) <= 0.01`.",
+        "clamp clip": "Write `max(low, min(x, high))`.",
+        "divmod": "Write `a // b` and `a % b`.",
+        "bool": "Write a comparison, such as `x != 0`.",
+        "decimal fraction": "Numbers are exact already: write `0.1` or `1 / 3`.",
+        "isinstance": "A name has one sort: declare it in a bundle, as in `x: int`.",
+        "timedelta date datetime now today time": "Count time in one unit, as in `now_s - created_s <= 30 * 86_400`.",
+        "includes contains has": "Write `x in ['a', 'b']` or `part in text`, or use one Bool a member (`can_write`).",
+        "forall exists": NO_QUANTIFIERS,
+        "atmost atleast": "Count conditions with `sum([p, q, r]) <= 1`.",
+    }.items()
+    for name in names.split()
+}
+
+
+def instead_of_function(name: str) -> str | None:
+    """What to write for a well-known function. Declared with `declare-fun`, it would be any function at all."""
+    owner, _, word = name.rpartition(".")
+    if (word := word.lower()) in METHODS:
+        return f"Write `text.{word}('a')`."
+    if word in BUILTINS:
+        return f"Write `{BUILTINS[word].usage}`." if owner in ("", *_LIBRARIES) else None
+    return _INSTEAD_OF_FUNCTIONS.get(word)
 
 
 def is_keyword(function: str, word: str) -> bool:
@@ -51,7 +84,8 @@ def call_node(name: str, at: int, args: list[Node], keywords: list[tuple[str, No
     builtin = BUILTINS.get(name)
     for keyword, value in keywords:
         if builtin is None or keyword != builtin.keyword or len(args) != 1 or len(keywords) > 1:
-            hint = "Pass the arguments by position, and write `==` to compare."
+            instead = None if builtin else instead_of_function(name)
+            hint = instead or "Pass the arguments by position, and write `==` to compare."
             raise unsupported(f"`{name}` does not take `{keyword}=` here", hint, value.at)
     if builtin is None:
         return Node("call", at, args, name)

@@ -6,6 +6,7 @@ from typing import TypeVar
 from logic_actors.language.algebra import NUMERIC, ONE, TRUE, ZERO, choice, conjunction
 from logic_actors.language.errors import Refusal, past_limit, quote
 from logic_actors.language.meanings import Scope
+from logic_actors.language.pyexpr.habits import BITWISE_HINTS
 from logic_actors.language.pyexpr.tree import Node
 from logic_actors.language.terms import BOOL, INT, REAL, STRING, Term
 from logic_actors.language.values import too_many_digits
@@ -16,6 +17,9 @@ Rule = Callable[["Context", Node], Term]
 
 _NOUNS = {BOOL: "a condition", INT: "a number", REAL: "a number", STRING: "a string"}
 _ONE_SORT = "A name has one sort everywhere: rename one of its uses, or declare it in a bundle."
+_NO_CONVERSION = (
+    "Strings and numbers are never converted: write a number without quotes, and leave out an infinite bound."
+)
 
 
 class Context:
@@ -80,7 +84,7 @@ class Context:
         return term if term.sort in NUMERIC else self.as_number(term, node)
 
     def as_number(self, term: Term, node: Node) -> Term:
-        if term.sort == BOOL and term.op == "var" and term.args[0] not in self.scope.declared:
+        if term.sort == BOOL and node.op == "name" and term.op == "var" and term.args[0] not in self.scope.declared:
             hint = "To count it as 0 or 1, put it in `int(...)`, or declare it as `bool` in a bundle."
             raise clash(f"{noun(term)} stands where a number belongs", node, term, hint=hint)
         return self.as_count(term, node)
@@ -90,7 +94,8 @@ class Context:
         if term.sort == BOOL:
             return choice(term, ONE, ZERO)
         if term.sort not in NUMERIC:
-            raise clash(f"{noun(term)} stands where a number belongs", node, term)
+            hint = _NO_CONVERSION if term.op == "lit" else _ONE_SORT
+            raise clash(f"{noun(term)} stands where a number belongs", node, term, hint=hint)
         return term
 
     def whole(self, node: Node) -> Term:
@@ -125,6 +130,8 @@ def check_alike(left: Term, right: Term, node: Node, verb: str = "compared with"
     sorts = {left.sort, right.sort}
     if not sorts <= _NOUNS.keys():
         hint = "Write a constructor without quotes. For any other operation on this sort, write the rule in SMT-LIB."
+    elif node.op in BITWISE_HINTS and BOOL in sorts:
+        hint = BITWISE_HINTS[node.op]
     elif BOOL in sorts and STRING not in sorts:
         hint = "Use the condition on its own, or count it as 0 or 1 with `int(...)`."
     else:

@@ -28,6 +28,7 @@ _SORTS = {"int": INT, "float": REAL, "bool": BOOL, "str": STRING}
 _MEANT = {"Int": "int", "Real": "float", "Bool": "bool", "String": "str", "Decimal": "float", "string": "str"}
 _NO_NONE = "There is no None: declare `total: int`, and `has_total: bool` beside it."
 _TYPES = "Use `int`, `float`, `bool`, `str`, `Literal['a', 'b']` or `range(0, 8)`."
+_ONE_LANGUAGE = "A bundle is in one language: put SMT-LIB commands in a bundle of their own."
 _FORM = "Write one declaration a line, such as `retries: int`. A condition or a value belongs in a rule."
 
 
@@ -52,7 +53,7 @@ class DeclarationsUnit(Unit):
             sort, values = _read_type(parser, context)
             place = lines.place(offsets[at][0])
             if not (parser.accept(",") or parser.accept(";") or parser.token == END or parser.token.isidentifier()):
-                hint = _NO_NONE if parser.token == "|" else _FORM
+                hint = {"|": _NO_NONE, "(": _ONE_LANGUAGE}.get(parser.token, _FORM)
                 raise Refusal(f"{quote(parser.token)} follows the type", hint, parser.at)
             entries.append(constant_entry(self.key, name.value, sort, place))
             if values and not same_values(self._bounds.setdefault(name.value, Allowed(values, place)).values, values):

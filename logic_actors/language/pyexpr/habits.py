@@ -1,8 +1,14 @@
-"""What to tell someone whose text does not parse, going by the token at fault."""
+"""What to tell someone who writes as another language or library would."""
 
 from logic_actors.language.errors import Refusal, quote, unsupported
+from logic_actors.language.pyexpr.calls import NO_QUANTIFIERS
 from logic_actors.language.pyexpr.tokens import END, is_number, is_string
 
+BITWISE_HINTS = {
+    "&": "Write `and` between conditions. On numbers, one side must be a constant that is not negative.",
+    "|": "Write `or` between conditions, and `+` to combine flags that do not overlap.",
+    "^": "Write `**` for a power. `^` is the exclusive or of two conditions.",
+}
 _NO_NONE = "There is no None: use a Bool for presence, such as `has_timeout`."
 _UNSUPPORTED = {
     "is": f"Compare values with `==` or `!=`. {_NO_NONE}",
@@ -17,6 +23,8 @@ _UNSUPPORTED = {
 _RESPELLED = {
     "===": "==", "!==": "!=", "==>": "=>", "<->": "<=>", "→": "->", "⇒": "=>", "↔": "<=>", "⇔": "<=>", "∧": "and",
     "∨": "or", "¬": "not", "÷": "/", "∈": "in", "IN": "in", "xor": "xor(a, b)", "mod": "%", "IMPLIES": "implies",
+    "XOR": "xor(a, b)", "MOD": "%", "IFF": "iff", "⟹": "=>", "⟺": "<=>", "–": "-", "—": "-", "·": "*", "⩽": "<=",
+    "⩾": ">=", "between": "low <= x <= high", "BETWEEN": "low <= x <= high",
 }  # fmt: skip
 _HINTS = {
     "?": "Write a conditional as `a if condition else b`.",
@@ -30,14 +38,25 @@ _HINTS = {
     "assert": "Write the condition alone.",
     "return": "Write the condition alone.",
     "$": "Numbers have no units: put the unit in the name, as in `price_usd <= 30`.",
-    "for": "Put the comprehension in brackets of its own, inside `sum`, `all`, `any`, `min`, `max` or `distinct`.",
+    "for": "Write a loop as `all(x > i for i in range(3))`, in brackets of its own; or use `any`, `sum`, `min`, `max`.",
 }
+_STARTS = {
+    **dict.fromkeys(("IF", "If", "when", "WHEN"), _HINTS["then"]),
+    **dict.fromkeys(("forall", "exists", "∀", "∃"), NO_QUANTIFIERS),
+}
+_SMT_LIB_HEADS = frozenset({"=", "<", "<=", ">", ">=", "=>", "and", "or", "distinct", "forall", "exists", "ite", "let"})
 
 
 def unexpected(tokens: list[str], at: int, wanted: str) -> Refusal:
     """`wanted` says what could have stood at that place."""
     token, before = tokens[at], tokens[at - 1] if at else END
     problem = f"expected {wanted}, but " + ("the text ends" if token == END else f"found {quote(token)}")
+    if 0 < at <= 2 and tokens[0] == "(" and tokens[1] in _SMT_LIB_HEADS:
+        return Refusal(problem, "In SMT-LIB, a condition stands in a command: `(assert (> x 0))`.", at)
+    if at == 1 and (before, token) == ("(", "assert"):
+        return Refusal(problem, "This looks like SMT-LIB: leave `lang` out, or set it to `smt2`.", at)
+    if at <= 1 and tokens[0] in _STARTS:
+        return Refusal(problem, _STARTS[tokens[0]], at)
     if token in _UNSUPPORTED:
         return unsupported(f"`{token}` is not supported", _UNSUPPORTED[token], at)
     if (before, token) == ("-", ">"):
@@ -52,7 +71,7 @@ def unexpected(tokens: list[str], at: int, wanted: str) -> Refusal:
         return Refusal(f"`{before}{token}` is not an operator", f"Write `{'<=' if before == '=' else '!='}`.", at - 1)
     if token in _RESPELLED:
         return Refusal(problem, f"Write `{_RESPELLED[token]}`.", at)
-    return Refusal(problem, _HINTS.get(token) or _general_hint(token, before, wanted), at)
+    return Refusal(problem, _HINTS.get(";" if before == ";" else token) or _general_hint(token, before, wanted), at)
 
 
 def _general_hint(token: str, before: str, wanted: str) -> str:

@@ -20,7 +20,7 @@ from logic_actors.language.algebra import (
 from logic_actors.language.errors import Refusal, quote, unsupported
 from logic_actors.language.meanings import Kind, Scope
 from logic_actors.language.pyexpr import aggregates, arithmetic
-from logic_actors.language.pyexpr.calls import BUILTINS
+from logic_actors.language.pyexpr.calls import BUILTINS, instead_of_function
 from logic_actors.language.pyexpr.context import Context, Rule, check_alike, clash, noun
 from logic_actors.language.pyexpr.iteration import loop_variable
 from logic_actors.language.pyexpr.tree import Node
@@ -35,6 +35,7 @@ _NOT_VARIABLES = {
     **dict.fromkeys(("math.inf", "math.nan"), "Numbers are exact and finite: leave the bound out."),
 }
 _LAST_TWO_PARTS = re.compile(r"(?:^|\.)(\w+)\.(\w+)$")
+_MEMBER_FIELD = re.compile(r"\.(?:value|name)$")
 
 
 def new_context(scope: Scope, limits: Limits) -> Context:
@@ -60,7 +61,7 @@ def _check_variable(name: str, node: Node) -> None:
     """A constant that was taken for a free variable would make the rule say nothing."""
     if name in _NOT_VARIABLES:
         raise unsupported(f"{quote(name)} would be taken for a variable", _NOT_VARIABLES[name], node.at)
-    parts = _LAST_TWO_PARTS.search(name[-200:])
+    parts = _LAST_TWO_PARTS.search(_MEMBER_FIELD.sub("", name[-200:]))
     if parts and parts[1][0].isupper() and parts[2].isupper():
         hint = f"Write its value, such as '{parts[2].lower()}', or declare {quote(name)} in a bundle."
         raise unsupported(f"{quote(name)} could be a constant or a variable", hint, node.at)
@@ -96,7 +97,9 @@ def _call(context: Context, node: Node) -> Term:
 
 
 def _undeclared_hint(context: Context, name: str) -> str:
-    hint = "Declare it in a bundle with `declare-fun` or `define-fun`, or give its result a name of its own."
+    if instead := instead_of_function(name):
+        return instead
+    hint = "Give its result a name of its own, or put it in a bundle with `define-fun` or `declare-fun`."
     if "." in name:
         return f"The only methods are `startswith` and `endswith`. {hint}"
     functions = [symbol for symbol, known in context.scope.declared.items() if known.kind is Kind.FUNCTION]
@@ -182,7 +185,10 @@ def _not_ordered(term: Term, node: Node) -> Refusal:
     elif term.sort == BOOL:
         hint = "Use the condition on its own, or count it as 0 or 1 with `int(...)`."
     elif term.sort == STRING:
-        hint = "Compare strings with `==`, `in` or `startswith`, or give each a number with `{'low': 1}[level]`."
+        hint = (
+            "Compare strings with `==`, `in` or `startswith`, or give each a number with `{'low': 1}[level]`. "
+            "Write a date as a number, such as `20240115`."
+        )
     else:
         hint = "Write this rule in SMT-LIB."
     return clash(f"only numbers have an order, and this is {noun(term)}", node, term, hint=hint)

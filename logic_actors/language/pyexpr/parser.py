@@ -6,10 +6,11 @@ runs out.
 
 from collections.abc import Callable
 from fractions import Fraction
-from sys import intern
+from sys import float_info, intern
 
 from logic_actors.language.errors import Refusal, past_limit, quote, unsupported
 from logic_actors.language.pyexpr.calls import BUILTINS, METHODS, call_node, is_keyword
+from logic_actors.language.pyexpr.doubts import Assignment, check_bitwise, check_chain
 from logic_actors.language.pyexpr.habits import unexpected
 from logic_actors.language.pyexpr.operators import (
     BIT_OR,
@@ -40,13 +41,14 @@ from logic_actors.language.pyexpr.tree import Node
 from logic_actors.limits import Limits
 
 
-def parse(text: str, limits: Limits) -> Node:
+def parse(text: str, limits: Limits) -> tuple[Node, Assignment | None]:
+    """The tree, and any `=` that has yet to be checked against its name's sort."""
     parser = Parser(text, limits)
     tree = parser.statement()
     parser.accept(";")
     if parser.token != END:
         raise parser.unexpected("an operator")
-    return tree
+    return tree, parser.assignment
 
 
 def parse_name(text: str, limits: Limits) -> str | None:
@@ -64,11 +66,12 @@ def parse_name(text: str, limits: Limits) -> str | None:
 
 
 class Parser:
-    __slots__ = ("_brackets", "_limits", "_operators", "_short_digits", "at", "tokens")
+    __slots__ = ("_brackets", "_limits", "_operators", "_short_digits", "assignment", "at", "tokens")
 
     def __init__(self, text: str, limits: Limits) -> None:
         self.tokens = tokenize(text)
         self.at = 0
+        self.assignment: Assignment | None = None
         self._limits = limits
         self._short_digits = min(18, limits.number_digits)
         # Counted apart, so that `not (not (...))` is one level a step, as it looks.
@@ -117,7 +120,7 @@ class Parser:
         while (found := INFIX.get(tokens[self.at])) and found[0] >= loosest:
             level = found[0]
             if level == COMPARE:
-                left = self._comparison(start, left)
+                left = self._comparison(start, left, loosest)
             elif level in RUNS:
                 operands, operators = [left], []
                 while found and found[0] == level:
@@ -154,37 +157,30 @@ class Parser:
             raise Refusal("`=>` is an implication, and a number follows it", "Write `>=` to compare.", end)
         return Node(op, start, (left, right), (start, end))
 
-    def _comparison(self, start: int, left: Node) -> Node:
-        tokens, first = self.tokens, self.at
-        operands, operators = [left], []
+    def _comparison(self, start: int, left: Node, loosest: int) -> Node:
+        tokens = self.tokens
+        operands, operators, places = [left], [], []
         while (found := INFIX.get(tokens[self.at])) and found[0] == COMPARE:
             operator = found[1]
+            places.append(self.at)
             self.at += 1
             if operator == "not":
                 self.expect("in")
                 operator = "not in"
             before, operand = self.at, self.expression(BIT_OR)
             if operand.op in "&|^" and operand.at == before:
-                self._check_bitwise(operand)
+                check_bitwise(operand, self.token)
             operators.append(operator)
             operands.append(operand)
-        if tokens[first] == "=" and len(operators) > 1 and set(operators) != {"=="}:
-            hint = "Write `ok == (x > 3)` to name a condition, or `a == b and b > c` for both comparisons."
-            raise Refusal("`=` before another comparison can be read in two ways", hint, first)
         if tokens[start] == "!" and left.op == "not" and set(operators) - {"==", "!="}:
             raise Refusal("`!` negates only what stands next to it", "Write `not (x > 1)`.", start)
-        return Node("compare", start, operands, operators)
-
-    def _check_bitwise(self, operand: Node) -> None:
-        """`x > 1 & y > 2` and `x > 1 & ready` are good Python, but never what was meant."""
-        following = INFIX.get(self.token)
-        if operand.args[0].op in ("lit", "neg") or (following and following[0] == COMPARE):
-            word = {"&": "and", "|": "or", "^": "xor(a, b)"}[operand.op]
-            raise Refusal(
-                f"Python reads `x > 1 {operand.op} y > 2` as `x > (1 {operand.op} y) > 2`",
-                f"Write `{word}` between conditions, or add brackets.",
-                operand.args[1].at - 1,
-            )
+        node = Node("compare", start, operands, operators)
+        if tokens[places[0]] == "=":
+            check_chain(tokens, places)
+            # Only the last `=` can be an assignment, and only where a whole expression starts.
+            assigns = loosest <= CONDITIONAL and left.op == "name" and len(places) == 1
+            self.assignment = Assignment(node, places[0], self.token) if assigns else None
+        return node
 
     def _operand(self, loosest: int) -> Node:
         start, token = self.at, self.token
@@ -241,7 +237,7 @@ class Parser:
         if node.op != "name":
             hint = "Only names have fields, and the only methods are `startswith` and `endswith`."
             if node.op == "dict" and word == "get":
-                hint = "Write `{'a': 1}[key] if key in ['a'] else default`."
+                hint = "Write `({'a': 1}[key] if key in ['a'] else default)`."
             raise unsupported(f"{quote('.' + word)} is not supported here", hint, at)
         return Node("name", node.at, (), f"{node.value}.{read_word(word)}")
 
@@ -333,10 +329,12 @@ class Parser:
 
 def _spell_subscript(key: Node) -> str | None:
     """A literal subscript as `ast.unparse` spells it."""
-    if key.op == "lit" and isinstance(key.value, int | str):
+    if key.op == "lit":
+        if type(key.value) is Fraction:
+            return repr(float(key.value)) if key.value <= float_info.max else None
         return repr(key.value)
-    if key.op == "neg" and key.args[0].op == "lit" and type(key.args[0].value) is int:
-        return f"-{key.args[0].value}"
+    if key.op == "neg" and key.args[0].op == "lit" and type(key.args[0].value) in (int, Fraction):
+        return (number := _spell_subscript(key.args[0])) and f"-{number}"
     if key.op == "display" and key.value == "tuple" and key.args:
         parts = [part for member in key.args if member.op != "display" and (part := _spell_subscript(member))]
         if len(parts) == len(key.args):

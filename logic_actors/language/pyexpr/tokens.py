@@ -35,6 +35,9 @@ _TOKEN = re.compile(
 )
 _IGNORED = ("#", "\\\n", "\\\r")
 _STRING = re.compile(rf"""[rRuUbBfF]{{0,2}}['"]|[{CURLY_QUOTES}]""")
+_LEADING_ZERO = (
+    "Write a date or a time as one number (`20240115`, `9 * 60 + 5`), and octal as `0o755`. Else drop the zero."
+)
 _LONE_UNDERSCORE = re.compile(r"(?<![0-9])_|_(?![0-9])")
 
 
@@ -83,6 +86,9 @@ def read_number(token: str, most_digits: int, at: int) -> int | Fraction:
         return number
     plain = token.replace("_", "")
     value = None if _LONE_UNDERSCORE.search(token) else read_decimal(plain, most_digits, at)
+    if value is None and token.count(".") > 1:
+        hint = "Write a version as a string or as one number, and a span as `1 <= x <= 5`."
+        raise Refusal(f"{quote(token)} is not a number", hint, at)
     if value is None:
         raise Refusal(
             f"{quote(token)} is not a number",
@@ -92,7 +98,7 @@ def read_number(token: str, most_digits: int, at: int) -> int | Fraction:
     if not plain.isdigit():
         return value
     if plain[0] == "0" and value:
-        raise Refusal(f"{quote(token)} starts with a zero", "Drop the zero, or write octal as `0o755`.", at)
+        raise Refusal(f"{quote(token)} starts with a zero", _LEADING_ZERO, at)
     return int(value)
 
 

@@ -17,13 +17,13 @@ from logic_actors.language.pyexpr.tokens import place_of_token, spans
 from logic_actors.language.pyexpr.tree import Node
 from logic_actors.language.sorts.evidence import Evidence
 from logic_actors.language.sources import Key
-from logic_actors.language.terms import Term
+from logic_actors.language.terms import BOOL, Term
 from logic_actors.language.unit import Unit
 from logic_actors.limits import Limits
 
 
 class ExpressionUnit(Unit):
-    __slots__ = ("_is_quantity", "_limits", "_text", "tree")
+    __slots__ = ("_assignment", "_is_quantity", "_limits", "_text", "tree")
     evidence: Evidence
     tree: Node
 
@@ -34,7 +34,7 @@ class ExpressionUnit(Unit):
         self._is_quantity = is_quantity
 
     def read(self) -> None:
-        self.tree = parse(self._text, self._limits)
+        self.tree, self._assignment = parse(self._text, self._limits)
 
     def place(self, at: int) -> Place:
         return place_of_token(self._text, at)
@@ -45,6 +45,9 @@ class ExpressionUnit(Unit):
 
     def compile(self, scope: Scope) -> tuple[Formula, ...]:
         context, tree = new_context(scope, self._limits), self.tree
+        if self._assignment:
+            target = scope.terms.get(self._assignment.name)
+            self._assignment.check(target is not None and target.sort == BOOL)
         if not self._is_quantity:
             formula = self._formula(context, context.condition(tree), self.evidence)
             return (_with_evaluation(formula, tree),)

@@ -24,6 +24,12 @@ def meaning(text):
         ("!(x > 1)", "not x > 1"),
         ("a == true and b != false", "a and b"),
         ("x = 1 and y = z = 2", "x == 1 and y == z == 2"),
+        ("total = price and total > 0", "total == price and total > 0"),
+        ("debug = false or local", "not debug or local"),
+        ("p and q = p or r", "(p and q == p) or r"),
+        ("p = (x > 1) and q = (x > 2)", "p == (x > 1) and q == (x > 2)"),
+        ("fee = 0 if free else fee = 5", "fee == 0 if free else fee == 5"),
+        ("(p == True) + (q == True) <= 1", "int(p == True) + int(q == True) <= 1"),
         ("implies(x = 1, start = 2)", "implies(x == 1, start == 2)"),
         ("any(x = k for k in [1, 2])", "x == 1 or x == 2"),
         ("a or b -> c => d implies e", "implies(a or b, implies(c, implies(d, e)))"),
@@ -63,6 +69,7 @@ def test_nothing_is_rewritten_inside_a_string(value):
     [
         "order . total", 'limits["eu"]', "items[0x10].qty", "a[-1][True]", "grid[0,1]", "t[(1,)]", "d['it\\'s']",
         "d['a|b\\\\']", "größe", "ﬁle", "मूल्य", "价格", "implies", "mod", "settings.MAX", "_", "(a).b",
+        "rates[.50]", "rates[-1e3]",
     ],
 )  # fmt: skip
 def test_a_name_is_spelled_as_python_spells_it(name):

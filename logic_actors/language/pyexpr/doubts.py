@@ -1,0 +1,54 @@
+"""Comparisons that parse, but that their author probably read in another way."""
+
+from collections.abc import Sequence
+
+from logic_actors.language.errors import Refusal, quote
+from logic_actors.language.pyexpr.operators import AND, COMPARE, CONDITIONAL, INFIX, OR
+from logic_actors.language.pyexpr.tree import Node
+
+
+def check_bitwise(operand: Node, following: str) -> None:
+    """`x > 1 & y > 2` and `x > 1 & ready` are good Python, but never what was meant."""
+    if operand.args[0].op in ("lit", "neg") or _level(following) == COMPARE:
+        word = {"&": "and", "|": "or", "^": "xor(a, b)"}[operand.op]
+        raise Refusal(
+            f"Python reads `x > 1 {operand.op} y > 2` as `x > (1 {operand.op} y) > 2`",
+            f"Write `{word}` between conditions, or add brackets.",
+            operand.args[1].at - 1,
+        )
+
+
+def check_chain(tokens: Sequence[str], places: Sequence[int]) -> None:
+    """Of a chain that starts with `=`. As an assignment, `ok = role == 'admin'` names the second comparison."""
+    if any(tokens[at] != "=" for at in places):
+        hint = "Write `ok == (x > 3)` to name a condition, or `a == b and b > c` for both comparisons."
+        raise Refusal("`=` before another comparison can be read in two ways", hint, places[0])
+
+
+class Assignment:
+    """`name = value`, where Python would also assign what follows the value, and `==` leaves that out."""
+
+    def __init__(self, comparison: Node, at: int, following: str) -> None:
+        target, self._value = comparison.args
+        self.name: str = target.value
+        self._at = at
+        self._following = following
+
+    def check(self, is_condition: bool) -> None:
+        """`total = price and paid` and `debug = false or local` have one sensible meaning, and are let through."""
+        level = _level(self._following)
+        if level == CONDITIONAL:
+            whole, part = "(a if c else b)", "a) if c else b"
+        elif level in (AND, OR) and is_condition and self._value.op != "lit":
+            whole, part = f"(a {self._following} b)", f"a) {self._following} b"
+        else:
+            return
+        hint = (
+            f"Write {quote(f'{self.name} == {whole}')} to give it the whole value, "
+            f"or {quote(f'({self.name} == {part}')} to compare it with the first part."
+        )
+        raise Refusal(f"`=` before `{self._following}` can be read in two ways", hint, self._at, names=(self.name,))
+
+
+def _level(token: str) -> int | None:
+    return INFIX[token][0] if token in INFIX else None
