@@ -123,12 +123,19 @@ def forget(db: Database, id: int | str) -> Forgotten:
             )
         ]
         searchable.hide(db, memory)
-        db.execute("DELETE FROM memories WHERE id IN (SELECT value FROM json_each(?))", (json.dumps(versions),))
+        # A corrected text that was said again waits in the queue. It is a copy of that version, and goes with it.
+        db.execute(
+            """WITH versions AS (SELECT id, fingerprint FROM memories WHERE id IN (SELECT value FROM json_each(?)))
+            DELETE FROM memories WHERE id IN (SELECT id FROM versions) OR id IN (
+                SELECT id FROM memories WHERE status = 'queued' AND disputes = ?
+                    AND fingerprint IN (SELECT fingerprint FROM versions)
+            )""",
+            (json.dumps(versions), latest_version(db, memory).id),
+        )
         record(db, Change.FORGOTTEN, memory)
-        released = None
-        if memory.rivals:
+        released = next(iter(find_memories(db, (id for id, _ in memory.rivals))), None)
+        if released:
             # With nothing left to dispute, the newest rival stands, and the others dispute it.
-            released = read_memory(db, memory.rivals[0][0])
             _make_live(db, released)
             db.execute(
                 "UPDATE memories SET disputes = ? WHERE status = 'queued' AND disputes = ?", (released.id, memory.id)

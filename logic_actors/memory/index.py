@@ -9,8 +9,10 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 from typing import TYPE_CHECKING
 
 from logic_actors.memory import bitsets
@@ -36,6 +38,8 @@ class Hit:
     id: int
     score: float
     terms: Sequence[str]
+    shares: Mapping[str, float]
+    """What each term of the query adds to the score."""
 
 
 class WordIndex:
@@ -77,8 +81,11 @@ class WordIndex:
     def count(self, scopes: Sequence[str] | None) -> int:
         return self._sizes(scopes)[0]
 
-    def search(self, terms: Iterable[str], scopes: Sequence[str] | None, candidates: int) -> list[Hit]:
-        """Up to `candidates` documents that hold any of the terms, best first. `scopes` of None is all of them."""
+    def search(self, terms: Iterable[str], scopes: Sequence[str] | None, candidates: int, beside: int = 0) -> list[Hit]:
+        """Up to `candidates` documents that hold any of the terms, best first. `scopes` of None is all of them.
+
+        It adds those whose id is next to that of one of the `beside` best, however few of the terms they hold.
+        """
         documents, total_terms = self._sizes(scopes)
         if not documents:
             return []
@@ -92,20 +99,29 @@ class WordIndex:
         chosen = bitsets.heaviest(
             [(holders[term], math.ceil(weight * _WEIGHT_STEPS)) for term, weight in weights.items()], candidates
         )
-        usual_length = total_terms / documents
+        hits = self._scored(chosen, weights, total_terms / documents)
+        if beside and len(chosen) == candidates:
+            adjacent = {hit.id + step for hit in hits[:beside] for step in (-1, 1)}.difference(chosen)
+            matching = bitsets.from_members(list(adjacent)) & reduce(or_, (holders[term] for term in weights))
+            hits += self._scored(bitsets.highest_members(matching, len(adjacent)), weights, total_terms / documents)
+            hits.sort(key=_rank)
+        return hits
+
+    def _scored(self, ids: Sequence[int], weights: Mapping[str, float], usual_length: float) -> list[Hit]:
         hits = []
         for id, stored in self._db.execute(
             f"SELECT rowid, terms FROM {self._corpus} WHERE rowid IN (SELECT value FROM json_each(?))",
-            (json.dumps(chosen),),
+            (json.dumps(ids),),
         ):
             held = stored.split(" ")[2:]
             damping = _K1 * (1 - _B + _B * len(held) / usual_length)
-            score = 0.0
-            for term, weight in weights.items():
-                if times := held.count(term):
-                    score += weight * times * (_K1 + 1) / (times + damping)
-            hits.append(Hit(id, score, held))
-        return sorted(hits, key=lambda hit: (hit.score, hit.id), reverse=True)
+            shares = {
+                term: weight * times * (_K1 + 1) / (times + damping)
+                for term, weight in weights.items()
+                if (times := held.count(term))
+            }
+            hits.append(Hit(id, sum(shares.values()), held, shares))
+        return sorted(hits, key=_rank)
 
     def _catch_up(self) -> int:
         highest, rewrites = self._db.execute(
@@ -144,3 +160,7 @@ class WordIndex:
             " SET documents = documents + excluded.documents, terms = terms + excluded.terms",
             [(self._corpus, part, documents, terms) for part in (scope, "")],
         )
+
+
+def _rank(hit: Hit) -> tuple[float, int]:
+    return -hit.score, -hit.id

@@ -4,11 +4,14 @@ from collections.abc import Sequence
 
 from logic_actors.memory.corpus import Corpus, scope_of
 from logic_actors.memory.database import Database
+from logic_actors.memory.index import Hit
 from logic_actors.memory.memories import Memory, find_memories
 from logic_actors.memory.words import query_terms
 
 _CANDIDATES = 200
 _NEIGHBOUR_SHARE = 0.3
+# The neighbours of so many of the best matches are scored, even if they are not among the candidates.
+_LENDERS = 20
 
 
 def project_and_globals(project_id: int | None) -> list[str]:
@@ -18,8 +21,8 @@ def project_and_globals(project_id: int | None) -> list[str]:
 def recall(db: Database, query: str, scopes: Sequence[str] | None, limit: int) -> list[Memory]:
     """Best first. `scopes` of None is every project."""
     with db.reading():
-        hits = db.words[Corpus.MEMORIES].search(query_terms(query), scopes, max(_CANDIDATES, limit))
-        scores = db.semantic.fuse(db, query, scopes, _with_neighbours({hit.id: hit.score for hit in hits}))
+        hits = db.words[Corpus.MEMORIES].search(query_terms(query), scopes, max(_CANDIDATES, limit), _LENDERS)
+        scores = db.semantic.fuse(db, query, scopes, _with_neighbours(hits))
         ranked = sorted(scores, key=lambda id: (scores[id], id), reverse=True)
         found: list[Memory] = []
         # Another process may have withdrawn a memory whose vector this one still holds.
@@ -30,14 +33,19 @@ def recall(db: Database, query: str, scopes: Sequence[str] | None, limit: int) -
         return found[:limit]
 
 
-def _with_neighbours(scores: dict[int, float]) -> dict[int, float]:
-    """Memories saved one after another tend to share a subject, so two that both match vouch for each other.
+def _with_neighbours(hits: Sequence[Hit]) -> dict[int, float]:
+    """Memories saved one after another tend to share a subject, which the later one often does not name again.
 
-    This never brings in a memory that does not match, and never displaces the best match.
+    So a memory gets part of what its neighbours score for the words that it lacks. This never brings in one that does
+    not match, and never displaces the best match.
     """
-    best = max(scores.values(), default=0)
-    raised = {
-        id: score + _NEIGHBOUR_SHARE * max(scores.get(id - 1, 0), scores.get(id + 1, 0)) for id, score in scores.items()
-    }
-    top = max(raised.values(), default=0)
-    return {id: top * 1.001 if scores[id] == best else score for id, score in raised.items()}
+    shares = {hit.id: hit.shares for hit in hits}
+    scores = {}
+    for hit in hits:
+        best = dict(hit.shares)
+        for neighbour in (hit.id - 1, hit.id + 1):
+            for term, share in shares.get(neighbour, {}).items():
+                best[term] = max(best.get(term, 0), _NEIGHBOUR_SHARE * share)
+        scores[hit.id] = sum(best.values())
+    top = max(scores.values(), default=0)
+    return scores | {hit.id: top * 1.001 for hit in hits if hit.score == hits[0].score}

@@ -138,3 +138,20 @@ async def test_a_project_that_was_emptied_is_not_resumed(agent):
     await Agent(agent.service, "other").ok("checkpoint", project="game", task="Lag")
     await agent.ok("forget", id=await saved(agent, "Stray"))
     assert (await agent.ok("resume"))["project"] == "game"
+
+
+async def test_forgetting_does_not_bring_back_a_corrected_text_that_was_said_again(agent):
+    old = await agent.ok("remember", text="The host is quokka")
+    new = await agent.ok("correct", id=old["id"], text="The host is wombat")
+    assert (await agent.ok("remember", text="The host is quokka"))["status"] == "queued"
+    await agent.ok("forget", id=new["id"])
+    assert (await agent.ok("list_memories"))["ids"] == []
+    assert not any(b"quokka" in file.read_bytes() for file in (agent.service.store / ".memory").iterdir())
+
+
+async def test_an_answer_is_found_by_the_words_of_the_memory_before_it(agent, monkeypatch):
+    monkeypatch.setattr("logic_actors.memory.recall._CANDIDATES", 5)
+    texts = ["Bo: What did you name the puppy?", "Ada: Waffles!", *(f"Ada: Hello{'!' * n}" for n in range(9))]
+    ids = [(await agent.ok("remember", text=text))["id"] for text in texts]
+    assert (await agent.ok("recall", query="the name of Ada's puppy", limit=2))["ids"] == ids[:2]
+    assert (await agent.ok("recall", query="puppy"))["ids"] == ids[:1]
