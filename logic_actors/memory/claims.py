@@ -47,8 +47,9 @@ class FormerProof:
     checkpoint: int | None
     changed: Collection[str]
     """The ids in it that the reader's rules lack or state otherwise."""
+    never_held: Collection[str]
     is_foreign: bool
-    """The reader never held one of its rules."""
+    """The reader held none of its rules."""
 
 
 def proves(judgement: Judgement, dead_end: bool) -> bool:
@@ -120,9 +121,11 @@ def _changes(former: FormerProof | None, model: Model) -> str:
         return ""
     groups = {
         "changed": [id for id in former.changed if id in model.items],
-        "removed": [id for id in former.changed if id not in model.items],
+        "removed": [id for id in former.changed if id not in model.items and id not in former.never_held],
+        "never held by this session": former.never_held,
     }
-    return "".join(f"; {what}: {_ids(ids)}" for what, ids in groups.items() if ids)
+    changes = "".join(f"; {what}: {_ids(ids)}" for what, ids in groups.items() if ids)
+    return f"{changes} ({load_call(former.checkpoint)} loads the proof's rules)" if former.never_held else changes
 
 
 def _ids(ids: Iterable[str]) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from pydantic import Field
 
-from logic_actors.memory.catalog import choose_project
+from logic_actors.memory.catalog import choose_project, known_projects
 from logic_actors.memory.claims import ClaimStatus, Ruling, rule_on, under
 from logic_actors.memory.database import Database
 from logic_actors.memory.dead_ends import By, Match, claimed_dead_ends, similar_dead_ends, similar_procedures
@@ -40,7 +40,7 @@ class _Search:
     claimed: list[StoredEntry]
     procedures: list[Match[Memory]]
     by_meaning: bool
-    problem: str | None
+    caveats: list[str]
 
 
 @tool(
@@ -55,12 +55,18 @@ async def before_you_try(context: Context, arguments: ApproachArguments) -> Repl
     require_size("claim", context.limits, claim)
 
     def look(db: Database) -> _Search:
-        project = choose_project(db, context.caller, arguments.project).project
-        home = project.id if project else None
+        choice = choose_project(db, context.caller, arguments.project)
+        home = choice.project.id if choice.project else None
         procedures = similar_procedures(db, approach, home)
         similar = similar_dead_ends(db, approach, home)
         claimed = claimed_dead_ends(db, claim, home) if claim and home else []
-        return _Search(home, similar, claimed, procedures, db.semantic.active, db.semantic.problem)
+        caveats = [db.semantic.problem] if db.semantic.problem else []
+        if claim and home is None:
+            caveats.append(
+                f"Your claim was compared with no dead end's: that is done within a `project`, and nothing is on "
+                f"record for {name(choice.name)}. {known_projects(db, choice.name)}"
+            )
+        return _Search(home, similar, claimed, procedures, db.semantic.active, caveats)
 
     search = await read(context, look)
     prover = Prover(context)
@@ -78,7 +84,7 @@ async def before_you_try(context: Context, arguments: ApproachArguments) -> Repl
         verdict = "tried" if matches else "no_record"
         opening = [_tried(matches, rulings) if matches else _no_record(search, claim)]
         opening += [_about_claim(claim, judgement, prover.model)] if judgement else []
-    opening += [search.problem] if search.problem else []
+    opening += search.caveats
     dead_ends = [_dead_end_line(match, rulings, search.home) for match in shown]
     procedures = [memory_line(match.found, search.home) for match in search.procedures[:_PROCEDURES]]
     sections = [
@@ -117,6 +123,8 @@ def _about_claim(claim: str, judgement: Judgement, model: Model) -> str:
         return f"Your claim {shown} contradicts itself, so it matches nothing. Check how it is written."
     if not model.all(Rule):
         return f"This session has no rules to judge {shown} by."
+    if not judgement.nearby:
+        return f"No rule of this session mentions a name in {shown}. Check its spelling: `logic_list` shows the rules."
     return f"This session's rules allow {shown}, leaving aside today's settings of its names."
 
 

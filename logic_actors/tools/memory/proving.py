@@ -10,7 +10,7 @@ from logic_actors.memory.claims import FormerProof, Ruling, all_digests, differi
 from logic_actors.memory.entries import Kind
 from logic_actors.memory.findings import StoredEntry
 from logic_actors.memory.models import checkpoint_model
-from logic_actors.model import Model, load_model
+from logic_actors.model import Model, Rule, load_model
 from logic_actors.solver.requests import Claim, Judge, Judgement
 from logic_actors.tools.tool import Context
 
@@ -77,9 +77,12 @@ class Prover:
         if entry.proof is None or proves(judgement, entry.kind == Kind.FAILED) or judgement.verdict == "unchecked":
             return None
         try:
-            is_foreign = bool(entry.proof) and not await self._context.session.ever_held(entry.proof)
+            held = await self._context.session.ever_held(entry.proof)
         except ToolError:
-            is_foreign = self.model.items.keys().isdisjoint(entry.proof)
+            held = self.model.items.keys() & entry.proof.keys()
+        never_held = sorted(entry.proof.keys() - held)
+        # Sessions that share no rule may well give their declarations the same id.
+        is_foreign = bool(never_held) and all(id in self.model.items and id not in self.model.all(Rule) for id in held)
         changed = differing(entry.proof, digests(self.model, entry.proof))
         if not (changed or is_foreign):
             # The proof's own rules stand, so it was undone by a declaration or a sort that lies outside them.
@@ -88,7 +91,7 @@ class Prover:
             changed = sorted(
                 {*changed, *set(judgement.rules).intersection(await self._changed_since(entry.checkpoint))}
             )
-        return FormerProof(entry.checkpoint, changed, is_foreign)
+        return FormerProof(entry.checkpoint, changed, never_held, is_foreign)
 
     async def _changed_since(self, checkpoint: int | None) -> list[str]:
         if checkpoint not in self._differences:

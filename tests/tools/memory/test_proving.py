@@ -83,3 +83,31 @@ async def test_a_damaged_session_can_still_save_and_resume(tmp_path):
         assert statuses(saved) == statuses(await agent.ok("resume")) == ["unchecked"]
         error = await Agent(agent.service, "other").error("logic_apply", from_checkpoint=saved["checkpoint"])
         assert "keeps no model" in error["message"]
+
+
+async def test_saved_sorts_give_way_to_rules_that_cannot_hold_with_them(agent):
+    await agent.rules(wait="seconds == 3")
+    await agent.ok("checkpoint", verified=["Long enough | claim: seconds >= 3"])
+    await agent.rules(wait="seconds == 2.5")
+    assert statuses(await agent.ok("resume")) == ["broken"]
+
+
+async def test_rules_that_the_reader_never_held_are_not_called_removed(agent):
+    await agent.ok("logic_set_bundle", id="types", bundle=["depth: range(0, 9)"], motivation=WHY)
+    await agent.rules(usage="used == depth * 64", spare="spare == 512 - used")
+    await agent.ok("checkpoint", project="p", verified=["It fits | claim: spare >= 0"])
+    reader = Agent(agent.service, "reader")
+    await reader.ok("logic_set_bundle", id="types", bundle=["colour: str"], motivation=WHY)
+    assert statuses(await reader.ok("resume", project="p")) == ["recorded"]
+    await reader.rules(usage="used == depth * 128")
+    pack = await reader.ok("resume", project="p")
+    assert statuses(pack) == ["broken"] and "removed" not in pack["text"]
+    assert "never held by this session: `spare` (`logic_apply" in pack["text"]
+
+
+async def test_a_claim_that_was_compared_with_nothing_is_not_said_to_be_allowed(agent):
+    await story(agent)
+    misspelt = (await agent.ok("before_you_try", approach="Turn the knob", claim="dpeth == 12"))["text"]
+    assert "No rule of this session mentions" in misspelt and "compared with no" not in misspelt
+    stranger = await Agent(agent.service, "stranger").ok("before_you_try", approach="Turn it", claim="depth == 12")
+    assert "compared with no dead end's" in stranger["text"] and "projects: p." in stranger["text"]
