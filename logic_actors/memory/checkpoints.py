@@ -220,6 +220,9 @@ def _add_entries(
     db: Database, checkpoint_id: int, project_id: int, author: Author, when: float, entries: Entries, auto: bool
 ) -> None:
     mentions: list[tuple[str, int | None]] = []
+    # Beside the file `a/utils.py`, the words "in utils.py" mean that one, and not every file of that name.
+    files = [paths.segments(entry.text) for entry in entries.get(Kind.FILE, ())]
+    listed = {paths.key(segments[: depth + 1]) for segments in files for depth in range(len(segments))}
     for kind, items in entries.items():
         inferred = auto and kind not in (Kind.COMMAND, Kind.FILE)
         for entry in items:
@@ -227,7 +230,8 @@ def _add_entries(
             if kind == Kind.FILE:
                 mentions.append((entry.text, None))
             elif kind in (Kind.DECISION, Kind.FAILED):
-                mentions += [(path, id) for path in paths.named_in(entry.text)]
+                named = paths.named_in(entry.text)
+                mentions += [(path, id) for path in named if paths.key(paths.segments(path)) not in listed]
     db.executemany(
         "INSERT INTO mentions VALUES (?, ?, ?, ?)",
         [(key, path, checkpoint_id, id) for path, id in mentions if (key := paths.key(paths.segments(path)))],

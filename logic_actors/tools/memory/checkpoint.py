@@ -66,7 +66,8 @@ async def note_progress(context: Context, arguments: NoteArguments) -> Reply:
         return choice
 
     choice = await write(context, save)
-    return text_reply(receipt(context, f"Noted for {name(choice.name)}; not yet in a checkpoint."))
+    noted = receipt(context, f"Noted for {name(choice.name)}; not yet in a checkpoint.")
+    return text_reply(f"{noted}\n{SESSION_AS_PROJECT}" if choice.origin == Origin.SESSION_ID else noted)
 
 
 @tool(

@@ -12,7 +12,7 @@ from logic_actors.memory.packs.lines import name
 from logic_actors.memory.text import brief, counted, one_line
 from logic_actors.tools.tool import Context, Reply
 
-SESSION_AS_PROJECT = "No project was named, so the session id stands for one. Pass `project` to share a memory."
+SESSION_AS_PROJECT = "No project was named, so the session id stands for one. Pass `project` to name another."
 
 
 def receipt(context: Context, sentence: str) -> str:

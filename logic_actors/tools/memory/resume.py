@@ -27,7 +27,7 @@ from logic_actors.tools.arguments import Arguments
 from logic_actors.tools.memory.access import read
 from logic_actors.tools.memory.fields import Since, agent_field, project_field, required_text
 from logic_actors.tools.memory.proving import Prover, claims_key
-from logic_actors.tools.memory.replies import command, receipt, text_reply
+from logic_actors.tools.memory.replies import SESSION_AS_PROJECT, command, receipt, text_reply
 from logic_actors.tools.tool import Context, Reply, tool
 
 _LEAST_BUDGET = 100
@@ -100,6 +100,7 @@ async def context(context: Context, arguments: ContextArguments) -> Reply:
         choice, hint = _project_or_hint(db, context, arguments.project)
         caveats = [f"No project is named {brief(hint)}, so that was used as a search hint."] if hint else []
         if choice.project is None:
+            caveats += [SESSION_AS_PROJECT] if choice.origin == Origin.SESSION_ID else []
             caveats.append(known_projects(db, hint or choice.name))
         material = gather(db, Request(choice.project, most_bytes, task, hint, arguments.since))
         return _Reading(choice.name, choice.project, material, " ".join(caveats))

@@ -137,3 +137,16 @@ async def test_why_finds_a_file_in_the_list_or_in_a_decision(ada):
     assert found.index("it is long") < found.index("driver lies") and "Rename" not in found
     assert "raise `limit`" in await text(ada, "why", file="init.c", limit=1)
     assert (await text(ada, "why", file="cpu/init.c")).startswith("Nothing is recorded")
+
+
+async def test_a_bare_name_in_prose_means_the_file_that_the_checkpoint_lists(agent):
+    await agent.ok(
+        "checkpoint", decisions=["Keep the sleep in utils.py, as the vendor throttles"], files=["a/utils.py"]
+    )
+    assert "throttles" in (await agent.ok("why", file="src/a/utils.py"))["text"]
+    assert "throttles" not in (await agent.ok("why", file="b/utils.py"))["text"]
+
+
+async def test_a_session_id_that_stands_for_a_project_is_pointed_out(agent):
+    for tool, arguments in (("context", {"task": "Tidy"}), ("note_progress", {"text": "Started"})):
+        assert "No project was named" in (await agent.ok(tool, **arguments))["text"]
