@@ -34,6 +34,8 @@ _STAND_IN = re.compile(
     re.X,
 )
 _TEST_NAME = re.compile(r"tests?/|test_[a-z0-9]+_|test_\w+\.py")
+# What a form, a schema or a report says of a password, where a configuration file would give one.
+_DESCRIPTION = re.compile(r"[a-z]+(?:ed|ing)|optional|invalid|incorrect|unknown|[bs]crypt|\w+Str(?:ing)?|varchar", re.I)
 _ALGORITHM = re.compile(r"sha-?\d|md5|argon2|base\d\d|pbkdf2|utf-?\d|aes-?\d|[hre]s256|oauth2|uuid|\d+-?[a-z]+\Z", re.I)
 
 
@@ -77,6 +79,15 @@ def _hide_labelled(match: re.Match[str]) -> str | None:
     if not _is_secret(match["label"], link, value, quoted=False):
         return None
     return quote + REDACTED + written[len(quote) + len(value) :]
+
+
+def _hide_setting(match: re.Match[str]) -> str | None:
+    value = match["secret"]
+    return None if _STAND_IN.fullmatch(value) or _DESCRIPTION.fullmatch(value) else REDACTED
+
+
+def _hide_if_mixed(match: re.Match[str]) -> str | None:
+    return REDACTED if _is_mixed(match["secret"]) else None
 
 
 def _hide_unless_stand_in(match: re.Match[str]) -> str | None:
@@ -154,9 +165,11 @@ _RULES = (
         r"""://[^\s:/"']{0,128}+:(?![0-9]{1,5}[/?#])(?P<secret>[^\s@"']{1,256}+(?:@[^\s/@"',]{0,64}+(?=@)){0,4})@""",
         _hide_unless_stand_in,
     ),
+    _rule("://", r"https?://(?P<secret>[\w-]{20,256}+)@", _hide_if_mixed),  # a token in place of a user
     _rule(
-        "mysql mariadb sshpass",
-        rf"""\b(?:(?:mysql|mariadb)[a-z-]{{0,12}}+(?: [^\n|;&]{{0,300}}?)? -p|sshpass -p ?)"""
+        "mysql mariadb sshpass docker podman",
+        r"\b(?:(?:mysql|mariadb)[a-z-]{0,12}+(?: [^\n|;&]{0,300}?)? -p|sshpass -p ?"
+        r"|(?:docker|podman) login(?: [^\n|;&]{0,300}?)? -p ?)"
         rf"""(?P<secret>{_QUOTED}|[^\s"'`]++)""",
         _hide_unless_stand_in,
     ),
@@ -178,6 +191,12 @@ _RULES = (
         rf"""(?P<link>[ \t]{{0,40}}+(?::=|=>|=(?!=)|:(?!:))|[ ]is:?(?=[ ]))[ \t]{{0,40}}+{_VALUE}""",
         _hide_labelled,
     ),
+    # A plain word is taken for a password only where nothing follows it on its line, as in YAML.
+    _rule(
+        "pass", rf"(?im){_PASSWORD}:[ \t]{{1,40}}+(?P<secret>[A-Za-z][\w-]{{5,128}}+)[ \t\r]{{0,40}}+$", _hide_setting
+    ),
+    # `CACHE_KEY=user` is no secret, so a key of no known kind has to look like one.
+    _rule("_key", r"""[A-Z]_KEY[ \t]{0,8}+[=:][ \t]{0,8}+\\?["']?(?P<secret>[A-Za-z0-9+/]{20,}+=*+)""", _hide_if_mixed),
     _rule(
         "--",
         rf"""(?i)--(?:[a-z]{{1,20}}-){{0,3}}(?P<label>{_PASSWORD}|{_CREDENTIAL})(?P<link>[ ])(?!-){_VALUE}""",

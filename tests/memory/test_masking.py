@@ -59,6 +59,11 @@ SECRETS = [
     (f"X-Api-Key: {HEX}", HEX),
     (f"token: $A,password={WORD}", WORD),
     ("clientSecret=swordfish", "swordfish"),
+    ("db:\n  password: swordfish\n  host: db", "swordfish"),
+    ("POSTGRES_PASSWORD: swordfish", "swordfish"),
+    (f"export MAPS_KEY={HEX}", HEX),
+    (f"docker login -u ada -p {WORD} registry", WORD),
+    (f"git clone https://{HEX}@host/team/repo", HEX),
 ]
 
 PROSE = [
@@ -79,6 +84,8 @@ PROSE = [
     "private_key=/etc/ssl/shop.pem and unexpected token: identifier",
     "All tests pass: `LoginSuite2` and 'oauth2_flow'. Expired token: test_refresh_after_24h, password: tests/a2.py",
     "Tests pass: AuthSuite2024",
+    "Reset password: failed\npassword: required\npassword: SecretStr\npassword: string",
+    "CACHE_KEY=user_profile_v2, SORT_KEY=createdAtDescendingOrder, docker run -p 8080:80, https://ada@host/repo",
     "Fixed in 3f786850e387550fdab836ed7e6dc881de23001b",
     "数据库备份在夜间运行",
 ]
