@@ -25,9 +25,11 @@ _FILLERS = word_set("""
     our its their my please
 """)
 _STATES = word_set("on off up down before after above below")
-_COUNTING = "zero one two three four five six seven eight nine ten eleven twelve"
+_COUNTING = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
+    seventeen eighteen nineteen"""
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety hundred"
 _NUMBER_WORDS = {word: str(number) for number, word in enumerate(_COUNTING.split())}
-_NUMBER_WORDS |= {"once": "1", "twice": "2", "fifteen": "15", "twenty": "20", "thirty": "30", "sixty": "60"}
+_NUMBER_WORDS |= {word: str(10 * tens) for tens, word in enumerate(_TENS.split(), 2)} | {"once": "1", "twice": "2"}
 _UNIT_SPELLINGS = """ms millisecond milliseconds, s sec secs second seconds, min m mins minute minutes,
     h hr hrs hour hours, d day days, week weeks, month months, year years, am, pm, percent, k, x, times,
     byte bytes, kb kib, mb mib mi, gb gib gi, tb tib"""
@@ -162,13 +164,26 @@ def _swapped_word(new: _Statement, old: _Statement) -> bool:
         return False
     if start >= new.verb and all(len(span) == 1 for span in spans) and _are_opposites(spans[0][0], spans[1][0]):
         return True
+    if start == 0 and _other_holder(new, old, end):
+        return True
     if start <= max(new.verb, old.verb) or _has_verb(new, _INCLUSIVE):
         return False
     if all(token.is_value for span in spans for token in span) and set(new.values) == set(old.values):
         return False
-    if not any(not token.is_grammar for token in one[: new.verb]) and not _has_verb(new, "use prefer"):
+    # A bare `I` or `it` could be anyone, but `we` is the project: `we deploy on Tuesdays`.
+    is_custom = one[0].text == "we" and _has_verb(new, _EXCLUSIVE) and one[start - 1].text in _PREPOSITIONS
+    if all(token.is_grammar for token in one[: new.verb]) and not (is_custom or _has_verb(new, "use prefer")):
         return False
     return _is_first_complement(new, start, one[len(one) - end :], spans)
+
+
+def _other_holder(new: _Statement, old: _Statement, shared_end: int) -> bool:
+    """`Ada owns billing` is `billing is owned by Ada`, so its value comes first."""
+    same_predicate = all(
+        statement.verb == len(statement.tokens) - shared_end == 1 and not statement.tokens[0].is_grammar
+        for statement in (new, old)
+    )
+    return same_predicate and shared_end > 1 and _has_verb(new, "own lead maintain manage")
 
 
 def _are_opposites(one: _Token, other: _Token) -> bool:

@@ -13,6 +13,9 @@ The renderer targets 60 fps / The renderer targets 30 fps
 Firmware images must stay under 512 KB / Firmware images must stay under 1 MB
 The watchdog timeout is 5 seconds / The watchdog timeout is now 5 minutes
 The metrics port is 9100 / Metrics are served on port 9200
+Traces are kept for forty days / Traces are kept for ninety days
+Priya maintains the tokenizer / Marco maintains the tokenizer
+We deploy on Tuesdays / We deploy on Thursdays
 MAX_PLAYERS = 16 / MAX_PLAYERS = 32
 We pin Rust to 1.74 / We pin Rust to 1.79
 The nightly export starts at 02:00 / The nightly export starts at 03:30
@@ -68,6 +71,8 @@ Maya: I love hiking. / Maya: I love painting.
 Tom: I ran 5 miles yesterday. / Tom: I ran 8 miles yesterday.
 Tom: Thanks, Maya. It is lovely. / Tom: Thanks, Maya. It is huge.
 We released version 2.1 in March / We released version 2.2 in March
+Priya reviews the tokenizer / Marco reviews the tokenizer
+We run tests before merging / We run linters before merging
 Never log passwords / Never log tokens
 Migration 41 adds the audit table / Migration 42 adds the ledger table
 """
