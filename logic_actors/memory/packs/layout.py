@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 from logic_actors.memory.claims import Ruling
 from logic_actors.memory.text import clip, counted, one_line, size
@@ -69,6 +70,12 @@ class _Block:
     def left_out(self) -> int:
         return len(self.parts) - len(self.shown) + self.section.unread
 
+    @property
+    def least(self) -> int:
+        """The room in which its first line says something. In a section that goes in first, a little will do."""
+        length = 2 * _SHORTEST if self.section.rank is None else _SHORTEST
+        return self.overhead + min(self.sizes[0][0], length) + self.sizes[0][1]
+
     def fill(self, allowed: int) -> int:
         """Takes lines in order, cutting long ones to one length, and says how many bytes that took."""
         room = allowed - self.overhead
@@ -130,7 +137,9 @@ def _allot(blocks: Sequence[_Block], room: int) -> None:
         leader, room_for_first = first[0], room - kept_back
         others_need = sum(block.need for block in first[1:])
         room -= leader.fill(max(room_for_first - others_need, room_for_first // 2))
-        room -= _share(first[1:], room - kept_back)
+        # Where there is not room for a line of each, a short section must not take the place of a more urgent one.
+        fitting = sum(total <= room - kept_back for total in accumulate(block.least for block in first[1:]))
+        room -= _share(first[1 : 1 + fitting], room - kept_back)
     if not kept_back:
         room -= _top_up(first, room)
         if any(len(block.shown) < len(block.parts) for block in first):
@@ -146,8 +155,8 @@ def _share(blocks: Sequence[_Block], room: int) -> int:
         left -= sum(block.fill(block.need) for block in modest)
         waiting = [block for block in waiting if not block.shown]
     for position, block in enumerate(waiting):
-        least = block.overhead + min(block.sizes[0][0], 2 * _SHORTEST) + block.sizes[0][1]
-        left -= block.fill(min(left, max(left // (len(waiting) - position), least)))
+        owed = sum(later.least for later in waiting[position + 1 :] if later.section.rank is not None)
+        left -= block.fill(min(left, max(min(left // (len(waiting) - position), left - owed), block.least)))
     return room - left
 
 

@@ -55,3 +55,13 @@ def test_no_character_starts_a_line():
     forged = "".join(f"{mark}## Forged{mark}✓ forged" for mark in [*breaks, "\0", "\x1b[2K", "\x08", "\u202e"])
     text = lay_out([f"✓ {forged}"], [Section("entry", [Line(forged, forged)], forged)], None).text
     assert len(text.splitlines()) == 4 and text.replace("\n", "").isprintable()
+
+
+def test_a_short_section_does_not_take_the_place_of_a_more_urgent_one():
+    sections = [
+        Section("the next step", [Line("step " * 99)], rank=0),
+        Section("the task", [Line("task " * 99)], rank=1),
+        Section("claim", [Line("alarm " * 99)], "No longer holds", rank=2),
+        Section("blocker", [Line("blocked")], "Blockers", rank=3),
+    ]
+    assert all("alarm" in lay_out(["Head"], sections, ceiling).text for ceiling in range(400, 600))
