@@ -1,9 +1,12 @@
 """Clearing deleted text out of the database's files."""
 
 import sqlite3
+import time
 from contextlib import suppress
 
 from logic_actors.memory.database import Database
+
+_RETRY_SECONDS = 0.02
 
 
 def erase_deleted(db: Database) -> bool:
@@ -16,8 +19,12 @@ def erase_deleted(db: Database) -> bool:
         if pending is None:
             return True
         db.execute("VACUUM")
-        if db.value("PRAGMA wal_checkpoint(TRUNCATE)"):
-            return False
+        # SQLite waits for readers and writers here, but gives up at once if another process is emptying the log too.
+        deadline = time.monotonic() + db.limits.lock_seconds
+        while db.value("PRAGMA wal_checkpoint(TRUNCATE)"):
+            if time.monotonic() >= deadline:
+                return False
+            time.sleep(_RETRY_SECONDS)
         with db.writing():
             db.execute("DELETE FROM pending_erasures WHERE id <= ?", (pending,))
     except sqlite3.OperationalError:
