@@ -1,7 +1,7 @@
 """The memory actor: the one owner of this process's connection to the memory database."""
 
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,6 +12,9 @@ from logic_actors.limits import Limits
 from logic_actors.memory.database import Database
 
 T = TypeVar("T")
+
+FOLD_SECONDS = 1
+"""How long writes gather in the write-ahead log."""
 
 
 class MemoryActor:
@@ -25,6 +28,7 @@ class MemoryActor:
         # Leaves a job that starts late the time to wait for another process's lock.
         self._patience = max(limits.call_seconds - 2 * limits.lock_seconds, limits.call_seconds / 2)
         self._closed = False
+        self._written = trio.Event()
 
     async def run(self, job: Callable[[Database], T]) -> T:
         """A job that has begun is never abandoned, so the caller always learns whether its write happened."""
@@ -38,6 +42,17 @@ class MemoryActor:
             return await trio.to_thread.run_sync(self._do, job, thread_name="memory", limiter=self._thread)
         finally:
             self._turn.release()
+            if self._db.has_unfolded_writes:
+                self._written.set()
+
+    async def keep_log_short(self) -> None:
+        while True:
+            await self._written.wait()
+            await trio.sleep(FOLD_SECONDS)
+            self._written = trio.Event()
+            # The log keeps what it holds, and the next call reports a fault that lasts.
+            with suppress(ToolError):
+                await self.run(Database.fold_log)
 
     async def aclose(self) -> None:
         self._closed = True
@@ -54,6 +69,9 @@ class MemoryActor:
 async def open_memory_actor(store: Path, limits: Limits) -> AsyncIterator[MemoryActor]:
     actor = MemoryActor(store, limits)
     try:
-        yield actor
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(actor.keep_log_short)
+            yield actor
+            nursery.cancel_scope.cancel()
     finally:
         await actor.aclose()

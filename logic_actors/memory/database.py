@@ -29,6 +29,8 @@ class Database:
         """Of the file that is open for writing. None while the connection is only good for reading."""
         self._is_stand_in = False
         self._writing = False
+        self.has_unfolded_writes = False
+        """Whether something that this connection wrote may be only in the write-ahead log."""
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
@@ -36,7 +38,11 @@ class Database:
         try:
             self._open()
             yield
-        except (sqlite3.ProgrammingError, sqlite3.IntegrityError):
+        except (sqlite3.ProgrammingError, sqlite3.IntegrityError, LookupError, TypeError, ValueError) as fault:
+            # A bug, unless the file is damaged in a way that SQLite notices only when it is asked to look.
+            if damage := self._damage(fault):
+                self.close()
+                raise self.files.damaged(damage) from fault
             raise
         except (sqlite3.DatabaseError, OSError) as fault:
             # A connection keeps pages in memory, and would not see a file that was put right in place.
@@ -91,6 +97,7 @@ class Database:
         try:
             yield
             self.execute("COMMIT")
+            self.has_unfolded_writes = True
         except BaseException:
             self._drop_caches()
             with suppress(sqlite3.Error):
@@ -98,6 +105,17 @@ class Database:
             raise
         finally:
             self._writing = False
+
+    def fold_log(self) -> None:
+        """Moves the write-ahead log into the file, if no other process is in the way.
+
+        SQLite drops a damaged log without a word. It is emptied too, or its intact start would hide newer pages.
+        """
+        self.execute("PRAGMA busy_timeout = 0")
+        try:
+            self.has_unfolded_writes = bool(self.value("PRAGMA wal_checkpoint(TRUNCATE)"))
+        finally:
+            self.execute(f"PRAGMA busy_timeout = {round(self.limits.lock_seconds * 1000)}")
 
     def close(self) -> None:
         if self._connection is not None:
@@ -130,6 +148,16 @@ class Database:
             self._connection, self._is_stand_in = stand_in(), True
         else:
             self._identity = identity
+
+    def _damage(self, fault: Exception) -> str | None:
+        if self._connection is None:
+            # Opening failed, with a message that quotes the damaged bytes.
+            return "its schema is not text" if isinstance(fault, UnicodeDecodeError) else None
+        try:
+            verdict = " ".join(self.value("PRAGMA integrity_check(1)").split())
+        except (sqlite3.DatabaseError, UnicodeDecodeError):
+            return "it cannot be checked"
+        return None if verdict == "ok" else verdict
 
     def _drop_caches(self) -> None:
         for index in self.words.values():

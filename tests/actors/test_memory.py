@@ -8,7 +8,11 @@ import sys
 from contextlib import closing, contextmanager
 
 import pytest
+import trio
 
+from logic_actors.limits import Limits
+from logic_actors.memory.database import open_database
+from logic_actors.memory.erasure import erase_deleted
 from logic_actors.memory.maintenance import backup_memory, examine_memory
 from tests.support.service import open_agent
 
@@ -86,6 +90,10 @@ DAMAGE = {
     "garbage": (lambda file: file.write_bytes(b"not a database" * 500), "damaged"),
     "cut short": (lambda file: file.write_bytes(file.read_bytes()[:9000]), "damaged"),
     "zeroed": (lambda file: file.write_bytes(file.read_bytes()[:4096].ljust(file.stat().st_size, b"\0")), "damaged"),
+    "schema garbled": (
+        lambda file: file.write_bytes(file.read_bytes().replace(b"CREATE T", b"CREATE \xd4")),
+        "damaged",
+    ),
     "emptied": (lambda file: file.write_bytes(b""), "emptied"),
     "missing": (lambda file: file.unlink(), "missing"),
     "newer": (make_newer, "format 99"),
@@ -107,6 +115,15 @@ async def test_damage_is_never_read_as_empty_nor_destroyed(tmp_path, damage):
         assert (file.exists() and file.read_bytes()) == spoilt and len(examine_memory(tmp_path)) == 1
         file.write_bytes(sound)
         assert (await agent.ok("recall", query="backups", project="p"))["ids"] == [1]
+
+
+async def test_a_write_soon_depends_on_the_log_no_longer(agent):
+    await agent.ok("remember", text="Backups run nightly", project="p")
+    file = database(agent.service.store)
+    with trio.fail_after(60):
+        while file.with_name("memory.db-wal").stat().st_size:
+            await trio.sleep(0.05)
+    assert subprocess.run(["grep", "-qa", "nightly", file]).returncode == 0
 
 
 async def test_a_file_that_goes_while_it_is_open_takes_no_write(agent):
@@ -172,3 +189,12 @@ async def test_a_backup_holds_what_is_still_in_the_log(agent, tmp_path):
     assert backup_memory(agent.service.store, tmp_path / "copy")
     async with open_agent(tmp_path / "copy") as restored:
         assert (await restored.ok("recall", query="backup", project="p"))["ids"] == [1]
+
+
+def test_erasing_waits_for_another_process_that_is_emptying_the_log(tmp_path, monkeypatch):
+    with open_database(tmp_path, Limits()) as db:
+        with db.writing():
+            db.execute("INSERT INTO pending_erasures DEFAULT VALUES")
+        busy, value = [1, 1], db.value
+        monkeypatch.setattr(db, "value", lambda sql: busy.pop() if busy and "TRUNCATE" in sql else value(sql))
+        assert erase_deleted(db) and not busy
