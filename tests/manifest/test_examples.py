@@ -18,6 +18,12 @@ MANIFEST = sorted((ROOT / "manifest").rglob("*.md*"))
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), *MANIFEST]
 
 
+@pytest.fixture
+def limits():
+    """So that a slow machine gets the same replies."""
+    return Limits(solve_seconds=30, write_check_seconds=20, claim_seconds=20)
+
+
 def name_of(page):
     return page.relative_to(ROOT).as_posix()
 
