@@ -6,6 +6,7 @@ from logic_actors.solver.requests import Answer, Ask, Check, Judge, Judgement, R
 TIMEOUT = "timeout"
 OUT_OF_MEMORY = "out of memory"
 STOPPED = "the solver stopped"
+NO_VALUE = "the claim calls a recursive function that never returns"
 
 
 def advice(reason: str) -> str:

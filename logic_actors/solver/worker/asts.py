@@ -119,6 +119,10 @@ class Asts:
             self.parser = Parser(self.context, self.needs)
         return self.parser
 
+    @property
+    def has_recursion(self) -> bool:
+        return self.parser is not None and self.parser.has_recursion
+
     def retire(self, formulas: Iterable[Formula]) -> None:
         self._doubtful += formulas
 

@@ -62,7 +62,11 @@ def quick_seconds(formulas: int) -> float:
 
 
 class WarmSolver:
-    """An incremental solver in which each formula is switched on by a selector that no user text can name."""
+    """An incremental solver in which each formula is switched on by a selector that no user text can name.
+
+    Z3 unfolds a call of a recursive function whether or not its formula is on, and one that never returns can be a
+    conflict by itself (`f(1) = 1 + f(1)`). So such a formula is never left switched off, and is in every core.
+    """
 
     def __init__(self, asts: Asts) -> None:
         self.solver = z3.SimpleSolver(asts.context)
@@ -75,11 +79,12 @@ class WarmSolver:
         self._slots: dict[int, int] = {}
         self._loaded: dict[Formula, Ast] = {}
         self._in_slot: list[Formula] = []
+        self._always_on: list[Formula] = []
 
     def select(self, formulas: Collection[Formula]) -> Any:
         asts, loaded = self._asts, self._loaded
         # Formulas that are switched off still cost time in every check.
-        if len(loaded) > 1.5 * len(formulas) + 40:
+        if len(loaded) > 1.5 * len(formulas) + 40 or (self._always_on and set(self._always_on).difference(formulas)):
             self.clear()
         chosen = []
         for formula in formulas:
@@ -88,6 +93,8 @@ class WarmSolver:
                 body = asts.of(formula)
                 selector = loaded[formula] = self._selector(len(loaded))
                 self._in_slot.append(formula)
+                if formula.shared and asts.has_recursion:
+                    self._always_on.append(formula)
                 c.Z3_solver_assert(asts.ref, self.solver.solver, c.Z3_mk_implies(asts.ref, selector, body))
             chosen.append(selector)
         return array(chosen)
@@ -96,7 +103,8 @@ class WarmSolver:
         ref = self._asts.ref
         vector = z3.AstVector(c.Z3_solver_get_unsat_core(ref, self.solver.solver), self._asts.context)
         slots = [self._slots[c.Z3_ast_vector_get(ref, vector.vector, k).value] for k in range(len(vector))]
-        return [self._in_slot[slot] for slot in sorted(slots)]
+        core = [self._in_slot[slot] for slot in sorted(slots)]
+        return list(dict.fromkeys(core + self._always_on)) if self._always_on else core
 
     def clear(self) -> None:
         if self._loaded:
@@ -104,6 +112,7 @@ class WarmSolver:
             c.Z3_solver_push(self._asts.ref, self.solver.solver)
             self._loaded.clear()
             self._in_slot.clear()
+            self._always_on.clear()
             self.uses += 1
 
     def _selector(self, slot: int) -> Ast:

@@ -32,6 +32,7 @@ class Parser:
         self.loaded: set[str] = set()
         self.marked_context = False
         """Whether it gave the context a datatype or recursive definition, which no later parser can replace."""
+        self.has_recursion = False
 
     def declare(self, declaration: Declaration) -> None:
         self._load([*self._needs(declaration, self.loaded), declaration])
@@ -70,6 +71,7 @@ class Parser:
         for declaration in declarations:
             if not self.loaded.issuperset(declaration.symbols):
                 self.marked_context |= declaration.permanent
+                self.has_recursion |= declaration.permanent and "-rec" in declaration.command
                 self._parse(declaration.command, declaration.key, declaration.line, declaration.column)
                 self.loaded.update(declaration.symbols)
 

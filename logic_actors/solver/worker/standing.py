@@ -8,7 +8,7 @@ from typing import Literal
 from logic_actors.language.formulas import Formula
 from logic_actors.language.sources import Key, Role
 from logic_actors.solver.requests import Expected
-from logic_actors.solver.undecided import TIMEOUT
+from logic_actors.solver.undecided import NO_VALUE, TIMEOUT
 from logic_actors.solver.worker.conflicts import bounds
 from logic_actors.solver.worker.connectives import not_all, raises
 from logic_actors.solver.worker.engine import Status
@@ -57,13 +57,17 @@ def judge_expectation(book: Rulebook, id: str, until: float, patch: Patch = NO_P
     keys = Key(Role.EXPECTATION, id), Key(Role.EXPECTATION_FACTS, id)
     claim, facts = book.program.formulas(keys[0]), book.program.formulas(keys[1]) if expected.facts else ()
     inquiry, premises = Inquiry(book, until, *keys), patch.applied_to(STORED).plus(*facts)
-    if expected.kind == "never":
-        return inquiry.verdict(inquiry.solve(premises.plus(*claim), (*claim, *facts)), "fail")
-    if facts and not (given := inquiry.solve(premises)).sat:
+    if facts and expected.kind != "never" and not (given := inquiry.solve(premises)).sat:
         return inquiry.verdict(given, "pass", FACTS_IMPOSSIBLE)
     if expected.kind == "possible":
         return inquiry.verdict(inquiry.solve(premises.plus(*claim)), "pass")
-    return inquiry.verdict(inquiry.solve(premises.plus(not_all(claim)), (*claim, *facts)), "fail")
+    wanted, unwanted = ((not_all(claim),), claim) if expected.kind == "never" else (claim, (not_all(claim),))
+    outcome = inquiry.solve(premises.plus(*unwanted), (*claim, *facts))
+    if outcome.unsat and book.engine.asts.has_recursion and any(formula.shared for formula in claim):
+        opposite = inquiry.solve(premises.plus(*wanted))
+        if not opposite.sat and not inquiry.solve(premises).unsat:
+            outcome = Outcome(Status.UNKNOWN, reason=opposite.reason or NO_VALUE)
+    return inquiry.verdict(outcome, "fail")
 
 
 def _judge_relation(book: Rulebook, expected: Expected, patch: Patch, until: float) -> Verdict:
@@ -165,6 +169,8 @@ def restated_rule(book: Rulebook, id: str, until: float) -> str | None:
     """The rule that a passing `always` or `never` expectation only repeats. Raises TimeoutError if undecided."""
     expected, verdict = book.items[id], book.expectations.verdicts.get(id)
     if not isinstance(expected, Expected) or expected.kind not in ("always", "never") or verdict is None:
+        return None
+    if verdict.reason == NO_VALUE:
         return None
     claim = book.formulas(Role.EXPECTATION, [id])
     wanted = (not_all(claim),) if expected.kind == "never" else claim

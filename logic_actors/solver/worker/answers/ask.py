@@ -8,7 +8,7 @@ from logic_actors.language.formulas import Formula
 from logic_actors.language.sources import Key, Quantity, Role, Source
 from logic_actors.language.terms import BASIC_SORTS
 from logic_actors.solver.requests import Answer, Ask
-from logic_actors.solver.undecided import TIMEOUT, unchecked
+from logic_actors.solver.undecided import NO_VALUE, TIMEOUT, unchecked
 from logic_actors.solver.worker import phrases
 from logic_actors.solver.worker.answers.forced import find_forced
 from logic_actors.solver.worker.answers.ranges import find_range
@@ -101,6 +101,9 @@ class Asking:
         if holds.sat and fails.sat:
             sample = phrases.for_example(self._result.get("counterexample"))
             self._result |= {"verdict": "sometimes", "summary": f"The claim can hold, but it can also fail{sample}."}
+        elif holds.unsat and fails.unsat and given.sat:
+            self._result, self._reason = {"verdict": "unknown", "summary": ""}, NO_VALUE
+            return True
         elif fails.unsat and (given.sat or holds.sat):
             self._explain("always", self._prove("always", fails, until, [denial]))
         elif holds.unsat and fails.sat and not given.sat:

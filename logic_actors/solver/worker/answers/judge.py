@@ -8,7 +8,7 @@ from logic_actors.language.formulas import Formula
 from logic_actors.language.sources import Key, Role, Sorts, Source, Text
 from logic_actors.language.terms import BASIC_SORTS, INT
 from logic_actors.solver.requests import Answer, Claim, Judge, Judgement
-from logic_actors.solver.undecided import TIMEOUT, claim_reason
+from logic_actors.solver.undecided import NO_VALUE, TIMEOUT, claim_reason
 from logic_actors.solver.worker.conflicts import bounds, minimise
 from logic_actors.solver.worker.connectives import names_in, not_all
 from logic_actors.solver.worker.engine import Status
@@ -52,9 +52,13 @@ def _suppose(book: Rulebook, texts: Mapping[Key, str], sorts: Mapping[str, str] 
 
 def _judge(book: Rulebook, claim: Claim, until: float) -> Judgement:
     program, prover = book.program, book.prover
+    # Saved sorts give way where the rules cannot live with them: an Int whose rule is now `timeout == 2.5`.
+    unsorted = claim._replace(sorts=None)
     try:
         _suppose(book, {CLAIM: claim.text}, claim.sorts)
     except ToolError as error:
+        if claim.sorts:
+            return _judge(book, unsorted, until)
         return Judgement("unchecked", reason=f"it does not compile: {getattr(error, 'problem', error.message)}")
     formulas = program.formulas(CLAIM)
     names = names_in(formulas)
@@ -64,6 +68,8 @@ def _judge(book: Rulebook, claim: Claim, until: float) -> Judgement:
     if book.uncompilable:
         return base._replace(reason=f"stored item '{min(book.uncompilable)}' does not compile")
     if not (rules := prover.solve(STORED, until)).sat:
+        if rules.unsat and claim.sorts:
+            return _judge(book, unsorted, until)
         return base._replace(reason="the rules contradict each other" if rules.unsat else claim_reason(rules.reason))
 
     premises = _without_settings(book, names) if claim.dead_end else STORED
@@ -76,6 +82,8 @@ def _judge(book: Rulebook, claim: Claim, until: float) -> Judgement:
     denial = not_all(formulas)
     fails = None if claim.dead_end else prover.solve(premises.plus(denial), until, show)
     example = on_wire(fails.values) if fails and fails.sat else None
+    if holds.unsat and fails and fails.unsat:
+        return base._replace(reason=NO_VALUE)
     if holds.unsat or fails is None:
         proof = minimise(prover, holds.core, until, formulas)
         return base._replace(verdict="never", rules=tuple(proof.ids), example=example)
