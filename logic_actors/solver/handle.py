@@ -12,7 +12,7 @@ from logic_actors.errors import Code, ToolError
 from logic_actors.solver import frames
 from logic_actors.solver.frames import Done, Order, Progress, Sync
 from logic_actors.solver.requests import Answer, Ask, Check, Judge, Logic, Request, Review, Trial
-from logic_actors.solver.undecided import STOPPED, TIMEOUT, undecided
+from logic_actors.solver.undecided import STOPPED, TIMEOUT, unchecked_write, undecided
 
 if TYPE_CHECKING:
     from logic_actors.solver.pool import SolverPool
@@ -82,8 +82,10 @@ class Solver:
 
     async def request(self, held: Held, request: Request, seconds: float, deadline: float) -> Answer:
         """`seconds` is for solving, once the model is loaded. Nothing waits past `deadline`."""
-        if isinstance(request, Trial) and self._worker is None and _empties(held, request):
-            return Answer()  # So a reset works even on a model that cannot be loaded.
+        # Items can be removed even from a model that cannot be loaded, since they may be why.
+        removal = self._worker is None and isinstance(request, Trial) and not any(request.changes.values())
+        if removal and isinstance(request, Trial) and held.all_logic().keys() <= request.changes.keys():
+            return Answer()
         outcome: Answer | ToolError | None = None
         try:
             with trio.move_on_at(deadline):
@@ -98,6 +100,8 @@ class Solver:
         if outcome is None:
             outcome = _busy() if isinstance(request, Trial) else undecided(request, TIMEOUT)
         if isinstance(outcome, ToolError):
+            if removal and outcome.code in (Code.TIMEOUT, Code.LIMIT):
+                return Answer({}, [unchecked_write("the stored rules did not load")])
             raise outcome
         return outcome
 
@@ -164,10 +168,6 @@ class Solver:
         if self._worker is not None:
             self._worker.close()
         self._worker, self._revision, self._changed = None, None, set()
-
-
-def _empties(held: Held, trial: Trial) -> bool:
-    return not any(trial.changes.values()) and held.all_logic().keys() <= trial.changes.keys()
 
 
 def _busy() -> ToolError:

@@ -1,5 +1,6 @@
 """Deadlines, kills and the pool, with real processes."""
 
+import json
 import os
 import signal
 from pathlib import Path
@@ -14,6 +15,9 @@ pytestmark = pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="fi
 
 # Z3 ignores both its timeout and an interrupt on this.
 UNSTOPPABLE = "(declare-const root Real) (assert (= (^ root 4001) 3.0))"
+# Z3 multiplies this out as soon as it is given it, before any timeout applies.
+SQUARES = "".join(f"(define-fun s{k + 1} () Int (* s{k} s{k}))" for k in range(40))
+ENDLESS = f"(define-fun s0 () Int 7) {SQUARES} (assert (= x s40))"
 
 
 def children(pid):
@@ -44,7 +48,7 @@ async def until(condition):
 
 async def test_what_was_decided_survives_a_solver_that_will_not_stop(agent):
     await agent.rules(r="x > 1")
-    result = await check(agent, set_rules={"hard": UNSTOPPABLE}, timeout_ms=300)
+    result = await check(agent, set_rules={"hard": ENDLESS}, timeout_ms=500)
     assert (result["baseline"]["status"], result["candidate"]["status"]) == ("sat", "unknown")
     assert agent.service.counters.kills == 1 and await status(agent, x=1) == "unsat"
 
@@ -57,12 +61,24 @@ async def test_a_stored_rule_that_hangs_z3_can_be_removed(tmp_path):
 
 
 async def test_a_text_that_does_not_load_in_time_is_refused(tmp_path):
-    squares = "".join(f"(define-fun s{k + 1} () Int (* s{k} s{k}))" for k in range(40))
-    text = f"(define-fun s0 () Int 7) {squares} (assert (= x s40))"
     async with open_agent(tmp_path, load_seconds=2) as agent:
         await agent.rules(r="x > 1")
-        assert (await agent.error("logic_set_rule", id="huge", rule=text, motivation=WHY))["code"] == "E_TIMEOUT"
+        assert (await agent.error("logic_set_rule", id="huge", rule=ENDLESS, motivation=WHY))["code"] == "E_TIMEOUT"
         assert await agent.ids() == ["r"] and await status(agent, x=2) == "sat"
+
+
+async def test_a_stored_rule_that_does_not_load_can_be_removed(tmp_path):
+    doubling = "".join(f"(define-fun f{k + 1} ((a Int)) Int (f{k} (f{k} a)))" for k in range(30))
+    text = f"(declare-const y Int) (define-fun f0 ((a Int)) Int (+ a 1)) {doubling} (assert (= y (f30 y)))"
+    rules = {
+        id: [{"id": id, "version": 1, "enabled": True, "lang": lang, "content": content}]
+        for id, lang, content in (("huge", "smt2", text), ("r", "pyexpr", "x > 1"))
+    }
+    (tmp_path / "test").mkdir()
+    (tmp_path / "test/session.json").write_text(json.dumps({"rules": rules}))  # As the original server wrote it.
+    async with open_agent(tmp_path, solver_bytes=300 << 20, load_seconds=2) as agent:
+        assert (await agent.warnings("logic_remove_rule", id="huge")).keys() == {"W_UNCHECKED"}
+        assert await agent.ids() == ["r"] and await status(agent, x=1) == "unsat"
 
 
 async def test_a_solver_past_its_memory_refuses_the_write_or_answers_unknown(tmp_path):
