@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tests.support.questions import HARD, expect, load
@@ -56,3 +58,10 @@ async def test_an_undecided_review_is_not_complete(tmp_path):
     async with open_agent(tmp_path, write_check_seconds=0.1) as agent:
         await agent.rules(hard=HARD)
         assert await agent.ok("logic_review", timeout_ms=200) == {"findings": [], "complete": False}
+
+
+async def test_one_finding_that_is_too_long_is_cut(agent):
+    await load(agent, {f"{k:0200}": f"x{k} < x{(k + 1) % 45}" for k in range(45)})
+    reply = await agent.call("logic_review")
+    assert reply["warnings"][0]["details"] == {"full_lengths": {"findings[0].ids": 45}}
+    assert len(json.dumps(reply)) < 8000

@@ -4,7 +4,7 @@ import pytest
 import z3
 
 from logic_actors.solver.requests import Export
-from tests.support.questions import ask, check, status
+from tests.support.questions import ask, check, expect, status
 from tests.support.service import WHY
 
 
@@ -22,6 +22,28 @@ async def test_a_recursive_definition_in_a_hypothesis_is_gone_afterwards(agent):
     for base in (0, 10):
         result = await check(agent, {"x": "?"}, {"sum": text.format(base)})
         assert result["candidate"]["model"] == {"x": 6 + base}
+
+
+async def test_a_call_that_never_returns_proves_nothing_and_taints_nothing(agent):
+    await agent.declare("(define-fun-rec spin ((n Int)) Int (ite (> n 0) (+ 1 (spin n)) 0))")
+    await agent.rules(positive="y > 0")
+    assert (await ask(agent, "spin(y) == 0"))["verdict"] == "unknown"
+    assert await status(agent) == "sat"
+    for kind in ("always", "never"):
+        assert (await expect(agent, "e", kind, "spin(y) == 5")).keys() == {"W_UNCHECKED"}
+        assert (await check(agent))["verdict"] == "unknown"
+    await agent.rules(caller="spin(y) == 0")
+    assert (await check(agent))["baseline"]["unsat_core"] == ["caller", "positive"]
+    assert (await check(agent, remove_rules=["caller"]))["candidate"]["status"] == "sat"
+
+
+async def test_review_finds_a_dead_condition_in_smtlib_text(agent):
+    await agent.declare("(declare-const x Int) (declare-const p Bool)")
+    await agent.rules(
+        low="x < 5", live="(assert (=> (> x 3) p))", dead="(assert (> x 0)) (assert (=> (> x 7) (not p)))"
+    )
+    [finding] = (await agent.ok("logic_review"))["findings"]
+    assert (finding["code"], finding["ids"]) == ("dead_condition", ["dead"]) and "(> x 7)" in finding["message"]
 
 
 async def test_a_text_that_z3_refuses_leaves_none_of_its_assertions(agent):

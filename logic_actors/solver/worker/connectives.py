@@ -1,6 +1,7 @@
 """Formulas that the solver makes out of the user's."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
 
 from logic_actors.language.formulas import Formula
 from logic_actors.language.sources import Key, Role
@@ -59,6 +60,11 @@ def raises(formula: Formula) -> Formula:
 
 def holds_or_raises(formula: Formula) -> Formula:
     return about([formula], Term("or", (negated(formula.defined or TRUE), holds(formula)), BOOL))
+
+
+def premise_of(formula: Formula, implication: Any) -> Formula:
+    """The left side of a Z3 implication that the formula asserts."""
+    return about([formula], Term(READY, (implication.arg(0),), BOOL))
 
 
 def equality(name: str, sort: str, value: Found) -> Term:

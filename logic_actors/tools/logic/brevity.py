@@ -44,6 +44,9 @@ def _cuttable(holder: Record, prefix: str, spared: Container[str]) -> Iterator[t
             continue
         if isinstance(value, list) or key in MAPS_OF_VALUES:
             yield prefix + key, holder, key
+            # Halving never drops the first entry, which may be too long by itself.
+            if isinstance(value, list) and value and isinstance(value[0], dict):
+                yield from _cuttable(value[0], f"{prefix}{key}[0].", spared)
         elif isinstance(value, dict):
             yield from _cuttable(value, f"{prefix}{key}.", spared)
 

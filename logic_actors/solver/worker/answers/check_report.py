@@ -158,7 +158,7 @@ class Report:
             ids = set(blame.ids if (blame := side.blame) else ())
             if other.outcome.unknown:
                 groups["unknown"] |= ids
-            elif side.conflict_on_both_sides:
+            elif side.conflict_on_both_sides or ids.isdisjoint(self._patched):
                 groups["still_failed"] |= ids
             else:
                 groups["still_failed"] |= ids.intersection(blame.ids if (blame := other.blame) else ())

@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 from typing import Any
 
+import z3
+
 from logic_actors.language import slips
 from logic_actors.language.formulas import Formula
 from logic_actors.language.sources import Key, Role
 from logic_actors.solver.requests import Answer, Expected, Review
 from logic_actors.solver.worker import phrases
 from logic_actors.solver.worker.conflicts import Conflict, minimise
-from logic_actors.solver.worker.connectives import not_all
+from logic_actors.solver.worker.connectives import not_all, premise_of
 from logic_actors.solver.worker.ledger import Ledger, Verdict
 from logic_actors.solver.worker.premises import STORED, Outcome, Premises, Reading
 from logic_actors.solver.worker.rulebook import STORED_ROLES, Rulebook
@@ -80,6 +82,7 @@ class Reviewer:
         premises = STORED
         while (outcome := self._solve(premises)).unsat:
             conflict = self._minimal(outcome)
+            self.complete &= conflict.minimal
             message = f"{phrases.clash(conflict)}. Change one: until then nothing else can be proved or reviewed."
             yield _finding("contradiction", conflict.ids, message)
             rules = [formula for formula in conflict.formulas if formula.key.role is Role.RULE]
@@ -103,13 +106,28 @@ class Reviewer:
 
     def _dead_conditions(self) -> Iterator[Finding]:
         for id in self._while_time_lasts(self._book.rule_ids()):
-            for text, condition in self._book.program.conditions(Key(Role.RULE, id)):
+            for text, condition in self._conditions(Key(Role.RULE, id)):
                 if (outcome := self._solve(STORED.plus(condition))).unsat:
                     conflict = self._minimal(outcome, condition)
                     why = f", because of {phrases.culprits(conflict)}" if conflict.formulas else ""
                     message = f"In rule {phrases.ids([id])}, the condition {quoted(text)} can never hold{why}."
                     yield _finding("dead_condition", [id], message)
                     break
+
+    def _conditions(self, key: Key) -> Iterator[tuple[str, Formula]]:
+        """Of a Python-style rule, every implication's. Of SMT-LIB text, those of the implications that it asserts."""
+        yield from self._book.program.conditions(key)
+        for formula in self._book.program.formulas(key):
+            waiting = [self._book.engine.asts.expression(formula)] if formula.script is not None else []
+            seen = set()
+            while waiting:
+                if (part := waiting.pop()).get_id() in seen:
+                    continue
+                seen.add(part.get_id())
+                if z3.is_and(part):
+                    waiting += reversed(part.children())
+                elif z3.is_implies(part):
+                    yield " ".join(part.arg(0).sexpr().split()), premise_of(formula, part)
 
     def _redundant_rules(self) -> Iterator[Finding]:
         for id in self._while_time_lasts(self._book.rule_ids()):

@@ -59,7 +59,8 @@ def answer(book: Rulebook, request: Trial) -> Answer:
         message = (
             f"The rules contradict each other: {phrases.clash(conflict)}. Nothing can be proved until one changes."
         )
-        warnings.insert(0, Notice("W_CONTRADICTION", message, {"unsat_core": conflict.ids}))
+        details = {"unsat_core": conflict.ids, **({} if conflict.minimal else {"core_minimal": False})}
+        warnings.insert(0, Notice("W_CONTRADICTION", message, details))
         leaning = leans_on(book, conflict, NO_PATCH, watchdog.deadline)
         return Answer({}, warnings + [notice for notice in leaning if notice.code == "W_MAY_RAISE"])
     reason = _standing_warnings(book, request, before, warnings)
