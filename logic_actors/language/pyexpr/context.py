@@ -133,10 +133,17 @@ def check_alike(left: Term, right: Term, node: Node, verb: str = "compared with"
     elif node.op in BITWISE_HINTS and BOOL in sorts:
         hint = BITWISE_HINTS[node.op]
     elif BOOL in sorts and STRING not in sorts:
-        hint = "Use the condition on its own, or count it as 0 or 1 with `int(...)`."
+        hint = not_a_number_hint(left if left.sort == BOOL else right)
     else:
         hint = _ONE_SORT
     raise clash(f"{noun(left)} is {verb} {noun(right)}", node, left, right, hint=hint)
+
+
+def not_a_number_hint(condition: Term) -> str:
+    hint = "Use the condition on its own, or count it as 0 or 1 with `int(...)`."
+    if condition.op != "var":
+        return hint
+    return f"{hint} If it is a number, write {quote(condition.args[0] + ' != 0')} wherever it stands as a condition."
 
 
 def clash(problem: str, node: Node, *terms: Term, hint: str = _ONE_SORT) -> Refusal:

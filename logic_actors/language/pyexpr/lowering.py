@@ -21,7 +21,7 @@ from logic_actors.language.errors import Refusal, quote, unsupported
 from logic_actors.language.meanings import Kind, Scope
 from logic_actors.language.pyexpr import aggregates, arithmetic
 from logic_actors.language.pyexpr.calls import BUILTINS, instead_of_function
-from logic_actors.language.pyexpr.context import Context, Rule, check_alike, clash, noun
+from logic_actors.language.pyexpr.context import Context, Rule, check_alike, clash, not_a_number_hint, noun
 from logic_actors.language.pyexpr.iteration import loop_variable
 from logic_actors.language.pyexpr.tree import Node
 from logic_actors.language.terms import BASIC_SORTS, BOOL, INT, REAL, STRING, Term
@@ -183,7 +183,7 @@ def _not_ordered(term: Term, node: Node) -> Refusal:
             f"`{node.op}` binds tighter than a comparison, and joins conditions: use `and`, `or`, or `**` for a power."
         )
     elif term.sort == BOOL:
-        hint = "Use the condition on its own, or count it as 0 or 1 with `int(...)`."
+        hint = not_a_number_hint(term)
     elif term.sort == STRING:
         hint = (
             "Compare strings with `==`, `in` or `startswith`, or give each a number with `{'low': 1}[level]`. "

@@ -88,6 +88,7 @@ DECLARATIONS = "(declare-const flag Bool) (declare-fun f (Int) Int) (declare-dat
         ("all(a for a in [p] for b in [§b])", PARSE, "Reorder the loops"),
         ("x in [1, §'a']", PARSE, "A name has one sort"),
         ("§'a' < s", PARSE, "Compare strings with"),
+        ("total and §total == 5", PARSE, "`total != 0`"),
         ("§flag > 0", PARSE, "`int(...)`"),
         ("p and §p + 1 > 1", PARSE, "declare it as `bool`"),
         ("s == §'abc", PARSE, "End it on the same line"),
