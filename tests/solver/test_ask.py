@@ -88,3 +88,11 @@ async def test_examples_are_exhausted_only_when_no_name_can_differ(agent):
     answer = await ask(agent, examples=9)
     assert sorted((each["A"], each["z"]) for each in answer["examples"]) == [(1, 1), (1, 2), (2, 1), (2, 2)]
     assert answer["exhausted"]
+
+
+@pytest.mark.parametrize("budget", [30_000, -30_000, 0, 3, -5])
+async def test_a_nonlinear_range_with_one_open_end(agent, budget):
+    await agent.rules(tries="2 <= tries <= 4", fits=f"tries * wait <= {budget}")
+    most = max(budget // tries for tries in (2, 3, 4))
+    ranges = (await ask(agent, ranges=["wait", "-wait"], timeout_ms=50_000))["ranges"]
+    assert ranges == {"wait": {"max": most}, "-wait": {"min": -most}}

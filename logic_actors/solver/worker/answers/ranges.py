@@ -114,7 +114,7 @@ class Ascent:
             low, step = max(higher, low + step), 4 * step * step
         high = low + step
         while high - low > (1 if self._whole else CLOSE):
-            middle = Fraction((low + high) // 2) if self._whole else (low + high) / 2
+            middle = Fraction(math.floor(_between(low, high))) if self._whole else _between(low, high)
             if self._reach(">=", middle) is None:
                 high = middle
             else:
@@ -174,6 +174,16 @@ class Ascent:
         premises = self._premises.plus(self._compared(op, value))
         outcome = self._prover.solve(premises, self._until, measure=self._quantity)
         return None if outcome.unsat else _measured(outcome)
+
+
+def _between(low: Fraction, high: Fraction) -> Fraction:
+    """Halves the number of digits first, since the search may have started from a value that has hundreds."""
+    if low < 0 < high:
+        return Fraction(0)
+    near, far = sorted((abs(low), abs(high)))
+    if far < 4 * (near + 1):
+        return (low + high) / 2
+    return Fraction(math.isqrt(math.floor((near + 1) * far)) * (1 if high > 0 else -1))
 
 
 def _measured(outcome: Outcome) -> Fraction:
