@@ -175,12 +175,6 @@ def read_checkpoint(db: Database, checkpoint_id: int) -> Checkpoint:
     raise unknown_checkpoint(checkpoint_id)
 
 
-def find_auto_record(db: Database, address: str) -> Checkpoint | None:
-    with db.reading():
-        found = select_checkpoints(db, "address = ? AND auto", (storable(address),))
-        return with_entries(db, found[0]) if found else None
-
-
 def list_checkpoints(db: Database, project: str, limit: int = -1) -> list[Checkpoint]:
     """Newest first, with their entries. Auto records are among them."""
     with db.reading():

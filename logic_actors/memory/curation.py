@@ -57,7 +57,6 @@ def remember(db: Database, project_id: int | None, kind: MemoryKind, text: str, 
     with db.writing():
         twins = _twins(db, project_id, kind, text)
         if twin := next((twin for twin in twins if twin.status != Status.REPLACED), None):
-            db.execute("UPDATE memories SET confirmations = confirmations + 1 WHERE id = ?", (twin.id,))
             if twin.disputes:
                 return Remembered(Outcome.QUEUED, twin, read_memory(db, twin.disputes))
             record(db, Change.REINFORCED, twin)

@@ -45,7 +45,6 @@ class Memory:
     visibility: Visibility
     agent: str
     time: float
-    confirmations: int
     disputes: int | None
     """While it is queued: the live memory that says otherwise."""
     replaced_by: int | None
@@ -118,7 +117,6 @@ def _memory(row: sqlite3.Row) -> Memory:
         Visibility(row["visibility"]),
         row["agent"],
         row["time"],
-        row["confirmations"],
         row["disputes"],
         row["replaced_by"],
         tuple(sorted(((int(id), text) for id, text in rivals), reverse=True)),

@@ -29,7 +29,6 @@ _MEMORIES = (
         visibility TEXT NOT NULL DEFAULT 'normal',  -- or pinned, or excluded
         agent TEXT NOT NULL,
         time REAL NOT NULL,
-        confirmations INTEGER NOT NULL DEFAULT 0,
         disputes INTEGER,  -- while queued: the live memory that says otherwise
         replaced_by INTEGER
     )""",
