@@ -21,7 +21,7 @@ WORDS = ("the", "test", "passed", "in", "0.42s", "src/stock/count.py:17", "warni
 def write_transcript(path: Path, turns: int) -> None:
     """Claude Code's format. Each turn is a shell command whose output has 10 to 400 words."""
     chance = random.Random(1)
-    heading = {"sessionId": "benchmark", "cwd": "/work/depot", "timestamp": "2026-02-03T09:00:00.000Z"}
+    heading = {"sessionId": "benchmark", "cwd": "/code/depot", "timestamp": "2026-02-03T09:00:00.000Z"}
     with path.open("w") as file:
         for turn in range(turns):
             output = " ".join(chance.choices(WORDS, k=chance.randint(10, 400)))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 
 class Transcript:
-    def __init__(self, id="0a1b2c3d-1111", folder="/work/depot", time="2026-02-03T09:00:00.000Z"):
+    def __init__(self, id="0a1b2c3d-1111", folder="/code/depot", time="2026-02-03T09:00:00.000Z"):
         self.id, self.folder, self.time = id, folder, time
         self.records = []
 

@@ -26,12 +26,12 @@ def test_a_call_and_its_result_are_one_turn(harness):
     assert [(turn.role, turn.action, turn.input, turn.status, turn.text) for turn in turns] == [
         ("user", "other", "", "unknown", "Fix the stock count"),
         ("tool", "command", "pytest tests/test_old.py", "error", "1 failed"),
-        ("tool", "edit", "/work/depot/stock.py", "ok", "Done"),
+        ("tool", "edit", "/code/depot/stock.py", "ok", "Done"),
         ("tool", "command", "pytest tests/test_stock.py", "ok", "3 passed"),
         ("assistant", "other", "", "unknown", "Fixed."),
     ]
     heading = stream.reader.heading
-    assert (heading.id, heading.folder, heading.ended) == ("0a1b2c3d-1111", "/work/depot", 1770109200)
+    assert (heading.id, heading.folder, heading.ended) == ("0a1b2c3d-1111", "/code/depot", 1770109200)
 
 
 @both

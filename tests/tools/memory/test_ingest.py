@@ -40,7 +40,7 @@ async def test_a_transcript_is_found_by_the_start_of_its_id(agent, load):
     assert (await agent.error("ingest_harvest", session="sessions/depot/abc-1"))["code"] == "E_UNKNOWN_ID"
     text = (await agent.ok("ingest_harvest", session="abc-1"))["text"]
     assert "turn 2 | tool | Bash | error | pytest tests/test_old.py → 1 failed" in text.splitlines()
-    assert "- /work/depot/stock.py" in text.splitlines()
+    assert "- /code/depot/stock.py" in text.splitlines()
 
 
 async def test_a_turn_cannot_forge_another(agent, load):

@@ -18,8 +18,8 @@ def person(tmp_path):
 
 def test_the_usual_folders_are_read(person):
     assert "No transcript in" in person.ok(*IMPORT)
-    ClaudeCode("one").fixed_the_stock().save(person.home / ".claude/projects/-work-depot/one.jsonl")
-    file = Codex("two", "/work/mill").user("Grind").save(person.home / ".codex/sessions/2026/02/03/rollout.jsonl")
+    ClaudeCode("one").fixed_the_stock().save(person.home / ".claude/projects/-code-depot/one.jsonl")
+    file = Codex("two", "/code/mill").user("Grind").save(person.home / ".codex/sessions/2026/02/03/rollout.jsonl")
     file.write_text(file.read_text() + "{broken\n")
     (person.home / ".claude/projects/other.jsonl").write_text('{"type": "summary"}\n')
 
