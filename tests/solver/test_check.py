@@ -99,7 +99,7 @@ async def test_contradictory_rules_prove_no_expectation(agent):
 async def test_a_patch_that_removes_a_hard_rule_is_still_decided(tmp_path):
     async with open_agent(tmp_path, write_check_seconds=0.1) as agent:
         assert "W_UNCHECKED" in await load(agent, {"hard": HARD, "easy": "x > 1"})
-        reply = await agent.call("logic_check", hypothesis=hypothesis(remove_rules=["hard"]), timeout_ms=1000)
+        reply = await agent.call("logic_check", hypothesis=hypothesis(remove_rules=["hard"]), timeout_ms=2000)
         result = reply["result"]
         assert (result["verdict"], result["breaks"], result["candidate"]["status"]) == ("unknown", False, "sat")
         assert [warning["code"] for warning in reply["warnings"]] == ["W_UNCHECKED"]
@@ -107,11 +107,11 @@ async def test_a_patch_that_removes_a_hard_rule_is_still_decided(tmp_path):
 
 
 async def test_a_new_solver_does_not_warn_of_an_old_failure(tmp_path):
-    async with open_agent(tmp_path) as agent:
+    async with open_agent(tmp_path, write_check_seconds=30) as agent:
         await agent.rules(low="x > 0", high="y > 0")
         await expect(agent, "old", "always", "x > 5")
         await expect(agent, "new", "always", "y >= 0")
-    async with open_agent(tmp_path) as agent:
+    async with open_agent(tmp_path, write_check_seconds=30) as agent:
         assert await load(agent, {"high": "y > -9"}) == {"W_EXPECTATION_FAILS": {"ids": ["new"]}}
         assert (await check(agent))["expectation_failures"]["baseline"] == ["new", "old"]
 

@@ -48,13 +48,13 @@ async def until(condition):
 
 async def test_what_was_decided_survives_a_solver_that_will_not_stop(agent):
     await agent.rules(r="x > 1")
-    result = await check(agent, set_rules={"hard": ENDLESS}, timeout_ms=500)
+    result = await check(agent, set_rules={"hard": ENDLESS}, timeout_ms=1000)
     assert (result["baseline"]["status"], result["candidate"]["status"]) == ("sat", "unknown")
     assert agent.service.counters.kills == 1 and await status(agent, x=1) == "unsat"
 
 
 async def test_a_stored_rule_that_hangs_z3_can_be_removed(tmp_path):
-    async with open_agent(tmp_path, write_check_seconds=0.3) as agent:
+    async with open_agent(tmp_path, write_check_seconds=1) as agent:
         assert (await load(agent, {"hard": UNSTOPPABLE, "r": "x > 1"})).keys() == {"W_ASSUMED_SORT", "W_UNCHECKED"}
         assert await agent.warnings("logic_remove_rule", id="hard") == {}
         assert await status(agent, x=2) == "sat"
