@@ -3,7 +3,6 @@
 import secrets
 import shlex
 import socket
-import sys
 from dataclasses import replace
 
 import trio
@@ -14,6 +13,7 @@ from logic_actors.caller import Caller
 from transport.access import FULL_ACCESS, Grant, Headers, Policy, Refused
 from transport.http import listener
 from transport.http.gate import Gate
+from transport.lifecycle import announce
 from transport.protocol.conversation import Conversation
 
 PATH = "/mcp"
@@ -39,11 +39,9 @@ async def serve_bridge(
         visitor = replace(caller, conversation=f"connection-{secrets.token_hex(6)}")
         await _converse(service, visitor, stopping, receive, send)
 
-    print(
+    announce(
         f"Bridge at ws://{listener.authority(listening)}{PATH} for {origin}. It needs the token that "
-        f"`logic-actors token --store {shlex.quote(str(service.store))}` prints.",
-        file=sys.stderr,
-        flush=True,
+        f"`logic-actors token --store {shlex.quote(str(service.store))}` prints."
     )
     gate = Gate(admit, on_request, on_websocket, service.limits, stopping)
     await listener.serve(gate, listening, service.limits, stopping)

@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import io
 import logging
 import os
 import resource
@@ -28,6 +29,8 @@ Serve = Callable[[Service, trio.Event], Awaitable[None]]
 
 def run_server(store: Path, limits: Limits, serve: Serve, log_level: str = "warning") -> None:
     """Runs `serve(service, stopping)`. When `stopping` is set, it takes no more work, answers what it has, and ends."""
+    # Unbuffered: text that a full disk refused would be tried again at exit, and make the exit code 120.
+    sys.stderr = io.TextIOWrapper(io.FileIO(2, "w", closefd=False), errors="backslashreplace", write_through=True)
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
     for package in ("logic_actors", "transport", "hypercorn"):
         logging.getLogger(package).setLevel(log_level.upper())
@@ -39,6 +42,12 @@ def run_server(store: Path, limits: Limits, serve: Serve, log_level: str = "warn
     # Beside a thread that loads a large session, the event loop waits this long after each of its system calls.
     sys.setswitchinterval(0.0005)
     trio.run(_run, store, limits, serve)
+
+
+def announce(text: str) -> None:
+    """Tells the operator where the server is. Stderr may be a file on a full disk, and reads must go on."""
+    with contextlib.suppress(OSError):
+        sys.stderr.write(text + "\n")
 
 
 async def _run(store: Path, limits: Limits, serve: Serve) -> None:

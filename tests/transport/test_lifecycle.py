@@ -4,12 +4,14 @@ import json
 import resource
 import signal
 import socket
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 
-from tests.support.server import HARD, ROOT, Server, cli, wait_for
+from tests.support.server import COMMAND, HARD, ROOT, Server, cli, environment, wait_for
 
 
 def test_a_port_in_use_is_one_message(server, tmp_path):
@@ -45,6 +47,27 @@ def test_sigterm_answers_what_is_in_flight_whatever_else_holds_on(launch):
     assert "last" in json.loads((writer.folder / "session.json").read_text())["rules"]
     output = server.output.read_text()
     assert "Traceback" not in output and "Stopping took" not in output
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_a_server_whose_stderr_is_on_a_full_disk_serves_and_stops_cleanly(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        address = probe.getsockname()
+
+    def is_healthy():
+        assert process.poll() is None
+        with suppress(ConnectionError), socket.create_connection(address) as connection:
+            connection.sendall(b"GET /healthz HTTP/1.0\r\n\r\n")
+            return b" 200" in connection.recv(100)
+
+    with open("/dev/full", "wb") as full:
+        command = [COMMAND, "serve", "--port", str(address[1])]
+        process = subprocess.Popen(command, env=environment(tmp_path / "store"), stderr=full)
+    try:
+        wait_for(is_healthy)
+    finally:
+        process.terminate()
+        assert process.wait(30) == 0
 
 
 def test_the_original_launch_script_serves_a_store_in_the_current_folder(tmp_path):

@@ -1,7 +1,6 @@
 """`logic-actors serve`: which route gets which request."""
 
 import socket
-import sys
 
 import trio
 from starlette.requests import Request
@@ -18,6 +17,7 @@ from transport.http.gate import Gate
 from transport.http.metrics import Metrics
 from transport.http.sessions import PREFIX, open_session_route
 from transport.identity import NAME, version
+from transport.lifecycle import announce
 from transport.sidecars import SidecarHub
 
 HEALTH = "/healthz"
@@ -51,13 +51,11 @@ async def serve_http(
     with service.watch(metrics.count):
         async with open_session_route(service, tools) as sessions:
             base = f"http://{listener.authority(listening)}"
-            print(
+            announce(
                 f"{NAME} {version()}\n"
                 f"  MCP      {base}/sessions/<id>/\n"
                 f"  Console  {base}/supervisor\n"
-                f"  Store    {service.store}",
-                file=sys.stderr,
-                flush=True,
+                f"  Store    {service.store}"
             )
             gate = Gate(admit, on_request, router, service.limits, stopping)
             await listener.serve(gate, listening, service.limits, stopping)
