@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 import trio
 
+from driver import children
 from tests.support.questions import HARD, check, load, status
 from tests.support.service import WHY, Agent, open_agent
 
@@ -18,18 +19,6 @@ UNSTOPPABLE = "(declare-const root Real) (assert (= (^ root 4001) 3.0))"
 # Z3 multiplies this out as soon as it is given it, before any timeout applies.
 SQUARES = "".join(f"(define-fun s{k + 1} () Int (* s{k} s{k}))" for k in range(40))
 ENDLESS = f"(define-fun s0 () Int 7) {SQUARES} (assert (= x s40))"
-
-
-def children(pid):
-    found = []
-    for stat in Path("/proc").glob("[0-9]*/stat"):
-        try:
-            state, parent = stat.read_text().rpartition(")")[2].split()[:2]
-        except OSError:
-            continue
-        if int(parent) == pid and state != "Z":
-            found.append(int(stat.parent.name))
-    return found
 
 
 def fork_servers():
