@@ -180,7 +180,8 @@ def test_fuzzed_files_give_the_whole_model_or_a_refusal(tmp_path, seed, rounds, 
         try:
             found = Writer(tmp_path).rules()
         except ToolError as refusal:
-            assert refusal.code is Code.STORE and writer.journal in victims
+            # A flipped bit can make the snapshot's format a newer one, which must not be repaired.
+            assert refusal.code is Code.STORE and (writer.journal in victims or "format" in refusal.details)
             outcomes.add("refused")
         else:
             # A cut exactly between two lines leaves no trace, if the snapshot is too ruined to give its revision.
