@@ -108,7 +108,7 @@ def crowd() -> None:
     for count, solvers in ((1, 64), (16, 64), (200, 64), (200, 200)):
         with scratch_server(LOGIC_LIMIT_LIVE_SOLVERS=str(solvers)) as server:
             result = throughput([Loaded(server, 100, seed=seed) for seed in range(count)], seconds=10)
-            label = f"What-ifs a second, {count} sessions, {min(count, solvers)} live solvers"
+            label = f"What-ifs a second, sessions: {count}, live solvers: {min(count, solvers)}"
             show(label, result.calls_per_second, f"(99th percentile {result.p99_ms:.1f} ms)")
 
 

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from logic_actors.errors import ToolError
+from logic_actors.language.terms import Value
 from logic_actors.solver.requests import Answer, Logic, Request
 
 HEADER = struct.Struct("!I")
@@ -24,6 +25,8 @@ class Sync(NamedTuple):
     """None for a new solver."""
     changes: Mapping[str, Logic | None]
     sorts: Mapping[str, str]
+    guesses: Mapping[str, Value] = {}
+    """For a new solver, the last one's witness. A rule that holds on these values needs no solving."""
 
 
 class Order(NamedTuple):
@@ -47,6 +50,8 @@ class Progress(NamedTuple):
 class Done(NamedTuple):
     outcome: Answer | ToolError
     dying: bool = False
+    moved: Mapping[str, Value | None] = {}
+    """How the witness changed since the last answer."""
 
 
 def encode(message: Order | Progress | Done) -> bytes:

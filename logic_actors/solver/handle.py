@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Protocol
 import trio
 
 from logic_actors.errors import Code, ToolError
+from logic_actors.language.terms import Value
 from logic_actors.solver import frames
 from logic_actors.solver.frames import Done, Order, Progress, Sync
 from logic_actors.solver.requests import Answer, Ask, Check, Judge, Logic, Request, Review, Trial
@@ -71,6 +72,8 @@ class Solver:
         self._worker: Worker | None = None
         self._revision: int | None = None
         self._changed: set[str] = set()
+        self._witness: dict[str, Value] = {}
+        """Outlives the process, so that rebuilding an evicted solver costs little more than parsing."""
 
     def changed(self, ids: Iterable[str]) -> None:
         if self._worker is not None:
@@ -129,6 +132,7 @@ class Solver:
                 # A reset means that the process ended with our request still unread.
                 sent, reason = sent and not isinstance(error, ConnectionResetError), STOPPED
             else:
+                self._note(message.moved)
                 if message.dying:
                     self._pool.kills += 1
                     self._discard_worker()
@@ -146,7 +150,17 @@ class Solver:
         if since == held.revision and not changed:
             return None
         self._revision, self._changed = held.revision, set()
-        return Sync(since, held.all_logic() if since is None else {id: held.logic(id) for id in changed}, held.sorts)
+        if since is not None:
+            return Sync(since, {id: held.logic(id) for id in changed}, held.sorts)
+        guesses, self._witness = self._witness, {}
+        return Sync(None, held.all_logic(), held.sorts, guesses)
+
+    def _note(self, moved: Mapping[str, Value | None]) -> None:
+        for name, value in moved.items():
+            if value is None:
+                self._witness.pop(name, None)
+            else:
+                self._witness[name] = value
 
     def _not_loaded(self, request: Request, reason: str) -> Answer | ToolError:
         limits = self._pool.limits

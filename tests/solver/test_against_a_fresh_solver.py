@@ -4,12 +4,13 @@ The models are large and connected enough that questions are answered with pins,
 """
 
 import random
+from dataclasses import replace
 
 import pytest
 import z3
 
 from tests.support.questions import check, expect, load
-from tests.support.service import WHY
+from tests.support.service import WHY, Agent
 
 NAMES = 120
 
@@ -47,6 +48,11 @@ class Chain:
         return solver.check() == z3.sat
 
 
+@pytest.fixture
+def limits(limits):
+    return replace(limits, live_solvers=1)
+
+
 @pytest.mark.parametrize("sort", ["int", "float"])
 async def test_answers_agree_while_a_connected_model_is_edited(agent, seed, rounds, sort):
     chain = Chain(seed, z3.IntSort() if sort == "int" else z3.RealSort())
@@ -68,6 +74,8 @@ async def test_answers_agree_while_a_connected_model_is_edited(agent, seed, roun
         if not dry_run:
             rules |= edits
 
+        if rng.random() < 0.2:
+            await Agent(agent.service, "takes-the-only-solver").ok("logic_check")
         facts, added, removed = chain.facts(), {"new": chain.rule(numbers[2], -6)}, [f"r{numbers[3]}"]
         patched = {id: rule for id, rule in (rules | added).items() if id not in removed}
         result = await check(agent, facts, added, removed, detail_level="more", model_scope="all")

@@ -127,3 +127,14 @@ async def test_live_solvers_are_capped_and_idle_ones_go(tmp_path):
         await until(lambda: not solvers())
         assert first.service.counters.live_solvers == 0
     assert not fork_servers()
+
+
+async def test_an_evicted_solvers_solution_is_only_a_guess(tmp_path):
+    async with open_agent(tmp_path, live_solvers=1) as agent, open_agent(tmp_path) as elsewhere:
+        await agent.rules(half="2 * x == 1.0", word="y == 'a'", fine="z == 4")
+        assert await status(agent) == "sat"
+        assert await status(Agent(agent.service, "takes-the-only-solver")) == "sat"
+        await load(elsewhere, {"half": "2 * x == 1", "word": "y == 5"})
+        assert (await check(agent))["baseline"]["unsat_core"] == ["half"]
+        await agent.ok("logic_remove_rule", id="half")
+        assert (await check(agent, model_scope="all"))["baseline"]["model"] == {"y": 5, "z": 4}

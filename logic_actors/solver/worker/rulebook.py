@@ -3,13 +3,14 @@
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from fractions import Fraction
 
 from logic_actors.errors import Code, ToolError
 from logic_actors.language.errors import CompileError, Place, describe
 from logic_actors.language.formulas import Formula
 from logic_actors.language.program import Edit, Program
 from logic_actors.language.sources import Facts, Key, Role, Sorts, Source, Text
-from logic_actors.language.terms import INT, REAL
+from logic_actors.language.terms import BOOL, INT, REAL, STRING
 from logic_actors.limits import Limits
 from logic_actors.solver.frames import Sync
 from logic_actors.solver.requests import Expected, Logic, Statement, Trial
@@ -22,6 +23,7 @@ from logic_actors.solver.worker.witness import Witness
 
 ASSERTED = (Role.BUNDLE, Role.RULE)
 STORED_ROLES = (*ASSERTED, Role.EXPECTATION, Role.EXPECTATION_FACTS)
+TYPES: dict[str | None, tuple[type, ...]] = {BOOL: (bool,), INT: (int,), REAL: (int, Fraction), STRING: (str,)}
 INHERITED = Key(Role.SORTS, "inherited")
 
 
@@ -82,6 +84,15 @@ class Rulebook:
         if sync is not None:
             waiting = {id: item for id, (item, _) in self.uncompilable.items()}
             self._load({**waiting, **sync.changes}, sync.sorts)
+            mentions, sort_of = self.graph.mentions, self.program.sort_of
+            if sync.guesses:
+                self.witness.guess(
+                    {
+                        name: value
+                        for name, value in sync.guesses.items()
+                        if name in mentions and type(value) in TYPES.get(sort_of(name), ())
+                    }
+                )
 
     def try_write(self, trial: Trial) -> Write:
         sorts = self._sorts if trial.sorts is None else trial.sorts

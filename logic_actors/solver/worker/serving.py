@@ -40,7 +40,7 @@ def serve(connection: socket.socket, engine: Engine, limits: Limits) -> None:
             buffer += data
         assert isinstance(order, Order)
         done = carry_out(book, order)
-        engine.watchdog.finish(done)
+        engine.watchdog.finish(Done(done.outcome, done.dying, book.witness.report()))
         if done.dying:
             return
         # After the reply, so that no one waits for it.

@@ -1,6 +1,6 @@
 """One solution of the stored rules, kept up to date as they change."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from logic_actors.language.formulas import Formula
@@ -26,6 +26,7 @@ class Witness:
         self.conflicts: list[Collection[Formula]] = []
         """Sets of stored formulas that are known not to hold together."""
         self._on_move = on_move
+        self._unreported: dict[str, Value | None] = {}
         self._saved: Saved | None = None
 
     def move(self, name: str, value: Value | None) -> None:
@@ -37,7 +38,20 @@ class Witness:
         else:
             self.values[name] = value
         if value is None or value != old:
+            self._unreported[name] = value
             self._on_move((name,))
+
+    def report(self) -> dict[str, Value | None]:
+        """The moves since the last report."""
+        moved, self._unreported = self._unreported, {}
+        return moved
+
+    def guess(self, values: Mapping[str, Value]) -> None:
+        """Starts from these values, while no formula that has a name is settled. They must have their names' sorts."""
+        for name, value in values.items():
+            self.move(name, value)
+        formulas, self.unsettled = self.unsettled, {}
+        self.replace((), formulas)
 
     def replace(self, removed: Collection[Formula], added: Iterable[Formula]) -> None:
         for formula in removed:
