@@ -96,3 +96,8 @@ async def test_a_nonlinear_range_with_one_open_end(agent, budget):
     most = max(budget // tries for tries in (2, 3, 4))
     ranges = (await ask(agent, ranges=["wait", "-wait"], timeout_ms=50_000))["ranges"]
     assert ranges == {"wait": {"max": most}, "-wait": {"min": -most}}
+
+
+async def test_examples_are_rounded_where_the_rules_allow(agent):
+    await agent.rules(between="1 / 70001 <= slack <= 7001 / 70001", exact="70001 * share == 1.0")
+    assert (await ask(agent, model_symbols=["slack", "share"]))["example"] == {"share": "1/70001", "slack": "0.1"}

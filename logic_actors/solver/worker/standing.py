@@ -12,6 +12,7 @@ from logic_actors.solver.undecided import NO_VALUE, TIMEOUT
 from logic_actors.solver.worker.conflicts import bounds
 from logic_actors.solver.worker.connectives import not_all, raises
 from logic_actors.solver.worker.engine import Status
+from logic_actors.solver.worker.examples import find_example
 from logic_actors.solver.worker.graph import links
 from logic_actors.solver.worker.hypothesis import NO_PATCH, Patch
 from logic_actors.solver.worker.ledger import Ledger, Verdict
@@ -35,7 +36,7 @@ class Inquiry:
 
     def solve(self, premises: Premises, example_of: Sequence[Formula] = ()) -> Outcome:
         show = self._prover.neighbours(example_of, premises) if example_of else ()
-        outcome = self._prover.solve(premises, self._until, show)
+        outcome = find_example(self._prover, premises, self._until, show)
         self._footprint.update(show, outcome.footprint)
         return outcome
 

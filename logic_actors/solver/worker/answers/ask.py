@@ -14,6 +14,7 @@ from logic_actors.solver.worker.answers.forced import find_forced
 from logic_actors.solver.worker.answers.ranges import find_range
 from logic_actors.solver.worker.conflicts import Conflict, minimise
 from logic_actors.solver.worker.connectives import differs, not_all
+from logic_actors.solver.worker.examples import find_example
 from logic_actors.solver.worker.hypothesis import Supposed, selected_names, suppose
 from logic_actors.solver.worker.leaning import leans_on
 from logic_actors.solver.worker.models import Found, on_wire
@@ -76,8 +77,8 @@ class Asking:
             [*claim, *self._supposed.facts], premises
         )
         has_claim = self._request.claim is not None
-        given = prover.solve(
-            premises, self._watchdog.part_of(until, 0.4 if has_claim else 1), () if has_claim else show
+        given = find_example(
+            prover, premises, self._watchdog.part_of(until, 0.4 if has_claim else 1), () if has_claim else show
         )
         if given.unsat:
             conflict = self._prove("contradictory", given, until)
@@ -91,12 +92,12 @@ class Asking:
                 self._show("example", given)
             return given.sat
 
-        holds = prover.solve(premises.plus(*claim), self._watchdog.part_of(until, 0.5), show)
+        holds = find_example(prover, premises.plus(*claim), self._watchdog.part_of(until, 0.5), show)
         self._show("example", holds)
         if holds.unsat and given.sat:
             self._explain("never", self._prove("never", holds, until, claim))
         denial = not_all(claim)
-        fails = prover.solve(premises.plus(denial), until, show)
+        fails = find_example(prover, premises.plus(denial), until, show)
         self._show("counterexample", fails)
         if holds.sat and fails.sat:
             sample = phrases.for_example(self._result.get("counterexample"))
@@ -142,7 +143,7 @@ class Asking:
             while True:
                 for values in found[len(unlike) :]:
                     unlike.append(differs({name: values[name] for name in varied}, prover.sort_of, shared))
-                if not (outcome := prover.solve(premises.plus(*unlike), self._watchdog.deadline, names)).sat:
+                if not (outcome := find_example(prover, premises.plus(*unlike), self._watchdog.deadline, names)).sat:
                     break
                 example = on_wire(outcome.values)
                 # Elements of a declared sort have no names that could be ruled out, so one can come back.

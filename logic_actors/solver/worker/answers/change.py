@@ -7,6 +7,7 @@ from logic_actors.language.formulas import Formula
 from logic_actors.solver.requests import Hypothesis, Statement
 from logic_actors.solver.worker.connectives import not_all
 from logic_actors.solver.worker.engine import Status
+from logic_actors.solver.worker.examples import find_example
 from logic_actors.solver.worker.hypothesis import Supposed
 from logic_actors.solver.worker.models import on_wire
 from logic_actors.solver.worker.premises import Outcome, Premises
@@ -29,7 +30,9 @@ def compare(book: Rulebook, supposed: Supposed, until: float) -> dict[str, Any]:
     outcomes = dict.fromkeys(questions, Outcome(Status.UNKNOWN))
     for key, share in in_turn(questions, until):
         side, lost = questions[key]
-        outcomes[key] = book.prover.solve(side.plus(not_all(lost)), share, show) if lost else Outcome(Status.UNSAT)
+        outcomes[key] = (
+            find_example(book.prover, side.plus(not_all(lost)), share, show) if lost else Outcome(Status.UNSAT)
+        )
     forbidden, allowed = outcomes.values()
     relation = "unknown" if forbidden.unknown or allowed.unknown else RELATIONS[forbidden.sat, allowed.sat]
     return {"relation": relation} | {key: on_wire(found.values) for key, found in outcomes.items() if found.sat}

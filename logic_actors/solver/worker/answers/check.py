@@ -11,6 +11,7 @@ from logic_actors.solver.worker.answers.change import compare, influence_details
 from logic_actors.solver.worker.answers.check_report import COMPACT, FULL, MORE, Report, Side
 from logic_actors.solver.worker.conflicts import FACT_ROLES, Conflict, Undecided, bounds, minimise, repair
 from logic_actors.solver.worker.engine import Status
+from logic_actors.solver.worker.examples import find_example
 from logic_actors.solver.worker.hypothesis import NO_PATCH, Patch, Supposed, patch_texts, selected_names, suppose
 from logic_actors.solver.worker.leaning import leans_on
 from logic_actors.solver.worker.ledger import Verdict
@@ -56,7 +57,7 @@ def _decide_sides(book: Rulebook, request: Check, supposed: Supposed, report: Re
 
     def decide(side: Side, premises: Premises, share: float) -> None:
         started = time.monotonic()
-        side.outcome = book.prover.solve(premises, watchdog.share(share), show)
+        side.outcome = find_example(book.prover, premises, watchdog.share(share), show)
         side.seconds += time.monotonic() - started
 
     if not supposed.patch:

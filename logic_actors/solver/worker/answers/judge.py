@@ -12,6 +12,7 @@ from logic_actors.solver.undecided import NO_VALUE, TIMEOUT, claim_reason
 from logic_actors.solver.worker.conflicts import bounds, minimise
 from logic_actors.solver.worker.connectives import names_in, not_all
 from logic_actors.solver.worker.engine import Status
+from logic_actors.solver.worker.examples import find_example
 from logic_actors.solver.worker.models import on_wire
 from logic_actors.solver.worker.premises import STORED, Premises
 from logic_actors.solver.worker.rulebook import Rulebook
@@ -74,13 +75,13 @@ def _judge(book: Rulebook, claim: Claim, until: float) -> Judgement:
 
     premises = _without_settings(book, names) if claim.dead_end else STORED
     show = prover.neighbours(formulas, premises)
-    holds = prover.solve(premises.plus(*formulas), until, show if claim.dead_end else ())
+    holds = find_example(prover, premises.plus(*formulas), until, show if claim.dead_end else ())
     if claim.dead_end and holds.sat:
         return base._replace(verdict="sometimes", example=on_wire(holds.values))
     if holds.unknown:
         return base._replace(reason=claim_reason(holds.reason))
     denial = not_all(formulas)
-    fails = None if claim.dead_end else prover.solve(premises.plus(denial), until, show)
+    fails = None if claim.dead_end else find_example(prover, premises.plus(denial), until, show)
     example = on_wire(fails.values) if fails and fails.sat else None
     if holds.unsat and fails and fails.unsat:
         return base._replace(reason=NO_VALUE)
