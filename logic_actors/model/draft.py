@@ -15,6 +15,10 @@ MAX_ID_CHARACTERS = 200
 _MOST_BODIES_A_WRITE = 8
 
 
+def is_id(text: str) -> bool:
+    return 0 < len(text) <= MAX_ID_CHARACTERS and text.isprintable()
+
+
 class Draft:
     def __init__(self, model: Model, limits: Limits, now: float) -> None:
         self.model = model
@@ -109,7 +113,7 @@ class Draft:
         if not live and past and past.type in LOGICAL_KINDS and past.type is not kind:
             message = f"The id {id!r} stays reserved for a removed {past.type.noun} until a reset. Choose another."
             raise ToolError(Code.INVALID_REQUEST, message, {"id": id, "owner": past.type.value})
-        if not past and not (0 < len(id) <= MAX_ID_CHARACTERS and id.isprintable()):
+        if not past and not is_id(id):
             message = f"{quoted(id, 60)} cannot be an id. Use 1 to {MAX_ID_CHARACTERS} printable characters."
             raise ToolError(Code.INVALID_REQUEST, message)
 

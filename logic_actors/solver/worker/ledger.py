@@ -50,6 +50,10 @@ class Ledger:
         if verdict.status != "pass":
             (self.failing if verdict.status == "fail" else self.undecided).add(id)
 
+    def failures(self) -> dict[str, Verdict]:
+        """Those that are up to date, by id."""
+        return {id: self.verdicts[id] for id in sorted(self.failing.difference(self.stale))}
+
     def readers(self, marks: Iterable[Hashable]) -> set[str]:
         if not self._readers:
             return set()

@@ -8,6 +8,7 @@ from logic_actors.errors import Code, ToolError
 from logic_actors.language.detect import rule_lang
 from logic_actors.language.sources import Text
 from logic_actors.limits import Limits
+from logic_actors.model.draft import MAX_ID_CHARACTERS, is_id
 from logic_actors.model.items import Kind, joined
 from logic_actors.model.model import Model
 from logic_actors.solver.requests import Hypothesis
@@ -68,8 +69,8 @@ def solver_seconds(timeout_ms: int | None, limits: Limits) -> float:
 
 
 def _check_id(id: str) -> str:
-    if not (0 < len(id) <= 200 and id.isprintable()):
-        raise _refusal(id, "is not 1 to 200 printable characters")
+    if not is_id(id):
+        raise _refusal(id, f"is not 1 to {MAX_ID_CHARACTERS} printable characters")
     return id
 
 

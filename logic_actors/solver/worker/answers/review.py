@@ -90,7 +90,7 @@ class Reviewer:
 
     def _failures(self, ledger: Ledger) -> list[tuple[str, Verdict]]:
         self.complete &= not ledger.stale and not ledger.undecided
-        return [(id, ledger.verdicts[id]) for id in sorted(ledger.failing.difference(ledger.stale))]
+        return list(ledger.failures().items())
 
     def _failing_expectations(self) -> Iterator[Finding]:
         refresh_expectations(self._book, self._watchdog.share(0.6))

@@ -1,6 +1,5 @@
 """A write, tried before it is stored: refused if it cannot load, and otherwise given its warnings."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from logic_actors.errors import Notice
@@ -28,7 +27,7 @@ class Before:
 
     @classmethod
     def of(cls, ledger: Ledger) -> "Before":
-        return cls(frozenset(ledger.failing.difference(ledger.stale)), frozenset(ledger.stale))
+        return cls(frozenset(ledger.failures()), frozenset(ledger.stale))
 
 
 def answer(book: Rulebook, request: Trial) -> Answer:
@@ -82,9 +81,7 @@ def _standing_warnings(book: Rulebook, request: Trial, before: list[Before], war
     except TimeoutError:
         circular, reason = [], reason or TIMEOUT
 
-    failing = [
-        {id: ledger.verdicts[id] for id in sorted(ledger.failing.difference(ledger.stale))} for ledger in ledgers
-    ]
+    failing = [ledger.failures() for ledger in ledgers]
     if any(
         was.unjudged.intersection(now).difference(request.changes) for was, now in zip(before, failing, strict=True)
     ):
@@ -106,9 +103,8 @@ def _judge_former_rules(book: Rulebook, before: list[Before]) -> list[Before]:
     deadline = book.engine.watchdog.deadline
     if not book.prover.solve(STORED, deadline).sat:
         return before
-    refreshers: list[Callable[[Rulebook, float], None]] = [refresh_expectations, refresh_raising]
-    for refresh in refreshers:
-        refresh(book, deadline)
+    refresh_expectations(book, deadline)
+    refresh_raising(book, deadline)
     return [Before.of(book.expectations), Before.of(book.raising)]
 
 
