@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from logic_actors.language.sources import Text
+from logic_actors.language.inputs import Text
 from logic_actors.model import Bundle, Change, Expectation, Item, Model, Rule
 from logic_actors.model.items import joined
 from logic_actors.solver.requests import Expected, Logic, Statement, Trial

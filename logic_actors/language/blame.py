@@ -5,10 +5,10 @@ from collections.abc import Container, Iterable, Mapping
 from logic_actors.errors import Code
 from logic_actors.language.errors import CompileError, Refusal, describe, quote
 from logic_actors.language.facts import FactsUnit
+from logic_actors.language.inputs import Key
 from logic_actors.language.linker import Linker, Swap
-from logic_actors.language.meanings import SORT, Kind
 from logic_actors.language.smtlib.references import THEORY_CONSTANTS
-from logic_actors.language.sources import Key
+from logic_actors.language.symbols import SORT, Kind
 from logic_actors.language.unit import Unit
 from logic_actors.wording import listed
 

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from typing import Any, NamedTuple
 
 from logic_actors.errors import Code, ToolError
-from logic_actors.language.sources import Key, Role
+from logic_actors.language.inputs import Key, Role
 
 _QUOTED_CHARACTERS = 60
 

@@ -9,13 +9,13 @@ from functools import partial
 from typing import NamedTuple
 
 from logic_actors.errors import Code
-from logic_actors.language.algebra import NUMERIC, TRUE, equality, literal
 from logic_actors.language.errors import CompileError, Refusal, past_limit, quote
 from logic_actors.language.formulas import Formula
-from logic_actors.language.meanings import Kind, Meaning, Scope
+from logic_actors.language.inputs import FactValue, Key
 from logic_actors.language.pyexpr.parser import parse_name
-from logic_actors.language.sorts.evidence import NUMBER, Evidence, Tie, kind_of
-from logic_actors.language.sources import FactValue, Key
+from logic_actors.language.sorts.constraints import NUMBER, Evidence, Tie, kind_of
+from logic_actors.language.symbols import Kind, Meaning, Scope
+from logic_actors.language.term_builders import NUMERIC, TRUE, equality, literal
 from logic_actors.language.terms import BASIC_SORTS, BOOL, INT, REAL, STRING, Term, Value
 from logic_actors.language.unit import Unit
 from logic_actors.language.values import check_characters, digits, read_decimal

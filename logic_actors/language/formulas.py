@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from logic_actors.language.sources import Key
+from logic_actors.language.inputs import Key
 from logic_actors.language.terms import Term, Value
 
 

@@ -4,14 +4,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from logic_actors.language.indexes import discard
-from logic_actors.language.meanings import CALL
-from logic_actors.language.sorts.evidence import Evidence
+from logic_actors.language.inputs import Key
+from logic_actors.language.sorts.constraints import Evidence
 from logic_actors.language.sorts.namespace import Namespace, Resorted
-from logic_actors.language.sorts.table import Declares, TableChange
-from logic_actors.language.sources import Key
+from logic_actors.language.sorts.symbol_table import Declares, TableChange
+from logic_actors.language.symbols import CALL
 from logic_actors.language.terms import BASIC_SORTS
+from logic_actors.language.typo_index import Vocabulary
 from logic_actors.language.unit import Unit
-from logic_actors.language.vocabulary import Vocabulary
 
 _NO_TABLE_CHANGE = TableChange()
 _PLAIN = BASIC_SORTS | {None}

@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping
 
 from logic_actors.language.errors import CompileError, Place, Refusal
 from logic_actors.language.formulas import Formula
-from logic_actors.language.meanings import Meaning, Scope
-from logic_actors.language.sorts.evidence import Evidence
-from logic_actors.language.sorts.table import Declares
-from logic_actors.language.sources import Key
+from logic_actors.language.inputs import Key
+from logic_actors.language.sorts.constraints import Evidence
+from logic_actors.language.sorts.symbol_table import Declares
+from logic_actors.language.symbols import Meaning, Scope
 
 
 class Unit:

@@ -7,7 +7,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, TypeAlias
 
-from logic_actors.language.sources import FactValue
+from logic_actors.language.inputs import FactValue
 
 Content: TypeAlias = str | list[str]
 Record: TypeAlias = dict[str, Any]

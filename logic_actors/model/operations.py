@@ -7,7 +7,7 @@ from typing import Any
 
 from logic_actors.errors import Code, Notice, ToolError
 from logic_actors.language.detect import bundle_lang, rule_lang
-from logic_actors.language.sources import FactValue
+from logic_actors.language.inputs import FactValue
 from logic_actors.model.draft import Draft
 from logic_actors.model.items import Binding, Bundle, Concept, Content, Expectation, Item, Motivation, Rule, joined
 from logic_actors.model.records import RELATIONS

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
 from logic_actors.errors import Notice
-from logic_actors.language.sources import FactValue, Text
+from logic_actors.language.inputs import FactValue, Text
 
 
 class Statement(NamedTuple):

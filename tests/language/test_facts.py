@@ -1,7 +1,7 @@
 import pytest
 
 from logic_actors.errors import Code
-from logic_actors.language.sources import Facts, Key, Role
+from logic_actors.language.inputs import Facts, Key, Role
 from tests.support.programs import FACTS, Bench, facts, rule, rules
 
 DECLARATIONS = """(declare-datatype Colour ((red) (|dark blue|))) (declare-const colour Colour)

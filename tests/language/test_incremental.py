@@ -5,10 +5,10 @@ from collections import Counter
 
 import pytest
 
-from logic_actors.language import slips
+from logic_actors.language import lints
 from logic_actors.language.errors import CompileError
+from logic_actors.language.inputs import Facts, Key, Role, Sorts, Text
 from logic_actors.language.program import Program
-from logic_actors.language.sources import Facts, Key, Role, Sorts, Text
 from logic_actors.language.terms import Term
 from logic_actors.limits import Limits
 from tests.support.programs import Bench, bundle, rule, rules
@@ -61,7 +61,7 @@ def state(program, keys):
             for key in keys
         },
         {declaration.symbols for declaration in program.all_declarations()},
-        len(slips.similar_names(program)),
+        len(lints.similar_names(program)),
     )
 
 
@@ -107,7 +107,7 @@ def test_edits_and_undos_leave_what_a_fresh_program_has(seed, rounds):
                             from_scratch(after)
                 else:
                     seen["accepted"] += 1
-                    slips.slips(program, edit, changes)
+                    lints.slips(program, edit, changes)
                     now, known = {name: program.sort_of(name) for name in program.names()}, declarations(program)
                     moves = {name: (sorts.get(name), now.get(name)) for name in sorts | now}
                     assert edit.resorted == {name: move for name, move in moves.items() if move[0] != move[1]}

@@ -8,8 +8,8 @@ import z3
 from logic_actors.language.detect import bundle_lang, rule_lang
 from logic_actors.language.errors import CompileError
 from logic_actors.language.formulas import Formula
+from logic_actors.language.inputs import Facts, Key, Role, Source, Text
 from logic_actors.language.program import Edit, Program
-from logic_actors.language.sources import Facts, Key, Role, Source, Text
 from logic_actors.limits import Limits
 from logic_actors.solver.worker.asts import Asts
 

@@ -8,7 +8,7 @@ from typing import Any
 import trio
 
 from logic_actors.errors import Notice, ToolError
-from logic_actors.language.sources import Text
+from logic_actors.language.inputs import Text
 from logic_actors.limits import Limits
 from logic_actors.model import Expectation, Rule
 from logic_actors.model.items import joined

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from logic_actors.errors import ToolError
 from logic_actors.language.errors import Lines
-from logic_actors.language.scripts import script_as_bundle
 from logic_actors.language.smtlib.lexer import split
+from logic_actors.language.smtlib.script import script_as_bundle
 from logic_actors.limits import Limits
 from logic_actors.model import Bundle, Model, Motivation, Rule
 from logic_actors.model.draft import Draft

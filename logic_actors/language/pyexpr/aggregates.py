@@ -3,7 +3,13 @@
 from collections.abc import Sequence
 from itertools import combinations
 
-from logic_actors.language.algebra import (
+from logic_actors.language.errors import quote, unsupported
+from logic_actors.language.pyexpr.arithmetic import add_up
+from logic_actors.language.pyexpr.bounded import raises
+from logic_actors.language.pyexpr.context import Context, Rule, check_alike, noun
+from logic_actors.language.pyexpr.iteration import Step, is_unordered, members, read_range, steps
+from logic_actors.language.pyexpr.tree import COLLECTIONS, Node
+from logic_actors.language.term_builders import (
     FALSE,
     ONE,
     TRUE,
@@ -21,12 +27,6 @@ from logic_actors.language.algebra import (
     ordering,
     to_real,
 )
-from logic_actors.language.errors import quote, unsupported
-from logic_actors.language.pyexpr.arithmetic import add_up
-from logic_actors.language.pyexpr.bounded import raises
-from logic_actors.language.pyexpr.context import Context, Rule, check_alike, noun
-from logic_actors.language.pyexpr.iteration import Step, is_unordered, members, read_range, steps
-from logic_actors.language.pyexpr.tree import COLLECTIONS, Node
 from logic_actors.language.terms import BOOL, INT, STRING, Term
 
 Pair = tuple[Term, Term]

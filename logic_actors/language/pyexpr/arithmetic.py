@@ -4,7 +4,12 @@ import re
 from collections.abc import Callable
 from fractions import Fraction
 
-from logic_actors.language.algebra import (
+from logic_actors.language.errors import past_limit, unsupported
+from logic_actors.language.pyexpr.bounded import by_cases, raises
+from logic_actors.language.pyexpr.context import Context, Rule, clash, noun
+from logic_actors.language.pyexpr.syntax_hints import BITWISE_HINTS
+from logic_actors.language.pyexpr.tree import Node
+from logic_actors.language.term_builders import (
     NUMERIC,
     ONE,
     ZERO,
@@ -24,11 +29,6 @@ from logic_actors.language.algebra import (
     to_real,
     total,
 )
-from logic_actors.language.errors import past_limit, unsupported
-from logic_actors.language.pyexpr.bounded import by_cases, raises
-from logic_actors.language.pyexpr.context import Context, Rule, clash, noun
-from logic_actors.language.pyexpr.habits import BITWISE_HINTS
-from logic_actors.language.pyexpr.tree import Node
 from logic_actors.language.terms import BOOL, INT, REAL, STRING, Term
 from logic_actors.language.values import too_many_digits
 

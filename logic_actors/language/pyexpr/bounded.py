@@ -7,7 +7,10 @@ from collections.abc import Callable, Collection, Sequence
 from fractions import Fraction
 from typing import Any
 
-from logic_actors.language.algebra import (
+from logic_actors.language.errors import Refusal, quote, unsupported
+from logic_actors.language.pyexpr.context import Context
+from logic_actors.language.pyexpr.tree import Node
+from logic_actors.language.term_builders import (
     FALSE,
     ORDERINGS,
     ZERO,
@@ -17,9 +20,6 @@ from logic_actors.language.algebra import (
     literal,
     ordering,
 )
-from logic_actors.language.errors import Refusal, quote, unsupported
-from logic_actors.language.pyexpr.context import Context
-from logic_actors.language.pyexpr.tree import Node
 from logic_actors.language.terms import BOOL, Term
 
 MOST_VALUES = 256

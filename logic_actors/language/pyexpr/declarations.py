@@ -4,10 +4,9 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import partial
 
-from logic_actors.language.algebra import disjunction, equality, literal
 from logic_actors.language.errors import Lines, Place, Refusal, quote, unsupported
 from logic_actors.language.formulas import Formula
-from logic_actors.language.meanings import Meaning, Scope
+from logic_actors.language.inputs import Key
 from logic_actors.language.pyexpr.context import Context
 from logic_actors.language.pyexpr.iteration import Range, read_range
 from logic_actors.language.pyexpr.lowering import new_context
@@ -15,11 +14,12 @@ from logic_actors.language.pyexpr.operators import POWER
 from logic_actors.language.pyexpr.parser import Parser
 from logic_actors.language.pyexpr.tokens import END, place_of_token, spans
 from logic_actors.language.pyexpr.tree import Node
+from logic_actors.language.sorts.constraints import Evidence
 from logic_actors.language.sorts.entries import constant_entry
-from logic_actors.language.sorts.evidence import Evidence
 from logic_actors.language.sorts.namespace import Namespace
-from logic_actors.language.sorts.table import Allowed, Declares, same_values
-from logic_actors.language.sources import Key
+from logic_actors.language.sorts.symbol_table import Allowed, Declares, same_values
+from logic_actors.language.symbols import Meaning, Scope
+from logic_actors.language.term_builders import disjunction, equality, literal
 from logic_actors.language.terms import BOOL, INT, REAL, STRING, Term, Value
 from logic_actors.language.unit import Unit
 from logic_actors.limits import Limits

@@ -4,7 +4,11 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from logic_actors.language.algebra import (
+from logic_actors.language.errors import Refusal, quote, unsupported
+from logic_actors.language.pyexpr.bounded import whole_values
+from logic_actors.language.pyexpr.context import Context, check_alike
+from logic_actors.language.pyexpr.tree import Node
+from logic_actors.language.term_builders import (
     FALSE,
     TRUE,
     ZERO,
@@ -19,10 +23,6 @@ from logic_actors.language.algebra import (
     ordering,
     total,
 )
-from logic_actors.language.errors import Refusal, quote, unsupported
-from logic_actors.language.pyexpr.bounded import whole_values
-from logic_actors.language.pyexpr.context import Context, check_alike
-from logic_actors.language.pyexpr.tree import Node
 from logic_actors.language.terms import Term
 
 

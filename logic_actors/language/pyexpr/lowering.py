@@ -3,7 +3,14 @@
 import re
 from functools import partial
 
-from logic_actors.language.algebra import (
+from logic_actors.language.errors import Refusal, quote, unsupported
+from logic_actors.language.pyexpr import aggregates, arithmetic
+from logic_actors.language.pyexpr.calls import BUILTINS, instead_of_function
+from logic_actors.language.pyexpr.context import Context, Rule, check_alike, clash, not_a_number_hint, noun
+from logic_actors.language.pyexpr.iteration import loop_variable
+from logic_actors.language.pyexpr.tree import Node
+from logic_actors.language.symbols import Kind, Scope
+from logic_actors.language.term_builders import (
     NUMERIC,
     ORDERINGS,
     TRUE,
@@ -17,13 +24,6 @@ from logic_actors.language.algebra import (
     ordering,
     to_real,
 )
-from logic_actors.language.errors import Refusal, quote, unsupported
-from logic_actors.language.meanings import Kind, Scope
-from logic_actors.language.pyexpr import aggregates, arithmetic
-from logic_actors.language.pyexpr.calls import BUILTINS, instead_of_function
-from logic_actors.language.pyexpr.context import Context, Rule, check_alike, clash, not_a_number_hint, noun
-from logic_actors.language.pyexpr.iteration import loop_variable
-from logic_actors.language.pyexpr.tree import Node
 from logic_actors.language.terms import BASIC_SORTS, BOOL, INT, REAL, STRING, Term
 from logic_actors.limits import Limits
 from logic_actors.wording import nearest

@@ -9,9 +9,8 @@ from fractions import Fraction
 from sys import float_info, intern
 
 from logic_actors.language.errors import Refusal, past_limit, quote, unsupported
+from logic_actors.language.pyexpr.ambiguity import Assignment, check_bitwise, check_chain
 from logic_actors.language.pyexpr.calls import BUILTINS, METHODS, call_node, is_keyword
-from logic_actors.language.pyexpr.doubts import Assignment, check_bitwise, check_chain
-from logic_actors.language.pyexpr.habits import unexpected
 from logic_actors.language.pyexpr.operators import (
     BIT_OR,
     BRACKETS,
@@ -28,6 +27,7 @@ from logic_actors.language.pyexpr.operators import (
     TRUTHS,
     UNARY,
 )
+from logic_actors.language.pyexpr.syntax_hints import unexpected
 from logic_actors.language.pyexpr.tokens import (
     END,
     is_number,

@@ -3,20 +3,20 @@
 from collections.abc import Collection, Iterator, Mapping
 from functools import partial
 
-from logic_actors.language.algebra import NUMERIC, conjunction, disjunction
 from logic_actors.language.errors import Place
 from logic_actors.language.formulas import Formula
-from logic_actors.language.meanings import Kind, Meaning, Scope
-from logic_actors.language.pyexpr.analysis import analyse
+from logic_actors.language.inputs import Key
+from logic_actors.language.pyexpr.constraint_gen import analyse
 from logic_actors.language.pyexpr.context import Context, clash, noun
 from logic_actors.language.pyexpr.evaluator import holds
 from logic_actors.language.pyexpr.lowering import new_context
-from logic_actors.language.pyexpr.moves import moves
 from logic_actors.language.pyexpr.parser import parse
+from logic_actors.language.pyexpr.repair_moves import moves
 from logic_actors.language.pyexpr.tokens import place_of_token, spans
 from logic_actors.language.pyexpr.tree import Node
-from logic_actors.language.sorts.evidence import Evidence
-from logic_actors.language.sources import Key
+from logic_actors.language.sorts.constraints import Evidence
+from logic_actors.language.symbols import Kind, Meaning, Scope
+from logic_actors.language.term_builders import NUMERIC, conjunction, disjunction
 from logic_actors.language.terms import BOOL, Term
 from logic_actors.language.unit import Unit
 from logic_actors.limits import Limits

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from logic_actors.language.errors import Refusal, quote
-from logic_actors.language.meanings import SORT, Kind
 from logic_actors.language.smtlib.lexer import Command, Group, Literal, Sexp, spell
 from logic_actors.language.smtlib.references import References, pairs
+from logic_actors.language.symbols import SORT, Kind
 
 
 class Signature(NamedTuple):

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
-from logic_actors.language.meanings import CALL, SORT
 from logic_actors.language.smtlib.lexer import Group, Sexp
+from logic_actors.language.symbols import CALL, SORT
 from logic_actors.language.terms import BASIC_SORTS
 
 THEORY_CONSTANTS = frozenset({

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from logic_actors.language.errors import Lines, Place, Refusal, past_limit, quote, unsupported
 from logic_actors.language.formulas import Declaration, Formula
-from logic_actors.language.meanings import CALL, SORT, Kind, Scope
+from logic_actors.language.inputs import Key
 from logic_actors.language.smtlib.declarations import DECLARING, Signature, read_declaration
 from logic_actors.language.smtlib.lexer import Command, split
 from logic_actors.language.smtlib.references import References
 from logic_actors.language.sorts.entries import Entry
-from logic_actors.language.sorts.table import Declares
-from logic_actors.language.sources import Key
+from logic_actors.language.sorts.symbol_table import Declares
+from logic_actors.language.symbols import CALL, SORT, Kind, Scope
 from logic_actors.language.unit import Unit
 from logic_actors.limits import Limits
 from logic_actors.wording import nearest

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from logic_actors.language.errors import Place
 from logic_actors.language.formulas import Declaration
-from logic_actors.language.meanings import SORT, Kind
+from logic_actors.language.inputs import Key
 from logic_actors.language.smtlib.declarations import Signature
 from logic_actors.language.smtlib.lexer import spell_symbol
-from logic_actors.language.sources import Key
+from logic_actors.language.symbols import SORT, Kind
 from logic_actors.language.terms import BASIC_SORTS
 
 _STRING_OR_SYMBOL = re.compile(r'"[^"]*"|\|((?:[^|\\]|\\.)*)\|')

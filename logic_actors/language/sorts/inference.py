@@ -4,9 +4,9 @@ from collections.abc import Callable
 from itertools import islice
 
 from logic_actors.language.indexes import discard
-from logic_actors.language.sorts.evidence import NUMBER, Evidence
-from logic_actors.language.sorts.spread import Spread
-from logic_actors.language.sources import Key
+from logic_actors.language.inputs import Key
+from logic_actors.language.sorts.constraints import NUMBER, Evidence
+from logic_actors.language.sorts.propagation import Spread
 from logic_actors.language.terms import BOOL, INT, REAL, STRING
 
 

@@ -6,11 +6,11 @@ from collections.abc import Collection, Container, Iterable, Iterator, Mapping
 from logic_actors.errors import Code
 from logic_actors.language.errors import CompileError, describe, quote
 from logic_actors.language.formulas import Declaration
-from logic_actors.language.meanings import CALL, SORT, Kind, Meaning
 from logic_actors.language.smtlib.references import THEORY_CONSTANTS
 from logic_actors.language.sorts.entries import Entry, declare_constant
 from logic_actors.language.sorts.inference import Inference
-from logic_actors.language.sorts.table import SymbolTable
+from logic_actors.language.sorts.symbol_table import SymbolTable
+from logic_actors.language.symbols import CALL, SORT, Kind, Meaning
 from logic_actors.language.terms import BASIC_SORTS, Term
 
 _SORT_WORD = re.compile(r"\|([^|]*)\||([^\s()|]+)")

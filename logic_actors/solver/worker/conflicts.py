@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from logic_actors.language.formulas import Formula
-from logic_actors.language.sources import Key, Role
+from logic_actors.language.inputs import Key, Role
 from logic_actors.solver.worker.connectives import OURS, names_in
 from logic_actors.solver.worker.engine import Status
 from logic_actors.solver.worker.premises import Premises

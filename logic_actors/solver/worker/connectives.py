@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from logic_actors.language.formulas import Formula
-from logic_actors.language.sources import Key, Role
+from logic_actors.language.inputs import Key, Role
 from logic_actors.language.terms import BOOL, Term, Value
 from logic_actors.solver.worker.asts import HOLDS, READY
 from logic_actors.solver.worker.models import Found, Opaque

@@ -15,7 +15,7 @@ import z3
 from z3 import z3core as c
 
 from logic_actors.language.formulas import Formula
-from logic_actors.language.sources import Key, Role
+from logic_actors.language.inputs import Key, Role
 from logic_actors.language.terms import BOOL, INT, Term
 from logic_actors.solver.undecided import OUT_OF_MEMORY, TIMEOUT
 from logic_actors.solver.worker.asts import Ast, Asts, array

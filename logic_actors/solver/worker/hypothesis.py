@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from logic_actors.errors import Notice
-from logic_actors.language import slips
+from logic_actors.language import lints
 from logic_actors.language.formulas import Formula
-from logic_actors.language.sources import Facts, Key, Role, Source
+from logic_actors.language.inputs import Facts, Key, Role, Source
 from logic_actors.solver.requests import Hypothesis
 from logic_actors.solver.worker.premises import Premises
 from logic_actors.solver.worker.rulebook import Rulebook
@@ -72,7 +72,7 @@ def suppose(book: Rulebook, hypothesis: Hypothesis, question: Mapping[Key, Sourc
         texts[FACTS] = given
         edit = book.suppose(texts)
         facts = book.program.formulas(FACTS)
-    warnings = [*slips.slips(book.program, edit, list(texts)), *slips.assumed_sorts(book.program, edit, True)]
+    warnings = [*lints.slips(book.program, edit, list(texts)), *lints.assumed_sorts(book.program, edit, True)]
     baseline = Premises((*facts, *book.formulas(Role.ASSUMPTION, hypothesis.assumptions)))
     patch = Patch.of(book, hypothesis)
     return Supposed(facts, patch, baseline, patch.applied_to(baseline), warnings)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from logic_actors.errors import Notice
 from logic_actors.language.formulas import Formula
-from logic_actors.language.sources import Role
+from logic_actors.language.inputs import Role
 from logic_actors.language.terms import INT
 from logic_actors.solver.worker import phrases
 from logic_actors.solver.worker.conflicts import Conflict

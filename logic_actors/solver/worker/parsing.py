@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import z3
 
 from logic_actors.language.formulas import Declaration, Formula
-from logic_actors.language.sources import Key
+from logic_actors.language.inputs import Key
 
 Needs: TypeAlias = Callable[[Formula | Declaration | str, Container[str]], list[Declaration]]
 

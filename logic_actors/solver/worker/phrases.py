@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from logic_actors.errors import Notice
-from logic_actors.language.sources import Role
+from logic_actors.language.inputs import Role
 from logic_actors.solver.worker.conflicts import Conflict
 from logic_actors.solver.worker.ledger import Verdict
 from logic_actors.solver.worker.rulebook import Rulebook

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 
 from logic_actors.language.formulas import Formula
-from logic_actors.language.sources import Role
+from logic_actors.language.inputs import Role
 from logic_actors.solver.worker.engine import Status
 from logic_actors.solver.worker.models import Found
 

@@ -8,8 +8,8 @@ from fractions import Fraction
 from logic_actors.errors import Code, ToolError
 from logic_actors.language.errors import CompileError, Place, describe
 from logic_actors.language.formulas import Formula
+from logic_actors.language.inputs import Facts, Key, Role, Sorts, Source, Text
 from logic_actors.language.program import Edit, Program
-from logic_actors.language.sources import Facts, Key, Role, Sorts, Source, Text
 from logic_actors.language.terms import BOOL, INT, REAL, STRING
 from logic_actors.limits import Limits
 from logic_actors.solver.frames import Sync

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from logic_actors.language.formulas import Formula
-from logic_actors.language.sources import Key, Role
+from logic_actors.language.inputs import Key, Role
 from logic_actors.solver.requests import Expected
 from logic_actors.solver.undecided import NO_VALUE, TIMEOUT
 from logic_actors.solver.worker.conflicts import bounds

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from logic_actors.errors import Code, ToolError
 from logic_actors.language.detect import rule_lang
-from logic_actors.language.sources import Text
+from logic_actors.language.inputs import Text
 from logic_actors.limits import Limits
 from logic_actors.model.draft import MAX_ID_CHARACTERS, is_id
 from logic_actors.model.items import Kind, joined

@@ -4,7 +4,7 @@ from fractions import Fraction
 
 import pytest
 
-from logic_actors.language.sources import Key, Quantity, Role
+from logic_actors.language.inputs import Key, Quantity, Role
 from tests.support.programs import FACTS, Bench, bundle, bundles, check, facts, rule, rules
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from logic_actors.errors import Code
 from logic_actors.language.errors import CompileError
-from logic_actors.language.sources import Key, Quantity, Role, Text
+from logic_actors.language.inputs import Key, Quantity, Role, Text
 from logic_actors.limits import Limits
 from tests.support.programs import Bench, bundle, rule, rules
 

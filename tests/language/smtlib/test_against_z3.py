@@ -7,8 +7,8 @@ import z3
 
 from logic_actors.errors import Code
 from logic_actors.language.errors import CompileError
+from logic_actors.language.inputs import Text
 from logic_actors.language.smtlib.lexer import split
-from logic_actors.language.sources import Text
 from logic_actors.limits import Limits
 from logic_actors.solver.worker.parsing import Rejected
 from tests.support.programs import Bench, bundle, bundles, rule, rules

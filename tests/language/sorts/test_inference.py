@@ -3,7 +3,7 @@ import itertools
 import pytest
 
 from logic_actors.errors import Code
-from logic_actors.language.sources import Key, Role, Sorts
+from logic_actors.language.inputs import Key, Role, Sorts
 from tests.support.programs import Bench, bundle, bundles, rule, rules
 
 DECLARATIONS = "(declare-const rate Real) (declare-const on Bool) (declare-fun f (Int Real) Real)"

@@ -5,7 +5,7 @@ from typing import Any
 
 from logic_actors.errors import Notice
 from logic_actors.language.formulas import Formula
-from logic_actors.language.sources import Key, Quantity, Role, Source
+from logic_actors.language.inputs import Key, Quantity, Role, Source
 from logic_actors.language.terms import BASIC_SORTS
 from logic_actors.solver.requests import Answer, Ask
 from logic_actors.solver.undecided import NO_VALUE, TIMEOUT, unchecked

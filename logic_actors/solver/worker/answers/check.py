@@ -4,7 +4,7 @@ import time
 
 from logic_actors.language.errors import CompileError
 from logic_actors.language.formulas import Formula
-from logic_actors.language.sources import Role
+from logic_actors.language.inputs import Role
 from logic_actors.solver.requests import Answer, Check
 from logic_actors.solver.undecided import TIMEOUT
 from logic_actors.solver.worker.answers.change import compare, influence_details

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from logic_actors.errors import Notice
-from logic_actors.language.sources import Role
+from logic_actors.language.inputs import Role
 from logic_actors.solver.requests import Answer, Check
 from logic_actors.solver.undecided import TIMEOUT, unchecked
 from logic_actors.solver.worker import phrases

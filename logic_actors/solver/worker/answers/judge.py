@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from logic_actors.errors import ToolError
 from logic_actors.language.formulas import Formula
-from logic_actors.language.sources import Key, Role, Sorts, Source, Text
+from logic_actors.language.inputs import Key, Role, Sorts, Source, Text
 from logic_actors.language.terms import BASIC_SORTS, INT
 from logic_actors.solver.requests import Answer, Claim, Judge, Judgement
 from logic_actors.solver.undecided import NO_VALUE, TIMEOUT, claim_reason

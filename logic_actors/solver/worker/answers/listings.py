@@ -1,8 +1,8 @@
 """The names and the rules, written out."""
 
 from logic_actors.language.formulas import Formula
+from logic_actors.language.inputs import Key, Role
 from logic_actors.language.sorts.entries import with_legal_symbols
-from logic_actors.language.sources import Key, Role
 from logic_actors.solver.requests import Answer, Export, Statement, Symbols
 from logic_actors.solver.worker.rulebook import Rulebook
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import z3
 
-from logic_actors.language import slips
+from logic_actors.language import lints
 from logic_actors.language.formulas import Formula
-from logic_actors.language.sources import Key, Role
+from logic_actors.language.inputs import Key, Role
 from logic_actors.solver.requests import Answer, Expected, Review
 from logic_actors.solver.worker import phrases
 from logic_actors.solver.worker.conflicts import Conflict, minimise
@@ -55,7 +55,7 @@ class Reviewer:
             yield from self._raising_rules()
         elif book.witness.conflicts:
             yield from self._contradictions()
-        for message, keys in slips.similar_names(book.program):
+        for message, keys in lints.similar_names(book.program):
             yield _finding("similar_names", sorted({key.id for key in keys if key.role in STORED_ROLES}), message)
         if consistent:
             # Found first, because they take far less time than the redundant rules that they follow.

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from logic_actors.errors import Notice
-from logic_actors.language import slips
+from logic_actors.language import lints
 from logic_actors.solver.requests import Answer, Expected, Trial
 from logic_actors.solver.undecided import TIMEOUT, unchecked_write
 from logic_actors.solver.worker import phrases
@@ -37,7 +37,7 @@ def answer(book: Rulebook, request: Trial) -> Answer:
     before = [fresh_start if book.witness.conflicts else Before.of(each) for each in (book.expectations, book.raising)]
     write = book.try_write(request)
     keys = [key for id, item in request.changes.items() for key in sources(id, item)]
-    warnings = [*slips.assumed_sorts(book.program, write.edit, False), *slips.slips(book.program, write.edit, keys)]
+    warnings = [*lints.assumed_sorts(book.program, write.edit, False), *lints.slips(book.program, write.edit, keys)]
 
     def unfinished(reason: str = TIMEOUT) -> Answer:
         return Answer({}, [*warnings, unchecked_write(reason)])

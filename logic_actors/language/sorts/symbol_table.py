@@ -7,10 +7,10 @@ from typing import NamedTuple
 from logic_actors.errors import Code
 from logic_actors.language.errors import CompileError, Place, describe, quote
 from logic_actors.language.indexes import discard
-from logic_actors.language.meanings import CALL, SORT, Bound, Kind, Meaning
+from logic_actors.language.inputs import Key
 from logic_actors.language.smtlib.lexer import Group, Literal, Sexp, spell
 from logic_actors.language.sorts.entries import Entry
-from logic_actors.language.sources import Key
+from logic_actors.language.symbols import CALL, SORT, Bound, Kind, Meaning
 from logic_actors.language.terms import Value
 
 _LARGEST_SORT = 5000

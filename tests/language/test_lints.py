@@ -3,8 +3,8 @@ import re
 
 import pytest
 
-from logic_actors.language.slips import assumed_sorts, similar_names, slips
-from logic_actors.language.vocabulary import Spellings
+from logic_actors.language.lints import assumed_sorts, similar_names, slips
+from logic_actors.language.typo_index import Spellings
 from tests.support.programs import Bench, bundles, facts, rule, rules
 
 KNOWN = {

@@ -1,7 +1,7 @@
 import pytest
 
 from logic_actors.errors import ToolError
-from logic_actors.language.scripts import script_as_bundle
+from logic_actors.language.smtlib.script import script_as_bundle
 from tests.support.programs import Bench
 
 

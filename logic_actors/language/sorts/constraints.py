@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from logic_actors.language.sources import Key
+from logic_actors.language.inputs import Key
 from logic_actors.language.terms import INT, REAL
 
 NUMBER = "a number"

@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
-from logic_actors.language.algebra import ORDERINGS
-from logic_actors.language.meanings import Kind, Meaning
+from logic_actors.language.inputs import Key
 from logic_actors.language.pyexpr.tree import COLLECTIONS, Node
-from logic_actors.language.sorts.evidence import NUMBER, Evidence, Tie, kind_of
-from logic_actors.language.sources import Key
+from logic_actors.language.sorts.constraints import NUMBER, Evidence, Tie, kind_of
+from logic_actors.language.symbols import Kind, Meaning
+from logic_actors.language.term_builders import ORDERINGS
 from logic_actors.language.terms import BOOL, INT, REAL, STRING
 
 Found: TypeAlias = str | list[str]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from logic_actors.language.indexes import discard
-from logic_actors.language.sorts.evidence import Tie
+from logic_actors.language.sorts.constraints import Tie
 
 
 class _Reason(NamedTuple):

@@ -5,9 +5,9 @@ from itertools import islice
 
 from logic_actors.errors import Notice
 from logic_actors.language.errors import describe, quote
+from logic_actors.language.inputs import Key, Role
 from logic_actors.language.program import Edit, Program
-from logic_actors.language.sorts.evidence import Evidence
-from logic_actors.language.sources import Key, Role
+from logic_actors.language.sorts.constraints import Evidence
 from logic_actors.language.terms import INT, REAL
 from logic_actors.wording import listed, quoted
 

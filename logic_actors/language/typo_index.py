@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 
 from logic_actors.language.indexes import discard
-from logic_actors.language.sorts.evidence import Evidence
+from logic_actors.language.sorts.constraints import Evidence
 
 _SHORTEST = 5
 _SCANNED = 8
