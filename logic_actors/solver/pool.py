@@ -12,8 +12,8 @@ import trio
 
 from logic_actors.errors import Code, ToolError
 from logic_actors.limits import Limits
-from logic_actors.solver.frames import FORK, PID
-from logic_actors.solver.handle import Solver, Worker
+from logic_actors.solver.client import Solver, Worker
+from logic_actors.solver.protocol import FORK, PID
 
 
 class ForkServer:

@@ -14,7 +14,7 @@ from logic_actors.language.detect import bundle_lang, rule_lang
 from logic_actors.language.inputs import Facts, Key, Quantity, Role, Text
 from logic_actors.language.program import Program
 from logic_actors.limits import Limits
-from logic_actors.solver.worker.asts import Asts
+from logic_actors.solver.worker.backend.encode import Asts
 from tests.support.service import WHY, Agent, open_agent
 
 FORMS = [

@@ -11,7 +11,7 @@ from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Facts, Key, Role, Source, Text
 from logic_actors.language.program import Edit, Program
 from logic_actors.limits import Limits
-from logic_actors.solver.worker.asts import Asts
+from logic_actors.solver.worker.backend.encode import Asts
 
 FACTS = Key(Role.FACTS)
 

@@ -13,9 +13,9 @@ from contextlib import suppress
 from typing import NoReturn
 
 from logic_actors.limits import Limits
-from logic_actors.solver.frames import FORK, PID
-from logic_actors.solver.worker.engine import Engine
-from logic_actors.solver.worker.serving import serve
+from logic_actors.solver.protocol import FORK, PID
+from logic_actors.solver.worker.backend.engine import Engine
+from logic_actors.solver.worker.serve import serve
 from logic_actors.solver.worker.watchdog import Watchdog
 
 PR_SET_PDEATHSIG = 1

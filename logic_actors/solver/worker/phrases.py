@@ -6,10 +6,10 @@ from typing import Any
 
 from logic_actors.errors import Notice
 from logic_actors.language.inputs import Role
-from logic_actors.solver.worker.conflicts import Conflict
-from logic_actors.solver.worker.ledger import Verdict
-from logic_actors.solver.worker.rulebook import Rulebook
-from logic_actors.solver.worker.standing import FACTS_IMPOSSIBLE, RULE_REMOVED
+from logic_actors.solver.worker.analysis.cores import Conflict
+from logic_actors.solver.worker.analysis.expectations import FACTS_IMPOSSIBLE, RULE_REMOVED
+from logic_actors.solver.worker.state import Rulebook
+from logic_actors.solver.worker.verdict_cache import Verdict
 from logic_actors.wording import listed, quoted
 
 SHOWN_VALUES = 6

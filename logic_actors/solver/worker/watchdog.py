@@ -14,8 +14,8 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from logic_actors.errors import ToolError
-from logic_actors.solver import frames
-from logic_actors.solver.frames import Done, Progress
+from logic_actors.solver import protocol
+from logic_actors.solver.protocol import Done, Progress
 from logic_actors.solver.requests import Answer
 
 TICK_SECONDS = 0.02
@@ -88,7 +88,7 @@ class Watchdog:
 
     def _send(self, message: Progress | Done) -> None:
         if self._connection is not None:
-            data = frames.encode(message)
+            data = protocol.encode(message)
             with self._lock:
                 self._connection.sendall(data)
 
@@ -111,7 +111,7 @@ class Watchdog:
                         self._interrupt()
                 if self._working and now >= self.deadline + PATIENCE_SECONDS:
                     try:
-                        connection.sendall(frames.encode(Done(self.last_words(), dying=True)))
+                        connection.sendall(protocol.encode(Done(self.last_words(), dying=True)))
                     finally:
                         os._exit(0)
         os._exit(0)

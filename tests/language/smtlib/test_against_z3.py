@@ -10,7 +10,7 @@ from logic_actors.language.errors import CompileError
 from logic_actors.language.inputs import Text
 from logic_actors.language.smtlib.lexer import split
 from logic_actors.limits import Limits
-from logic_actors.solver.worker.parsing import Rejected
+from logic_actors.solver.worker.backend.smtlib import Rejected
 from tests.support.programs import Bench, bundle, bundles, rule, rules
 
 LISTS = "(declare-datatypes ((L 1)) ((par (T) ((nil) (cons (hd T) (tl (L T)))))))"

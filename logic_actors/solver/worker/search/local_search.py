@@ -13,8 +13,8 @@ from typing import Any
 from logic_actors.language.formulas import Formula, Move
 from logic_actors.language.program import Program
 from logic_actors.language.terms import BOOL, INT, REAL, STRING, Value
-from logic_actors.solver.worker.premises import Premises
-from logic_actors.solver.worker.solution import Solution, Unvalued
+from logic_actors.solver.worker.search.query import Premises
+from logic_actors.solver.worker.search.solution import Solution, Unvalued
 
 MOST_MOVES = 5
 MOST_GUESSES = 5

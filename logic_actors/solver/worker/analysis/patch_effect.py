@@ -5,14 +5,14 @@ from typing import Any
 
 from logic_actors.language.formulas import Formula
 from logic_actors.solver.requests import Hypothesis, Statement
-from logic_actors.solver.worker.connectives import not_all
-from logic_actors.solver.worker.engine import Status
-from logic_actors.solver.worker.examples import find_example
-from logic_actors.solver.worker.hypothesis import Supposed
-from logic_actors.solver.worker.models import on_wire
-from logic_actors.solver.worker.premises import Outcome, Premises
-from logic_actors.solver.worker.rulebook import Rulebook
-from logic_actors.solver.worker.standing import in_turn
+from logic_actors.solver.worker.analysis.examples import find_example
+from logic_actors.solver.worker.analysis.expectations import in_turn
+from logic_actors.solver.worker.analysis.hypothesis import Supposed
+from logic_actors.solver.worker.backend.connectives import not_all
+from logic_actors.solver.worker.backend.decode import on_wire
+from logic_actors.solver.worker.backend.engine import Status
+from logic_actors.solver.worker.search.query import Outcome, Premises
+from logic_actors.solver.worker.state import Rulebook
 
 RELATIONS = {
     (False, False): "equivalent",

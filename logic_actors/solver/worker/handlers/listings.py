@@ -4,7 +4,7 @@ from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Key, Role
 from logic_actors.language.sorts.entries import with_legal_symbols
 from logic_actors.solver.requests import Answer, Export, Statement, Symbols
-from logic_actors.solver.worker.rulebook import Rulebook
+from logic_actors.solver.worker.state import Rulebook
 
 
 def symbols(book: Rulebook, request: Symbols) -> Answer:

@@ -8,17 +8,17 @@ from typing import Literal
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Key, Role
 from logic_actors.solver.requests import Expected
-from logic_actors.solver.undecided import NO_VALUE, TIMEOUT
-from logic_actors.solver.worker.conflicts import bounds
-from logic_actors.solver.worker.connectives import not_all, raises
-from logic_actors.solver.worker.engine import Status
-from logic_actors.solver.worker.examples import find_example
-from logic_actors.solver.worker.graph import links
-from logic_actors.solver.worker.hypothesis import NO_PATCH, Patch
-from logic_actors.solver.worker.ledger import Ledger, Verdict
-from logic_actors.solver.worker.models import on_wire
-from logic_actors.solver.worker.premises import STORED, Outcome, Premises, Reading
-from logic_actors.solver.worker.rulebook import Rulebook
+from logic_actors.solver.unknown import NO_VALUE, TIMEOUT
+from logic_actors.solver.worker.analysis.cores import bounds
+from logic_actors.solver.worker.analysis.examples import find_example
+from logic_actors.solver.worker.analysis.hypothesis import NO_PATCH, Patch
+from logic_actors.solver.worker.backend.connectives import not_all, raises
+from logic_actors.solver.worker.backend.decode import on_wire
+from logic_actors.solver.worker.backend.engine import Status
+from logic_actors.solver.worker.search.query import STORED, Outcome, Premises, Reading
+from logic_actors.solver.worker.search.slicing import links
+from logic_actors.solver.worker.state import Rulebook
+from logic_actors.solver.worker.verdict_cache import Ledger, Verdict
 
 RULES_CONTRADICT = "rules_contradict"
 FACTS_IMPOSSIBLE = "facts_impossible"

@@ -7,15 +7,15 @@ from typing import Any
 from logic_actors.errors import Notice
 from logic_actors.language.inputs import Role
 from logic_actors.solver.requests import Answer, Check
-from logic_actors.solver.undecided import TIMEOUT, unchecked
+from logic_actors.solver.unknown import TIMEOUT, unchecked
 from logic_actors.solver.worker import phrases
-from logic_actors.solver.worker.conflicts import Conflict
-from logic_actors.solver.worker.engine import Status
-from logic_actors.solver.worker.ledger import Verdict
-from logic_actors.solver.worker.models import on_wire
-from logic_actors.solver.worker.premises import Outcome
-from logic_actors.solver.worker.rulebook import Rulebook
-from logic_actors.solver.worker.standing import OUT_OF_TIME, Standing
+from logic_actors.solver.worker.analysis.cores import Conflict
+from logic_actors.solver.worker.analysis.expectations import OUT_OF_TIME, Standing
+from logic_actors.solver.worker.backend.decode import on_wire
+from logic_actors.solver.worker.backend.engine import Status
+from logic_actors.solver.worker.search.query import Outcome
+from logic_actors.solver.worker.state import Rulebook
+from logic_actors.solver.worker.verdict_cache import Verdict
 
 COMPACT, MORE, FULL = 1, 2, 3
 

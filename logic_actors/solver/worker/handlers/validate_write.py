@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from logic_actors.errors import Notice
 from logic_actors.language import lints
 from logic_actors.solver.requests import Answer, Expected, Trial
-from logic_actors.solver.undecided import TIMEOUT, unchecked_write
+from logic_actors.solver.unknown import TIMEOUT, unchecked_write
 from logic_actors.solver.worker import phrases
-from logic_actors.solver.worker.conflicts import minimise
-from logic_actors.solver.worker.hypothesis import NO_PATCH
-from logic_actors.solver.worker.leaning import leans_on
-from logic_actors.solver.worker.ledger import Ledger, Verdict
-from logic_actors.solver.worker.premises import STORED
-from logic_actors.solver.worker.rulebook import Rulebook, sources
-from logic_actors.solver.worker.standing import refresh_expectations, refresh_raising, restated_rule
+from logic_actors.solver.worker.analysis.caveats import leans_on
+from logic_actors.solver.worker.analysis.cores import minimise
+from logic_actors.solver.worker.analysis.expectations import refresh_expectations, refresh_raising, restated_rule
+from logic_actors.solver.worker.analysis.hypothesis import NO_PATCH
+from logic_actors.solver.worker.search.query import STORED
+from logic_actors.solver.worker.state import Rulebook, sources
+from logic_actors.solver.worker.verdict_cache import Ledger, Verdict
 
 MOST_OF_A_KIND = 5
 

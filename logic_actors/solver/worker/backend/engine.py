@@ -17,9 +17,9 @@ from z3 import z3core as c
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Key, Role
 from logic_actors.language.terms import BOOL, INT, Term
-from logic_actors.solver.undecided import OUT_OF_MEMORY, TIMEOUT
-from logic_actors.solver.worker.asts import Ast, Asts, array
-from logic_actors.solver.worker.models import Model
+from logic_actors.solver.unknown import OUT_OF_MEMORY, TIMEOUT
+from logic_actors.solver.worker.backend.decode import Model
+from logic_actors.solver.worker.backend.encode import Ast, Asts, array
 from logic_actors.solver.worker.watchdog import Watchdog
 
 T = TypeVar("T")

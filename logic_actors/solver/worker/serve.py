@@ -10,20 +10,20 @@ import z3
 
 from logic_actors.errors import Code, ToolError
 from logic_actors.limits import Limits
-from logic_actors.solver import frames
-from logic_actors.solver.frames import Done, Order
+from logic_actors.solver import protocol
+from logic_actors.solver.protocol import Done, Order
 from logic_actors.solver.requests import Answer, Ask, Check, Export, Judge, Review, Symbols, Trial
-from logic_actors.solver.undecided import OUT_OF_MEMORY, TIMEOUT, undecided
-from logic_actors.solver.worker.answers import ask, check, judge, listings, review, trial
-from logic_actors.solver.worker.engine import Engine
-from logic_actors.solver.worker.rulebook import Rulebook
+from logic_actors.solver.unknown import OUT_OF_MEMORY, TIMEOUT, undecided
+from logic_actors.solver.worker.backend.engine import Engine
+from logic_actors.solver.worker.handlers import ask, check, claims, listings, review, validate_write
+from logic_actors.solver.worker.state import Rulebook
 
 ANSWERS: dict[type, Callable[[Rulebook, Any], Answer]] = {
-    Trial: trial.answer,
+    Trial: validate_write.answer,
     Check: check.answer,
     Ask: ask.answer,
     Review: review.answer,
-    Judge: judge.answer,
+    Judge: claims.answer,
     Symbols: listings.symbols,
     Export: listings.export,
 }
@@ -34,7 +34,7 @@ def serve(connection: socket.socket, engine: Engine, limits: Limits) -> None:
     engine.watchdog.start(connection)
     book, buffer = Rulebook(engine, limits), bytearray()
     while True:
-        while (order := frames.take(buffer)) is None:
+        while (order := protocol.take(buffer)) is None:
             if not (data := connection.recv(1 << 16)):
                 return
             buffer += data

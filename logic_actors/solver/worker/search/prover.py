@@ -11,14 +11,14 @@ from typing import NamedTuple
 from logic_actors.language.formulas import Formula
 from logic_actors.language.program import Program
 from logic_actors.language.terms import BOOL
-from logic_actors.solver.worker.connectives import holds_or_raises, pin
-from logic_actors.solver.worker.engine import Decision, Engine, Status, quick_seconds
-from logic_actors.solver.worker.graph import SHARED, Graph, Region
-from logic_actors.solver.worker.models import DEFAULTS, Opaque
-from logic_actors.solver.worker.nudging import Nudging
-from logic_actors.solver.worker.premises import STORED, Outcome, Premises, Reading
-from logic_actors.solver.worker.solution import Solution, Unvalued
-from logic_actors.solver.worker.witness import Witness
+from logic_actors.solver.worker.backend.connectives import holds_or_raises, pin
+from logic_actors.solver.worker.backend.decode import DEFAULTS, Opaque
+from logic_actors.solver.worker.backend.engine import Decision, Engine, Status, quick_seconds
+from logic_actors.solver.worker.search.local_search import Nudging
+from logic_actors.solver.worker.search.query import STORED, Outcome, Premises, Reading
+from logic_actors.solver.worker.search.slicing import SHARED, Graph, Region
+from logic_actors.solver.worker.search.solution import Solution, Unvalued
+from logic_actors.solver.worker.search.witness import Witness
 
 SETTLE_BATCH = 8
 SETTLE_WASTE_SECONDS = 0.25

@@ -14,11 +14,11 @@ import z3
 from logic_actors.language.formulas import Formula
 from logic_actors.language.terms import BOOL, INT, REAL, Term
 from logic_actors.language.values import to_wire
-from logic_actors.solver.worker.conflicts import Undecided
-from logic_actors.solver.worker.connectives import TRUE, about
-from logic_actors.solver.worker.models import Opaque
-from logic_actors.solver.worker.premises import Outcome, Premises
-from logic_actors.solver.worker.prover import Prover
+from logic_actors.solver.worker.analysis.cores import Undecided
+from logic_actors.solver.worker.backend.connectives import TRUE, about
+from logic_actors.solver.worker.backend.decode import Opaque
+from logic_actors.solver.worker.search.prover import Prover
+from logic_actors.solver.worker.search.query import Outcome, Premises
 
 FAR = 10**40
 """Past this, the search tries to prove that there is no bound."""

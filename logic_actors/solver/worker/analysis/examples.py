@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterator
 from fractions import Fraction
 
 from logic_actors.language.terms import REAL
-from logic_actors.solver.worker.connectives import pin
-from logic_actors.solver.worker.premises import Outcome, Premises
-from logic_actors.solver.worker.prover import Prover
+from logic_actors.solver.worker.backend.connectives import pin
+from logic_actors.solver.worker.search.prover import Prover
+from logic_actors.solver.worker.search.query import Outcome, Premises
 
 READABLE_DENOMINATOR = 10_000
 ROUNDING_SECONDS = 0.3

@@ -7,12 +7,12 @@ from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Role
 from logic_actors.language.terms import INT
 from logic_actors.solver.worker import phrases
-from logic_actors.solver.worker.conflicts import Conflict
-from logic_actors.solver.worker.connectives import names_in, not_all
-from logic_actors.solver.worker.engine import Status
-from logic_actors.solver.worker.hypothesis import Patch
-from logic_actors.solver.worker.rulebook import Rulebook
-from logic_actors.solver.worker.standing import judge_raising
+from logic_actors.solver.worker.analysis.cores import Conflict
+from logic_actors.solver.worker.analysis.expectations import judge_raising
+from logic_actors.solver.worker.analysis.hypothesis import Patch
+from logic_actors.solver.worker.backend.connectives import names_in, not_all
+from logic_actors.solver.worker.backend.engine import Status
+from logic_actors.solver.worker.state import Rulebook
 from logic_actors.wording import listed
 
 MOST_RAISING = 3

@@ -8,8 +8,8 @@ from logic_actors.language import lints
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Facts, Key, Role, Source
 from logic_actors.solver.requests import Hypothesis
-from logic_actors.solver.worker.premises import Premises
-from logic_actors.solver.worker.rulebook import Rulebook
+from logic_actors.solver.worker.search.query import Premises
+from logic_actors.solver.worker.state import Rulebook
 
 FACTS = Key(Role.FACTS)
 

@@ -10,10 +10,10 @@ import trio
 
 from logic_actors.errors import Code, ToolError
 from logic_actors.language.terms import Value
-from logic_actors.solver import frames
-from logic_actors.solver.frames import Done, Order, Progress, Sync
+from logic_actors.solver import protocol
+from logic_actors.solver.protocol import Done, Order, Progress, Sync
 from logic_actors.solver.requests import Answer, Ask, Check, Judge, Logic, Request, Review, Trial
-from logic_actors.solver.undecided import STOPPED, TIMEOUT, unchecked_write, undecided
+from logic_actors.solver.unknown import STOPPED, TIMEOUT, unchecked_write, undecided
 
 if TYPE_CHECKING:
     from logic_actors.solver.pool import SolverPool
@@ -52,7 +52,7 @@ class Worker:
                 await trio.lowlevel.wait_writable(self._connection)
 
     async def receive(self) -> Progress | Done:
-        while (message := frames.take(self._buffer)) is None:
+        while (message := protocol.take(self._buffer)) is None:
             await trio.lowlevel.wait_readable(self._connection)
             if not (data := self._connection.recv(1 << 16)):
                 raise ConnectionError
@@ -193,5 +193,5 @@ async def _encode(order: Order) -> bytes:
     if isinstance(order.request, Trial):
         size += len(order.request.changes)
     if size < LARGE_BATCH:
-        return frames.encode(order)
-    return await trio.to_thread.run_sync(frames.encode, order)
+        return protocol.encode(order)
+    return await trio.to_thread.run_sync(protocol.encode, order)

@@ -6,19 +6,26 @@ from logic_actors.language.errors import CompileError
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Role
 from logic_actors.solver.requests import Answer, Check
-from logic_actors.solver.undecided import TIMEOUT
-from logic_actors.solver.worker.answers.change import compare, influence_details
-from logic_actors.solver.worker.answers.check_report import COMPACT, FULL, MORE, Report, Side
-from logic_actors.solver.worker.conflicts import FACT_ROLES, Conflict, Undecided, bounds, minimise, repair
-from logic_actors.solver.worker.engine import Status
-from logic_actors.solver.worker.examples import find_example
-from logic_actors.solver.worker.hypothesis import NO_PATCH, Patch, Supposed, patch_texts, selected_names, suppose
-from logic_actors.solver.worker.leaning import leans_on
-from logic_actors.solver.worker.ledger import Verdict
+from logic_actors.solver.unknown import TIMEOUT
+from logic_actors.solver.worker.analysis.caveats import leans_on
+from logic_actors.solver.worker.analysis.cores import FACT_ROLES, Conflict, Undecided, bounds, minimise, repair
+from logic_actors.solver.worker.analysis.examples import find_example
+from logic_actors.solver.worker.analysis.expectations import Standing, standing
+from logic_actors.solver.worker.analysis.hypothesis import (
+    NO_PATCH,
+    Patch,
+    Supposed,
+    patch_texts,
+    selected_names,
+    suppose,
+)
+from logic_actors.solver.worker.analysis.patch_effect import compare, influence_details
+from logic_actors.solver.worker.backend.engine import Status
+from logic_actors.solver.worker.handlers.check_report import COMPACT, FULL, MORE, Report, Side
 from logic_actors.solver.worker.phrases import setting_advice
-from logic_actors.solver.worker.premises import Premises
-from logic_actors.solver.worker.rulebook import Rulebook
-from logic_actors.solver.worker.standing import Standing, standing
+from logic_actors.solver.worker.search.query import Premises
+from logic_actors.solver.worker.state import Rulebook
+from logic_actors.solver.worker.verdict_cache import Verdict
 
 
 def answer(book: Rulebook, request: Check) -> Answer:

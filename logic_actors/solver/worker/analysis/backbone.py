@@ -7,11 +7,11 @@ import z3
 
 from logic_actors.language.formulas import Formula
 from logic_actors.language.terms import BASIC_SORTS, BOOL
-from logic_actors.solver.worker.connectives import differs
-from logic_actors.solver.worker.engine import SMALL
-from logic_actors.solver.worker.models import Found
-from logic_actors.solver.worker.premises import Premises
-from logic_actors.solver.worker.prover import Prover
+from logic_actors.solver.worker.backend.connectives import differs
+from logic_actors.solver.worker.backend.decode import Found
+from logic_actors.solver.worker.backend.engine import SMALL
+from logic_actors.solver.worker.search.prover import Prover
+from logic_actors.solver.worker.search.query import Premises
 
 BATCH = 16
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Container, Iterable, Mapping
 from logic_actors.language.formulas import Formula
 from logic_actors.language.program import Program
 from logic_actors.language.terms import Value
-from logic_actors.solver.worker.models import DEFAULTS, Found, Model, Opaque
+from logic_actors.solver.worker.backend.decode import DEFAULTS, Found, Model, Opaque
 
 
 class Unvalued(Exception):

@@ -6,8 +6,8 @@ from enum import Enum
 
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Role
-from logic_actors.solver.worker.engine import Status
-from logic_actors.solver.worker.models import Found
+from logic_actors.solver.worker.backend.decode import Found
+from logic_actors.solver.worker.backend.engine import Status
 
 
 class Reading(Enum):

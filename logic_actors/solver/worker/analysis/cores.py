@@ -6,10 +6,10 @@ from typing import TypeAlias
 
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Key, Role
-from logic_actors.solver.worker.connectives import OURS, names_in
-from logic_actors.solver.worker.engine import Status
-from logic_actors.solver.worker.premises import Premises
-from logic_actors.solver.worker.prover import Prover
+from logic_actors.solver.worker.backend.connectives import OURS, names_in
+from logic_actors.solver.worker.backend.engine import Status
+from logic_actors.solver.worker.search.prover import Prover
+from logic_actors.solver.worker.search.query import Premises
 
 FACT_ROLES = (Role.FACTS, Role.EXPECTATION_FACTS)
 

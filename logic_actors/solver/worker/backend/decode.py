@@ -10,7 +10,7 @@ from z3 import z3core as c
 
 from logic_actors.language.terms import BOOL, INT, REAL, STRING, Value
 from logic_actors.language.values import to_wire
-from logic_actors.solver.worker.asts import Ast, Asts
+from logic_actors.solver.worker.backend.encode import Ast, Asts
 
 DEFAULTS: dict[str, Value] = {BOOL: False, INT: 0, REAL: 0, STRING: ""}
 LONGEST_STRING = 100_000

@@ -13,7 +13,7 @@ from z3 import z3core as c
 
 from logic_actors.language.formulas import Formula
 from logic_actors.language.terms import BOOL, INT, REAL, STRING, Term
-from logic_actors.solver.worker.parsing import Needs, Parser
+from logic_actors.solver.worker.backend.smtlib import Needs, Parser
 
 Ast: TypeAlias = Any
 

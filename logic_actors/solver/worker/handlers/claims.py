@@ -8,14 +8,14 @@ from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Key, Role, Sorts, Source, Text
 from logic_actors.language.terms import BASIC_SORTS, INT
 from logic_actors.solver.requests import Answer, Claim, Judge, Judgement
-from logic_actors.solver.undecided import NO_VALUE, TIMEOUT, claim_reason
-from logic_actors.solver.worker.conflicts import bounds, minimise
-from logic_actors.solver.worker.connectives import names_in, not_all
-from logic_actors.solver.worker.engine import Status
-from logic_actors.solver.worker.examples import find_example
-from logic_actors.solver.worker.models import on_wire
-from logic_actors.solver.worker.premises import STORED, Premises
-from logic_actors.solver.worker.rulebook import Rulebook
+from logic_actors.solver.unknown import NO_VALUE, TIMEOUT, claim_reason
+from logic_actors.solver.worker.analysis.cores import bounds, minimise
+from logic_actors.solver.worker.analysis.examples import find_example
+from logic_actors.solver.worker.backend.connectives import names_in, not_all
+from logic_actors.solver.worker.backend.decode import on_wire
+from logic_actors.solver.worker.backend.engine import Status
+from logic_actors.solver.worker.search.query import STORED, Premises
+from logic_actors.solver.worker.state import Rulebook
 
 NEARBY_RULES = 20
 CLAIM, OTHER, SAVED_SORTS = Key(Role.CLAIM), Key(Role.CLAIM, "recorded"), Key(Role.SORTS, "saved")

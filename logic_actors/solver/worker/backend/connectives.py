@@ -6,8 +6,8 @@ from typing import Any
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Key, Role
 from logic_actors.language.terms import BOOL, Term, Value
-from logic_actors.solver.worker.asts import HOLDS, READY
-from logic_actors.solver.worker.models import Found, Opaque
+from logic_actors.solver.worker.backend.decode import Found, Opaque
+from logic_actors.solver.worker.backend.encode import HOLDS, READY
 
 OURS = Key(Role.CLAIM, "the question")
 TRUE = Term("lit", (True,), BOOL)

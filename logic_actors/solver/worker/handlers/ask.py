@@ -8,19 +8,19 @@ from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Key, Quantity, Role, Source
 from logic_actors.language.terms import BASIC_SORTS
 from logic_actors.solver.requests import Answer, Ask
-from logic_actors.solver.undecided import NO_VALUE, TIMEOUT, unchecked
+from logic_actors.solver.unknown import NO_VALUE, TIMEOUT, unchecked
 from logic_actors.solver.worker import phrases
-from logic_actors.solver.worker.answers.forced import find_forced
-from logic_actors.solver.worker.answers.ranges import find_range
-from logic_actors.solver.worker.conflicts import Conflict, minimise
-from logic_actors.solver.worker.connectives import differs, not_all
-from logic_actors.solver.worker.examples import find_example
-from logic_actors.solver.worker.hypothesis import Supposed, selected_names, suppose
-from logic_actors.solver.worker.leaning import leans_on
-from logic_actors.solver.worker.models import Found, on_wire
-from logic_actors.solver.worker.premises import Outcome
-from logic_actors.solver.worker.rulebook import Rulebook
-from logic_actors.solver.worker.standing import in_turn
+from logic_actors.solver.worker.analysis.backbone import find_forced
+from logic_actors.solver.worker.analysis.caveats import leans_on
+from logic_actors.solver.worker.analysis.cores import Conflict, minimise
+from logic_actors.solver.worker.analysis.examples import find_example
+from logic_actors.solver.worker.analysis.expectations import in_turn
+from logic_actors.solver.worker.analysis.hypothesis import Supposed, selected_names, suppose
+from logic_actors.solver.worker.analysis.ranges import find_range
+from logic_actors.solver.worker.backend.connectives import differs, not_all
+from logic_actors.solver.worker.backend.decode import Found, on_wire
+from logic_actors.solver.worker.search.query import Outcome
+from logic_actors.solver.worker.state import Rulebook
 from logic_actors.wording import listed, quoted
 
 CLAIM = Key(Role.CLAIM)

@@ -12,14 +12,14 @@ from logic_actors.language.inputs import Facts, Key, Role, Sorts, Source, Text
 from logic_actors.language.program import Edit, Program
 from logic_actors.language.terms import BOOL, INT, REAL, STRING
 from logic_actors.limits import Limits
-from logic_actors.solver.frames import Sync
+from logic_actors.solver.protocol import Sync
 from logic_actors.solver.requests import Expected, Logic, Statement, Trial
-from logic_actors.solver.worker.engine import Engine
-from logic_actors.solver.worker.graph import Graph, links
-from logic_actors.solver.worker.ledger import Ledger
-from logic_actors.solver.worker.parsing import Rejected
-from logic_actors.solver.worker.prover import Prover
-from logic_actors.solver.worker.witness import Witness
+from logic_actors.solver.worker.backend.engine import Engine
+from logic_actors.solver.worker.backend.smtlib import Rejected
+from logic_actors.solver.worker.search.prover import Prover
+from logic_actors.solver.worker.search.slicing import Graph, links
+from logic_actors.solver.worker.search.witness import Witness
+from logic_actors.solver.worker.verdict_cache import Ledger
 
 ASSERTED = (Role.BUNDLE, Role.RULE)
 STORED_ROLES = (*ASSERTED, Role.EXPECTATION, Role.EXPECTATION_FACTS)

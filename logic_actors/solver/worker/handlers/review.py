@@ -10,12 +10,12 @@ from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Key, Role
 from logic_actors.solver.requests import Answer, Expected, Review
 from logic_actors.solver.worker import phrases
-from logic_actors.solver.worker.conflicts import Conflict, minimise
-from logic_actors.solver.worker.connectives import not_all, premise_of
-from logic_actors.solver.worker.ledger import Ledger, Verdict
-from logic_actors.solver.worker.premises import STORED, Outcome, Premises, Reading
-from logic_actors.solver.worker.rulebook import STORED_ROLES, Rulebook
-from logic_actors.solver.worker.standing import refresh_expectations, refresh_raising, restated_rule
+from logic_actors.solver.worker.analysis.cores import Conflict, minimise
+from logic_actors.solver.worker.analysis.expectations import refresh_expectations, refresh_raising, restated_rule
+from logic_actors.solver.worker.backend.connectives import not_all, premise_of
+from logic_actors.solver.worker.search.query import STORED, Outcome, Premises, Reading
+from logic_actors.solver.worker.state import STORED_ROLES, Rulebook
+from logic_actors.solver.worker.verdict_cache import Ledger, Verdict
 from logic_actors.wording import quoted
 
 Finding = dict[str, Any]

@@ -1,0 +1,1 @@
+"""What is built from many queries: cores, expectations, ranges, backbones and examples."""

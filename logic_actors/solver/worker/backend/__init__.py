@@ -1,0 +1,1 @@
+"""Z3 itself: terms in, models out, and one satisfiability check under a deadline."""
