@@ -19,12 +19,12 @@ import trio
 from logic_actors.actors.service import open_service
 from logic_actors.caller import Caller
 from logic_actors.limits import Limits
-from logic_actors.memory import searchable
 from logic_actors.memory.catalog import touch_project
-from logic_actors.memory.checkpoints import Draft, save_checkpoint
-from logic_actors.memory.database import open_database
-from logic_actors.memory.entries import Entry, Kind
-from logic_actors.memory.memories import read_memory
+from logic_actors.memory.checkpoints.entries import Entry, Kind
+from logic_actors.memory.checkpoints.records import Draft, save_checkpoint
+from logic_actors.memory.db.connection import open_database
+from logic_actors.memory.facts import searchable
+from logic_actors.memory.facts.records import read_memory
 from logic_actors.memory.text import fingerprint
 
 SMALL = 1000

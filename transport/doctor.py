@@ -15,12 +15,12 @@ from logic_actors.actors.service import open_service
 from logic_actors.caller import Caller
 from logic_actors.errors import ToolError
 from logic_actors.limits import MIB, PREFIX, Limits
-from logic_actors.memory.maintenance import examine_memory
-from logic_actors.memory.semantic.model_files import model_fault, model_folder
+from logic_actors.memory.admin import examine_memory
+from logic_actors.memory.search.semantic.download import model_fault, model_folder
 from logic_actors.problem import Problem
 from logic_actors.store.maintenance import examine_sessions
+from logic_actors.text import listed
 from logic_actors.tools.registry import select_tools
-from logic_actors.wording import listed
 from transport.tokens import TOKEN_FILE, admin_token, stored_token
 
 LOW_SPACE_BYTES = 256 * MIB

@@ -11,13 +11,13 @@ from logic_actors.actors.surroundings import Surroundings
 from logic_actors.caller import Caller
 from logic_actors.clock import timestamp
 from logic_actors.errors import Code, ToolError
-from logic_actors.memory.masking import mask
+from logic_actors.redaction import mask
 from logic_actors.store.strict_json import strict_bytes, tamed
+from logic_actors.text import did_you_mean, listed, quoted
 from logic_actors.tools.arguments import Arguments, read_arguments
 from logic_actors.tools.envelopes import Envelope, failure, success
 from logic_actors.tools.registry import all_tools
 from logic_actors.tools.tool import Context, Reply, Tool
-from logic_actors.wording import did_you_mean, listed, quoted
 
 _BULKY_PARTS = 500
 _BULKY_CHARACTERS = 32_000

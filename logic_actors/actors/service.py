@@ -21,7 +21,7 @@ from logic_actors.caller import Caller
 from logic_actors.clock import timestamp
 from logic_actors.errors import Code, ToolError
 from logic_actors.limits import Limits
-from logic_actors.memory.masking import mask
+from logic_actors.redaction import mask
 from logic_actors.solver.pool import open_solver_pool
 from logic_actors.store.audit import AuditLog
 from logic_actors.store.disk import Disk, make_private_folder

@@ -10,7 +10,7 @@ from logic_actors.language.linker import Linker, Swap
 from logic_actors.language.smtlib.references import THEORY_CONSTANTS
 from logic_actors.language.symbols import SORT, Kind
 from logic_actors.language.unit import Unit
-from logic_actors.wording import listed
+from logic_actors.text import listed
 
 _TOGETHER = "Change or remove that first, or do both at once with logic_apply."
 

@@ -20,7 +20,7 @@ from logic_actors.language.terms import BASIC_SORTS, BOOL, INT, REAL, STRING, Te
 from logic_actors.language.unit import Unit
 from logic_actors.language.values import check_characters, digits, read_decimal
 from logic_actors.limits import Limits
-from logic_actors.wording import listed
+from logic_actors.text import listed
 
 _HIDDEN = "|?"
 _FRACTION = re.compile(r"([-+]?[0-9]+)\s*/\s*([0-9]+)")

@@ -9,7 +9,7 @@ from logic_actors.language.inputs import Key, Role
 from logic_actors.language.program import Edit, Program
 from logic_actors.language.sorts.constraints import Evidence
 from logic_actors.language.terms import INT, REAL
-from logic_actors.wording import listed, quoted
+from logic_actors.text import listed, quoted
 
 _MOST_OF_A_KIND = 5
 _MOST_KEYS = 5

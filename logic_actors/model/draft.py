@@ -8,7 +8,7 @@ from logic_actors.limits import Limits
 from logic_actors.model.invariants import Outcome
 from logic_actors.model.items import LOGICAL_KINDS, Item, Kind
 from logic_actors.model.model import Change, Model
-from logic_actors.wording import quoted
+from logic_actors.text import quoted
 
 MAX_ID_CHARACTERS = 200
 # A batch's default motivation is copied into every item, so a write can be far larger than its request.

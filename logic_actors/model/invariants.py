@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from logic_actors.model.items import LOGICAL_KINDS, Binding, Expectation, Item, Kind
 from logic_actors.model.model import Model
-from logic_actors.wording import did_you_mean, listed, quoted
+from logic_actors.text import did_you_mean, listed, quoted
 
 
 class Violation(NamedTuple):

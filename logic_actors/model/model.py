@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from logic_actors.errors import Code, ToolError
 from logic_actors.model.items import LOGICAL_KINDS, Binding, Concept, Item, Kind, Record, without_empty
-from logic_actors.wording import did_you_mean, quoted
+from logic_actors.text import did_you_mean, quoted
 
 ItemT = TypeVar("ItemT", bound=Item)
 

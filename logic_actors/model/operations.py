@@ -11,7 +11,7 @@ from logic_actors.language.inputs import FactValue
 from logic_actors.model.draft import Draft
 from logic_actors.model.items import Binding, Bundle, Concept, Content, Expectation, Item, Motivation, Rule, joined
 from logic_actors.model.records import RELATIONS
-from logic_actors.wording import did_you_mean, listed, quoted
+from logic_actors.text import did_you_mean, listed, quoted
 
 
 def set_bundle(draft: Draft, id: str, content: Content, motivation: Motivation) -> bool:

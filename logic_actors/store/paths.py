@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from logic_actors.errors import Code, ToolError
-from logic_actors.wording import quoted
+from logic_actors.text import quoted
 
 _SESSION_ID = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}")
 

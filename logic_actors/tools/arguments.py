@@ -8,8 +8,8 @@ from pydantic import BaseModel, ConfigDict, PlainValidator, ValidationError, Wit
 from pydantic_core import ErrorDetails
 
 from logic_actors.errors import Code, ToolError
+from logic_actors.text import did_you_mean, listed, quoted
 from logic_actors.tools.coercion import Coercion, coercion_for, decoded_object
-from logic_actors.wording import did_you_mean, listed, quoted
 
 _ABSENT = (None, "", "null", ["null"], [None], [""])
 _CAPPED = ("limit", "timeout_ms", "examples")

@@ -8,8 +8,8 @@ from typing import Any
 
 import logic_actors.tools
 from logic_actors.errors import Code, ToolError
+from logic_actors.text import did_you_mean, listed, quoted
 from logic_actors.tools.tool import Tool
-from logic_actors.wording import did_you_mean, listed, quoted
 
 TOOL_SETS = ("logic", "continuity", "memory", "all")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from logic_actors.limits import Limits
-from logic_actors.memory.maintenance import examine_memory
+from logic_actors.memory.admin import examine_memory
 from logic_actors.store.maintenance import examine_sessions
 from tests.support.service import Agent, open_agent
 

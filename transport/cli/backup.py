@@ -19,8 +19,8 @@ from transport.tokens import TOKEN_FILE
 @store_option
 def command(target: Path, store: Path) -> None:
     """Copy the store into DIR, a new or empty folder. The copy is a store, and is consistent even while servers run."""
-    from logic_actors.memory.maintenance import backup_memory
-    from logic_actors.memory.semantic.model_files import model_folder
+    from logic_actors.memory.admin import backup_memory
+    from logic_actors.memory.search.semantic.download import model_folder
     from logic_actors.store.disk import make_private_folder
     from logic_actors.store.maintenance import backup_sessions
 

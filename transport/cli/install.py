@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 import click
 
 from logic_actors.errors import Code, ToolError
-from logic_actors.memory.projects import local_project
-from logic_actors.wording import quoted
+from logic_actors.projects import local_project
+from logic_actors.text import quoted
 from transport.access import is_loopback
 from transport.cli.options import checked_session, store_option
 from transport.installer.clients import Entry, clients, register, registered, session_url

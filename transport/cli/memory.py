@@ -36,7 +36,7 @@ def command() -> None:
 def list_(project: str | None, limit: int | None, as_json: bool, store: Path) -> None:
     """List memories, newest first."""
     from logic_actors.memory.catalog import known_projects
-    from logic_actors.memory.memories import list_memories
+    from logic_actors.memory.facts.records import list_memories
 
     with database(store) as db:
         memories = list_memories(db, project, limit or -1)
@@ -69,7 +69,7 @@ def recall(
     store: Path,
 ) -> None:
     """Search a project's memories and the global ones."""
-    from logic_actors.memory.memories import find_memories
+    from logic_actors.memory.facts.records import find_memories
 
     asked = {"query": " ".join(query), "project": project, "all_projects": all_projects, "limit": limit}
     result = call_tool(store, session, "recall", **asked)
@@ -129,7 +129,7 @@ _add_command_on_one_memory("exclude", "Keep a memory on record, but never show i
 @store_option
 def diff(subject: tuple[str, ...], days: int, as_json: bool, session: str, store: Path) -> None:
     """Show what was learned and dropped lately. SUBJECT narrows it."""
-    from logic_actors.memory.history import events
+    from logic_actors.memory.facts.history import events
 
     if not as_json:
         click.echo(call_tool(store, session, "memory_diff", subject=" ".join(subject), days=days)["text"])

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from logic_actors.memory.catalog import recent_projects
-from logic_actors.memory.checkpoints import Checkpoint, list_checkpoints
-from logic_actors.memory.database import Database
-from logic_actors.memory.entries import Kind
-from logic_actors.memory.findings import StoredEntry
-from logic_actors.memory.memories import Memory, select_memories
-from logic_actors.memory.notes import pending_notes
+from logic_actors.memory.checkpoints.entries import Kind
+from logic_actors.memory.checkpoints.findings import StoredEntry
+from logic_actors.memory.checkpoints.notes import pending_notes
+from logic_actors.memory.checkpoints.records import Checkpoint, list_checkpoints
+from logic_actors.memory.db.connection import Database
+from logic_actors.memory.facts.records import Memory, select_memories
 from logic_actors.memory.text import day, one_line
 from transport.cli.memory_access import iso_time, json_text, memory_json, memory_tags
 

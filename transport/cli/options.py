@@ -45,7 +45,7 @@ def checked_session(context: click.Context, option: click.Parameter, given: str 
 
 
 def _session(context: click.Context, option: click.Parameter, given: str | None) -> str:
-    from logic_actors.memory.projects import local_session_id
+    from logic_actors.projects import local_session_id
 
     return checked_session(context, option, given) or local_session_id(Path.cwd(), os.environ)
 
@@ -79,7 +79,7 @@ tools_option = click.option(
 
 def local_caller(session: str, *, tools: frozenset[str] | None = None, agent: str | None = "cli") -> Caller:
     """Someone working in the current folder. `agent` is their name unless LOGOS_AGENT gives one."""
-    from logic_actors.memory.projects import local_project
+    from logic_actors.projects import local_project
 
     return Caller(
         session,

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import click
 
-from logic_actors.memory import review
-from logic_actors.memory.database import Database
+from logic_actors.memory.db.connection import Database
+from logic_actors.memory.facts import review_queue
 from logic_actors.memory.text import age, one_line
 from logic_actors.memory.transcripts import candidates
 from logic_actors.memory.transcripts.distillation import evidence
@@ -70,19 +70,19 @@ def _reject_transcript(db: Database, id: str) -> Decision:
 
 
 def _accept(db: Database, id: str) -> Decision:
-    dispute = review.accept(db, id)
+    dispute = review_queue.accept(db, id)
     new, old = dispute.queued, dispute.live
     return {"replaced": old.id, "live": new.id}, f"Accepted #{new.id} in place of #{old.id}: {new.text}"
 
 
 def _reject_memory(db: Database, id: str) -> Decision:
-    dispute = review.reject(db, id)
+    dispute = review_queue.reject(db, id)
     new, old = dispute.queued, dispute.live
     return {"rejected": new.id, "live": old.id}, f"Rejected #{new.id}. #{old.id} stands: {old.text}"
 
 
 def _dispute_lines(db: Database, as_json: bool) -> Iterator[str]:
-    disputes = review.review_queue(db)
+    disputes = review_queue.review_queue(db)
     if as_json:
         yield json_text([memory_json(dispute.queued) | {"disputes": memory_json(dispute.live)} for dispute in disputes])
         return

@@ -14,8 +14,8 @@ import click
 from logic_actors.limits import Limits
 from logic_actors.solver.requests import Answer, Export, Review
 from logic_actors.store.paths import session_ids
+from logic_actors.text import did_you_mean
 from logic_actors.tools.logic.review import DEFAULT_LIMIT, with_stale_bindings
-from logic_actors.wording import did_you_mean
 from transport.cli.options import json_option, run_service, session_option, store_option
 from transport.model_files.bindings import judge_bindings
 from transport.model_files.checking import Verdict, check_model

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import click
 
-from logic_actors.memory.semantic import model_files
-from logic_actors.memory.semantic.backfill import backfill, without_vectors
+from logic_actors.memory.search.semantic import download
+from logic_actors.memory.search.semantic.backfill import backfill, without_vectors
 from logic_actors.memory.text import counted
 from transport.cli import Mistake
 from transport.cli.memory_access import database, print_json, progress_bar
@@ -25,14 +25,14 @@ def command() -> None:
     "copy_of",
     metavar="DIR",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help=f"A copy of {model_files.REPOSITORY} to use in place of the network.",
+    help=f"A copy of {download.REPOSITORY} to use in place of the network.",
 )
 @store_option
 def fetch(copy_of: Path | None, store: Path) -> None:
     """Download the embedding model (24 MB) into the store, or repair it, and index what is stored. Safe to repeat."""
     with progress_bar() as bar:
         task = bar.add_task("Fetching the model", total=None)
-        model_files.fetch(store, copy_of)
+        download.fetch(store, copy_of)
         with database(store) as db:
             waiting = without_vectors(db)
             total = sum(map(len, waiting.values()))
@@ -41,7 +41,7 @@ def fetch(copy_of: Path | None, store: Path) -> None:
                 for done in backfill(db, waiting):
                     bar.advance(task, done)
             except ImportError as fault:
-                raise Mistake(model_files.unusable(store, fault)) from None
+                raise Mistake(download.unusable(store, fault)) from None
     click.echo(f"✓ Matching by meaning is on, also in running servers. Indexed {counted(total, 'record')}.")
 
 
@@ -50,17 +50,17 @@ def fetch(copy_of: Path | None, store: Path) -> None:
 @store_option
 def status(as_json: bool, store: Path) -> None:
     """Say whether matching by meaning is on. Exits 1 if it was set up and cannot work."""
-    folder = model_files.model_folder(store)
+    folder = download.model_folder(store)
     with database(store) as db:
         indexed = db.value("SELECT count(*) FROM vectors")
         waiting = sum(map(len, without_vectors(db).values()))
-    problem = model_files.model_fault(store, expected=indexed > 0)
+    problem = download.model_fault(store, expected=indexed > 0)
     on = folder.exists() and problem is None
-    fetch_command = model_files.fetch_command(store)
+    fetch_command = download.fetch_command(store)
     if as_json:
         print_json({"on": on, "folder": str(folder), "indexed": indexed, "not_indexed": waiting, "problem": problem})
     elif on:
-        click.echo(f"On: {model_files.REPOSITORY}, in {folder}. {counted(indexed, 'record')} indexed.")
+        click.echo(f"On: {download.REPOSITORY}, in {folder}. {counted(indexed, 'record')} indexed.")
         if waiting:
             click.echo(f"{waiting:,} more will be indexed as they are searched, or now by `{fetch_command}`.")
     else:
@@ -73,7 +73,7 @@ def status(as_json: bool, store: Path) -> None:
 @store_option
 def remove(store: Path) -> None:
     """Delete the model and its vectors from the store. Memories stay, and are matched by their words."""
-    if (folder := model_files.model_folder(store)).exists():
+    if (folder := download.model_folder(store)).exists():
         shutil.rmtree(folder)
     with database(store) as db:
         if db.value("SELECT 1 FROM vectors"):

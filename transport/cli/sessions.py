@@ -43,7 +43,7 @@ def list_sessions(as_json: bool, store: Path) -> None:
 def delete(session: str, store: Path) -> None:
     """Delete a session's rules, history and audit log, for good. Memory belongs to projects, and stays."""
     from logic_actors.store.paths import session_ids
-    from logic_actors.wording import did_you_mean, quoted
+    from logic_actors.text import did_you_mean, quoted
 
     if not run_service(store, lambda service: service.delete_session(session)):
         raise Mistake(f"{store} has no session {quoted(session)}.{did_you_mean(session, session_ids(store))}")

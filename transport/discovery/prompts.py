@@ -6,7 +6,7 @@ from string import Template
 from typing import Any
 
 from logic_actors.errors import Code, ToolError
-from logic_actors.wording import listed, quoted
+from logic_actors.text import listed, quoted
 from transport.discovery.pages import page
 
 

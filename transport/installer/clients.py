@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from logic_actors.errors import Code, ToolError
-from logic_actors.wording import quoted
+from logic_actors.text import quoted
 
 _SECONDS = 60
 _BASE_PATH = re.compile(r"[\w.~%/-]*", re.ASCII)

@@ -10,9 +10,9 @@ from logic_actors.errors import Code, Notice, ToolError
 from logic_actors.model import Model
 from logic_actors.model.draft import Draft
 from logic_actors.store.strict_json import strict_bytes, tamed
+from logic_actors.text import listed
 from logic_actors.tools.envelopes import success
 from logic_actors.tools.tool import Reply
-from logic_actors.wording import listed
 from transport.model_files.source import Source
 
 _NAME_IN_HISTORY = "rules load"

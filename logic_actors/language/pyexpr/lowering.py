@@ -26,7 +26,7 @@ from logic_actors.language.term_builders import (
 )
 from logic_actors.language.terms import BASIC_SORTS, BOOL, INT, REAL, STRING, Term
 from logic_actors.limits import Limits
-from logic_actors.wording import nearest
+from logic_actors.text import nearest
 
 _NOT_VARIABLES = {
     **dict.fromkeys(("TRUE", "FALSE"), "Write `True` or `False`."),

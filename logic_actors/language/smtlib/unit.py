@@ -14,7 +14,7 @@ from logic_actors.language.sorts.symbol_table import Declares
 from logic_actors.language.symbols import CALL, SORT, Kind, Scope
 from logic_actors.language.unit import Unit
 from logic_actors.limits import Limits
-from logic_actors.wording import nearest
+from logic_actors.text import nearest
 
 _FORWARDED = frozenset({"assert", *DECLARING})
 _IGNORED = frozenset({"set-logic", "set-option", "set-info"})

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from logic_actors.errors import Code, ToolError
 from logic_actors.memory.catalog import Choice, Origin
-from logic_actors.memory.checkpoints import Checkpoint, select_checkpoints, with_entries
-from logic_actors.memory.database import Database
-from logic_actors.memory.models import checkpoint_number
+from logic_actors.memory.checkpoints.records import Checkpoint, select_checkpoints, with_entries
+from logic_actors.memory.checkpoints.saved_models import checkpoint_number
+from logic_actors.memory.db.connection import Database
 from logic_actors.memory.packs.lines import byline, name
 from logic_actors.memory.text import brief, one_line
-from logic_actors.wording import quoted
+from logic_actors.text import quoted
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 
-from logic_actors.memory.claims import Ruling
+from logic_actors.memory.checkpoints.claims import Ruling
 from logic_actors.memory.text import clip, counted, one_line, size
 
 # A line is not cut below this to make room for its neighbours,

@@ -3,11 +3,11 @@
 import time
 from collections.abc import Mapping
 
-from logic_actors.memory.checkpoints import Checkpoint
-from logic_actors.memory.claims import Ruling
-from logic_actors.memory.entries import Kind, describe, read_record
-from logic_actors.memory.findings import StoredEntry
-from logic_actors.memory.memories import Memory, MemoryKind
+from logic_actors.memory.checkpoints.claims import Ruling
+from logic_actors.memory.checkpoints.entries import Kind, describe, read_record
+from logic_actors.memory.checkpoints.findings import StoredEntry
+from logic_actors.memory.checkpoints.records import Checkpoint
+from logic_actors.memory.facts.records import Memory, MemoryKind
 from logic_actors.memory.packs.layout import Line
 from logic_actors.memory.text import age, brief
 

@@ -4,14 +4,14 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
-from logic_actors.memory.checkpoints import Checkpoint
-from logic_actors.memory.claims import load_call
-from logic_actors.memory.entries import Kind
-from logic_actors.memory.findings import StoredEntry
-from logic_actors.memory.models import RuleSet
+from logic_actors.memory.checkpoints.claims import load_call
+from logic_actors.memory.checkpoints.entries import Kind
+from logic_actors.memory.checkpoints.findings import StoredEntry
+from logic_actors.memory.checkpoints.records import Checkpoint
+from logic_actors.memory.checkpoints.saved_models import RuleSet
+from logic_actors.memory.packs.gather import Material
 from logic_actors.memory.packs.layout import Line, Section
 from logic_actors.memory.packs.lines import Rulings, alarm_line, byline, entry_line, memory_line, name, source
-from logic_actors.memory.packs.material import Material
 from logic_actors.memory.text import age, brief, counted
 
 NEXT, TASK, ALARMS, BLOCKERS, PINNED = range(5)

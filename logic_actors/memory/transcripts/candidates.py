@@ -3,9 +3,16 @@
 from dataclasses import replace
 
 from logic_actors.errors import Code, ToolError
-from logic_actors.memory.checkpoints import Draft, Entries, Saved, delete_auto_record, read_checkpoint, save_checkpoint
-from logic_actors.memory.database import Database
-from logic_actors.memory.entries import Entry, Kind
+from logic_actors.memory.checkpoints.entries import Entry, Kind
+from logic_actors.memory.checkpoints.records import (
+    Draft,
+    Entries,
+    Saved,
+    delete_auto_record,
+    read_checkpoint,
+    save_checkpoint,
+)
+from logic_actors.memory.db.connection import Database
 from logic_actors.memory.transcripts.records import (
     Distillation,
     Review,

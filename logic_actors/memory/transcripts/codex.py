@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from logic_actors.memory.transcripts.lines import json_object
+from logic_actors.memory.transcripts.jsonl import json_object
 from logic_actors.memory.transcripts.reader import (
     Reader,
     as_object,

@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from logic_actors.memory.checkpoints import replace_inferred
-from logic_actors.memory.database import Database
+from logic_actors.memory.checkpoints.records import replace_inferred
+from logic_actors.memory.db.connection import Database
 from logic_actors.memory.text import one_line, storable
 from logic_actors.memory.transcripts.candidates import checkpoint_entries
 from logic_actors.memory.transcripts.records import Distillation, Transcript, read_turns

@@ -6,11 +6,11 @@ from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 
 from logic_actors.errors import Code, ToolError
-from logic_actors.memory.database import Database, Parameters
-from logic_actors.memory.projects import project_key
+from logic_actors.memory.db.connection import Database, Parameters
 from logic_actors.memory.text import storable
 from logic_actors.memory.transcripts.turns import Action, Role, Status, Turn
-from logic_actors.wording import listed, quoted
+from logic_actors.projects import project_key
+from logic_actors.text import listed, quoted
 
 AUTO_RECORD_PREFIX = "sessions/"
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from enum import StrEnum
 
-from logic_actors.memory.masking import mask_transcript
+from logic_actors.redaction import mask_transcript
 
 TEXT_CHARACTERS = 400
 INPUT_CHARACTERS = 300

@@ -10,7 +10,7 @@ from logic_actors.solver.worker.analysis.cores import Conflict
 from logic_actors.solver.worker.analysis.expectations import FACTS_IMPOSSIBLE, RULE_REMOVED
 from logic_actors.solver.worker.state import Rulebook
 from logic_actors.solver.worker.verdict_cache import Verdict
-from logic_actors.wording import listed, quoted
+from logic_actors.text import listed, quoted
 
 SHOWN_VALUES = 6
 SHOWN_CHARACTERS = 40

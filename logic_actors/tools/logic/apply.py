@@ -4,7 +4,7 @@ from pydantic import Field
 
 from logic_actors.actors.session import BULKY_ITEMS
 from logic_actors.errors import Code, ToolError
-from logic_actors.memory.models import checkpoint_model
+from logic_actors.memory.checkpoints.saved_models import checkpoint_model
 from logic_actors.model import load_model
 from logic_actors.model.draft import Draft
 from logic_actors.tools.arguments import Arguments

@@ -12,8 +12,8 @@ from logic_actors.model.draft import MAX_ID_CHARACTERS, is_id
 from logic_actors.model.items import Kind, joined
 from logic_actors.model.model import Model
 from logic_actors.solver.requests import Hypothesis
+from logic_actors.text import quoted
 from logic_actors.tools.arguments import Arguments, Content, Facts
-from logic_actors.wording import quoted
 
 # The operator can change the maximum, so it is applied later. This one only keeps the number small.
 TimeoutMs = Annotated[int | None, Field(ge=1, le=10**9, description="Solver time. Default 5000, at most 50000")]

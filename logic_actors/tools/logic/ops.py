@@ -9,9 +9,9 @@ from logic_actors import model
 from logic_actors.errors import Code, ToolError
 from logic_actors.model import Binding, Concept, Kind, Motivation, operations
 from logic_actors.model.draft import Draft, at_op
+from logic_actors.text import listed, quoted
 from logic_actors.tools.arguments import Arguments, Content, Facts, Lines
 from logic_actors.tools.logic.fields import ContextFields, ExpectationKind, Position, RuleLang, Why, Words
-from logic_actors.wording import listed, quoted
 
 
 class Op(Arguments):

@@ -6,7 +6,7 @@ from typing import Any
 
 from logic_actors.errors import Code, Notice, ToolError
 from logic_actors.model.items import Record, compact_json
-from logic_actors.wording import quoted
+from logic_actors.text import quoted
 
 MAX_LIMIT = 1000
 # For the envelope, a cursor and a W_TRUNCATED.

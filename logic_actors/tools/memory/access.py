@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from logic_actors.memory.database import Database
-from logic_actors.memory.erasure import finish_erasures
+from logic_actors.memory.db.connection import Database
+from logic_actors.memory.db.erasure import finish_erasures
 from logic_actors.tools.tool import Context
 
 T = TypeVar("T")

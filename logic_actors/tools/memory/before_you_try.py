@@ -5,11 +5,17 @@ from dataclasses import dataclass
 from pydantic import Field
 
 from logic_actors.memory.catalog import choose_project, known_projects
-from logic_actors.memory.claims import ClaimStatus, Ruling, rule_on, under
-from logic_actors.memory.database import Database
-from logic_actors.memory.dead_ends import By, Match, claimed_dead_ends, similar_dead_ends, similar_procedures
-from logic_actors.memory.findings import StoredEntry
-from logic_actors.memory.memories import Memory
+from logic_actors.memory.checkpoints.claims import ClaimStatus, Ruling, rule_on, under
+from logic_actors.memory.checkpoints.dead_ends import (
+    By,
+    Match,
+    claimed_dead_ends,
+    similar_dead_ends,
+    similar_procedures,
+)
+from logic_actors.memory.checkpoints.findings import StoredEntry
+from logic_actors.memory.db.connection import Database
+from logic_actors.memory.facts.records import Memory
 from logic_actors.memory.packs.layout import Line, Section, lay_out
 from logic_actors.memory.packs.lines import FRAME, Rulings, entry_line, memory_line, name, source
 from logic_actors.memory.text import brief, counted, require_size

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 from pydantic import Field
 
-from logic_actors.memory.advice import advice_on
 from logic_actors.memory.catalog import Choice, Origin, choose_for_write
-from logic_actors.memory.checkpoints import Draft, Saved, save_checkpoint
-from logic_actors.memory.claims import Ruling, digests, proves, rule_on, rule_set
-from logic_actors.memory.database import Database
-from logic_actors.memory.entries import Entry, Kind, split_claim
-from logic_actors.memory.models import KeptModel
-from logic_actors.memory.notes import add_note
+from logic_actors.memory.checkpoints.advice import advice_on
+from logic_actors.memory.checkpoints.claims import Ruling, digests, proves, rule_on, rule_set
+from logic_actors.memory.checkpoints.entries import Entry, Kind, split_claim
+from logic_actors.memory.checkpoints.notes import add_note
+from logic_actors.memory.checkpoints.records import Draft, Saved, save_checkpoint
+from logic_actors.memory.checkpoints.saved_models import KeptModel
+from logic_actors.memory.db.connection import Database
 from logic_actors.memory.packs.layout import Line, Section, lay_out
 from logic_actors.memory.packs.lines import name
 from logic_actors.memory.text import brief, counted, require_size

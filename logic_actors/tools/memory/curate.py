@@ -3,8 +3,8 @@
 from pydantic import Field
 
 from logic_actors.errors import Notice
-from logic_actors.memory import curation
-from logic_actors.memory.memories import MemoryKind, Visibility
+from logic_actors.memory.facts import curation
+from logic_actors.memory.facts.records import MemoryKind, Visibility
 from logic_actors.memory.packs.lines import name
 from logic_actors.memory.text import counted
 from logic_actors.tools.arguments import Arguments

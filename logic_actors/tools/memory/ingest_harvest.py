@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from logic_actors.memory.database import Database
+from logic_actors.memory.db.connection import Database
 from logic_actors.memory.text import counted
 from logic_actors.memory.transcripts.harvest import harvest, headline
 from logic_actors.memory.transcripts.records import (

@@ -6,19 +6,20 @@ from itertools import islice
 from pydantic import Field
 
 from logic_actors.errors import Code, ToolError
-from logic_actors.memory import catalog, memories
-from logic_actors.memory.database import Database
-from logic_actors.memory.history import Change, Event, events
-from logic_actors.memory.memories import Status, Visibility, memory_number
+from logic_actors.memory import catalog
+from logic_actors.memory.db.connection import Database
+from logic_actors.memory.facts import records
+from logic_actors.memory.facts.history import Change, Event, events
+from logic_actors.memory.facts.records import Status, Visibility, memory_number
 from logic_actors.memory.packs.layout import Line, Section, lay_out
 from logic_actors.memory.packs.lines import FRAME, memory_line, memory_text, name
 from logic_actors.memory.text import age, brief, counted, require_size
+from logic_actors.text import quoted
 from logic_actors.tools.arguments import Arguments
 from logic_actors.tools.memory.access import read
 from logic_actors.tools.memory.fields import project_field
 from logic_actors.tools.memory.replies import cut_warning, listing, text_reply
 from logic_actors.tools.tool import Context, Reply, tool
-from logic_actors.wording import quoted
 
 _LISTED_BYTES = 500
 _MOST_EVENTS = 500
@@ -53,7 +54,7 @@ async def list_memories(context: Context, arguments: ListArguments) -> Reply:
         project = catalog.find_project(db, arguments.project) if arguments.project else None
         if arguments.project and project is None:
             return text_reply(_no_such_project(db, arguments.project), ids=[])
-        found = memories.list_memories(db, arguments.project, arguments.limit + 1, before)
+        found = records.list_memories(db, arguments.project, arguments.limit + 1, before)
         page = found[: arguments.limit]
         cursor = str(page[-1].id) if len(found) > len(page) else None
         where = f" for {name(project.name)}" if project else ""

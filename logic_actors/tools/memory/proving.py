@@ -6,10 +6,10 @@ from typing import TypeVar
 
 from logic_actors.actors.session import BULKY_ITEMS
 from logic_actors.errors import ToolError
-from logic_actors.memory.claims import FormerProof, Ruling, all_digests, differing, digests, proves, rule_on
-from logic_actors.memory.entries import Kind
-from logic_actors.memory.findings import StoredEntry
-from logic_actors.memory.models import checkpoint_model
+from logic_actors.memory.checkpoints.claims import FormerProof, Ruling, all_digests, differing, digests, proves, rule_on
+from logic_actors.memory.checkpoints.entries import Kind
+from logic_actors.memory.checkpoints.findings import StoredEntry
+from logic_actors.memory.checkpoints.saved_models import checkpoint_model
 from logic_actors.model import Model, Rule, load_model
 from logic_actors.solver.requests import Claim, Judge, Judgement
 from logic_actors.tools.tool import Context

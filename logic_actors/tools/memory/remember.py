@@ -6,14 +6,14 @@ from typing import Annotated, Literal
 from pydantic import Field, WithJsonSchema
 
 from logic_actors.errors import Code, ToolError
-from logic_actors.memory import curation
 from logic_actors.memory.catalog import Origin, choose_for_write, choose_project, known_projects
-from logic_actors.memory.curation import Outcome, Remembered, latest_version
-from logic_actors.memory.database import Database
-from logic_actors.memory.memories import Memory, MemoryKind, Status, Visibility, find_memories, memory_number
+from logic_actors.memory.db.connection import Database
+from logic_actors.memory.facts import curation
+from logic_actors.memory.facts.curation import Outcome, Remembered, latest_version
+from logic_actors.memory.facts.recall import project_and_globals
+from logic_actors.memory.facts.recall import recall as search
+from logic_actors.memory.facts.records import Memory, MemoryKind, Status, Visibility, find_memories, memory_number
 from logic_actors.memory.packs.lines import FRAME, memory_line, name
-from logic_actors.memory.recall import project_and_globals
-from logic_actors.memory.recall import recall as search
 from logic_actors.memory.text import brief, counted, require_size
 from logic_actors.tools.arguments import Arguments
 from logic_actors.tools.memory.access import read, write

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from logic_actors.errors import Notice
-from logic_actors.memory.memories import Memory
+from logic_actors.memory.facts.records import Memory
 from logic_actors.memory.packs.layout import Line, Page, Section, lay_out
 from logic_actors.memory.packs.lines import name
 from logic_actors.memory.text import brief, counted, one_line

@@ -14,15 +14,15 @@ from logic_actors.memory.catalog import (
     known_projects,
     recent_projects,
 )
-from logic_actors.memory.claims import rule_set
-from logic_actors.memory.database import Database
+from logic_actors.memory.checkpoints.claims import rule_set
+from logic_actors.memory.db.connection import Database
 from logic_actors.memory.packs.conversations import find_conversation
+from logic_actors.memory.packs.gather import Material, Request, gather
 from logic_actors.memory.packs.layout import Line, Section, lay_out
 from logic_actors.memory.packs.lines import FRAME, byline, name
-from logic_actors.memory.packs.material import Material, Request, gather
 from logic_actors.memory.packs.sections import checkpoint_sections, pack_sections
-from logic_actors.memory.projects import LONGEST_NAME, project_key
 from logic_actors.memory.text import brief, counted, require_size
+from logic_actors.projects import LONGEST_NAME, project_key
 from logic_actors.tools.arguments import Arguments
 from logic_actors.tools.memory.access import read
 from logic_actors.tools.memory.fields import Since, agent_field, project_field, required_text

@@ -3,13 +3,13 @@
 from pydantic import Field
 
 from logic_actors.memory.catalog import choose_project
-from logic_actors.memory.database import Database
-from logic_actors.memory.entries import Kind
-from logic_actors.memory.file_history import Visit, file_history
+from logic_actors.memory.checkpoints.entries import Kind
+from logic_actors.memory.checkpoints.file_history import Visit, file_history
+from logic_actors.memory.checkpoints.file_paths import same_file
+from logic_actors.memory.db.connection import Database
 from logic_actors.memory.packs.layout import Line, Section, lay_out
 from logic_actors.memory.packs.lines import FRAME, Rulings, byline, entry_line, name
 from logic_actors.memory.packs.sections import alarms
-from logic_actors.memory.paths import same_file
 from logic_actors.memory.text import brief, counted
 from logic_actors.model import Binding, Concept, Expectation, Item, Model, Rule
 from logic_actors.model.items import joined

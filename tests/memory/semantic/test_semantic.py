@@ -11,7 +11,7 @@ import pytest
 
 from evaluate_matching import evaluate
 from logic_actors.errors import ToolError
-from logic_actors.memory.semantic import model_files
+from logic_actors.memory.search.semantic import download
 from tests.support.terminal import Terminal
 
 DEAD_END = "route: trust the client for hit detection | observation: cheaters within a day"
@@ -24,12 +24,12 @@ QUESTION = "how much memory does the microcontroller have"
 def model(tmp_path_factory):
     store = tmp_path_factory.mktemp("model")
     try:
-        model_files.fetch(store)
+        download.fetch(store)
     except ToolError as error:
         if os.environ.get("LOGIC_TEST_EVERYTHING") == "1":
             raise
         pytest.skip(f"needs the embedding model: {error.message}")
-    return model_files.model_folder(store)
+    return download.model_folder(store)
 
 
 @pytest.fixture
@@ -54,7 +54,7 @@ async def vectors(agent):
 async def test_what_was_stored_before_the_model_is_covered_without_a_restart(agent, model):
     await record(agent)
     assert await found(agent) == (False, False)
-    model_files.fetch(agent.service.store, model)
+    download.fetch(agent.service.store, model)
     assert await found(agent) == (True, True)
     assert await vectors(agent) == 0, "a search writes nothing"
     await agent.ok("remember", text="Crash reports go to Sentry.")
@@ -63,14 +63,14 @@ async def test_what_was_stored_before_the_model_is_covered_without_a_restart(age
 
 async def test_a_search_says_when_it_had_no_time_for_older_records(agent, model, monkeypatch):
     await record(agent)
-    model_files.fetch(agent.service.store, model)
-    monkeypatch.setattr("logic_actors.memory.semantic.vectors._CATCH_UP_SECONDS", 0)
+    download.fetch(agent.service.store, model)
+    monkeypatch.setattr("logic_actors.memory.search.semantic.vectors._CATCH_UP_SECONDS", 0)
     for reply in (await agent.ok("recall", query=QUESTION), await agent.ok("before_you_try", approach=PARAPHRASE)):
         assert "(1) were compared only by words" in reply["text"]
 
 
 async def test_meaning_brings_back_nothing_that_is_hidden(agent, model):
-    model_files.fetch(agent.service.store, model)
+    download.fetch(agent.service.store, model)
     id = await record(agent)
 
     async def recalled(**scope):
@@ -91,7 +91,7 @@ async def test_meaning_brings_back_nothing_that_is_hidden(agent, model):
 
 
 async def test_other_languages_are_not_all_alike(agent, model):
-    model_files.fetch(agent.service.store, model)
+    download.fetch(agent.service.store, model)
     for text in ("数据库备份在夜间运行", "Резервная копия делается ночью", "Pas de mise en production le vendredi"):
         await agent.ok("remember", text=text)
     for query in ("东京的天气", "Какая погода в Москве", "Quel temps fait-il à Paris", "???"):
@@ -103,7 +103,7 @@ async def test_other_languages_are_not_all_alike(agent, model):
 def test_a_broken_model_gives_one_message_and_words_go_on(person, model, harm):
     person.ok("memory", "add", MEMORY)
     assert "Indexed 1 record" in person.ok("semantic", "fetch", "--from", model)
-    network = model_files.model_folder(person.store) / model_files.NETWORK
+    network = download.model_folder(person.store) / download.NETWORK
     if harm == "cut":
         os.truncate(network, 1000)
     elif harm == "file":
@@ -129,7 +129,7 @@ def test_a_broken_model_gives_one_message_and_words_go_on(person, model, harm):
 
 def test_a_wrong_copy_is_refused(person, model, tmp_path):
     shutil.copytree(model, tmp_path / "copy")
-    (tmp_path / "copy" / model_files.TOKENIZER).write_text("{}")
+    (tmp_path / "copy" / download.TOKENIZER).write_text("{}")
     assert "tokenizer.json is damaged" in person.mistake("semantic", "fetch", "--from", tmp_path / "copy")
     assert person.json("semantic", "status")["on"] is False
 
@@ -137,7 +137,7 @@ def test_a_wrong_copy_is_refused(person, model, tmp_path):
 def test_without_the_extra_a_store_with_a_model_still_works(person, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     assert "[semantic] extra" in person.mistake("semantic", "fetch")
-    model_files.model_folder(person.store).mkdir(parents=True)
+    download.model_folder(person.store).mkdir(parents=True)
     person.ok("memory", "add", MEMORY)
     reply = person.call("recall", query="board")
     assert reply["ids"] == [1] and "[semantic] extra" in reply["text"]
@@ -158,7 +158,7 @@ def test_no_library_of_the_extra_loads_without_a_model(person):
 async def test_the_model_finds_paraphrases_and_raises_few_false_alarms(tmp_path, model):
     cases = json.loads(Path(__file__).with_name("cases.json").read_text(encoding="utf-8"))
     by_words = await evaluate(cases, tmp_path / "plain")
-    model_files.fetch(tmp_path / "semantic", model)
+    download.fetch(tmp_path / "semantic", model)
     by_meaning = await evaluate(cases, tmp_path / "semantic")
     gained = {measure: right - by_words[measure][0] for measure, (right, _) in by_meaning.items()}
     assert gained["paraphrased dead ends found"] >= 14 and gained["memories in the top 5"] >= 3

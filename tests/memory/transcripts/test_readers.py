@@ -5,8 +5,8 @@ import random
 
 import pytest
 
-from logic_actors.memory.transcripts.lines import LINE_CHARACTERS
-from logic_actors.memory.transcripts.sources import TranscriptStream, transcript_files, usual_folders
+from logic_actors.memory.transcripts.discovery import TranscriptStream, transcript_files, usual_folders
+from logic_actors.memory.transcripts.jsonl import LINE_CHARACTERS
 from logic_actors.memory.transcripts.turns import TEXT_CHARACTERS, Action, Role, Status, excerpt
 from tests.support.transcripts import ClaudeCode, Codex
 

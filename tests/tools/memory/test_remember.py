@@ -1,7 +1,7 @@
 import pytest
 
 from logic_actors.errors import ToolError
-from logic_actors.memory import review
+from logic_actors.memory.facts import review_queue
 from tests.support.service import Agent
 
 
@@ -42,12 +42,12 @@ async def test_a_dispute_is_shown_wherever_the_live_memory_is_until_it_is_settle
 async def test_a_person_accepts_or_rejects(agent):
     ids = [await saved(agent, f"The tick rate is {rate}") for rate in (64, 128, 32)]
     run = agent.service.memory.run
-    await run(lambda db: review.accept(db, ids[1]))
-    assert [(one.queued.id, one.live.id) for one in await run(review.review_queue)] == [(ids[2], ids[1])]
-    await run(lambda db: review.reject(db, ids[2]))
-    assert await recalled(agent, "tick") == [ids[1]] and await run(review.review_queue) == []
+    await run(lambda db: review_queue.accept(db, ids[1]))
+    assert [(one.queued.id, one.live.id) for one in await run(review_queue.review_queue)] == [(ids[2], ids[1])]
+    await run(lambda db: review_queue.reject(db, ids[2]))
+    assert await recalled(agent, "tick") == [ids[1]] and await run(review_queue.review_queue) == []
     with pytest.raises(ToolError, match="not in the review queue"):
-        await run(lambda db: review.accept(db, ids[1]))
+        await run(lambda db: review_queue.accept(db, ids[1]))
 
 
 async def test_forgetting_the_disputed_memory_lets_its_rival_stand(agent):
@@ -150,7 +150,7 @@ async def test_forgetting_does_not_bring_back_a_corrected_text_that_was_said_aga
 
 
 async def test_an_answer_is_found_by_the_words_of_the_memory_before_it(agent, monkeypatch):
-    monkeypatch.setattr("logic_actors.memory.recall._CANDIDATES", 5)
+    monkeypatch.setattr("logic_actors.memory.facts.recall._CANDIDATES", 5)
     texts = ["Bo: What did you name the puppy?", "Ada: Waffles!", *(f"Ada: Hello{'!' * n}" for n in range(9))]
     ids = [(await agent.ok("remember", text=text))["id"] for text in texts]
     assert (await agent.ok("recall", query="the name of Ada's puppy", limit=2))["ids"] == ids[:2]

@@ -2,8 +2,8 @@ import time
 
 import pytest
 
-from logic_actors.memory.checkpoints import Draft, replace_inferred, save_checkpoint
-from logic_actors.memory.entries import Entry, Kind
+from logic_actors.memory.checkpoints.entries import Entry, Kind
+from logic_actors.memory.checkpoints.records import Draft, replace_inferred, save_checkpoint
 from tests.support.service import Agent
 
 

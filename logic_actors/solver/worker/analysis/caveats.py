@@ -13,7 +13,7 @@ from logic_actors.solver.worker.analysis.hypothesis import Patch
 from logic_actors.solver.worker.backend.connectives import names_in, not_all
 from logic_actors.solver.worker.backend.engine import Status
 from logic_actors.solver.worker.state import Rulebook
-from logic_actors.wording import listed
+from logic_actors.text import listed
 
 MOST_RAISING = 3
 

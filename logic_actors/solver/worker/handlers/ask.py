@@ -21,7 +21,7 @@ from logic_actors.solver.worker.backend.connectives import differs, not_all
 from logic_actors.solver.worker.backend.decode import Found, on_wire
 from logic_actors.solver.worker.search.query import Outcome
 from logic_actors.solver.worker.state import Rulebook
-from logic_actors.wording import listed, quoted
+from logic_actors.text import listed, quoted
 
 CLAIM = Key(Role.CLAIM)
 FEW_NAMES = 20

@@ -16,7 +16,7 @@ from logic_actors.solver.worker.backend.connectives import not_all, premise_of
 from logic_actors.solver.worker.search.query import STORED, Outcome, Premises, Reading
 from logic_actors.solver.worker.state import STORED_ROLES, Rulebook
 from logic_actors.solver.worker.verdict_cache import Ledger, Verdict
-from logic_actors.wording import quoted
+from logic_actors.text import quoted
 
 Finding = dict[str, Any]
 NO_RULES = Premises(reading=Reading.BUNDLES_ONLY)

@@ -1,0 +1,51 @@
+"""Backing up and examining the memory database, while other processes use it."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from logic_actors.errors import Code, ToolError
+from logic_actors.limits import Limits
+from logic_actors.memory.db.connection import open_database
+from logic_actors.memory.db.files import MemoryFiles, create_private
+from logic_actors.problem import Problem
+
+
+def backup_memory(store: Path, target: Path) -> bool:
+    """Copies one consistent state into the store `target`. False if there is no memory to copy."""
+    copy = MemoryFiles(target)
+    with open_database(store, Limits()) as db:
+        if db.files.identity() is None:
+            return False
+        try:
+            target.mkdir(mode=0o700, parents=True, exist_ok=True)
+            copy.folder.mkdir(mode=0o700, exist_ok=True)
+            if not create_private(copy.database):
+                raise ToolError(Code.INVALID_REQUEST, f"{copy.database} already exists. Back up to a new folder.")
+            # First, so that a copy which was cut short is never taken for an empty memory.
+            copy.bear_witness()
+            with closing(sqlite3.connect(copy.database)) as connection:
+                db.connection.backup(connection)
+                verdict = connection.execute("PRAGMA quick_check(1)").fetchone()[0]
+        except (OSError, sqlite3.OperationalError) as fault:
+            raise ToolError(Code.STORE, f"The memory could not be copied to {copy.database}: {fault}.") from fault
+        if verdict != "ok":
+            raise db.files.damaged(" ".join(verdict.split()))
+    return True
+
+
+def examine_memory(store: Path) -> list[Problem]:
+    """Changes nothing."""
+    files = MemoryFiles(store)
+    problems = []
+    try:
+        with open_database(store, Limits()) as db:
+            if (verdict := db.value("PRAGMA integrity_check(1)")) != "ok":
+                raise files.damaged(" ".join(verdict.split()))
+            if db.value("SELECT 1 FROM pending_erasures"):
+                advice = "Make sure that the disk has room for a second copy of the file. The next write clears it."
+                problems.append(Problem(str(files.database), "A forgotten memory may still be in the file.", advice))
+    except ToolError as error:
+        what, _, advice = error.message.partition(". ")
+        problems.append(Problem(str(files.database), f"{what}.", advice))
+    return problems

@@ -1,0 +1,1 @@
+"""Checkpoints, with their notes, decisions, dead ends and claims."""

@@ -1,0 +1,101 @@
+"""Finding the dead ends and procedures that an approach runs into."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Generic, TypeVar
+
+from logic_actors.memory.checkpoints.attempts import attempt_of, go_opposite_ways, likeness
+from logic_actors.memory.checkpoints.entries import read_record
+from logic_actors.memory.checkpoints.findings import (
+    Role,
+    StoredEntry,
+    claim_names,
+    current_entries,
+    dead_end_scope,
+    select_entries,
+)
+from logic_actors.memory.db.connection import Database
+from logic_actors.memory.facts.records import Memory, find_memories
+from logic_actors.memory.search.corpus import Corpus, scope_of
+from logic_actors.memory.search.tokenizer import query_terms
+
+T = TypeVar("T", StoredEntry, Memory)
+
+_CANDIDATES = 100
+_COMPARED = 20
+_MOST_CLAIMS = 500
+
+
+class By(StrEnum):
+    LOGIC = "logic"
+    WORDS = "words"
+    MEANING = "meaning"
+
+
+@dataclass(frozen=True)
+class Match(Generic[T]):
+    found: T
+    by: By
+
+
+def similar_dead_ends(db: Database, approach: str, project_id: int | None) -> list[Match[StoredEntry]]:
+    """From every project, that project's first."""
+    own = [dead_end_scope(project_id, role) for role in (Role.DEAD_END, Role.PASSING_FAILURE)] if project_id else []
+
+    def read(ids: list[int]) -> dict[int, StoredEntry]:
+        return {entry.finding or entry.id: entry for entry in current_entries(db, ids)}
+
+    return _similar(db, Corpus.DEAD_ENDS, approach, own, project_id, read)
+
+
+def similar_procedures(db: Database, approach: str, project_id: int | None) -> list[Match[Memory]]:
+    def read(ids: list[int]) -> dict[int, Memory]:
+        return {memory.id: memory for memory in find_memories(db, ids) if memory.is_shown}
+
+    return _similar(db, Corpus.PROCEDURES, approach, [scope_of(project_id)], project_id, read)
+
+
+def claimed_dead_ends(db: Database, claim: str, project_id: int) -> list[StoredEntry]:
+    """The project's dead ends that `claim` might imply. With no name in common, only a trivial claim could."""
+    hits = db.words[Corpus.CLAIMS].search(claim_names(claim), [scope_of(project_id)], _MOST_CLAIMS)
+    return select_entries(
+        db,
+        """id IN (
+            SELECT same.id FROM json_each(?) CROSS JOIN entries AS first ON first.id = value
+            CROSS JOIN entries AS same ON same.id IN (
+                SELECT id FROM entries INDEXED BY entries_by_claim
+                WHERE project = first.project AND role = first.role AND claim = first.claim AND current
+                ORDER BY id DESC LIMIT 6
+            )
+        ) ORDER BY id DESC""",
+        (json.dumps([hit.id for hit in hits]),),
+    )
+
+
+def _similar(
+    db: Database,
+    corpus: Corpus,
+    approach: str,
+    own_scopes: list[str],
+    project_id: int | None,
+    read: Callable[[list[int]], Mapping[int, T]],
+) -> list[Match[T]]:
+    index, terms = db.words[corpus], query_terms(approach)
+    # The project's own are searched apart, so that a crowd of other projects' cannot push them out.
+    searches: list[list[str] | None]
+    searches = [None] if index.count(own_scopes) in (0, index.count(None)) else [own_scopes, None]
+    by_words: list[int] = [
+        hit.id for scopes in searches for hit in index.search(terms, scopes, _CANDIDATES)[:_COMPARED]
+    ]
+    by_meaning: dict[int, float] = db.semantic.paraphrases(db, corpus, approach)
+    ranked = []
+    for id, found in read([*by_words, *by_meaning]).items():
+        record = read_record(found.text)
+        is_own = found.project_id in (project_id, None)
+        if score := likeness(approach, record):
+            ranked.append(((is_own, 1 + score, id), Match(found, By.WORDS)))
+        elif id in by_meaning and not go_opposite_ways(approach, attempt_of(record)):
+            ranked.append(((is_own, by_meaning[id], id), Match(found, By.MEANING)))
+    return [match for _, match in sorted(ranked, key=lambda pair: pair[0], reverse=True)]

@@ -1,0 +1,172 @@
+"""Stored entries, and the findings among them: the dead ends, decisions and claims that outlive their checkpoint."""
+
+import json
+import re
+import sqlite3
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from logic_actors.memory.checkpoints.attempts import attempt_of, tells_of_failure
+from logic_actors.memory.checkpoints.entries import Entry, Kind, read_record, split_claim
+from logic_actors.memory.db.connection import Database, Parameters
+from logic_actors.memory.search.corpus import Corpus, scope_of
+from logic_actors.memory.search.tokenizer import document_terms
+from logic_actors.memory.text import fingerprint
+
+
+class Role(StrEnum):
+    DEAD_END = "failed"
+    DECISION = "decision"
+    CLAIM = "verified"
+    PASSING_FAILURE = "note"
+    """A note in prose that says something failed. `before_you_try` searches it, but packs do not list it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Author:
+    agent: str
+    conversation: str
+
+
+@dataclass(frozen=True, slots=True)
+class StoredEntry:
+    id: int
+    checkpoint: int | None
+    project_id: int
+    project: str
+    kind: Kind
+    agent: str
+    time: float
+    inferred: bool
+    finding: int | None
+    text: str
+    """Without the claim."""
+    claim: str | None
+    sorts: Mapping[str, str] | None
+    proof: Mapping[str, str] | None
+
+
+def add_entry(
+    db: Database,
+    checkpoint: int | None,
+    project_id: int,
+    author: Author,
+    time: float,
+    kind: Kind,
+    entry: Entry,
+    inferred: bool = False,
+) -> int:
+    prose, claim = split_claim(entry.text) if kind in (Kind.FAILED, Kind.VERIFIED) else (entry.text, None)
+    role = None if inferred else _role(kind, prose, claim)
+    if inferred:
+        prose, claim = entry.text, None
+    # Case matters in a claim: `Total` is not `total`.
+    mark = fingerprint(prose) + (fingerprint(claim.encode().hex()) if claim else b"") if role else None
+    id = db.insert(
+        "entries",
+        checkpoint=checkpoint,
+        project=project_id,
+        kind=kind,
+        agent=author.agent,
+        conversation=author.conversation,
+        time=time,
+        inferred=inferred,
+        role=role,
+        fingerprint=mark,
+        claim=claim,
+        sorts=None if entry.sorts is None else json.dumps(entry.sorts),
+        proof=None if entry.proof is None else json.dumps(entry.proof),
+        text=prose,
+    )
+    if role is None:
+        return id
+    former = db.execute(
+        "SELECT id, finding, time FROM entries WHERE current AND project = ? AND role = ? AND fingerprint = ?",
+        (project_id, role, mark),
+    ).fetchone()
+    # An old transcript that is promoted today does not replace what was said since.
+    current = former is None or former["time"] <= time
+    if former and current:
+        db.execute("UPDATE entries SET current = 0 WHERE id = ?", (former["id"],))
+    db.execute(
+        "UPDATE entries SET finding = ?, current = ? WHERE id = ?", (former["finding"] if former else id, current, id)
+    )
+    if former is None:
+        _index(db, id, project_id, role, prose, claim)
+    return id
+
+
+def select_entries(db: Database, condition: str, parameters: Parameters = ()) -> list[StoredEntry]:
+    """`condition` is SQL of ours that follows WHERE."""
+    rows = db.execute(
+        f"SELECT *, (SELECT name FROM projects WHERE id = project) AS name FROM entries WHERE {condition}", parameters
+    )
+    return [_stored(row) for row in rows]
+
+
+def current_entries(db: Database, findings: Iterable[int]) -> list[StoredEntry]:
+    """The latest statement of each finding, in the order given."""
+    wanted = list(dict.fromkeys(findings))
+    found = select_entries(db, "current AND finding IN (SELECT value FROM json_each(?))", (json.dumps(wanted),))
+    by_finding = {entry.finding: entry for entry in found}
+    return [by_finding[finding] for finding in wanted if finding in by_finding]
+
+
+def newest_findings(db: Database, project_id: int, role: Role, limit: int) -> list[StoredEntry]:
+    condition = "current AND project = ? AND role = ? ORDER BY time DESC, id DESC LIMIT ?"
+    return select_entries(db, condition, (project_id, role, limit))
+
+
+def dead_end_scope(project_id: int, role: Role) -> str:
+    return scope_of(project_id) + ("n" if role == Role.PASSING_FAILURE else "")
+
+
+def claim_names(claim: str) -> Sequence[str]:
+    """The claim's names, as index terms. A few more do no harm: they only choose what the solver is asked about."""
+    found = re.findall(r"(?<![\w])[^\W\d]\w*", claim.casefold())
+    return [name for name in dict.fromkeys(found) if name not in ("and", "or", "not", "in", "if", "else")]
+
+
+def _role(kind: Kind, prose: str, claim: str | None) -> Role | None:
+    if kind == Kind.NOTE:
+        if read_record(prose).typed:
+            return Role.DEAD_END
+        return Role.PASSING_FAILURE if tells_of_failure(prose) else None
+    if kind == Kind.VERIFIED:
+        return Role.CLAIM if claim else None
+    return {Kind.FAILED: Role.DEAD_END, Kind.DECISION: Role.DECISION}.get(kind)
+
+
+def _index(db: Database, id: int, project_id: int, role: Role, prose: str, claim: str | None) -> None:
+    if role == Role.DECISION:
+        db.words[Corpus.DECISIONS].add(id, scope_of(project_id), document_terms(prose))
+    elif role != Role.CLAIM:
+        record = read_record(prose)
+        scope = dead_end_scope(project_id, role)
+        terms = document_terms(f"{record.route} {record.fields.get('observation', '')}")
+        db.words[Corpus.DEAD_ENDS].add(id, scope, terms)
+        db.semantic.add(db, Corpus.DEAD_ENDS, id, scope, attempt_of(record))
+        if claim and not db.value(
+            "SELECT 1 FROM entries WHERE project = ? AND role = ? AND claim = ? AND id != ?",
+            (project_id, role, claim, id),
+        ):
+            db.words[Corpus.CLAIMS].add(id, scope, claim_names(claim))
+
+
+def _stored(row: sqlite3.Row) -> StoredEntry:
+    return StoredEntry(
+        row["id"],
+        row["checkpoint"],
+        row["project"],
+        row["name"],
+        Kind(row["kind"]),
+        row["agent"],
+        row["time"],
+        bool(row["inferred"]),
+        row["finding"],
+        row["text"],
+        row["claim"],
+        row["sorts"] and json.loads(row["sorts"]),
+        row["proof"] and json.loads(row["proof"]),
+    )

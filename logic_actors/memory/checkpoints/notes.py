@@ -1,0 +1,47 @@
+"""Working notes: on record at once, and folded into a later checkpoint."""
+
+import time
+
+from logic_actors.errors import Code, ToolError
+from logic_actors.memory.checkpoints.entries import Entry, Kind
+from logic_actors.memory.checkpoints.findings import Author, StoredEntry, add_entry, select_entries
+from logic_actors.memory.db.connection import Database
+from logic_actors.memory.text import one_line, require_size, storable
+
+SILENCE_SECONDS = 30 * 60
+
+
+def add_note(db: Database, project_id: int, author: Author, text: str) -> int:
+    require_size("text", db.limits, text)
+    if not one_line(text):
+        raise ToolError(Code.INVALID_REQUEST, "`text` is empty. Say in a line what you just did or learned.")
+    with db.writing():
+        return add_entry(db, None, project_id, author, time.time(), Kind.NOTE, Entry(storable(text)))
+
+
+def pending_notes(db: Database, project_id: int, limit: int) -> list[StoredEntry]:
+    """Those that no checkpoint holds yet, newest first."""
+    return select_entries(db, "checkpoint IS NULL AND project = ? ORDER BY id DESC LIMIT ?", (project_id, limit))
+
+
+def count_pending(db: Database, project_id: int) -> int:
+    return int(db.value("SELECT count(*) FROM entries WHERE checkpoint IS NULL AND project = ?", (project_id,)))
+
+
+def authors_to_fold(db: Database, project_id: int, author: Author) -> list[Author]:
+    """Whose notes a checkpoint by `author` takes: its own, and those of anyone who has fallen silent."""
+    rows = db.execute(
+        "SELECT agent, conversation, max(time) FROM entries WHERE checkpoint IS NULL AND project = ?"
+        " GROUP BY agent, conversation",
+        (project_id,),
+    )
+    silent_since = time.time() - SILENCE_SECONDS
+    last_heard = {Author(agent, conversation): last for agent, conversation, last in rows}
+    return [writer for writer, last in last_heard.items() if writer == author or last <= silent_since]
+
+
+def fold_notes(db: Database, project_id: int, authors: list[Author], checkpoint_id: int) -> int:
+    return db.executemany(
+        "UPDATE entries SET checkpoint = ? WHERE checkpoint IS NULL AND project = ? AND agent = ? AND conversation = ?",
+        [(checkpoint_id, project_id, author.agent, author.conversation) for author in authors],
+    ).rowcount

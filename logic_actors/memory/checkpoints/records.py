@@ -1,0 +1,252 @@
+"""Saving and reading checkpoints."""
+
+import hashlib
+import json
+import sqlite3
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from logic_actors.errors import Code, ToolError
+from logic_actors.memory.catalog import find_project, touch_project
+from logic_actors.memory.checkpoints import file_paths
+from logic_actors.memory.checkpoints.entries import Entry, Kind, is_placeholder
+from logic_actors.memory.checkpoints.findings import Author, StoredEntry, add_entry, select_entries
+from logic_actors.memory.checkpoints.notes import authors_to_fold, fold_notes
+from logic_actors.memory.checkpoints.saved_models import KeptModel, RuleSet, keep_model, unknown_checkpoint
+from logic_actors.memory.db.connection import Database, Parameters
+from logic_actors.memory.text import fingerprint, one_line, require_size, storable
+
+Entries = Mapping[Kind, Sequence[Entry]]
+
+
+@dataclass(frozen=True)
+class Draft:
+    project: str
+    agent: str
+    conversation: str
+    task: str = ""
+    intent: str = ""
+    state: str = ""
+    next: str = ""
+    entries: Entries = field(default_factory=dict)
+    successor: str = ""
+    model: KeptModel | None = None
+    time: float | None = None
+    """When the work ended, for a checkpoint made from a transcript. Such a one folds in no notes."""
+    auto: bool = False
+    """Made from a transcript with no one's say, and so shown as unverified."""
+    address: str | None = None
+    provenance: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Saved:
+    id: int
+    project: str
+    repeated: bool = False
+    """It was the same as the project's last checkpoint, whose id this is."""
+    notes: int = 0
+    placeholders: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Checkpoint:
+    id: int
+    project_id: int
+    project: str
+    time: float
+    agent: str
+    conversation: str
+    successor: str
+    auto: bool
+    address: str | None
+    provenance: str
+    task: str
+    intent: str
+    """Its own, else that of the latest earlier checkpoint with the same task."""
+    state: str
+    next: str
+    rules: RuleSet | None
+    entries: Sequence[StoredEntry] = ()
+
+    def of_kind(self, kind: Kind) -> list[StoredEntry]:
+        return [entry for entry in self.entries if entry.kind == kind]
+
+
+def save_checkpoint(db: Database, draft: Draft) -> Saved:
+    texts = {name: storable(getattr(draft, name)) for name in ("task", "intent", "state", "next")}
+    for name, text in texts.items():
+        require_size(name, db.limits, text)
+    entries, placeholders = _tidy(db, draft.entries)
+    author = Author(draft.agent, draft.conversation)
+    live = draft.time is None and not draft.auto
+    with db.writing():
+        when = None if draft.time is None else min(draft.time, time.time())
+        project = touch_project(db, draft.project, when)
+        model = keep_model(db, draft.model) if draft.model else None
+        written = {kind: [entry.text for entry in items] for kind, items in entries.items()}
+        content = json.dumps([texts, written, draft.agent, draft.successor, draft.address, model], sort_keys=True)
+        digest = hashlib.sha256(content.encode()).digest()[:16]
+        last = db.execute(
+            "SELECT id, time, digest FROM checkpoints WHERE project = ? AND auto = 0 ORDER BY time DESC, id DESC",
+            (project.id,),
+        ).fetchone()
+        authors = authors_to_fold(db, project.id, author) if live else []
+        if live and last and last["digest"] == digest and author not in authors:
+            return Saved(last["id"], project.name, repeated=True, placeholders=placeholders)
+        # Another agent's abandoned notes are no reason to put an empty checkpoint over the last real one.
+        if not (draft.auto or author in authors or _says_something(texts, entries)):
+            raise ToolError(
+                Code.INVALID_REQUEST,
+                "The checkpoint has nothing in it, so it was not saved. Give at least one of `task`, `state`, `next`, "
+                "`decisions`, `failed`, `verified`, `blockers` and `questions`.",
+            )
+        if when is None:
+            # The one saved last is the latest, even if the clock has been set back.
+            when = max(time.time(), last["time"] if last else 0)
+        id = db.insert(
+            "checkpoints",
+            project=project.id,
+            time=when,
+            agent=draft.agent,
+            conversation=draft.conversation,
+            successor=draft.successor,
+            auto=draft.auto,
+            address=draft.address,
+            provenance=draft.provenance,
+            model=model,
+            digest=digest,
+            task_fingerprint=fingerprint(texts["task"]),
+            **texts,
+        )
+        _add_entries(db, id, project.id, author, when, entries, draft.auto)
+        return Saved(id, project.name, notes=fold_notes(db, project.id, authors, id), placeholders=placeholders)
+
+
+def replace_inferred(db: Database, checkpoint_id: int, entries: Entries, intent: str | None = None) -> None:
+    """Gives an auto record what an agent made of its transcript, in place of any earlier reading."""
+    tidied, _ = _tidy(db, entries)
+    with db.writing():
+        record = read_checkpoint(db, checkpoint_id)
+        if not record.auto:
+            raise ToolError(Code.INVALID_REQUEST, f"Checkpoint {checkpoint_id} was written by an agent, and is kept.")
+        db.execute("DELETE FROM mentions WHERE checkpoint = ? AND entry IS NOT NULL", (checkpoint_id,))
+        db.execute("DELETE FROM entries WHERE checkpoint = ? AND inferred", (checkpoint_id,))
+        author = Author(record.agent, record.conversation)
+        _add_entries(db, checkpoint_id, record.project_id, author, record.time, tidied, auto=True)
+        if intent is not None:
+            require_size("intent", db.limits, intent)
+            db.execute("UPDATE checkpoints SET intent = ? WHERE id = ?", (storable(intent), checkpoint_id))
+
+
+def delete_auto_record(db: Database, checkpoint_id: int) -> None:
+    with db.writing():
+        db.execute("DELETE FROM checkpoints WHERE id = ? AND auto", (checkpoint_id,))
+
+
+def select_checkpoints(db: Database, condition: str, parameters: Parameters = ()) -> list[Checkpoint]:
+    """Without their entries. `condition` is SQL of ours that follows WHERE."""
+    rows = db.execute(
+        f"""SELECT *,
+            (SELECT name FROM projects WHERE id = c.project) AS name,
+            (SELECT rules FROM models WHERE id = c.model) AS rules,
+            (SELECT logic_digest FROM models WHERE id = c.model) AS logic_digest,
+            CASE WHEN intent = '' AND task != '' THEN (
+                SELECT intent FROM checkpoints
+                WHERE intent != '' AND project = c.project AND task_fingerprint = c.task_fingerprint
+                    AND time <= c.time AND NOT auto
+                ORDER BY time DESC, id DESC LIMIT 1
+            ) END AS inherited
+        FROM checkpoints AS c WHERE {condition}""",
+        parameters,
+    )
+    return [_checkpoint(row) for row in rows]
+
+
+def with_entries(db: Database, checkpoint: Checkpoint) -> Checkpoint:
+    return replace(checkpoint, entries=select_entries(db, "checkpoint = ? ORDER BY id", (checkpoint.id,)))
+
+
+def read_checkpoint(db: Database, checkpoint_id: int) -> Checkpoint:
+    with db.reading():
+        for checkpoint in select_checkpoints(db, "id = ?", (checkpoint_id,)):
+            return with_entries(db, checkpoint)
+    raise unknown_checkpoint(checkpoint_id)
+
+
+def list_checkpoints(db: Database, project: str, limit: int = -1) -> list[Checkpoint]:
+    """Newest first, with their entries. Auto records are among them."""
+    with db.reading():
+        if (found := find_project(db, project)) is None:
+            return []
+        checkpoints = select_checkpoints(
+            db,
+            "id IN (SELECT id FROM checkpoints WHERE project = ? ORDER BY time DESC, id DESC LIMIT ?)"
+            " ORDER BY time DESC, id DESC",
+            (found.id, limit),
+        )
+        return [with_entries(db, checkpoint) for checkpoint in checkpoints]
+
+
+def _tidy(db: Database, entries: Entries) -> tuple[dict[Kind, list[Entry]], int]:
+    """Drops blanks, repeats and placeholders, and counts the last."""
+    tidied = {}
+    placeholders = 0
+    for kind, items in entries.items():
+        require_size(kind, db.limits, *(entry.text for entry in items))
+        distinct = {storable(entry.text): entry for entry in items if one_line(entry.text)}
+        literal = kind in (Kind.FILE, Kind.COMMAND)
+        kept = [replace(entry, text=text) for text, entry in distinct.items() if literal or not is_placeholder(text)]
+        placeholders += len(distinct) - len(kept)
+        if kept:
+            tidied[kind] = kept
+    return tidied, placeholders
+
+
+def _says_something(texts: Mapping[str, str], entries: Entries) -> bool:
+    """An intent, commands and files alone tell the next agent nothing about where things stand."""
+    said = any(one_line(texts[name]) for name in ("task", "state", "next"))
+    return said or bool(entries.keys() - {Kind.COMMAND, Kind.FILE})
+
+
+def _add_entries(
+    db: Database, checkpoint_id: int, project_id: int, author: Author, when: float, entries: Entries, auto: bool
+) -> None:
+    mentions: list[tuple[str, int | None]] = []
+    # Beside the file `a/utils.py`, the words "in utils.py" mean that one, and not every file of that name.
+    files = [file_paths.segments(entry.text) for entry in entries.get(Kind.FILE, ())]
+    listed = {file_paths.key(segments[: depth + 1]) for segments in files for depth in range(len(segments))}
+    for kind, items in entries.items():
+        inferred = auto and kind not in (Kind.COMMAND, Kind.FILE)
+        for entry in items:
+            id = add_entry(db, checkpoint_id, project_id, author, when, kind, entry, inferred)
+            if kind == Kind.FILE:
+                mentions.append((entry.text, None))
+            elif kind in (Kind.DECISION, Kind.FAILED):
+                named = file_paths.named_in(entry.text)
+                mentions += [(path, id) for path in named if file_paths.key(file_paths.segments(path)) not in listed]
+    db.executemany(
+        "INSERT INTO mentions VALUES (?, ?, ?, ?)",
+        [(key, path, checkpoint_id, id) for path, id in mentions if (key := file_paths.key(file_paths.segments(path)))],
+    )
+
+
+def _checkpoint(row: sqlite3.Row) -> Checkpoint:
+    return Checkpoint(
+        row["id"],
+        row["project"],
+        row["name"],
+        row["time"],
+        row["agent"],
+        row["conversation"],
+        row["successor"],
+        bool(row["auto"]),
+        row["address"],
+        row["provenance"],
+        row["task"],
+        row["inherited"] or row["intent"],
+        row["state"],
+        row["next"],
+        None if row["rules"] is None else RuleSet(row["rules"], row["logic_digest"]),
+    )

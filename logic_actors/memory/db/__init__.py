@@ -1,0 +1,1 @@
+"""The SQLite database: its files, tables, connection and transactions."""

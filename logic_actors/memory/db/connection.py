@@ -1,0 +1,175 @@
+"""One connection to the memory database, and its transactions."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from logic_actors.limits import Limits
+from logic_actors.memory.db.files import NO_ROOM, MemoryFiles, result_code, stand_in
+from logic_actors.memory.search.bm25 import WordIndex
+from logic_actors.memory.search.corpus import Corpus
+from logic_actors.memory.search.semantic import open_index
+
+Parameters = Sequence[Any] | Mapping[str, Any]
+
+
+class Database:
+    """For one thread at a time, inside `in_use`."""
+
+    def __init__(self, store: Path, limits: Limits) -> None:
+        self.store = store
+        self.limits = limits
+        self.files = MemoryFiles(store)
+        self.words = {corpus: WordIndex(self, corpus) for corpus in Corpus}
+        self.semantic = open_index(store)
+        self._connection: sqlite3.Connection | None = None
+        self._identity: tuple[int, int] | None = None
+        """Of the file that is open for writing. None while the connection is only good for reading."""
+        self._is_stand_in = False
+        self._writing = False
+        self.has_unfolded_writes = False
+        """Whether something that this connection wrote may be only in the write-ahead log."""
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Follows the file as it now is on disk, and turns what SQLite or the disk raise into a `ToolError`."""
+        try:
+            self._open()
+            yield
+        except (sqlite3.ProgrammingError, sqlite3.IntegrityError, LookupError, TypeError, ValueError) as fault:
+            # A bug, unless the file is damaged in a way that SQLite notices only when it is asked to look.
+            if damage := self._damage(fault):
+                self.close()
+                raise self.files.damaged(damage) from fault
+            raise
+        except (sqlite3.DatabaseError, OSError) as fault:
+            # A connection keeps pages in memory, and would not see a file that was put right in place.
+            if result_code(fault) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                self.close()
+            raise self.files.explain(fault) from fault
+
+    @property
+    def connection(self) -> sqlite3.Connection:
+        if self._connection is None:
+            raise RuntimeError("The memory database is used outside `in_use`.")
+        return self._connection
+
+    def execute(self, sql: str, parameters: Parameters = ()) -> sqlite3.Cursor:
+        return self.connection.execute(sql, parameters)
+
+    def executemany(self, sql: str, rows: Iterable[Parameters]) -> sqlite3.Cursor:
+        return self.connection.executemany(sql, rows)
+
+    def value(self, sql: str, parameters: Parameters = ()) -> Any:
+        """The first column of the first row, or None."""
+        row = self.execute(sql, parameters).fetchone()
+        return row[0] if row else None
+
+    def insert(self, table: str, **columns: object) -> int:
+        sql = f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
+        return self.execute(sql, tuple(columns.values())).lastrowid or 0
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """All reads inside see one state, whatever other processes write meanwhile."""
+        if self.connection.in_transaction:
+            yield
+            return
+        self.execute("BEGIN")
+        try:
+            yield
+        finally:
+            self.connection.rollback()
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """All or nothing, and on disk when the outermost block ends."""
+        if self._writing:
+            yield
+            return
+        if self._identity is None:
+            self.files.create(self.limits.lock_seconds)
+            self._open()
+        self.execute("BEGIN IMMEDIATE")
+        self._writing = True
+        try:
+            yield
+            self.execute("COMMIT")
+            self.has_unfolded_writes = True
+        except BaseException:
+            self._drop_caches()
+            with suppress(sqlite3.Error):
+                self.connection.rollback()
+            raise
+        finally:
+            self._writing = False
+
+    def fold_log(self) -> None:
+        """Moves the write-ahead log into the file, if no other process is in the way.
+
+        SQLite drops a damaged log without a word. It is emptied too, or its intact start would hide newer pages.
+        """
+        self.execute("PRAGMA busy_timeout = 0")
+        try:
+            self.has_unfolded_writes = bool(self.value("PRAGMA wal_checkpoint(TRUNCATE)"))
+        finally:
+            self.execute(f"PRAGMA busy_timeout = {round(self.limits.lock_seconds * 1000)}")
+
+    def close(self) -> None:
+        if self._connection is not None:
+            self._connection.close()
+            self._drop_caches()
+        self._connection = self._identity = None
+        self._is_stand_in = False
+
+    def _open(self) -> None:
+        identity = self.files.identity()
+        if identity is None and self._is_stand_in:
+            return
+        if identity is not None and identity == self._identity:
+            if not self.files.is_ready(self.connection):
+                raise self.files.damaged("its tables are gone")
+            return
+        if self._identity is not None:
+            # Vectors that were cached from another file mean nothing in this one.
+            self.semantic = open_index(self.store)
+        self.close()
+        if identity is not None:
+            try:
+                self._connection = self.files.connect(self.limits.lock_seconds)
+            except sqlite3.OperationalError as fault:
+                self._connection = self.files.connect_frozen() if result_code(fault) in NO_ROOM else None
+                if self._connection is None:
+                    raise
+                return
+        if self._connection is None:
+            self._connection, self._is_stand_in = stand_in(), True
+        else:
+            self._identity = identity
+
+    def _damage(self, fault: Exception) -> str | None:
+        if self._connection is None:
+            # Opening failed, with a message that quotes the damaged bytes.
+            return "its schema is not text" if isinstance(fault, UnicodeDecodeError) else None
+        try:
+            verdict = " ".join(self.value("PRAGMA integrity_check(1)").split())
+        except (sqlite3.DatabaseError, UnicodeDecodeError):
+            return "it cannot be checked"
+        return None if verdict == "ok" else verdict
+
+    def _drop_caches(self) -> None:
+        for index in self.words.values():
+            index.drop_cache()
+
+
+@contextmanager
+def open_database(store: Path, limits: Limits) -> Iterator[Database]:
+    """For a command that runs without the memory actor."""
+    db = Database(store, limits)
+    try:
+        with db.in_use():
+            yield db
+    finally:
+        db.close()

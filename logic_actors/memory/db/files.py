@@ -1,0 +1,200 @@
+"""The memory database's files: finding, opening and creating them, and saying what is wrong with them."""
+
+import os
+import sqlite3
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from logic_actors.errors import Code, ToolError
+from logic_actors.memory.db import schema
+
+RESTORE = "It was left as it is. Restore the .memory folder from a backup, or move it away to start with no memory."
+
+
+class MemoryFiles:
+    def __init__(self, store: Path) -> None:
+        self.folder = store.absolute() / ".memory"
+        self.database = self.folder / "memory.db"
+        self.log = self.folder / "memory.db-wal"
+        # SQLite reads a missing or emptied file as a new database. This witness tells the two apart.
+        self.witness = self.folder / "created"
+
+    def identity(self) -> tuple[int, int] | None:
+        """Changes when the file is replaced. None if there is no database and never was one."""
+        if found := self._identity():
+            return found
+        existed = self.witness.exists() or _size(self.log) > 0
+        # Looks again, because another process may have made all three files since the first look.
+        if (found := self._identity()) or not existed:
+            return found
+        raise ToolError(
+            Code.STORE,
+            f"The memory database {self.database} is missing or has been emptied. "
+            "Restore the .memory folder from a backup, or move it away to start with no memory.",
+            {"file": str(self.database)},
+        )
+
+    def connect(self, wait_seconds: float) -> sqlite3.Connection | None:
+        """Opens an existing database. None if the process that is creating it has not finished."""
+        existed = self.witness.exists()
+        connection = _connect(f"{self.database.as_uri()}?mode=rw", wait_seconds)
+        try:
+            if self.is_ready(connection):
+                _configure(connection)
+                return connection
+            if existed:
+                raise self.damaged("its tables are gone")
+        except BaseException:
+            connection.close()
+            raise
+        connection.close()
+        return None
+
+    def connect_frozen(self) -> sqlite3.Connection | None:
+        """Reads without the side files that a full or read-only disk has no room for, if the main file holds all."""
+        if _size(self.log) > 0:
+            return None
+        connection = _connect(f"{self.database.as_uri()}?immutable=1", 0)
+        with suppress(sqlite3.Error):
+            if self.is_ready(connection):
+                return connection
+        connection.close()
+        return None
+
+    def create(self, wait_seconds: float) -> None:
+        """Safe when several processes do it at once."""
+        self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.folder.mkdir(mode=0o700, exist_ok=True)
+        # SQLite gives its side files the mode of this one.
+        create_private(self.database)
+        connection = _connect(f"{self.database.as_uri()}?mode=rw", wait_seconds)
+        try:
+            _switch_to_wal(connection, wait_seconds)
+            _configure(connection)
+            connection.execute("BEGIN IMMEDIATE")
+            if not self.is_ready(connection):
+                _lay_out(connection)
+            connection.execute("COMMIT")
+        finally:
+            connection.close()
+        self.bear_witness()
+
+    def bear_witness(self) -> None:
+        if create_private(self.witness) and os.name == "posix":
+            for folder in (self.folder, self.folder.parent):
+                descriptor = os.open(folder, os.O_RDONLY)
+                try:
+                    os.fsync(descriptor)
+                finally:
+                    os.close(descriptor)
+
+    def is_ready(self, connection: sqlite3.Connection) -> bool:
+        """False for a database with nothing in it yet. Refuses one that is not ours, or that is newer."""
+        owner, version, tables = connection.execute(
+            "SELECT application_id, user_version, EXISTS (SELECT 1 FROM sqlite_master)"
+            " FROM pragma_application_id, pragma_user_version"
+        ).fetchone()
+        if not (owner or version or tables):
+            return False
+        if owner != schema.APPLICATION_ID or version < 1:
+            raise self.damaged("it is not a memory database")
+        if version > schema.FORMAT:
+            raise ToolError(
+                Code.STORE,
+                f"The memory database {self.database} has format {version}, and this version reads only "
+                f"{schema.FORMAT}. It was left as it is. Upgrade logic-actors.",
+                {"file": str(self.database)},
+            )
+        return True
+
+    def damaged(self, why: str) -> ToolError:
+        message = f"The memory database {self.database} is damaged: {why}. {RESTORE}"
+        return ToolError(Code.STORE, message, {"file": str(self.database)})
+
+    def explain(self, fault: sqlite3.DatabaseError | OSError) -> ToolError:
+        code = result_code(fault)
+        if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL):
+            return ToolError(Code.BUSY, "Another process is holding the memory database. Nothing was done. Try again.")
+        if isinstance(fault, OSError) or code in NO_ROOM:
+            reason = fault.strerror if isinstance(fault, OSError) else fault
+            return ToolError(
+                Code.STORE,
+                f"The memory database {self.database} cannot be used: {reason}. Nothing was changed. "
+                "Check the disk's free space and the folder's permissions.",
+                {"file": str(self.database)},
+            )
+        # The message of a decoding error quotes stored text.
+        return self.damaged(str(fault).partition(" with text ")[0])
+
+    def _identity(self) -> tuple[int, int] | None:
+        try:
+            status = os.stat(self.database)
+        except FileNotFoundError:
+            return None
+        # SQLite takes a file of one byte for an empty one.
+        return (status.st_dev, status.st_ino) if status.st_size > 1 else None
+
+
+NO_ROOM = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN)
+
+
+def result_code(fault: Exception) -> int:
+    return getattr(fault, "sqlite_errorcode", 0) & 0xFF
+
+
+def stand_in() -> sqlite3.Connection:
+    """An empty database for reading, so that a read never has to create the files."""
+    connection = _connect("file::memory:", 0)
+    _lay_out(connection)
+    connection.execute("PRAGMA query_only = ON")
+    return connection
+
+
+def create_private(file: Path) -> bool:
+    """Never opens a file that exists: closing it would drop the locks that SQLite holds on it in this process."""
+    try:
+        os.close(os.open(file, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+    except FileExistsError:
+        return False
+    return True
+
+
+def _connect(uri: str, wait_seconds: float) -> sqlite3.Connection:
+    connection = sqlite3.connect(
+        uri, uri=True, timeout=wait_seconds, isolation_level=None, check_same_thread=False, cached_statements=256
+    )
+    connection.row_factory = sqlite3.Row
+    return connection
+
+
+def _configure(connection: sqlite3.Connection) -> None:
+    for setting in ("synchronous = FULL", "fullfsync = ON", "foreign_keys = ON", "secure_delete = ON"):
+        connection.execute(f"PRAGMA {setting}")
+
+
+def _lay_out(connection: sqlite3.Connection) -> None:
+    for statement in schema.STATEMENTS:
+        connection.execute(statement)
+    connection.execute(f"PRAGMA application_id = {schema.APPLICATION_ID}")
+    connection.execute(f"PRAGMA user_version = {schema.FORMAT}")
+
+
+def _switch_to_wal(connection: sqlite3.Connection, wait_seconds: float) -> None:
+    """SQLite does not wait for the lock that this needs."""
+    deadline = time.monotonic() + wait_seconds
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as fault:
+            if result_code(fault) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
+
+
+def _size(file: Path) -> int:
+    try:
+        return file.stat().st_size
+    except FileNotFoundError:
+        return 0

@@ -1,0 +1,153 @@
+"""The memory database's tables. Times are Unix seconds, and no id is ever used twice."""
+
+from logic_actors.memory.db import transcript_schema as transcripts
+from logic_actors.memory.search.corpus import Corpus
+
+FORMAT = 1
+APPLICATION_ID = int.from_bytes(b"LgAc")
+
+_PROJECTS = (
+    """CREATE TABLE projects (
+        id INTEGER PRIMARY KEY,
+        key TEXT NOT NULL UNIQUE,
+        name TEXT NOT NULL,
+        active REAL NOT NULL
+    )""",
+    "CREATE INDEX projects_by_activity ON projects (active)",
+    # The project that each session last named in a write.
+    "CREATE TABLE session_projects (session TEXT PRIMARY KEY, project INTEGER NOT NULL REFERENCES projects)",
+)
+
+_MEMORIES = (
+    """CREATE TABLE memories (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        project INTEGER REFERENCES projects,  -- NULL: holds everywhere
+        kind TEXT NOT NULL,
+        text TEXT NOT NULL,
+        fingerprint BLOB NOT NULL,
+        status TEXT NOT NULL,  -- live, queued or replaced
+        visibility TEXT NOT NULL DEFAULT 'normal',  -- or pinned, or excluded
+        agent TEXT NOT NULL,
+        time REAL NOT NULL,
+        disputes INTEGER,  -- while queued: the live memory that says otherwise
+        replaced_by INTEGER
+    )""",
+    "CREATE INDEX memories_by_text ON memories (project, fingerprint)",
+    "CREATE INDEX memories_by_project ON memories (project, status)",
+    "CREATE INDEX memories_pinned ON memories (project) WHERE visibility = 'pinned' AND status = 'live'",
+    "CREATE INDEX memories_preferred ON memories (project) WHERE kind = 'preference' AND status = 'live'",
+    "CREATE INDEX memories_queued ON memories (disputes) WHERE status = 'queued'",
+    "CREATE INDEX memories_replaced ON memories (replaced_by) WHERE replaced_by IS NOT NULL",
+    # An event holds no text, so it can outlive a memory that was forgotten.
+    """CREATE TABLE memory_events (
+        id INTEGER PRIMARY KEY,
+        time REAL NOT NULL,
+        change TEXT NOT NULL,
+        memory INTEGER NOT NULL,
+        project INTEGER REFERENCES projects
+    )""",
+    "CREATE INDEX memory_events_by_time ON memory_events (time)",
+    # A row for each deletion whose bytes may still lie in the files.
+    "CREATE TABLE pending_erasures (id INTEGER PRIMARY KEY AUTOINCREMENT)",
+)
+
+_CHECKPOINTS = (
+    """CREATE TABLE models (
+        id INTEGER PRIMARY KEY,
+        digest BLOB NOT NULL UNIQUE,
+        rules INTEGER NOT NULL,
+        logic_digest BLOB NOT NULL,  -- of the rules and bundles alone
+        dump TEXT NOT NULL
+    )""",
+    """CREATE TABLE checkpoints (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        project INTEGER NOT NULL REFERENCES projects,
+        time REAL NOT NULL,
+        agent TEXT NOT NULL,
+        conversation TEXT NOT NULL,
+        successor TEXT NOT NULL,
+        auto INTEGER NOT NULL,
+        address TEXT UNIQUE,
+        provenance TEXT NOT NULL,
+        model INTEGER REFERENCES models,
+        digest BLOB NOT NULL,
+        task_fingerprint BLOB NOT NULL,
+        task TEXT NOT NULL,
+        intent TEXT NOT NULL,
+        next TEXT NOT NULL,
+        state TEXT NOT NULL
+    )""",
+    "CREATE INDEX checkpoints_by_time ON checkpoints (project, auto, time)",
+    "CREATE INDEX checkpoints_by_conversation ON checkpoints (conversation, project, time)",
+    "CREATE INDEX checkpoints_with_intent ON checkpoints (project, task_fingerprint, time) WHERE intent != ''",
+    """CREATE TABLE entries (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        checkpoint INTEGER REFERENCES checkpoints ON DELETE CASCADE,  -- NULL: a note that none holds yet
+        project INTEGER NOT NULL REFERENCES projects,
+        kind TEXT NOT NULL,
+        agent TEXT NOT NULL,
+        conversation TEXT NOT NULL,
+        time REAL NOT NULL,
+        inferred INTEGER NOT NULL DEFAULT 0,
+        -- Agents repeat themselves. Entries that state one finding share the id of the first, which is what the word
+        -- index holds, and only the latest of them is `current`.
+        finding INTEGER,
+        current INTEGER NOT NULL DEFAULT 0,
+        role TEXT,  -- what the finding is: failed, decision, verified, or note for a failure told in passing
+        fingerprint BLOB,
+        claim TEXT,
+        sorts TEXT,  -- JSON: the claim's names and their sorts
+        proof TEXT,  -- JSON: id -> digest of the rules that proved the claim; NULL if none did
+        text TEXT NOT NULL
+    )""",
+    "CREATE INDEX entries_by_checkpoint ON entries (checkpoint) WHERE checkpoint IS NOT NULL",
+    "CREATE INDEX entries_pending ON entries (project, agent, conversation, time) WHERE checkpoint IS NULL",
+    "CREATE INDEX entries_pending_by_age ON entries (project) WHERE checkpoint IS NULL",
+    "CREATE INDEX entries_by_finding ON entries (finding) WHERE current",
+    "CREATE INDEX entries_by_text ON entries (project, role, fingerprint) WHERE current",
+    "CREATE INDEX entries_by_time ON entries (project, role, time) WHERE current",
+    "CREATE INDEX entries_by_claim ON entries (project, role, claim) WHERE claim IS NOT NULL",
+    "CREATE INDEX entries_proved ON entries (project, time) WHERE current AND proof IS NOT NULL",
+    """CREATE TABLE mentions (
+        key TEXT NOT NULL,  -- the path's segments, last first
+        path TEXT NOT NULL,
+        checkpoint INTEGER NOT NULL REFERENCES checkpoints ON DELETE CASCADE,
+        entry INTEGER  -- NULL: one of the checkpoint's files; else the entry whose text names it
+    )""",
+    "CREATE INDEX mentions_by_key ON mentions (key)",
+    "CREATE INDEX mentions_by_checkpoint ON mentions (checkpoint)",
+)
+
+_SEARCH = (
+    # The terms are split and stemmed before they get here, so the tokenizer only has to part them at spaces.
+    *(
+        f"""CREATE VIRTUAL TABLE {corpus} USING fts5(
+            terms, tokenize = "ascii tokenchars '._'", detail = none, columnsize = 0
+        )"""
+        for corpus in Corpus
+    ),
+    """CREATE TABLE scope_sizes (
+        corpus TEXT NOT NULL,
+        scope TEXT NOT NULL,
+        documents INTEGER NOT NULL,
+        terms INTEGER NOT NULL,
+        PRIMARY KEY (corpus, scope)
+    ) WITHOUT ROWID""",
+    # Tells each process what its cache of a corpus has missed.
+    """CREATE TABLE corpus_states (
+        corpus TEXT PRIMARY KEY,
+        highest INTEGER NOT NULL,
+        rewrites INTEGER NOT NULL  -- changes other than adding a document above `highest`
+    ) WITHOUT ROWID""",
+    *(f"INSERT INTO corpus_states VALUES ('{corpus}', 0, 0)" for corpus in Corpus),
+    """CREATE TABLE vectors (
+        seq INTEGER PRIMARY KEY AUTOINCREMENT,
+        corpus TEXT NOT NULL,
+        id INTEGER NOT NULL,
+        scope TEXT NOT NULL,
+        vector BLOB NOT NULL,
+        UNIQUE (corpus, id)
+    )""",
+)
+
+STATEMENTS = (*_PROJECTS, *_MEMORIES, *_CHECKPOINTS, *_SEARCH, *transcripts.STATEMENTS)

@@ -1,0 +1,1 @@
+"""Durable memories: storing, correcting, disputing and recalling them."""

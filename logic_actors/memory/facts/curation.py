@@ -1,0 +1,224 @@
+"""Changing what is remembered: adding, correcting, pinning, excluding and forgetting."""
+
+import json
+import time
+from dataclasses import dataclass
+from enum import StrEnum
+
+from logic_actors.errors import Code, ToolError
+from logic_actors.memory.catalog import touch_project
+from logic_actors.memory.checkpoints.entries import read_record
+from logic_actors.memory.db.connection import Database
+from logic_actors.memory.db.erasure import erase_deleted
+from logic_actors.memory.facts import searchable
+from logic_actors.memory.facts.conflicts import contradicts, may_contradict
+from logic_actors.memory.facts.history import Change, record
+from logic_actors.memory.facts.records import (
+    Memory,
+    MemoryKind,
+    Status,
+    Visibility,
+    find_memories,
+    read_memory,
+    select_memories,
+)
+from logic_actors.memory.search.corpus import Corpus, scope_of
+from logic_actors.memory.search.tokenizer import document_terms
+from logic_actors.memory.text import fingerprint, one_line, require_size, storable
+
+_CONFLICT_CANDIDATES = 40
+
+
+class Outcome(StrEnum):
+    STORED = "stored"
+    REINFORCED = "reinforced"
+    QUEUED = "queued"
+
+
+@dataclass(frozen=True, slots=True)
+class Remembered:
+    outcome: Outcome
+    memory: Memory
+    disputed: Memory | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Forgotten:
+    memory: Memory
+    earlier_versions: int
+    released: Memory | None
+    """A queued memory that disputed it, and is live now."""
+    erased: bool
+    """False if its bytes could not be cleared from the files yet."""
+
+
+def remember(db: Database, project_id: int | None, kind: MemoryKind, text: str, agent: str) -> Remembered:
+    text = _checked(db, kind, text)
+    with db.writing():
+        twins = _twins(db, project_id, kind, text)
+        if twin := next((twin for twin in twins if twin.status != Status.REPLACED), None):
+            if twin.disputes:
+                return Remembered(Outcome.QUEUED, twin, read_memory(db, twin.disputes))
+            record(db, Change.REINFORCED, twin)
+            return Remembered(Outcome.REINFORCED, twin)
+        # A text that was corrected does not come back by being said again, however unlike its correction it is.
+        disputed = latest_version(db, twins[0]) if twins else _contradicted(db, project_id, kind, text)
+        memory = _insert(db, project_id, kind, text, agent, disputed)
+        return Remembered(Outcome.QUEUED if disputed else Outcome.STORED, memory, disputed)
+
+
+def correct(db: Database, id: int | str, text: str, agent: str) -> tuple[Memory, Memory]:
+    """Gives the old memory and its replacement."""
+    with db.writing():
+        old = _live(db, id)
+        text = _checked(db, old.kind, text)
+        if one_line(text) == one_line(old.text):
+            raise ToolError(Code.INVALID_REQUEST, f"Memory #{old.id} already says that. Give what is true now.")
+        twins = (twin for twin in _twins(db, old.project_id, old.kind, text) if twin.id != old.id)
+        new = next((twin for twin in twins if twin.status != Status.REPLACED), None)
+        return old, supersede(db, old, new or _insert(db, old.project_id, old.kind, text, agent, None))
+
+
+def supersede(db: Database, old: Memory, new: Memory) -> Memory:
+    """Makes `new` the live version of `old`. A pin carries over, and so do other disputes."""
+    searchable.hide(db, old)
+    db.execute("UPDATE memories SET status = 'replaced', replaced_by = ? WHERE id = ?", (new.id, old.id))
+    record(db, Change.REPLACED, old)
+    if new.status == Status.QUEUED:
+        _make_live(db, new)
+    db.execute("UPDATE memories SET disputes = ? WHERE status = 'queued' AND disputes = ?", (new.id, old.id))
+    if old.project:
+        touch_project(db, old.project)
+    if old.visibility == Visibility.PINNED:
+        return set_visibility(db, new.id, Visibility.PINNED)
+    if new.visibility == Visibility.EXCLUDED:
+        return set_visibility(db, new.id, Visibility.NORMAL)
+    return read_memory(db, new.id)
+
+
+def set_visibility(db: Database, id: int | str, visibility: Visibility) -> Memory:
+    with db.writing():
+        memory = _live(db, id)
+        db.execute("UPDATE memories SET visibility = ? WHERE id = ?", (visibility, memory.id))
+        if memory.is_shown and visibility == Visibility.EXCLUDED:
+            searchable.hide(db, memory)
+            record(db, Change.EXCLUDED, memory)
+        elif not memory.is_shown and visibility != Visibility.EXCLUDED:
+            searchable.show(db, memory)
+            record(db, Change.RESTORED, memory)
+        return read_memory(db, memory.id)
+
+
+def forget(db: Database, id: int | str) -> Forgotten:
+    with db.writing():
+        memory = read_memory(db, id)
+        versions = [
+            version
+            for (version,) in db.execute(
+                """WITH RECURSIVE versions (id) AS (
+                    SELECT ? UNION SELECT memories.id FROM memories JOIN versions ON replaced_by = versions.id
+                ) SELECT id FROM versions""",
+                (memory.id,),
+            )
+        ]
+        searchable.hide(db, memory)
+        # A corrected text that was said again waits in the queue. It is a copy of that version, and goes with it.
+        db.execute(
+            """WITH versions AS (SELECT id, fingerprint FROM memories WHERE id IN (SELECT value FROM json_each(?)))
+            DELETE FROM memories WHERE id IN (SELECT id FROM versions) OR id IN (
+                SELECT id FROM memories WHERE status = 'queued' AND disputes = ?
+                    AND fingerprint IN (SELECT fingerprint FROM versions)
+            )""",
+            (json.dumps(versions), latest_version(db, memory).id),
+        )
+        record(db, Change.FORGOTTEN, memory)
+        released = next(iter(find_memories(db, (id for id, _ in memory.rivals))), None)
+        if released:
+            # With nothing left to dispute, the newest rival stands, and the others dispute it.
+            _make_live(db, released)
+            db.execute(
+                "UPDATE memories SET disputes = ? WHERE status = 'queued' AND disputes = ?", (released.id, memory.id)
+            )
+        db.words[searchable.corpus_of(memory.kind)].compact()
+        db.execute("INSERT INTO pending_erasures DEFAULT VALUES")
+    return Forgotten(memory, len(versions) - 1, released, erase_deleted(db))
+
+
+def latest_version(db: Database, memory: Memory) -> Memory:
+    while memory.replaced_by:
+        memory = read_memory(db, memory.replaced_by)
+    return memory
+
+
+def _live(db: Database, id: int | str) -> Memory:
+    memory = read_memory(db, id)
+    if memory.status == Status.REPLACED:
+        successor = latest_version(db, memory).id
+        raise ToolError(Code.INVALID_REQUEST, f"Memory #{memory.id} was replaced by #{successor}. Use that id.")
+    if memory.status == Status.QUEUED:
+        raise ToolError(
+            Code.INVALID_REQUEST,
+            f"Memory #{memory.id} is waiting for review, because it disputes #{memory.disputes}. "
+            f"To settle that, `correct` #{memory.disputes} or `forget` #{memory.id}.",
+        )
+    return memory
+
+
+def _checked(db: Database, kind: MemoryKind, text: str) -> str:
+    require_size("text", db.limits, text)
+    line = one_line(text)
+    if not line:
+        raise ToolError(Code.INVALID_REQUEST, "`text` is empty. Give a clear statement that stands alone.")
+    if "[REDACTED]" in line and not any(character.isalnum() for character in line.replace("[REDACTED]", "")):
+        raise ToolError(Code.INVALID_REQUEST, "`text` is only a secret, and was not stored. Say where it is kept.")
+    if kind == MemoryKind.PROCEDURE and "trap" not in read_record(text).fields:
+        raise ToolError(
+            Code.INVALID_REQUEST,
+            "A procedure needs both parts: 'route: <the method> | trap: <what breaks otherwise>'. Nothing was stored.",
+        )
+    return storable(text)
+
+
+def _twins(db: Database, project_id: int | None, kind: MemoryKind, text: str) -> list[Memory]:
+    """Memories with the same text in the same scope, newest first. A procedure is only ever a procedure's twin."""
+    found = select_memories(db, "project IS ? AND fingerprint = ? ORDER BY +id DESC", (project_id, fingerprint(text)))
+    return [twin for twin in found if searchable.corpus_of(twin.kind) == searchable.corpus_of(kind)]
+
+
+def _contradicted(db: Database, project_id: int | None, kind: MemoryKind, text: str) -> Memory | None:
+    if kind == MemoryKind.PROCEDURE:
+        return None
+    terms = document_terms(text)
+    # The new value is what the old memory lacks, so a search that includes it may be led astray by it.
+    queries = dict.fromkeys([tuple(terms), tuple(term for term in terms if not term[0].isdigit())])
+    index, scopes = db.words[Corpus.MEMORIES], [scope_of(project_id)]
+    hits = [hit for query in queries for hit in index.search(query, scopes, _CONFLICT_CANDIDATES)]
+    candidates = find_memories(db, (hit.id for hit in hits if may_contradict(terms, hit.terms)))
+    return next((memory for memory in candidates if contradicts(text, memory.text)), None)
+
+
+def _insert(
+    db: Database, project_id: int | None, kind: MemoryKind, text: str, agent: str, disputed: Memory | None
+) -> Memory:
+    id = db.insert(
+        "memories",
+        project=project_id,
+        kind=kind,
+        text=text,
+        fingerprint=fingerprint(text),
+        status=Status.QUEUED if disputed else Status.LIVE,
+        agent=agent,
+        time=time.time(),
+        disputes=disputed and disputed.id,
+    )
+    memory = read_memory(db, id)
+    if not disputed:
+        searchable.show(db, memory)
+    record(db, Change.QUEUED if disputed else Change.ADDED, memory)
+    return memory
+
+
+def _make_live(db: Database, queued: Memory) -> None:
+    db.execute("UPDATE memories SET status = 'live', disputes = NULL WHERE id = ?", (queued.id,))
+    searchable.show(db, queued)
+    record(db, Change.ADDED, queued)

@@ -1,0 +1,66 @@
+"""What memory learned and dropped, and when."""
+
+import json
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+
+from logic_actors.memory.db.connection import Database
+from logic_actors.memory.facts.records import Memory, find_memories
+from logic_actors.memory.search.corpus import Corpus
+from logic_actors.memory.search.tokenizer import document_terms, query_terms
+
+_MOST_ON_A_SUBJECT = 10_000
+
+
+class Change(StrEnum):
+    ADDED = "added"
+    REINFORCED = "reinforced"
+    QUEUED = "queued"
+    REPLACED = "replaced"
+    REJECTED = "rejected"
+    FORGOTTEN = "forgotten"
+    EXCLUDED = "excluded"
+    RESTORED = "restored"
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    time: float
+    change: Change
+    memory_id: int
+    project: str | None
+    memory: Memory | None
+    """None once it has been forgotten or rejected."""
+
+
+def record(db: Database, change: Change, memory: Memory) -> None:
+    db.insert("memory_events", time=time.time(), change=change, memory=memory.id, project=memory.project_id)
+
+
+def events(db: Database, since: float, subject: str = "", project_id: int | None = None) -> Iterator[Event]:
+    """Newest first. With a subject, only those about a memory that shares a word with it."""
+    rows = db.execute(
+        """SELECT time, change, memory, (SELECT name FROM projects WHERE id = project) FROM memory_events
+        WHERE time >= :since AND (:project IS NULL OR project IS NULL OR project = :project)
+            AND (:about IS NULL OR memory IN (SELECT value FROM json_each(:about)))
+        ORDER BY time DESC, id DESC""",
+        {"since": since, "project": project_id, "about": json.dumps(_about(db, subject, since)) if subject else None},
+    )
+    while batch := rows.fetchmany(200):
+        memories = {memory.id: memory for memory in find_memories(db, (row[2] for row in batch))}
+        for when, change, id, project in batch:
+            yield Event(when, Change(change), id, project, memories.get(id))
+
+
+def _about(db: Database, subject: str, since: float) -> list[int]:
+    """The word index holds only what can be recalled, so the few others are read."""
+    wanted = set(query_terms(subject))
+    unindexed = db.execute(
+        """SELECT id, text FROM memories WHERE (status != 'live' OR visibility = 'excluded' OR kind = 'procedure')
+            AND id IN (SELECT memory FROM memory_events WHERE time >= ?)""",
+        (since,),
+    )
+    ids = [id for id, text in unindexed if not wanted.isdisjoint(document_terms(text))]
+    return ids + [hit.id for hit in db.words[Corpus.MEMORIES].search(wanted, None, _MOST_ON_A_SUBJECT)]

@@ -1,0 +1,51 @@
+"""Finding the memories that bear on a question."""
+
+from collections.abc import Sequence
+
+from logic_actors.memory.db.connection import Database
+from logic_actors.memory.facts.records import Memory, find_memories
+from logic_actors.memory.search.bm25 import Hit
+from logic_actors.memory.search.corpus import Corpus, scope_of
+from logic_actors.memory.search.tokenizer import query_terms
+
+_CANDIDATES = 200
+_NEIGHBOUR_SHARE = 0.3
+# The neighbours of so many of the best matches are scored, even if they are not among the candidates.
+_LENDERS = 20
+
+
+def project_and_globals(project_id: int | None) -> list[str]:
+    return list({scope_of(project_id), scope_of(None)})
+
+
+def recall(db: Database, query: str, scopes: Sequence[str] | None, limit: int) -> list[Memory]:
+    """Best first. `scopes` of None is every project."""
+    with db.reading():
+        hits = db.words[Corpus.MEMORIES].search(query_terms(query), scopes, max(_CANDIDATES, limit), _LENDERS)
+        scores = db.semantic.fuse(db, query, scopes, _with_neighbours(hits))
+        ranked = sorted(scores, key=lambda id: (scores[id], id), reverse=True)
+        found: list[Memory] = []
+        # Another process may have withdrawn a memory whose vector this one still holds.
+        for start in range(0, len(ranked), limit):
+            found += [memory for memory in find_memories(db, ranked[start : start + limit]) if memory.is_shown]
+            if len(found) >= limit:
+                break
+        return found[:limit]
+
+
+def _with_neighbours(hits: Sequence[Hit]) -> dict[int, float]:
+    """Memories saved one after another tend to share a subject, which the later one often does not name again.
+
+    So a memory gets part of what its neighbours score for the words that it lacks. This never brings in one that does
+    not match, and never displaces the best match.
+    """
+    shares = {hit.id: hit.shares for hit in hits}
+    scores = {}
+    for hit in hits:
+        best = dict(hit.shares)
+        for neighbour in (hit.id - 1, hit.id + 1):
+            for term, share in shares.get(neighbour, {}).items():
+                best[term] = max(best.get(term, 0), _NEIGHBOUR_SHARE * share)
+        scores[hit.id] = sum(best.values())
+    top = max(scores.values(), default=0)
+    return scores | {hit.id: top * 1.001 for hit in hits if hit.score == hits[0].score}

@@ -1,0 +1,47 @@
+"""The review queue: memories that dispute a live one, and wait for a person."""
+
+from dataclasses import dataclass
+
+from logic_actors.errors import Code, ToolError
+from logic_actors.memory.db.connection import Database
+from logic_actors.memory.facts.curation import supersede
+from logic_actors.memory.facts.history import Change, record
+from logic_actors.memory.facts.records import Memory, read_memory, select_memories
+
+
+@dataclass(frozen=True, slots=True)
+class Dispute:
+    queued: Memory
+    live: Memory
+
+
+def review_queue(db: Database, limit: int = -1) -> list[Dispute]:
+    """Oldest first."""
+    with db.reading():
+        queued = select_memories(db, "status = 'queued' ORDER BY +id LIMIT ?", (limit,))
+        return [_dispute(db, memory.id) for memory in queued]
+
+
+def accept(db: Database, id: int | str) -> Dispute:
+    """The queued memory replaces the live one. Gives the two as they were."""
+    with db.writing():
+        dispute = _dispute(db, id)
+        supersede(db, dispute.live, dispute.queued)
+        return dispute
+
+
+def reject(db: Database, id: int | str) -> Dispute:
+    """The queued memory is discarded. Gives the two as they were."""
+    with db.writing():
+        dispute = _dispute(db, id)
+        db.execute("DELETE FROM memories WHERE id = ?", (dispute.queued.id,))
+        record(db, Change.REJECTED, dispute.queued)
+        return dispute
+
+
+def _dispute(db: Database, id: int | str) -> Dispute:
+    memory = read_memory(db, id)
+    if memory.disputes is None:
+        hint = f" It is disputed by #{memory.rivals[0][0]}, which is." if memory.rivals else ""
+        raise ToolError(Code.UNKNOWN_ID, f"Memory #{memory.id} is not in the review queue.{hint}")
+    return Dispute(memory, read_memory(db, memory.disputes))

@@ -1,0 +1,166 @@
+"""BM25 over an FTS5 table, with terms ORed, at a cost that hardly grows with the corpus.
+
+FTS5's own `bm25()` scores every document that holds any term, and takes its statistics from all projects at once.
+Here FTS5 supplies each term's documents, which are kept as the bits of an integer. Adding up whole bit sets finds the
+documents that hold the most telling terms, and only those are scored, by the statistics of the scopes searched.
+"""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from operator import or_
+from typing import TYPE_CHECKING
+
+from logic_actors.memory.search import bitsets
+from logic_actors.memory.search.corpus import Corpus
+
+if TYPE_CHECKING:
+    from logic_actors.memory.db.connection import Database
+
+_K1 = 1.2
+# Below the usual 0.75: a longer memory says more, rather than saying the same at greater length.
+_B = 0.5
+_QUERY_TERMS = 256
+_WEIGHED_TERMS = 48
+_WEIGHT_STEPS = 8
+_CACHED_TERMS = 2048
+_CACHED_FROM = 32
+# Each document starts with its scope, marked by a character that no word can hold.
+_SCOPE = "§"
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    id: int
+    score: float
+    terms: Sequence[str]
+    shares: Mapping[str, float]
+    """What each term of the query adds to the score."""
+
+
+class WordIndex:
+    """Use it inside a transaction, so that the cache and the table are seen at one moment."""
+
+    def __init__(self, db: Database, corpus: Corpus) -> None:
+        self._db = db
+        self._corpus = corpus
+        self._cache: dict[str, tuple[int, int]] = {}
+        """Term -> its documents, and the highest id in the corpus when they were read. Least recently used first."""
+        self._rewrites = -1
+
+    def add(self, id: int, scope: str, terms: Sequence[str]) -> None:
+        self._db.insert(self._corpus, rowid=id, terms=" ".join([_SCOPE + scope, _SCOPE, *terms]))
+        self._resize(scope, 1, len(terms))
+        self._db.execute(
+            "UPDATE corpus_states SET rewrites = rewrites + (highest >= :id), highest = max(highest, :id)"
+            " WHERE corpus = :corpus",
+            {"id": id, "corpus": self._corpus},
+        )
+
+    def remove(self, id: int) -> None:
+        stored = self._db.value(f"SELECT terms FROM {self._corpus} WHERE rowid = ?", (id,))
+        if stored is None:
+            return
+        scope, _, *terms = stored.split(" ")
+        self._db.execute(f"DELETE FROM {self._corpus} WHERE rowid = ?", (id,))
+        self._db.execute("DELETE FROM vectors WHERE corpus = ? AND id = ?", (self._corpus, id))
+        self._resize(scope.removeprefix(_SCOPE), -1, -len(terms))
+        self._db.execute("UPDATE corpus_states SET rewrites = rewrites + 1 WHERE corpus = ?", (self._corpus,))
+
+    def compact(self) -> None:
+        """FTS5 only marks a document as deleted. This drops its terms."""
+        self._db.execute(f"INSERT INTO {self._corpus} ({self._corpus}) VALUES ('optimize')")
+
+    def drop_cache(self) -> None:
+        self._cache.clear()
+
+    def count(self, scopes: Sequence[str] | None) -> int:
+        return self._sizes(scopes)[0]
+
+    def search(self, terms: Iterable[str], scopes: Sequence[str] | None, candidates: int, beside: int = 0) -> list[Hit]:
+        """Up to `candidates` documents that hold any of the terms, best first. `scopes` of None is all of them.
+
+        It adds those whose id is next to that of one of the `beside` best, however few of the terms they hold.
+        """
+        documents, total_terms = self._sizes(scopes)
+        if not documents:
+            return []
+        highest = self._catch_up()
+        within = 0
+        for scope in [""] if scopes is None else scopes:
+            within |= self._holders(_SCOPE + scope, highest)
+        holders = {term: self._holders(term, highest) & within for term in list(dict.fromkeys(terms))[:_QUERY_TERMS]}
+        counts = sorted((bits.bit_count(), term) for term, bits in holders.items() if bits)[:_WEIGHED_TERMS]
+        weights = {term: math.log(1 + (documents - count + 0.5) / (count + 0.5)) for count, term in counts}
+        chosen = bitsets.heaviest(
+            [(holders[term], math.ceil(weight * _WEIGHT_STEPS)) for term, weight in weights.items()], candidates
+        )
+        hits = self._scored(chosen, weights, total_terms / documents)
+        if beside and len(chosen) == candidates:
+            adjacent = {hit.id + step for hit in hits[:beside] for step in (-1, 1)}.difference(chosen)
+            matching = bitsets.from_members(list(adjacent)) & reduce(or_, (holders[term] for term in weights))
+            hits += self._scored(bitsets.highest_members(matching, len(adjacent)), weights, total_terms / documents)
+            hits.sort(key=_rank)
+        return hits
+
+    def _scored(self, ids: Sequence[int], weights: Mapping[str, float], usual_length: float) -> list[Hit]:
+        hits = []
+        for id, stored in self._db.execute(
+            f"SELECT rowid, terms FROM {self._corpus} WHERE rowid IN (SELECT value FROM json_each(?))",
+            (json.dumps(ids),),
+        ):
+            held = stored.split(" ")[2:]
+            damping = _K1 * (1 - _B + _B * len(held) / usual_length)
+            shares = {
+                term: weight * times * (_K1 + 1) / (times + damping)
+                for term, weight in weights.items()
+                if (times := held.count(term))
+            }
+            hits.append(Hit(id, sum(shares.values()), held, shares))
+        return sorted(hits, key=_rank)
+
+    def _catch_up(self) -> int:
+        highest, rewrites = self._db.execute(
+            "SELECT highest, rewrites FROM corpus_states WHERE corpus = ?", (self._corpus,)
+        ).fetchone()
+        if rewrites != self._rewrites:
+            self._cache.clear()
+            self._rewrites = rewrites
+        return int(highest)
+
+    def _holders(self, term: str, highest: int) -> int:
+        bits, read_to = self._cache.pop(term, (0, 0))
+        if read_to < highest:
+            ids = self._db.value(
+                f"SELECT json_group_array(rowid) FROM {self._corpus} WHERE {self._corpus} MATCH ? AND rowid > ?",
+                ('"' + term.replace('"', '""') + '"', read_to),
+            )
+            bits |= bitsets.from_members(json.loads(ids))
+        if read_to or bits.bit_count() >= _CACHED_FROM:
+            self._cache[term] = (bits, highest)
+            if len(self._cache) > _CACHED_TERMS:
+                del self._cache[next(iter(self._cache))]
+        return bits
+
+    def _sizes(self, scopes: Sequence[str] | None) -> tuple[int, int]:
+        documents, terms = self._db.execute(
+            "SELECT total(documents), total(terms) FROM scope_sizes"
+            " WHERE corpus = ? AND scope IN (SELECT value FROM json_each(?))",
+            (self._corpus, json.dumps([""] if scopes is None else list(scopes))),
+        ).fetchone()
+        return int(documents), int(terms)
+
+    def _resize(self, scope: str, documents: int, terms: int) -> None:
+        self._db.executemany(
+            "INSERT INTO scope_sizes VALUES (?, ?, ?, ?) ON CONFLICT (corpus, scope) DO UPDATE"
+            " SET documents = documents + excluded.documents, terms = terms + excluded.terms",
+            [(self._corpus, part, documents, terms) for part in (scope, "")],
+        )
+
+
+def _rank(hit: Hit) -> tuple[float, int]:
+    return -hit.score, -hit.id

@@ -1,0 +1,101 @@
+"""One corpus's vectors, held in memory and kept in step with the database."""
+
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy
+
+from logic_actors.memory.db.connection import Database
+from logic_actors.memory.facts.searchable import documents
+from logic_actors.memory.search.corpus import Corpus
+from logic_actors.memory.search.semantic.embedder import DIMENSIONS, Embedder, Vector
+
+# One byte a dimension. The parts of a unit vector this long stay within ±0.3, and a cosine moves by about 0.001.
+_SCALE = 400
+_CATCH_UP_SECONDS = 1
+_CATCH_UP_BATCH = 32
+
+
+def packed(vector: Vector) -> bytes:
+    return bytes(numpy.rint(vector * _SCALE).clip(-127, 127).astype("int8"))
+
+
+def save_vectors(db: Database, corpus: Corpus, rows: Sequence[tuple[int, str, bytes]]) -> None:
+    """Each row is an id, a scope and a vector. One whose text has left the corpus meanwhile is not saved."""
+    db.executemany(
+        "INSERT OR IGNORE INTO vectors (corpus, id, scope, vector)"
+        f" SELECT ?, rowid, ?, ? FROM {corpus} WHERE rowid = ?",
+        [(corpus, scope, vector, id) for id, scope, vector in rows],
+    )
+
+
+@dataclass(slots=True)
+class _Shelf:
+    ids: list[int] = field(default_factory=list)
+    rows: bytearray = field(default_factory=bytearray)
+
+
+class Vectors:
+    """An id's text never changes, so a vector once held stays right. `live` says which of them still count."""
+
+    def __init__(self, corpus: Corpus, embedder: Embedder) -> None:
+        self._corpus = corpus
+        self._embedder = embedder
+        self._shelves: defaultdict[str, _Shelf] = defaultdict(_Shelf)
+        self._held: set[int] = set()
+        self._missing: set[int] = set()
+        self._last_seq = self._highest = 0
+        self._rewrites = -1
+        self.live: set[int] = set()
+        self.unsaved: list[tuple[int, str, bytes]] = []
+        """Made during a search, which may not write. The next write stores them."""
+
+    def catch_up(self, db: Database) -> int:
+        """Reads what is new, spends a short while on texts that have no vector, and counts those that are left."""
+        with db.reading():
+            self._follow_corpus(db)
+            newest = db.value("SELECT max(seq) FROM vectors") or 0
+            for id, scope, vector in db.execute(
+                "SELECT id, scope, vector FROM vectors WHERE seq > ? AND +corpus = ?", (self._last_seq, self._corpus)
+            ):
+                self._hold(id, scope, vector)
+            self._last_seq = newest
+            deadline = time.monotonic() + _CATCH_UP_SECONDS
+            waiting = sorted(self._missing)
+            while waiting and time.monotonic() < deadline:
+                for id, scope, text in documents(db, self._corpus, waiting[-_CATCH_UP_BATCH:]):
+                    self.unsaved.append((id, scope, packed(self._embedder.embed_if_english(text))))
+                    self._hold(*self.unsaved[-1])
+                del waiting[-_CATCH_UP_BATCH:]
+        return len(waiting)
+
+    def cosines(self, query: Vector, scopes: Sequence[str] | None) -> tuple[Vector, Vector]:
+        """Two arrays: the ids held in those scopes, and how near each is to the query."""
+        shelves = [self._shelves[scope] for scope in (self._shelves if scopes is None else scopes)]
+        ids = [numpy.array(shelf.ids, "int64") for shelf in shelves]
+        # einsum, because `@` would copy the bytes to floats and wake a pool of threads.
+        near = [
+            numpy.einsum("ij,j->i", numpy.frombuffer(shelf.rows, "int8").reshape(-1, DIMENSIONS), query / _SCALE)
+            for shelf in shelves
+        ]
+        return numpy.concatenate([numpy.empty(0, "int64"), *ids]), numpy.concatenate([numpy.empty(0), *near])
+
+    def _follow_corpus(self, db: Database) -> None:
+        highest, rewrites = db.execute(
+            "SELECT highest, rewrites FROM corpus_states WHERE corpus = ?", (self._corpus,)
+        ).fetchone()
+        if rewrites != self._rewrites:
+            self.live, self._missing, self._highest = set(), set(), 0
+        added = {id for (id,) in db.execute(f"SELECT rowid FROM {self._corpus} WHERE rowid > ?", (self._highest,))}
+        self.live |= added
+        self._missing |= added - self._held
+        self._highest, self._rewrites = highest, rewrites
+
+    def _hold(self, id: int, scope: str, vector: bytes) -> None:
+        if id not in self._held and len(vector) == DIMENSIONS:
+            self._held.add(id)
+            self._missing.discard(id)
+            self._shelves[scope].ids.append(id)
+            self._shelves[scope].rows += vector
