@@ -5,13 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from logic_actors.actors.letters import Letter
-from logic_actors.actors.session import Session
-from logic_actors.actors.surroundings import Surroundings
+from logic_actors.actors.messages import Letter
 from logic_actors.caller import Caller
 from logic_actors.clock import timestamp
 from logic_actors.errors import Code, ToolError
 from logic_actors.redaction import mask
+from logic_actors.session.runtime import Surroundings
+from logic_actors.session.session import Session
 from logic_actors.store.strict_json import strict_bytes, tamed
 from logic_actors.text import did_you_mean, listed, quoted
 from logic_actors.tools.arguments import Arguments, read_arguments

@@ -11,17 +11,17 @@ from typing import Any, NamedTuple, TypeVar
 import trio
 
 from logic_actors.actors.calls import Call, CallEvent
-from logic_actors.actors.letters import Letter, Visit
-from logic_actors.actors.memory import open_memory_actor
-from logic_actors.actors.session import Session
+from logic_actors.actors.messages import Letter, Visit
 from logic_actors.actors.session_actor import STOPPING
 from logic_actors.actors.supervisor import Supervisor
-from logic_actors.actors.surroundings import Surroundings
 from logic_actors.caller import Caller
 from logic_actors.clock import timestamp
 from logic_actors.errors import Code, ToolError
 from logic_actors.limits import Limits
+from logic_actors.memory.actor import open_memory_actor
 from logic_actors.redaction import mask
+from logic_actors.session.runtime import Surroundings
+from logic_actors.session.session import Session
 from logic_actors.solver.pool import open_solver_pool
 from logic_actors.store.audit import AuditLog
 from logic_actors.store.disk import Disk, make_private_folder

@@ -2,10 +2,10 @@
 
 import trio
 
-from logic_actors.actors.letters import Letter
-from logic_actors.actors.session import Session
+from logic_actors.actors.messages import Letter
 from logic_actors.errors import Code, ToolError
 from logic_actors.limits import Limits
+from logic_actors.session.session import Session
 
 GRACE_SECONDS = 2
 """Handlers keep to the deadline themselves, with what they have decided by then. One that does not is cancelled."""

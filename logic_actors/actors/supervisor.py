@@ -5,9 +5,9 @@ from collections import deque
 
 import trio
 
-from logic_actors.actors.session import Session
 from logic_actors.actors.session_actor import SessionActor
-from logic_actors.actors.surroundings import Surroundings
+from logic_actors.session.runtime import Surroundings
+from logic_actors.session.session import Session
 
 logger = logging.getLogger(__name__)
 

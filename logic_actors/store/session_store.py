@@ -12,11 +12,11 @@ from typing import NamedTuple
 from logic_actors.errors import Code, ToolError
 from logic_actors.model.model import Model
 from logic_actors.store import journal, snapshot
+from logic_actors.store.compaction import Place, deletions
 from logic_actors.store.disk import Disk, Stamp, store_error
 from logic_actors.store.journal import Entry, Line, Scan
 from logic_actors.store.paths import SessionPaths
 from logic_actors.store.recovery import Recovered, recover
-from logic_actors.store.upkeep import Place, deletions
 
 logger = logging.getLogger(__name__)
 

@@ -12,8 +12,8 @@ from logic_actors.errors import Notice
 from logic_actors.limits import Limits
 
 if TYPE_CHECKING:
-    from logic_actors.actors.memory import MemoryActor
-    from logic_actors.actors.session import Session
+    from logic_actors.memory.actor import MemoryActor
+    from logic_actors.session.session import Session
     from logic_actors.tools.arguments import Arguments
 
 

@@ -8,11 +8,11 @@ import pytest
 
 from logic_actors.caller import Caller
 from logic_actors.limits import Limits
+from logic_actors.rule_files.reading import read_model_file
+from logic_actors.rule_files.sessions import load_into
 from logic_actors.tools.registry import all_tools
 from tests.support.documented_calls import Call, blocks
 from tests.support.server import ROOT
-from transport.model_files.reading import read_model_file
-from transport.model_files.sessions import load_into
 
 MANIFEST = sorted((ROOT / "manifest").rglob("*.md*"))
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), *MANIFEST]

@@ -7,7 +7,7 @@ import pytest
 
 from logic_actors.limits import Limits
 from logic_actors.memory.admin import examine_memory
-from logic_actors.store.maintenance import examine_sessions
+from logic_actors.store.admin import examine_sessions
 from tests.support.service import Agent, open_agent
 
 FIXTURE = Path(__file__).parent.parent / "fixtures/store-format-1"

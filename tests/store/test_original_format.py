@@ -5,7 +5,7 @@ import json
 import pytest
 
 from logic_actors.limits import Limits
-from logic_actors.store.maintenance import examine_sessions
+from logic_actors.store.admin import examine_sessions
 from tests.support.service import WHY, open_agent
 
 

@@ -10,7 +10,7 @@ from logic_actors.limits import Limits
 from logic_actors.model import Model, Motivation, Rule
 from logic_actors.model.draft import Draft
 from logic_actors.model.operations import set_rule
-from logic_actors.store import upkeep
+from logic_actors.store import compaction
 from logic_actors.store.disk import Disk
 from logic_actors.store.journal import Entry
 from logic_actors.store.paths import SessionPaths
@@ -153,4 +153,4 @@ class Writer:
     def tidy(self) -> None:
         state = self.model().state()
         if self._store.place:
-            upkeep.tidy(self._store.disk, self.paths, self._limits, state, self._store.place)
+            compaction.tidy(self._store.disk, self.paths, self._limits, state, self._store.place)

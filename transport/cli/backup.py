@@ -21,8 +21,8 @@ def command(target: Path, store: Path) -> None:
     """Copy the store into DIR, a new or empty folder. The copy is a store, and is consistent even while servers run."""
     from logic_actors.memory.admin import backup_memory
     from logic_actors.memory.search.semantic.download import model_folder
+    from logic_actors.store.admin import backup_sessions
     from logic_actors.store.disk import make_private_folder
-    from logic_actors.store.maintenance import backup_sessions
 
     limits = Limits.from_environment(os.environ)
     if not store.is_dir():

@@ -12,19 +12,19 @@ from pathlib import Path
 import click
 
 from logic_actors.limits import Limits
+from logic_actors.rule_files.bindings import judge_bindings
+from logic_actors.rule_files.checking import Verdict, check_model
+from logic_actors.rule_files.reading import read_model_file
+from logic_actors.rule_files.sessions import load_into, session_source
+from logic_actors.rule_files.solving import LoneSolver, with_solver
+from logic_actors.rule_files.source import Source
+from logic_actors.rule_files.writing import model_as_toml
 from logic_actors.solver.requests import Answer, Export, Review
 from logic_actors.store.paths import session_ids
 from logic_actors.text import did_you_mean
 from logic_actors.tools.logic.review import DEFAULT_LIMIT, with_stale_bindings
 from transport.cli.options import json_option, run_service, session_option, store_option
-from transport.model_files.bindings import judge_bindings
-from transport.model_files.checking import Verdict, check_model
-from transport.model_files.reading import read_model_file
-from transport.model_files.report import check_record, check_report, counted, review_report, warning_line
-from transport.model_files.sessions import load_into, session_source
-from transport.model_files.solving import LoneSolver, with_solver
-from transport.model_files.source import Source
-from transport.model_files.writing import model_as_toml
+from transport.cli.rules_report import check_record, check_report, counted, review_report, warning_line
 
 _EXIT_STATUS = {Verdict.PASSED: 0, Verdict.FAILED: 1, Verdict.UNDECIDED: 3}
 _MOST_SECONDS = 24 * 3600

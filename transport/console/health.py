@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from weakref import WeakKeyDictionary
 
-from logic_actors.actors.session import Session
 from logic_actors.errors import ToolError
 from logic_actors.model import Binding, Item, Kind, Model
 from logic_actors.model.views import Detail
+from logic_actors.session.session import Session
 from logic_actors.solver.requests import Check, Hypothesis
 from transport.console.api import Json
 

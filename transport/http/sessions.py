@@ -15,6 +15,7 @@ from logic_actors.errors import ToolError
 from logic_actors.tools.registry import select_tools
 from transport.access import Headers, Refused
 from transport.http.exchange import JSON, replay, respond
+from transport.protocol.fast_path import answer_directly, audit_refused_call, refuse_unparsed, tool_named_in
 from transport.protocol.messages import (
     HANDSHAKE_REVISIONS,
     STATELESS_REVISION,
@@ -25,7 +26,6 @@ from transport.protocol.messages import (
     result_reply,
 )
 from transport.protocol.sdk import Exchange, build_server
-from transport.protocol.surface import answer_directly, audit_refused_call, refuse_unparsed, tool_named_in
 
 PREFIX = "/sessions/"
 _HANDSHAKE_HEADERS = {None, *(revision.encode() for revision in HANDSHAKE_REVISIONS)}

@@ -9,6 +9,7 @@ import trio
 
 from logic_actors.actors.service import Service
 from logic_actors.caller import Caller
+from transport.protocol.fast_path import answer_directly, audit_refused_call, refuse_unparsed, tool_named_in
 from transport.protocol.messages import (
     CLIENT_KEY,
     HANDSHAKE_REVISIONS,
@@ -24,7 +25,6 @@ from transport.protocol.messages import (
     is_request_id,
     result_reply,
 )
-from transport.protocol.surface import answer_directly, audit_refused_call, refuse_unparsed, tool_named_in
 
 _MALFORMED = 'Send one JSON-RPC request: an object with "jsonrpc": "2.0", an id, a method, and params as an object.'
 _LONGEST_AGENT_NAME = 100

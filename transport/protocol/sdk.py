@@ -17,8 +17,9 @@ from mcp.shared.transport_context import TransportContext
 from logic_actors.actors.service import Service
 from logic_actors.caller import Caller
 from logic_actors.errors import Code, ToolError
-from transport import discovery
+from transport import resources
 from transport.identity import NAME, version
+from transport.protocol.fast_path import LISTINGS, call_tool
 from transport.protocol.messages import (
     INTERNAL_ERROR,
     INVALID_PARAMS,
@@ -28,7 +29,6 @@ from transport.protocol.messages import (
     error_reply,
     result_reply,
 )
-from transport.protocol.surface import LISTINGS, call_tool
 
 # 2026-07-28 requires these. The SDK drops them from each revision and kind of result that lacks them.
 _STATELESS_FIELDS = {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
@@ -51,18 +51,18 @@ def build_server(service: Service) -> Server[Any]:
         return await call_tool(service, exchange.caller, params["name"], params.get("arguments"))
 
     async def read(exchange: Exchange, method: str, params: Json) -> Json:
-        return await discovery.read_resource(service, exchange.caller, params["uri"])
+        return await resources.read_resource(service, exchange.caller, params["uri"])
 
     async def prompt(exchange: Exchange, method: str, params: Json) -> Json:
-        return discovery.get_prompt(params["name"], params.get("arguments") or {})
+        return resources.get_prompt(params["name"], params.get("arguments") or {})
 
     async def complete(exchange: Exchange, method: str, params: Json) -> Json:
-        return await discovery.complete(service, exchange.caller, params["ref"], params["argument"])
+        return await resources.complete(service, exchange.caller, params["ref"], params["argument"])
 
     server: Server[Any] = Server(
         NAME,
         version=version(),
-        instructions=discovery.INSTRUCTIONS,
+        instructions=resources.INSTRUCTIONS,
         # No schema mirrors an argument in a header. Without this, each call would first list the tools.
         get_tool_input_schema=lambda name: None,
         on_list_tools=_handler(listing),

@@ -8,8 +8,8 @@ from logic_actors.errors import Notice
 from logic_actors.limits import Limits
 from logic_actors.model.items import Record, compact_json
 from logic_actors.text import listed
-from logic_actors.tools.logic.reply_size import fits, fitting_warnings
 from logic_actors.tools.tool import Reply
+from logic_actors.tools.truncation import fits, fitting_warnings
 
 MAPS_OF_VALUES = ("model", "example", "counterexample", "newly_forbidden", "newly_allowed")
 

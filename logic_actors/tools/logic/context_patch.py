@@ -4,13 +4,13 @@ from typing import Literal
 
 from pydantic import Field
 
-from logic_actors.actors.session import BULKY_ITEMS
 from logic_actors.model.draft import Draft
+from logic_actors.session.session import BULKY_ITEMS
 from logic_actors.tools.arguments import Arguments
 from logic_actors.tools.logic.fields import ContextFields
 from logic_actors.tools.logic.ops import Causes, Op, draft_ops
-from logic_actors.tools.logic.reply_size import fitting_warnings
 from logic_actors.tools.tool import Context, Reply, tool
+from logic_actors.tools.truncation import fitting_warnings
 
 
 class ContextOp(Arguments):

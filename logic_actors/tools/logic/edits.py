@@ -5,8 +5,8 @@ from pydantic import Field
 from logic_actors.tools.arguments import Arguments, Content, Facts, Lines
 from logic_actors.tools.logic.fields import ExpectationKind, RuleLang, Why, Words
 from logic_actors.tools.logic.ops import Op, draft_op
-from logic_actors.tools.logic.reply_size import fitting_warnings
 from logic_actors.tools.tool import Context, Reply, tool
+from logic_actors.tools.truncation import fitting_warnings
 
 _ID = "Its name. Setting an id again replaces it."
 _WHY = "Why this is recorded: the code or requirement behind it."

@@ -5,8 +5,8 @@ from typing import Any
 from pydantic import Field
 
 from logic_actors.tools.arguments import Arguments
-from logic_actors.tools.logic.reply_size import MAX_LIMIT, fitting, read_cursor
 from logic_actors.tools.tool import Context, Reply, tool
+from logic_actors.tools.truncation import MAX_LIMIT, fitting, read_cursor
 
 
 class History(Arguments):

@@ -13,8 +13,8 @@ from logic_actors.model.items import Record
 from logic_actors.model.views import Detail, view
 from logic_actors.solver.requests import Symbols
 from logic_actors.tools.arguments import Arguments
-from logic_actors.tools.logic.reply_size import MAX_LIMIT, fits, fitting, read_cursor, shortened
 from logic_actors.tools.tool import Context, Reply, tool
+from logic_actors.tools.truncation import MAX_LIMIT, fits, fitting, read_cursor, shortened
 
 
 class List(Arguments):

@@ -4,13 +4,13 @@ import time
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from logic_actors.actors.session import BULKY_ITEMS
 from logic_actors.errors import ToolError
 from logic_actors.memory.checkpoints.claims import FormerProof, Ruling, all_digests, differing, digests, proves, rule_on
 from logic_actors.memory.checkpoints.entries import Kind
 from logic_actors.memory.checkpoints.findings import StoredEntry
 from logic_actors.memory.checkpoints.saved_models import checkpoint_model
 from logic_actors.model import Model, Rule, load_model
+from logic_actors.session.session import BULKY_ITEMS
 from logic_actors.solver.requests import Claim, Judge, Judgement
 from logic_actors.tools.tool import Context
 

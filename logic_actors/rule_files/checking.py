@@ -13,11 +13,11 @@ from logic_actors.limits import Limits
 from logic_actors.model import Expectation, Rule
 from logic_actors.model.items import joined
 from logic_actors.model.views import Detail
+from logic_actors.rule_files.bindings import BindingState
+from logic_actors.rule_files.scripts import ScriptSource
+from logic_actors.rule_files.solving import LoneSolver, with_solver
+from logic_actors.rule_files.source import Source
 from logic_actors.solver.requests import Answer, Ask, Check, Claim, Hypothesis, Judge
-from transport.model_files.bindings import BindingState
-from transport.model_files.scripts import ScriptSource
-from transport.model_files.solving import LoneSolver, with_solver
-from transport.model_files.source import Source
 
 MOST_EXPLAINED = 20
 _EXPLAINING_SECONDS = 5

@@ -2,7 +2,7 @@ import pytest
 
 from logic_actors.errors import ToolError
 from logic_actors.limits import Limits
-from transport.model_files.reading import read_model_file
+from logic_actors.rule_files.reading import read_model_file
 
 RULE = '[rules.a]\nrule = "x > 0"\nmotivation = "Why"\n'
 BINDING = RULE + '[code_bindings.b]\nmotivation = "Why"\nrelated_rule_ids = ["a"]\n'

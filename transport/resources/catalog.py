@@ -10,8 +10,8 @@ from urllib.parse import parse_qs, unquote
 from logic_actors.caller import Caller
 from logic_actors.errors import Code, ToolError
 from logic_actors.text import did_you_mean, quoted
-from transport.discovery import session_views
-from transport.discovery.pages import FOCUSES, page, playbook, use_case_index
+from transport.resources import session_views
+from transport.resources.pages import FOCUSES, page, playbook, use_case_index
 
 if TYPE_CHECKING:
     from logic_actors.actors.service import Service

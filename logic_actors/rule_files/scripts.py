@@ -11,7 +11,7 @@ from logic_actors.limits import Limits
 from logic_actors.model import Bundle, Model, Motivation, Rule
 from logic_actors.model.draft import Draft
 from logic_actors.model.model import State
-from transport.model_files.source import Source
+from logic_actors.rule_files.source import Source
 
 _SCRIPT_ID = "script"
 

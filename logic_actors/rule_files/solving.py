@@ -7,14 +7,14 @@ from typing import TypeVar
 
 import trio
 
-from logic_actors.actors.solver_view import SolverView
 from logic_actors.errors import Notice, ToolError
 from logic_actors.limits import Limits
 from logic_actors.model import Model
+from logic_actors.rule_files.source import Source
+from logic_actors.session.solver_view import SolverView
 from logic_actors.solver.client import Solver
 from logic_actors.solver.pool import open_solver_pool
 from logic_actors.solver.requests import Answer, Request, Trial
-from transport.model_files.source import Source
 
 T = TypeVar("T")
 

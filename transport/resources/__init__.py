@@ -1,9 +1,9 @@
 """What an MCP client can read besides tools. Each function gives an MCP result as a plain dict, or raises ToolError."""
 
-from transport.discovery.completion import complete
-from transport.discovery.pages import page
-from transport.discovery.prompts import get_prompt, list_prompts
-from transport.discovery.resources import list_resource_templates, list_resources, read_resource
+from transport.resources.catalog import list_resource_templates, list_resources, read_resource
+from transport.resources.completion import complete
+from transport.resources.pages import page
+from transport.resources.prompts import get_prompt, list_prompts
 
 INSTRUCTIONS = page("instructions").strip()
 

@@ -6,8 +6,8 @@ from functools import cached_property
 from logic_actors.errors import ToolError
 from logic_actors.model import Bundle, Expectation, Model, Rule
 from logic_actors.model.items import joined
-from transport.model_files.key_lines import KeyPath, key_lines
-from transport.model_files.writing import table_name
+from logic_actors.rule_files.key_lines import KeyPath, key_lines
+from logic_actors.rule_files.writing import table_name
 
 
 @dataclass

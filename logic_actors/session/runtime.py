@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from logic_actors.actors.memory import MemoryActor
-from logic_actors.actors.threads import Threads
 from logic_actors.limits import Limits
+from logic_actors.memory.actor import MemoryActor
+from logic_actors.session.threads import Threads
 from logic_actors.solver.pool import SolverPool
 from logic_actors.store.disk import Disk
 

@@ -9,9 +9,9 @@ from logic_actors.errors import ToolError
 from logic_actors.limits import Limits
 from logic_actors.model import Binding, Bundle, Concept, Expectation, Model, Motivation, Position, Rule, dump_model
 from logic_actors.model.model import State
-from transport.model_files.key_lines import key_lines
-from transport.model_files.reading import read_model_file
-from transport.model_files.writing import model_as_toml, table_name, toml_key
+from logic_actors.rule_files.key_lines import key_lines
+from logic_actors.rule_files.reading import read_model_file
+from logic_actors.rule_files.writing import model_as_toml, table_name, toml_key
 
 PRINTABLE = [*"\"'\\.#=[]{} ,aé店😀", '"""', "'''", "[rules.x]", "\\n"]
 ANY = [*PRINTABLE, *"\n\n\n\r\t\0\x7f\x1b\u2028\u202e\ufeff\U000e0001", "\r\n", " \n"]

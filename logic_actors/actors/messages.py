@@ -7,8 +7,8 @@ from typing import Generic, TypeVar
 
 import trio
 
-from logic_actors.actors.session import Session
 from logic_actors.errors import Code, ToolError
+from logic_actors.session.session import Session
 
 T = TypeVar("T")
 

@@ -16,7 +16,7 @@ from logic_actors.tools.tool import Context
 
 if TYPE_CHECKING:
     from logic_actors.actors.service import Service
-    from logic_actors.actors.session import Session
+    from logic_actors.session.session import Session
 
 _SHOWN_IDS = 6
 

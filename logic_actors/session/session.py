@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterable
 
 import trio
 
-from logic_actors.actors.snapshotter import Snapshotter, Unsaved
-from logic_actors.actors.solver_view import SolverView, trial_of
-from logic_actors.actors.surroundings import Surroundings
 from logic_actors.clock import timestamp
 from logic_actors.errors import Code, Notice, ToolError
 from logic_actors.model import Change, Model
 from logic_actors.model.draft import Draft
+from logic_actors.session.runtime import Surroundings
+from logic_actors.session.snapshotter import Snapshotter, Unsaved
+from logic_actors.session.solver_view import SolverView, trial_of
 from logic_actors.solver.requests import Answer, Request, Trial
-from logic_actors.store import upkeep
+from logic_actors.store import compaction
 from logic_actors.store.audit import AuditLog
 from logic_actors.store.history import History
 from logic_actors.store.journal import Entry
@@ -110,7 +110,7 @@ class Session:
         return warnings
 
     async def delete(self) -> bool:
-        deleted = await self.threads.run(upkeep.delete, self._surroundings.disk, self._paths, self._limits)
+        deleted = await self.threads.run(compaction.delete, self._surroundings.disk, self._paths, self._limits)
         self._adopt(Recovered(Model(), None))
         self._distrust()
         return deleted

@@ -1,5 +1,5 @@
 from logic_actors.limits import Limits
-from logic_actors.store.maintenance import backup_sessions, examine_sessions
+from logic_actors.store.admin import backup_sessions, examine_sessions
 from tests.support.disks import Writer
 
 

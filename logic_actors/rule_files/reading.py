@@ -12,13 +12,13 @@ from logic_actors.errors import Code, ToolError
 from logic_actors.limits import Limits
 from logic_actors.model import Change, Kind, Model
 from logic_actors.model.draft import Draft
+from logic_actors.rule_files.scripts import read_script
+from logic_actors.rule_files.source import Source, TomlSource
+from logic_actors.rule_files.writing import SORTS_TABLE, table_name, toml_key
 from logic_actors.text import did_you_mean, listed, quoted
 from logic_actors.tools.arguments import read_arguments
 from logic_actors.tools.logic.fields import ContextFields
 from logic_actors.tools.logic.ops import Op, draft_op
-from transport.model_files.scripts import read_script
-from transport.model_files.source import Source, TomlSource
-from transport.model_files.writing import SORTS_TABLE, table_name, toml_key
 from transport.text_encoding import detect_encoding
 
 _MOST_BYTES = 256 * 1024 * 1024

@@ -7,9 +7,9 @@ from typing import Any
 
 from logic_actors.model import Binding, Bundle, Concept, Expectation, Item, Kind, Rule
 from logic_actors.model.items import joined
+from logic_actors.rule_files.checking import MOST_EXPLAINED, Failure, Outcome, Verdict
+from logic_actors.rule_files.source import Source
 from logic_actors.text import listed
-from transport.model_files.checking import MOST_EXPLAINED, Failure, Outcome, Verdict
-from transport.model_files.source import Source
 
 _WIDTH = 116
 _MOST_TEXT_LINES = 12

@@ -7,7 +7,7 @@ from typing import Any
 
 from logic_actors.errors import Code, ToolError
 from logic_actors.text import listed, quoted
-from transport.discovery.pages import page
+from transport.resources.pages import page
 
 
 @dataclass(frozen=True)

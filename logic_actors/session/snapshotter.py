@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import trio
 
-from logic_actors.actors.surroundings import Surroundings
 from logic_actors.errors import ToolError
 from logic_actors.model import Model
-from logic_actors.store import upkeep
+from logic_actors.session.runtime import Surroundings
+from logic_actors.store import compaction
 from logic_actors.store.paths import SessionPaths
 
 logger = logging.getLogger(__name__)
@@ -22,7 +22,7 @@ RETRY_SECONDS = 30
 
 class Unsaved(NamedTuple):
     model: Model
-    place: upkeep.Place
+    place: compaction.Place
 
 
 class Snapshotter:
@@ -65,7 +65,9 @@ class Snapshotter:
             return True
         around, state = self._surroundings, unsaved.model.state()
         try:
-            await around.threads.run_upkeep(upkeep.tidy, around.disk, self._paths, around.limits, state, unsaved.place)
+            await around.threads.run_upkeep(
+                compaction.tidy, around.disk, self._paths, around.limits, state, unsaved.place
+            )
         except ToolError as error:
             logger.warning("The snapshot of %s will be tried again: %s", self._paths.folder, error)
             if error.details.get("format"):

@@ -8,8 +8,8 @@ from mcp_types import version
 
 from logic_actors.caller import Caller
 from transport.protocol import messages, sdk
+from transport.protocol.fast_path import LISTINGS, answer_directly
 from transport.protocol.messages import Request, encode, result_reply
-from transport.protocol.surface import LISTINGS, answer_directly
 
 CALLER = Caller("both")
 CLIENT = {"name": "tests", "version": "1"}

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from logic_actors.actors.service import Service
 from logic_actors.caller import Caller
 from logic_actors.tools.registry import all_tools
-from transport import discovery
+from transport import resources
 from transport.identity import NAME, version
 from transport.protocol.messages import (
     CAPABILITIES_KEY,
@@ -30,9 +30,9 @@ from transport.protocol.tool_list import list_tools
 
 LISTINGS: dict[str, Callable[[Caller], Json]] = {
     "tools/list": lambda caller: list_tools(caller.tools),
-    "prompts/list": lambda caller: discovery.list_prompts(),
-    "resources/list": lambda caller: discovery.list_resources(),
-    "resources/templates/list": lambda caller: discovery.list_resource_templates(),
+    "prompts/list": lambda caller: resources.list_prompts(),
+    "resources/list": lambda caller: resources.list_resources(),
+    "resources/templates/list": lambda caller: resources.list_resource_templates(),
 }
 _CAPABILITIES = {
     "tools": {"listChanged": False},
@@ -109,7 +109,7 @@ def _initialize(params: Json) -> Json | None:
         "protocolVersion": asked if asked in HANDSHAKE_REVISIONS else HANDSHAKE_REVISIONS[-1],
         "capabilities": _CAPABILITIES,
         "serverInfo": _server_info(),
-        "instructions": discovery.INSTRUCTIONS,
+        "instructions": resources.INSTRUCTIONS,
     }
 
 

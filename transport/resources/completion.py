@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from logic_actors.caller import Caller
 from logic_actors.model import Kind
-from transport.discovery import session_views
-from transport.discovery.pages import FOCUSES
-from transport.discovery.prompts import DETAIL_LEVELS, PROMPTS
+from transport.resources import session_views
+from transport.resources.pages import FOCUSES
+from transport.resources.prompts import DETAIL_LEVELS, PROMPTS
 
 if TYPE_CHECKING:
     from logic_actors.actors.service import Service

@@ -1,0 +1,1 @@
+"""One session's model, kept equal to its files and its solver."""
