@@ -20,8 +20,8 @@ from logic_actors.actors.service import open_service
 from logic_actors.caller import Caller
 from logic_actors.limits import Limits
 from logic_actors.memory.catalog import touch_project
-from logic_actors.memory.checkpoints.entries import Entry, Kind
-from logic_actors.memory.checkpoints.records import Draft, save_checkpoint
+from logic_actors.memory.checkpoints.entries import Entry, EntryKind
+from logic_actors.memory.checkpoints.records import CheckpointDraft, save_checkpoint
 from logic_actors.memory.db.connection import open_database
 from logic_actors.memory.facts import searchable
 from logic_actors.memory.facts.records import read_memory
@@ -59,12 +59,14 @@ def fill(store: Path, memories: int, projects: int) -> None:
             searchable.show(db, read_memory(db, id))
         for number in range(memories // 10):
             entries = {
-                Kind.FAILED: [Entry(f"route: {writer.sentence(6)} | observation: {writer.sentence(6)}")],
-                Kind.DECISION: [Entry(writer.sentence(10))],
-                Kind.FILE: [Entry(f"src/{writer.sentence(1)}.py")],
+                EntryKind.FAILED: [Entry(f"route: {writer.sentence(6)} | observation: {writer.sentence(6)}")],
+                EntryKind.DECISION: [Entry(writer.sentence(10))],
+                EntryKind.FILE: [Entry(f"src/{writer.sentence(1)}.py")],
             }
             project, task, state = f"project-{number % projects}", writer.sentence(6), writer.sentence(30)
-            save_checkpoint(db, Draft(project, "bench", "bench", task, "", state, writer.sentence(6), entries))
+            save_checkpoint(
+                db, CheckpointDraft(project, "bench", "bench", task, "", state, writer.sentence(6), entries)
+            )
 
 
 async def _median_seconds(store: Path) -> dict[str, float]:

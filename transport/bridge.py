@@ -14,7 +14,7 @@ from transport.access import FULL_ACCESS, Grant, Headers, Policy, Refused
 from transport.http import listener
 from transport.http.gate import Gate
 from transport.lifecycle import announce
-from transport.protocol.conversation import Conversation
+from transport.protocol.conversation import MessageStream
 
 PATH = "/mcp"
 GOING_AWAY = 1001
@@ -60,7 +60,7 @@ async def _converse(service: Service, caller: Caller, stopping: trio.Event, rece
     await receive()
     await send({"type": "websocket.accept"})
     async with trio.open_nursery() as requests:
-        conversation = Conversation(service, caller, requests, send_text)
+        conversation = MessageStream(service, caller, requests, send_text)
         async with trio.open_nursery() as reading:
             reading.start_soon(read)
             await stopping.wait()

@@ -12,7 +12,7 @@ import trio
 
 from logic_actors.actors.service import Service
 from logic_actors.caller import Caller
-from transport.protocol.conversation import Conversation
+from transport.protocol.conversation import MessageStream
 from transport.protocol.messages import INVALID_REQUEST, RequestId, error_reply
 
 LAST_CALLS_SECONDS = 3
@@ -81,7 +81,7 @@ async def serve_stdio(wire: Wire, caller: Caller, service: Service, stopping: tr
         trio.open_nursery() as timer,
     ):
         async with trio.open_nursery() as requests:
-            conversation = Conversation(service, caller, requests, send)
+            conversation = MessageStream(service, caller, requests, send)
             async with trio.open_nursery() as reading:
                 reading.start_soon(read)
                 await stopping.wait()

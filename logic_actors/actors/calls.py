@@ -5,12 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from logic_actors.actors.messages import Letter
+from logic_actors.actors.messages import Message
 from logic_actors.caller import Caller
 from logic_actors.clock import timestamp
 from logic_actors.errors import Code, ToolError
 from logic_actors.redaction import mask
-from logic_actors.session.runtime import Surroundings
+from logic_actors.session.runtime import Runtime
 from logic_actors.session.session import Session
 from logic_actors.store.strict_json import strict_bytes, tamed
 from logic_actors.text import did_you_mean, listed, quoted
@@ -35,13 +35,13 @@ class CallEvent:
     """The audit log's line. None for a call that was not audited: E_BUSY, or a bad session id."""
 
 
-class Call(Letter):
+class Call(Message):
     def __init__(
         self,
         caller: Caller,
         name: str,
         arguments: object,
-        surroundings: Surroundings,
+        surroundings: Runtime,
         announce: Callable[[CallEvent], None],
     ) -> None:
         super().__init__(surroundings.limits.call_seconds)

@@ -13,7 +13,7 @@ from logic_actors.session.session import Session
 T = TypeVar("T")
 
 
-class Letter(ABC):
+class Message(ABC):
     def __init__(self, seconds: float) -> None:
         self.deadline = trio.current_time() + seconds
         self.is_next = False
@@ -54,7 +54,7 @@ class Letter(ABC):
             await self.answered.wait()
 
 
-class Visit(Letter, Generic[T]):
+class Visit(Message, Generic[T]):
     """Any function of the session, with no tool and no audit line."""
 
     result: T

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 import trio
 
 from logic_actors.actors.calls import Call, CallEvent
-from logic_actors.actors.messages import Letter, Visit
+from logic_actors.actors.messages import Message, Visit
 from logic_actors.actors.session_actor import STOPPING
 from logic_actors.actors.supervisor import Supervisor
 from logic_actors.caller import Caller
@@ -20,7 +20,7 @@ from logic_actors.errors import Code, ToolError
 from logic_actors.limits import Limits
 from logic_actors.memory.actor import open_memory_actor
 from logic_actors.redaction import mask
-from logic_actors.session.runtime import Surroundings
+from logic_actors.session.runtime import Runtime
 from logic_actors.session.session import Session
 from logic_actors.solver.pool import open_solver_pool
 from logic_actors.store.audit import AuditLog
@@ -46,7 +46,7 @@ class Counters(NamedTuple):
 
 
 class Service:
-    def __init__(self, surroundings: Surroundings, supervisor: Supervisor) -> None:
+    def __init__(self, surroundings: Runtime, supervisor: Supervisor) -> None:
         self._surroundings = surroundings
         self._supervisor = supervisor
         self._watchers: list[Callable[[CallEvent], None]] = []
@@ -124,7 +124,7 @@ class Service:
         """Fails what is waiting or solving, lets writes that reached the disk finish, and refuses anything new."""
         self._supervisor.stop()
 
-    async def _deliver(self, session_id: str, letter: Letter, *, make_folder: bool) -> None:
+    async def _deliver(self, session_id: str, letter: Message, *, make_folder: bool) -> None:
         if self._supervisor.stopping:
             letter.refuse(STOPPING)
         else:
@@ -168,7 +168,7 @@ async def open_service(store: Path, limits: Limits, disk: Disk | None = None) ->
         open_memory_actor(store, limits) as memory,
         trio.open_nursery() as nursery,
     ):
-        surroundings = Surroundings(store, limits, disk or Disk(), solvers, memory)
+        surroundings = Runtime(store, limits, disk or Disk(), solvers, memory)
         supervisor = Supervisor(surroundings, nursery)
         try:
             yield Service(surroundings, supervisor)

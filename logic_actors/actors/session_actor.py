@@ -2,7 +2,7 @@
 
 import trio
 
-from logic_actors.actors.messages import Letter
+from logic_actors.actors.messages import Message
 from logic_actors.errors import Code, ToolError
 from logic_actors.limits import Limits
 from logic_actors.session.session import Session
@@ -15,7 +15,7 @@ STOPPING = "The server is stopping."
 class SessionActor:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
-        self._inbox, self._queue = trio.open_memory_channel[Letter](limits.queued_calls)
+        self._inbox, self._queue = trio.open_memory_channel[Message](limits.queued_calls)
         self._in_hand = trio.CancelScope()
         self._stopping = self._is_free = False
         self.has_folder = False
@@ -25,7 +25,7 @@ class SessionActor:
     def waiting(self) -> int:
         return self._queue.statistics().current_buffer_used
 
-    def submit(self, letter: Letter) -> None:
+    def submit(self, letter: Message) -> None:
         if self.resting_until is not None:
             letter.refuse(self._resting())
             return
@@ -57,7 +57,7 @@ class SessionActor:
                 await trio.sleep(seconds)
         self.resting_until = None
 
-    async def _next(self) -> Letter | None:
+    async def _next(self) -> Message | None:
         self._is_free = not self.waiting
         try:
             with trio.move_on_after(self._limits.actor_idle_seconds):
@@ -67,7 +67,7 @@ class SessionActor:
         except (trio.WouldBlock, trio.EndOfChannel):
             return None
 
-    async def _answer(self, letter: Letter, session: Session) -> None:
+    async def _answer(self, letter: Message, session: Session) -> None:
         letter.begun, session.deadline = True, letter.deadline
         try:
             with trio.move_on_at(letter.deadline + GRACE_SECONDS) as self._in_hand:
@@ -92,7 +92,7 @@ class SessionActor:
             finally:
                 letter.answered.set()
 
-    def _interrupted(self, letter: Letter) -> ToolError:
+    def _interrupted(self, letter: Message) -> ToolError:
         why = STOPPING if self._stopping else f"The call ran past its {self._limits.call_seconds:g} s."
         if not letter.is_all_or_nothing:
             return ToolError(Code.TIMEOUT, f"{why} It may have been recorded: look before you repeat it.")

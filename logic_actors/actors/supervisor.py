@@ -6,7 +6,7 @@ from collections import deque
 import trio
 
 from logic_actors.actors.session_actor import SessionActor
-from logic_actors.session.runtime import Surroundings
+from logic_actors.session.runtime import Runtime
 from logic_actors.session.session import Session
 
 logger = logging.getLogger(__name__)
@@ -19,7 +19,7 @@ STOP_SECONDS = 6
 
 
 class Supervisor:
-    def __init__(self, surroundings: Surroundings, nursery: trio.Nursery) -> None:
+    def __init__(self, surroundings: Runtime, nursery: trio.Nursery) -> None:
         self._surroundings = surroundings
         self._nursery = nursery
         self._lifetimes: set[trio.CancelScope] = set()

@@ -8,7 +8,7 @@ from logic_actors.language.facts import FactsUnit
 from logic_actors.language.inputs import Key
 from logic_actors.language.linker import Linker, Swap
 from logic_actors.language.smtlib.references import THEORY_CONSTANTS
-from logic_actors.language.symbols import SORT, Kind
+from logic_actors.language.symbols import SORT, SymbolKind
 from logic_actors.language.unit import Unit
 from logic_actors.text import listed
 
@@ -43,13 +43,13 @@ def check_nothing_used_went(linker: Linker, swap: Swap, redefined: Mapping[str, 
         entry, meaning = swap.table.former_entries.get(symbol), swap.table.former_meanings.get(symbol)
         if symbol in namespace.table.entries or (symbol in THEORY_CONSTANTS and not (entry and entry.is_smt2)):
             continue
-        if not meaning or meaning.kind not in (Kind.FUNCTION, Kind.GENERIC):
+        if not meaning or meaning.kind not in (SymbolKind.FUNCTION, SymbolKind.GENERIC):
             # Next to a constant `mod`, `(mod a b)` is still Z3's operator.
             references = (symbol,)
         lost = [reference for reference in references if namespace.resolve(reference) is None]
         keys = linker.reading(lost)
         keys += [user.key for reference in lost for user in namespace.table.built_on.get(reference, ())]
-        if meaning and meaning.kind is not Kind.CONSTANT:
+        if meaning and meaning.kind is not SymbolKind.CONSTANT:
             keys += linker.users([symbol])
         if users := [key for key in dict.fromkeys(keys) if key not in swap.former]:
             culprit = entry.key if entry else _culprit(linker, swap, {symbol})

@@ -14,7 +14,7 @@ from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import FactValue, Key
 from logic_actors.language.pyexpr.parser import parse_name
 from logic_actors.language.sorts.constraints import NUMBER, Evidence, Tie, kind_of
-from logic_actors.language.symbols import Kind, Meaning, Scope
+from logic_actors.language.symbols import Meaning, Scope, SymbolKind
 from logic_actors.language.term_builders import NUMERIC, TRUE, equality, literal
 from logic_actors.language.terms import BASIC_SORTS, BOOL, INT, REAL, STRING, Term, Value
 from logic_actors.language.unit import Unit
@@ -225,8 +225,8 @@ class FactsUnit(Unit):
 
 def _subject(name: str, scope: Scope) -> Term:
     meaning = scope.declared.get(name)
-    if meaning and meaning.kind not in (Kind.CONSTANT, Kind.DEFINED):
-        what = "constructor" if meaning.kind is Kind.CONSTRUCTOR else "function"
+    if meaning and meaning.kind not in (SymbolKind.CONSTANT, SymbolKind.DEFINED):
+        what = "constructor" if meaning.kind is SymbolKind.CONSTRUCTOR else "function"
         raise Refusal(f"{quote(name)} is a {what}, so it takes no value", "State it in an assumption.", names=(name,))
     return scope.terms[name]
 

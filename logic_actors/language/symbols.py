@@ -12,7 +12,7 @@ SORT = "|sort|"
 CALL = "|call|"
 
 
-class Kind(Enum):
+class SymbolKind(Enum):
     CONSTANT = auto()
     """Free: the solver chooses its value."""
     DEFINED = auto()
@@ -25,7 +25,7 @@ class Kind(Enum):
     SORT = auto()
 
 
-class Bound(NamedTuple):
+class DeclaredBound(NamedTuple):
     """The values that `range` or `Literal` allows a name, and the id of the bundle that says so."""
 
     values: Sequence[Value]
@@ -35,10 +35,10 @@ class Bound(NamedTuple):
 class Meaning(NamedTuple):
     """A declared symbol. Its sorts are written out in full, with no aliases."""
 
-    kind: Kind
+    kind: SymbolKind
     sort: str = ""
     parameters: tuple[str, ...] = ()
-    bound: Bound | None = None
+    bound: DeclaredBound | None = None
 
 
 class Scope(Protocol):

@@ -11,7 +11,7 @@ from logic_actors.store.disk import Disk
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class Runtime:
     store: Path
     limits: Limits
     disk: Disk

@@ -10,14 +10,14 @@ from logic_actors.clock import timestamp
 from logic_actors.errors import Code, Notice, ToolError
 from logic_actors.model import Change, Model
 from logic_actors.model.draft import Draft
-from logic_actors.session.runtime import Surroundings
+from logic_actors.session.runtime import Runtime
 from logic_actors.session.snapshotter import Snapshotter, Unsaved
 from logic_actors.session.solver_view import SolverView, trial_of
 from logic_actors.solver.requests import Answer, Request, Trial
 from logic_actors.store import compaction
 from logic_actors.store.audit import AuditLog
 from logic_actors.store.history import History
-from logic_actors.store.journal import Entry
+from logic_actors.store.journal import JournalEntry
 from logic_actors.store.lock import FileLock
 from logic_actors.store.paths import SessionPaths, require_first_spelling
 from logic_actors.store.recovery import Recovered
@@ -28,7 +28,7 @@ BULKY_ITEMS = 200
 
 
 class Session:
-    def __init__(self, id: str, surroundings: Surroundings) -> None:
+    def __init__(self, id: str, surroundings: Runtime) -> None:
         self.id = id
         self.deadline = math.inf
         """When the call in hand must end, on trio's clock."""
@@ -102,7 +102,7 @@ class Session:
             now = time.time()
             change, warnings = await self._try(edit, bulky, now)
             if change:
-                entry = Entry(self._model.revision + 1, timestamp(now), tool, change)
+                entry = JournalEntry(self._model.revision + 1, timestamp(now), tool, change)
                 # There is no checkpoint from here on: a write that reached the disk reaches the model and the reply.
                 await self.threads.run(self._store.append, self._model, entry)
                 self._apply(change)

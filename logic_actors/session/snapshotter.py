@@ -8,7 +8,7 @@ import trio
 
 from logic_actors.errors import ToolError
 from logic_actors.model import Model
-from logic_actors.session.runtime import Surroundings
+from logic_actors.session.runtime import Runtime
 from logic_actors.store import compaction
 from logic_actors.store.paths import SessionPaths
 
@@ -22,11 +22,11 @@ RETRY_SECONDS = 30
 
 class Unsaved(NamedTuple):
     model: Model
-    place: compaction.Place
+    place: compaction.JournalPosition
 
 
 class Snapshotter:
-    def __init__(self, surroundings: Surroundings, paths: SessionPaths, on_newer_format: Callable[[], None]) -> None:
+    def __init__(self, surroundings: Runtime, paths: SessionPaths, on_newer_format: Callable[[], None]) -> None:
         self._surroundings = surroundings
         self._paths = paths
         self._on_newer_format = on_newer_format

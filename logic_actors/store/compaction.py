@@ -16,7 +16,7 @@ from logic_actors.limits import Limits
 from logic_actors.model.model import State
 from logic_actors.store import frames, journal, snapshot
 from logic_actors.store.disk import Disk, store_error
-from logic_actors.store.journal import Line
+from logic_actors.store.journal import JournalLine
 from logic_actors.store.lock import FileLock
 from logic_actors.store.paths import SessionPaths
 
@@ -26,10 +26,10 @@ logger = logging.getLogger(__name__)
 _TRIM_LOCK_SECONDS = 1
 
 
-class Place(NamedTuple):
+class JournalPosition(NamedTuple):
     """Where a model stands in the files."""
 
-    line: Line
+    line: JournalLine
     """The journal's line for its revision."""
     oldest: int
     """The revision that the journal starts from."""
@@ -44,7 +44,7 @@ def deletions(paths: SessionPaths) -> int:
         return 0
 
 
-def tidy(disk: Disk, paths: SessionPaths, limits: Limits, state: State, place: Place) -> None:
+def tidy(disk: Disk, paths: SessionPaths, limits: Limits, state: State, place: JournalPosition) -> None:
     """Writes the snapshot of `state`, and trims a journal that has grown long."""
     with FileLock(paths.upkeep_lock, limits.lock_seconds):
         if deletions(paths) != place.deletions or not os.path.isdir(paths.folder):
@@ -80,7 +80,7 @@ def delete(disk: Disk, paths: SessionPaths, limits: Limits) -> bool:
     return True
 
 
-def _save(disk: Disk, paths: SessionPaths, state: State, line: Line) -> None:
+def _save(disk: Disk, paths: SessionPaths, state: State, line: JournalLine) -> None:
     found = _locate(disk, paths.journal, line)
     if found is None:
         return
@@ -102,7 +102,7 @@ def _keep_foreign(disk: Disk, path: str, text: bytes) -> None:
         disk.keep_copy(path, "original")
 
 
-def _locate(disk: Disk, path: str, line: Line) -> Line | None:
+def _locate(disk: Disk, path: str, line: JournalLine) -> JournalLine | None:
     """Where the line is now: a trim may have moved it. None if the journal has gone on without it.
 
     If the journal has lost it, the model in memory is the only copy of that revision, and is saved all the same.
@@ -118,7 +118,7 @@ def _locate(disk: Disk, path: str, line: Line) -> Line | None:
     return line if scan.highest < line.revision or scan.damaged_line else None
 
 
-def _is_in_place(disk: Disk, path: str, line: Line) -> bool:
+def _is_in_place(disk: Disk, path: str, line: JournalLine) -> bool:
     head = frames.OPENING + line.checksum.encode()
     with disk.reader(path) as file:
         file.seek(line.start)

@@ -11,7 +11,7 @@ from logic_actors.model.model import Model, State
 from logic_actors.model.views import Detail, view
 from logic_actors.store import journal
 from logic_actors.store.disk import Disk, store_error
-from logic_actors.store.journal import Entry, Scan
+from logic_actors.store.journal import JournalEntry, Scan
 
 MOST_IDS_SHOWN = 20
 
@@ -26,7 +26,7 @@ class History:
         with self._scanned() as scan:
             lines = [line for line in reversed(scan.lines) if line.revision <= newest and not line.is_base]
             steps = journal.read(self._disk, self._path, lines[:count])
-            return [_summary(step) for step in steps if isinstance(step, Entry)]
+            return [_summary(step) for step in steps if isinstance(step, JournalEntry)]
 
     def entries_of(self, id: str, newest: int, count: int) -> list[Record]:
         """The same for the entries that touched one item, each with the item as it then stood."""
@@ -68,7 +68,7 @@ class History:
                 {"file": self._path},
             )
 
-    def _steps(self, scan: Scan, newest: int) -> Iterator[tuple[Model, Entry | None]]:
+    def _steps(self, scan: Scan, newest: int) -> Iterator[tuple[Model, JournalEntry | None]]:
         """The model after each line, and the entry that made it so. A base line has none."""
         model = Model()
         for step in journal.read(self._disk, self._path, [line for line in scan.lines if line.revision <= newest]):
@@ -86,7 +86,7 @@ class History:
             raise store_error("read", self._path, error) from None
 
 
-def _summary(entry: Entry) -> Record:
+def _summary(entry: JournalEntry) -> Record:
     changed = nsmallest(MOST_IDS_SHOWN, entry.change.items)
     summary: Record = {"revision": entry.revision, "time": entry.time, "tool": entry.tool}
     return summary | ({"changed": changed} if changed else {}) | {"changed_count": len(entry.change.items)}

@@ -15,7 +15,7 @@ from logic_actors.store.disk import Disk
 _UNWRITTEN = b"\0" * 8
 
 
-class Line(NamedTuple):
+class JournalLine(NamedTuple):
     checksum: str
     revision: int
     start: int
@@ -24,7 +24,7 @@ class Line(NamedTuple):
     """Whether it holds a whole model, and not a change."""
 
 
-class Entry(NamedTuple):
+class JournalEntry(NamedTuple):
     revision: int
     time: str
     tool: str
@@ -33,7 +33,7 @@ class Entry(NamedTuple):
 
 @dataclass
 class Scan:
-    lines: list[Line] = field(default_factory=list)
+    lines: list[JournalLine] = field(default_factory=list)
     """The last run of intact lines whose revisions follow one another."""
     highest: int = -1
     """The highest revision of any intact line."""
@@ -57,13 +57,13 @@ class Scan:
         """The revision that `lines` start from."""
         return self.lines[0].revision - (not self.lines[0].is_base) if self.lines else 0
 
-    def find(self, line: Line) -> int | None:
+    def find(self, line: JournalLine) -> int | None:
         """The index of a line that was seen earlier, perhaps at another offset."""
         index = line.revision - self.lines[0].revision if self.lines else -1
         return index if 0 <= index < len(self.lines) and self.lines[index].checksum == line.checksum else None
 
 
-def encode(entry: Entry) -> bytes:
+def encode(entry: JournalEntry) -> bytes:
     change = entry.change
     members = [f'"time":"{entry.time}"', f'"tool":{compact_json(entry.tool)}']
     if change.reset:
@@ -77,13 +77,13 @@ def encode(entry: Entry) -> bytes:
     return frames.seal(entry.revision, ",".join(members))
 
 
-def line_of(text: bytes, start: int, path: str) -> Line | None:
+def line_of(text: bytes, start: int, path: str) -> JournalLine | None:
     """`text` is one line, with its ending if it has one."""
     frame = frames.unseal(text.rstrip(b"\r\n"), path)
     if frame is None:
         return None
     is_base = not text.startswith(b'"time":', frame.members_at)
-    return Line(frame.checksum, frame.revision, start, start + len(text), is_base)
+    return JournalLine(frame.checksum, frame.revision, start, start + len(text), is_base)
 
 
 def scan(disk: Disk, path: str, start: int = 0) -> Scan:
@@ -126,7 +126,7 @@ def _is_torn(text: bytes, is_first: bool) -> bool:
     return unfinished and text.count(frames.OPENING) <= 1
 
 
-def read(disk: Disk, path: str, lines: Sequence[Line]) -> Iterator[Entry | State]:
+def read(disk: Disk, path: str, lines: Sequence[JournalLine]) -> Iterator[JournalEntry | State]:
     if not lines:
         return
     with disk.reader(path) as file:
@@ -143,7 +143,7 @@ def read(disk: Disk, path: str, lines: Sequence[Line]) -> Iterator[Entry | State
             yield step
 
 
-def replay(disk: Disk, path: str, lines: Sequence[Line], start: State | None = None) -> Model:
+def replay(disk: Disk, path: str, lines: Sequence[JournalLine], start: State | None = None) -> Model:
     model = Model(start)
     for step in read(disk, path, lines):
         if isinstance(step, State):
@@ -153,14 +153,14 @@ def replay(disk: Disk, path: str, lines: Sequence[Line], start: State | None = N
     return model
 
 
-def _entry(line: Line, document: dict[str, object]) -> Entry:
+def _entry(line: JournalLine, document: dict[str, object]) -> JournalEntry:
     items: dict[str, Item | None] = dict.fromkeys(map(str, member(document, "remove", list, [])))
     items |= {item.id: item for item in map(read_typed_item, member(document, "set", list, []))}
     sorts = read_sorts(document) if "symbols" in document else None
     change = Change(items, sorts, member(document, "reset", bool, False))
-    return Entry(line.revision, member(document, "time", str), member(document, "tool", str), change)
+    return JournalEntry(line.revision, member(document, "time", str), member(document, "tool", str), change)
 
 
-def _unreadable(path: str, line: Line, error: ValueError) -> ToolError:
+def _unreadable(path: str, line: JournalLine, error: ValueError) -> ToolError:
     message = f"{path} cannot be read at revision {line.revision}: {error}. Restore the session from a backup."
     return ToolError(Code.STORE, message, {"file": path})

@@ -12,9 +12,9 @@ from typing import NamedTuple
 from logic_actors.errors import Code, ToolError
 from logic_actors.model.model import Model
 from logic_actors.store import journal, snapshot
-from logic_actors.store.compaction import Place, deletions
+from logic_actors.store.compaction import JournalPosition, deletions
 from logic_actors.store.disk import Disk, Stamp, store_error
-from logic_actors.store.journal import Entry, Line, Scan
+from logic_actors.store.journal import JournalEntry, JournalLine, Scan
 from logic_actors.store.paths import SessionPaths
 from logic_actors.store.recovery import Recovered, recover
 
@@ -31,7 +31,7 @@ class SessionStore:
     def __init__(self, disk: Disk, paths: SessionPaths) -> None:
         self.disk = disk
         self.paths = paths
-        self._last: Line | None = None
+        self._last: JournalLine | None = None
         """The journal's line for the model's revision. None if the journal has none, or cannot be continued."""
         self._oldest = 0
         self._deletions = 0
@@ -42,8 +42,8 @@ class SessionStore:
         self._name_synced = False
 
     @property
-    def place(self) -> Place | None:
-        return Place(self._last, self._oldest, self._deletions) if self._last else None
+    def place(self) -> JournalPosition | None:
+        return JournalPosition(self._last, self._oldest, self._deletions) if self._last else None
 
     def has_grown(self) -> bool:
         """Whether the journal is longer than it was. Any other movement may be damage."""
@@ -71,7 +71,7 @@ class SessionStore:
                 return True
         return False
 
-    def catch_up(self) -> list[Entry] | Recovered:
+    def catch_up(self) -> list[JournalEntry] | Recovered:
         """The entries that follow the last one seen; or, if the journal does not continue from there, a new model.
 
         After a refusal, `has_moved` is false until one of the files changes.
@@ -93,7 +93,7 @@ class SessionStore:
         self._seen = now._replace(snapshot=None) if self._last else now
         return news
 
-    def append(self, model: Model, entry: Entry) -> None:
+    def append(self, model: Model, entry: JournalEntry) -> None:
         """Returns once the entry, which follows `model`, is safe from a loss of power."""
         text = journal.encode(entry)
         try:
@@ -147,7 +147,7 @@ class SessionStore:
         with suppress(OSError):
             self._seen = self._look()
 
-    def _follow(self, last: Line, before: Stamp | None, now: Stamp) -> list[Entry] | None:
+    def _follow(self, last: JournalLine, before: Stamp | None, now: Stamp) -> list[JournalEntry] | None:
         path = self.paths.journal
         scan = None
         if before and before.inode == now.inode and before.size < now.size:
@@ -159,7 +159,9 @@ class SessionStore:
                 return None
         if (index := scan.find(last)) is None:
             return None
-        entries = [step for step in journal.read(self.disk, path, scan.lines[index + 1 :]) if isinstance(step, Entry)]
+        entries = [
+            step for step in journal.read(self.disk, path, scan.lines[index + 1 :]) if isinstance(step, JournalEntry)
+        ]
         self._stand_at_end(scan)
         return entries
 

@@ -12,7 +12,7 @@ from logic_actors.model.draft import Draft
 from logic_actors.model.operations import set_rule
 from logic_actors.store import compaction
 from logic_actors.store.disk import Disk
-from logic_actors.store.journal import Entry
+from logic_actors.store.journal import JournalEntry
 from logic_actors.store.paths import SessionPaths
 from logic_actors.store.recovery import Recovered
 from logic_actors.store.session_store import SessionStore
@@ -147,7 +147,9 @@ class Writer:
             else:
                 set_rule(draft, id, text, "pyexpr", None, Motivation("why"))
         change = draft.finish()
-        self._store.append(self._model, Entry(self._model.revision + 1, "2026-01-01T00:00:00.000Z", "test", change))
+        self._store.append(
+            self._model, JournalEntry(self._model.revision + 1, "2026-01-01T00:00:00.000Z", "test", change)
+        )
         self._model.apply(change)
 
     def tidy(self) -> None:

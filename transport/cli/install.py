@@ -12,7 +12,7 @@ from logic_actors.projects import local_project
 from logic_actors.text import quoted
 from transport.access import is_loopback
 from transport.cli.options import checked_session, store_option
-from transport.installer.clients import Entry, clients, register, registered, session_url
+from transport.installer.clients import Registration, clients, register, registered, session_url
 from transport.installer.project_files import Places, Plan, plan_files, write_files
 
 
@@ -43,7 +43,7 @@ def command(session: str, base_url: str, store: Path) -> None:
     _report_files(places, plan)
 
     with_token = bool(os.environ.get("LOGIC_TOKEN", "").strip())
-    failures = _register_clients(Entry(url, with_token), places.project)
+    failures = _register_clients(Registration(url, with_token), places.project)
     if with_token:
         click.echo("Keep LOGIC_TOKEN set wherever the agents start: the clients read it from there.")
     elif not is_loopback(urlsplit(url).hostname or ""):
@@ -65,7 +65,7 @@ def _report_files(places: Places, plan: Plan) -> None:
         click.echo(f"Its Logic MCP section had no marks. What it said is kept in {plan.displaced_to}.")
 
 
-def _register_clients(wanted: Entry, project: Path) -> list[str]:
+def _register_clients(wanted: Registration, project: Path) -> list[str]:
     failures = []
     for client in clients(wanted):
         if client.program is None:

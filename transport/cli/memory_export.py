@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from logic_actors.memory.catalog import recent_projects
-from logic_actors.memory.checkpoints.entries import Kind
+from logic_actors.memory.checkpoints.entries import EntryKind
 from logic_actors.memory.checkpoints.findings import StoredEntry
 from logic_actors.memory.checkpoints.notes import pending_notes
 from logic_actors.memory.checkpoints.records import Checkpoint, list_checkpoints
@@ -23,7 +23,7 @@ _NUMBERED = re.compile(r"^(\d+)([.)] )")
 
 
 @dataclass(frozen=True, slots=True)
-class Section:
+class ExportSection:
     project: str | None
     """None for what holds everywhere."""
     memories: Sequence[Memory]
@@ -31,12 +31,12 @@ class Section:
     checkpoints: Sequence[Checkpoint] = ()
 
 
-def gather(db: Database, only: str | None) -> list[Section]:
+def gather(db: Database, only: str | None) -> list[ExportSection]:
     def memories(project_id: int | None) -> list[Memory]:
         return select_memories(db, "project IS ? AND status = 'live' ORDER BY id", (project_id,))
 
-    return [Section(None, memories(None))] + [
-        Section(
+    return [ExportSection(None, memories(None))] + [
+        ExportSection(
             project.name,
             memories(project.id),
             pending_notes(db, project.id, -1)[::-1],
@@ -47,12 +47,12 @@ def gather(db: Database, only: str | None) -> list[Section]:
     ]
 
 
-def as_markdown(sections: list[Section]) -> str:
+def as_markdown(sections: list[ExportSection]) -> str:
     blocks = [block for section in sections for block in _blocks(section)] or ["Nothing is on record."]
     return "\n\n".join(["# Memory", *blocks]) + "\n"
 
 
-def as_json_text(sections: list[Section]) -> str:
+def as_json_text(sections: list[ExportSection]) -> str:
     exported = [
         {
             "project": section.project,
@@ -78,12 +78,12 @@ def _fields(checkpoint: Checkpoint) -> dict[str, str]:
 def _lists(checkpoint: Checkpoint) -> dict[str, list[str]]:
     return {
         kind: [entry.text + (f" | claim: {entry.claim}" if entry.claim else "") for entry in entries]
-        for kind in Kind
+        for kind in EntryKind
         if (entries := checkpoint.of_kind(kind))
     }
 
 
-def _blocks(section: Section) -> Iterator[str]:
+def _blocks(section: ExportSection) -> Iterator[str]:
     if section.memories or section.notes or section.checkpoints:
         yield f"## {_text(section.project)}" if section.project else "## Everywhere"
     if section.memories:

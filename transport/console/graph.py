@@ -32,7 +32,7 @@ _OTHER_WORDS = "true false implies iff AND OR NOT int float bool str Int Real Bo
 _NOT_NAMES = {*keyword.kwlist, *_OTHER_WORDS.split()}
 
 
-class Node(NamedTuple):
+class GraphNode(NamedTuple):
     """A name may be spelled like an item's id."""
 
     type: str
@@ -41,14 +41,17 @@ class Node(NamedTuple):
 
 class Graph:
     def __init__(self, items: Sequence[Item]) -> None:
-        self._items = {Node(item.type, item.id): item for item in items}
-        self._neighbours: dict[Node, set[Node]] = defaultdict(set)
+        self._items = {GraphNode(item.type, item.id): item for item in items}
+        self._neighbours: dict[GraphNode, set[GraphNode]] = defaultdict(set)
         for node, item in self._items.items():
-            for other in [*(Node(*link) for link in item.links()), *(Node(NAME, name) for name in _names(item))]:
+            for other in [
+                *(GraphNode(*link) for link in item.links()),
+                *(GraphNode(NAME, name) for name in _names(item)),
+            ]:
                 self._neighbours[node].add(other)
                 self._neighbours[other].add(node)
 
-    def drawing(self, focus: Node | None, health: Health) -> Json:
+    def drawing(self, focus: GraphNode | None, health: Health) -> Json:
         """`edges` and `focus` are indexes into `nodes`. `focus` is None if everything is drawn."""
         # A bundle mentions every name that it declares, and would tie the picture in a knot.
         shown = [node for node in {**self._items, **self._neighbours} if self._is_drawn(node, health)]
@@ -64,12 +67,12 @@ class Graph:
             "total": len(self._items),
         }
 
-    def _is_drawn(self, node: Node, health: Health) -> bool:
+    def _is_drawn(self, node: GraphNode, health: Health) -> bool:
         if node.type == NAME:
             return any(user.type != Kind.BUNDLE or user.id in health.conflict for user in self._neighbours[node])
         return node.type != Kind.BUNDLE or node.id in health.conflict
 
-    def _around(self, focus: Node, shown: set[Node], health: Health) -> list[Node]:
+    def _around(self, focus: GraphNode, shown: set[GraphNode], health: Health) -> list[GraphNode]:
         """Nearest first, while a column has room. Among equals, trouble first, then what a rare link leads to."""
         chosen, ring = [focus], [focus]
         counts = Counter([focus.type])
@@ -88,10 +91,10 @@ class Graph:
         kept -= {name for name, users in joining.items() if len(users) < 2 and focus not in (name, *users)}
         return [node for node in chosen if node in kept]
 
-    def _rank(self, node: Node, health: Health) -> tuple[float, int, str]:
+    def _rank(self, node: GraphNode, health: Health) -> tuple[float, int, str]:
         return rank(self._items[node], health) if node in self._items else (float("inf"), 0, node.id)
 
-    def _described(self, node: Node, health: Health) -> Json:
+    def _described(self, node: GraphNode, health: Health) -> Json:
         match item := self._items.get(node):
             case None:
                 return {"id": node.id, "type": NAME, "label": node.id}

@@ -17,7 +17,7 @@ from logic_actors.tools.arguments import read_arguments
 from logic_actors.tools.registry import all_tools
 from logic_actors.tools.tool import Context
 from transport.console.api import Json, route, whole
-from transport.console.graph import NAME, Graph, Node
+from transport.console.graph import NAME, Graph, GraphNode
 from transport.console.health import Health, HealthChecks
 from transport.console.listing import page_of
 from transport.console.sessions import existing_session
@@ -98,12 +98,12 @@ class ModelApi:
         return await self._glance(request, look)
 
     async def _graph(self, request: Request) -> Json:
-        def look(session: Session) -> tuple[Model, int, list[Item], Health, Node | None]:
+        def look(session: Session) -> tuple[Model, int, list[Item], Health, GraphNode | None]:
             model, focus = session.model, None
             if id := request.query_params.get("focus"):
-                focus = Node(_live(model, id).type, id)
+                focus = GraphNode(_live(model, id).type, id)
             elif name := request.query_params.get("name"):
-                focus = Node(NAME, name)
+                focus = GraphNode(NAME, name)
             return model, model.revision, list(model.items.values()), self._checks.known(session), focus
 
         model, revision, items, health, focus = await self._glance(request, look)

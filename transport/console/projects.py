@@ -7,7 +7,7 @@ from starlette.routing import BaseRoute
 
 from logic_actors.actors.service import Service
 from logic_actors.memory.catalog import find_project, known_projects, list_projects
-from logic_actors.memory.checkpoints.entries import Kind, describe, read_record
+from logic_actors.memory.checkpoints.entries import EntryKind, describe, read_record
 from logic_actors.memory.checkpoints.findings import StoredEntry
 from logic_actors.memory.checkpoints.notes import pending_notes
 from logic_actors.memory.checkpoints.records import Checkpoint, list_checkpoints
@@ -94,12 +94,12 @@ def _checkpoint(checkpoint: Checkpoint) -> Json:
     texts = {name: clipped(getattr(checkpoint, name), TEXT_CHARACTERS) for name in ("task", "intent", "state", "next")}
     entries = {
         kind: {"count": len(found), "shown": [_entry(entry) for entry in found[:MOST_ENTRIES]]}
-        for kind in Kind
+        for kind in EntryKind
         if (found := checkpoint.of_kind(kind))
     }
     return plain | texts | {"entries": entries, "rules": checkpoint.rules.count if checkpoint.rules else 0}
 
 
 def _entry(entry: StoredEntry) -> Json:
-    prose, claim = describe(read_record(entry.text)) if entry.kind == Kind.FAILED else entry.text, entry.claim
+    prose, claim = describe(read_record(entry.text)) if entry.kind == EntryKind.FAILED else entry.text, entry.claim
     return {"text": clipped(prose, TEXT_CHARACTERS), "claim": claim and clipped(claim, TEXT_CHARACTERS)}

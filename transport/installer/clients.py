@@ -35,7 +35,7 @@ def session_url(base: str, session_id: str) -> str:
 
 
 @dataclass(frozen=True)
-class Entry:
+class Registration:
     """What a client holds under the name `logic`."""
 
     url: str
@@ -56,7 +56,7 @@ class Client:
         return shutil.which(self.add[0])
 
 
-def clients(entry: Entry) -> list[Client]:
+def clients(entry: Registration) -> list[Client]:
     url, with_token = entry.url, entry.with_token
     # Each is given the variable's name, so the token itself is in no command line and no file.
     codex_token = ("--bearer-token-env-var", "LOGIC_TOKEN") if with_token else ()
@@ -67,10 +67,10 @@ def clients(entry: Entry) -> list[Client]:
     ]
 
 
-def registered(client: Client, project: Path) -> Entry | None:
+def registered(client: Client, project: Path) -> Registration | None:
     done = _run(client, ("mcp", "get", "logic"), project)
     found = re.search(r"https?://[^\s\"?]+", done.stdout)
-    return Entry(found[0], "LOGIC_TOKEN" in done.stdout) if found and not done.returncode else None
+    return Registration(found[0], "LOGIC_TOKEN" in done.stdout) if found and not done.returncode else None
 
 
 def register(client: Client, project: Path) -> str | None:

@@ -30,7 +30,7 @@ _MALFORMED = 'Send one JSON-RPC request: an object with "jsonrpc": "2.0", an id,
 _LONGEST_AGENT_NAME = 100
 
 
-class Conversation:
+class MessageStream:
     """Requests run side by side in `nursery`, so that a ping does not wait for a proof."""
 
     def __init__(

@@ -6,7 +6,7 @@ from itertools import combinations
 from logic_actors.language.errors import quote, unsupported
 from logic_actors.language.pyexpr.arithmetic import add_up
 from logic_actors.language.pyexpr.bounded import raises
-from logic_actors.language.pyexpr.context import Context, Rule, check_alike, noun
+from logic_actors.language.pyexpr.context import LoweringContext, Rule, check_alike, noun
 from logic_actors.language.pyexpr.iteration import Step, is_unordered, members, read_range, steps
 from logic_actors.language.pyexpr.tree import COLLECTIONS, Node
 from logic_actors.language.term_builders import (
@@ -32,7 +32,7 @@ from logic_actors.language.terms import BOOL, INT, STRING, Term
 Pair = tuple[Term, Term]
 
 
-def until(context: Context, decisive: bool, parts: Sequence[Pair]) -> Term:
+def until(context: LoweringContext, decisive: bool, parts: Sequence[Pair]) -> Term:
     """Python's `or` (if `decisive` is True) or `and`, over pairs of a value and when it is defined."""
     connect = disjunction if decisive else conjunction
 
@@ -47,14 +47,14 @@ def until(context: Context, decisive: bool, parts: Sequence[Pair]) -> Term:
     return connect([value for value, _ in parts])
 
 
-def _search(context: Context, decisive: bool, source: Node, parts: Sequence[Pair]) -> Term:
+def _search(context: LoweringContext, decisive: bool, source: Node, parts: Sequence[Pair]) -> Term:
     if is_unordered(source) and any(defined is not TRUE for _, defined in parts):
         problem = "a set has no order, so whether this raises before it stops is left to chance"
         raise unsupported(problem, "Loop over a list instead.", source.at)
     return until(context, decisive, parts)
 
 
-def _quantify(context: Context, node: Node) -> Term:
+def _quantify(context: LoweringContext, node: Node) -> Term:
     parts = []
     for step in steps(context, node.args[0]):
         value = context.as_condition(step.value, step.node)
@@ -63,7 +63,7 @@ def _quantify(context: Context, node: Node) -> Term:
     return _search(context, node.op == "any", node.args[0], parts)
 
 
-def contains(context: Context, member: Term, member_node: Node, source: Node) -> Term:
+def contains(context: LoweringContext, member: Term, member_node: Node, source: Node) -> Term:
     if source.op == "range":
         check_alike(member, ZERO, member_node)
         inside = read_range(context, source).holds(whole := floor(member))
@@ -83,7 +83,7 @@ def contains(context: Context, member: Term, member_node: Node, source: Node) ->
     return _search(context, True, source, parts)
 
 
-def _substring(context: Context, part: Term, part_node: Node, source: Node) -> Term:
+def _substring(context: LoweringContext, part: Term, part_node: Node, source: Node) -> Term:
     text = context.lower(source)
     if text.sort != STRING:
         what = quote(source.value) if source.op == "name" else noun(text)
@@ -99,13 +99,13 @@ def _substring(context: Context, part: Term, part_node: Node, source: Node) -> T
     return Term("str.contains", (text, part), BOOL)
 
 
-def _sum(context: Context, node: Node) -> Term:
+def _sum(context: LoweringContext, node: Node) -> Term:
     found = members(context, node.args[0])
     terms = [choice(step.present, context.as_count(step.value, step.node), ZERO) for step in found]
     return add_up(context, terms + [context.number(start) for start in node.args[1:]], node)
 
 
-def _length(context: Context, node: Node) -> Term:
+def _length(context: LoweringContext, node: Node) -> Term:
     source = node.args[0]
     if source.op in COLLECTIONS and source.value != "generator":
         return add_up(context, [choice(step.present, ONE, ZERO) for step in members(context, source)], node)
@@ -113,7 +113,7 @@ def _length(context: Context, node: Node) -> Term:
     return literal(len(text.args[0])) if text.op == "lit" else Term("str.len", (text,), INT)
 
 
-def _extreme(context: Context, node: Node) -> Term:
+def _extreme(context: LoweringContext, node: Node) -> Term:
     def better(first: Pair, second: Pair) -> Pair:
         beats = ordering("<=" if node.op == "min" else ">=", first[1], second[1])
         wins = conjunction((first[0], implication(second[0], beats)))
@@ -130,13 +130,13 @@ def _extreme(context: Context, node: Node) -> Term:
     return best
 
 
-def _odd(context: Context, node: Node) -> Term:
+def _odd(context: LoweringContext, node: Node) -> Term:
     found = members(context, node.args[0])
     terms = [conjunction((step.present, context.as_condition(step.value, step.node))) for step in found]
     return balanced(terms or [FALSE], exclusive)
 
 
-def _distinct(context: Context, node: Node) -> Term:
+def _distinct(context: LoweringContext, node: Node) -> Term:
     found = members(context, node.args[0])
     for step in found:
         check_alike(found[0].value, step.value, step.node)
@@ -149,7 +149,7 @@ def _distinct(context: Context, node: Node) -> Term:
     return negation(disjunction(ties))
 
 
-def _look_up(context: Context, node: Node) -> Term:
+def _look_up(context: LoweringContext, node: Node) -> Term:
     table, key_node = node.args
     entries = _by_key(context, table, key_node) if table.op == "dict" else _by_position(context, table, key_node)
     if not entries:
@@ -164,7 +164,7 @@ def _look_up(context: Context, node: Node) -> Term:
     return balanced([(entry.present, entry.value) for entry in entries], later_wins)[1]
 
 
-def _by_key(context: Context, table: Node, key_node: Node) -> list[Step]:
+def _by_key(context: LoweringContext, table: Node, key_node: Node) -> list[Step]:
     terms = [context.lower(part) for part in table.args]
     key, entries = context.lower(key_node), []
     for k in range(0, len(terms), 2):
@@ -173,7 +173,7 @@ def _by_key(context: Context, table: Node, key_node: Node) -> list[Step]:
     return entries
 
 
-def _by_position(context: Context, table: Node, key_node: Node) -> list[Step]:
+def _by_position(context: LoweringContext, table: Node, key_node: Node) -> list[Step]:
     hint = "Index a list or a dict written in place, one level deep: `[10, 20][i]`, `{'a': 1}[key]`."
     if table.op not in COLLECTIONS or table.value == "generator" or is_unordered(table):
         raise unsupported("this cannot be indexed", hint, table.at)
@@ -187,7 +187,7 @@ def _by_position(context: Context, table: Node, key_node: Node) -> list[Step]:
     ]
 
 
-def _misplaced(context: Context, node: Node) -> Term:
+def _misplaced(context: LoweringContext, node: Node) -> Term:
     hint = "Use it after `in`, index it, or give it to `sum`, `all`, `any`, `min`, `max` or `distinct`."
     if node.op == "dict":
         hint = "Look a key up in it, as in `{'a': 1}[key]`. To test for a key, write `key in ['a']`."

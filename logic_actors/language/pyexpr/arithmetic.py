@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from logic_actors.language.errors import past_limit, unsupported
 from logic_actors.language.pyexpr.bounded import by_cases, raises
-from logic_actors.language.pyexpr.context import Context, Rule, clash, noun
+from logic_actors.language.pyexpr.context import LoweringContext, Rule, clash, noun
 from logic_actors.language.pyexpr.syntax_hints import BITWISE_HINTS
 from logic_actors.language.pyexpr.tree import Node
 from logic_actors.language.term_builders import (
@@ -36,7 +36,7 @@ _HALF = literal(Fraction(1, 2))
 _FOLDED_AT_ONCE = 8
 
 
-def _add(context: Context, node: Node) -> Term:
+def _add(context: LoweringContext, node: Node) -> Term:
     terms = [context.lower(operand) for operand in node.args]
     for k, term in enumerate(terms):
         if term.sort not in NUMERIC:
@@ -48,11 +48,11 @@ def _add(context: Context, node: Node) -> Term:
     return add_up(context, terms, node)
 
 
-def add_up(context: Context, terms: list[Term], node: Node) -> Term:
+def add_up(context: LoweringContext, terms: list[Term], node: Node) -> Term:
     return _gather(context, total, terms, node)
 
 
-def _gather(context: Context, combine: Callable[..., Term], terms: list[Term], node: Node) -> Term:
+def _gather(context: LoweringContext, combine: Callable[..., Term], terms: list[Term], node: Node) -> Term:
     if len(terms) > _FOLDED_AT_ONCE:
         # Factors and denominators multiply, so the size of the constant is checked as it grows.
         constant = combine()
@@ -63,7 +63,7 @@ def _gather(context: Context, combine: Callable[..., Term], terms: list[Term], n
     return context.bounded_size(combine(*terms), node)
 
 
-def _join(context: Context, terms: list[Term], node: Node) -> Term:
+def _join(context: LoweringContext, terms: list[Term], node: Node) -> Term:
     for term, operand in zip(terms, node.args, strict=True):
         context.as_string(term, operand)
     if any(term.op != "lit" for term in terms):
@@ -74,7 +74,7 @@ def _join(context: Context, terms: list[Term], node: Node) -> Term:
     return literal("".join(term.args[0] for term in terms))
 
 
-def _multiply(context: Context, node: Node) -> Term:
+def _multiply(context: LoweringContext, node: Node) -> Term:
     factors = [context.number(node.args[0])]
     for operator, operand in zip(node.value, node.args[1:], strict=True):
         right = context.number(operand)
@@ -89,7 +89,7 @@ def _multiply(context: Context, node: Node) -> Term:
     return _gather(context, product, factors, node)
 
 
-def _divide(context: Context, dividend: Term, divisor: Term) -> Term:
+def _divide(context: LoweringContext, dividend: Term, divisor: Term) -> Term:
     if divisor.op == "lit":
         value = divisor.args[0]
         return product(dividend, literal(1 / Fraction(value))) if value else to_real(raises(context))
@@ -97,7 +97,7 @@ def _divide(context: Context, dividend: Term, divisor: Term) -> Term:
     return Term("/", (to_real(dividend), to_real(divisor)), REAL)
 
 
-def _floor_divide(context: Context, op: str, dividend: Term, divisor: Term) -> Term:
+def _floor_divide(context: LoweringContext, op: str, dividend: Term, divisor: Term) -> Term:
     """Python rounds a quotient down, and gives a remainder the divisor's sign. SMT-LIB agrees for positive divisors."""
     if REAL in (dividend.sort, divisor.sort):
         quotient = floor(_divide(context, dividend, divisor))
@@ -114,12 +114,12 @@ def _floor_divide(context: Context, op: str, dividend: Term, divisor: Term) -> T
     return choice(ordering(">", divisor, ZERO), direct, mirrored if op == "div" else minus(mirrored))
 
 
-def _power(context: Context, node: Node) -> Term:
+def _power(context: LoweringContext, node: Node) -> Term:
     base, exponent = context.number(node.args[0]), context.number(node.args[1])
     return by_cases(context, exponent, node.args[1], "the exponent", lambda k: _raise_to(context, base, k, node))
 
 
-def _raise_to(context: Context, base: Term, exponent: int, node: Node) -> Term:
+def _raise_to(context: LoweringContext, base: Term, exponent: int, node: Node) -> Term:
     if exponent < 0:
         return _divide(context, ONE, _raise_to(context, base, -exponent, node))
     if base.op != "lit":
@@ -131,14 +131,14 @@ def _raise_to(context: Context, base: Term, exponent: int, node: Node) -> Term:
     return context.bounded_size(Term("lit", (value**exponent,), base.sort), node)
 
 
-def _shift(context: Context, node: Node) -> Term:
+def _shift(context: LoweringContext, node: Node) -> Term:
     result = context.whole(node.args[0])
     for operator, operand in zip(node.value, node.args[1:], strict=True):
         result = _shift_once(context, operator, result, operand)
     return result
 
 
-def _shift_once(context: Context, operator: str, number: Term, places: Node) -> Term:
+def _shift_once(context: LoweringContext, operator: str, number: Term, places: Node) -> Term:
     def shifted(count: int) -> Term:
         if count < 0:
             return raises(context)
@@ -150,7 +150,7 @@ def _shift_once(context: Context, operator: str, number: Term, places: Node) -> 
     return by_cases(context, context.whole(places), places, "the shift", shifted)
 
 
-def _bitwise(context: Context, node: Node) -> Term:
+def _bitwise(context: LoweringContext, node: Node) -> Term:
     terms = [context.lower(operand) for operand in node.args]
     if all(term.sort == BOOL for term in terms):
         if node.op == "^":
@@ -171,7 +171,7 @@ def _is_mask(term: Term) -> bool:
     return term.op == "lit" and term.sort == INT and term.args[0] >= 0
 
 
-def _mask(context: Context, number: Term, mask: int, node: Node) -> Term:
+def _mask(context: LoweringContext, number: Term, mask: int, node: Node) -> Term:
     """Each run of ones cuts out one field. Flooring makes this right for negative numbers too."""
     fields = []
     for run in re.finditer("1+", f"{mask:b}"[::-1]):
@@ -181,7 +181,7 @@ def _mask(context: Context, number: Term, mask: int, node: Node) -> Term:
     return total(*fields)
 
 
-def _round(context: Context, node: Node) -> Term:
+def _round(context: LoweringContext, node: Node) -> Term:
     number = context.number(node.args[0])
     if len(node.args) == 1:
         return _nearest(number)
@@ -210,12 +210,12 @@ def _ceiling(number: Term) -> Term:
     return minus(floor(minus(number)))
 
 
-def _truncate(context: Context, node: Node) -> Term:
+def _truncate(context: LoweringContext, node: Node) -> Term:
     number = context.as_count(context.lower(node.args[0]), node.args[0])
     return number if number.sort == INT else choice(ordering(">=", number, ZERO), floor(number), _ceiling(number))
 
 
-def _absolute(context: Context, node: Node) -> Term:
+def _absolute(context: LoweringContext, node: Node) -> Term:
     number = context.number(node.args[0])
     return choice(ordering(">=", number, ZERO), number, minus(number))
 

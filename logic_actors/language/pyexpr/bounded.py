@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import Any
 
 from logic_actors.language.errors import Refusal, quote, unsupported
-from logic_actors.language.pyexpr.context import Context
+from logic_actors.language.pyexpr.context import LoweringContext
 from logic_actors.language.pyexpr.tree import Node
 from logic_actors.language.term_builders import (
     FALSE,
@@ -54,7 +54,7 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
 }
 
 
-def whole_values(context: Context, term: Term, node: Node, what: str) -> list[int]:
+def whole_values(context: LoweringContext, term: Term, node: Node, what: str) -> list[int]:
     """In order, every value that `term` can take. The rule now needs the bundles that bound it."""
     values = term.args if term.op == "lit" else _Search(context, node, what).values(term)
     if len(values) > MOST_VALUES:
@@ -66,12 +66,14 @@ def whole_values(context: Context, term: Term, node: Node, what: str) -> list[in
     return sorted(map(int, values))
 
 
-def by_cases(context: Context, term: Term, node: Node, what: str, lower: Callable[[int], Term]) -> Term:
+def by_cases(context: LoweringContext, term: Term, node: Node, what: str, lower: Callable[[int], Term]) -> Term:
     """`lower(k)` for whichever constant `k` the term equals."""
     return _among(context, term, whole_values(context, term, node, what), node, lower)
 
 
-def _among(context: Context, term: Term, values: Sequence[int], node: Node, lower: Callable[[int], Term]) -> Term:
+def _among(
+    context: LoweringContext, term: Term, values: Sequence[int], node: Node, lower: Callable[[int], Term]
+) -> Term:
     if len(values) > 1:
         middle = len(values) // 2
         below, above = (_among(context, term, half, node, lower) for half in (values[:middle], values[middle:]))
@@ -83,7 +85,7 @@ def _among(context: Context, term: Term, values: Sequence[int], node: Node, lowe
     return value
 
 
-def raises(context: Context) -> Term:
+def raises(context: LoweringContext) -> Term:
     """The value of something that always raises."""
     context.require(FALSE)
     return ZERO
@@ -92,7 +94,7 @@ def raises(context: Context) -> Term:
 class _Search:
     """Tries every case where there are few, and otherwise combines the values of the operands, which may add some."""
 
-    def __init__(self, context: Context, node: Node, what: str) -> None:
+    def __init__(self, context: LoweringContext, node: Node, what: str) -> None:
         self._context = context
         self._node = node
         self._what = what

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 from logic_actors.language.inputs import Key
 from logic_actors.language.pyexpr.tree import COLLECTIONS, Node
 from logic_actors.language.sorts.constraints import NUMBER, Evidence, Tie, kind_of
-from logic_actors.language.symbols import Kind, Meaning
+from logic_actors.language.symbols import Meaning, SymbolKind
 from logic_actors.language.term_builders import ORDERINGS
 from logic_actors.language.terms import BOOL, INT, REAL, STRING
 
@@ -280,7 +280,7 @@ class _Analysis:
     def call(self, node: Node, comparison: Comparison) -> Found:
         self.evidence.calls.setdefault(node.value, node.at)
         meaning = self.declared.get(node.value)
-        if meaning is None or meaning.kind is not Kind.FUNCTION or len(meaning.parameters) != len(node.args):
+        if meaning is None or meaning.kind is not SymbolKind.FUNCTION or len(meaning.parameters) != len(node.args):
             return self.misplaced(node, comparison)
         for argument, sort in zip(node.args, meaning.parameters, strict=True):
             self.apart(argument, kind_of(sort), sort == REAL)

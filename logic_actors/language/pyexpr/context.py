@@ -13,7 +13,7 @@ from logic_actors.language.values import too_many_digits
 from logic_actors.limits import Limits
 
 T = TypeVar("T")
-Rule = Callable[["Context", Node], Term]
+Rule = Callable[["LoweringContext", Node], Term]
 
 _NOUNS = {BOOL: "a condition", INT: "a number", REAL: "a number", STRING: "a string"}
 _ONE_SORT = "A name has one sort everywhere: rename one of its uses, or declare it in a bundle."
@@ -22,7 +22,7 @@ _NO_CONVERSION = (
 )
 
 
-class Context:
+class LoweringContext:
     """An expression is a pair. `lower` returns its value, and leaves in `guards` what must hold for it not to raise.
 
     Whatever Python evaluates only sometimes is lowered with `guarded`, and its guard put back under that condition.

@@ -7,7 +7,7 @@ from functools import partial
 from logic_actors.language.errors import Lines, Place, Refusal, quote, unsupported
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Key
-from logic_actors.language.pyexpr.context import Context
+from logic_actors.language.pyexpr.context import LoweringContext
 from logic_actors.language.pyexpr.iteration import Range, read_range
 from logic_actors.language.pyexpr.lowering import new_context
 from logic_actors.language.pyexpr.operators import POWER
@@ -90,7 +90,7 @@ def _is_among(name: str, allowed: Sequence[Value], values: Mapping[str, Value]) 
     return values[name] in allowed
 
 
-def _read_type(parser: Parser, context: Context) -> tuple[str, Sequence[Value]]:
+def _read_type(parser: Parser, context: LoweringContext) -> tuple[str, Sequence[Value]]:
     """The sort, and the values allowed, if the type limits them."""
     if parser.accept("typing"):
         parser.expect(".")
@@ -117,7 +117,7 @@ def _read_type(parser: Parser, context: Context) -> tuple[str, Sequence[Value]]:
     raise unsupported(f"the type {quote(word)} is not supported", hint, at)
 
 
-def _read_literals(terms: list[Term], context: Context, at: int) -> tuple[str, Sequence[Value]]:
+def _read_literals(terms: list[Term], context: LoweringContext, at: int) -> tuple[str, Sequence[Value]]:
     sorts = {term.sort for term in terms}
     if context.guards or (len(sorts) > 1 and sorts != {INT, REAL}):
         raise Refusal("the values of a `Literal` must be of one sort", "Use all strings, or all numbers.", at)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from logic_actors.language.errors import Refusal, quote, unsupported
 from logic_actors.language.pyexpr.bounded import whole_values
-from logic_actors.language.pyexpr.context import Context, check_alike
+from logic_actors.language.pyexpr.context import LoweringContext, check_alike
 from logic_actors.language.pyexpr.tree import Node
 from logic_actors.language.term_builders import (
     FALSE,
@@ -47,7 +47,7 @@ class Range(NamedTuple):
         return conjunction((ordering(first, self.start, number), ordering(last, number, self.stop), on_step))
 
 
-def steps(context: Context, node: Node) -> list[Step]:
+def steps(context: LoweringContext, node: Node) -> list[Step]:
     """Only a generator leaves its guards in its steps: anything else is built in full before it is used."""
     if node.op == "range":
         return _count(context, node)
@@ -64,12 +64,12 @@ def steps(context: Context, node: Node) -> list[Step]:
     return _without_repeats(context, found) if node.value == "set" else found
 
 
-def members(context: Context, node: Node) -> list[Step]:
+def members(context: LoweringContext, node: Node) -> list[Step]:
     """The steps of a collection that is read to its end."""
     return _consume(context, steps(context, node))
 
 
-def _consume(context: Context, found: Sequence[Step]) -> list[Step]:
+def _consume(context: LoweringContext, found: Sequence[Step]) -> list[Step]:
     for step in found:
         context.require(step.defined)
     return [Step(step.present, step.value, step.node) for step in found if step.present is not FALSE]
@@ -81,7 +81,7 @@ def is_unordered(node: Node) -> bool:
     return node.op in ("display", "comprehension") and node.value == "set"
 
 
-def read_range(context: Context, node: Node) -> Range:
+def read_range(context: LoweringContext, node: Node) -> Range:
     bounds = [context.whole(argument) for argument in node.args]
     if len(bounds) == 1:
         return Range(ZERO, bounds[0], 1)
@@ -91,7 +91,7 @@ def read_range(context: Context, node: Node) -> Range:
     return Range(bounds[0], bounds[1], bounds[2].args[0] if len(bounds) == 3 else 1)
 
 
-def _count(context: Context, node: Node) -> list[Step]:
+def _count(context: LoweringContext, node: Node) -> list[Step]:
     span = read_range(context, node)
     starts = whole_values(context, span.start, node.args[0], "the start of the range")
     stops = whole_values(context, span.stop, node.args[len(node.args) > 1], "the end of the range")
@@ -109,7 +109,7 @@ def _count(context: Context, node: Node) -> list[Step]:
     return [Step(span.holds(value), value, node) for value in values]
 
 
-def _without_repeats(context: Context, found: Sequence[Step]) -> list[Step]:
+def _without_repeats(context: LoweringContext, found: Sequence[Step]) -> list[Step]:
     kept: list[Step] = []
     constants = set()
     uncertain: list[Step] = []
@@ -129,7 +129,7 @@ def _without_repeats(context: Context, found: Sequence[Step]) -> list[Step]:
     return kept
 
 
-def _unroll(context: Context, node: Node) -> list[Step]:
+def _unroll(context: LoweringContext, node: Node) -> list[Step]:
     element, *clauses = node.args
     # As in Python, the first collection is evaluated outside the comprehension, and all the rest inside it.
     first, outside = steps(context, clauses[0].args[0]), context.loops
@@ -139,7 +139,9 @@ def _unroll(context: Context, node: Node) -> list[Step]:
     return found
 
 
-def _loop(context: Context, element: Node, clauses: Sequence[Node], source: list[Step], reached: Term) -> list[Step]:
+def _loop(
+    context: LoweringContext, element: Node, clauses: Sequence[Node], source: list[Step], reached: Term
+) -> list[Step]:
     clause, *inner = clauses
     found: list[Step] = []
 
@@ -170,7 +172,7 @@ def _loop(context: Context, element: Node, clauses: Sequence[Node], source: list
     return found
 
 
-def loop_variable(context: Context, node: Node) -> Term | None:
+def loop_variable(context: LoweringContext, node: Node) -> Term | None:
     """The present value of a comprehension's variable, or None for any other name."""
     name = node.value
     root = name.partition(".")[0].partition("[")[0]

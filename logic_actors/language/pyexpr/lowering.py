@@ -6,10 +6,10 @@ from functools import partial
 from logic_actors.language.errors import Refusal, quote, unsupported
 from logic_actors.language.pyexpr import aggregates, arithmetic
 from logic_actors.language.pyexpr.calls import BUILTINS, instead_of_function
-from logic_actors.language.pyexpr.context import Context, Rule, check_alike, clash, not_a_number_hint, noun
+from logic_actors.language.pyexpr.context import LoweringContext, Rule, check_alike, clash, not_a_number_hint, noun
 from logic_actors.language.pyexpr.iteration import loop_variable
 from logic_actors.language.pyexpr.tree import Node
-from logic_actors.language.symbols import Kind, Scope
+from logic_actors.language.symbols import Scope, SymbolKind
 from logic_actors.language.term_builders import (
     NUMERIC,
     ORDERINGS,
@@ -38,11 +38,11 @@ _LAST_TWO_PARTS = re.compile(r"(?:^|\.)(\w+)\.(\w+)$")
 _MEMBER_FIELD = re.compile(r"\.(?:value|name)$")
 
 
-def new_context(scope: Scope, limits: Limits) -> Context:
-    return Context(_RULES, scope, limits)
+def new_context(scope: Scope, limits: Limits) -> LoweringContext:
+    return LoweringContext(_RULES, scope, limits)
 
 
-def _name(context: Context, node: Node) -> Term:
+def _name(context: LoweringContext, node: Node) -> Term:
     if context.loops and (value := loop_variable(context, node)):
         return value
     name = node.value
@@ -67,16 +67,16 @@ def _check_variable(name: str, node: Node) -> None:
         raise unsupported(f"{quote(name)} could be a constant or a variable", hint, node.at)
 
 
-def _call(context: Context, node: Node) -> Term:
+def _call(context: LoweringContext, node: Node) -> Term:
     name, declared = node.value, context.scope.declared
     if context.loops:
         loop_variable(context, node)
     meaning = declared.get(name)
     if meaning is None:
         raise unsupported(f"no bundle declares the function {quote(name)}", _undeclared_hint(context, name), node.at)
-    if meaning.kind is Kind.GENERIC:
+    if meaning.kind is SymbolKind.GENERIC:
         raise unsupported(f"{quote(name)} has more than one signature", "Write this rule in SMT-LIB.", node.at, (name,))
-    if meaning.kind is not Kind.FUNCTION:
+    if meaning.kind is not SymbolKind.FUNCTION:
         raise Refusal(f"{quote(name)} is not a function", "Write it without brackets.", node.at, names=(name,))
     hint = f"Its parameters are ({', '.join(meaning.parameters)})."
     if len(node.args) != len(meaning.parameters):
@@ -96,19 +96,19 @@ def _call(context: Context, node: Node) -> Term:
     return Term("apply", (name, *arguments), meaning.sort)
 
 
-def _undeclared_hint(context: Context, name: str) -> str:
+def _undeclared_hint(context: LoweringContext, name: str) -> str:
     if instead := instead_of_function(name):
         return instead
     hint = "Give its result a name of its own, or put it in a bundle with `define-fun` or `declare-fun`."
     if "." in name:
         return f"The only methods are `startswith` and `endswith`. {hint}"
-    functions = [symbol for symbol, known in context.scope.declared.items() if known.kind is Kind.FUNCTION]
+    functions = [symbol for symbol, known in context.scope.declared.items() if known.kind is SymbolKind.FUNCTION]
     # Almost any word of three letters looks like some built-in.
     matches = nearest(name, [*BUILTINS, *functions] if len(name) > 3 else functions)
     return "".join(f"Did you mean {quote(match)}? " for match in matches) + hint
 
 
-def _connective(context: Context, node: Node) -> Term:
+def _connective(context: LoweringContext, node: Node) -> Term:
     parts, reached = [], TRUE
     for operand in node.args:
         value, defined = part = context.guarded(context.condition, operand, reached)
@@ -118,7 +118,7 @@ def _connective(context: Context, node: Node) -> Term:
     return aggregates.until(context, node.op == "or", parts)
 
 
-def _implies(context: Context, node: Node) -> Term:
+def _implies(context: LoweringContext, node: Node) -> Term:
     condition = context.condition(node.args[0])
     if context.implications is not None:
         context.implications.setdefault(node, []).append(conjunction((*context.guards, condition)))
@@ -128,7 +128,7 @@ def _implies(context: Context, node: Node) -> Term:
     return implication(condition, conclusion)
 
 
-def _conditional(context: Context, node: Node) -> Term:
+def _conditional(context: LoweringContext, node: Node) -> Term:
     condition = context.condition(node.args[0])
     then, then_defined = context.guarded(context.lower, node.args[1], condition)
     otherwise, otherwise_defined = context.guarded(context.lower, node.args[2], negation(condition))
@@ -141,7 +141,7 @@ def _conditional(context: Context, node: Node) -> Term:
     return choice(condition, then, otherwise)
 
 
-def _compare(context: Context, node: Node) -> Term:
+def _compare(context: LoweringContext, node: Node) -> Term:
     left_node = node.args[0]
     left = context.lower(left_node)
     if len(node.args) == 2:
@@ -160,7 +160,9 @@ def _compare(context: Context, node: Node) -> Term:
     return aggregates.until(context, False, parts)
 
 
-def _link(context: Context, operator: str, left: Term, left_node: Node, right_node: Node) -> tuple[Term, Term | None]:
+def _link(
+    context: LoweringContext, operator: str, left: Term, left_node: Node, right_node: Node
+) -> tuple[Term, Term | None]:
     """One comparison of a chain and, unless it is a test of membership, its right operand."""
     if operator in ("in", "not in"):
         holds = aggregates.contains(context, left, left_node, right_node)
@@ -194,7 +196,7 @@ def _not_ordered(term: Term, node: Node) -> Refusal:
     return clash(f"only numbers have an order, and this is {noun(term)}", node, term, hint=hint)
 
 
-def _affix(context: Context, node: Node) -> Term:
+def _affix(context: LoweringContext, node: Node) -> Term:
     text, argument = context.as_string(context.lower(node.args[0]), node.args[0]), node.args[1]
     found = []
     for option in argument.args if (argument.op, argument.value) == ("display", "tuple") else (argument,):

@@ -7,7 +7,7 @@ from logic_actors.language.errors import Place
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Key
 from logic_actors.language.pyexpr.constraint_gen import analyse
-from logic_actors.language.pyexpr.context import Context, clash, noun
+from logic_actors.language.pyexpr.context import LoweringContext, clash, noun
 from logic_actors.language.pyexpr.evaluator import holds
 from logic_actors.language.pyexpr.lowering import new_context
 from logic_actors.language.pyexpr.parser import parse
@@ -15,7 +15,7 @@ from logic_actors.language.pyexpr.repair_moves import moves
 from logic_actors.language.pyexpr.tokens import place_of_token, spans
 from logic_actors.language.pyexpr.tree import Node
 from logic_actors.language.sorts.constraints import Evidence
-from logic_actors.language.symbols import Kind, Meaning, Scope
+from logic_actors.language.symbols import Meaning, Scope, SymbolKind
 from logic_actors.language.term_builders import NUMERIC, conjunction, disjunction
 from logic_actors.language.terms import BOOL, Term
 from logic_actors.language.unit import Unit
@@ -58,7 +58,7 @@ class ExpressionUnit(Unit):
             )
         return (self._formula(context, term, self.evidence),)
 
-    def _formula(self, context: Context, term: Term, evidence: Evidence) -> Formula:
+    def _formula(self, context: LoweringContext, term: Term, evidence: Evidence) -> Formula:
         scope, defined = context.scope, conjunction(context.guards) if context.guards else None
         names = frozenset(evidence.names)
         if not context.shared and scope.declared:
@@ -122,5 +122,5 @@ def _setting(node: Node, scope: Scope) -> str | None:
 
 def _is_constant(node: Node, scope: Scope) -> bool:
     if node.op == "name":
-        return node.value in scope.declared and scope.declared[node.value].kind is Kind.CONSTRUCTOR
+        return node.value in scope.declared and scope.declared[node.value].kind is SymbolKind.CONSTRUCTOR
     return node.op != "call" and all(_is_constant(part, scope) for part in node.args)

@@ -6,13 +6,13 @@ from typing import NamedTuple
 from logic_actors.language.errors import Refusal, quote
 from logic_actors.language.smtlib.lexer import Command, Group, Literal, Sexp, spell
 from logic_actors.language.smtlib.references import References, pairs
-from logic_actors.language.symbols import SORT, Kind
+from logic_actors.language.symbols import SORT, SymbolKind
 
 
 class Signature(NamedTuple):
     """Sorts as written. For a sort, `result` is what an alias stands for, and `parameters` are the alias's own."""
 
-    kind: Kind
+    kind: SymbolKind
     result: Sexp | None = None
     parameters: Sequence[Sexp] = ()
 
@@ -46,7 +46,7 @@ class _Reading:
         self._at = at
 
     def _add(self, name: Sexp, signature: Signature) -> None:
-        symbol = (SORT if signature.kind is Kind.SORT else "") + _symbol(name)
+        symbol = (SORT if signature.kind is SymbolKind.SORT else "") + _symbol(name)
         if symbol in self.signatures:
             raise Refusal(f"{quote(_symbol(name))} is declared twice", "Give each its own name.", self._at)
         self.signatures[symbol] = signature
@@ -57,7 +57,9 @@ class _Reading:
 
     def declare_fun(self, parts: list[Sexp]) -> list[Sexp]:
         name, parameters, result = parts
-        self._add(name, Signature(Kind.FUNCTION if parameters else Kind.CONSTANT, result, _group(parameters)))
+        self._add(
+            name, Signature(SymbolKind.FUNCTION if parameters else SymbolKind.CONSTANT, result, _group(parameters))
+        )
         self._references.sort(Group([parameters, result]))
         return ["declare-fun", *parts]
 
@@ -70,7 +72,7 @@ class _Reading:
         if (bindings := pairs(parameters)) is None:
             raise _Malformed
         sorts = [sort for _, sort in bindings]
-        self._add(name, Signature(Kind.FUNCTION if sorts else Kind.DEFINED, result, sorts))
+        self._add(name, Signature(SymbolKind.FUNCTION if sorts else SymbolKind.DEFINED, result, sorts))
         self._references.sort(Group([Group(sorts), result]))
         self._references.under([_symbol(variable) for variable, _ in bindings], body)
         return ["define-fun", *parts]
@@ -89,12 +91,12 @@ class _Reading:
 
     def declare_sort(self, parts: list[Sexp]) -> list[Sexp]:
         name, arity = parts if len(parts) > 1 else [*parts, Literal("0")]
-        self._add(name, Signature(Kind.SORT))
+        self._add(name, Signature(SymbolKind.SORT))
         return ["declare-sort", name, arity]
 
     def define_sort(self, parts: list[Sexp]) -> list[Sexp]:
         name, parameters, body = parts
-        self._add(name, Signature(Kind.SORT, body, [_symbol(parameter) for parameter in _group(parameters)]))
+        self._add(name, Signature(SymbolKind.SORT, body, [_symbol(parameter) for parameter in _group(parameters)]))
         self._references.sort(body, _group(parameters))
         return ["define-sort", *parts]
 
@@ -118,7 +120,7 @@ class _Reading:
         constructors = _group(body)
         if constructors[:1] == ["par"]:
             _, parameters, constructors = constructors[0], *map(_group, constructors[1:])
-        self._add(name, Signature(Kind.SORT))
+        self._add(name, Signature(SymbolKind.SORT))
         canonical = Group([name, Group(parameters)])
         for written in constructors:
             canonical.append(whole := written if isinstance(written, Group) else Group([written]))
@@ -127,10 +129,10 @@ class _Reading:
                 raise _Malformed
             sorts = [sort for _, sort in fields]
             self._references.sort(Group([Group(sorts)]), parameters)
-            built = Signature(Kind.FUNCTION if fields else Kind.CONSTRUCTOR, name, sorts)
-            selectors = [(selector, Signature(Kind.FUNCTION, sort, [name])) for selector, sort in fields]
+            built = Signature(SymbolKind.FUNCTION if fields else SymbolKind.CONSTRUCTOR, name, sorts)
+            selectors = [(selector, Signature(SymbolKind.FUNCTION, sort, [name])) for selector, sort in fields]
             for symbol, signature in ((constructor, built), *selectors):
-                self._add(symbol, Signature(Kind.GENERIC) if parameters else signature)
+                self._add(symbol, Signature(SymbolKind.GENERIC) if parameters else signature)
         return canonical
 
 

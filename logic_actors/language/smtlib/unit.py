@@ -9,9 +9,9 @@ from logic_actors.language.inputs import Key
 from logic_actors.language.smtlib.declarations import DECLARING, Signature, read_declaration
 from logic_actors.language.smtlib.lexer import Command, split
 from logic_actors.language.smtlib.references import References
-from logic_actors.language.sorts.entries import Entry
+from logic_actors.language.sorts.entries import SymbolEntry
 from logic_actors.language.sorts.symbol_table import Declares
-from logic_actors.language.symbols import CALL, SORT, Kind, Scope
+from logic_actors.language.symbols import CALL, SORT, Scope, SymbolKind
 from logic_actors.language.unit import Unit
 from logic_actors.limits import Limits
 from logic_actors.text import nearest
@@ -55,13 +55,13 @@ class ScriptUnit(Unit):
         self.references = frozenset(used.found)
         self._script = self._lay_out(assertions, used.used_labels, lines)
 
-    def _entry(self, command: Command, references: References, place: Place) -> Entry:
+    def _entry(self, command: Command, references: References, place: Place) -> SymbolEntry:
         signatures, canonical, is_recursive = read_declaration(command, references)
         if is_recursive:
             references.found -= {prefix + symbol for symbol in signatures for prefix in ("", CALL)}
         text = command.text_for_z3(self._text, references.used_labels)
         declaration = Declaration(text, tuple(signatures), self.key, *place, is_recursive)
-        return Entry(self.key, declaration, signatures, canonical, frozenset(references.found))
+        return SymbolEntry(self.key, declaration, signatures, canonical, frozenset(references.found))
 
     def _lay_out(self, assertions: list[Command], labels: set[str], lines: Lines) -> str:
         """Each assertion at its own line and column, so that Z3's messages point into the user's text."""
@@ -86,19 +86,19 @@ class ScriptUnit(Unit):
         return self.place(found.start() if found else 0)
 
 
-def _share_overloaded(entries: list[Entry]) -> list[Entry]:
+def _share_overloaded(entries: list[SymbolEntry]) -> list[SymbolEntry]:
     """Datatypes in one text may repeat a constructor's or a selector's name, which Z3 tells apart by sort.
 
     The last of them holds such a symbol and brings in the others, and Python-style rules cannot use it.
     """
-    holders: dict[str, Entry] = {}
+    holders: dict[str, SymbolEntry] = {}
     for entry in entries:
         for symbol in list(entry.signatures) if entry.canonical.startswith("(declare-datatypes ") else ():
             former, holders[symbol] = holders.get(symbol), entry
             if former and former.canonical != entry.canonical and not symbol.startswith(SORT):
                 former.signatures = {name: kept for name, kept in former.signatures.items() if name != symbol}
                 former.declaration = replace(former.declaration, symbols=tuple(former.signatures))
-                entry.signatures = {**entry.signatures, symbol: Signature(Kind.GENERIC)}
+                entry.signatures = {**entry.signatures, symbol: Signature(SymbolKind.GENERIC)}
                 entry.references |= {former.declaration.symbols[0]}
                 entry.canonical += f" after {former.declaration.symbols[0]}"
     return entries

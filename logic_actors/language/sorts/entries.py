@@ -9,7 +9,7 @@ from logic_actors.language.formulas import Declaration
 from logic_actors.language.inputs import Key
 from logic_actors.language.smtlib.declarations import Signature
 from logic_actors.language.smtlib.lexer import spell_symbol
-from logic_actors.language.symbols import SORT, Kind
+from logic_actors.language.symbols import SORT, SymbolKind
 from logic_actors.language.terms import BASIC_SORTS
 
 _STRING_OR_SYMBOL = re.compile(r'"[^"]*"|\|((?:[^|\\]|\\.)*)\|')
@@ -17,7 +17,7 @@ _ESCAPE = re.compile(r"\\(.)")
 
 
 @dataclass(eq=False, slots=True)
-class Entry:
+class SymbolEntry:
     key: Key
     declaration: Declaration
     signatures: Mapping[str, Signature]
@@ -32,15 +32,17 @@ class Entry:
     def is_callable(self, symbol: str) -> bool:
         """Whether `(symbol ...)` can mean it. Z3 lets an array be applied like a function."""
         kind, result, _ = self.signatures[symbol]
-        is_plain = kind in (Kind.CONSTANT, Kind.DEFINED) and isinstance(result, str) and result in BASIC_SORTS
+        is_plain = (
+            kind in (SymbolKind.CONSTANT, SymbolKind.DEFINED) and isinstance(result, str) and result in BASIC_SORTS
+        )
         return not is_plain and not symbol.startswith(SORT)
 
 
-def constant_entry(key: Key, name: str, sort: str, place: Place) -> Entry:
+def constant_entry(key: Key, name: str, sort: str, place: Place) -> SymbolEntry:
     """The entry for `name: int` and its like."""
     declaration = Declaration(declare_constant(name, sort), (name,), key, *place)
     canonical = f"(declare-fun {spell_symbol(name)} () {sort})"
-    return Entry(key, declaration, {name: Signature(Kind.CONSTANT, sort)}, canonical, is_smt2=False)
+    return SymbolEntry(key, declaration, {name: Signature(SymbolKind.CONSTANT, sort)}, canonical, is_smt2=False)
 
 
 def declare_constant(name: str, sort: str) -> str:

@@ -7,10 +7,10 @@ from logic_actors.errors import Code
 from logic_actors.language.errors import CompileError, describe, quote
 from logic_actors.language.formulas import Declaration
 from logic_actors.language.smtlib.references import THEORY_CONSTANTS
-from logic_actors.language.sorts.entries import Entry, declare_constant
+from logic_actors.language.sorts.entries import SymbolEntry, declare_constant
 from logic_actors.language.sorts.inference import Inference
 from logic_actors.language.sorts.symbol_table import SymbolTable
-from logic_actors.language.symbols import CALL, SORT, Kind, Meaning
+from logic_actors.language.symbols import CALL, SORT, Meaning, SymbolKind
 from logic_actors.language.terms import BASIC_SORTS, Term
 
 _SORT_WORD = re.compile(r"\|([^|]*)\||([^\s()|]+)")
@@ -38,8 +38,8 @@ class Namespace:
             self._exotic.pop(symbol, None)
         for name, sort in inferred.items():
             if meaning := self.declared.get(name):
-                sort = meaning.sort if meaning.kind is Kind.CONSTANT else None
-                if meaning.kind in (Kind.DEFINED, Kind.CONSTRUCTOR) and name not in self.terms:
+                sort = meaning.sort if meaning.kind is SymbolKind.CONSTANT else None
+                if meaning.kind in (SymbolKind.DEFINED, SymbolKind.CONSTRUCTOR) and name not in self.terms:
                     self.terms[name] = Term("apply", (name,), meaning.sort)
             before = self.sorts.get(name)
             if sort is None:
@@ -73,7 +73,7 @@ class Namespace:
         return symbol if entry or symbol in self.sorts else None
 
     def constants_under(self, references: Iterable[str]) -> frozenset[str]:
-        constants, seen, waiting = set(), set[Entry](), list(references)
+        constants, seen, waiting = set(), set[SymbolEntry](), list(references)
         while waiting:
             symbol = self.resolve(waiting.pop())
             if symbol in self.sorts:
@@ -85,7 +85,7 @@ class Namespace:
 
     def constructors(self, sort: str) -> Collection[str]:
         entry = next(filter(None, map(self.table.entries.get, sort_references(sort))), None)
-        wanted = Meaning(Kind.CONSTRUCTOR, sort)
+        wanted = Meaning(SymbolKind.CONSTRUCTOR, sort)
         return [symbol for symbol in (entry.signatures if entry else ()) if self.declared.get(symbol) == wanted]
 
     def declaration(self, symbol: str) -> Declaration:

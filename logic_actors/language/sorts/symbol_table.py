@@ -9,8 +9,8 @@ from logic_actors.language.errors import CompileError, Place, describe, quote
 from logic_actors.language.indexes import discard
 from logic_actors.language.inputs import Key
 from logic_actors.language.smtlib.lexer import Group, Literal, Sexp, spell
-from logic_actors.language.sorts.entries import Entry
-from logic_actors.language.symbols import CALL, SORT, Bound, Kind, Meaning
+from logic_actors.language.sorts.entries import SymbolEntry
+from logic_actors.language.symbols import CALL, SORT, DeclaredBound, Meaning, SymbolKind
 from logic_actors.language.terms import Value
 
 _LARGEST_SORT = 5000
@@ -27,7 +27,7 @@ class Declares(NamedTuple):
     """What one source puts in the table."""
 
     key: Key
-    entries: Sequence[Entry] = ()
+    entries: Sequence[SymbolEntry] = ()
     bounds: Mapping[str, Allowed] = {}
     saved_sorts: Mapping[str, str] = {}
 
@@ -36,7 +36,7 @@ class Declares(NamedTuple):
 class TableChange:
     former_meanings: dict[str, Meaning | None] = field(default_factory=dict)
     """Of the symbols whose meaning changed."""
-    former_entries: dict[str, Entry | None] = field(default_factory=dict)
+    former_entries: dict[str, SymbolEntry | None] = field(default_factory=dict)
     """Of the symbols that are declared differently, or that depend on one that is."""
     fault: CompileError | None = None
 
@@ -50,11 +50,11 @@ class SymbolTable:
 
     def __init__(self) -> None:
         self.meanings: dict[str, Meaning] = {}
-        self.entries: dict[str, Entry] = {}
+        self.entries: dict[str, SymbolEntry] = {}
         """For each symbol, one of the entries that declare it."""
-        self.built_on: dict[str, dict[Entry, None]] = {}
+        self.built_on: dict[str, dict[SymbolEntry, None]] = {}
         """For each reference, the entries that make it."""
-        self._holders: dict[str, dict[str, dict[Entry, None]]] = {}
+        self._holders: dict[str, dict[str, dict[SymbolEntry, None]]] = {}
         self._bounds: dict[str, dict[Key, Allowed]] = {}
         self._saved: dict[str, dict[Key, str]] = {}
         self._steps = 0
@@ -79,13 +79,13 @@ class SymbolTable:
             changed.setdefault(symbol, self.entries[symbol])
         for symbol in {**touched, **changed}:
             before, meaning = self.meanings.pop(symbol, None), self._meaning(symbol, change)
-            if meaning and meaning.kind is not Kind.SORT:
+            if meaning and meaning.kind is not SymbolKind.SORT:
                 self.meanings[symbol] = meaning
             if before != self.meanings.get(symbol):
                 change.former_meanings[symbol] = before
         return change
 
-    def references_to(self, symbol: str, former: Entry | None = None) -> tuple[str, ...]:
+    def references_to(self, symbol: str, former: SymbolEntry | None = None) -> tuple[str, ...]:
         """The references that mean this symbol, or did under its former entry."""
         is_callable = any(entry and entry.is_callable(symbol) for entry in (former, self.entries.get(symbol)))
         return (symbol, CALL + symbol) if is_callable else (symbol,)
@@ -93,7 +93,7 @@ class SymbolTable:
     def dependents(self, references: Iterable[str]) -> list[str]:
         """The symbols whose declarations make any of these references, directly or not."""
         found: dict[str, None] = {}
-        seen: set[Entry] = set()
+        seen: set[SymbolEntry] = set()
         waiting = list(references)
         while waiting:
             for entry in self.built_on.get(waiting.pop(), ()):
@@ -136,7 +136,7 @@ class SymbolTable:
     def _meaning(self, symbol: str, change: TableChange) -> Meaning | None:
         if symbol not in self._holders:
             saved = self._saved.get(symbol)
-            return Meaning(Kind.CONSTANT, saved[min(saved)]) if saved else None
+            return Meaning(SymbolKind.CONSTANT, saved[min(saved)]) if saved else None
         first, *others = (next(iter(entries)) for entries in self._holders[symbol].values())
         meaning = self._resolve(first, symbol, change)
         for other in others:
@@ -150,22 +150,22 @@ class SymbolTable:
                 change.fault = CompileError(other.key, Code.PARSE_ERROR, problem, _DECLARE_ONCE, other.place)
         return meaning._replace(bound=self._bound(symbol, change)) if symbol in self._bounds else meaning
 
-    def _shown(self, entry: Entry, symbol: str, change: TableChange) -> str:
+    def _shown(self, entry: SymbolEntry, symbol: str, change: TableChange) -> str:
         meaning = self._resolve(entry, symbol, change)
-        return meaning.sort if meaning.kind is Kind.CONSTANT else quote(entry.declaration.command)
+        return meaning.sort if meaning.kind is SymbolKind.CONSTANT else quote(entry.declaration.command)
 
-    def _bound(self, name: str, change: TableChange) -> Bound:
+    def _bound(self, name: str, change: TableChange) -> DeclaredBound:
         bounds = self._bounds[name]
         (first_key, first), *others = bounds.items()
         for key, other in others:
             if not same_values(first.values, other.values):
                 problem = f"{quote(name)} is declared with other values in {describe(first_key)}"
                 change.fault = CompileError(key, Code.PARSE_ERROR, problem, _DECLARE_ONCE, other.place)
-        return Bound(bounds[min(bounds)].values, min(bounds).id)
+        return DeclaredBound(bounds[min(bounds)].values, min(bounds).id)
 
-    def _resolve(self, entry: Entry, symbol: str, change: TableChange) -> Meaning:
+    def _resolve(self, entry: SymbolEntry, symbol: str, change: TableChange) -> Meaning:
         kind, result, parameters = entry.signatures[symbol]
-        if result is None or kind is Kind.SORT:
+        if result is None or kind is SymbolKind.SORT:
             return Meaning(kind)
         try:
             self._steps = 0
@@ -173,7 +173,7 @@ class SymbolTable:
         except _TooLarge:
             problem = f"the sort of {quote(symbol)} has more than {_LARGEST_SORT:,} parts once expanded"
             change.fault = CompileError(entry.key, Code.LIMIT, problem, "Use a simpler sort.", entry.place)
-            return Meaning(Kind.GENERIC)
+            return Meaning(SymbolKind.GENERIC)
 
     def _sort(self, sexp: Sexp, arguments: Mapping[str, str]) -> str:
         """The sort's one spelling, with aliases expanded."""

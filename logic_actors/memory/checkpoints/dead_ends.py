@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 from logic_actors.memory.checkpoints.attempts import attempt_of, go_opposite_ways, likeness
 from logic_actors.memory.checkpoints.entries import read_record
 from logic_actors.memory.checkpoints.findings import (
-    Role,
+    EntryRole,
     StoredEntry,
     claim_names,
     current_entries,
@@ -42,7 +42,11 @@ class Match(Generic[T]):
 
 def similar_dead_ends(db: Database, approach: str, project_id: int | None) -> list[Match[StoredEntry]]:
     """From every project, that project's first."""
-    own = [dead_end_scope(project_id, role) for role in (Role.DEAD_END, Role.PASSING_FAILURE)] if project_id else []
+    own = (
+        [dead_end_scope(project_id, role) for role in (EntryRole.DEAD_END, EntryRole.PASSING_FAILURE)]
+        if project_id
+        else []
+    )
 
     def read(ids: list[int]) -> dict[int, StoredEntry]:
         return {entry.finding or entry.id: entry for entry in current_entries(db, ids)}

@@ -8,7 +8,7 @@ from enum import StrEnum
 from logic_actors.memory.text import one_line
 
 
-class Kind(StrEnum):
+class EntryKind(StrEnum):
     """Each value but the last is the name of a `checkpoint` argument."""
 
     DECISION = "decisions"

@@ -9,7 +9,7 @@ from logic_actors.memory.db.connection import Database
 
 
 @dataclass(frozen=True, slots=True)
-class Visit:
+class FileMention:
     checkpoint: Checkpoint
     """If it only names the file in passing, it has just the entries that do."""
     path: str
@@ -18,7 +18,7 @@ class Visit:
 
 def file_history(
     db: Database, file: str, project_id: int | None, limit: int, only_project: bool = False
-) -> tuple[list[Visit], int]:
+) -> tuple[list[FileMention], int]:
     """Up to `limit` visits, and how many there are. The project's own come first, then the newest.
 
     A bare `__init__.py` may be any such file, so it goes after the paths that agree in a folder too.
@@ -50,5 +50,5 @@ def file_history(
         checkpoint, entries = read_checkpoint(db, id), json.loads(naming)
         if None not in entries:
             checkpoint = replace(checkpoint, entries=[entry for entry in checkpoint.entries if entry.id in entries])
-        visits.append(Visit(checkpoint, path))
+        visits.append(FileMention(checkpoint, path))
     return visits, rows[0][4] if rows else 0

@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from logic_actors.memory.checkpoints.attempts import attempt_of, tells_of_failure
-from logic_actors.memory.checkpoints.entries import Entry, Kind, read_record, split_claim
+from logic_actors.memory.checkpoints.entries import Entry, EntryKind, read_record, split_claim
 from logic_actors.memory.db.connection import Database, Parameters
 from logic_actors.memory.search.corpus import Corpus, scope_of
 from logic_actors.memory.search.tokenizer import document_terms
 from logic_actors.memory.text import fingerprint
 
 
-class Role(StrEnum):
+class EntryRole(StrEnum):
     DEAD_END = "failed"
     DECISION = "decision"
     CLAIM = "verified"
@@ -35,7 +35,7 @@ class StoredEntry:
     checkpoint: int | None
     project_id: int
     project: str
-    kind: Kind
+    kind: EntryKind
     agent: str
     time: float
     inferred: bool
@@ -53,11 +53,11 @@ def add_entry(
     project_id: int,
     author: Author,
     time: float,
-    kind: Kind,
+    kind: EntryKind,
     entry: Entry,
     inferred: bool = False,
 ) -> int:
-    prose, claim = split_claim(entry.text) if kind in (Kind.FAILED, Kind.VERIFIED) else (entry.text, None)
+    prose, claim = split_claim(entry.text) if kind in (EntryKind.FAILED, EntryKind.VERIFIED) else (entry.text, None)
     role = None if inferred else _role(kind, prose, claim)
     if inferred:
         prose, claim = entry.text, None
@@ -113,13 +113,13 @@ def current_entries(db: Database, findings: Iterable[int]) -> list[StoredEntry]:
     return [by_finding[finding] for finding in wanted if finding in by_finding]
 
 
-def newest_findings(db: Database, project_id: int, role: Role, limit: int) -> list[StoredEntry]:
+def newest_findings(db: Database, project_id: int, role: EntryRole, limit: int) -> list[StoredEntry]:
     condition = "current AND project = ? AND role = ? ORDER BY time DESC, id DESC LIMIT ?"
     return select_entries(db, condition, (project_id, role, limit))
 
 
-def dead_end_scope(project_id: int, role: Role) -> str:
-    return scope_of(project_id) + ("n" if role == Role.PASSING_FAILURE else "")
+def dead_end_scope(project_id: int, role: EntryRole) -> str:
+    return scope_of(project_id) + ("n" if role == EntryRole.PASSING_FAILURE else "")
 
 
 def claim_names(claim: str) -> Sequence[str]:
@@ -128,20 +128,20 @@ def claim_names(claim: str) -> Sequence[str]:
     return [name for name in dict.fromkeys(found) if name not in ("and", "or", "not", "in", "if", "else")]
 
 
-def _role(kind: Kind, prose: str, claim: str | None) -> Role | None:
-    if kind == Kind.NOTE:
+def _role(kind: EntryKind, prose: str, claim: str | None) -> EntryRole | None:
+    if kind == EntryKind.NOTE:
         if read_record(prose).typed:
-            return Role.DEAD_END
-        return Role.PASSING_FAILURE if tells_of_failure(prose) else None
-    if kind == Kind.VERIFIED:
-        return Role.CLAIM if claim else None
-    return {Kind.FAILED: Role.DEAD_END, Kind.DECISION: Role.DECISION}.get(kind)
+            return EntryRole.DEAD_END
+        return EntryRole.PASSING_FAILURE if tells_of_failure(prose) else None
+    if kind == EntryKind.VERIFIED:
+        return EntryRole.CLAIM if claim else None
+    return {EntryKind.FAILED: EntryRole.DEAD_END, EntryKind.DECISION: EntryRole.DECISION}.get(kind)
 
 
-def _index(db: Database, id: int, project_id: int, role: Role, prose: str, claim: str | None) -> None:
-    if role == Role.DECISION:
+def _index(db: Database, id: int, project_id: int, role: EntryRole, prose: str, claim: str | None) -> None:
+    if role == EntryRole.DECISION:
         db.words[Corpus.DECISIONS].add(id, scope_of(project_id), document_terms(prose))
-    elif role != Role.CLAIM:
+    elif role != EntryRole.CLAIM:
         record = read_record(prose)
         scope = dead_end_scope(project_id, role)
         terms = document_terms(f"{record.route} {record.fields.get('observation', '')}")
@@ -160,7 +160,7 @@ def _stored(row: sqlite3.Row) -> StoredEntry:
         row["checkpoint"],
         row["project"],
         row["name"],
-        Kind(row["kind"]),
+        EntryKind(row["kind"]),
         row["agent"],
         row["time"],
         bool(row["inferred"]),

@@ -3,7 +3,7 @@
 import time
 
 from logic_actors.errors import Code, ToolError
-from logic_actors.memory.checkpoints.entries import Entry, Kind
+from logic_actors.memory.checkpoints.entries import Entry, EntryKind
 from logic_actors.memory.checkpoints.findings import Author, StoredEntry, add_entry, select_entries
 from logic_actors.memory.db.connection import Database
 from logic_actors.memory.text import one_line, require_size, storable
@@ -16,7 +16,7 @@ def add_note(db: Database, project_id: int, author: Author, text: str) -> int:
     if not one_line(text):
         raise ToolError(Code.INVALID_REQUEST, "`text` is empty. Say in a line what you just did or learned.")
     with db.writing():
-        return add_entry(db, None, project_id, author, time.time(), Kind.NOTE, Entry(storable(text)))
+        return add_entry(db, None, project_id, author, time.time(), EntryKind.NOTE, Entry(storable(text)))
 
 
 def pending_notes(db: Database, project_id: int, limit: int) -> list[StoredEntry]:

@@ -10,18 +10,18 @@ from dataclasses import dataclass, field, replace
 from logic_actors.errors import Code, ToolError
 from logic_actors.memory.catalog import find_project, touch_project
 from logic_actors.memory.checkpoints import file_paths
-from logic_actors.memory.checkpoints.entries import Entry, Kind, is_placeholder
+from logic_actors.memory.checkpoints.entries import Entry, EntryKind, is_placeholder
 from logic_actors.memory.checkpoints.findings import Author, StoredEntry, add_entry, select_entries
 from logic_actors.memory.checkpoints.notes import authors_to_fold, fold_notes
 from logic_actors.memory.checkpoints.saved_models import KeptModel, RuleSet, keep_model, unknown_checkpoint
 from logic_actors.memory.db.connection import Database, Parameters
 from logic_actors.memory.text import fingerprint, one_line, require_size, storable
 
-Entries = Mapping[Kind, Sequence[Entry]]
+Entries = Mapping[EntryKind, Sequence[Entry]]
 
 
 @dataclass(frozen=True)
-class Draft:
+class CheckpointDraft:
     project: str
     agent: str
     conversation: str
@@ -41,7 +41,7 @@ class Draft:
 
 
 @dataclass(frozen=True, slots=True)
-class Saved:
+class SavedCheckpoint:
     id: int
     project: str
     repeated: bool = False
@@ -70,11 +70,11 @@ class Checkpoint:
     rules: RuleSet | None
     entries: Sequence[StoredEntry] = ()
 
-    def of_kind(self, kind: Kind) -> list[StoredEntry]:
+    def of_kind(self, kind: EntryKind) -> list[StoredEntry]:
         return [entry for entry in self.entries if entry.kind == kind]
 
 
-def save_checkpoint(db: Database, draft: Draft) -> Saved:
+def save_checkpoint(db: Database, draft: CheckpointDraft) -> SavedCheckpoint:
     texts = {name: storable(getattr(draft, name)) for name in ("task", "intent", "state", "next")}
     for name, text in texts.items():
         require_size(name, db.limits, text)
@@ -94,7 +94,7 @@ def save_checkpoint(db: Database, draft: Draft) -> Saved:
         ).fetchone()
         authors = authors_to_fold(db, project.id, author) if live else []
         if live and last and last["digest"] == digest and author not in authors:
-            return Saved(last["id"], project.name, repeated=True, placeholders=placeholders)
+            return SavedCheckpoint(last["id"], project.name, repeated=True, placeholders=placeholders)
         # Another agent's abandoned notes are no reason to put an empty checkpoint over the last real one.
         if not (draft.auto or author in authors or _says_something(texts, entries)):
             raise ToolError(
@@ -121,7 +121,9 @@ def save_checkpoint(db: Database, draft: Draft) -> Saved:
             **texts,
         )
         _add_entries(db, id, project.id, author, when, entries, draft.auto)
-        return Saved(id, project.name, notes=fold_notes(db, project.id, authors, id), placeholders=placeholders)
+        return SavedCheckpoint(
+            id, project.name, notes=fold_notes(db, project.id, authors, id), placeholders=placeholders
+        )
 
 
 def replace_inferred(db: Database, checkpoint_id: int, entries: Entries, intent: str | None = None) -> None:
@@ -189,14 +191,14 @@ def list_checkpoints(db: Database, project: str, limit: int = -1) -> list[Checkp
         return [with_entries(db, checkpoint) for checkpoint in checkpoints]
 
 
-def _tidy(db: Database, entries: Entries) -> tuple[dict[Kind, list[Entry]], int]:
+def _tidy(db: Database, entries: Entries) -> tuple[dict[EntryKind, list[Entry]], int]:
     """Drops blanks, repeats and placeholders, and counts the last."""
     tidied = {}
     placeholders = 0
     for kind, items in entries.items():
         require_size(kind, db.limits, *(entry.text for entry in items))
         distinct = {storable(entry.text): entry for entry in items if one_line(entry.text)}
-        literal = kind in (Kind.FILE, Kind.COMMAND)
+        literal = kind in (EntryKind.FILE, EntryKind.COMMAND)
         kept = [replace(entry, text=text) for text, entry in distinct.items() if literal or not is_placeholder(text)]
         placeholders += len(distinct) - len(kept)
         if kept:
@@ -207,7 +209,7 @@ def _tidy(db: Database, entries: Entries) -> tuple[dict[Kind, list[Entry]], int]
 def _says_something(texts: Mapping[str, str], entries: Entries) -> bool:
     """An intent, commands and files alone tell the next agent nothing about where things stand."""
     said = any(one_line(texts[name]) for name in ("task", "state", "next"))
-    return said or bool(entries.keys() - {Kind.COMMAND, Kind.FILE})
+    return said or bool(entries.keys() - {EntryKind.COMMAND, EntryKind.FILE})
 
 
 def _add_entries(
@@ -215,15 +217,15 @@ def _add_entries(
 ) -> None:
     mentions: list[tuple[str, int | None]] = []
     # Beside the file `a/utils.py`, the words "in utils.py" mean that one, and not every file of that name.
-    files = [file_paths.segments(entry.text) for entry in entries.get(Kind.FILE, ())]
+    files = [file_paths.segments(entry.text) for entry in entries.get(EntryKind.FILE, ())]
     listed = {file_paths.key(segments[: depth + 1]) for segments in files for depth in range(len(segments))}
     for kind, items in entries.items():
-        inferred = auto and kind not in (Kind.COMMAND, Kind.FILE)
+        inferred = auto and kind not in (EntryKind.COMMAND, EntryKind.FILE)
         for entry in items:
             id = add_entry(db, checkpoint_id, project_id, author, when, kind, entry, inferred)
-            if kind == Kind.FILE:
+            if kind == EntryKind.FILE:
                 mentions.append((entry.text, None))
-            elif kind in (Kind.DECISION, Kind.FAILED):
+            elif kind in (EntryKind.DECISION, EntryKind.FAILED):
                 named = file_paths.named_in(entry.text)
                 mentions += [(path, id) for path in named if file_paths.key(file_paths.segments(path)) not in listed]
     db.executemany(

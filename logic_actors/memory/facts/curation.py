@@ -12,11 +12,11 @@ from logic_actors.memory.db.connection import Database
 from logic_actors.memory.db.erasure import erase_deleted
 from logic_actors.memory.facts import searchable
 from logic_actors.memory.facts.conflicts import contradicts, may_contradict
-from logic_actors.memory.facts.history import Change, record
+from logic_actors.memory.facts.history import MemoryChange, record
 from logic_actors.memory.facts.records import (
     Memory,
     MemoryKind,
-    Status,
+    MemoryStatus,
     Visibility,
     find_memories,
     read_memory,
@@ -56,10 +56,10 @@ def remember(db: Database, project_id: int | None, kind: MemoryKind, text: str, 
     text = _checked(db, kind, text)
     with db.writing():
         twins = _twins(db, project_id, kind, text)
-        if twin := next((twin for twin in twins if twin.status != Status.REPLACED), None):
+        if twin := next((twin for twin in twins if twin.status != MemoryStatus.REPLACED), None):
             if twin.disputes:
                 return Remembered(Outcome.QUEUED, twin, read_memory(db, twin.disputes))
-            record(db, Change.REINFORCED, twin)
+            record(db, MemoryChange.REINFORCED, twin)
             return Remembered(Outcome.REINFORCED, twin)
         # A text that was corrected does not come back by being said again, however unlike its correction it is.
         disputed = latest_version(db, twins[0]) if twins else _contradicted(db, project_id, kind, text)
@@ -75,7 +75,7 @@ def correct(db: Database, id: int | str, text: str, agent: str) -> tuple[Memory,
         if one_line(text) == one_line(old.text):
             raise ToolError(Code.INVALID_REQUEST, f"Memory #{old.id} already says that. Give what is true now.")
         twins = (twin for twin in _twins(db, old.project_id, old.kind, text) if twin.id != old.id)
-        new = next((twin for twin in twins if twin.status != Status.REPLACED), None)
+        new = next((twin for twin in twins if twin.status != MemoryStatus.REPLACED), None)
         return old, supersede(db, old, new or _insert(db, old.project_id, old.kind, text, agent, None))
 
 
@@ -83,8 +83,8 @@ def supersede(db: Database, old: Memory, new: Memory) -> Memory:
     """Makes `new` the live version of `old`. A pin carries over, and so do other disputes."""
     searchable.hide(db, old)
     db.execute("UPDATE memories SET status = 'replaced', replaced_by = ? WHERE id = ?", (new.id, old.id))
-    record(db, Change.REPLACED, old)
-    if new.status == Status.QUEUED:
+    record(db, MemoryChange.REPLACED, old)
+    if new.status == MemoryStatus.QUEUED:
         _make_live(db, new)
     db.execute("UPDATE memories SET disputes = ? WHERE status = 'queued' AND disputes = ?", (new.id, old.id))
     if old.project:
@@ -102,10 +102,10 @@ def set_visibility(db: Database, id: int | str, visibility: Visibility) -> Memor
         db.execute("UPDATE memories SET visibility = ? WHERE id = ?", (visibility, memory.id))
         if memory.is_shown and visibility == Visibility.EXCLUDED:
             searchable.hide(db, memory)
-            record(db, Change.EXCLUDED, memory)
+            record(db, MemoryChange.EXCLUDED, memory)
         elif not memory.is_shown and visibility != Visibility.EXCLUDED:
             searchable.show(db, memory)
-            record(db, Change.RESTORED, memory)
+            record(db, MemoryChange.RESTORED, memory)
         return read_memory(db, memory.id)
 
 
@@ -131,7 +131,7 @@ def forget(db: Database, id: int | str) -> Forgotten:
             )""",
             (json.dumps(versions), latest_version(db, memory).id),
         )
-        record(db, Change.FORGOTTEN, memory)
+        record(db, MemoryChange.FORGOTTEN, memory)
         released = next(iter(find_memories(db, (id for id, _ in memory.rivals))), None)
         if released:
             # With nothing left to dispute, the newest rival stands, and the others dispute it.
@@ -152,10 +152,10 @@ def latest_version(db: Database, memory: Memory) -> Memory:
 
 def _live(db: Database, id: int | str) -> Memory:
     memory = read_memory(db, id)
-    if memory.status == Status.REPLACED:
+    if memory.status == MemoryStatus.REPLACED:
         successor = latest_version(db, memory).id
         raise ToolError(Code.INVALID_REQUEST, f"Memory #{memory.id} was replaced by #{successor}. Use that id.")
-    if memory.status == Status.QUEUED:
+    if memory.status == MemoryStatus.QUEUED:
         raise ToolError(
             Code.INVALID_REQUEST,
             f"Memory #{memory.id} is waiting for review, because it disputes #{memory.disputes}. "
@@ -206,7 +206,7 @@ def _insert(
         kind=kind,
         text=text,
         fingerprint=fingerprint(text),
-        status=Status.QUEUED if disputed else Status.LIVE,
+        status=MemoryStatus.QUEUED if disputed else MemoryStatus.LIVE,
         agent=agent,
         time=time.time(),
         disputes=disputed and disputed.id,
@@ -214,11 +214,11 @@ def _insert(
     memory = read_memory(db, id)
     if not disputed:
         searchable.show(db, memory)
-    record(db, Change.QUEUED if disputed else Change.ADDED, memory)
+    record(db, MemoryChange.QUEUED if disputed else MemoryChange.ADDED, memory)
     return memory
 
 
 def _make_live(db: Database, queued: Memory) -> None:
     db.execute("UPDATE memories SET status = 'live', disputes = NULL WHERE id = ?", (queued.id,))
     searchable.show(db, queued)
-    record(db, Change.ADDED, queued)
+    record(db, MemoryChange.ADDED, queued)

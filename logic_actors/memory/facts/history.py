@@ -14,7 +14,7 @@ from logic_actors.memory.search.tokenizer import document_terms, query_terms
 _MOST_ON_A_SUBJECT = 10_000
 
 
-class Change(StrEnum):
+class MemoryChange(StrEnum):
     ADDED = "added"
     REINFORCED = "reinforced"
     QUEUED = "queued"
@@ -28,14 +28,14 @@ class Change(StrEnum):
 @dataclass(frozen=True, slots=True)
 class Event:
     time: float
-    change: Change
+    change: MemoryChange
     memory_id: int
     project: str | None
     memory: Memory | None
     """None once it has been forgotten or rejected."""
 
 
-def record(db: Database, change: Change, memory: Memory) -> None:
+def record(db: Database, change: MemoryChange, memory: Memory) -> None:
     db.insert("memory_events", time=time.time(), change=change, memory=memory.id, project=memory.project_id)
 
 
@@ -51,7 +51,7 @@ def events(db: Database, since: float, subject: str = "", project_id: int | None
     while batch := rows.fetchmany(200):
         memories = {memory.id: memory for memory in find_memories(db, (row[2] for row in batch))}
         for when, change, id, project in batch:
-            yield Event(when, Change(change), id, project, memories.get(id))
+            yield Event(when, MemoryChange(change), id, project, memories.get(id))
 
 
 def _about(db: Database, subject: str, since: float) -> list[int]:

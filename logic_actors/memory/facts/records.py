@@ -21,7 +21,7 @@ class MemoryKind(StrEnum):
     PROCEDURE = "procedure"
 
 
-class Status(StrEnum):
+class MemoryStatus(StrEnum):
     LIVE = "live"
     QUEUED = "queued"
     REPLACED = "replaced"
@@ -41,7 +41,7 @@ class Memory:
     """None if it holds everywhere."""
     kind: MemoryKind
     text: str
-    status: Status
+    status: MemoryStatus
     visibility: Visibility
     agent: str
     time: float
@@ -53,7 +53,7 @@ class Memory:
 
     @property
     def is_shown(self) -> bool:
-        return self.status == Status.LIVE and self.visibility != Visibility.EXCLUDED
+        return self.status == MemoryStatus.LIVE and self.visibility != Visibility.EXCLUDED
 
 
 def memory_number(written: int | str) -> int | None:
@@ -113,7 +113,7 @@ def _memory(row: sqlite3.Row) -> Memory:
         row["name"],
         MemoryKind(row["kind"]),
         row["text"],
-        Status(row["status"]),
+        MemoryStatus(row["status"]),
         Visibility(row["visibility"]),
         row["agent"],
         row["time"],

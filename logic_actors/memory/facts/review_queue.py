@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from logic_actors.errors import Code, ToolError
 from logic_actors.memory.db.connection import Database
 from logic_actors.memory.facts.curation import supersede
-from logic_actors.memory.facts.history import Change, record
+from logic_actors.memory.facts.history import MemoryChange, record
 from logic_actors.memory.facts.records import Memory, read_memory, select_memories
 
 
@@ -35,7 +35,7 @@ def reject(db: Database, id: int | str) -> Dispute:
     with db.writing():
         dispute = _dispute(db, id)
         db.execute("DELETE FROM memories WHERE id = ?", (dispute.queued.id,))
-        record(db, Change.REJECTED, dispute.queued)
+        record(db, MemoryChange.REJECTED, dispute.queued)
         return dispute
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from logic_actors.memory.checkpoints.attempts import attempt_of
 from logic_actors.memory.checkpoints.entries import read_record
-from logic_actors.memory.checkpoints.findings import Role, dead_end_scope
+from logic_actors.memory.checkpoints.findings import EntryRole, dead_end_scope
 from logic_actors.memory.db.connection import Database
 from logic_actors.memory.facts.records import Memory, MemoryKind
 from logic_actors.memory.search.corpus import Corpus, scope_of
@@ -35,7 +35,7 @@ def documents(db: Database, corpus: Corpus, ids: Sequence[int] | None = None) ->
     if corpus == Corpus.DEAD_ENDS:
         rows = db.execute(f"SELECT id, project, role, text FROM entries WHERE id IN ({indexed})", parameters)
         for id, project, role, text in rows:
-            yield id, dead_end_scope(project, Role(role)), attempt_of(read_record(text))
+            yield id, dead_end_scope(project, EntryRole(role)), attempt_of(read_record(text))
     else:
         rows = db.execute(f"SELECT id, project, kind, text FROM memories WHERE id IN ({indexed})", parameters)
         for id, project, kind, text in rows:

@@ -7,9 +7,15 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from logic_actors.memory.catalog import Project
-from logic_actors.memory.checkpoints.entries import Kind
+from logic_actors.memory.checkpoints.entries import EntryKind
 from logic_actors.memory.checkpoints.file_history import file_history
-from logic_actors.memory.checkpoints.findings import Role, StoredEntry, current_entries, newest_findings, select_entries
+from logic_actors.memory.checkpoints.findings import (
+    EntryRole,
+    StoredEntry,
+    current_entries,
+    newest_findings,
+    select_entries,
+)
 from logic_actors.memory.checkpoints.notes import count_pending, pending_notes
 from logic_actors.memory.checkpoints.records import Checkpoint, select_checkpoints, with_entries
 from logic_actors.memory.db.connection import Database
@@ -38,7 +44,7 @@ _ANY = f"memories WHERE {_SHOWN}"
 
 
 @dataclass(frozen=True, slots=True)
-class Request:
+class PackRequest:
     project: Project | None
     most_bytes: int
     task: str | None = None
@@ -74,20 +80,20 @@ class Material:
         return list({entry.id: entry for entry in (*own, *self.claims, *self.dead_ends) if entry.claim}.values())
 
 
-def gather(db: Database, request: Request) -> Material:
+def gather(db: Database, request: PackRequest) -> Material:
     with db.reading():
         most = max(request.most_bytes // _BYTES_A_LINE, 20)
         material = _work(db, request.project.id, request, most) if request.project else Material()
         return _within_window(_with_memories(db, request, material, most), request.since)
 
 
-def _topic(request: Request, last: Checkpoint | None) -> str:
+def _topic(request: PackRequest, last: Checkpoint | None) -> str:
     if request.task is not None:
         return f"{request.task} {request.hint}"
     return f"{last.task[:1000]} {last.next[:1000]}" if last else ""
 
 
-def _work(db: Database, project_id: int, request: Request, most: int) -> Material:
+def _work(db: Database, project_id: int, request: PackRequest, most: int) -> Material:
     newest = "project = ? AND auto = ? AND time >= ? ORDER BY time DESC, id DESC LIMIT ?"
     recent = select_checkpoints(db, newest, (project_id, False, 0, 4 * _TASKS))
     last = with_entries(db, recent[0]) if recent else None
@@ -100,7 +106,9 @@ def _work(db: Database, project_id: int, request: Request, most: int) -> Materia
     unread = {"notes": count_pending(db, project_id) - len(notes)}
     bearing: dict[int | None, int] = {}
 
-    def earlier(name: str, corpus: Corpus, role: Role, kinds: tuple[Kind, ...], limit: int) -> list[StoredEntry]:
+    def earlier(
+        name: str, corpus: Corpus, role: EntryRole, kinds: tuple[EntryKind, ...], limit: int
+    ) -> list[StoredEntry]:
         """By bearing on the task, then by age."""
         index, scopes = db.words[corpus], [scope_of(project_id)]
         hits = [hit.id for hit in index.search(terms, scopes, max(limit + len(own), 100))]
@@ -114,13 +122,15 @@ def _work(db: Database, project_id: int, request: Request, most: int) -> Materia
         unread[name] = index.count(scopes) - len(found) - _count_own(db, role, own)
         return found
 
-    dead_ends = earlier("dead_ends", Corpus.DEAD_ENDS, Role.DEAD_END, (Kind.FAILED, Kind.NOTE), most)
-    decisions = earlier("decisions", Corpus.DECISIONS, Role.DECISION, (Kind.DECISION,), max(most // 10, _DECISIONS))
+    dead_ends = earlier("dead_ends", Corpus.DEAD_ENDS, EntryRole.DEAD_END, (EntryKind.FAILED, EntryKind.NOTE), most)
+    decisions = earlier(
+        "decisions", Corpus.DECISIONS, EntryRole.DECISION, (EntryKind.DECISION,), max(most // 10, _DECISIONS)
+    )
     proved = "current AND proof IS NOT NULL AND project = ? AND checkpoint IS NOT ? ORDER BY time DESC, id DESC LIMIT ?"
-    if last and len(last.of_kind(Kind.FAILED)) > _DECISIONS:
+    if last and len(last.of_kind(EntryKind.FAILED)) > _DECISIONS:
         # So many may not all fit, and then those that bear on the task should.
         ranked = sorted(
-            last.entries, key=lambda e: bearing.get(e.finding, len(bearing)) if e.kind == Kind.FAILED else 0
+            last.entries, key=lambda e: bearing.get(e.finding, len(bearing)) if e.kind == EntryKind.FAILED else 0
         )
         last = replace(last, entries=ranked)
     said = " ".join([last.task, last.intent, last.state[:4000], last.next] if last else [])
@@ -143,7 +153,7 @@ def _texts(last: Checkpoint | None, notes: Sequence[StoredEntry]) -> list[str]:
     return [entry.text for entry in (*notes, *(last.entries if last else ()))]
 
 
-def _count_own(db: Database, role: Role, findings: set[int]) -> int:
+def _count_own(db: Database, role: EntryRole, findings: set[int]) -> int:
     sql = "SELECT count(*) FROM entries WHERE id IN (SELECT value FROM json_each(?)) AND role = ?"
     return int(db.value(sql, (str(list(findings)), role)))
 
@@ -156,7 +166,7 @@ def _other_tasks(recent: Sequence[Checkpoint]) -> list[Checkpoint]:
     return [checkpoint for checkpoint in list(latest.values())[1:] if checkpoint.task][:_TASKS]
 
 
-def _with_memories(db: Database, request: Request, material: Material, most: int) -> Material:
+def _with_memories(db: Database, request: PackRequest, material: Material, most: int) -> Material:
     project_id, last = request.project.id if request.project else None, material.checkpoint
     homes, scopes = list(dict.fromkeys([project_id, None])), project_and_globals(project_id)
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Mapping
 
 from logic_actors.memory.checkpoints.claims import Ruling
-from logic_actors.memory.checkpoints.entries import Kind, describe, read_record
+from logic_actors.memory.checkpoints.entries import EntryKind, describe, read_record
 from logic_actors.memory.checkpoints.findings import StoredEntry
 from logic_actors.memory.checkpoints.records import Checkpoint
 from logic_actors.memory.facts.records import Memory, MemoryKind
@@ -33,7 +33,7 @@ def entry_line(entry: StoredEntry, rulings: Rulings, credit: str = "", label: st
 
 def alarm_line(entry: StoredEntry, ruling: Ruling) -> Line:
     """The status leads, so that it is the last thing to be cut."""
-    was = "Was a dead end" if entry.kind == Kind.FAILED else "Was verified"
+    was = "Was a dead end" if entry.kind == EntryKind.FAILED else "Was verified"
     return Line(f"{ruling}. {was} ({source(entry)}): {_prose(entry)[0]}", ruling=ruling)
 
 
@@ -69,7 +69,7 @@ def disputes(memory: Memory) -> str:
 
 def _prose(entry: StoredEntry) -> tuple[str, list[str]]:
     remarks = ["inferred, unverified"] if entry.inferred else []
-    if entry.kind not in (Kind.FAILED, Kind.NOTE):
+    if entry.kind not in (EntryKind.FAILED, EntryKind.NOTE):
         return entry.text, remarks
     record = read_record(entry.text)
     if record.fields.get("scope") == "version-bound" and time.time() - entry.time > _VERSIONS_AGE_SECONDS:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from logic_actors.memory.checkpoints.claims import load_call
-from logic_actors.memory.checkpoints.entries import Kind
+from logic_actors.memory.checkpoints.entries import EntryKind
 from logic_actors.memory.checkpoints.findings import StoredEntry
 from logic_actors.memory.checkpoints.records import Checkpoint
 from logic_actors.memory.checkpoints.saved_models import RuleSet
@@ -22,7 +22,7 @@ def pack_sections(
     material: Material, home: int | None, rulings: Rulings, reader: RuleSet | None, remarks: Sequence[str]
 ) -> list[Section]:
     last, unread = material.checkpoint, material.unread
-    earlier_claims = [entry for entry in material.claims if entry.kind == Kind.VERIFIED]
+    earlier_claims = [entry for entry in material.claims if entry.kind == EntryKind.VERIFIED]
     pinned = [memory_line(memory, home) for memory in material.pinned]
     memories = [memory_line(memory, home) for memory in material.memories]
     notes = [entry_line(note, rulings, f"{name(note.agent)}, {age(note.time)}") for note in material.notes]
@@ -110,34 +110,34 @@ def _headline(checkpoint: Checkpoint, material: Material) -> list[Section]:
 
 
 def _blockers(checkpoint: Checkpoint, rulings: Rulings) -> Section:
-    lines = [entry_line(entry, rulings) for entry in checkpoint.of_kind(Kind.BLOCKER)]
+    lines = [entry_line(entry, rulings) for entry in checkpoint.of_kind(EntryKind.BLOCKER)]
     return Section("blocker", lines, "Blockers", BLOCKERS)
 
 
 def _body(checkpoint: Checkpoint, rulings: Rulings) -> list[Section]:
-    def lines(kind: Kind) -> list[Line]:
+    def lines(kind: EntryKind) -> list[Line]:
         return [
             entry_line(entry, rulings, "" if entry.agent == checkpoint.agent else name(entry.agent))
             for entry in _standing(checkpoint.of_kind(kind), rulings)
         ]
 
     return [
-        Section("dead end", lines(Kind.FAILED), "Dead ends"),
-        Section("verified entry", lines(Kind.VERIFIED), f"Verified by {name(checkpoint.agent)}"),
-        Section("decision", lines(Kind.DECISION), "Decisions"),
-        Section("question", lines(Kind.QUESTION), "Open questions"),
-        Section("note", lines(Kind.NOTE)[::-1], "Notes in the checkpoint, newest first"),
-        Section("file", lines(Kind.FILE), "Files"),
-        Section("command", lines(Kind.COMMAND), "Commands run"),
+        Section("dead end", lines(EntryKind.FAILED), "Dead ends"),
+        Section("verified entry", lines(EntryKind.VERIFIED), f"Verified by {name(checkpoint.agent)}"),
+        Section("decision", lines(EntryKind.DECISION), "Decisions"),
+        Section("question", lines(EntryKind.QUESTION), "Open questions"),
+        Section("note", lines(EntryKind.NOTE)[::-1], "Notes in the checkpoint, newest first"),
+        Section("file", lines(EntryKind.FILE), "Files"),
+        Section("command", lines(EntryKind.COMMAND), "Commands run"),
     ]
 
 
 def _auto_record(record: Checkpoint, is_all: bool) -> list[Section]:
     """`is_all`: no agent left a checkpoint, so this is what goes in first."""
-    labels = {Kind.FAILED: "- Failed:", Kind.VERIFIED: "- Worked:", Kind.DECISION: "- Decided:"}
+    labels = {EntryKind.FAILED: "- Failed:", EntryKind.VERIFIED: "- Worked:", EntryKind.DECISION: "- Decided:"}
     lines = [*_field("- Asked:", record.task), *_field("- Wanted (inferred):", record.intent)]
     lines += [entry_line(entry, {}, label=label) for kind, label in labels.items() for entry in record.of_kind(kind)]
-    for kind, label, joint in ((Kind.FILE, "- Files:", ", "), (Kind.COMMAND, "- Commands:", "; ")):
+    for kind, label, joint in ((EntryKind.FILE, "- Files:", ", "), (EntryKind.COMMAND, "- Commands:", "; ")):
         lines += _field(label, joint.join(entry.text for entry in record.of_kind(kind)))
     heading = f"Unverified auto record {brief(record.address or '', 400)} ({byline(record)})"
     section = Section("auto record line", lines or [Line("It holds no request, file or command.")], heading)

@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from logic_actors.errors import Code, ToolError
-from logic_actors.memory.checkpoints.entries import Entry, Kind
+from logic_actors.memory.checkpoints.entries import Entry, EntryKind
 from logic_actors.memory.checkpoints.records import (
-    Draft,
+    CheckpointDraft,
     Entries,
-    Saved,
+    SavedCheckpoint,
     delete_auto_record,
     read_checkpoint,
     save_checkpoint,
@@ -15,17 +15,22 @@ from logic_actors.memory.checkpoints.records import (
 from logic_actors.memory.db.connection import Database
 from logic_actors.memory.transcripts.records import (
     Distillation,
-    Review,
+    ReviewState,
     Transcript,
     find_transcript,
     first_request,
     last_inputs,
     require_pending,
 )
-from logic_actors.memory.transcripts.turns import Action, Status
+from logic_actors.memory.transcripts.turns import Action, TurnStatus
 
-ENTRY_KINDS = {"verified": Kind.VERIFIED, "failed": Kind.FAILED, "blockers": Kind.BLOCKER, "decided": Kind.DECISION}
-OUTCOMES = {Status.OK: "ok", Status.ERROR: "failed", Status.UNKNOWN: "outcome unknown"}
+ENTRY_KINDS = {
+    "verified": EntryKind.VERIFIED,
+    "failed": EntryKind.FAILED,
+    "blockers": EntryKind.BLOCKER,
+    "decided": EntryKind.DECISION,
+}
+OUTCOMES = {TurnStatus.OK: "ok", TurnStatus.ERROR: "failed", TurnStatus.UNKNOWN: "outcome unknown"}
 _MOST_COMMANDS = 20
 _MOST_FILES = 40
 
@@ -51,7 +56,7 @@ def drop_auto_record(db: Database, transcript: Transcript) -> None:
         db.execute("UPDATE transcripts SET auto_record = NULL WHERE key = ?", (transcript.key,))
 
 
-def promote(db: Database, name: str, project: str | None = None) -> Saved:
+def promote(db: Database, name: str, project: str | None = None) -> SavedCheckpoint:
     """The checkpoint is dated when the session ended, so it does not displace later work."""
     _pending(db, name)  # an unknown id must not be what creates the database
     with db.writing():
@@ -67,7 +72,7 @@ def promote(db: Database, name: str, project: str | None = None) -> Saved:
         provenance = f"{draft.provenance}, {how}promoted by a person"
         draft = replace(draft, next=distilled.next if distilled else "", provenance=provenance)
         saved = save_checkpoint(db, replace(draft, task=draft.task or f"Imported session {transcript.id}"))
-        _settle(db, transcript, Review.PROMOTED)
+        _settle(db, transcript, ReviewState.PROMOTED)
         return saved
 
 
@@ -75,7 +80,7 @@ def reject(db: Database, name: str) -> Transcript:
     _pending(db, name)  # an unknown id must not be what creates the database
     with db.writing():
         transcript = _pending(db, name)
-        _settle(db, transcript, Review.REJECTED)
+        _settle(db, transcript, ReviewState.REJECTED)
         return transcript
 
 
@@ -89,7 +94,7 @@ def _pending(db: Database, name: str) -> Transcript:
     return transcript
 
 
-def _settle(db: Database, transcript: Transcript, review: Review) -> None:
+def _settle(db: Database, transcript: Transcript, review: ReviewState) -> None:
     drop_auto_record(db, transcript)
     db.execute(
         "UPDATE transcripts SET status = ?, project = ?, distillation = NULL WHERE key = ?",
@@ -97,18 +102,18 @@ def _settle(db: Database, transcript: Transcript, review: Review) -> None:
     )
 
 
-def _draft(db: Database, transcript: Transcript, findings: Entries) -> Draft:
+def _draft(db: Database, transcript: Transcript, findings: Entries) -> CheckpointDraft:
     commands = last_inputs(db, transcript, Action.COMMAND, _MOST_COMMANDS)
     paths = last_inputs(db, transcript, Action.EDIT, _MOST_FILES)
-    return Draft(
+    return CheckpointDraft(
         transcript.project or "",
         agent=transcript.harness,
         conversation=transcript.id,
         task=first_request(db, transcript),
         entries={
             **findings,
-            Kind.COMMAND: [Entry(f"{command} ({OUTCOMES[status]})") for command, status in commands.items()],
-            Kind.FILE: [Entry(_within(transcript.folder, path)) for path in paths],
+            EntryKind.COMMAND: [Entry(f"{command} ({OUTCOMES[status]})") for command, status in commands.items()],
+            EntryKind.FILE: [Entry(_within(transcript.folder, path)) for path in paths],
         },
         time=transcript.ended,
         provenance=f"From {transcript.harness} transcript {transcript.id}",

@@ -12,7 +12,7 @@ from logic_actors.memory.transcripts.reader import (
     tool_call,
     without_host_text,
 )
-from logic_actors.memory.transcripts.turns import Action, Role, Status, Turn, excerpt
+from logic_actors.memory.transcripts.turns import Action, Speaker, Turn, TurnStatus, excerpt
 
 _TOOLS = {
     "Bash": (Action.COMMAND, "command"),
@@ -43,7 +43,7 @@ class ClaudeCodeReader(Reader):
                 inputs = [as_text(as_object(block.get("input")).get(field))] if field else []
                 self._open(block.get("id"), tool_call(name, action, inputs))
         if text := spoken_text(content):
-            yield Turn(Role.ASSISTANT, excerpt(text)) if record["type"] == "assistant" else _user_turn(record, text)
+            yield Turn(Speaker.ASSISTANT, excerpt(text)) if record["type"] == "assistant" else _user_turn(record, text)
 
     def _note_heading(self, record: dict[str, Any]) -> None:
         heading = self.heading
@@ -59,14 +59,14 @@ class ClaudeCodeReader(Reader):
 def _user_turn(record: dict[str, Any], text: str) -> Turn:
     injected = any(record.get(flag) for flag in ("isMeta", "isCompactSummary", "isSidechain"))
     typed = "" if injected or text.startswith("[Request interrupted") else without_host_text(text)
-    return Turn(Role.USER, excerpt(typed)) if typed else Turn(Role.HOST, excerpt(text))
+    return Turn(Speaker.USER, excerpt(typed)) if typed else Turn(Speaker.HOST, excerpt(text))
 
 
-def _status(block: dict[str, Any], record: dict[str, Any], output: str) -> Status:
+def _status(block: dict[str, Any], record: dict[str, Any], output: str) -> TurnStatus:
     details = as_object(record.get("toolUseResult"))
     if block.get("is_error") or details.get("interrupted"):
-        return Status.ERROR
+        return TurnStatus.ERROR
     # A command sent to the background has only started.
     if details.get("backgroundTaskId") or output.startswith("Command running in background"):
-        return Status.UNKNOWN
-    return Status.OK
+        return TurnStatus.UNKNOWN
+    return TurnStatus.OK

@@ -16,7 +16,7 @@ from logic_actors.memory.transcripts.reader import (
     tool_call,
     without_host_text,
 )
-from logic_actors.memory.transcripts.turns import Action, Role, Status, Turn, excerpt
+from logic_actors.memory.transcripts.turns import Action, Speaker, Turn, TurnStatus, excerpt
 
 _SHELL_TOOLS = ("exec_command", "shell", "shell_command", "container.exec")
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.M)
@@ -76,7 +76,7 @@ class CodexReader(Reader):
             else:
                 header = output.partition("\n")[0]
             code = int(exited[1]) if (exited := _EXIT_CODE.search(header)) else None
-        status = Status.UNKNOWN if code is None else Status.ERROR if code else Status.OK
+        status = TurnStatus.UNKNOWN if code is None else TurnStatus.ERROR if code else TurnStatus.OK
         turn = self._close(item.get("call_id"), output, status)
         # A slow command ends in a later call that polls it.
         if running := _STILL_RUNNING.search(header):
@@ -86,12 +86,12 @@ class CodexReader(Reader):
 
 def _message(item: dict[str, Any]) -> Iterator[Turn]:
     if item.get("role") == "assistant" and (text := spoken_text(item.get("content"))):
-        yield Turn(Role.ASSISTANT, excerpt(text))
+        yield Turn(Speaker.ASSISTANT, excerpt(text))
     elif item.get("role") == "user":
         parts = (spoken_text(block) for block in blocks(item.get("content")))
         typed = without_host_text("\n".join(part for part in parts if not part.startswith("# AGENTS.md instructions")))
         if typed:
-            yield Turn(Role.USER, excerpt(typed))
+            yield Turn(Speaker.USER, excerpt(typed))
 
 
 def _command_line(command: object) -> str:

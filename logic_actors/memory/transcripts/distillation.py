@@ -9,7 +9,7 @@ from logic_actors.memory.db.connection import Database
 from logic_actors.memory.text import one_line, storable
 from logic_actors.memory.transcripts.candidates import checkpoint_entries
 from logic_actors.memory.transcripts.records import Distillation, Transcript, read_turns
-from logic_actors.memory.transcripts.turns import Action, Role, Status, Turn
+from logic_actors.memory.transcripts.turns import Action, Speaker, Turn, TurnStatus
 
 # Each number needs its own keyword: in "turn 3, 40 tests pass" the 40 is no turn.
 _CITATION = re.compile(r"(?<![a-z])turns?\s{0,3}#?\s{0,3}0*([0-9]+)", re.IGNORECASE)
@@ -66,13 +66,19 @@ def _objection(db: Database, transcript: Transcript, name: str, text: str) -> st
         return f"turn {cited[0]} does not exist; the last is turn {transcript.turns}"
     if not (shown := [turn for turn in turns if turn["shown"]]):
         return f"turn {turns[0]['number']} was not shown; read it with ingest_harvest first"
-    if name != "verified" or any(turn["action"] == Action.COMMAND and turn["status"] == Status.OK for turn in shown):
+    if name != "verified" or any(
+        turn["action"] == Action.COMMAND and turn["status"] == TurnStatus.OK for turn in shown
+    ):
         return None
     turn = shown[0]
     if turn["action"] == Action.COMMAND:
-        what = "a command that failed" if turn["status"] == Status.ERROR else "a command whose outcome is unknown"
+        what = "a command that failed" if turn["status"] == TurnStatus.ERROR else "a command whose outcome is unknown"
     else:
         what = (
-            "a message" if turn["role"] != Role.TOOL else "a file edit" if turn["action"] == Action.EDIT else "a tool"
+            "a message"
+            if turn["role"] != Speaker.TOOL
+            else "a file edit"
+            if turn["action"] == Action.EDIT
+            else "a tool"
         )
     return f"verified needs a shell command that succeeded, and turn {turn['number']} is {what}"

@@ -4,7 +4,7 @@ from logic_actors.memory.db.connection import Database
 from logic_actors.memory.text import brief, counted, day, one_line
 from logic_actors.memory.transcripts.candidates import OUTCOMES
 from logic_actors.memory.transcripts.records import Transcript, first_request, last_inputs, read_turns
-from logic_actors.memory.transcripts.turns import Action, Role, Turn
+from logic_actors.memory.transcripts.turns import Action, Speaker, Turn
 
 _MOST_LISTED = 40
 
@@ -58,7 +58,7 @@ def _show(db: Database, transcript: Transcript, first: int, last: int) -> list[s
 
 
 def turn_line(number: int, turn: Turn) -> str:
-    if turn.role != Role.TOOL:
+    if turn.role != Speaker.TOOL:
         return one_line(f"turn {number} | {turn.role} | {turn.text}")
     call = [turn.tool or "unknown", turn.status, brief(turn.input.replace("\n", ", "), 1000)]
     output = f" → {turn.text}" if turn.text else ""

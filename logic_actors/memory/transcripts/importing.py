@@ -21,7 +21,7 @@ from logic_actors.memory.transcripts.candidates import drop_auto_record, save_au
 from logic_actors.memory.transcripts.discovery import TranscriptStream
 from logic_actors.memory.transcripts.reader import Reader
 from logic_actors.memory.transcripts.records import (
-    Review,
+    ReviewState,
     Transcript,
     auto_record_address,
     read_turns,
@@ -188,7 +188,7 @@ class _Import:
         db, options = self._db, self._options
         with self._transaction():
             stored = self._stored()
-            is_open = stored is None or stored.review == Review.PENDING
+            is_open = stored is None or stored.review == ReviewState.PENDING
             project = (options.file_under if is_open else None) or (stored.project if stored else self._project)
             if project:
                 project = known.name if (known := find_project(db, project)) else project_name(project)

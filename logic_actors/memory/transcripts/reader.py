@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any, ClassVar
 
-from logic_actors.memory.transcripts.turns import INPUT_CHARACTERS, Action, Role, Status, Turn, excerpt
+from logic_actors.memory.transcripts.turns import INPUT_CHARACTERS, Action, Speaker, Turn, TurnStatus, excerpt
 
 _MOST_OPEN_CALLS = 2000
 _MOST_PATHS = 200
@@ -62,10 +62,10 @@ class Reader(ABC):
         if _saves_checkpoint(call):
             self.heading.saved_checkpoint = True
 
-    def _close(self, call_id: object, output: str, status: Status) -> Turn:
+    def _close(self, call_id: object, output: str, status: TurnStatus) -> Turn:
         """A call and its result make one turn."""
-        call = self._open_calls.pop(as_text(call_id)[:200], None) or Turn(Role.TOOL, "")
-        failed = status is Status.ERROR
+        call = self._open_calls.pop(as_text(call_id)[:200], None) or Turn(Speaker.TOOL, "")
+        failed = status is TurnStatus.ERROR
         if (failed and _saves_checkpoint(call)) or (not failed and call.action is Action.EDIT):
             self.heading.saved_checkpoint = False
         return replace(call, text=excerpt(output), status=status)
@@ -79,7 +79,7 @@ def _saves_checkpoint(call: Turn) -> bool:
 
 def tool_call(tool: str, action: Action = Action.OTHER, inputs: Iterable[str] = ()) -> Turn:
     lines = [excerpt(text, INPUT_CHARACTERS) for text in list(dict.fromkeys(inputs))[:_MOST_PATHS] if text.strip()]
-    return Turn(Role.TOOL, "", excerpt(tool, 80), action if lines else Action.OTHER, "\n".join(lines))
+    return Turn(Speaker.TOOL, "", excerpt(tool, 80), action if lines else Action.OTHER, "\n".join(lines))
 
 
 def without_host_text(text: str) -> str:

@@ -8,14 +8,14 @@ from enum import StrEnum
 from logic_actors.errors import Code, ToolError
 from logic_actors.memory.db.connection import Database, Parameters
 from logic_actors.memory.text import storable
-from logic_actors.memory.transcripts.turns import Action, Role, Status, Turn
+from logic_actors.memory.transcripts.turns import Action, Speaker, Turn, TurnStatus
 from logic_actors.projects import project_key
 from logic_actors.text import listed, quoted
 
 AUTO_RECORD_PREFIX = "sessions/"
 
 
-class Review(StrEnum):
+class ReviewState(StrEnum):
     PENDING = "pending"
     PROMOTED = "promoted"
     REJECTED = "rejected"
@@ -48,7 +48,7 @@ class Transcript:
     complete: bool
     """False if its import is under way, or was interrupted."""
     handed_over: bool
-    review: Review
+    review: ReviewState
     distillation: Distillation | None
     auto_record: int | None
     recorded_turns: int
@@ -95,7 +95,7 @@ def find_transcript(db: Database, name: str) -> Transcript:
 
 
 def require_pending(transcript: Transcript) -> None:
-    if transcript.review != Review.PENDING:
+    if transcript.review != ReviewState.PENDING:
         raise ToolError(Code.INVALID_REQUEST, f"Transcript {transcript.id} was already {transcript.review}.")
 
 
@@ -106,7 +106,7 @@ def read_turns(db: Database, key: int, first: int, last: int) -> list[Turn]:
         (key, first, last),
     )
     return [
-        Turn(Role(role), text, tool, Action(action), input, Status(status))
+        Turn(Speaker(role), text, tool, Action(action), input, TurnStatus(status))
         for role, text, tool, action, input, status in rows
     ]
 
@@ -116,9 +116,9 @@ def first_request(db: Database, transcript: Transcript) -> str:
     return db.value(sql, (transcript.key,)) or ""
 
 
-def last_inputs(db: Database, transcript: Transcript, action: Action, most: int) -> dict[str, Status]:
+def last_inputs(db: Database, transcript: Transcript, action: Action, most: int) -> dict[str, TurnStatus]:
     """The last distinct commands or paths in order, each with its last status. An edit that failed changed no file."""
-    found: dict[str, Status] = {}
+    found: dict[str, TurnStatus] = {}
     rows = db.execute(
         "SELECT input, status FROM transcript_turns WHERE transcript = ? AND action = ?"
         " AND (action = 'command' OR status != 'error') ORDER BY number DESC",
@@ -126,7 +126,7 @@ def last_inputs(db: Database, transcript: Transcript, action: Action, most: int)
     )
     while len(found) < most and (row := rows.fetchone()):
         for line in row["input"].split("\n"):
-            found.setdefault(line, Status(row["status"]))
+            found.setdefault(line, TurnStatus(row["status"]))
     rows.close()
     return dict(reversed(list(found.items())[:most]))
 
@@ -148,7 +148,7 @@ def _transcript(row: sqlite3.Row) -> Transcript:
         row["commands"],
         row["stamp"] is not None,
         bool(row["handed_over"]),
-        Review(row["status"]),
+        ReviewState(row["status"]),
         Distillation(**json.loads(row["distillation"])) if row["distillation"] else None,
         row["auto_record"],
         row["recorded_turns"],

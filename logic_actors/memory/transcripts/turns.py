@@ -13,7 +13,7 @@ _TERMINAL_CODE = re.compile(r"\x1b\[[0-?]{0,40}[ -/]?[@-~]")
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
-class Role(StrEnum):
+class Speaker(StrEnum):
     USER = "user"
     ASSISTANT = "assistant"
     TOOL = "tool"
@@ -28,7 +28,7 @@ class Action(StrEnum):
     OTHER = "other"
 
 
-class Status(StrEnum):
+class TurnStatus(StrEnum):
     OK = "ok"
     ERROR = "error"
     UNKNOWN = "unknown"
@@ -36,13 +36,13 @@ class Status(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Turn:
-    role: Role
+    role: Speaker
     text: str
     tool: str = ""
     action: Action = Action.OTHER
     input: str = ""
     """The command, or one path a line."""
-    status: Status = Status.UNKNOWN
+    status: TurnStatus = TurnStatus.UNKNOWN
 
 
 def excerpt(text: str, most: int = TEXT_CHARACTERS) -> str:

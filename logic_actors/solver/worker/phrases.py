@@ -8,7 +8,7 @@ from logic_actors.errors import Notice
 from logic_actors.language.inputs import Role
 from logic_actors.solver.worker.analysis.cores import Conflict
 from logic_actors.solver.worker.analysis.expectations import FACTS_IMPOSSIBLE, RULE_REMOVED
-from logic_actors.solver.worker.state import Rulebook
+from logic_actors.solver.worker.state import SolverState
 from logic_actors.solver.worker.verdict_cache import Verdict
 from logic_actors.text import listed, quoted
 
@@ -51,7 +51,7 @@ def clash(conflict: Conflict) -> str:
     return f"{culprits(conflict)} {'can never hold' if alone else 'cannot hold together'}"
 
 
-def setting_advice(book: Rulebook, conflict: Conflict) -> str:
+def setting_advice(book: SolverState, conflict: Conflict) -> str:
     """A fact cannot override a rule, which surprises those who ask about another value of a setting."""
     if not conflict.facts:
         return ""

@@ -16,9 +16,9 @@ from logic_actors.solver.requests import Answer, Ask, Check, Export, Judge, Revi
 from logic_actors.solver.unknown import OUT_OF_MEMORY, TIMEOUT, undecided
 from logic_actors.solver.worker.backend.engine import Engine
 from logic_actors.solver.worker.handlers import ask, check, claims, listings, review, validate_write
-from logic_actors.solver.worker.state import Rulebook
+from logic_actors.solver.worker.state import SolverState
 
-ANSWERS: dict[type, Callable[[Rulebook, Any], Answer]] = {
+ANSWERS: dict[type, Callable[[SolverState, Any], Answer]] = {
     Trial: validate_write.answer,
     Check: check.answer,
     Ask: ask.answer,
@@ -32,7 +32,7 @@ OBJECTS_BEFORE_COLLECTION = 20_000
 
 def serve(connection: socket.socket, engine: Engine, limits: Limits) -> None:
     engine.watchdog.start(connection)
-    book, buffer = Rulebook(engine, limits), bytearray()
+    book, buffer = SolverState(engine, limits), bytearray()
     while True:
         while (order := protocol.take(buffer)) is None:
             if not (data := connection.recv(1 << 16)):
@@ -49,7 +49,7 @@ def serve(connection: socket.socket, engine: Engine, limits: Limits) -> None:
             gc.collect(2 if gc.get_count()[2] >= 20 else 1)
 
 
-def carry_out(book: Rulebook, order: Order) -> Done:
+def carry_out(book: SolverState, order: Order) -> Done:
     request, watchdog = order.request, book.engine.watchdog
     is_write = isinstance(request, Trial)
     watchdog.last_words = lambda: undecided(request, TIMEOUT)

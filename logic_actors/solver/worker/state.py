@@ -17,9 +17,9 @@ from logic_actors.solver.requests import Expected, Logic, Statement, Trial
 from logic_actors.solver.worker.backend.engine import Engine
 from logic_actors.solver.worker.backend.smtlib import Rejected
 from logic_actors.solver.worker.search.prover import Prover
-from logic_actors.solver.worker.search.slicing import Graph, links
+from logic_actors.solver.worker.search.slicing import DependencyGraph, links
 from logic_actors.solver.worker.search.witness import Witness
-from logic_actors.solver.worker.verdict_cache import Ledger
+from logic_actors.solver.worker.verdict_cache import VerdictCache
 
 ASSERTED = (Role.BUNDLE, Role.RULE)
 STORED_ROLES = (*ASSERTED, Role.EXPECTATION, Role.EXPECTATION_FACTS)
@@ -48,19 +48,19 @@ class Write:
     edit: Edit
 
 
-class Rulebook:
+class SolverState:
     def __init__(self, engine: Engine, limits: Limits) -> None:
         self.engine = engine
         self.program = Program(limits)
-        self.graph = Graph()
+        self.graph = DependencyGraph()
         self.witness = Witness(self._touch)
         self.prover = Prover(engine, self.program, self.graph, self.witness)
         self.items: dict[str, Logic] = {}
         self.counts = dict.fromkeys((*ASSERTED, Role.EXPECTATION), 0)
         self.uncompilable: dict[str, tuple[Logic, ToolError]] = {}
         """Stored items that are kept out of `items`. Only a store written by the original server has any."""
-        self.expectations = Ledger()
-        self.raising = Ledger()
+        self.expectations = VerdictCache()
+        self.raising = VerdictCache()
         """For each rule that can raise, `fail` if the other rules let it."""
         self._sorts: Mapping[str, str] = {}
         self._revision: int | None = None

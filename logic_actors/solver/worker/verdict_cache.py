@@ -22,7 +22,7 @@ class Verdict:
     """
 
 
-class Ledger:
+class VerdictCache:
     def __init__(self) -> None:
         self.verdicts: dict[str, Verdict] = {}
         """The last verdict on each id, which is out of date if the id is in `stale`."""

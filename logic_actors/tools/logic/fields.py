@@ -31,7 +31,7 @@ class Why(Arguments):
         return model.Motivation(self.rationale, self.motivated_by)
 
 
-class Position(Arguments):
+class PositionArguments(Arguments):
     line: int = Field(ge=1, le=_LAST_POSITION)
     col: int | None = Field(None, ge=1, le=_LAST_POSITION)
 
@@ -44,8 +44,8 @@ class ContextFields(Arguments):
     primary_symbols: list[str] | None = None
     path: str | None = None
     kind: Literal["source", "document"] | None = None
-    start: Position | None = Field(None, alias="from")
-    end: Position | None = Field(None, alias="to")
+    start: PositionArguments | None = Field(None, alias="from")
+    end: PositionArguments | None = Field(None, alias="to")
     line_excerpt: str | None = None
     symbols_used: list[str] | None = None
     stale: Literal["changed", "missing", "no"] | None = None

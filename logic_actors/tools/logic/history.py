@@ -9,7 +9,7 @@ from logic_actors.tools.tool import Context, Reply, tool
 from logic_actors.tools.truncation import MAX_LIMIT, fitting, read_cursor
 
 
-class History(Arguments):
+class HistoryArguments(Arguments):
     id: str | None = Field(None, description="Only revisions that touched this item, each with the item as it was.")
     limit: int = Field(20, ge=1, description=f"At most {MAX_LIMIT}.")
     cursor: str | None = Field(None, description="The last page's next_cursor.")
@@ -20,7 +20,7 @@ class History(Arguments):
     "List this session's revisions, newest first, with the ids that each changed. logic_apply can restore any of them.",
     read_only=True,
 )
-async def logic_history(context: Context, arguments: History) -> Reply:
+async def logic_history(context: Context, arguments: HistoryArguments) -> Reply:
     session, limit = context.session, min(arguments.limit, MAX_LIMIT)
     # The cursor is a revision, so writes between two pages do not shift them.
     cursor = read_cursor(arguments.cursor)

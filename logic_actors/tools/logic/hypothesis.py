@@ -33,7 +33,7 @@ class Assumption(RuleText):
     id: str | None = None
 
 
-class Patch(Arguments):
+class PatchArguments(Arguments):
     set_rules: dict[str, RuleText] = Field({}, description="Id -> rule. A stored rule's id replaces it")
     remove_rules: list[str] = Field([], description="Ids")
 
@@ -41,7 +41,7 @@ class Patch(Arguments):
 class HypothesisArguments(Arguments):
     facts: Facts = Field({}, description='Name -> value; "?" asks for one. To change a setting, patch its rule')
     assumptions: list[Assumption] = Field([], description="Extra rules for this call")
-    patch: Patch | None = Field(None, description="The edit to try")
+    patch: PatchArguments | None = Field(None, description="The edit to try")
 
     def resolve(self, model: Model) -> Hypothesis:
         set_rules, remove_rules = (self.patch.set_rules, self.patch.remove_rules) if self.patch else ({}, [])

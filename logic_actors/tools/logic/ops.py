@@ -11,7 +11,7 @@ from logic_actors.model import Binding, Concept, Kind, Motivation, operations
 from logic_actors.model.draft import Draft, at_op
 from logic_actors.text import listed, quoted
 from logic_actors.tools.arguments import Arguments, Content, Facts, Lines
-from logic_actors.tools.logic.fields import ContextFields, ExpectationKind, Position, RuleLang, Why, Words
+from logic_actors.tools.logic.fields import ContextFields, ExpectationKind, PositionArguments, RuleLang, Why, Words
 
 
 class Op(Arguments):
@@ -139,6 +139,6 @@ def _context_fields(op: Op, kind: type[model.Item]) -> dict[str, Any]:
         raise ToolError(Code.INVALID_REQUEST, f"A {kind.type.noun} has no {listed(names)}.", {"id": op.id[:1000]})
     given = {name: getattr(op.set, name) for name in op.set.model_fields_set & own - {"motivation"}}
     return {
-        name: model.Position(value.line, value.col) if isinstance(value, Position) else value
+        name: model.Position(value.line, value.col) if isinstance(value, PositionArguments) else value
         for name, value in given.items()
     }

@@ -24,7 +24,7 @@ from logic_actors.solver.requests import Judgement
 from logic_actors.tools.arguments import Arguments
 from logic_actors.tools.memory.access import read
 from logic_actors.tools.memory.fields import project_field, required_text
-from logic_actors.tools.memory.proving import Prover, claims_key
+from logic_actors.tools.memory.proving import ClaimChecker, claims_key
 from logic_actors.tools.memory.replies import cut_warning, text_reply
 from logic_actors.tools.tool import Context, Reply, tool
 
@@ -75,7 +75,7 @@ async def before_you_try(context: Context, arguments: ApproachArguments) -> Repl
         return _Search(home, similar, claimed, procedures, db.semantic.active, caveats)
 
     search = await read(context, look)
-    prover = Prover(context)
+    prover = ClaimChecker(context)
     judgement, implied = await prover.weigh(claim, search.claimed) if claim else (None, [])
     matches = [Match(entry, By.LOGIC) for entry in implied]
     matches += [match for match in search.similar if match.found not in implied]

@@ -8,9 +8,9 @@ from pydantic import Field
 from logic_actors.memory.catalog import Choice, Origin, choose_for_write
 from logic_actors.memory.checkpoints.advice import advice_on
 from logic_actors.memory.checkpoints.claims import Ruling, digests, proves, rule_on, rule_set
-from logic_actors.memory.checkpoints.entries import Entry, Kind, split_claim
+from logic_actors.memory.checkpoints.entries import Entry, EntryKind, split_claim
 from logic_actors.memory.checkpoints.notes import add_note
-from logic_actors.memory.checkpoints.records import Draft, Saved, save_checkpoint
+from logic_actors.memory.checkpoints.records import CheckpointDraft, SavedCheckpoint, save_checkpoint
 from logic_actors.memory.checkpoints.saved_models import KeptModel
 from logic_actors.memory.db.connection import Database
 from logic_actors.memory.packs.layout import Line, Section, lay_out
@@ -21,7 +21,7 @@ from logic_actors.solver.requests import Claim
 from logic_actors.tools.arguments import Arguments
 from logic_actors.tools.memory.access import write
 from logic_actors.tools.memory.fields import agent_field, author, project_field, required_text
-from logic_actors.tools.memory.proving import Prover, claims_key
+from logic_actors.tools.memory.proving import ClaimChecker, claims_key
 from logic_actors.tools.memory.replies import SESSION_AS_PROJECT, cut_warning, receipt, text_reply
 from logic_actors.tools.tool import Context, Reply, tool
 
@@ -86,13 +86,15 @@ async def handoff(context: Context, arguments: HandoffArguments) -> Reply:
 
 
 async def _save(context: Context, arguments: CheckpointArguments, successor: str) -> Reply:
-    written: dict[Kind, list[str]] = {kind: getattr(arguments, kind) for kind in Kind if kind != Kind.NOTE}
+    written: dict[EntryKind, list[str]] = {
+        kind: getattr(arguments, kind) for kind in EntryKind if kind != EntryKind.NOTE
+    }
     for kind, texts in written.items():
         require_size(kind, context.limits, *texts)
-    prover = Prover(context)
+    prover = ClaimChecker(context)
     entries, rulings = await _prove(prover, written)
     who = author(context, arguments.agent)
-    draft = Draft(
+    draft = CheckpointDraft(
         "",
         who.agent,
         who.conversation,
@@ -105,7 +107,7 @@ async def _save(context: Context, arguments: CheckpointArguments, successor: str
         model=await prover.about_model(lambda model: KeptModel(dump_model(model), rule_set(model))),
     )
 
-    def save(db: Database) -> tuple[Choice, Saved]:
+    def save(db: Database) -> tuple[Choice, SavedCheckpoint]:
         choice, _ = choose_for_write(db, context.caller, arguments.project)
         return choice, save_checkpoint(db, replace(draft, project=choice.name))
 
@@ -129,10 +131,12 @@ async def _save(context: Context, arguments: CheckpointArguments, successor: str
     return text_reply(page.text, cut_warning(page), checkpoint=saved.id, claims=claims_key(rulings))
 
 
-async def _prove(prover: Prover, written: dict[Kind, list[str]]) -> tuple[dict[Kind, list[Entry]], list[Ruling]]:
+async def _prove(
+    prover: ClaimChecker, written: dict[EntryKind, list[str]]
+) -> tuple[dict[EntryKind, list[Entry]], list[Ruling]]:
     claims = {
-        (kind, text): Claim(expression, kind == Kind.FAILED)
-        for kind in (Kind.FAILED, Kind.VERIFIED)
+        (kind, text): Claim(expression, kind == EntryKind.FAILED)
+        for kind in (EntryKind.FAILED, EntryKind.VERIFIED)
         for text in written[kind]
         if (expression := split_claim(text)[1])
     }
@@ -144,7 +148,7 @@ async def _prove(prover: Prover, written: dict[Kind, list[str]]) -> tuple[dict[K
     return {kind: [proved.get((kind, text), Entry(text)) for text in texts] for kind, texts in written.items()}, rulings
 
 
-def _what_happened(draft: Draft, saved: Saved) -> str:
+def _what_happened(draft: CheckpointDraft, saved: SavedCheckpoint) -> str:
     handed = f" and handed to {name(draft.successor)}" if draft.successor else ""
     if saved.repeated:
         return f"Checkpoint {saved.id} was already saved for {name(saved.project)}{handed}. It was not stored twice."

@@ -9,8 +9,8 @@ from logic_actors.errors import Code, ToolError
 from logic_actors.memory import catalog
 from logic_actors.memory.db.connection import Database
 from logic_actors.memory.facts import records
-from logic_actors.memory.facts.history import Change, Event, events
-from logic_actors.memory.facts.records import Status, Visibility, memory_number
+from logic_actors.memory.facts.history import Event, MemoryChange, events
+from logic_actors.memory.facts.records import MemoryStatus, Visibility, memory_number
 from logic_actors.memory.packs.layout import Line, Section, lay_out
 from logic_actors.memory.packs.lines import FRAME, memory_line, memory_text, name
 from logic_actors.memory.text import age, brief, counted, require_size
@@ -24,7 +24,7 @@ from logic_actors.tools.tool import Context, Reply, tool
 _LISTED_BYTES = 500
 _MOST_EVENTS = 500
 _MOST_DAYS = 365_000
-_SIGNS = {Change.ADDED: "+", Change.RESTORED: "+", Change.REINFORCED: "~", Change.QUEUED: "?"}
+_SIGNS = {MemoryChange.ADDED: "+", MemoryChange.RESTORED: "+", MemoryChange.REINFORCED: "~", MemoryChange.QUEUED: "?"}
 
 
 class ListArguments(Arguments):
@@ -122,8 +122,10 @@ def _event_line(event: Event) -> Line:
         text = "(excluded)"
     else:
         text = memory_text(memory)
-    if memory and memory.status == Status.REPLACED:
-        change = f"{'' if event.change == Change.REPLACED else f'{change}, since '}replaced by #{memory.replaced_by}"
+    if memory and memory.status == MemoryStatus.REPLACED:
+        change = (
+            f"{'' if event.change == MemoryChange.REPLACED else f'{change}, since '}replaced by #{memory.replaced_by}"
+        )
     elif memory and memory.rivals:
         change += f", disputed by queued #{memory.rivals[0][0]}"
     where = name(event.project) if event.project else "everywhere"

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from logic_actors.errors import ToolError
 from logic_actors.memory.checkpoints.claims import FormerProof, Ruling, all_digests, differing, digests, proves, rule_on
-from logic_actors.memory.checkpoints.entries import Kind
+from logic_actors.memory.checkpoints.entries import EntryKind
 from logic_actors.memory.checkpoints.findings import StoredEntry
 from logic_actors.memory.checkpoints.saved_models import checkpoint_model
 from logic_actors.model import Model, Rule, load_model
@@ -17,7 +17,7 @@ from logic_actors.tools.tool import Context
 T = TypeVar("T")
 
 
-class Prover:
+class ClaimChecker:
     """For one call, whose claims share one allowance of time. It starts no solver unless there is a claim."""
 
     def __init__(self, context: Context) -> None:
@@ -74,7 +74,7 @@ class Prover:
         return result["claims"], result["approach"] or Judgement("unchecked"), result["implied"]
 
     async def _former(self, entry: StoredEntry, judgement: Judgement) -> FormerProof | None:
-        if entry.proof is None or proves(judgement, entry.kind == Kind.FAILED) or judgement.verdict == "unchecked":
+        if entry.proof is None or proves(judgement, entry.kind == EntryKind.FAILED) or judgement.verdict == "unchecked":
             return None
         try:
             held = await self._context.session.ever_held(entry.proof)
@@ -111,7 +111,7 @@ def claims_key(rulings: Sequence[Ruling]) -> list[dict[str, str]] | None:
 
 
 def _claim(entry: StoredEntry) -> Claim:
-    return Claim(entry.claim or "", entry.kind == Kind.FAILED, entry.sorts)
+    return Claim(entry.claim or "", entry.kind == EntryKind.FAILED, entry.sorts)
 
 
 def _key(claim: Claim) -> tuple[str, bool, str]:

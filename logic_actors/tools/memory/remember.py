@@ -12,7 +12,7 @@ from logic_actors.memory.facts import curation
 from logic_actors.memory.facts.curation import Outcome, Remembered, latest_version
 from logic_actors.memory.facts.recall import project_and_globals
 from logic_actors.memory.facts.recall import recall as search
-from logic_actors.memory.facts.records import Memory, MemoryKind, Status, Visibility, find_memories, memory_number
+from logic_actors.memory.facts.records import Memory, MemoryKind, MemoryStatus, Visibility, find_memories, memory_number
 from logic_actors.memory.packs.lines import FRAME, memory_line, name
 from logic_actors.memory.text import brief, counted, require_size
 from logic_actors.tools.arguments import Arguments
@@ -135,8 +135,8 @@ def _by_id(db: Database, ids: list[str]) -> Reply:
 
 
 def _why_withheld(db: Database, memory: Memory) -> str:
-    if memory.status == Status.REPLACED:
+    if memory.status == MemoryStatus.REPLACED:
         return f"Memory #{memory.id} was corrected: #{latest_version(db, memory).id} replaces it."
-    if memory.status == Status.QUEUED:
+    if memory.status == MemoryStatus.QUEUED:
         return f"Memory #{memory.id} is queued for review, because it disputes #{memory.disputes}."
     return f"Memory #{memory.id} is excluded. `pin_memory` with `unpin` restores it."

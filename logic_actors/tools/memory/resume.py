@@ -17,7 +17,7 @@ from logic_actors.memory.catalog import (
 from logic_actors.memory.checkpoints.claims import rule_set
 from logic_actors.memory.db.connection import Database
 from logic_actors.memory.packs.conversations import find_conversation
-from logic_actors.memory.packs.gather import Material, Request, gather
+from logic_actors.memory.packs.gather import Material, PackRequest, gather
 from logic_actors.memory.packs.layout import Line, Section, lay_out
 from logic_actors.memory.packs.lines import FRAME, byline, name
 from logic_actors.memory.packs.sections import checkpoint_sections, pack_sections
@@ -26,7 +26,7 @@ from logic_actors.projects import LONGEST_NAME, project_key
 from logic_actors.tools.arguments import Arguments
 from logic_actors.tools.memory.access import read
 from logic_actors.tools.memory.fields import Since, agent_field, project_field, required_text
-from logic_actors.tools.memory.proving import Prover, claims_key
+from logic_actors.tools.memory.proving import ClaimChecker, claims_key
 from logic_actors.tools.memory.replies import SESSION_AS_PROJECT, command, receipt, text_reply
 from logic_actors.tools.tool import Context, Reply, tool
 
@@ -80,7 +80,7 @@ async def resume(context: Context, arguments: ResumeArguments) -> Reply:
         caveat = "" if project else known_projects(db, choice.name)
         if project and project != choice.project:
             caveat = f"This is the most recently active project: nothing is on record for {name(choice.name)}."
-        material = gather(db, Request(project, most_bytes, since=arguments.since))
+        material = gather(db, PackRequest(project, most_bytes, since=arguments.since))
         return _Reading(project.name if project else choice.name, project, material, caveat)
 
     return await _pack(context, await read(context, look), most_bytes, "Resumed")
@@ -102,7 +102,7 @@ async def context(context: Context, arguments: ContextArguments) -> Reply:
         if choice.project is None:
             caveats += [SESSION_AS_PROJECT] if choice.origin == Origin.SESSION_ID else []
             caveats.append(known_projects(db, hint or choice.name))
-        material = gather(db, Request(choice.project, most_bytes, task, hint, arguments.since))
+        material = gather(db, PackRequest(choice.project, most_bytes, task, hint, arguments.since))
         return _Reading(choice.name, choice.project, material, " ".join(caveats))
 
     return await _pack(context, await read(context, look), most_bytes, "Recalled")
@@ -133,7 +133,7 @@ def _bytes(budget: int) -> int:
 
 async def _pack(context: Context, reading: _Reading, most_bytes: int, verb: str) -> Reply:
     material, last = reading.material, reading.material.checkpoint
-    prover = Prover(context)
+    prover = ClaimChecker(context)
     rulings = await prover.rulings(material.claimed())
     remarks = []
     if reading.project and not material.bears_on_task and verb == "Recalled":
@@ -162,7 +162,7 @@ async def _pack(context: Context, reading: _Reading, most_bytes: int, verb: str)
 async def _conversation(context: Context, wanted: str, project: str | None) -> Reply:
     found = await read(context, lambda db: find_conversation(db, wanted, choose_project(db, context.caller, project)))
     latest, asked_for = found.latest, found.asked_for
-    prover = Prover(context)
+    prover = ClaimChecker(context)
     rulings = await prover.rulings([*latest.entries, *(asked_for.entries if asked_for else ())])
     reader = await prover.about_model(rule_set)
     sections = checkpoint_sections(latest, rulings, reader)

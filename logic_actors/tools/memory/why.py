@@ -3,8 +3,8 @@
 from pydantic import Field
 
 from logic_actors.memory.catalog import choose_project
-from logic_actors.memory.checkpoints.entries import Kind
-from logic_actors.memory.checkpoints.file_history import Visit, file_history
+from logic_actors.memory.checkpoints.entries import EntryKind
+from logic_actors.memory.checkpoints.file_history import FileMention, file_history
 from logic_actors.memory.checkpoints.file_paths import same_file
 from logic_actors.memory.db.connection import Database
 from logic_actors.memory.packs.layout import Line, Section, lay_out
@@ -16,15 +16,15 @@ from logic_actors.model.items import joined
 from logic_actors.tools.arguments import Arguments
 from logic_actors.tools.memory.access import read
 from logic_actors.tools.memory.fields import project_field, required_text
-from logic_actors.tools.memory.proving import Prover, claims_key
+from logic_actors.tools.memory.proving import ClaimChecker, claims_key
 from logic_actors.tools.memory.replies import cut_warning, text_reply
 from logic_actors.tools.tool import Context, Reply, tool
 
 _LABELS = {
-    Kind.DECISION: "- Decided:",
-    Kind.FAILED: "- Dead end:",
-    Kind.VERIFIED: "- Verified:",
-    Kind.QUESTION: "- Open:",
+    EntryKind.DECISION: "- Decided:",
+    EntryKind.FAILED: "- Dead end:",
+    EntryKind.VERIFIED: "- Verified:",
+    EntryKind.QUESTION: "- Open:",
 }
 
 
@@ -43,12 +43,12 @@ class WhyArguments(Arguments):
 async def why(context: Context, arguments: WhyArguments) -> Reply:
     file = required_text(context, "file", arguments.file)
 
-    def look(db: Database) -> tuple[list[Visit], int]:
+    def look(db: Database) -> tuple[list[FileMention], int]:
         project = choose_project(db, context.caller, arguments.project).project
         return file_history(db, file, project.id if project else None, max(arguments.limit, 1))
 
     visits, total = await read(context, look)
-    prover = Prover(context)
+    prover = ClaimChecker(context)
     bound = await prover.about_model(lambda model: _bound(model, file))
     entries = [entry for visit in visits for entry in visit.checkpoint.entries]
     rulings = await prover.rulings(entries)
@@ -70,7 +70,7 @@ async def why(context: Context, arguments: WhyArguments) -> Reply:
     return text_reply(page.text, cut_warning(page), claims=claims_key(page.rulings))
 
 
-def _history(visit: Visit, rulings: Rulings) -> Section:
+def _history(visit: FileMention, rulings: Rulings) -> Section:
     checkpoint = visit.checkpoint
     lines = [Line(visit.path, label="- File:")]
     lines += [
@@ -80,7 +80,7 @@ def _history(visit: Visit, rulings: Rulings) -> Section:
         lines += [
             entry_line(entry, rulings, label=label)
             for entry in checkpoint.of_kind(kind)
-            if (entry.claim or kind != Kind.VERIFIED) and not (entry.id in rulings and rulings[entry.id].is_alarm)
+            if (entry.claim or kind != EntryKind.VERIFIED) and not (entry.id in rulings and rulings[entry.id].is_alarm)
         ]
     what = "Unverified auto record" if checkpoint.auto else "Checkpoint"
     return Section("entry", lines, f"{what} {checkpoint.id} of {name(checkpoint.project)} ({byline(checkpoint)})")

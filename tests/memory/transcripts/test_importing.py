@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from logic_actors.limits import Limits
-from logic_actors.memory.checkpoints.entries import Kind
+from logic_actors.memory.checkpoints.entries import EntryKind
 from logic_actors.memory.checkpoints.records import list_checkpoints
 from logic_actors.memory.db.connection import open_database
 from logic_actors.memory.transcripts import candidates
@@ -171,8 +171,8 @@ def test_an_auto_record_follows_its_transcript(db, load, harness):
         "Fix the stock count",
         "codex" * (harness is Codex) or "claude-code",
     )
-    assert [entry.text for entry in record.of_kind(Kind.FILE)] == ["stock.py", "/elsewhere/more.py"]
-    assert record.of_kind(Kind.COMMAND)[0].text == "pytest tests/test_old.py (failed)"
+    assert [entry.text for entry in record.of_kind(EntryKind.FILE)] == ["stock.py", "/elsewhere/more.py"]
+    assert record.of_kind(EntryKind.COMMAND)[0].text == "pytest tests/test_old.py (failed)"
 
     load(transcript.tool("mcp__logic__handoff", {}), auto=True)
     assert list_checkpoints(db, "depot") == []

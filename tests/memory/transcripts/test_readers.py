@@ -7,7 +7,7 @@ import pytest
 
 from logic_actors.memory.transcripts.discovery import TranscriptStream, transcript_files, usual_folders
 from logic_actors.memory.transcripts.jsonl import LINE_CHARACTERS
-from logic_actors.memory.transcripts.turns import TEXT_CHARACTERS, Action, Role, Status, excerpt
+from logic_actors.memory.transcripts.turns import TEXT_CHARACTERS, Action, Speaker, TurnStatus, excerpt
 from tests.support.transcripts import ClaudeCode, Codex
 
 KEY = "ghp_" + "Zq8Lm3Xv7Rt1" * 3
@@ -55,7 +55,7 @@ def test_bad_lines_are_counted_and_skipped():
 def test_text_from_the_host_is_not_the_persons():
     transcript = ClaudeCode().user("Caveat", isMeta=True).user("<command-name>/clear</command-name>")
     transcript.user("<system-reminder>Be brief</system-reminder>\nFix <b>this</b>")
-    assert [turn.role for turn in read(transcript)[0]] == [Role.HOST, Role.HOST, Role.USER]
+    assert [turn.role for turn in read(transcript)[0]] == [Speaker.HOST, Speaker.HOST, Speaker.USER]
     assert read(transcript)[0][2].text == "Fix <b>this</b>"
 
     transcript = Codex().user("<environment_context>x</environment_context>").user("# AGENTS.md instructions for /w")
@@ -67,18 +67,18 @@ def test_text_from_the_host_is_not_the_persons():
 def test_a_command_that_did_not_finish_is_no_success():
     transcript = ClaudeCode().run("make", toolUseResult={"backgroundTaskId": "b1"})
     transcript.run("make", toolUseResult={"interrupted": True}).run("make", toolUseResult="text")
-    assert [turn.status for turn in read(transcript)[0]] == [Status.UNKNOWN, Status.ERROR, Status.OK]
+    assert [turn.status for turn in read(transcript)[0]] == [TurnStatus.UNKNOWN, TurnStatus.ERROR, TurnStatus.OK]
 
 
 @pytest.mark.parametrize(
     ("output", "status"),
     [
-        ("Exit code: 0\nWall time: 1 seconds\nOutput:\nok", Status.OK),
-        ("Process exited with code -9\nOutput:\nExit code: 0", Status.ERROR),
-        ("Wall time: 1 seconds\nOutput:\nProcess exited with code 0", Status.UNKNOWN),
-        ("the log says\nExit code: 0", Status.UNKNOWN),
-        (json.dumps({"output": "Exit code: 0", "metadata": {"exit_code": 2}}), Status.ERROR),
-        ([{"type": "input_text", "text": "Exit code: 0\nOutput:\nok"}], Status.OK),
+        ("Exit code: 0\nWall time: 1 seconds\nOutput:\nok", TurnStatus.OK),
+        ("Process exited with code -9\nOutput:\nExit code: 0", TurnStatus.ERROR),
+        ("Wall time: 1 seconds\nOutput:\nProcess exited with code 0", TurnStatus.UNKNOWN),
+        ("the log says\nExit code: 0", TurnStatus.UNKNOWN),
+        (json.dumps({"output": "Exit code: 0", "metadata": {"exit_code": 2}}), TurnStatus.ERROR),
+        ([{"type": "input_text", "text": "Exit code: 0\nOutput:\nok"}], TurnStatus.OK),
     ],
 )
 def test_codex_status_comes_only_from_the_header(output, status):

@@ -2,8 +2,8 @@ import time
 
 import pytest
 
-from logic_actors.memory.checkpoints.entries import Entry, Kind
-from logic_actors.memory.checkpoints.records import Draft, replace_inferred, save_checkpoint
+from logic_actors.memory.checkpoints.entries import Entry, EntryKind
+from logic_actors.memory.checkpoints.records import CheckpointDraft, replace_inferred, save_checkpoint
 from tests.support.service import Agent
 
 
@@ -108,10 +108,12 @@ async def test_an_auto_record_is_unverified_and_displaces_nothing(ada):
     await ada.ok("checkpoint", task="Lag", next="Profile")
 
     def record(db):
-        draft = Draft("game", "codex", "c1", task="Add fog", time=time.time(), auto=True, address="sessions/game/c1")
+        draft = CheckpointDraft(
+            "game", "codex", "c1", task="Add fog", time=time.time(), auto=True, address="sessions/game/c1"
+        )
         id = save_checkpoint(db, draft).id
         for attempt in ("Volumetric fog shader", "Baked fog cards"):
-            replace_inferred(db, id, {Kind.FAILED: [Entry(attempt)]})
+            replace_inferred(db, id, {EntryKind.FAILED: [Entry(attempt)]})
 
     await ada.service.memory.run(record)
     pack = await text(ada)

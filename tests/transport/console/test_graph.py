@@ -3,7 +3,7 @@
 import pytest
 
 from logic_actors.model import Bundle, Concept, Rule
-from transport.console.graph import MOST_IN_COLUMN, NAME, Graph, Node
+from transport.console.graph import MOST_IN_COLUMN, NAME, Graph, GraphNode
 from transport.console.health import Health
 
 
@@ -42,4 +42,4 @@ def test_a_large_session_is_drawn_round_its_trouble_or_round_what_was_asked_for(
     drawing = graph.drawing(None, Health(conflict=frozenset({"r500", "r900"})))
     assert drawing["nodes"][drawing["focus"]]["id"] == "r500" and len(drawn(drawing, "rule")) == MOST_IN_COLUMN
     assert {"r499", "r501", "r900"} <= drawn(drawing, "rule")
-    assert {"r6", "r7"} <= drawn(graph.drawing(Node(NAME, "x7"), Health()), "rule")
+    assert {"r6", "r7"} <= drawn(graph.drawing(GraphNode(NAME, "x7"), Health()), "rule")

@@ -12,14 +12,19 @@ from logic_actors.solver.worker.analysis.expectations import judge_raising
 from logic_actors.solver.worker.analysis.hypothesis import Patch
 from logic_actors.solver.worker.backend.connectives import names_in, not_all
 from logic_actors.solver.worker.backend.engine import Status
-from logic_actors.solver.worker.state import Rulebook
+from logic_actors.solver.worker.state import SolverState
 from logic_actors.text import listed
 
 MOST_RAISING = 3
 
 
 def leans_on(
-    book: Rulebook, conflict: Conflict, patch: Patch, until: float, claim: Sequence[Formula] = (), denied: bool = False
+    book: SolverState,
+    conflict: Conflict,
+    patch: Patch,
+    until: float,
+    claim: Sequence[Formula] = (),
+    denied: bool = False,
 ) -> list[Notice]:
     """`claim` is part of the conflict as it stands or, if `denied`, negated."""
     warnings: list[Notice] = []
@@ -32,7 +37,7 @@ def leans_on(
 
 
 def _whole_numbers(
-    book: Rulebook, conflict: Conflict, claim: Sequence[Formula], denied: bool, until: float
+    book: SolverState, conflict: Conflict, claim: Sequence[Formula], denied: bool, until: float
 ) -> list[Notice]:
     program, formulas = book.program, [*conflict.formulas, *claim]
     # A fact's name has its value whatever its sort, and SMT-LIB text cannot be read with other sorts.

@@ -17,8 +17,8 @@ from logic_actors.solver.worker.backend.decode import on_wire
 from logic_actors.solver.worker.backend.engine import Status
 from logic_actors.solver.worker.search.query import STORED, Outcome, Premises, Reading
 from logic_actors.solver.worker.search.slicing import links
-from logic_actors.solver.worker.state import Rulebook
-from logic_actors.solver.worker.verdict_cache import Ledger, Verdict
+from logic_actors.solver.worker.state import SolverState
+from logic_actors.solver.worker.verdict_cache import Verdict, VerdictCache
 
 RULES_CONTRADICT = "rules_contradict"
 FACTS_IMPOSSIBLE = "facts_impossible"
@@ -29,7 +29,7 @@ OUT_OF_TIME = Verdict("unknown", TIMEOUT)
 class Inquiry:
     """The questions that decide one verdict, and all that they touched."""
 
-    def __init__(self, book: Rulebook, until: float, *keys: Key) -> None:
+    def __init__(self, book: SolverState, until: float, *keys: Key) -> None:
         self._prover = book.prover
         self._until = until
         self._footprint: set[Hashable] = set(keys)
@@ -49,7 +49,7 @@ class Inquiry:
         return Verdict("fail", reason, on_wire(outcome.values) or None, tuple(outcome.core), footprint)
 
 
-def judge_expectation(book: Rulebook, id: str, until: float, patch: Patch = NO_PATCH) -> Verdict:
+def judge_expectation(book: SolverState, id: str, until: float, patch: Patch = NO_PATCH) -> Verdict:
     """The rules, with the patch, must be known to be consistent."""
     expected = book.items[id]
     assert isinstance(expected, Expected)
@@ -71,7 +71,7 @@ def judge_expectation(book: Rulebook, id: str, until: float, patch: Patch = NO_P
     return inquiry.verdict(outcome, "fail")
 
 
-def _judge_relation(book: Rulebook, expected: Expected, patch: Patch, until: float) -> Verdict:
+def _judge_relation(book: SolverState, expected: Expected, patch: Patch, until: float) -> Verdict:
     ids = [expected.a_ref or "", expected.b_ref or ""]
     keys = [Key(Role.RULE, id) for id in ids]
     a, b = (patch.new.get(key.id, book.program.formulas(key)) for key in keys)
@@ -92,7 +92,7 @@ def _judge_relation(book: Rulebook, expected: Expected, patch: Patch, until: flo
     return replace(undecided[0], footprint=verdicts[-1].footprint) if undecided else verdicts[-1]
 
 
-def judge_raising(book: Rulebook, formula: Formula, until: float, patch: Patch = NO_PATCH) -> Verdict:
+def judge_raising(book: SolverState, formula: Formula, until: float, patch: Patch = NO_PATCH) -> Verdict:
     """`fail` if the other rules, apart from their own raising, allow values on which this one raises."""
     inquiry = Inquiry(book, until, formula.key)
     rules = replace(patch.applied_to(STORED), reading=Reading.LENIENT)
@@ -108,18 +108,18 @@ def in_turn(ids: Collection[str], until: float) -> Iterator[tuple[str, float]]:
         yield id, now + (until - now) / min(4, len(ids) - position)
 
 
-def refresh(ledger: Ledger, judge: Callable[[str, float], Verdict], until: float, *, retry: bool) -> None:
+def refresh(ledger: VerdictCache, judge: Callable[[str, float], Verdict], until: float, *, retry: bool) -> None:
     """Judges what is stale and, with `retry`, what was left undecided."""
     ids = [*ledger.stale, *sorted(ledger.undecided.difference(ledger.stale) if retry else ())]
     for id, share in in_turn(ids, until):
         ledger.record(id, judge(id, share))
 
 
-def refresh_expectations(book: Rulebook, until: float, *, retry: bool = True) -> None:
+def refresh_expectations(book: SolverState, until: float, *, retry: bool = True) -> None:
     refresh(book.expectations, lambda id, share: judge_expectation(book, id, share), until, retry=retry)
 
 
-def refresh_raising(book: Rulebook, until: float, *, retry: bool = True) -> None:
+def refresh_raising(book: SolverState, until: float, *, retry: bool = True) -> None:
     def judge(id: str, share: float) -> Verdict:
         return judge_raising(book, book.formulas(Role.RULE, [id])[0], share)
 
@@ -147,7 +147,7 @@ class Standing:
         return next((v.reason for v in verdicts if v.status == "unknown" and v.reason != RULES_CONTRADICT), None)
 
 
-def standing(book: Rulebook, patch: Patch, until: float) -> Standing:
+def standing(book: SolverState, patch: Patch, until: float) -> Standing:
     ledger, rules = book.expectations, patch.applied_to(STORED)
     consistency = book.prover.solve(rules, until)
     if not consistency.sat:
@@ -166,7 +166,7 @@ def standing(book: Rulebook, patch: Patch, until: float) -> Standing:
     return Standing({id: verdict for id, verdict in changed.items() if verdict.status != "pass"})
 
 
-def restated_rule(book: Rulebook, id: str, until: float) -> str | None:
+def restated_rule(book: SolverState, id: str, until: float) -> str | None:
     """The rule that a passing `always` or `never` expectation only repeats. Raises TimeoutError if undecided."""
     expected, verdict = book.items[id], book.expectations.verdicts.get(id)
     if not isinstance(expected, Expected) or expected.kind not in ("always", "never") or verdict is None:

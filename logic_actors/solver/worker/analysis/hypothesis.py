@@ -9,7 +9,7 @@ from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Facts, Key, Role, Source
 from logic_actors.solver.requests import Hypothesis
 from logic_actors.solver.worker.search.query import Premises
-from logic_actors.solver.worker.state import Rulebook
+from logic_actors.solver.worker.state import SolverState
 
 FACTS = Key(Role.FACTS)
 
@@ -23,7 +23,7 @@ class Patch:
     """The stored rules that it replaces or removes."""
 
     @classmethod
-    def of(cls, book: Rulebook, hypothesis: Hypothesis) -> "Patch":
+    def of(cls, book: SolverState, hypothesis: Hypothesis) -> "Patch":
         formulas = book.program.formulas
         new = {id: formulas(Key(Role.PATCH, id)) for id in hypothesis.set_rules}
         return cls(
@@ -61,7 +61,7 @@ def patch_texts(hypothesis: Hypothesis) -> dict[Key, Source]:
     return {Key(Role.PATCH, id): text for id, text in hypothesis.set_rules.items()}
 
 
-def suppose(book: Rulebook, hypothesis: Hypothesis, question: Mapping[Key, Source] | None = None) -> Supposed:
+def suppose(book: SolverState, hypothesis: Hypothesis, question: Mapping[Key, Source] | None = None) -> Supposed:
     texts = patch_texts(hypothesis)
     texts.update({Key(Role.ASSUMPTION, id): text for id, text in hypothesis.assumptions.items()})
     texts.update(question or {})
@@ -78,5 +78,5 @@ def suppose(book: Rulebook, hypothesis: Hypothesis, question: Mapping[Key, Sourc
     return Supposed(facts, patch, baseline, patch.applied_to(baseline), warnings)
 
 
-def selected_names(book: Rulebook, wanted: tuple[str, ...]) -> list[str]:
+def selected_names(book: SolverState, wanted: tuple[str, ...]) -> list[str]:
     return sorted({name for name in map(book.program.spelled, wanted) if name is not None})

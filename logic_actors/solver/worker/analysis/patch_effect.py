@@ -12,7 +12,7 @@ from logic_actors.solver.worker.backend.connectives import not_all
 from logic_actors.solver.worker.backend.decode import on_wire
 from logic_actors.solver.worker.backend.engine import Status
 from logic_actors.solver.worker.search.query import Outcome, Premises
-from logic_actors.solver.worker.state import Rulebook
+from logic_actors.solver.worker.state import SolverState
 
 RELATIONS = {
     (False, False): "equivalent",
@@ -22,7 +22,7 @@ RELATIONS = {
 }
 
 
-def compare(book: Rulebook, supposed: Supposed, until: float) -> dict[str, Any]:
+def compare(book: SolverState, supposed: Supposed, until: float) -> dict[str, Any]:
     """Both sides must be sat."""
     added, removed = supposed.patch.added, supposed.patch.removed
     show = book.prover.neighbours([*added, *removed], supposed.candidate)
@@ -38,7 +38,7 @@ def compare(book: Rulebook, supposed: Supposed, until: float) -> dict[str, Any]:
     return {"relation": relation} | {key: on_wire(found.values) for key, found in outcomes.items() if found.sat}
 
 
-def influence_details(book: Rulebook, hypothesis: Hypothesis, supposed: Supposed) -> dict[str, Any]:
+def influence_details(book: SolverState, hypothesis: Hypothesis, supposed: Supposed) -> dict[str, Any]:
     """Whether each edit, made alone, changes what is allowed."""
     patch, watchdog = supposed.patch, book.engine.watchdog
     details: dict[str, dict[str, Any]] = {"add": {}, "delete": {}, "replace": {}}

@@ -32,7 +32,7 @@ def on_wire(values: dict[str, Found]) -> dict[str, Any]:
     return {name: value.text if isinstance(value, Opaque) else to_wire(value) for name, value in values.items()}
 
 
-class Model:
+class Z3Model:
     def __init__(self, asts: Asts, solver: Any) -> None:
         self._asts = asts
         self._model = z3.ModelRef(c.Z3_solver_get_model(asts.ref, solver.solver), asts.context)

@@ -13,7 +13,7 @@ from z3 import z3core as c
 
 from logic_actors.language.formulas import Formula
 from logic_actors.language.terms import BOOL, INT, REAL, STRING, Term
-from logic_actors.solver.worker.backend.smtlib import Needs, Parser
+from logic_actors.solver.worker.backend.smtlib import Needs, SmtlibLoader
 
 Ast: TypeAlias = Any
 
@@ -65,7 +65,7 @@ class Asts:
     def __init__(self) -> None:
         self.context = z3.Context()
         self.ref = self.context.ref()
-        self.parser: Parser | None = None
+        self.parser: SmtlibLoader | None = None
         self.needs: Needs = lambda what, skip: []
         self._sorts = {
             BOOL: z3.BoolSort(self.context),
@@ -114,9 +114,9 @@ class Asts:
                 self._constants[name, sort] = ast
         return ast
 
-    def reader(self) -> Parser:
+    def reader(self) -> SmtlibLoader:
         if self.parser is None:
-            self.parser = Parser(self.context, self.needs)
+            self.parser = SmtlibLoader(self.context, self.needs)
         return self.parser
 
     @property

@@ -18,7 +18,7 @@ from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Key, Role
 from logic_actors.language.terms import BOOL, INT, Term
 from logic_actors.solver.unknown import OUT_OF_MEMORY, TIMEOUT
-from logic_actors.solver.worker.backend.decode import Model
+from logic_actors.solver.worker.backend.decode import Z3Model
 from logic_actors.solver.worker.backend.encode import Ast, Asts, array
 from logic_actors.solver.worker.watchdog import Watchdog
 
@@ -52,7 +52,7 @@ class Decision:
     core: Collection[Formula] = ()
     """For `unsat`, formulas that cannot hold together. Not always a minimal set."""
     reason: str = ""
-    model: Callable[[], Model] | None = None
+    model: Callable[[], Z3Model] | None = None
     """For `sat`. It must be called before the next decision."""
 
 
@@ -160,7 +160,7 @@ class Engine:
                 c.Z3_solver_assert(self.asts.ref, solver.solver, self.asts.of(formula))
             answer = self.run(solver, self.watchdog.part_of(until, share))
             if answer == z3.sat:
-                return Decision(Status.SAT, model=partial(Model, self.asts, solver))
+                return Decision(Status.SAT, model=partial(Z3Model, self.asts, solver))
             if answer == z3.unsat:
                 return Decision(Status.UNSAT, core=list(formulas))
             decision = Decision(Status.UNKNOWN, reason=self._reason(solver))
@@ -221,7 +221,7 @@ class Engine:
         finally:
             interrupted = self.watchdog.disarm()
         if answer == z3.Z3_L_TRUE and not interrupted:
-            return Decision(Status.SAT, model=partial(Model, self.asts, warm.solver))
+            return Decision(Status.SAT, model=partial(Z3Model, self.asts, warm.solver))
         if answer == z3.Z3_L_FALSE and not interrupted:
             return Decision(Status.UNSAT, core=warm.core())
         # An interrupted solver may have dropped an assertion, so neither its answer nor a later one counts.

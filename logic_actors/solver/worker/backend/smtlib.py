@@ -23,7 +23,7 @@ class Rejected(Exception):
         self.key, self.line, self.column, self.problem = key, line, column, problem
 
 
-class Parser:
+class SmtlibLoader:
     def __init__(self, context: Any, needs: Needs) -> None:
         self._parser = z3.ParserContext(context)
         self._needs = needs

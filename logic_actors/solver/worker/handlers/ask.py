@@ -20,14 +20,14 @@ from logic_actors.solver.worker.analysis.ranges import find_range
 from logic_actors.solver.worker.backend.connectives import differs, not_all
 from logic_actors.solver.worker.backend.decode import Found, on_wire
 from logic_actors.solver.worker.search.query import Outcome
-from logic_actors.solver.worker.state import Rulebook
+from logic_actors.solver.worker.state import SolverState
 from logic_actors.text import listed, quoted
 
 CLAIM = Key(Role.CLAIM)
 FEW_NAMES = 20
 
 
-def answer(book: Rulebook, request: Ask) -> Answer:
+def answer(book: SolverState, request: Ask) -> Answer:
     book.require_whole()
     book.prover.settle()
     question: dict[Key, Source] = {Key(Role.RANGE, text): Quantity(text) for text in request.ranges}
@@ -39,7 +39,7 @@ def answer(book: Rulebook, request: Ask) -> Answer:
 class Asking:
     """The reply is whole and true at every step, because the watchdog may have to send it as it stands."""
 
-    def __init__(self, book: Rulebook, request: Ask, supposed: Supposed) -> None:
+    def __init__(self, book: SolverState, request: Ask, supposed: Supposed) -> None:
         self._book, self._request, self._supposed = book, request, supposed
         self._prover, self._watchdog = book.prover, book.engine.watchdog
         self._premises = supposed.candidate

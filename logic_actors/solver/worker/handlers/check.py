@@ -24,11 +24,11 @@ from logic_actors.solver.worker.backend.engine import Status
 from logic_actors.solver.worker.handlers.check_report import COMPACT, FULL, MORE, Report, Side
 from logic_actors.solver.worker.phrases import setting_advice
 from logic_actors.solver.worker.search.query import Premises
-from logic_actors.solver.worker.state import Rulebook
+from logic_actors.solver.worker.state import SolverState
 from logic_actors.solver.worker.verdict_cache import Verdict
 
 
-def answer(book: Rulebook, request: Check) -> Answer:
+def answer(book: SolverState, request: Check) -> Answer:
     book.require_whole()
     report = Report(book, request)
     book.engine.watchdog.last_words = report.render
@@ -44,7 +44,7 @@ def answer(book: Rulebook, request: Check) -> Answer:
     return report.render()
 
 
-def _judge_expectations(book: Rulebook, request: Check, report: Report) -> None:
+def _judge_expectations(book: SolverState, request: Check, report: Report) -> None:
     """Apart from the sides, because the facts and assumptions must not even change a sort here."""
     watchdog, hypothesis = book.engine.watchdog, request.hypothesis
     try:
@@ -58,7 +58,7 @@ def _judge_expectations(book: Rulebook, request: Check, report: Report) -> None:
     report.candidate.standing = standing(book, patch, watchdog.share(0.6)) if patch else report.baseline.standing
 
 
-def _decide_sides(book: Rulebook, request: Check, supposed: Supposed, report: Report) -> None:
+def _decide_sides(book: SolverState, request: Check, supposed: Supposed, report: Report) -> None:
     watchdog, baseline, candidate = book.engine.watchdog, report.baseline, report.candidate
     show = _model_names(book, request, supposed)
 
@@ -82,7 +82,7 @@ def _decide_sides(book: Rulebook, request: Check, supposed: Supposed, report: Re
         decide(baseline, supposed.baseline, 1)
 
 
-def _model_names(book: Rulebook, request: Check, supposed: Supposed) -> list[str]:
+def _model_names(book: SolverState, request: Check, supposed: Supposed) -> list[str]:
     if request.model_scope == "all":
         return sorted(book.program.names())
     if request.model_scope == "facts":
@@ -90,7 +90,7 @@ def _model_names(book: Rulebook, request: Check, supposed: Supposed) -> list[str
     return selected_names(book, request.model_symbols) if request.model_scope == "selected" else []
 
 
-def _explain(book: Rulebook, request: Check, supposed: Supposed, report: Report) -> None:
+def _explain(book: SolverState, request: Check, supposed: Supposed, report: Report) -> None:
     watchdog, baseline, candidate = book.engine.watchdog, report.baseline, report.candidate
     if baseline.outcome.unsat:
         baseline.conflict = minimise(book.prover, baseline.outcome.core, watchdog.share(0.4))
@@ -113,7 +113,7 @@ def _explain(book: Rulebook, request: Check, supposed: Supposed, report: Report)
         _find_repairs(book, supposed, report)
 
 
-def _recurs(book: Rulebook, conflict: Conflict, supposed: Supposed, patch: Patch) -> bool:
+def _recurs(book: SolverState, conflict: Conflict, supposed: Supposed, patch: Patch) -> bool:
     """Whether the same ids and facts also conflict on the other side, which has this patch."""
     formulas: list[Formula] = list(supposed.facts)
     for formula in conflict.formulas:
@@ -128,7 +128,7 @@ def _recurs(book: Rulebook, conflict: Conflict, supposed: Supposed, patch: Patch
     return book.prover.decide(formulas, book.engine.watchdog.share(0.3)).status is Status.UNSAT
 
 
-def _find_repairs(book: Rulebook, supposed: Supposed, report: Report) -> None:
+def _find_repairs(book: SolverState, supposed: Supposed, report: Report) -> None:
     prover, watchdog = book.prover, book.engine.watchdog
     found: dict[str, object] = {}
     try:

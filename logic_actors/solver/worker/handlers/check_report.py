@@ -14,7 +14,7 @@ from logic_actors.solver.worker.analysis.expectations import OUT_OF_TIME, Standi
 from logic_actors.solver.worker.backend.decode import on_wire
 from logic_actors.solver.worker.backend.engine import Status
 from logic_actors.solver.worker.search.query import Outcome
-from logic_actors.solver.worker.state import Rulebook
+from logic_actors.solver.worker.state import SolverState
 from logic_actors.solver.worker.verdict_cache import Verdict
 
 COMPACT, MORE, FULL = 1, 2, 3
@@ -55,7 +55,7 @@ class Side:
 
 
 class Report:
-    def __init__(self, book: Rulebook, request: Check) -> None:
+    def __init__(self, book: SolverState, request: Check) -> None:
         self._book, self._request, self._started = book, request, time.monotonic()
         self._patched = [*request.hypothesis.set_rules, *request.hypothesis.remove_rules]
         unjudged = Standing(blanket=OUT_OF_TIME if book.counts[Role.EXPECTATION] else None)

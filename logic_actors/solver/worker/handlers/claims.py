@@ -15,14 +15,14 @@ from logic_actors.solver.worker.backend.connectives import names_in, not_all
 from logic_actors.solver.worker.backend.decode import on_wire
 from logic_actors.solver.worker.backend.engine import Status
 from logic_actors.solver.worker.search.query import STORED, Premises
-from logic_actors.solver.worker.state import Rulebook
+from logic_actors.solver.worker.state import SolverState
 
 NEARBY_RULES = 20
 CLAIM, OTHER, SAVED_SORTS = Key(Role.CLAIM), Key(Role.CLAIM, "recorded"), Key(Role.SORTS, "saved")
 LATE = Judgement("unchecked", reason=claim_reason(TIMEOUT))
 
 
-def answer(book: Rulebook, request: Judge) -> Answer:
+def answer(book: SolverState, request: Judge) -> Answer:
     watchdog = book.engine.watchdog
     claims = [*([request.approach] if request.approach else []), *request.claims]
     judgements = [LATE] * len(claims)
@@ -44,14 +44,14 @@ def answer(book: Rulebook, request: Judge) -> Answer:
     return so_far()
 
 
-def _suppose(book: Rulebook, texts: Mapping[Key, str], sorts: Mapping[str, str] | None) -> None:
+def _suppose(book: SolverState, texts: Mapping[Key, str], sorts: Mapping[str, str] | None) -> None:
     book.stop_supposing()
     kept = {name: sort for name, sort in (sorts or {}).items() if not book.program.is_declared(name)}
     sources: dict[Key, Source] = {key: Text("pyexpr", text) for key, text in texts.items()}
     book.suppose({**sources, SAVED_SORTS: Sorts(kept)} if kept else sources)
 
 
-def _judge(book: Rulebook, claim: Claim, until: float) -> Judgement:
+def _judge(book: SolverState, claim: Claim, until: float) -> Judgement:
     program, prover = book.program, book.prover
     # Saved sorts give way where the rules cannot live with them: an Int whose rule is now `timeout == 2.5`.
     unsorted = claim._replace(sorts=None)
@@ -97,7 +97,7 @@ def _judge(book: Rulebook, claim: Claim, until: float) -> Judgement:
     )
 
 
-def _without_settings(book: Rulebook, names: list[str]) -> Premises:
+def _without_settings(book: SolverState, names: list[str]) -> Premises:
     users = dict.fromkeys(formula for name in names for formula in book.graph.mentions.get(name, ()))
     setting = [f for f in users if f.key.role is Role.RULE and not book.program.settings(f.key).isdisjoint(names)]
     rest = [part for formula in setting for part in book.program.without_settings(formula.key, frozenset(names))]
@@ -105,7 +105,7 @@ def _without_settings(book: Rulebook, names: list[str]) -> Premises:
 
 
 def _find_implied(
-    book: Rulebook, approach: Claim, names: Mapping[str, str], dead_ends: Sequence[Claim], implied: list[int]
+    book: SolverState, approach: Claim, names: Mapping[str, str], dead_ends: Sequence[Claim], implied: list[int]
 ) -> None:
     watchdog = book.engine.watchdog
     until = watchdog.share(0.7)

@@ -14,15 +14,15 @@ from logic_actors.solver.worker.analysis.cores import Conflict, minimise
 from logic_actors.solver.worker.analysis.expectations import refresh_expectations, refresh_raising, restated_rule
 from logic_actors.solver.worker.backend.connectives import not_all, premise_of
 from logic_actors.solver.worker.search.query import STORED, Outcome, Premises, Reading
-from logic_actors.solver.worker.state import STORED_ROLES, Rulebook
-from logic_actors.solver.worker.verdict_cache import Ledger, Verdict
+from logic_actors.solver.worker.state import STORED_ROLES, SolverState
+from logic_actors.solver.worker.verdict_cache import Verdict, VerdictCache
 from logic_actors.text import quoted
 
 Finding = dict[str, Any]
 NO_RULES = Premises(reading=Reading.BUNDLES_ONLY)
 
 
-def answer(book: Rulebook, request: Review) -> Answer:
+def answer(book: SolverState, request: Review) -> Answer:
     findings: list[Finding] = []
     book.engine.watchdog.last_words = lambda: Answer({"findings": list(findings), "complete": False})
     reviewer = Reviewer(book)
@@ -38,7 +38,7 @@ def _finding(code: str, ids: list[str], message: str) -> Finding:
 
 
 class Reviewer:
-    def __init__(self, book: Rulebook) -> None:
+    def __init__(self, book: SolverState) -> None:
         self.complete = True
         self._book, self._prover, self._watchdog = book, book.prover, book.engine.watchdog
 
@@ -88,7 +88,7 @@ class Reviewer:
             rules = [formula for formula in conflict.formulas if formula.key.role is Role.RULE]
             premises = premises.without(rules or conflict.formulas)
 
-    def _failures(self, ledger: Ledger) -> list[tuple[str, Verdict]]:
+    def _failures(self, ledger: VerdictCache) -> list[tuple[str, Verdict]]:
         self.complete &= not ledger.stale and not ledger.undecided
         return list(ledger.failures().items())
 

@@ -12,8 +12,8 @@ from logic_actors.solver.worker.analysis.cores import minimise
 from logic_actors.solver.worker.analysis.expectations import refresh_expectations, refresh_raising, restated_rule
 from logic_actors.solver.worker.analysis.hypothesis import NO_PATCH
 from logic_actors.solver.worker.search.query import STORED
-from logic_actors.solver.worker.state import Rulebook, sources
-from logic_actors.solver.worker.verdict_cache import Ledger, Verdict
+from logic_actors.solver.worker.state import SolverState, sources
+from logic_actors.solver.worker.verdict_cache import Verdict, VerdictCache
 
 MOST_OF_A_KIND = 5
 
@@ -26,11 +26,11 @@ class Before:
     unjudged: frozenset[str]
 
     @classmethod
-    def of(cls, ledger: Ledger) -> "Before":
+    def of(cls, ledger: VerdictCache) -> "Before":
         return cls(frozenset(ledger.failures()), frozenset(ledger.stale))
 
 
-def answer(book: Rulebook, request: Trial) -> Answer:
+def answer(book: SolverState, request: Trial) -> Answer:
     watchdog = book.engine.watchdog
     # While rules contradict each other no expectation fails, so every failure after that is news.
     fresh_start = Before(frozenset(), frozenset())
@@ -66,7 +66,7 @@ def answer(book: Rulebook, request: Trial) -> Answer:
     return Answer({}, warnings) if reason is None else unfinished(reason)
 
 
-def _standing_warnings(book: Rulebook, request: Trial, before: list[Before], warnings: list[Notice]) -> str | None:
+def _standing_warnings(book: SolverState, request: Trial, before: list[Before], warnings: list[Notice]) -> str | None:
     """Adds to `warnings`, and gives the reason if something was left undecided."""
     watchdog, ledgers = book.engine.watchdog, (book.expectations, book.raising)
     due = [set(ledger.stale) for ledger in ledgers]
@@ -96,7 +96,7 @@ def _standing_warnings(book: Rulebook, request: Trial, before: list[Before], war
     return reason
 
 
-def _judge_former_rules(book: Rulebook, before: list[Before]) -> list[Before]:
+def _judge_former_rules(book: SolverState, before: list[Before]) -> list[Before]:
     """A new solver has not judged the rules as they were. It does so last, or rules that hang Z3 could never go."""
     book.take_back()
     book.prover.settle()
@@ -108,7 +108,7 @@ def _judge_former_rules(book: Rulebook, before: list[Before]) -> list[Before]:
     return [Before.of(book.expectations), Before.of(book.raising)]
 
 
-def _circular(book: Rulebook, request: Trial) -> list[Notice]:
+def _circular(book: SolverState, request: Trial) -> list[Notice]:
     notices: list[Notice] = []
     for id, item in request.changes.items():
         if len(notices) < MOST_OF_A_KIND and isinstance(item, Expected):

@@ -24,7 +24,7 @@ MOST_USERS = 24
 LARGEST = 2**128
 
 
-class Nudging:
+class LocalSearch:
     def __init__(
         self, program: Program, mentions: Mapping[str, Collection[Formula]], premises: Premises, solution: Solution
     ) -> None:

@@ -14,9 +14,9 @@ from logic_actors.language.terms import BOOL
 from logic_actors.solver.worker.backend.connectives import holds_or_raises, pin
 from logic_actors.solver.worker.backend.decode import DEFAULTS, Opaque
 from logic_actors.solver.worker.backend.engine import Decision, Engine, Status, quick_seconds
-from logic_actors.solver.worker.search.local_search import Nudging
+from logic_actors.solver.worker.search.local_search import LocalSearch
 from logic_actors.solver.worker.search.query import STORED, Outcome, Premises, Reading
-from logic_actors.solver.worker.search.slicing import SHARED, Graph, Region
+from logic_actors.solver.worker.search.slicing import SHARED, DependencyGraph, Region
 from logic_actors.solver.worker.search.solution import Solution, Unvalued
 from logic_actors.solver.worker.search.witness import Witness
 
@@ -37,7 +37,7 @@ class Solved(NamedTuple):
 
 
 class Prover:
-    def __init__(self, engine: Engine, program: Program, graph: Graph, witness: Witness) -> None:
+    def __init__(self, engine: Engine, program: Program, graph: DependencyGraph, witness: Witness) -> None:
         self.engine = engine
         self.program = program
         self.graph = graph
@@ -80,7 +80,7 @@ class Prover:
     def decide(self, formulas: Sequence[Formula], until: float) -> Decision:
         """Whether just these formulas can hold, with none of the stored ones."""
         solution = Solution(self.program, self.witness.values, ())
-        conflict = Nudging(self.program, {}, Premises(tuple(formulas)), solution).run()
+        conflict = LocalSearch(self.program, {}, Premises(tuple(formulas)), solution).run()
         if conflict is None:
             return self.engine.decide(formulas, until)
         return Decision(Status.UNSAT if conflict else Status.SAT, conflict)
@@ -145,7 +145,7 @@ class Prover:
                 if all(each.evaluate for each in unproved) and solution.read(names) and not solution.refutes(unproved):
                     return _solved_by(solution, show, names.union(footprint))
         solution = Solution(self.program, self.witness.values, self.graph.mentions)
-        conflict = Nudging(self.program, self.graph.mentions, premises, solution).run()
+        conflict = LocalSearch(self.program, self.graph.mentions, premises, solution).run()
         if conflict is None:
             return None
         footprint = set(solution).union(*[formula.names for formula in (*premises.added, *conflict)])

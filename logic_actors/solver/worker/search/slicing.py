@@ -17,7 +17,7 @@ def links(formula: Formula) -> Collection[str]:
     return (*formula.names, SHARED) if formula.shared else formula.names
 
 
-class Graph:
+class DependencyGraph:
     def __init__(self) -> None:
         self.formulas: set[Formula] = set()
         self.mentions: dict[str, dict[Formula, None]] = {}
@@ -59,7 +59,7 @@ class Region:
     the region is therefore one of the whole model, and a conflict in it that blames no pin is a real one.
     """
 
-    def __init__(self, graph: Graph, valued: Container[str], in_force: Callable[[Formula], bool]) -> None:
+    def __init__(self, graph: DependencyGraph, valued: Container[str], in_force: Callable[[Formula], bool]) -> None:
         self.formulas: dict[Formula, None] = {}
         self.free: set[str] = set()
         self.pinned: dict[str, None] = {}

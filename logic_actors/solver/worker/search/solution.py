@@ -5,7 +5,7 @@ from collections.abc import Callable, Container, Iterable, Mapping
 from logic_actors.language.formulas import Formula
 from logic_actors.language.program import Program
 from logic_actors.language.terms import Value
-from logic_actors.solver.worker.backend.decode import DEFAULTS, Found, Model, Opaque
+from logic_actors.solver.worker.backend.decode import DEFAULTS, Found, Opaque, Z3Model
 
 
 class Unvalued(Exception):
@@ -21,16 +21,16 @@ class Solution(dict[str, Found]):
         witness: Mapping[str, Value],
         constrained: Container[str],
         free: Container[str] = (),
-        model: Callable[[], Model] | None = None,
+        model: Callable[[], Z3Model] | None = None,
     ) -> None:
         super().__init__()
         self._constrained, self._free = constrained, free
         self._program, self._witness, self._get_model = program, witness, model
-        self._model: Model | None = None
+        self._model: Z3Model | None = None
         self._opaque: set[str] = set()
 
     @property
-    def model(self) -> Model:
+    def model(self) -> Z3Model:
         if self._model is None:
             assert self._get_model is not None
             self._model = self._get_model()

@@ -7,7 +7,7 @@ from logic_actors.language.formulas import Formula
 from logic_actors.language.terms import Value
 
 
-class Saved(NamedTuple):
+class SavedWitness(NamedTuple):
     values: dict[str, Value | None]
     unsettled: dict[Formula, bool]
     conflicts: list[Collection[Formula]]
@@ -27,7 +27,7 @@ class Witness:
         """Sets of stored formulas that are known not to hold together."""
         self._on_move = on_move
         self._unreported: dict[str, Value | None] = {}
-        self._saved: Saved | None = None
+        self._saved: SavedWitness | None = None
 
     def move(self, name: str, value: Value | None) -> None:
         old = self.values.get(name)
@@ -67,7 +67,7 @@ class Witness:
         self.conflicts = [smaller if known is conflict else known for known in self.conflicts]
 
     def save(self) -> None:
-        self._saved = Saved({}, dict(self.unsettled), list(self.conflicts))
+        self._saved = SavedWitness({}, dict(self.unsettled), list(self.conflicts))
 
     def keep(self) -> None:
         self._saved = None
