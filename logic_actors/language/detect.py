@@ -2,6 +2,8 @@
 
 import re
 
+from logic_actors.language.inputs import Lang
+
 _BLANK = "\ufeff \t\r\n"
 _COMMAND = re.compile(
     r"""\(\s*(?:
@@ -17,12 +19,12 @@ _COMMAND = re.compile(
 )
 
 
-def rule_lang(text: str) -> str:
+def rule_lang(text: str) -> Lang:
     """`smt2` if the text starts with an SMT-LIB command or comment, else `pyexpr`."""
     text = text.lstrip(_BLANK)
-    return "smt2" if text.startswith(";") or _COMMAND.match(text) else "pyexpr"
+    return Lang.SMT2 if text.startswith(";") or _COMMAND.match(text) else Lang.PYEXPR
 
 
-def bundle_lang(text: str) -> str:
+def bundle_lang(text: str) -> Lang:
     """`smt2` if the text starts with a bracket or an SMT-LIB comment, else `pydecl`."""
-    return "smt2" if text.lstrip(_BLANK).startswith(("(", ";")) else "pydecl"
+    return Lang.SMT2 if text.lstrip(_BLANK).startswith(("(", ";")) else Lang.PYDECL

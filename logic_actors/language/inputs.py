@@ -7,6 +7,14 @@ from typing import NamedTuple, TypeAlias
 FactValue: TypeAlias = bool | int | float | str
 
 
+class Lang(StrEnum):
+    """The language of a text. The value is its stored and wire form."""
+
+    PYEXPR = "pyexpr"
+    SMT2 = "smt2"
+    PYDECL = "pydecl"
+
+
 class Role(StrEnum):
     """What a source is to its user. The value is the word that messages use."""
 
@@ -28,7 +36,7 @@ class Key(NamedTuple):
 
 
 class Text(NamedTuple):
-    """A bundle, rule or claim. `lang` is `pyexpr`, `smt2` or `pydecl`."""
+    """A bundle, rule or claim."""
 
     lang: str
     text: str
