@@ -17,6 +17,21 @@ class Code(StrEnum):
     STORE = "E_STORE"
 
 
+class WarningCode(StrEnum):
+    ASSUMED_SORT = "W_ASSUMED_SORT"
+    BINDING_TO_WITHOUT_FROM = "W_BINDING_TO_WITHOUT_FROM"
+    CIRCULAR = "W_CIRCULAR"
+    CONTRADICTION = "W_CONTRADICTION"
+    EXPECTATION_FAILS = "W_EXPECTATION_FAILS"
+    MAY_RAISE = "W_MAY_RAISE"
+    NOT_ERASED = "W_NOT_ERASED"
+    SIMILAR_NAME = "W_SIMILAR_NAME"
+    TRUNCATED = "W_TRUNCATED"
+    UNCHECKED = "W_UNCHECKED"
+    UNQUOTED = "W_UNQUOTED"
+    UNUSED_FACT = "W_UNUSED_FACT"
+
+
 class ToolError(Exception):
     """An expected failure: nothing changed, and the message says what to do. Any other exception is a bug."""
 
@@ -34,6 +49,6 @@ class ToolError(Exception):
 class Notice:
     """A warning on a call that succeeded."""
 
-    code: str
+    code: WarningCode
     message: str
     details: dict[str, Any] = field(default_factory=dict)

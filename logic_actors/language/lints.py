@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 
-from logic_actors.errors import Notice
+from logic_actors.errors import Notice, WarningCode
 from logic_actors.language.errors import describe, quote
 from logic_actors.language.inputs import Key, Role
 from logic_actors.language.program import Edit, Program
@@ -32,7 +32,7 @@ def assumed_sorts(program: Program, edit: Edit, changed_only: bool) -> list[Noti
         for (old, new), names in groups.items()
     ]
     message = f"Took {'; '.join(phrases)}. If that is wrong, declare the sort in a bundle, as in `price: float`."
-    return [Notice("W_ASSUMED_SORT", message, {"sorts": {name: found[name][1] for name in sorted(found)}})]
+    return [Notice(WarningCode.ASSUMED_SORT, message, {"sorts": {name: found[name][1] for name in sorted(found)}})]
 
 
 def slips(program: Program, edit: Edit, keys: Iterable[Key]) -> list[Notice]:
@@ -45,7 +45,7 @@ def slips(program: Program, edit: Edit, keys: Iterable[Key]) -> list[Notice]:
         doubted.add(name)
         if len(doubted) <= _MOST_OF_A_KIND:
             message = f"{quote(name)} is a new name. Did you mean {quote(similar)}?"
-            notices.append(Notice("W_SIMILAR_NAME", message, {"name": name, "similar": similar}))
+            notices.append(Notice(WarningCode.SIMILAR_NAME, message, {"name": name, "similar": similar}))
     if edit.swap.new_strings:
         notices += islice(_new_strings(program, edit, order), _MOST_OF_A_KIND)
     if program.linker.vocabulary.strings:
@@ -57,7 +57,7 @@ def slips(program: Program, edit: Edit, keys: Iterable[Key]) -> list[Notice]:
         message = (
             f"No rule mentions {names}, so {'that fact has' if len(unused) == 1 else 'those facts have'} no effect."
         )
-        notices.append(Notice("W_UNUSED_FACT", message, {"names": sorted(unused)}))
+        notices.append(Notice(WarningCode.UNUSED_FACT, message, {"names": sorted(unused)}))
     return notices
 
 
@@ -110,7 +110,7 @@ def _new_strings(program: Program, edit: Edit, order: dict[Key, int]) -> Iterato
             apart = values[value].keys().isdisjoint(values[other])
             if (name, other) not in new or (apart and _is_likelier_slip(holders, _keys(values[other]), order)):
                 message = f"{quoted(value, 60)} is a new value for {quote(name)}. Did you mean {quoted(other, 60)}?"
-                yield Notice("W_SIMILAR_NAME", message, {"name": value, "similar": other})
+                yield Notice(WarningCode.SIMILAR_NAME, message, {"name": value, "similar": other})
                 break
 
 
@@ -138,7 +138,7 @@ def _unquoted(program: Program, edit: Edit, order: dict[Key, int]) -> Iterator[N
             message = (
                 f"{quote(other)} is a name here, which can have any value. If you meant the string, write {other!r}."
             )
-            yield Notice("W_UNQUOTED", message, {"name": other})
+            yield Notice(WarningCode.UNQUOTED, message, {"name": other})
 
 
 def _is_only_a_fact(program: Program, name: str, keys: Collection[Key]) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import fields as dataclass_fields
 from typing import Any
 
-from logic_actors.errors import Code, Notice, ToolError
+from logic_actors.errors import Code, Notice, ToolError, WarningCode
 from logic_actors.language.detect import bundle_lang, rule_lang
 from logic_actors.language.inputs import FactValue
 from logic_actors.model.draft import Draft
@@ -60,7 +60,7 @@ def set_binding(draft: Draft, id: str, given: Mapping[str, Any]) -> bool:
     if end and not start:
         fields["end"] = None
         message = f"Code binding {id!r} has `to` but no `from`, so `to` was dropped."
-        draft.warnings.append(Notice("W_BINDING_TO_WITHOUT_FROM", message, {"id": id}))
+        draft.warnings.append(Notice(WarningCode.BINDING_TO_WITHOUT_FROM, message, {"id": id}))
     elif start and end and (end.line, end.col or 1) < (start.line, start.col or 1):
         raise _invalid(id, f"In code binding {quoted(id)}, `to` (line {end.line}) is before `from`. Set both.")
     return draft.put(Binding, id, **fields)

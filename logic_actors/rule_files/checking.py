@@ -7,7 +7,7 @@ from typing import Any
 
 import trio
 
-from logic_actors.errors import Notice, ToolError
+from logic_actors.errors import Notice, ToolError, WarningCode
 from logic_actors.language.inputs import Text
 from logic_actors.limits import Limits
 from logic_actors.model import Expectation, Rule
@@ -22,7 +22,7 @@ from logic_actors.solver.requests import Answer, Ask, Check, Claim, Hypothesis, 
 MOST_EXPLAINED = 20
 _EXPLAINING_SECONDS = 5
 # The check itself says these, in more detail.
-_SAID_OTHERWISE = ("W_CONTRADICTION", "W_EXPECTATION_FAILS", "W_UNCHECKED")
+_SAID_OTHERWISE = (WarningCode.CONTRADICTION, WarningCode.EXPECTATION_FAILS, WarningCode.UNCHECKED)
 
 
 class Verdict(StrEnum):
@@ -57,7 +57,9 @@ class Outcome:
     def note(self, answer: Answer) -> None:
         """Keeps what a proof says that it leans on."""
         said = {warning.message for warning in self.warnings}
-        self.warnings += [each for each in answer.warnings if each.code != "W_UNCHECKED" and each.message not in said]
+        self.warnings += [
+            each for each in answer.warnings if each.code != WarningCode.UNCHECKED and each.message not in said
+        ]
 
     @property
     def verdict(self) -> Verdict:

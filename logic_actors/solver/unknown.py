@@ -1,6 +1,6 @@
 """What a request answers when the solver could not finish it."""
 
-from logic_actors.errors import Code, Notice, ToolError
+from logic_actors.errors import Code, Notice, ToolError, WarningCode
 from logic_actors.solver.requests import Answer, Ask, Check, Judge, Judgement, Request, Review, Trial
 
 TIMEOUT = "timeout"
@@ -16,12 +16,12 @@ def advice(reason: str) -> str:
 
 
 def unchecked(reason: str) -> Notice:
-    return Notice("W_UNCHECKED", f"Not decided ({reason}), so nothing was proved. {advice(reason)}")
+    return Notice(WarningCode.UNCHECKED, f"Not decided ({reason}), so nothing was proved. {advice(reason)}")
 
 
 def unchecked_write(reason: str) -> Notice:
     return Notice(
-        "W_UNCHECKED",
+        WarningCode.UNCHECKED,
         f"The checks for contradictions and failing expectations did not finish ({reason}). "
         "Run logic_check, which has more time.",
     )

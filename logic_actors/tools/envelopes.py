@@ -13,13 +13,13 @@ def success(reply: Reply) -> Envelope:
     if reply.result is not None:
         envelope["result"] = reply.result
     if reply.warnings:
-        envelope["warnings"] = [_said(notice.code, notice.message, notice.details) for notice in reply.warnings]
+        envelope["warnings"] = [_coded(notice.code.value, notice.message, notice.details) for notice in reply.warnings]
     return envelope
 
 
 def failure(error: ToolError) -> Envelope:
-    return {"ok": False, "error": _said(error.code.value, error.message, error.details)}
+    return {"ok": False, "error": _coded(error.code.value, error.message, error.details)}
 
 
-def _said(code: str, message: str, details: dict[str, Any]) -> dict[str, Any]:
+def _coded(code: str, message: str, details: dict[str, Any]) -> dict[str, Any]:
     return {"code": code, "message": message} | ({"details": details} if details else {})

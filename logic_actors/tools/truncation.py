@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import Any
 
-from logic_actors.errors import Code, Notice, ToolError
+from logic_actors.errors import Code, Notice, ToolError, WarningCode
 from logic_actors.model.items import Record, compact_json
 from logic_actors.text import quoted
 
@@ -61,14 +61,14 @@ def fitting_warnings(warnings: Sequence[Notice], reply_bytes: int) -> Sequence[N
     for position, notice in enumerate(warnings):
         seen[notice.code] = seen.get(notice.code, 0) + 1
         ranked.append((seen[notice.code], position))
-    order = [position for _, position in sorted(ranked) if warnings[position].code != "W_TRUNCATED"]
+    order = [position for _, position in sorted(ranked) if warnings[position].code != WarningCode.TRUNCATED]
     rows = fitting((_row(warnings[position], reply_bytes // len(seen)) for position in order), reply_bytes)
     kept = [Notice(**row) for _, row in sorted(zip(order, rows, strict=False), key=lambda pair: pair[0])]
     message = (
         f"These are {len(kept)} of {len(order)} warnings, with long lists cut short. "
         "logic_review and logic_list tell the rest."
     )
-    return [*kept, Notice("W_TRUNCATED", message)]
+    return [*kept, Notice(WarningCode.TRUNCATED, message)]
 
 
 def _row(notice: Notice, share_bytes: int) -> Record:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from logic_actors.errors import Notice
+from logic_actors.errors import Notice, WarningCode
 from logic_actors.language.inputs import Role
 from logic_actors.solver.worker.analysis.cores import Conflict
 from logic_actors.solver.worker.analysis.expectations import FACTS_IMPOSSIBLE, RULE_REMOVED
@@ -82,4 +82,4 @@ def may_raise(id: str, verdict: Verdict) -> Notice:
         f"Rule {ids([id])} can divide by zero or miss a key{for_example(verdict.counterexample)}, and silently "
         "excludes those inputs. Guard it as the code does, or add a rule that says they cannot occur."
     )
-    return Notice("W_MAY_RAISE", message, {"id": id, "example": verdict.counterexample or {}})
+    return Notice(WarningCode.MAY_RAISE, message, {"id": id, "example": verdict.counterexample or {}})

@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from logic_actors.errors import Notice
+from logic_actors.errors import Notice, WarningCode
 from logic_actors.limits import Limits
 from logic_actors.model.items import Record, compact_json
 from logic_actors.text import listed
@@ -34,7 +34,7 @@ def brief(
         holder[key] = dict(islice(value.items(), half)) if isinstance(value, dict) else value[:half]
     if not cut:
         return Reply(result, warnings)
-    notice = Notice("W_TRUNCATED", f"Cut short: {listed(cut)}. {advice}", {"full_lengths": cut})
+    notice = Notice(WarningCode.TRUNCATED, f"Cut short: {listed(cut)}. {advice}", {"full_lengths": cut})
     return Reply(result, [*warnings, notice])
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from logic_actors.errors import Notice
+from logic_actors.errors import Notice, WarningCode
 from logic_actors.model import Kind
 from logic_actors.model.items import Record
 from logic_actors.model.views import Detail, view
@@ -65,7 +65,7 @@ async def logic_list(context: Context, arguments: List) -> Reply:
         if len(items) == 1 and detail is not Detail.MORE and not fits(items, context.limits.reply_bytes):
             items = shortened(items)
             message = f"{items[0]['id']!r} is long, and was cut short. logic_read gives all of it."
-            warnings.append(Notice("W_TRUNCATED", message))
+            warnings.append(Notice(WarningCode.TRUNCATED, message))
     following = start + len(items)
     return Reply({"items": items} | ({"next_cursor": str(following)} if following < total else {}), warnings)
 

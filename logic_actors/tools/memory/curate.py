@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from logic_actors.errors import Notice
+from logic_actors.errors import Notice, WarningCode
 from logic_actors.memory.facts import curation
 from logic_actors.memory.facts.records import MemoryKind, Visibility
 from logic_actors.memory.packs.lines import name
@@ -58,7 +58,7 @@ async def forget(context: Context, arguments: IdArguments) -> Reply:
         "It will not be shown again, but its text could not yet be cleared from the database's files: the disk is "
         "full, or another process is reading them. The next write tries again."
     )
-    return text_reply("\n".join([*lines, delay]), [Notice("W_NOT_ERASED", delay)])
+    return text_reply("\n".join([*lines, delay]), [Notice(WarningCode.NOT_ERASED, delay)])
 
 
 @tool("Pin a memory", "Always include a memory in its project's packs.", sets="memory", idempotent=True)

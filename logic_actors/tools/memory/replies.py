@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from logic_actors.errors import Notice
+from logic_actors.errors import Notice, WarningCode
 from logic_actors.memory.facts.records import Memory
 from logic_actors.memory.packs.layout import Line, Page, Section, lay_out
 from logic_actors.memory.packs.lines import name
@@ -35,7 +35,11 @@ def about(memory: Memory) -> str:
 
 
 def cut_warning(page: Page) -> list[Notice]:
-    return [Notice("W_TRUNCATED", "The reply was cut. Its last line says what was left out.")] if page.is_cut else []
+    return (
+        [Notice(WarningCode.TRUNCATED, "The reply was cut. Its last line says what was left out.")]
+        if page.is_cut
+        else []
+    )
 
 
 def listing(opening: Sequence[str], lines: Sequence[Line], longest: int | None) -> tuple[str, list[Notice]]:
@@ -45,4 +49,4 @@ def listing(opening: Sequence[str], lines: Sequence[Line], longest: int | None) 
     if all(one_line(line.text) == one_line(kept.text) for line, kept in zip(lines, cut, strict=True)):
         return text, []
     advice = "Lines that end in … were cut. `recall` with `ids` gives them in full."
-    return f"{text}\n{advice}", [Notice("W_TRUNCATED", advice)]
+    return f"{text}\n{advice}", [Notice(WarningCode.TRUNCATED, advice)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from logic_actors.errors import Notice
+from logic_actors.errors import Notice, WarningCode
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Role
 from logic_actors.language.terms import INT
@@ -52,4 +52,4 @@ def _whole_numbers(
         f"This holds only because {listed(sorted(names))} {'is' if len(names) == 1 else 'are'} taken as whole. "
         f"If fractions can occur, declare so in a bundle: `{min(names)}: float`."
     )
-    return [Notice("W_ASSUMED_SORT", message, {"sorts": dict.fromkeys(sorted(names), INT)})]
+    return [Notice(WarningCode.ASSUMED_SORT, message, {"sorts": dict.fromkeys(sorted(names), INT)})]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from logic_actors.errors import Notice
+from logic_actors.errors import Notice, WarningCode
 from logic_actors.language import lints
 from logic_actors.solver.requests import Answer, Expected, Trial
 from logic_actors.solver.unknown import TIMEOUT, unchecked_write
@@ -46,7 +46,7 @@ def answer(book: SolverState, request: Trial) -> Answer:
         message = (
             f"Nothing is checked while {phrases.counted('stored item', left)} cannot be compiled. See logic_review."
         )
-        return Answer({}, [*warnings, Notice("W_UNCHECKED", message)])
+        return Answer({}, [*warnings, Notice(WarningCode.UNCHECKED, message)])
     watchdog.last_words = unfinished
     watchdog.restart(fallback=unfinished())
     book.prover.settle()
@@ -59,9 +59,9 @@ def answer(book: SolverState, request: Trial) -> Answer:
             f"The rules contradict each other: {phrases.clash(conflict)}. Nothing can be proved until one changes."
         )
         details = {"unsat_core": conflict.ids, **({} if conflict.minimal else {"core_minimal": False})}
-        warnings.insert(0, Notice("W_CONTRADICTION", message, details))
+        warnings.insert(0, Notice(WarningCode.CONTRADICTION, message, details))
         leaning = leans_on(book, conflict, NO_PATCH, watchdog.deadline)
-        return Answer({}, warnings + [notice for notice in leaning if notice.code == "W_MAY_RAISE"])
+        return Answer({}, warnings + [notice for notice in leaning if notice.code == WarningCode.MAY_RAISE])
     reason = _standing_warnings(book, request, before, warnings)
     return Answer({}, warnings) if reason is None else unfinished(reason)
 
@@ -118,10 +118,10 @@ def _circular(book: SolverState, request: Trial) -> list[Notice]:
                     f"Expectation {phrases.ids([id])} only restates rule {phrases.ids([rule])}, so it proves nothing. "
                     "If that rule is a requirement and not what the code does, remove the rule."
                 )
-                notices.append(Notice("W_CIRCULAR", message, {"id": id, "rule": rule}))
+                notices.append(Notice(WarningCode.CIRCULAR, message, {"id": id, "rule": rule}))
     return notices
 
 
 def _expectations_fail(failed: dict[str, Verdict]) -> Notice:
     message = f"Now {phrases.failures(failed)}. logic_check at detail_level more gives the counterexamples."
-    return Notice("W_EXPECTATION_FAILS", message, {"ids": list(failed)})
+    return Notice(WarningCode.EXPECTATION_FAILS, message, {"ids": list(failed)})
