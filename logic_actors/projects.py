@@ -6,9 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from logic_actors.errors import Code, ToolError
-from logic_actors.memory.text import one_line
-from logic_actors.store.paths import safe_session_id
-from logic_actors.text import quoted
+from logic_actors.session_id import safe_session_id
+from logic_actors.text import one_line, quoted
 
 LONGEST_NAME = 200
 _MARKER = ".logos-project"

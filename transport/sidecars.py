@@ -21,7 +21,8 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from logic_actors.actors.service import Service
 from logic_actors.caller import Caller
 from logic_actors.errors import Code, ToolError
-from logic_actors.store.paths import SessionPaths, is_session_id
+from logic_actors.session_id import is_session_id
+from logic_actors.store.paths import SessionPaths
 from logic_actors.store.strict_json import tamed
 from transport.access import SIDECAR_SOCKET, Grant, Refused
 from transport.protocol.messages import encode

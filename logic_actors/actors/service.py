@@ -15,19 +15,20 @@ from logic_actors.actors.messages import Message, Visit
 from logic_actors.actors.session_actor import STOPPING
 from logic_actors.actors.supervisor import Supervisor
 from logic_actors.caller import Caller
-from logic_actors.clock import timestamp
 from logic_actors.errors import Code, ToolError
 from logic_actors.limits import Limits
 from logic_actors.memory.actor import open_memory_actor
 from logic_actors.redaction import mask
 from logic_actors.session.runtime import Runtime
 from logic_actors.session.session import Session
+from logic_actors.session_id import require_session_id
 from logic_actors.solver.pool import open_solver_pool
 from logic_actors.store.audit import AuditLog
 from logic_actors.store.disk import Disk, make_private_folder
 from logic_actors.store.listing import SessionInfo, list_sessions
-from logic_actors.store.paths import SessionPaths, require_first_spelling, require_session_id
+from logic_actors.store.paths import SessionPaths, require_first_spelling
 from logic_actors.store.strict_json import strict_bytes, tamed
+from logic_actors.text import timestamp
 from logic_actors.tools.envelopes import Envelope, failure
 
 __all__ = ["CallEvent", "Counters", "Service", "SessionInfo", "open_service"]

@@ -6,9 +6,8 @@ from enum import Enum, auto
 
 from logic_actors.caller import Caller
 from logic_actors.memory.db.connection import Database
-from logic_actors.memory.text import brief
 from logic_actors.projects import project_key, project_name
-from logic_actors.text import listed, nearest
+from logic_actors.text import brief, listed, nearest
 
 
 @dataclass(frozen=True, slots=True)

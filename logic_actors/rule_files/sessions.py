@@ -4,14 +4,13 @@ import time
 from dataclasses import dataclass
 
 from logic_actors.actors.service import Service
-from logic_actors.clock import timestamp
 from logic_actors.errors import Code, Notice, ToolError
 from logic_actors.model import Model
 from logic_actors.model.draft import Draft
 from logic_actors.rule_files.source import Source
 from logic_actors.session.session import Session
 from logic_actors.store.strict_json import strict_bytes, tamed
-from logic_actors.text import listed
+from logic_actors.text import listed, timestamp
 from logic_actors.tools.envelopes import success
 from logic_actors.tools.tool import Reply
 

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable
 
 import trio
 
-from logic_actors.clock import timestamp
 from logic_actors.errors import Code, Notice, ToolError
 from logic_actors.model import Change, Model
 from logic_actors.model.draft import Draft
@@ -22,6 +21,7 @@ from logic_actors.store.lock import FileLock
 from logic_actors.store.paths import SessionPaths, require_first_spelling
 from logic_actors.store.recovery import Recovered
 from logic_actors.store.session_store import SessionStore
+from logic_actors.text import timestamp
 
 BULKY_ITEMS = 200
 """Work on more items than this would hold up the event loop."""

@@ -4,7 +4,8 @@ import pytest
 
 from logic_actors.caller import Caller
 from logic_actors.errors import ToolError
-from logic_actors.store.paths import is_session_id, require_first_spelling, safe_session_id
+from logic_actors.session_id import is_session_id, safe_session_id
+from logic_actors.store.paths import require_first_spelling
 
 BAD_IDS = ["", ".", "..", ".memory", "-a", "a b", "a/b", "a\0", "a\n", "é", "x" * 129]
 

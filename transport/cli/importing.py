@@ -7,10 +7,10 @@ from pathlib import Path
 import click
 
 from logic_actors.memory.db.connection import Database
-from logic_actors.memory.text import counted, one_line
 from logic_actors.memory.transcripts.discovery import transcript_files, usual_folders
 from logic_actors.memory.transcripts.importing import Imported, NotATranscript, Options, import_file
 from logic_actors.projects import project_name
+from logic_actors.text import counted, one_line
 from transport.cli import Mistake
 from transport.cli.memory_access import database, print_json, progress_bar, quoted_command
 from transport.cli.options import json_option, store_option

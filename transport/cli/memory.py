@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from logic_actors.memory.text import one_line
+from logic_actors.text import one_line
 from transport.cli.memory_access import (
     call_tool,
     database,

@@ -11,7 +11,7 @@ from logic_actors.memory.checkpoints.notes import pending_notes
 from logic_actors.memory.checkpoints.records import Checkpoint, list_checkpoints
 from logic_actors.memory.db.connection import Database
 from logic_actors.memory.facts.records import Memory, select_memories
-from logic_actors.memory.text import day, one_line
+from logic_actors.text import day, one_line
 from transport.cli.memory_access import iso_time, json_text, memory_json, memory_tags
 
 # Only where Markdown would act on the character, so that `max_retries * 2 < 9` stays as it was written.

@@ -37,7 +37,7 @@ def _store(context: click.Context, option: click.Parameter, given: str | None) -
 
 
 def checked_session(context: click.Context, option: click.Parameter, given: str | None) -> str | None:
-    from logic_actors.store.paths import require_session_id
+    from logic_actors.session_id import require_session_id
 
     if given is not None:
         require_session_id(given)

@@ -8,11 +8,11 @@ import click
 
 from logic_actors.memory.db.connection import Database
 from logic_actors.memory.facts import review_queue
-from logic_actors.memory.text import age, one_line
 from logic_actors.memory.transcripts import candidates
 from logic_actors.memory.transcripts.distillation import evidence
 from logic_actors.memory.transcripts.harvest import headline, turn_line
 from logic_actors.memory.transcripts.records import first_request, pending_transcripts
+from logic_actors.text import age, one_line
 from transport.cli.memory_access import database, iso_time, json_text, memory_json, quoted_command
 from transport.cli.options import json_option, store_option
 

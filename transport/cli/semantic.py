@@ -8,7 +8,7 @@ import click
 
 from logic_actors.memory.search.semantic import download
 from logic_actors.memory.search.semantic.backfill import backfill, without_vectors
-from logic_actors.memory.text import counted
+from logic_actors.text import counted
 from transport.cli import Mistake
 from transport.cli.memory_access import database, print_json, progress_bar
 from transport.cli.options import json_option, store_option

@@ -19,7 +19,7 @@ def command() -> None:
 @store_option
 def list_sessions(as_json: bool, store: Path) -> None:
     """List the store's sessions."""
-    from logic_actors.clock import timestamp
+    from logic_actors.text import timestamp
 
     sessions = run_service(store, lambda service: service.sessions())
     rows = [

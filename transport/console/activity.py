@@ -11,8 +11,8 @@ from typing import Any
 import trio
 
 from logic_actors.actors.service import Service, SessionInfo
-from logic_actors.clock import timestamp
 from logic_actors.store.paths import SessionPaths
+from logic_actors.text import timestamp
 from transport.console.api import Json, clipped
 
 HOUR = 3600

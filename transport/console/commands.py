@@ -3,7 +3,7 @@
 from starlette.requests import Request
 from starlette.routing import BaseRoute
 
-from logic_actors.store.paths import require_session_id
+from logic_actors.session_id import require_session_id
 from logic_actors.text import listed
 from transport.console.api import ApiError, Json, body_of, route
 from transport.sidecars import SidecarHub

@@ -8,10 +8,9 @@ from enum import StrEnum
 
 from logic_actors.memory.checkpoints.findings import claim_names
 from logic_actors.memory.checkpoints.saved_models import RuleSet
-from logic_actors.memory.text import brief
 from logic_actors.model import Binding, Bundle, Kind, Model, Rule
 from logic_actors.solver.requests import Judgement
-from logic_actors.text import listed
+from logic_actors.text import brief, listed
 
 _SHOWN_VALUES = 6
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from logic_actors.memory.text import one_line
+from logic_actors.text import one_line
 
 
 class EntryKind(StrEnum):

@@ -15,7 +15,8 @@ from logic_actors.memory.checkpoints.findings import Author, StoredEntry, add_en
 from logic_actors.memory.checkpoints.notes import authors_to_fold, fold_notes
 from logic_actors.memory.checkpoints.saved_models import KeptModel, RuleSet, keep_model, unknown_checkpoint
 from logic_actors.memory.db.connection import Database, Parameters
-from logic_actors.memory.text import fingerprint, one_line, require_size, storable
+from logic_actors.memory.text import fingerprint, require_size, storable
+from logic_actors.text import one_line
 
 Entries = Mapping[EntryKind, Sequence[Entry]]
 

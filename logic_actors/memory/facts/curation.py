@@ -24,7 +24,8 @@ from logic_actors.memory.facts.records import (
 )
 from logic_actors.memory.search.corpus import Corpus, scope_of
 from logic_actors.memory.search.tokenizer import document_terms
-from logic_actors.memory.text import fingerprint, one_line, require_size, storable
+from logic_actors.memory.text import fingerprint, require_size, storable
+from logic_actors.text import one_line
 
 _CONFLICT_CANDIDATES = 40
 

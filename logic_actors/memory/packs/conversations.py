@@ -9,8 +9,7 @@ from logic_actors.memory.checkpoints.records import Checkpoint, select_checkpoin
 from logic_actors.memory.checkpoints.saved_models import checkpoint_number
 from logic_actors.memory.db.connection import Database
 from logic_actors.memory.packs.lines import byline, name
-from logic_actors.memory.text import brief, one_line
-from logic_actors.text import quoted
+from logic_actors.text import brief, one_line, quoted
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 
 from logic_actors.memory.checkpoints.claims import Ruling
-from logic_actors.memory.text import clip, counted, one_line, size
+from logic_actors.text import byte_size, clip, counted, one_line
 
 # A line is not cut below this to make room for its neighbours,
 _READABLE = 400
@@ -59,11 +59,11 @@ class _Block:
 
     def __post_init__(self) -> None:
         self.heading = f"\n## {one_line(self.section.heading)}" if self.section.heading else ""
-        self.overhead = size(self.heading) + 1 if self.heading else 0
+        self.overhead = byte_size(self.heading) + 1 if self.heading else 0
         self.parts = [
             (f"{line.label} {one_line(line.text)}", f" {one_line(line.tail)}".rstrip()) for line in self.section.lines
         ]
-        self.sizes = [(size(body), size(tail) + 1) for body, tail in self.parts]
+        self.sizes = [(byte_size(body), byte_size(tail) + 1) for body, tail in self.parts]
         self.need = self.overhead + sum(map(sum, self.sizes))
 
     @property
@@ -89,7 +89,7 @@ class _Block:
             kept = clip(body, min(space, longest))
             self.shortened += kept != body
             self.shown.append(kept + tail)
-            room -= size(kept) + tail_size
+            room -= byte_size(kept) + tail_size
         self.used = allowed - room if self.shown else 0
         return self.used
 
@@ -108,17 +108,20 @@ def lay_out(opening: Sequence[str], sections: Sequence[Section], most_bytes: int
     """The opening lines, then the sections in the order given. The whole text is within `most_bytes`."""
     blocks = [_Block(section) for section in sections if section.lines]
     head = "\n".join(map(one_line, opening))
-    whole = size(head) + sum(block.need for block in blocks)
+    whole = byte_size(head) + sum(block.need for block in blocks)
     ceiling = most_bytes or 10 * whole + 10_000
-    if whole > ceiling and size(head) > ceiling // 2:
+    if whole > ceiling and byte_size(head) > ceiling // 2:
         head = "\n".join(clip(one_line(line), ceiling // (2 * len(opening))) for line in opening)
     reserve = 0
     while True:
-        _allot(blocks, ceiling - size(head) - reserve)
+        _allot(blocks, ceiling - byte_size(head) - reserve)
         footer = _footer(blocks, advice, max(ceiling // 5, 60))
-        if size(footer) <= reserve or size(head) + sum(block.used for block in blocks) + size(footer) <= ceiling:
+        if (
+            byte_size(footer) <= reserve
+            or byte_size(head) + sum(block.used for block in blocks) + byte_size(footer) <= ceiling
+        ):
             break
-        reserve = size(footer)
+        reserve = byte_size(footer)
     body = [line for block in blocks if block.shown for line in filter(None, [block.heading, *block.shown])]
     rulings = [line.ruling for block in blocks for line in block.section.lines[: len(block.shown)] if line.ruling]
     return Page("\n".join([head, *body]) + footer, rulings, bool(footer))
@@ -181,7 +184,7 @@ def _footer(blocks: Sequence[_Block], advice: str, most_bytes: int) -> str:
     named = ", ".join([*(_amount(noun, count) for noun, count in missing.items()), *cut])
     total = ", ".join([*([counted(sum(missing.values()), "line")] if missing else []), *cut])
     choices = [f"\n\nLeft out: {what}. {then}".rstrip() for what in (named, total) for then in (advice, "")]
-    return next((choice for choice in choices if size(choice) <= most_bytes), choices[-1])
+    return next((choice for choice in choices if byte_size(choice) <= most_bytes), choices[-1])
 
 
 def _amount(noun: str, count: int) -> str:

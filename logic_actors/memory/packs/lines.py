@@ -9,7 +9,7 @@ from logic_actors.memory.checkpoints.findings import StoredEntry
 from logic_actors.memory.checkpoints.records import Checkpoint
 from logic_actors.memory.facts.records import Memory, MemoryKind
 from logic_actors.memory.packs.layout import Line
-from logic_actors.memory.text import age, brief
+from logic_actors.text import age, brief
 
 Rulings = Mapping[int, Ruling]
 """By the id of the entry that makes the claim."""

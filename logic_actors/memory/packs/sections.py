@@ -12,7 +12,7 @@ from logic_actors.memory.checkpoints.saved_models import RuleSet
 from logic_actors.memory.packs.gather import Material
 from logic_actors.memory.packs.layout import Line, Section
 from logic_actors.memory.packs.lines import Rulings, alarm_line, byline, entry_line, memory_line, name, source
-from logic_actors.memory.text import age, brief, counted
+from logic_actors.text import age, brief, counted
 
 NEXT, TASK, ALARMS, BLOCKERS, PINNED = range(5)
 _OLD_SECONDS = 7 * 86400

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 from logic_actors.memory.checkpoints.records import replace_inferred
 from logic_actors.memory.db.connection import Database
-from logic_actors.memory.text import one_line, storable
+from logic_actors.memory.text import storable
 from logic_actors.memory.transcripts.candidates import checkpoint_entries
 from logic_actors.memory.transcripts.records import Distillation, Transcript, read_turns
 from logic_actors.memory.transcripts.turns import Action, Speaker, Turn, TurnStatus
+from logic_actors.text import one_line
 
 # Each number needs its own keyword: in "turn 3, 40 tests pass" the 40 is no turn.
 _CITATION = re.compile(r"(?<![a-z])turns?\s{0,3}#?\s{0,3}0*([0-9]+)", re.IGNORECASE)

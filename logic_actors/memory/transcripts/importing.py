@@ -16,7 +16,7 @@ from pathlib import Path, PureWindowsPath
 from logic_actors.errors import Code, ToolError
 from logic_actors.memory.catalog import find_project
 from logic_actors.memory.db.connection import Database
-from logic_actors.memory.text import one_line, storable
+from logic_actors.memory.text import storable
 from logic_actors.memory.transcripts.candidates import drop_auto_record, save_auto_record
 from logic_actors.memory.transcripts.discovery import TranscriptStream
 from logic_actors.memory.transcripts.reader import Reader
@@ -29,6 +29,7 @@ from logic_actors.memory.transcripts.records import (
 )
 from logic_actors.memory.transcripts.turns import Action, Turn
 from logic_actors.projects import LONGEST_NAME, local_project, project_key, project_name
+from logic_actors.text import one_line
 
 _BATCH_TURNS = 500
 

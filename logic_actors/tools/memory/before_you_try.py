@@ -18,9 +18,10 @@ from logic_actors.memory.db.connection import Database
 from logic_actors.memory.facts.records import Memory
 from logic_actors.memory.packs.layout import Line, Section, lay_out
 from logic_actors.memory.packs.lines import FRAME, Rulings, entry_line, memory_line, name, source
-from logic_actors.memory.text import brief, counted, require_size
+from logic_actors.memory.text import require_size
 from logic_actors.model import Model, Rule
 from logic_actors.solver.requests import Judgement
+from logic_actors.text import brief, counted
 from logic_actors.tools.arguments import Arguments
 from logic_actors.tools.memory.access import read
 from logic_actors.tools.memory.fields import project_field, required_text

@@ -15,9 +15,10 @@ from logic_actors.memory.checkpoints.saved_models import KeptModel
 from logic_actors.memory.db.connection import Database
 from logic_actors.memory.packs.layout import Line, Section, lay_out
 from logic_actors.memory.packs.lines import name
-from logic_actors.memory.text import brief, counted, require_size
+from logic_actors.memory.text import require_size
 from logic_actors.model import dump_model
 from logic_actors.solver.requests import Claim
+from logic_actors.text import brief, counted
 from logic_actors.tools.arguments import Arguments
 from logic_actors.tools.memory.access import write
 from logic_actors.tools.memory.fields import agent_field, author, project_field, required_text

@@ -6,7 +6,8 @@ from pydantic import Field, WithJsonSchema
 
 from logic_actors.errors import Code, ToolError
 from logic_actors.memory.checkpoints.findings import Author
-from logic_actors.memory.text import brief, one_line, require_size
+from logic_actors.memory.text import require_size
+from logic_actors.text import brief, one_line
 from logic_actors.tools.tool import Context
 
 MemoryId: TypeAlias = Annotated[str, WithJsonSchema({"type": "integer"})]

@@ -3,7 +3,6 @@
 from pydantic import Field
 
 from logic_actors.memory.db.connection import Database
-from logic_actors.memory.text import counted
 from logic_actors.memory.transcripts.harvest import harvest, headline
 from logic_actors.memory.transcripts.records import (
     AUTO_RECORD_PREFIX,
@@ -11,6 +10,7 @@ from logic_actors.memory.transcripts.records import (
     pending_transcripts,
     require_pending,
 )
+from logic_actors.text import counted
 from logic_actors.tools.arguments import Arguments
 from logic_actors.tools.memory.replies import command, receipt, text_reply
 from logic_actors.tools.tool import Context, Reply, tool

@@ -13,8 +13,8 @@ from logic_actors.memory.facts.history import Event, MemoryChange, events
 from logic_actors.memory.facts.records import MemoryStatus, Visibility, memory_number
 from logic_actors.memory.packs.layout import Line, Section, lay_out
 from logic_actors.memory.packs.lines import FRAME, memory_line, memory_text, name
-from logic_actors.memory.text import age, brief, counted, require_size
-from logic_actors.text import quoted
+from logic_actors.memory.text import require_size
+from logic_actors.text import age, brief, counted, quoted
 from logic_actors.tools.arguments import Arguments
 from logic_actors.tools.memory.access import read
 from logic_actors.tools.memory.fields import project_field

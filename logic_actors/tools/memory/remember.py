@@ -14,7 +14,8 @@ from logic_actors.memory.facts.recall import project_and_globals
 from logic_actors.memory.facts.recall import recall as search
 from logic_actors.memory.facts.records import Memory, MemoryKind, MemoryStatus, Visibility, find_memories, memory_number
 from logic_actors.memory.packs.lines import FRAME, memory_line, name
-from logic_actors.memory.text import brief, counted, require_size
+from logic_actors.memory.text import require_size
+from logic_actors.text import brief, counted
 from logic_actors.tools.arguments import Arguments
 from logic_actors.tools.memory.access import read, write
 from logic_actors.tools.memory.fields import author, project_field

@@ -9,7 +9,7 @@ from logic_actors.errors import Notice, WarningCode
 from logic_actors.memory.facts.records import Memory
 from logic_actors.memory.packs.layout import Line, Page, Section, lay_out
 from logic_actors.memory.packs.lines import name
-from logic_actors.memory.text import brief, counted, one_line
+from logic_actors.text import brief, counted, one_line
 from logic_actors.tools.tool import Context, Reply
 
 SESSION_AS_PROJECT = "No project was named, so the session id stands for one. Pass `project` to name another."

@@ -21,8 +21,9 @@ from logic_actors.memory.packs.gather import Material, PackRequest, gather
 from logic_actors.memory.packs.layout import Line, Section, lay_out
 from logic_actors.memory.packs.lines import FRAME, byline, name
 from logic_actors.memory.packs.sections import checkpoint_sections, pack_sections
-from logic_actors.memory.text import brief, counted, require_size
+from logic_actors.memory.text import require_size
 from logic_actors.projects import LONGEST_NAME, project_key
+from logic_actors.text import brief, counted
 from logic_actors.tools.arguments import Arguments
 from logic_actors.tools.memory.access import read
 from logic_actors.tools.memory.fields import Since, agent_field, project_field, required_text

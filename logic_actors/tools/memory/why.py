@@ -10,9 +10,9 @@ from logic_actors.memory.db.connection import Database
 from logic_actors.memory.packs.layout import Line, Section, lay_out
 from logic_actors.memory.packs.lines import FRAME, Rulings, byline, entry_line, name
 from logic_actors.memory.packs.sections import alarms
-from logic_actors.memory.text import brief, counted
 from logic_actors.model import Binding, Concept, Expectation, Item, Model, Rule
 from logic_actors.model.items import joined
+from logic_actors.text import brief, counted
 from logic_actors.tools.arguments import Arguments
 from logic_actors.tools.memory.access import read
 from logic_actors.tools.memory.fields import project_field, required_text

@@ -1,7 +1,7 @@
 import random
 
 from logic_actors.memory.checkpoints.entries import describe, is_placeholder, read_record, split_claim
-from logic_actors.memory.text import one_line
+from logic_actors.text import one_line
 
 
 def test_a_record_is_read_in_any_order_and_case():
