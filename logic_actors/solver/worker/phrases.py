@@ -6,10 +6,11 @@ from typing import Any
 
 from logic_actors.errors import Notice, WarningCode
 from logic_actors.language.inputs import Role
-from logic_actors.solver.worker.analysis.cores import Conflict
+from logic_actors.solver.worker.analysis.cores import UnsatCore
 from logic_actors.solver.worker.analysis.expectations import FACTS_IMPOSSIBLE, RULE_REMOVED
+from logic_actors.solver.worker.backend.decode import on_wire
 from logic_actors.solver.worker.state import SolverState
-from logic_actors.solver.worker.verdict_cache import Verdict
+from logic_actors.solver.worker.verdict_cache import CachedVerdict
 from logic_actors.text import listed, quoted
 
 SHOWN_VALUES = 6
@@ -38,48 +39,49 @@ def for_example(example: Mapping[str, Any] | None) -> str:
     return f" (for example {values(example)})" if example else ""
 
 
-def culprits(conflict: Conflict) -> str:
+def culprits(conflict: UnsatCore) -> str:
     """`'a' and 'b', with the fact 'x'`."""
     parts = [ids(conflict.ids), counted("the fact", conflict.facts) if conflict.facts else ""]
     return ", with ".join(filter(None, parts))
 
 
-def clash(conflict: Conflict) -> str:
+def clash(conflict: UnsatCore) -> str:
     if conflict.ids and conflict.facts:
         return f"{ids(conflict.ids)} cannot hold with {counted('the fact', conflict.facts)}"
     alone = len(conflict.ids) + len(conflict.facts) == 1
     return f"{culprits(conflict)} {'can never hold' if alone else 'cannot hold together'}"
 
 
-def setting_advice(book: SolverState, conflict: Conflict) -> str:
+def setting_advice(state: SolverState, conflict: UnsatCore) -> str:
     """A fact cannot override a rule, which surprises those who ask about another value of a setting."""
     if not conflict.facts:
         return ""
-    settings = {f.key.id: book.program.settings(f.key) for f in conflict.formulas if f.key.role is Role.RULE}
+    settings = {f.key.id: state.program.settings(f.key) for f in conflict.formulas if f.key.role is Role.RULE}
     direct = [id for id, names in settings.items() if not names.isdisjoint(conflict.facts)]
     if not (found := sorted(direct or [id for id, names in settings.items() if names])):
         return ""
     return f" To try another setting, patch {counted('rule', found)} in hypothesis.patch.set_rules."
 
 
-def how_it_fails(verdict: Verdict) -> str:
+def how_it_fails(verdict: CachedVerdict) -> str:
     if verdict.reason == FACTS_IMPOSSIBLE:
         return " (the rules forbid its facts)"
     if verdict.reason == RULE_REMOVED:
         return " (a rule that it names is removed, and no longer follows)"
-    return for_example(verdict.counterexample) or (" (its claim can never hold)" if verdict.core else "")
+    return for_example(on_wire(verdict.counterexample)) or (" (its claim can never hold)" if verdict.core else "")
 
 
-def failures(verdicts: Mapping[str, Verdict], verb: str = " fails") -> str:
+def failures(verdicts: Mapping[str, CachedVerdict], verb: str = " fails") -> str:
     """`expectation 'a' fails (for example x = 1), and also 'b' and 'c'`."""
     first, *others = verdicts
     also = f", and also {ids(others)}" if others else ""
     return f"expectation {ids([first])}{verb}{how_it_fails(verdicts[first])}{also}"
 
 
-def may_raise(id: str, verdict: Verdict) -> Notice:
+def may_raise(id: str, verdict: CachedVerdict) -> Notice:
+    example = on_wire(verdict.counterexample)
     message = (
-        f"Rule {ids([id])} can divide by zero or miss a key{for_example(verdict.counterexample)}, and silently "
+        f"Rule {ids([id])} can divide by zero or miss a key{for_example(example)}, and silently "
         "excludes those inputs. Guard it as the code does, or add a rule that says they cannot occur."
     )
-    return Notice(WarningCode.MAY_RAISE, message, {"id": id, "example": verdict.counterexample or {}})
+    return Notice(WarningCode.MAY_RAISE, message, {"id": id, "example": example})

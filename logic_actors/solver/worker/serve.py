@@ -32,36 +32,36 @@ OBJECTS_BEFORE_COLLECTION = 20_000
 
 def serve(connection: socket.socket, engine: Engine, limits: Limits) -> None:
     engine.watchdog.start(connection)
-    book, buffer = SolverState(engine, limits), bytearray()
+    state, buffer = SolverState(engine, limits), bytearray()
     while True:
         while (order := protocol.take(buffer)) is None:
             if not (data := connection.recv(1 << 16)):
                 return
             buffer += data
         assert isinstance(order, Order)
-        done = carry_out(book, order)
-        engine.watchdog.finish(Done(done.outcome, done.dying, book.witness.report()))
+        done = carry_out(state, order)
+        engine.watchdog.finish(Done(done.outcome, done.dying, state.witness.report()))
         if done.dying:
             return
         # After the reply, so that no one waits for it.
-        book.tidy()
+        state.tidy()
         if gc.get_count()[0] > OBJECTS_BEFORE_COLLECTION:
             gc.collect(2 if gc.get_count()[2] >= 20 else 1)
 
 
-def carry_out(book: SolverState, order: Order) -> Done:
-    request, watchdog = order.request, book.engine.watchdog
+def carry_out(state: SolverState, order: Order) -> Done:
+    request, watchdog = order.request, state.engine.watchdog
     is_write = isinstance(request, Trial)
     watchdog.last_words = lambda: undecided(request, TIMEOUT)
     watchdog.begin(order.seconds, order.most_seconds, loading=is_write or order.sync is not None)
     try:
-        book.catch_up(order.revision, order.sync)
+        state.catch_up(order.revision, order.sync)
     except Exception as error:
         return failure(order, error)
     try:
         if order.sync is not None and not is_write:
             watchdog.restart()
-        return Done(ANSWERS[type(request)](book, request), dying=book.engine.exhausted)
+        return Done(ANSWERS[type(request)](state, request), dying=state.engine.exhausted)
     except ToolError as error:
         return Done(ToolError(error.code, error.message, error.details))
     except Exception as error:

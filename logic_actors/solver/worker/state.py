@@ -243,7 +243,7 @@ class SolverState:
     def _relink(
         self, keys: list[Key], before: Mapping[Key, tuple[Formula, ...]]
     ) -> tuple[list[Formula], list[Formula]]:
-        """Brings the graph and the ledgers in line with the program. Gives the formulas that went and came."""
+        """Brings the graph and the caches in line with the program. Gives the formulas that went and came."""
         asserted = [key for key in keys if key.role in ASSERTED]
         old = [formula for key in asserted for formula in before[key]]
         new = [formula for key in asserted for formula in self.program.formulas(key)]

@@ -2,16 +2,17 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
 from logic_actors.language.formulas import Formula
+from logic_actors.solver.worker.backend.decode import Found
 
 
 @dataclass(frozen=True)
-class Verdict:
+class CachedVerdict:
     status: Literal["pass", "fail", "unknown"]
     reason: str = ""
-    counterexample: dict[str, Any] | None = None
+    counterexample: dict[str, Found] = field(default_factory=dict)
     core: tuple[Formula, ...] = ()
     """What proves it, where a proof decided it."""
     footprint: frozenset[Hashable] = field(default=frozenset(), repr=False)
@@ -24,7 +25,7 @@ class Verdict:
 
 class VerdictCache:
     def __init__(self) -> None:
-        self.verdicts: dict[str, Verdict] = {}
+        self.verdicts: dict[str, CachedVerdict] = {}
         """The last verdict on each id, which is out of date if the id is in `stale`."""
         self.stale: dict[str, None] = {}
         self.failing: set[str] = set()
@@ -42,7 +43,7 @@ class VerdictCache:
         self.failing.discard(id)
         self.undecided.discard(id)
 
-    def record(self, id: str, verdict: Verdict) -> None:
+    def record(self, id: str, verdict: CachedVerdict) -> None:
         self.close(id)
         self.verdicts[id] = verdict
         for mark in verdict.footprint:
@@ -50,7 +51,7 @@ class VerdictCache:
         if verdict.status != "pass":
             (self.failing if verdict.status == "fail" else self.undecided).add(id)
 
-    def failures(self) -> dict[str, Verdict]:
+    def failures(self) -> dict[str, CachedVerdict]:
         """Those that are up to date, by id."""
         return {id: self.verdicts[id] for id in sorted(self.failing.difference(self.stale))}
 

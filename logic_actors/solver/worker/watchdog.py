@@ -10,7 +10,7 @@ import select
 import socket
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 
 from logic_actors.errors import ToolError
@@ -23,6 +23,15 @@ PATIENCE_SECONDS = 0.7
 """How long past its deadline a request may run before the process gives up."""
 TICKS_BEFORE_SLEEP = 50
 ANNOUNCE_SECONDS = 0.25
+
+
+def time_slices(ids: Collection[str], until: float) -> Iterator[tuple[str, float]]:
+    """Yields each id with its own deadline, so that one hard query leaves time for the others. Stops at `until`."""
+    for position, id in enumerate(list(ids)):
+        now = time.monotonic()
+        if now >= until:
+            return
+        yield id, now + (until - now) / min(4, len(ids) - position)
 
 
 class Watchdog:

@@ -16,7 +16,7 @@ from logic_actors.solver.worker.search.query import Premises
 BATCH = 16
 
 
-def find_forced(prover: Prover, premises: Premises, until: float, forced: dict[str, Found]) -> bool:
+def find_backbone(prover: Prover, premises: Premises, until: float, forced: dict[str, Found]) -> bool:
     """Adds each name to `forced` as it is proved, and says whether that is all of them."""
     first = prover.solve(premises, until, list(prover.program.names()))
     if not first.sat:

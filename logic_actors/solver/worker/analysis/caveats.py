@@ -7,7 +7,7 @@ from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Role
 from logic_actors.language.terms import INT
 from logic_actors.solver.worker import phrases
-from logic_actors.solver.worker.analysis.cores import Conflict
+from logic_actors.solver.worker.analysis.cores import UnsatCore
 from logic_actors.solver.worker.analysis.expectations import judge_raising
 from logic_actors.solver.worker.analysis.hypothesis import Patch
 from logic_actors.solver.worker.backend.connectives import names_in, not_all
@@ -19,8 +19,8 @@ MOST_RAISING = 3
 
 
 def leans_on(
-    book: SolverState,
-    conflict: Conflict,
+    state: SolverState,
+    conflict: UnsatCore,
     patch: Patch,
     until: float,
     claim: Sequence[Formula] = (),
@@ -30,23 +30,23 @@ def leans_on(
     warnings: list[Notice] = []
     for formula in conflict.formulas:
         if formula.defined is not None and formula.key.role in (Role.RULE, Role.PATCH) and len(warnings) < MOST_RAISING:
-            verdict = judge_raising(book, formula, until, patch)
+            verdict = judge_raising(state, formula, until, patch)
             if verdict.status == "fail":
                 warnings.append(phrases.may_raise(formula.key.id, verdict))
-    return warnings + _whole_numbers(book, conflict, claim, denied, until)
+    return warnings + _whole_numbers(state, conflict, claim, denied, until)
 
 
 def _whole_numbers(
-    book: SolverState, conflict: Conflict, claim: Sequence[Formula], denied: bool, until: float
+    state: SolverState, conflict: UnsatCore, claim: Sequence[Formula], denied: bool, until: float
 ) -> list[Notice]:
-    program, formulas = book.program, [*conflict.formulas, *claim]
+    program, formulas = state.program, [*conflict.formulas, *claim]
     # A fact's name has its value whatever its sort, and SMT-LIB text cannot be read with other sorts.
     fixed = names_in(formula for formula in formulas if formula.script is not None or formula.value is not None)
     names = frozenset(filter(program.int_by_default, names_in(formulas))).difference(fixed)
     if not names:
         return []
     rules, goals = ([program.relaxed(formula, names) for formula in part] for part in (conflict.formulas, claim))
-    if book.engine.quickly([*rules, *([not_all(goals)] if denied else goals)], until).status is not Status.SAT:
+    if state.engine.quickly([*rules, *([not_all(goals)] if denied else goals)], until).status is not Status.SAT:
         return []
     message = (
         f"This holds only because {listed(sorted(names))} {'is' if len(names) == 1 else 'are'} taken as whole. "

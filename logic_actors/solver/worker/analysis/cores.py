@@ -22,12 +22,12 @@ def owner(formula: Formula) -> Owner:
 
 
 @dataclass(frozen=True)
-class Conflict:
+class UnsatCore:
     formulas: tuple[Formula, ...]
     minimal: bool
 
     @classmethod
-    def unshrunk(cls, core: Collection[Formula]) -> "Conflict":
+    def unshrunk(cls, core: Collection[Formula]) -> "UnsatCore":
         return cls(tuple(core), minimal=False)
 
     @property
@@ -54,7 +54,7 @@ def bounds(prover: Prover, formulas: Collection[Formula], bundles: Iterable[str]
     ]
 
 
-def minimise(prover: Prover, core: Collection[Formula], until: float, goals: Sequence[Formula] = ()) -> Conflict:
+def minimal_core(prover: Prover, core: Collection[Formula], until: float, goals: Sequence[Formula] = ()) -> UnsatCore:
     """Drops each owner in turn, and keeps it only if the rest can hold without it.
 
     The `goals` are the question's own formulas: part of the conflict, but not to blame for it.
@@ -88,7 +88,7 @@ def minimise(prover: Prover, core: Collection[Formula], until: float, goals: Seq
             minimal = False
             if prover.engine.watchdog.is_past(until):
                 break
-    conflict = Conflict(tuple(formula for each in kept for formula in parts[each]), minimal)
+    conflict = UnsatCore(tuple(formula for each in kept for formula in parts[each]), minimal)
     if not goals:
         prover.witness.sharpen(core, conflict.formulas)
     return conflict
@@ -98,7 +98,7 @@ class Undecided(Exception):
     pass
 
 
-def repair(
+def correction_set(
     prover: Prover, premises: Premises, droppable: Callable[[Formula], bool], until: float
 ) -> list[Formula] | None:
     """A minimal set of droppable formulas without which the premises hold, or None if there is no such set."""
@@ -111,7 +111,7 @@ def repair(
 
     dropped: list[Formula] = []
     while (core := core_without(dropped)) is not None:
-        options = [formula for formula in minimise(prover, core, until).formulas if droppable(formula)]
+        options = [formula for formula in minimal_core(prover, core, until).formulas if droppable(formula)]
         if not options:
             return None
         # Taking the patch back is the repair that everyone knows already.

@@ -7,14 +7,15 @@ from fractions import Fraction
 
 from logic_actors.language.terms import REAL
 from logic_actors.solver.worker.backend.connectives import pin
+from logic_actors.solver.worker.backend.engine import SatResult
 from logic_actors.solver.worker.search.prover import Prover
-from logic_actors.solver.worker.search.query import Outcome, Premises
+from logic_actors.solver.worker.search.query import Premises
 
 READABLE_DENOMINATOR = 10_000
 ROUNDING_SECONDS = 0.3
 
 
-def find_example(prover: Prover, premises: Premises, until: float, show: Collection[str]) -> Outcome:
+def find_example(prover: Prover, premises: Premises, until: float, show: Collection[str]) -> SatResult:
     """As `Prover.solve`, but each unwieldy value is then rounded, if the premises still hold so."""
     best, rounding_until = prover.solve(premises, until, show), None
     for name in best.values:

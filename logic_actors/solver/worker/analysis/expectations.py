@@ -1,7 +1,6 @@
 """The standing questions: whether each expectation passes, and whether a rule can raise."""
 
-import time
-from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -13,69 +12,69 @@ from logic_actors.solver.worker.analysis.cores import bounds
 from logic_actors.solver.worker.analysis.examples import find_example
 from logic_actors.solver.worker.analysis.hypothesis import NO_PATCH, Patch
 from logic_actors.solver.worker.backend.connectives import not_all, raises
-from logic_actors.solver.worker.backend.decode import on_wire
-from logic_actors.solver.worker.backend.engine import Status
-from logic_actors.solver.worker.search.query import STORED, Outcome, Premises, Reading
+from logic_actors.solver.worker.backend.engine import SatResult, Status
+from logic_actors.solver.worker.search.query import STORED, Premises, Reading
 from logic_actors.solver.worker.search.slicing import links
 from logic_actors.solver.worker.state import SolverState
-from logic_actors.solver.worker.verdict_cache import Verdict, VerdictCache
+from logic_actors.solver.worker.verdict_cache import CachedVerdict, VerdictCache
+from logic_actors.solver.worker.watchdog import time_slices
 
 RULES_CONTRADICT = "rules_contradict"
 FACTS_IMPOSSIBLE = "facts_impossible"
 RULE_REMOVED = "rule_removed"
-OUT_OF_TIME = Verdict("unknown", TIMEOUT)
+OUT_OF_TIME = CachedVerdict("unknown", TIMEOUT)
 
 
-class Inquiry:
+class TrackedQueries:
     """The questions that decide one verdict, and all that they touched."""
 
-    def __init__(self, book: SolverState, until: float, *keys: Key) -> None:
-        self._prover = book.prover
+    def __init__(self, state: SolverState, until: float, *keys: Key) -> None:
+        self._prover = state.prover
         self._until = until
         self._footprint: set[Hashable] = set(keys)
 
-    def solve(self, premises: Premises, example_of: Sequence[Formula] = ()) -> Outcome:
+    def solve(self, premises: Premises, example_of: Sequence[Formula] = ()) -> SatResult:
         show = self._prover.neighbours(example_of, premises) if example_of else ()
         outcome = find_example(self._prover, premises, self._until, show)
         self._footprint.update(show, outcome.footprint)
         return outcome
 
-    def verdict(self, outcome: Outcome, if_sat: Literal["pass", "fail"], reason: str = "") -> Verdict:
+    def verdict(self, outcome: SatResult, if_sat: Literal["pass", "fail"], reason: str = "") -> CachedVerdict:
         footprint = frozenset(self._footprint)
         if outcome.unknown:
-            return Verdict("unknown", outcome.reason, footprint=footprint)
+            return CachedVerdict("unknown", outcome.reason, footprint=footprint)
         if outcome.sat == (if_sat == "pass"):
-            return Verdict("pass", core=tuple(outcome.core), footprint=footprint)
-        return Verdict("fail", reason, on_wire(outcome.values) or None, tuple(outcome.core), footprint)
+            return CachedVerdict("pass", core=tuple(outcome.core), footprint=footprint)
+        return CachedVerdict("fail", reason, outcome.values, tuple(outcome.core), footprint)
 
 
-def judge_expectation(book: SolverState, id: str, until: float, patch: Patch = NO_PATCH) -> Verdict:
+def judge_expectation(state: SolverState, id: str, until: float, patch: Patch = NO_PATCH) -> CachedVerdict:
     """The rules, with the patch, must be known to be consistent."""
-    expected = book.items[id]
+    expected = state.items[id]
     assert isinstance(expected, Expected)
     if expected.claim is None:
-        return _judge_relation(book, expected, patch, until)
+        return _judge_relation(state, expected, patch, until)
     keys = Key(Role.EXPECTATION, id), Key(Role.EXPECTATION_FACTS, id)
-    claim, facts = book.program.formulas(keys[0]), book.program.formulas(keys[1]) if expected.facts else ()
-    inquiry, premises = Inquiry(book, until, *keys), patch.applied_to(STORED).plus(*facts)
-    if facts and expected.kind != "never" and not (given := inquiry.solve(premises)).sat:
-        return inquiry.verdict(given, "pass", FACTS_IMPOSSIBLE)
+    claim, facts = state.program.formulas(keys[0]), state.program.formulas(keys[1]) if expected.facts else ()
+    queries, premises = TrackedQueries(state, until, *keys), patch.applied_to(STORED).plus(*facts)
+    if facts and expected.kind != "never" and not (given := queries.solve(premises)).sat:
+        return queries.verdict(given, "pass", FACTS_IMPOSSIBLE)
     if expected.kind == "possible":
-        return inquiry.verdict(inquiry.solve(premises.plus(*claim)), "pass")
+        return queries.verdict(queries.solve(premises.plus(*claim)), "pass")
     wanted, unwanted = ((not_all(claim),), claim) if expected.kind == "never" else (claim, (not_all(claim),))
-    outcome = inquiry.solve(premises.plus(*unwanted), (*claim, *facts))
-    if outcome.unsat and book.engine.asts.has_recursion and any(formula.shared for formula in claim):
-        opposite = inquiry.solve(premises.plus(*wanted))
-        if not opposite.sat and not inquiry.solve(premises).unsat:
-            outcome = Outcome(Status.UNKNOWN, reason=opposite.reason or NO_VALUE)
-    return inquiry.verdict(outcome, "fail")
+    outcome = queries.solve(premises.plus(*unwanted), (*claim, *facts))
+    if outcome.unsat and state.engine.asts.has_recursion and any(formula.shared for formula in claim):
+        opposite = queries.solve(premises.plus(*wanted))
+        if not opposite.sat and not queries.solve(premises).unsat:
+            outcome = SatResult(Status.UNKNOWN, reason=opposite.reason or NO_VALUE)
+    return queries.verdict(outcome, "fail")
 
 
-def _judge_relation(book: SolverState, expected: Expected, patch: Patch, until: float) -> Verdict:
+def _judge_relation(state: SolverState, expected: Expected, patch: Patch, until: float) -> CachedVerdict:
     ids = [expected.a_ref or "", expected.b_ref or ""]
     keys = [Key(Role.RULE, id) for id in ids]
-    a, b = (patch.new.get(key.id, book.program.formulas(key)) for key in keys)
-    inquiry, rules = Inquiry(book, until, *keys), patch.applied_to(STORED)
+    a, b = (patch.new.get(key.id, state.program.formulas(key)) for key in keys)
+    queries, rules = TrackedQueries(state, until, *keys), patch.applied_to(STORED)
     others = rules.without((*a, *b))
     questions = [(others.plus(*a, not_all(b)), "")]
     if expected.kind == "equivalent":
@@ -85,57 +84,48 @@ def _judge_relation(book: SolverState, expected: Expected, patch: Patch, until: 
             questions.insert(0, (rules.plus(not_all(patch.old[id])), RULE_REMOVED))
     verdicts = []
     for premises, reason in questions:
-        verdicts.append(inquiry.verdict(inquiry.solve(premises, (*a, *b)), "fail", reason))
+        verdicts.append(queries.verdict(queries.solve(premises, (*a, *b)), "fail", reason))
         if verdicts[-1].status == "fail":
             return verdicts[-1]
     undecided = [verdict for verdict in verdicts if verdict.status == "unknown"]
     return replace(undecided[0], footprint=verdicts[-1].footprint) if undecided else verdicts[-1]
 
 
-def judge_raising(book: SolverState, formula: Formula, until: float, patch: Patch = NO_PATCH) -> Verdict:
+def judge_raising(state: SolverState, formula: Formula, until: float, patch: Patch = NO_PATCH) -> CachedVerdict:
     """`fail` if the other rules, apart from their own raising, allow values on which this one raises."""
-    inquiry = Inquiry(book, until, formula.key)
+    queries = TrackedQueries(state, until, formula.key)
     rules = replace(patch.applied_to(STORED), reading=Reading.LENIENT)
-    return inquiry.verdict(inquiry.solve(rules.plus(raises(formula)), [formula]), "fail")
+    return queries.verdict(queries.solve(rules.plus(raises(formula)), [formula]), "fail")
 
 
-def in_turn(ids: Collection[str], until: float) -> Iterator[tuple[str, float]]:
-    """Each id with a moment to be done by, such that one hard question leaves time for the others."""
-    for position, id in enumerate(list(ids)):
-        now = time.monotonic()
-        if now >= until:
-            return
-        yield id, now + (until - now) / min(4, len(ids) - position)
-
-
-def refresh(ledger: VerdictCache, judge: Callable[[str, float], Verdict], until: float, *, retry: bool) -> None:
+def refresh(cache: VerdictCache, judge: Callable[[str, float], CachedVerdict], until: float, *, retry: bool) -> None:
     """Judges what is stale and, with `retry`, what was left undecided."""
-    ids = [*ledger.stale, *sorted(ledger.undecided.difference(ledger.stale) if retry else ())]
-    for id, share in in_turn(ids, until):
-        ledger.record(id, judge(id, share))
+    ids = [*cache.stale, *sorted(cache.undecided.difference(cache.stale) if retry else ())]
+    for id, share in time_slices(ids, until):
+        cache.record(id, judge(id, share))
 
 
-def refresh_expectations(book: SolverState, until: float, *, retry: bool = True) -> None:
-    refresh(book.expectations, lambda id, share: judge_expectation(book, id, share), until, retry=retry)
+def refresh_expectations(state: SolverState, until: float, *, retry: bool = True) -> None:
+    refresh(state.expectations, lambda id, share: judge_expectation(state, id, share), until, retry=retry)
 
 
-def refresh_raising(book: SolverState, until: float, *, retry: bool = True) -> None:
-    def judge(id: str, share: float) -> Verdict:
-        return judge_raising(book, book.formulas(Role.RULE, [id])[0], share)
+def refresh_raising(state: SolverState, until: float, *, retry: bool = True) -> None:
+    def judge(id: str, share: float) -> CachedVerdict:
+        return judge_raising(state, state.formulas(Role.RULE, [id])[0], share)
 
-    refresh(book.raising, judge, until, retry=retry)
+    refresh(state.raising, judge, until, retry=retry)
 
 
 @dataclass
-class Standing:
+class ExpectationVerdicts:
     """How the expectations stand on one side."""
 
-    changed: dict[str, Verdict] = field(default_factory=dict)
+    changed: dict[str, CachedVerdict] = field(default_factory=dict)
     """Every verdict that is not a pass, unless `blanket` covers them all."""
-    blanket: Verdict | None = None
+    blanket: CachedVerdict | None = None
 
-    def __getitem__(self, id: str) -> Verdict:
-        return self.blanket or self.changed.get(id) or Verdict("pass")
+    def __getitem__(self, id: str) -> CachedVerdict:
+        return self.blanket or self.changed.get(id) or CachedVerdict("pass")
 
     @property
     def failing(self) -> list[str]:
@@ -147,42 +137,44 @@ class Standing:
         return next((v.reason for v in verdicts if v.status == "unknown" and v.reason != RULES_CONTRADICT), None)
 
 
-def standing(book: SolverState, patch: Patch, until: float) -> Standing:
-    ledger, rules = book.expectations, patch.applied_to(STORED)
-    consistency = book.prover.solve(rules, until)
+def judge_expectations(state: SolverState, patch: Patch, until: float) -> ExpectationVerdicts:
+    cache, rules = state.expectations, patch.applied_to(STORED)
+    consistency = state.prover.solve(rules, until)
     if not consistency.sat:
-        return Standing(blanket=Verdict("unknown", RULES_CONTRADICT if consistency.unsat else consistency.reason))
+        return ExpectationVerdicts(
+            blanket=CachedVerdict("unknown", RULES_CONTRADICT if consistency.unsat else consistency.reason)
+        )
     if not patch:
-        refresh_expectations(book, until)
-    changed = {id: ledger.verdicts[id] for id in (*ledger.failing, *ledger.undecided)}
-    open_ids = set(ledger.stale)
+        refresh_expectations(state, until)
+    changed = {id: cache.verdicts[id] for id in (*cache.failing, *cache.undecided)}
+    open_ids = set(cache.stale)
     if patch:
         touched = [name for formula in patch.removed for name in links(formula)]
         keys = [Key(Role.RULE, id) for id in patch.old]
-        open_ids |= ledger.undecided | ledger.readers([*consistency.footprint, *touched, *keys])
+        open_ids |= cache.undecided | cache.readers([*consistency.footprint, *touched, *keys])
     changed.update(dict.fromkeys(open_ids, OUT_OF_TIME))
-    for id, share in in_turn(sorted(open_ids) if patch else (), until):
-        changed[id] = judge_expectation(book, id, share, patch)
-    return Standing({id: verdict for id, verdict in changed.items() if verdict.status != "pass"})
+    for id, share in time_slices(sorted(open_ids) if patch else (), until):
+        changed[id] = judge_expectation(state, id, share, patch)
+    return ExpectationVerdicts({id: verdict for id, verdict in changed.items() if verdict.status != "pass"})
 
 
-def restated_rule(book: SolverState, id: str, until: float) -> str | None:
+def restated_rule(state: SolverState, id: str, until: float) -> str | None:
     """The rule that a passing `always` or `never` expectation only repeats. Raises TimeoutError if undecided."""
-    expected, verdict = book.items[id], book.expectations.verdicts.get(id)
+    expected, verdict = state.items[id], state.expectations.verdicts.get(id)
     if not isinstance(expected, Expected) or expected.kind not in ("always", "never") or verdict is None:
         return None
     if verdict.reason == NO_VALUE:
         return None
-    claim = book.formulas(Role.EXPECTATION, [id])
+    claim = state.formulas(Role.EXPECTATION, [id])
     wanted = (not_all(claim),) if expected.kind == "never" else claim
     names = frozenset().union(*[formula.names for formula in claim])
-    users = min((book.graph.mentions.get(name, {}) for name in names), key=len, default={})
+    users = min((state.graph.mentions.get(name, {}) for name in names), key=len, default={})
     for rule in dict.fromkeys([*(user for user in users if user.names == names), *verdict.core]):
-        if rule.key.role is not Role.RULE or rule not in book.graph.formulas:
+        if rule.key.role is not Role.RULE or rule not in state.graph.formulas:
             continue
-        given = bounds(book.prover, [rule, *wanted])
+        given = bounds(state.prover, [rule, *wanted])
         for difference in ([rule, not_all(wanted)], [*wanted, not_all([rule])]):
-            status = book.prover.decide([*given, *difference], until).status
+            status = state.prover.decide([*given, *difference], until).status
             if status is Status.UNKNOWN:
                 raise TimeoutError
             if status is Status.SAT:

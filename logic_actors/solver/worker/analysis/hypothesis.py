@@ -23,11 +23,11 @@ class Patch:
     """The stored rules that it replaces or removes."""
 
     @classmethod
-    def of(cls, book: SolverState, hypothesis: Hypothesis) -> "Patch":
-        formulas = book.program.formulas
+    def of(cls, state: SolverState, hypothesis: Hypothesis) -> "Patch":
+        formulas = state.program.formulas
         new = {id: formulas(Key(Role.PATCH, id)) for id in hypothesis.set_rules}
         return cls(
-            new, {id: formulas(Key(Role.RULE, id)) for id in (*new, *hypothesis.remove_rules) if book.is_rule(id)}
+            new, {id: formulas(Key(Role.RULE, id)) for id in (*new, *hypothesis.remove_rules) if state.is_rule(id)}
         )
 
     @property
@@ -61,22 +61,22 @@ def patch_texts(hypothesis: Hypothesis) -> dict[Key, Source]:
     return {Key(Role.PATCH, id): text for id, text in hypothesis.set_rules.items()}
 
 
-def suppose(book: SolverState, hypothesis: Hypothesis, question: Mapping[Key, Source] | None = None) -> Supposed:
+def suppose(state: SolverState, hypothesis: Hypothesis, question: Mapping[Key, Source] | None = None) -> Supposed:
     texts = patch_texts(hypothesis)
     texts.update({Key(Role.ASSUMPTION, id): text for id, text in hypothesis.assumptions.items()})
     texts.update(question or {})
-    book.stop_supposing()
-    facts = book.program.plain_facts(FACTS, given := Facts(hypothesis.facts))
-    edit = None if facts is None else book.suppose(texts)
+    state.stop_supposing()
+    facts = state.program.plain_facts(FACTS, given := Facts(hypothesis.facts))
+    edit = None if facts is None else state.suppose(texts)
     if facts is None or edit is None or not edit.resorted.keys().isdisjoint(hypothesis.facts):
         texts[FACTS] = given
-        edit = book.suppose(texts)
-        facts = book.program.formulas(FACTS)
-    warnings = [*lints.slips(book.program, edit, list(texts)), *lints.assumed_sorts(book.program, edit, True)]
-    baseline = Premises((*facts, *book.formulas(Role.ASSUMPTION, hypothesis.assumptions)))
-    patch = Patch.of(book, hypothesis)
+        edit = state.suppose(texts)
+        facts = state.program.formulas(FACTS)
+    warnings = [*lints.slips(state.program, edit, list(texts)), *lints.assumed_sorts(state.program, edit, True)]
+    baseline = Premises((*facts, *state.formulas(Role.ASSUMPTION, hypothesis.assumptions)))
+    patch = Patch.of(state, hypothesis)
     return Supposed(facts, patch, baseline, patch.applied_to(baseline), warnings)
 
 
-def selected_names(book: SolverState, wanted: tuple[str, ...]) -> list[str]:
-    return sorted({name for name in map(book.program.spelled, wanted) if name is not None})
+def selected_names(state: SolverState, wanted: tuple[str, ...]) -> list[str]:
+    return sorted({name for name in map(state.program.spelled, wanted) if name is not None})

@@ -6,13 +6,13 @@ from typing import Any
 from logic_actors.language.formulas import Formula
 from logic_actors.solver.requests import Hypothesis, Statement
 from logic_actors.solver.worker.analysis.examples import find_example
-from logic_actors.solver.worker.analysis.expectations import in_turn
 from logic_actors.solver.worker.analysis.hypothesis import Supposed
 from logic_actors.solver.worker.backend.connectives import not_all
 from logic_actors.solver.worker.backend.decode import on_wire
-from logic_actors.solver.worker.backend.engine import Status
-from logic_actors.solver.worker.search.query import Outcome, Premises
+from logic_actors.solver.worker.backend.engine import SatResult, Status
+from logic_actors.solver.worker.search.query import Premises
 from logic_actors.solver.worker.state import SolverState
+from logic_actors.solver.worker.watchdog import time_slices
 
 RELATIONS = {
     (False, False): "equivalent",
@@ -22,25 +22,25 @@ RELATIONS = {
 }
 
 
-def compare(book: SolverState, supposed: Supposed, until: float) -> dict[str, Any]:
+def compare(state: SolverState, supposed: Supposed, until: float) -> dict[str, Any]:
     """Both sides must be sat."""
     added, removed = supposed.patch.added, supposed.patch.removed
-    show = book.prover.neighbours([*added, *removed], supposed.candidate)
+    show = state.prover.neighbours([*added, *removed], supposed.candidate)
     questions = {"newly_forbidden": (supposed.baseline, added), "newly_allowed": (supposed.candidate, removed)}
-    outcomes = dict.fromkeys(questions, Outcome(Status.UNKNOWN))
-    for key, share in in_turn(questions, until):
+    outcomes = dict.fromkeys(questions, SatResult(Status.UNKNOWN))
+    for key, share in time_slices(questions, until):
         side, lost = questions[key]
         outcomes[key] = (
-            find_example(book.prover, side.plus(not_all(lost)), share, show) if lost else Outcome(Status.UNSAT)
+            find_example(state.prover, side.plus(not_all(lost)), share, show) if lost else SatResult(Status.UNSAT)
         )
     forbidden, allowed = outcomes.values()
     relation = "unknown" if forbidden.unknown or allowed.unknown else RELATIONS[forbidden.sat, allowed.sat]
     return {"relation": relation} | {key: on_wire(found.values) for key, found in outcomes.items() if found.sat}
 
 
-def influence_details(book: SolverState, hypothesis: Hypothesis, supposed: Supposed) -> dict[str, Any]:
+def influence_details(state: SolverState, hypothesis: Hypothesis, supposed: Supposed) -> dict[str, Any]:
     """Whether each edit, made alone, changes what is allowed."""
-    patch, watchdog = supposed.patch, book.engine.watchdog
+    patch, watchdog = supposed.patch, state.engine.watchdog
     details: dict[str, dict[str, Any]] = {"add": {}, "delete": {}, "replace": {}}
     skipped: list[str] = []
 
@@ -48,7 +48,7 @@ def influence_details(book: SolverState, hypothesis: Hypothesis, supposed: Suppo
         if watchdog.is_past():
             skipped.append(tag)
             return "unknown"
-        outcome = book.prover.solve(others.plus(not_all(rule)), watchdog.share(0.5))
+        outcome = state.prover.solve(others.plus(not_all(rule)), watchdog.share(0.5))
         return "unknown" if outcome.unknown else outcome.sat
 
     for id in sorted(patch.new.keys() - patch.old.keys()):
@@ -57,7 +57,7 @@ def influence_details(book: SolverState, hypothesis: Hypothesis, supposed: Suppo
         others = supposed.baseline.without(patch.old[id])
         if id not in patch.new:
             details["delete"][id] = matters(f"delete:{id}", others, patch.old[id])
-        elif book.items[id] == Statement(False, *hypothesis.set_rules[id]):
+        elif state.items[id] == Statement(False, *hypothesis.set_rules[id]):
             details["replace"][id] = {"delete": False, "add": False}
         else:
             halves = {"delete": patch.old[id], "add": patch.new[id]}

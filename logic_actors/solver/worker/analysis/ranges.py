@@ -13,12 +13,12 @@ import z3
 
 from logic_actors.language.formulas import Formula
 from logic_actors.language.terms import BOOL, INT, REAL, Term
-from logic_actors.language.values import to_wire
 from logic_actors.solver.worker.analysis.cores import Undecided
 from logic_actors.solver.worker.backend.connectives import TRUE, about
 from logic_actors.solver.worker.backend.decode import Opaque
+from logic_actors.solver.worker.backend.engine import SatResult
 from logic_actors.solver.worker.search.prover import Prover
-from logic_actors.solver.worker.search.query import Outcome, Premises
+from logic_actors.solver.worker.search.query import Premises
 
 FAR = 10**40
 """Past this, the search tries to prove that there is no bound."""
@@ -44,19 +44,24 @@ class Bound(NamedTuple):
     reached: bool
 
 
-def find_range(prover: Prover, premises: Premises, quantity: Formula, until: float) -> dict[str, Any]:
+class Range(NamedTuple):
+    """The infimum and supremum of a quantity. Each is None where the quantity is unbounded."""
+
+    low: Bound | None
+    high: Bound | None
+
+
+def find_range(prover: Prover, premises: Premises, quantity: Formula, until: float) -> Range | None:
+    """Returns the quantity's range under the premises, or None if either end could not be proved."""
     assert quantity.term is not None
     premises = premises.plus(about([quantity], quantity.defined or TRUE))
     opposite = about([quantity], Term("neg", (quantity.term,), quantity.term.sort))
-    found: dict[str, Any] = {}
     try:
-        if low := Ascent(prover, premises, opposite, until).top():
-            found["min" if low.reached else "above"] = to_wire(-low.value)
-        if high := Ascent(prover, premises, quantity, until).top():
-            found["max" if high.reached else "below"] = to_wire(high.value)
+        low = Ascent(prover, premises, opposite, until).top()
+        high = Ascent(prover, premises, quantity, until).top()
     except Undecided:
-        return {"unknown": True}
-    return found
+        return None
+    return Range(low and Bound(-low.value, low.reached), high)
 
 
 class Ascent:
@@ -141,7 +146,7 @@ class Ascent:
                 return True
         return self._has_no_bound_below(limit and limit.value)
 
-    def _fixings(self, outcome: Outcome) -> Iterator[list[tuple[Any, Any]]]:
+    def _fixings(self, outcome: SatResult) -> Iterator[list[tuple[Any, Any]]]:
         values = {}
         for name, value in outcome.values.items():
             constant = self._asts.wrap(self._asts.constant(name, self._prover.sort_of(name)))
@@ -186,7 +191,7 @@ def _between(low: Fraction, high: Fraction) -> Fraction:
     return Fraction(math.isqrt(math.floor((near + 1) * far)) * (1 if high > 0 else -1))
 
 
-def _measured(outcome: Outcome) -> Fraction:
+def _measured(outcome: SatResult) -> Fraction:
     value = outcome.measured
     if isinstance(value, Opaque) and z3.is_algebraic_value(value.expression):
         return Fraction(math.floor(Fraction(value.text.rstrip("?"))) - 1)

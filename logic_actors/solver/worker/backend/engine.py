@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import partial
 from typing import Any, TypeVar
@@ -18,7 +18,7 @@ from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Key, Role
 from logic_actors.language.terms import BOOL, INT, Term
 from logic_actors.solver.unknown import OUT_OF_MEMORY, TIMEOUT
-from logic_actors.solver.worker.backend.decode import Z3Model
+from logic_actors.solver.worker.backend.decode import Found, Z3Model
 from logic_actors.solver.worker.backend.encode import Ast, Asts, array
 from logic_actors.solver.worker.watchdog import Watchdog
 
@@ -47,13 +47,30 @@ class Status(StrEnum):
 
 
 @dataclass(slots=True)
-class Decision:
+class SatResult:
     status: Status
     core: Collection[Formula] = ()
     """For `unsat`, formulas that cannot hold together. Not always a minimal set."""
     reason: str = ""
     model: Callable[[], Z3Model] | None = None
-    """For `sat`. It must be called before the next decision."""
+    """For `sat`. It must be called before the engine's next check."""
+    values: dict[str, Found] = field(default_factory=dict)
+    """For `sat`, the value of each name that the caller asked to be shown."""
+    measured: Found | None = None
+    footprint: Collection[str] = ()
+    """The names that the result depends on."""
+
+    @property
+    def sat(self) -> bool:
+        return self.status is Status.SAT
+
+    @property
+    def unsat(self) -> bool:
+        return self.status is Status.UNSAT
+
+    @property
+    def unknown(self) -> bool:
+        return self.status is Status.UNKNOWN
 
 
 def quick_seconds(formulas: int) -> float:
@@ -137,18 +154,18 @@ class Engine:
         self.quickly([Formula(Key(Role.CLAIM), frozenset("x"), term)], time.monotonic() + 10)
         self.tidy((), 0)
 
-    def decide(self, formulas: Collection[Formula], until: float) -> Decision:
+    def decide(self, formulas: Collection[Formula], until: float) -> SatResult:
         decision = self.quickly(formulas, until)
         return self.thoroughly(formulas, until, decision) if decision.status is Status.UNKNOWN else decision
 
-    def quickly(self, formulas: Collection[Formula], until: float) -> Decision:
+    def quickly(self, formulas: Collection[Formula], until: float) -> SatResult:
         """On a warm solver, and for a moment only: incremental mode never ends on some easy problems."""
         now = time.monotonic()
         if now >= until:
-            return Decision(Status.UNKNOWN, reason=TIMEOUT)
+            return SatResult(Status.UNKNOWN, reason=TIMEOUT)
         return self._incrementally(formulas, now + min(quick_seconds(len(formulas)), (until - now) / 2), _at_once)
 
-    def thoroughly(self, formulas: Collection[Formula], until: float, quick: Decision) -> Decision:
+    def thoroughly(self, formulas: Collection[Formula], until: float, quick: SatResult) -> SatResult:
         """On fresh solvers, which simplify first, and then by the warm one again if that only lacked time."""
         decision = quick
         for share, settings in FRESH_ATTEMPTS:
@@ -160,10 +177,10 @@ class Engine:
                 c.Z3_solver_assert(self.asts.ref, solver.solver, self.asts.of(formula))
             answer = self.run(solver, self.watchdog.part_of(until, share))
             if answer == z3.sat:
-                return Decision(Status.SAT, model=partial(Z3Model, self.asts, solver))
+                return SatResult(Status.SAT, model=partial(Z3Model, self.asts, solver))
             if answer == z3.unsat:
-                return Decision(Status.UNSAT, core=list(formulas))
-            decision = Decision(Status.UNKNOWN, reason=self._reason(solver))
+                return SatResult(Status.UNSAT, core=list(formulas))
+            decision = SatResult(Status.UNKNOWN, reason=self._reason(solver))
         if TIMEOUT in (quick.reason, decision.reason) and not (self.exhausted or self.watchdog.is_past(until)):
             return self._incrementally(formulas, until, in_background)
         return decision
@@ -206,7 +223,7 @@ class Engine:
 
     def _incrementally(
         self, formulas: Collection[Formula], until: float, run: Callable[[Callable[[], int]], int]
-    ) -> Decision:
+    ) -> SatResult:
         large = len(formulas) > SMALL
         warm = self._warm_solver(large=large)
         selectors = warm.select(formulas)
@@ -221,12 +238,12 @@ class Engine:
         finally:
             interrupted = self.watchdog.disarm()
         if answer == z3.Z3_L_TRUE and not interrupted:
-            return Decision(Status.SAT, model=partial(Z3Model, self.asts, warm.solver))
+            return SatResult(Status.SAT, model=partial(Z3Model, self.asts, warm.solver))
         if answer == z3.Z3_L_FALSE and not interrupted:
-            return Decision(Status.UNSAT, core=warm.core())
+            return SatResult(Status.UNSAT, core=warm.core())
         # An interrupted solver may have dropped an assertion, so neither its answer nor a later one counts.
         del self._warm[large]
-        return Decision(Status.UNKNOWN, reason=TIMEOUT if interrupted else self._reason(warm.solver))
+        return SatResult(Status.UNKNOWN, reason=TIMEOUT if interrupted else self._reason(warm.solver))
 
     def _reason(self, solver: Any) -> str:
         reason = str(solver.reason_unknown())

@@ -7,43 +7,44 @@ from logic_actors.errors import Notice
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Key, Quantity, Role, Source
 from logic_actors.language.terms import BASIC_SORTS
+from logic_actors.language.values import to_wire
 from logic_actors.solver.requests import Answer, Ask
 from logic_actors.solver.unknown import NO_VALUE, TIMEOUT, unchecked
 from logic_actors.solver.worker import phrases
-from logic_actors.solver.worker.analysis.backbone import find_forced
+from logic_actors.solver.worker.analysis.backbone import find_backbone
 from logic_actors.solver.worker.analysis.caveats import leans_on
-from logic_actors.solver.worker.analysis.cores import Conflict, minimise
+from logic_actors.solver.worker.analysis.cores import UnsatCore, minimal_core
 from logic_actors.solver.worker.analysis.examples import find_example
-from logic_actors.solver.worker.analysis.expectations import in_turn
 from logic_actors.solver.worker.analysis.hypothesis import Supposed, selected_names, suppose
-from logic_actors.solver.worker.analysis.ranges import find_range
+from logic_actors.solver.worker.analysis.ranges import Range, find_range
 from logic_actors.solver.worker.backend.connectives import differs, not_all
 from logic_actors.solver.worker.backend.decode import Found, on_wire
-from logic_actors.solver.worker.search.query import Outcome
+from logic_actors.solver.worker.backend.engine import SatResult
 from logic_actors.solver.worker.state import SolverState
+from logic_actors.solver.worker.watchdog import time_slices
 from logic_actors.text import listed, quoted
 
 CLAIM = Key(Role.CLAIM)
 FEW_NAMES = 20
 
 
-def answer(book: SolverState, request: Ask) -> Answer:
-    book.require_whole()
-    book.prover.settle()
+def answer(state: SolverState, request: Ask) -> Answer:
+    state.require_whole()
+    state.prover.settle()
     question: dict[Key, Source] = {Key(Role.RANGE, text): Quantity(text) for text in request.ranges}
     if request.claim is not None:
         question[CLAIM] = request.claim
-    return Asking(book, request, suppose(book, request.hypothesis, question)).run()
+    return Asking(state, request, suppose(state, request.hypothesis, question)).run()
 
 
 class Asking:
     """The reply is whole and true at every step, because the watchdog may have to send it as it stands."""
 
-    def __init__(self, book: SolverState, request: Ask, supposed: Supposed) -> None:
-        self._book, self._request, self._supposed = book, request, supposed
-        self._prover, self._watchdog = book.prover, book.engine.watchdog
+    def __init__(self, state: SolverState, request: Ask, supposed: Supposed) -> None:
+        self._state, self._request, self._supposed = state, request, supposed
+        self._prover, self._watchdog = state.prover, state.engine.watchdog
         self._premises = supposed.candidate
-        self._claim = book.program.formulas(CLAIM) if request.claim is not None else ()
+        self._claim = state.program.formulas(CLAIM) if request.claim is not None else ()
         self._warnings: list[Notice] = supposed.warnings
         self._reason = TIMEOUT
         self._result: dict[str, Any] = {"verdict": "unknown", "summary": ""}
@@ -60,12 +61,12 @@ class Asking:
         if not self._decide(watchdog.share(0.6 if later else 1)):
             return self._render()
         if request.ranges:
-            for text, share in in_turn(self._ranges, watchdog.share(1 / later)):
-                [quantity] = self._book.program.formulas(Key(Role.RANGE, text))
-                self._ranges[text] = find_range(self._prover, self._premises, quantity, share)
+            for text, share in time_slices(self._ranges, watchdog.share(1 / later)):
+                [quantity] = self._state.program.formulas(Key(Role.RANGE, text))
+                self._ranges[text] = _range_on_wire(find_range(self._prover, self._premises, quantity, share))
         if request.forced:
             until = watchdog.share(0.7 if request.examples else 1)
-            self._forced_complete = find_forced(self._prover, self._premises, until, self._forced)
+            self._forced_complete = find_backbone(self._prover, self._premises, until, self._forced)
         if request.examples:
             self._find_examples()
         return self._render()
@@ -73,7 +74,7 @@ class Asking:
     def _decide(self, until: float) -> bool:
         """Sets the verdict, and says whether the premises are known to hold."""
         prover, premises, claim = self._prover, self._premises, self._claim
-        show = selected_names(self._book, self._request.model_symbols) or prover.neighbours(
+        show = selected_names(self._state, self._request.model_symbols) or prover.neighbours(
             [*claim, *self._supposed.facts], premises
         )
         has_claim = self._request.claim is not None
@@ -82,7 +83,7 @@ class Asking:
         )
         if given.unsat:
             conflict = self._prove("contradictory", given, until)
-            advice = phrases.setting_advice(self._book, conflict)
+            advice = phrases.setting_advice(self._state, conflict)
             self._result["summary"] = f"Nothing follows, because {phrases.clash(conflict)}.{advice}"
             return False
         if not has_claim:
@@ -112,12 +113,12 @@ class Asking:
         self._reason = holds.reason or fails.reason or given.reason
         return given.sat or holds.sat or fails.sat
 
-    def _show(self, key: str, outcome: Outcome) -> None:
+    def _show(self, key: str, outcome: SatResult) -> None:
         if outcome.values:
             self._result[key] = on_wire(outcome.values)
 
-    def _prove(self, verdict: str, outcome: Outcome, until: float, goals: Sequence[Formula] = ()) -> Conflict:
-        conflict = minimise(self._prover, outcome.core, self._watchdog.part_of(until, 0.6), goals)
+    def _prove(self, verdict: str, outcome: SatResult, until: float, goals: Sequence[Formula] = ()) -> UnsatCore:
+        conflict = minimal_core(self._prover, outcome.core, self._watchdog.part_of(until, 0.6), goals)
         self._result["verdict"] = verdict
         because = {key: ids for key, ids in (("rules", conflict.ids), ("facts", conflict.facts)) if ids}
         if because:
@@ -125,16 +126,16 @@ class Asking:
         if not conflict.minimal:
             self._result["core_minimal"] = False
         claim, share = self._claim if goals else (), self._watchdog.part_of(until, 0.5)
-        self._warnings += leans_on(self._book, conflict, self._supposed.patch, share, claim, verdict == "always")
+        self._warnings += leans_on(self._state, conflict, self._supposed.patch, share, claim, verdict == "always")
         return conflict
 
-    def _explain(self, verdict: str, conflict: Conflict) -> None:
+    def _explain(self, verdict: str, conflict: UnsatCore) -> None:
         why = f"because of {phrases.culprits(conflict)}" if conflict.formulas else "whatever the rules say"
         self._result["summary"] = f"The claim {verdict} holds, {why}."
 
     def _find_examples(self) -> None:
         prover, premises = self._prover, self._premises.plus(*self._claim)
-        names = selected_names(self._book, self._request.model_symbols) or sorted(self._book.program.names())
+        names = selected_names(self._state, self._request.model_symbols) or sorted(self._state.program.names())
         found: list[dict[str, Found]] = []
         # Solutions that differ in a few names come first: asking for a difference anywhere touches the whole model.
         for varied in [names[:FEW_NAMES], names] if len(names) > FEW_NAMES else [names]:
@@ -173,3 +174,10 @@ class Asking:
         if open_parts and result["verdict"] != "unknown":
             result["summary"] += f" Not decided: {listed(open_parts, 3)}."
         return Answer({key: value for key, value in result.items() if value not in ({}, [], "")}, warnings)
+
+
+def _range_on_wire(found: Range | None) -> dict[str, Any]:
+    if found is None:
+        return {"unknown": True}
+    ends = (found.low, "min", "above"), (found.high, "max", "below")
+    return {closed if end.reached else open: to_wire(end.value) for end, closed, open in ends if end}

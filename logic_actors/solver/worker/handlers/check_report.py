@@ -9,37 +9,36 @@ from logic_actors.language.inputs import Role
 from logic_actors.solver.requests import Answer, Check
 from logic_actors.solver.unknown import TIMEOUT, unchecked
 from logic_actors.solver.worker import phrases
-from logic_actors.solver.worker.analysis.cores import Conflict
-from logic_actors.solver.worker.analysis.expectations import OUT_OF_TIME, Standing
+from logic_actors.solver.worker.analysis.cores import UnsatCore
+from logic_actors.solver.worker.analysis.expectations import OUT_OF_TIME, ExpectationVerdicts
 from logic_actors.solver.worker.backend.decode import on_wire
-from logic_actors.solver.worker.backend.engine import Status
-from logic_actors.solver.worker.search.query import Outcome
+from logic_actors.solver.worker.backend.engine import SatResult, Status
 from logic_actors.solver.worker.state import SolverState
-from logic_actors.solver.worker.verdict_cache import Verdict
+from logic_actors.solver.worker.verdict_cache import CachedVerdict
 
 COMPACT, MORE, FULL = 1, 2, 3
 
 
 @dataclass
 class Side:
-    standing: Standing
-    outcome: Outcome = field(default_factory=lambda: Outcome(Status.UNKNOWN, reason=TIMEOUT))
-    conflict: Conflict | None = None
+    verdicts: ExpectationVerdicts
+    outcome: SatResult = field(default_factory=lambda: SatResult(Status.UNKNOWN, reason=TIMEOUT))
+    conflict: UnsatCore | None = None
     conflict_on_both_sides: bool = False
     seconds: float = 0
 
     @property
     def bad(self) -> bool:
-        return self.outcome.unsat or bool(self.standing.failing)
+        return self.outcome.unsat or bool(self.verdicts.failing)
 
     @property
     def undecided_reason(self) -> str | None:
-        return self.outcome.reason if self.outcome.unknown else self.standing.undecided_reason
+        return self.outcome.reason if self.outcome.unknown else self.verdicts.undecided_reason
 
     @property
-    def blame(self) -> Conflict | None:
+    def blame(self) -> UnsatCore | None:
         """The minimal conflict, or else the one that Z3 gave."""
-        return self.conflict or (Conflict.unshrunk(self.outcome.core) if self.outcome.unsat else None)
+        return self.conflict or (UnsatCore.unshrunk(self.outcome.core) if self.outcome.unsat else None)
 
     def render(self, level: int) -> dict[str, Any]:
         side: dict[str, Any] = {
@@ -55,10 +54,10 @@ class Side:
 
 
 class Report:
-    def __init__(self, book: SolverState, request: Check) -> None:
-        self._book, self._request, self._started = book, request, time.monotonic()
+    def __init__(self, state: SolverState, request: Check) -> None:
+        self._state, self._request, self._started = state, request, time.monotonic()
         self._patched = [*request.hypothesis.set_rules, *request.hypothesis.remove_rules]
-        unjudged = Standing(blanket=OUT_OF_TIME if book.counts[Role.EXPECTATION] else None)
+        unjudged = ExpectationVerdicts(blanket=OUT_OF_TIME if state.counts[Role.EXPECTATION] else None)
         self.baseline, self.candidate = Side(unjudged), Side(unjudged)
         self.warnings: list[Notice] = []
         self.advice = ""
@@ -69,7 +68,7 @@ class Report:
 
     def render(self) -> Answer:
         level, baseline, candidate = self._request.level, self.baseline, self.candidate
-        broken = [id for id in candidate.standing.failing if baseline.standing[id].status == "pass"]
+        broken = [id for id in candidate.verdicts.failing if baseline.verdicts[id].status == "pass"]
         breaks = bool(broken) or (baseline.outcome.sat and candidate.outcome.unsat)
         reason = candidate.undecided_reason or baseline.undecided_reason
         verdict = "breaks" if breaks else "unknown" if reason else self._decided_verdict()
@@ -90,7 +89,7 @@ class Report:
             return "conflict" if self.candidate.bad else "fixes"
         if self.candidate.bad:
             return "unknown"
-        return "holds" if self._book.counts[Role.EXPECTATION] else "consistent"
+        return "holds" if self._state.counts[Role.EXPECTATION] else "consistent"
 
     @property
     def _compared(self) -> bool:
@@ -104,11 +103,11 @@ class Report:
             text = f"Undecided ({reason or TIMEOUT}). Do not read this as safe."
         elif verdict == "conflict":
             opening = "With or without the patch, there is" if self._patched else "There is"
-            text = f"{opening} a conflict: {self._faults(candidate, candidate.standing.failing)}.{self.advice}"
+            text = f"{opening} a conflict: {self._faults(candidate, candidate.verdicts.failing)}.{self.advice}"
         elif verdict == "fixes":
-            text = f"The patch fixes a conflict. Without it, {self._faults(baseline, baseline.standing.failing)}."
+            text = f"The patch fixes a conflict. Without it, {self._faults(baseline, baseline.verdicts.failing)}."
         elif verdict == "holds":
-            count = self._book.counts[Role.EXPECTATION]
+            count = self._state.counts[Role.EXPECTATION]
             text = f"Consistent, and {'the expectation passes' if count == 1 else f'all {count} expectations pass'}."
         else:
             text = "Consistent, but with no expectations nothing was proved safe."
@@ -118,7 +117,7 @@ class Report:
     def _faults(side: Side, failing: list[str], breaking: str = "") -> str:
         faults = [breaking + phrases.clash(blame)] if (blame := side.blame) else []
         if failing:
-            faults.append(phrases.failures({id: side.standing[id] for id in failing}, "" if breaking else " fails"))
+            faults.append(phrases.failures({id: side.verdicts[id] for id in failing}, "" if breaking else " fails"))
         return "; and ".join(faults)
 
     def _change_sentence(self) -> str:
@@ -138,12 +137,12 @@ class Report:
             # The session turns these ids into the concepts and bindings that link to them.
             "affected": [*self._patched, *(blame.ids if (blame := self.candidate.blame) else ())],
             "delta": self._delta(),
-            "expectation_failures": _filled({name: side.standing.failing for name, side in sides.items()}),
+            "expectation_failures": _filled({name: side.verdicts.failing for name, side in sides.items()}),
         }
         if level >= MORE:
-            ledger = self._book.expectations
-            ids = sorted({*ledger.verdicts, *ledger.stale})
-            verdicts = {name: {id: _verdict(side.standing[id]) for id in ids} for name, side in sides.items()}
+            cache = self._state.expectations
+            ids = sorted({*cache.verdicts, *cache.stale})
+            verdicts = {name: {id: _verdict(side.verdicts[id]) for id in ids} for name, side in sides.items()}
             details["expectations"] = _filled(verdicts)
             details["influence"] = {"patch_influence": self._patch_influence(), **_filled(self.influence_details)}
         return _filled(details)
@@ -163,8 +162,8 @@ class Report:
             else:
                 groups["still_failed"] |= ids.intersection(blame.ids if (blame := other.blame) else ())
                 groups[alone] |= ids
-            for id in side.standing.failing:
-                groups[{"pass": alone, "fail": "still_failed", "unknown": "unknown"}[other.standing[id].status]].add(id)
+            for id in side.verdicts.failing:
+                groups[{"pass": alone, "fail": "still_failed", "unknown": "unknown"}[other.verdicts[id].status]].add(id)
         still = groups["still_failed"]
         return _filled({name: sorted(ids if ids is still else ids - still) for name, ids in groups.items()})
 
@@ -179,8 +178,8 @@ class Report:
         return len(self.change) > 1 or (self.change["relation"] == "unknown" and "unknown")
 
     def _metrics(self) -> dict[str, int]:
-        hypothesis, counts = self._request.hypothesis, self._book.counts
-        replaced = sum(map(self._book.is_rule, hypothesis.set_rules))
+        hypothesis, counts = self._request.hypothesis, self._state.counts
+        replaced = sum(map(self._state.is_rule, hypothesis.set_rules))
         added, deleted = len(hypothesis.set_rules) - replaced, len(hypothesis.remove_rules)
         return {
             "baseline_ms": round(self.baseline.seconds * 1000),
@@ -199,8 +198,10 @@ class Report:
         }
 
 
-def _verdict(verdict: Verdict) -> dict[str, Any]:
-    return _filled({"status": verdict.status, "counterexample": verdict.counterexample, "reason": verdict.reason})
+def _verdict(verdict: CachedVerdict) -> dict[str, Any]:
+    return _filled(
+        {"status": verdict.status, "counterexample": on_wire(verdict.counterexample), "reason": verdict.reason}
+    )
 
 
 def _filled(fields: dict[str, Any]) -> dict[str, Any]:

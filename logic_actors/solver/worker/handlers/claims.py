@@ -9,7 +9,7 @@ from logic_actors.language.inputs import Key, Role, Sorts, Source, Text
 from logic_actors.language.terms import BASIC_SORTS, INT
 from logic_actors.solver.requests import Answer, Claim, Judge, Judgement
 from logic_actors.solver.unknown import NO_VALUE, TIMEOUT, claim_reason
-from logic_actors.solver.worker.analysis.cores import bounds, minimise
+from logic_actors.solver.worker.analysis.cores import bounds, minimal_core
 from logic_actors.solver.worker.analysis.examples import find_example
 from logic_actors.solver.worker.backend.connectives import names_in, not_all
 from logic_actors.solver.worker.backend.decode import on_wire
@@ -22,8 +22,8 @@ CLAIM, OTHER, SAVED_SORTS = Key(Role.CLAIM), Key(Role.CLAIM, "recorded"), Key(Ro
 LATE = Judgement("unchecked", reason=claim_reason(TIMEOUT))
 
 
-def answer(book: SolverState, request: Judge) -> Answer:
-    watchdog = book.engine.watchdog
+def answer(state: SolverState, request: Judge) -> Answer:
+    watchdog = state.engine.watchdog
     claims = [*([request.approach] if request.approach else []), *request.claims]
     judgements = [LATE] * len(claims)
     implied: list[int] = []
@@ -33,47 +33,47 @@ def answer(book: SolverState, request: Judge) -> Answer:
         return Answer({"claims": judgements[bool(approach) :], "approach": approach, "implied": list(implied)})
 
     watchdog.last_words = so_far
-    book.prover.settle()
+    state.prover.settle()
     for position, claim in enumerate(claims):
         if watchdog.is_past():
             break
         alone = position == len(claims) - 1 and not request.dead_ends
-        judgements[position] = _judge(book, claim, watchdog.share(1 if alone else 0.4))
+        judgements[position] = _judge(state, claim, watchdog.share(1 if alone else 0.4))
         if position == 0 and request.approach:
-            _find_implied(book, request.approach, judgements[0].sorts or {}, request.dead_ends, implied)
+            _find_implied(state, request.approach, judgements[0].sorts or {}, request.dead_ends, implied)
     return so_far()
 
 
-def _suppose(book: SolverState, texts: Mapping[Key, str], sorts: Mapping[str, str] | None) -> None:
-    book.stop_supposing()
-    kept = {name: sort for name, sort in (sorts or {}).items() if not book.program.is_declared(name)}
+def _suppose(state: SolverState, texts: Mapping[Key, str], sorts: Mapping[str, str] | None) -> None:
+    state.stop_supposing()
+    kept = {name: sort for name, sort in (sorts or {}).items() if not state.program.is_declared(name)}
     sources: dict[Key, Source] = {key: Text("pyexpr", text) for key, text in texts.items()}
-    book.suppose({**sources, SAVED_SORTS: Sorts(kept)} if kept else sources)
+    state.suppose({**sources, SAVED_SORTS: Sorts(kept)} if kept else sources)
 
 
-def _judge(book: SolverState, claim: Claim, until: float) -> Judgement:
-    program, prover = book.program, book.prover
+def _judge(state: SolverState, claim: Claim, until: float) -> Judgement:
+    program, prover = state.program, state.prover
     # Saved sorts give way where the rules cannot live with them: an Int whose rule is now `timeout == 2.5`.
     unsorted = claim._replace(sorts=None)
     try:
-        _suppose(book, {CLAIM: claim.text}, claim.sorts)
+        _suppose(state, {CLAIM: claim.text}, claim.sorts)
     except ToolError as error:
         if claim.sorts:
-            return _judge(book, unsorted, until)
+            return _judge(state, unsorted, until)
         return Judgement("unchecked", reason=f"it does not compile: {getattr(error, 'problem', error.message)}")
     formulas = program.formulas(CLAIM)
     names = names_in(formulas)
     sorts = {name: sort for name in names if (sort := prover.sort_of(name)) in BASIC_SORTS}
-    near = (formula.key.id for formula in book.graph.around(names))
+    near = (formula.key.id for formula in state.graph.around(names))
     base = Judgement("unchecked", sorts=sorts, nearby=tuple(dict.fromkeys(itertools.islice(near, NEARBY_RULES))))
-    if book.uncompilable:
-        return base._replace(reason=f"stored item '{min(book.uncompilable)}' does not compile")
+    if state.uncompilable:
+        return base._replace(reason=f"stored item '{min(state.uncompilable)}' does not compile")
     if not (rules := prover.solve(STORED, until)).sat:
         if rules.unsat and claim.sorts:
-            return _judge(book, unsorted, until)
+            return _judge(state, unsorted, until)
         return base._replace(reason="the rules contradict each other" if rules.unsat else claim_reason(rules.reason))
 
-    premises = _without_settings(book, names) if claim.dead_end else STORED
+    premises = _without_settings(state, names) if claim.dead_end else STORED
     show = prover.neighbours(formulas, premises)
     holds = find_example(prover, premises.plus(*formulas), until, show if claim.dead_end else ())
     if claim.dead_end and holds.sat:
@@ -86,10 +86,10 @@ def _judge(book: SolverState, claim: Claim, until: float) -> Judgement:
     if holds.unsat and fails and fails.unsat:
         return base._replace(reason=NO_VALUE)
     if holds.unsat or fails is None:
-        proof = minimise(prover, holds.core, until, formulas)
+        proof = minimal_core(prover, holds.core, until, formulas)
         return base._replace(verdict="never", rules=tuple(proof.ids), example=example)
     if fails.unsat:
-        return base._replace(verdict="always", rules=tuple(minimise(prover, fails.core, until, [denial]).ids))
+        return base._replace(verdict="always", rules=tuple(minimal_core(prover, fails.core, until, [denial]).ids))
     return (
         base._replace(verdict="sometimes", example=example)
         if fails.sat
@@ -97,22 +97,22 @@ def _judge(book: SolverState, claim: Claim, until: float) -> Judgement:
     )
 
 
-def _without_settings(book: SolverState, names: list[str]) -> Premises:
-    users = dict.fromkeys(formula for name in names for formula in book.graph.mentions.get(name, ()))
-    setting = [f for f in users if f.key.role is Role.RULE and not book.program.settings(f.key).isdisjoint(names)]
-    rest = [part for formula in setting for part in book.program.without_settings(formula.key, frozenset(names))]
+def _without_settings(state: SolverState, names: list[str]) -> Premises:
+    users = dict.fromkeys(formula for name in names for formula in state.graph.mentions.get(name, ()))
+    setting = [f for f in users if f.key.role is Role.RULE and not state.program.settings(f.key).isdisjoint(names)]
+    rest = [part for formula in setting for part in state.program.without_settings(formula.key, frozenset(names))]
     return Premises(tuple(rest), frozenset(setting))
 
 
 def _find_implied(
-    book: SolverState, approach: Claim, names: Mapping[str, str], dead_ends: Sequence[Claim], implied: list[int]
+    state: SolverState, approach: Claim, names: Mapping[str, str], dead_ends: Sequence[Claim], implied: list[int]
 ) -> None:
-    watchdog = book.engine.watchdog
+    watchdog = state.engine.watchdog
     until = watchdog.share(0.7)
 
     def status(*formulas: Formula) -> Status:
-        given = bounds(book.prover, formulas)
-        return book.prover.decide([*given, *formulas], watchdog.part_of(until, 0.5)).status
+        given = bounds(state.prover, formulas)
+        return state.prover.decide([*given, *formulas], watchdog.part_of(until, 0.5)).status
 
     for index, dead_end in enumerate(dead_ends):
         if watchdog.is_past(until):
@@ -122,9 +122,9 @@ def _find_implied(
         # Int may only have been the default, and `rate == 5.5` does imply `rate >= 5`.
         sorts = {name: sort for name, sort in (dead_end.sorts or {}).items() if sort != INT}
         try:
-            _suppose(book, {CLAIM: approach.text, OTHER: dead_end.text}, sorts)
+            _suppose(state, {CLAIM: approach.text, OTHER: dead_end.text}, sorts)
         except ToolError:
             continue
-        new, denial = book.program.formulas(CLAIM), not_all(book.program.formulas(OTHER))
+        new, denial = state.program.formulas(CLAIM), not_all(state.program.formulas(OTHER))
         if status(*new, denial) is Status.UNSAT and status(*new) is Status.SAT and status(denial) is Status.SAT:
             implied.append(index)

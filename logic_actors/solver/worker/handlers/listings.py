@@ -7,25 +7,25 @@ from logic_actors.solver.requests import Answer, Export, Statement, Symbols
 from logic_actors.solver.worker.state import SolverState
 
 
-def symbols(book: SolverState, request: Symbols) -> Answer:
-    program = book.program
+def symbols(state: SolverState, request: Symbols) -> Answer:
+    program = state.program
     return Answer({"symbols": {name: (program.sort_of(name), program.is_declared(name)) for name in program.names()}})
 
 
-def export(book: SolverState, request: Export) -> Answer:
-    book.require_whole()
-    book.engine.watchdog.restart()
-    lines = [declaration.command for declaration in book.program.all_declarations()]
-    for id, item in sorted(book.items.items()):
+def export(state: SolverState, request: Export) -> Answer:
+    state.require_whole()
+    state.engine.watchdog.restart()
+    lines = [declaration.command for declaration in state.program.all_declarations()]
+    for id, item in sorted(state.items.items()):
         if isinstance(item, Statement):
             key = Key(Role.BUNDLE if item.is_bundle else Role.RULE, id)
-            assertions = [_asserted(book, formula) for formula in book.program.formulas(key)]
+            assertions = [_asserted(state, formula) for formula in state.program.formulas(key)]
             if assertions:
                 lines += ["", f"; {key.role} {id}", *assertions]
     return Answer({"script": "\n".join([*lines, "", "(check-sat)", ""])})
 
 
-def _asserted(book: SolverState, formula: Formula) -> str:
+def _asserted(state: SolverState, formula: Formula) -> str:
     if formula.script is not None:
         return formula.script.strip()
-    return f"(assert {with_legal_symbols(book.engine.asts.expression(formula).sexpr())})"
+    return f"(assert {with_legal_symbols(state.engine.asts.expression(formula).sexpr())})"

@@ -10,22 +10,23 @@ from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Key, Role
 from logic_actors.solver.requests import Answer, Expected, Review
 from logic_actors.solver.worker import phrases
-from logic_actors.solver.worker.analysis.cores import Conflict, minimise
+from logic_actors.solver.worker.analysis.cores import UnsatCore, minimal_core
 from logic_actors.solver.worker.analysis.expectations import refresh_expectations, refresh_raising, restated_rule
 from logic_actors.solver.worker.backend.connectives import not_all, premise_of
-from logic_actors.solver.worker.search.query import STORED, Outcome, Premises, Reading
+from logic_actors.solver.worker.backend.engine import SatResult
+from logic_actors.solver.worker.search.query import STORED, Premises, Reading
 from logic_actors.solver.worker.state import STORED_ROLES, SolverState
-from logic_actors.solver.worker.verdict_cache import Verdict, VerdictCache
+from logic_actors.solver.worker.verdict_cache import CachedVerdict, VerdictCache
 from logic_actors.text import quoted
 
 Finding = dict[str, Any]
 NO_RULES = Premises(reading=Reading.BUNDLES_ONLY)
 
 
-def answer(book: SolverState, request: Review) -> Answer:
+def answer(state: SolverState, request: Review) -> Answer:
     findings: list[Finding] = []
-    book.engine.watchdog.last_words = lambda: Answer({"findings": list(findings), "complete": False})
-    reviewer = Reviewer(book)
+    state.engine.watchdog.last_words = lambda: Answer({"findings": list(findings), "complete": False})
+    reviewer = Reviewer(state)
     for finding in reviewer.findings():
         if len(findings) == request.limit:
             return Answer({"findings": findings, "complete": False})
@@ -38,24 +39,24 @@ def _finding(code: str, ids: list[str], message: str) -> Finding:
 
 
 class Reviewer:
-    def __init__(self, book: SolverState) -> None:
+    def __init__(self, state: SolverState) -> None:
         self.complete = True
-        self._book, self._prover, self._watchdog = book, book.prover, book.engine.watchdog
+        self._state, self._prover, self._watchdog = state, state.prover, state.engine.watchdog
 
     def findings(self) -> Iterator[Finding]:
-        book = self._book
-        for id, (_, error) in sorted(book.uncompilable.items()):
+        state = self._state
+        for id, (_, error) in sorted(state.uncompilable.items()):
             self.complete = False
             yield _finding("uncompilable", [id], f"{error} Nothing can be proved until it is replaced or removed.")
         self._prover.settle()
-        consistent = self._solve(STORED, 0.6).sat and not book.uncompilable
+        consistent = self._solve(STORED, 0.6).sat and not state.uncompilable
         if consistent:
             yield from self._failing_expectations()
             yield from self._dead_conditions()
             yield from self._raising_rules()
-        elif book.witness.conflicts:
+        elif state.witness.conflicts:
             yield from self._contradictions()
-        for message, keys in lints.similar_names(book.program):
+        for message, keys in lints.similar_names(state.program):
             yield _finding("similar_names", sorted({key.id for key in keys if key.role in STORED_ROLES}), message)
         if consistent:
             # Found first, because they take far less time than the redundant rules that they follow.
@@ -63,13 +64,13 @@ class Reviewer:
             yield from self._redundant_rules()
             yield from trivial
 
-    def _solve(self, premises: Premises, share: float = 0.25) -> Outcome:
+    def _solve(self, premises: Premises, share: float = 0.25) -> SatResult:
         outcome = self._prover.solve(premises, self._watchdog.share(share))
         self.complete &= not outcome.unknown
         return outcome
 
-    def _minimal(self, outcome: Outcome, *goals: Formula) -> Conflict:
-        return minimise(self._prover, outcome.core, self._watchdog.share(0.25), goals)
+    def _minimal(self, outcome: SatResult, *goals: Formula) -> UnsatCore:
+        return minimal_core(self._prover, outcome.core, self._watchdog.share(0.25), goals)
 
     def _while_time_lasts(self, ids: list[str]) -> Iterator[str]:
         for id in sorted(ids):
@@ -88,24 +89,24 @@ class Reviewer:
             rules = [formula for formula in conflict.formulas if formula.key.role is Role.RULE]
             premises = premises.without(rules or conflict.formulas)
 
-    def _failures(self, ledger: VerdictCache) -> list[tuple[str, Verdict]]:
-        self.complete &= not ledger.stale and not ledger.undecided
-        return list(ledger.failures().items())
+    def _failures(self, cache: VerdictCache) -> list[tuple[str, CachedVerdict]]:
+        self.complete &= not cache.stale and not cache.undecided
+        return list(cache.failures().items())
 
     def _failing_expectations(self) -> Iterator[Finding]:
-        refresh_expectations(self._book, self._watchdog.share(0.6))
-        for id, verdict in self._failures(self._book.expectations):
+        refresh_expectations(self._state, self._watchdog.share(0.6))
+        for id, verdict in self._failures(self._state.expectations):
             yield _finding(
                 "expectation_fails", [id], f"Expectation {phrases.ids([id])} fails{phrases.how_it_fails(verdict)}."
             )
 
     def _raising_rules(self) -> Iterator[Finding]:
-        refresh_raising(self._book, self._watchdog.share(0.5))
-        for id, verdict in self._failures(self._book.raising):
+        refresh_raising(self._state, self._watchdog.share(0.5))
+        for id, verdict in self._failures(self._state.raising):
             yield _finding("may_raise", [id], phrases.may_raise(id, verdict).message)
 
     def _dead_conditions(self) -> Iterator[Finding]:
-        for id in self._while_time_lasts(self._book.rule_ids()):
+        for id in self._while_time_lasts(self._state.rule_ids()):
             for text, condition in self._conditions(Key(Role.RULE, id)):
                 if (outcome := self._solve(STORED.plus(condition))).unsat:
                     conflict = self._minimal(outcome, condition)
@@ -116,9 +117,9 @@ class Reviewer:
 
     def _conditions(self, key: Key) -> Iterator[tuple[str, Formula]]:
         """Of a Python-style rule, every implication's. Of SMT-LIB text, those of the implications that it asserts."""
-        yield from self._book.program.conditions(key)
-        for formula in self._book.program.formulas(key):
-            waiting = [self._book.engine.asts.expression(formula)] if formula.script is not None else []
+        yield from self._state.program.conditions(key)
+        for formula in self._state.program.formulas(key):
+            waiting = [self._state.engine.asts.expression(formula)] if formula.script is not None else []
             seen = set()
             while waiting:
                 if (part := waiting.pop()).get_id() in seen:
@@ -130,8 +131,8 @@ class Reviewer:
                     yield " ".join(part.arg(0).sexpr().split()), premise_of(formula, part)
 
     def _redundant_rules(self) -> Iterator[Finding]:
-        for id in self._while_time_lasts(self._book.rule_ids()):
-            if rule := self._book.formulas(Role.RULE, [id]):
+        for id in self._while_time_lasts(self._state.rule_ids()):
+            if rule := self._state.formulas(Role.RULE, [id]):
                 denial = not_all(rule)
                 if (outcome := self._solve(STORED.without(rule).plus(denial))).unsat:
                     conflict = self._minimal(outcome, denial)
@@ -140,25 +141,25 @@ class Reviewer:
                     yield _finding("redundant_rule", [id], message)
 
     def _trivial_expectations(self) -> Iterator[Finding]:
-        ledger = self._book.expectations
-        for id in self._while_time_lasts([id for id in ledger.verdicts if id not in ledger.stale]):
+        cache = self._state.expectations
+        for id in self._while_time_lasts([id for id in cache.verdicts if id not in cache.stale]):
             if why := self._why_trivial(id):
                 yield _finding("expectation_trivial", [id], f"Expectation {phrases.ids([id])} guards nothing: {why}.")
 
     def _why_trivial(self, id: str) -> str | None:
-        book, expected = self._book, self._book.items[id]
+        state, expected = self._state, self._state.items[id]
         assert isinstance(expected, Expected)
         if expected.claim is None and expected.a_ref == expected.b_ref:
             return "it relates a rule to itself"
-        facts = book.formulas(Role.EXPECTATION_FACTS, [id]) if expected.facts else ()
+        facts = state.formulas(Role.EXPECTATION_FACTS, [id]) if expected.facts else ()
         if facts and self._solve(STORED.plus(*facts)).unsat:
             return "the rules forbid its facts"
-        if book.expectations.verdicts[id].status != "pass":
+        if state.expectations.verdicts[id].status != "pass":
             return None
         if self._solve(NO_RULES.plus(*self._way_to_fail(id, expected, facts))).unsat:
             return "it would pass with no rules at all"
         try:
-            rule = restated_rule(book, id, self._watchdog.share(0.25))
+            rule = restated_rule(state, id, self._watchdog.share(0.25))
         except TimeoutError:
             self.complete, rule = False, None
         return None if rule is None else f"it only restates rule {phrases.ids([rule])}"
@@ -167,8 +168,8 @@ class Reviewer:
         """What must be possible, rules aside, for the expectation to depend on the rules."""
         if expected.claim is None:
             refs = [expected.b_ref, *([expected.a_ref] if expected.kind == "equivalent" else [])]
-            return (not_all(self._book.formulas(Role.RULE, filter(None, refs))),)
-        claim = self._book.formulas(Role.EXPECTATION, [id])
+            return (not_all(self._state.formulas(Role.RULE, filter(None, refs))),)
+        claim = self._state.formulas(Role.EXPECTATION, [id])
         if expected.kind == "possible":
             # Nearly every `possible` passes with no rules. What makes it useful is that a rule could forbid it.
             return () if facts else (not_all(claim),)

@@ -13,9 +13,9 @@ from logic_actors.language.program import Program
 from logic_actors.language.terms import BOOL
 from logic_actors.solver.worker.backend.connectives import holds_or_raises, pin
 from logic_actors.solver.worker.backend.decode import DEFAULTS, Opaque
-from logic_actors.solver.worker.backend.engine import Decision, Engine, Status, quick_seconds
+from logic_actors.solver.worker.backend.engine import Engine, SatResult, Status, quick_seconds
 from logic_actors.solver.worker.search.local_search import LocalSearch
-from logic_actors.solver.worker.search.query import STORED, Outcome, Premises, Reading
+from logic_actors.solver.worker.search.query import STORED, Premises, Reading
 from logic_actors.solver.worker.search.slicing import SHARED, DependencyGraph, Region
 from logic_actors.solver.worker.search.solution import Solution, Unvalued
 from logic_actors.solver.worker.search.witness import Witness
@@ -56,13 +56,13 @@ class Prover:
 
     def solve(
         self, premises: Premises, until: float, show: Collection[str] = (), measure: Formula | None = None
-    ) -> Outcome:
+    ) -> SatResult:
         """Whether the premises can hold and, if so, a value for each name to `show` and for the quantity `measure`."""
         witness = self.witness
         if premises.reading is Reading.AS_WRITTEN:
             for conflict in witness.conflicts:
                 if premises.removed.isdisjoint(conflict):
-                    return Outcome(Status.UNSAT, conflict)
+                    return SatResult(Status.UNSAT, conflict)
             if measure is None and not witness.unsettled and (outcome := self._without_z3(premises, show)):
                 return outcome
         seeds = premises.added
@@ -77,13 +77,13 @@ class Prover:
             witness.conflicts.append(outcome.core)
         return outcome
 
-    def decide(self, formulas: Sequence[Formula], until: float) -> Decision:
+    def decide(self, formulas: Sequence[Formula], until: float) -> SatResult:
         """Whether just these formulas can hold, with none of the stored ones."""
         solution = Solution(self.program, self.witness.values, ())
         conflict = LocalSearch(self.program, {}, Premises(tuple(formulas)), solution).run()
         if conflict is None:
             return self.engine.decide(formulas, until)
-        return Decision(Status.UNSAT if conflict else Status.SAT, conflict)
+        return SatResult(Status.UNSAT if conflict else Status.SAT, conflict)
 
     def settle(self) -> None:
         """Extends the witness to new formulas, a few at a time. What goes quickly counts as loading."""
@@ -135,7 +135,7 @@ class Prover:
     def _is_constrained(self, name: str) -> bool:
         return name in self.graph.mentions or self.sort_of(name) not in DEFAULTS
 
-    def _without_z3(self, premises: Premises, show: Collection[str]) -> Outcome | None:
+    def _without_z3(self, premises: Premises, show: Collection[str]) -> SatResult | None:
         """First the solutions at hand, since a call's questions often share one; then a few moves from the witness."""
         for solution, earlier, footprint in self._solved:
             unproved = [formula for formula in premises.added if formula not in earlier.added]
@@ -150,7 +150,7 @@ class Prover:
             return None
         footprint = set(solution).union(*[formula.names for formula in (*premises.added, *conflict)])
         if conflict:
-            return Outcome(Status.UNSAT, conflict, footprint=footprint)
+            return SatResult(Status.UNSAT, conflict, footprint=footprint)
         self._remember(Solved(solution, premises, footprint))
         try:
             return _solved_by(solution, show, footprint)
@@ -162,10 +162,10 @@ class Prover:
 
     def _search(
         self, region: Region, premises: Premises, until: float, show: Collection[str], *, persist: bool = True
-    ) -> tuple[Outcome, Solution | None]:
+    ) -> tuple[SatResult, Solution | None]:
         if any(self.sort_of(name) not in DEFAULTS for name in show if name in region.free):
             region.widen([SHARED])  # Any SMT-LIB formula may limit the values of a sort.
-        decision = Decision(Status.SAT)
+        decision = SatResult(Status.SAT)
         while region.formulas or region.free:
             formulas = [*self._as_read(region, premises), *(pins := [self._pin(name) for name in region.pinned])]
             decision = self.engine.quickly(formulas, until)
@@ -177,7 +177,7 @@ class Prover:
                 if decision.status is Status.UNKNOWN and persist:
                     decision = self.engine.thoroughly(formulas, until, decision)
                 break
-        outcome = Outcome(decision.status, decision.core, decision.reason, footprint=region.free.union(region.pinned))
+        outcome = SatResult(decision.status, decision.core, decision.reason, footprint=region.free.union(region.pinned))
         if not outcome.sat:
             return outcome, None
         solution = Solution(self.program, self.witness.values, self.graph.mentions, region.free, decision.model)
@@ -190,7 +190,7 @@ class Prover:
             if solution.refutes(
                 replayed if adopt or reusable else [f for f in replayed if not f.names.isdisjoint(show)]
             ):
-                return Outcome(Status.UNKNOWN, reason=FAILED_REPLAY, footprint=outcome.footprint), None
+                return SatResult(Status.UNKNOWN, reason=FAILED_REPLAY, footprint=outcome.footprint), None
             outcome.values = {name: solution[name] for name in show}
             if adopt:
                 self._adopt(solution, region)
@@ -221,5 +221,5 @@ class Prover:
         return self._made[key]
 
 
-def _solved_by(solution: Solution, show: Collection[str], footprint: Collection[str]) -> Outcome:
-    return Outcome(Status.SAT, values={name: solution[name] for name in show}, footprint=footprint)
+def _solved_by(solution: Solution, show: Collection[str], footprint: Collection[str]) -> SatResult:
+    return SatResult(Status.SAT, values={name: solution[name] for name in show}, footprint=footprint)

@@ -1,13 +1,11 @@
 """A question to the stored rules, and how it came out."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import Enum
 
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Role
-from logic_actors.solver.worker.backend.decode import Found
-from logic_actors.solver.worker.backend.engine import Status
 
 
 class Reading(Enum):
@@ -41,26 +39,3 @@ class Premises:
 
 
 STORED = Premises()
-
-
-@dataclass(slots=True)
-class Outcome:
-    status: Status
-    core: Collection[Formula] = ()
-    reason: str = ""
-    values: dict[str, Found] = field(default_factory=dict)
-    measured: Found | None = None
-    footprint: Collection[str] = ()
-    """The names that it depends on."""
-
-    @property
-    def sat(self) -> bool:
-        return self.status is Status.SAT
-
-    @property
-    def unsat(self) -> bool:
-        return self.status is Status.UNSAT
-
-    @property
-    def unknown(self) -> bool:
-        return self.status is Status.UNKNOWN
