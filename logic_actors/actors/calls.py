@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from logic_actors.actors.messages import Message
+from logic_actors.arguments.reader import Arguments, read_arguments
 from logic_actors.caller import Caller
 from logic_actors.errors import Code, ToolError
 from logic_actors.redaction import mask
@@ -13,7 +14,6 @@ from logic_actors.session.runtime import Runtime
 from logic_actors.session.session import Session
 from logic_actors.store.strict_json import strict_bytes, tamed
 from logic_actors.text import did_you_mean, listed, quoted, timestamp
-from logic_actors.tools.arguments import Arguments, read_arguments
 from logic_actors.tools.envelopes import Envelope, failure, success
 from logic_actors.tools.registry import all_tools
 from logic_actors.tools.tool import Context, Reply, Tool

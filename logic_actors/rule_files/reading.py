@@ -8,6 +8,9 @@ from decimal import Decimal, InvalidOperation
 from pathlib import Path
 from typing import Any
 
+from logic_actors.arguments.fields import ContextFields
+from logic_actors.arguments.ops import Op, draft_op
+from logic_actors.arguments.reader import read_arguments
 from logic_actors.errors import Code, ToolError
 from logic_actors.limits import Limits
 from logic_actors.model import Change, Kind, Model
@@ -16,9 +19,6 @@ from logic_actors.rule_files.scripts import read_script
 from logic_actors.rule_files.source import Source, TomlSource
 from logic_actors.rule_files.writing import SORTS_TABLE, table_name, toml_key
 from logic_actors.text import did_you_mean, listed, quoted
-from logic_actors.tools.arguments import read_arguments
-from logic_actors.tools.logic.fields import ContextFields
-from logic_actors.tools.logic.ops import Op, draft_op
 from transport.text_encoding import detect_encoding
 
 _MOST_BYTES = 256 * 1024 * 1024

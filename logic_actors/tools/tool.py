@@ -12,9 +12,9 @@ from logic_actors.errors import Notice
 from logic_actors.limits import Limits
 
 if TYPE_CHECKING:
+    from logic_actors.arguments.reader import Arguments
     from logic_actors.memory.actor import MemoryActor
     from logic_actors.session.session import Session
-    from logic_actors.tools.arguments import Arguments
 
 
 @dataclass(slots=True)

@@ -6,10 +6,10 @@ import runpy
 
 import pytest
 
+from logic_actors.actors.rule_transfer import load_into
 from logic_actors.caller import Caller
 from logic_actors.limits import Limits
 from logic_actors.rule_files.reading import read_model_file
-from logic_actors.rule_files.sessions import load_into
 from logic_actors.tools.registry import all_tools
 from tests.support.documented_calls import Call, blocks
 from tests.support.server import ROOT

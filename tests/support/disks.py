@@ -9,7 +9,7 @@ from typing import Any
 from logic_actors.limits import Limits
 from logic_actors.model import Model, Motivation, Rule
 from logic_actors.model.draft import Draft
-from logic_actors.model.operations import set_rule
+from logic_actors.model.edits import set_rule
 from logic_actors.store import compaction
 from logic_actors.store.disk import Disk
 from logic_actors.store.journal import JournalEntry

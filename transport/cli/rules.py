@@ -11,11 +11,11 @@ from pathlib import Path
 
 import click
 
+from logic_actors.actors.rule_transfer import load_into, session_source
 from logic_actors.limits import Limits
 from logic_actors.rule_files.bindings import judge_bindings
 from logic_actors.rule_files.checking import Verdict, check_model
 from logic_actors.rule_files.reading import read_model_file
-from logic_actors.rule_files.sessions import load_into, session_source
 from logic_actors.rule_files.solving import LoneSolver, with_solver
 from logic_actors.rule_files.source import Source
 from logic_actors.rule_files.writing import model_as_toml

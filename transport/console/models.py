@@ -9,11 +9,11 @@ from starlette.requests import Request
 from starlette.routing import BaseRoute
 
 from logic_actors.actors.service import Service
+from logic_actors.arguments.reader import read_arguments
 from logic_actors.caller import Caller
 from logic_actors.model import Item, Model
 from logic_actors.model.views import Detail, view
 from logic_actors.session.session import Session
-from logic_actors.tools.arguments import read_arguments
 from logic_actors.tools.registry import all_tools
 from logic_actors.tools.tool import Context
 from transport.console.api import Json, route, whole

@@ -6,10 +6,10 @@ import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from logic_actors.arguments.reader import read_arguments
 from logic_actors.caller import Caller
 from logic_actors.model import Kind, Model
 from logic_actors.text import listed, quoted
-from logic_actors.tools.arguments import read_arguments
 from logic_actors.tools.envelopes import success
 from logic_actors.tools.registry import all_tools
 from logic_actors.tools.tool import Context

@@ -2,14 +2,14 @@
 
 from pydantic import Field
 
+from logic_actors.arguments.fields import Why
+from logic_actors.arguments.ops import Op, draft_ops
+from logic_actors.arguments.reader import Arguments
 from logic_actors.errors import Code, ToolError
 from logic_actors.memory.checkpoints.saved_models import checkpoint_model
 from logic_actors.model import load_model
 from logic_actors.model.draft import Draft
 from logic_actors.session.session import BULKY_ITEMS
-from logic_actors.tools.arguments import Arguments
-from logic_actors.tools.logic.fields import Why
-from logic_actors.tools.logic.ops import Op, draft_ops
 from logic_actors.tools.tool import Context, Reply, tool
 from logic_actors.tools.truncation import fitting_warnings
 

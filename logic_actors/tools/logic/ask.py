@@ -2,11 +2,11 @@
 
 from pydantic import Field
 
+from logic_actors.arguments.reader import Arguments, Content
 from logic_actors.solver.requests import Ask, Hypothesis
-from logic_actors.tools.arguments import Arguments, Content
-from logic_actors.tools.logic.brevity import brief
 from logic_actors.tools.logic.hypothesis import HypothesisArguments, RuleText, TimeoutMs, solver_seconds
 from logic_actors.tools.tool import Context, Reply, tool
+from logic_actors.tools.truncation import brief
 
 
 class AskArguments(Arguments):

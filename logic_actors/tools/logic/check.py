@@ -4,11 +4,11 @@ from typing import Literal, get_args
 
 from pydantic import Field
 
+from logic_actors.arguments.reader import Arguments
 from logic_actors.solver.requests import Check, Hypothesis
-from logic_actors.tools.arguments import Arguments
-from logic_actors.tools.logic.brevity import brief
 from logic_actors.tools.logic.hypothesis import HypothesisArguments, TimeoutMs, solver_seconds
 from logic_actors.tools.tool import Context, Reply, tool
+from logic_actors.tools.truncation import brief
 
 Level = Literal["minimal", "compact", "more", "full"]
 LEVELS = get_args(Level)

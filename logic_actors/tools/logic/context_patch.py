@@ -4,11 +4,11 @@ from typing import Literal
 
 from pydantic import Field
 
+from logic_actors.arguments.fields import ContextFields
+from logic_actors.arguments.ops import Causes, Op, draft_ops
+from logic_actors.arguments.reader import Arguments
 from logic_actors.model.draft import Draft
 from logic_actors.session.session import BULKY_ITEMS
-from logic_actors.tools.arguments import Arguments
-from logic_actors.tools.logic.fields import ContextFields
-from logic_actors.tools.logic.ops import Causes, Op, draft_ops
 from logic_actors.tools.tool import Context, Reply, tool
 from logic_actors.tools.truncation import fitting_warnings
 

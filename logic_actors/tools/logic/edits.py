@@ -2,9 +2,9 @@
 
 from pydantic import Field
 
-from logic_actors.tools.arguments import Arguments, Content, Facts, Lines
-from logic_actors.tools.logic.fields import ExpectationKind, RuleLang, Why, Words
-from logic_actors.tools.logic.ops import Op, draft_op
+from logic_actors.arguments.fields import ExpectationKind, RuleLang, Why, Words
+from logic_actors.arguments.ops import Op, draft_op
+from logic_actors.arguments.reader import Arguments, Content, Facts, Lines
 from logic_actors.tools.tool import Context, Reply, tool
 from logic_actors.tools.truncation import fitting_warnings
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import Field
 
-from logic_actors.tools.arguments import Arguments
+from logic_actors.arguments.reader import Arguments
 from logic_actors.tools.tool import Context, Reply, tool
 from logic_actors.tools.truncation import MAX_LIMIT, fitting, read_cursor
 

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from logic_actors.arguments.reader import Arguments, Content, Facts
 from logic_actors.errors import Code, ToolError
 from logic_actors.language.detect import rule_lang
 from logic_actors.language.inputs import Text
@@ -13,7 +14,6 @@ from logic_actors.model.items import Kind, joined
 from logic_actors.model.model import Model
 from logic_actors.solver.requests import Hypothesis
 from logic_actors.text import quoted
-from logic_actors.tools.arguments import Arguments, Content, Facts
 
 # The operator can change the maximum, so it is applied later. This one only keeps the number small.
 TimeoutMs = Annotated[int | None, Field(ge=1, le=10**9, description="Solver time. Default 5000, at most 50000")]

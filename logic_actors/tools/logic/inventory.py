@@ -7,12 +7,12 @@ from typing import Literal
 
 from pydantic import Field
 
+from logic_actors.arguments.reader import Arguments
 from logic_actors.errors import Notice, WarningCode
 from logic_actors.model import Kind
 from logic_actors.model.items import Record
 from logic_actors.model.views import Detail, view
 from logic_actors.solver.requests import Symbols
-from logic_actors.tools.arguments import Arguments
 from logic_actors.tools.tool import Context, Reply, tool
 from logic_actors.tools.truncation import MAX_LIMIT, fits, fitting, read_cursor, shortened
 

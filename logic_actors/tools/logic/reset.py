@@ -4,9 +4,9 @@ from typing import Literal
 
 from pydantic import Field
 
+from logic_actors.arguments.reader import Arguments
 from logic_actors.model.draft import Draft
 from logic_actors.session.session import BULKY_ITEMS
-from logic_actors.tools.arguments import Arguments
 from logic_actors.tools.tool import Context, Reply, tool
 
 

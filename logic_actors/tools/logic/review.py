@@ -2,14 +2,14 @@
 
 from pydantic import Field
 
+from logic_actors.arguments.reader import Arguments
 from logic_actors.model.items import Binding, Record
 from logic_actors.model.model import Model
 from logic_actors.solver.requests import Review
 from logic_actors.text import quoted
-from logic_actors.tools.arguments import Arguments
-from logic_actors.tools.logic.brevity import brief
 from logic_actors.tools.logic.hypothesis import TimeoutMs, solver_seconds
 from logic_actors.tools.tool import Context, Reply, tool
+from logic_actors.tools.truncation import brief
 
 DEFAULT_LIMIT = 50
 MILDER_THAN_A_STALE_BINDING = ("redundant_rule", "expectation_trivial")

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from pydantic import Field
 
+from logic_actors.arguments.reader import Arguments
 from logic_actors.memory.catalog import choose_project, known_projects
 from logic_actors.memory.checkpoints.claims import ClaimStatus, Ruling, rule_on, under
 from logic_actors.memory.checkpoints.dead_ends import (
@@ -22,7 +23,6 @@ from logic_actors.memory.text import require_size
 from logic_actors.model import Model, Rule
 from logic_actors.solver.requests import Judgement
 from logic_actors.text import brief, counted
-from logic_actors.tools.arguments import Arguments
 from logic_actors.tools.memory.access import read
 from logic_actors.tools.memory.fields import project_field, required_text
 from logic_actors.tools.memory.proving import ClaimChecker, claims_key

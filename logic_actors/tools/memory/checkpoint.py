@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from pydantic import Field
 
+from logic_actors.arguments.reader import Arguments
 from logic_actors.memory.catalog import Choice, Origin, choose_for_write
 from logic_actors.memory.checkpoints.advice import advice_on
 from logic_actors.memory.checkpoints.claims import Ruling, digests, proves, rule_on, rule_set
@@ -19,7 +20,6 @@ from logic_actors.memory.text import require_size
 from logic_actors.model import dump_model
 from logic_actors.solver.requests import Claim
 from logic_actors.text import brief, counted
-from logic_actors.tools.arguments import Arguments
 from logic_actors.tools.memory.access import write
 from logic_actors.tools.memory.fields import agent_field, author, project_field, required_text
 from logic_actors.tools.memory.proving import ClaimChecker, claims_key

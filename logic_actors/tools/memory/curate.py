@@ -2,12 +2,12 @@
 
 from pydantic import Field
 
+from logic_actors.arguments.reader import Arguments
 from logic_actors.errors import Notice, WarningCode
 from logic_actors.memory.facts import curation
 from logic_actors.memory.facts.records import MemoryKind, Visibility
 from logic_actors.memory.packs.lines import name
 from logic_actors.text import counted
-from logic_actors.tools.arguments import Arguments
 from logic_actors.tools.memory.access import write
 from logic_actors.tools.memory.fields import MemoryId, author
 from logic_actors.tools.memory.replies import about, receipt, text_reply

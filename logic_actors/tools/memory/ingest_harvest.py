@@ -2,6 +2,7 @@
 
 from pydantic import Field
 
+from logic_actors.arguments.reader import Arguments
 from logic_actors.memory.db.connection import Database
 from logic_actors.memory.transcripts.harvest import harvest, headline
 from logic_actors.memory.transcripts.records import (
@@ -11,7 +12,6 @@ from logic_actors.memory.transcripts.records import (
     require_pending,
 )
 from logic_actors.text import counted
-from logic_actors.tools.arguments import Arguments
 from logic_actors.tools.memory.replies import command, receipt, text_reply
 from logic_actors.tools.tool import Context, Reply, tool
 

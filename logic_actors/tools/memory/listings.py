@@ -5,6 +5,7 @@ from itertools import islice
 
 from pydantic import Field
 
+from logic_actors.arguments.reader import Arguments
 from logic_actors.errors import Code, ToolError
 from logic_actors.memory import catalog
 from logic_actors.memory.db.connection import Database
@@ -15,7 +16,6 @@ from logic_actors.memory.packs.layout import Line, Section, lay_out
 from logic_actors.memory.packs.lines import FRAME, memory_line, memory_text, name
 from logic_actors.memory.text import require_size
 from logic_actors.text import age, brief, counted, quoted
-from logic_actors.tools.arguments import Arguments
 from logic_actors.tools.memory.access import read
 from logic_actors.tools.memory.fields import project_field
 from logic_actors.tools.memory.replies import cut_warning, listing, text_reply

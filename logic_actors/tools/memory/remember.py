@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, WithJsonSchema
 
+from logic_actors.arguments.reader import Arguments
 from logic_actors.errors import Code, ToolError
 from logic_actors.memory.catalog import Origin, choose_for_write, choose_project, known_projects
 from logic_actors.memory.db.connection import Database
@@ -16,7 +17,6 @@ from logic_actors.memory.facts.records import Memory, MemoryKind, MemoryStatus, 
 from logic_actors.memory.packs.lines import FRAME, memory_line, name
 from logic_actors.memory.text import require_size
 from logic_actors.text import brief, counted
-from logic_actors.tools.arguments import Arguments
 from logic_actors.tools.memory.access import read, write
 from logic_actors.tools.memory.fields import author, project_field
 from logic_actors.tools.memory.replies import SESSION_AS_PROJECT, about, command, listing, receipt, text_reply

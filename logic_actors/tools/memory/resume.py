@@ -5,6 +5,7 @@ from difflib import SequenceMatcher
 
 from pydantic import Field
 
+from logic_actors.arguments.reader import Arguments
 from logic_actors.memory.catalog import (
     Choice,
     Origin,
@@ -24,7 +25,6 @@ from logic_actors.memory.packs.sections import checkpoint_sections, pack_section
 from logic_actors.memory.text import require_size
 from logic_actors.projects import LONGEST_NAME, project_key
 from logic_actors.text import brief, counted
-from logic_actors.tools.arguments import Arguments
 from logic_actors.tools.memory.access import read
 from logic_actors.tools.memory.fields import Since, agent_field, project_field, required_text
 from logic_actors.tools.memory.proving import ClaimChecker, claims_key

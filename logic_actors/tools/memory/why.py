@@ -2,6 +2,7 @@
 
 from pydantic import Field
 
+from logic_actors.arguments.reader import Arguments
 from logic_actors.memory.catalog import choose_project
 from logic_actors.memory.checkpoints.entries import EntryKind
 from logic_actors.memory.checkpoints.file_history import FileMention, file_history
@@ -13,7 +14,6 @@ from logic_actors.memory.packs.sections import alarms
 from logic_actors.model import Binding, Concept, Expectation, Item, Model, Rule
 from logic_actors.model.items import joined
 from logic_actors.text import brief, counted
-from logic_actors.tools.arguments import Arguments
 from logic_actors.tools.memory.access import read
 from logic_actors.tools.memory.fields import project_field, required_text
 from logic_actors.tools.memory.proving import ClaimChecker, claims_key

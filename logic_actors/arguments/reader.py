@@ -7,9 +7,9 @@ from typing import Annotated, Any, ClassVar, NamedTuple, TypeAlias, TypeVar, get
 from pydantic import BaseModel, ConfigDict, PlainValidator, ValidationError, WithJsonSchema, model_validator
 from pydantic_core import ErrorDetails
 
+from logic_actors.arguments.coercion import Coercion, coercion_for, decoded_object
 from logic_actors.errors import Code, ToolError
 from logic_actors.text import did_you_mean, listed, quoted
-from logic_actors.tools.coercion import Coercion, coercion_for, decoded_object
 
 _ABSENT = (None, "", "null", ["null"], [None], [""])
 _CAPPED = ("limit", "timeout_ms", "examples")

@@ -6,8 +6,8 @@ from typing import Literal
 import pytest
 from pydantic import Field
 
+from logic_actors.arguments.reader import Arguments, Content, Facts, read_arguments
 from logic_actors.errors import Code, ToolError
-from logic_actors.tools.arguments import Arguments, Content, Facts, read_arguments
 
 
 class Text(Arguments):

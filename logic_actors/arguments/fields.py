@@ -5,7 +5,7 @@ from typing import Annotated, Literal, TypeAlias
 from pydantic import AfterValidator, Field
 
 from logic_actors import model
-from logic_actors.tools.arguments import Arguments
+from logic_actors.arguments.reader import Arguments
 
 _LAST_POSITION = 10**9
 

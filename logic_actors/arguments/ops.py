@@ -6,12 +6,12 @@ from enum import Enum, auto
 from typing import Any, Literal
 
 from logic_actors import model
+from logic_actors.arguments.fields import ContextFields, ExpectationKind, PositionArguments, RuleLang, Why, Words
+from logic_actors.arguments.reader import Arguments, Content, Facts, Lines
 from logic_actors.errors import Code, ToolError
-from logic_actors.model import Binding, Concept, Kind, Motivation, operations
+from logic_actors.model import Binding, Concept, Kind, Motivation, edits
 from logic_actors.model.draft import Draft, at_op
 from logic_actors.text import listed, quoted
-from logic_actors.tools.arguments import Arguments, Content, Facts, Lines
-from logic_actors.tools.logic.fields import ContextFields, ExpectationKind, PositionArguments, RuleLang, Why, Words
 
 
 class Op(Arguments):
@@ -76,7 +76,7 @@ def draft_ops(
             if cause := draft_op(draft, op, default, check_cause=causes is Causes.AT_THE_OP):
                 awaited.append((draft.index, op.id, cause))
         for draft.index, id, cause in awaited if causes is not Causes.NEVER else ():
-            operations.require_cause(draft, id, cause)
+            edits.require_cause(draft, id, cause)
     except ToolError as error:
         raise at_op(error, draft.index) from None
 
@@ -95,7 +95,7 @@ def draft_op(draft: Draft, op: Op, default: Why | None = None, *, check_cause: b
     if not _set(draft, op, why.motivation() if why else None) or cause is None:
         return None
     if check_cause:
-        operations.require_cause(draft, op.id, cause)
+        edits.require_cause(draft, op.id, cause)
     return cause
 
 
@@ -119,16 +119,16 @@ def _set(draft: Draft, op: Op, motivation: Motivation | None) -> bool:
         given = _context_fields(op, Concept if is_concept else Binding)
         if motivation:
             given["motivation"] = motivation
-        return (operations.set_concept if is_concept else operations.set_binding)(draft, op.id, given)
+        return (edits.set_concept if is_concept else edits.set_binding)(draft, op.id, given)
     if motivation is None:
         message = f"{op.op} of {quoted(op.id)} needs a `motivation`: its own, or one for the whole call."
         raise ToolError(Code.INVALID_REQUEST, message)
     if op.rule is not None:
-        return operations.set_rule(draft, op.id, op.rule, op.lang, op.intent, motivation)
+        return edits.set_rule(draft, op.id, op.rule, op.lang, op.intent, motivation)
     if op.bundle is not None:
-        return operations.set_bundle(draft, op.id, op.bundle, motivation)
+        return edits.set_bundle(draft, op.id, op.bundle, motivation)
     assert op.kind is not None
-    return operations.set_expectation(draft, op.id, op.kind, (op.a_ref, op.b_ref), op.claim, op.facts, motivation)
+    return edits.set_expectation(draft, op.id, op.kind, (op.a_ref, op.b_ref), op.claim, op.facts, motivation)
 
 
 def _context_fields(op: Op, kind: type[model.Item]) -> dict[str, Any]:
