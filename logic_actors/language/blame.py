@@ -4,12 +4,12 @@ from collections.abc import Container, Iterable, Mapping
 
 from logic_actors.errors import Code
 from logic_actors.language.errors import CompileError, Refusal, describe, quote
-from logic_actors.language.facts import FactsUnit
 from logic_actors.language.inputs import Key
 from logic_actors.language.linker import Linker, Swap
 from logic_actors.language.smtlib.references import THEORY_CONSTANTS
 from logic_actors.language.symbols import SORT, SymbolKind
-from logic_actors.language.unit import Unit
+from logic_actors.language.units.base import Unit
+from logic_actors.language.units.facts import FactsUnit
 from logic_actors.text import listed
 
 _TOGETHER = "Change or remove that first, or do both at once with logic_apply."

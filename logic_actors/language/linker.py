@@ -11,7 +11,7 @@ from logic_actors.language.sorts.symbol_table import Declares, TableChange
 from logic_actors.language.symbols import CALL
 from logic_actors.language.terms import BASIC_SORTS
 from logic_actors.language.typo_index import Vocabulary
-from logic_actors.language.unit import Unit
+from logic_actors.language.units.base import Unit
 
 _NO_TABLE_CHANGE = TableChange()
 _PLAIN = BASIC_SORTS | {None}

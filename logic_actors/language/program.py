@@ -8,18 +8,18 @@ from dataclasses import dataclass
 from logic_actors.errors import Code
 from logic_actors.language import blame
 from logic_actors.language.errors import CompileError, Place, Refusal, past_limit
-from logic_actors.language.facts import FactsUnit, hidden_sort, plain_facts
 from logic_actors.language.formulas import Declaration, Formula
 from logic_actors.language.inputs import Facts, Key, Quantity, Sorts, Source
 from logic_actors.language.linker import Linker, Swap
-from logic_actors.language.pyexpr.declarations import DeclarationsUnit
 from logic_actors.language.pyexpr.parser import parse_name
-from logic_actors.language.pyexpr.unit import ExpressionUnit
-from logic_actors.language.smtlib.unit import ScriptUnit
 from logic_actors.language.sorts.namespace import sort_references
 from logic_actors.language.sorts.symbol_table import Declares
 from logic_actors.language.terms import BASIC_SORTS, INT, REAL, Term
-from logic_actors.language.unit import Unit
+from logic_actors.language.units.base import Unit
+from logic_actors.language.units.declarations import DeclarationsUnit
+from logic_actors.language.units.expression import ExpressionUnit
+from logic_actors.language.units.facts import FactsUnit, hidden_sort, plain_facts
+from logic_actors.language.units.script import ScriptUnit
 from logic_actors.limits import Limits
 
 _FRAMES_A_PYEXPR_LEVEL = 100

@@ -8,7 +8,7 @@ from logic_actors.language.pyexpr.arithmetic import add_up
 from logic_actors.language.pyexpr.bounded import raises
 from logic_actors.language.pyexpr.context import LoweringContext, Rule, check_alike, noun
 from logic_actors.language.pyexpr.iteration import Step, is_unordered, members, read_range, steps
-from logic_actors.language.pyexpr.tree import COLLECTIONS, Node
+from logic_actors.language.pyexpr.syntax import COLLECTIONS, Node
 from logic_actors.language.term_builders import (
     FALSE,
     ONE,

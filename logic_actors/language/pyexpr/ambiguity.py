@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from logic_actors.language.errors import Refusal, quote
 from logic_actors.language.pyexpr.operators import AND, COMPARE, CONDITIONAL, INFIX, OR
-from logic_actors.language.pyexpr.tree import Node
+from logic_actors.language.pyexpr.syntax import Node
 
 
 def check_bitwise(operand: Node, following: str) -> None:

@@ -7,8 +7,8 @@ from fractions import Fraction
 from logic_actors.language.errors import past_limit, unsupported
 from logic_actors.language.pyexpr.bounded import by_cases, raises
 from logic_actors.language.pyexpr.context import LoweringContext, Rule, clash, noun
+from logic_actors.language.pyexpr.syntax import Node
 from logic_actors.language.pyexpr.syntax_hints import BITWISE_HINTS
-from logic_actors.language.pyexpr.tree import Node
 from logic_actors.language.term_builders import (
     NUMERIC,
     ONE,

@@ -9,7 +9,7 @@ from typing import Any
 
 from logic_actors.language.errors import Refusal, quote, unsupported
 from logic_actors.language.pyexpr.context import LoweringContext
-from logic_actors.language.pyexpr.tree import Node
+from logic_actors.language.pyexpr.syntax import Node
 from logic_actors.language.term_builders import (
     FALSE,
     ORDERINGS,

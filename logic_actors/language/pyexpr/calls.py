@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from logic_actors.language.errors import Refusal, unsupported
-from logic_actors.language.pyexpr.tree import COLLECTIONS, Node
+from logic_actors.language.pyexpr.syntax import COLLECTIONS, Node
 
 
 class Builtin(NamedTuple):

@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
 from logic_actors.language.inputs import Key
-from logic_actors.language.pyexpr.tree import COLLECTIONS, Node
+from logic_actors.language.pyexpr.syntax import COLLECTIONS, Node
 from logic_actors.language.sorts.constraints import NUMBER, Evidence, Tie, kind_of
 from logic_actors.language.symbols import Meaning, SymbolKind
 from logic_actors.language.term_builders import ORDERINGS

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 from logic_actors.language.errors import Refusal, past_limit, quote
+from logic_actors.language.pyexpr.syntax import Node
 from logic_actors.language.pyexpr.syntax_hints import BITWISE_HINTS
-from logic_actors.language.pyexpr.tree import Node
 from logic_actors.language.symbols import Scope
 from logic_actors.language.term_builders import NUMERIC, ONE, TRUE, ZERO, choice, conjunction
 from logic_actors.language.terms import BOOL, INT, REAL, STRING, Term

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
-from logic_actors.language.pyexpr.tree import Node
+from logic_actors.language.pyexpr.syntax import Node
 from logic_actors.language.terms import Value
 
 _Values = Mapping[str, Any]

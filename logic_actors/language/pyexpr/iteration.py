@@ -7,7 +7,7 @@ from typing import NamedTuple
 from logic_actors.language.errors import Refusal, quote, unsupported
 from logic_actors.language.pyexpr.bounded import whole_values
 from logic_actors.language.pyexpr.context import LoweringContext, check_alike
-from logic_actors.language.pyexpr.tree import Node
+from logic_actors.language.pyexpr.syntax import Node
 from logic_actors.language.term_builders import (
     FALSE,
     TRUE,

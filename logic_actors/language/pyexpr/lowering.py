@@ -8,7 +8,7 @@ from logic_actors.language.pyexpr import aggregates, arithmetic
 from logic_actors.language.pyexpr.calls import BUILTINS, instead_of_function
 from logic_actors.language.pyexpr.context import LoweringContext, Rule, check_alike, clash, not_a_number_hint, noun
 from logic_actors.language.pyexpr.iteration import loop_variable
-from logic_actors.language.pyexpr.tree import Node
+from logic_actors.language.pyexpr.syntax import Node
 from logic_actors.language.symbols import Scope, SymbolKind
 from logic_actors.language.term_builders import (
     NUMERIC,

@@ -27,6 +27,7 @@ from logic_actors.language.pyexpr.operators import (
     TRUTHS,
     UNARY,
 )
+from logic_actors.language.pyexpr.syntax import Node
 from logic_actors.language.pyexpr.syntax_hints import unexpected
 from logic_actors.language.pyexpr.tokens import (
     END,
@@ -37,7 +38,6 @@ from logic_actors.language.pyexpr.tokens import (
     read_word,
     tokenize,
 )
-from logic_actors.language.pyexpr.tree import Node
 from logic_actors.limits import Limits
 
 

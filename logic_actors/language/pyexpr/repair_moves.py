@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from logic_actors.language.formulas import Move
 from logic_actors.language.pyexpr.evaluator import RAISES, value_of
-from logic_actors.language.pyexpr.tree import Node
+from logic_actors.language.pyexpr.syntax import Node
 from logic_actors.language.terms import Value
 
 _OPPOSITE = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}

@@ -12,8 +12,8 @@ from logic_actors.language.pyexpr.iteration import Range, read_range
 from logic_actors.language.pyexpr.lowering import new_context
 from logic_actors.language.pyexpr.operators import POWER
 from logic_actors.language.pyexpr.parser import Parser
+from logic_actors.language.pyexpr.syntax import Node
 from logic_actors.language.pyexpr.tokens import END, place_of_token, spans
-from logic_actors.language.pyexpr.tree import Node
 from logic_actors.language.sorts.constraints import Evidence
 from logic_actors.language.sorts.entries import constant_entry
 from logic_actors.language.sorts.namespace import Namespace
@@ -21,7 +21,7 @@ from logic_actors.language.sorts.symbol_table import Allowed, Declares, same_val
 from logic_actors.language.symbols import Meaning, Scope
 from logic_actors.language.term_builders import disjunction, equality, literal
 from logic_actors.language.terms import BOOL, INT, REAL, STRING, Term, Value
-from logic_actors.language.unit import Unit
+from logic_actors.language.units.base import Unit
 from logic_actors.limits import Limits
 
 _SORTS = {"int": INT, "float": REAL, "bool": BOOL, "str": STRING}

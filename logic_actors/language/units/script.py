@@ -12,7 +12,7 @@ from logic_actors.language.smtlib.references import References
 from logic_actors.language.sorts.entries import SymbolEntry
 from logic_actors.language.sorts.symbol_table import Declares
 from logic_actors.language.symbols import CALL, SORT, Scope, SymbolKind
-from logic_actors.language.unit import Unit
+from logic_actors.language.units.base import Unit
 from logic_actors.limits import Limits
 from logic_actors.text import nearest
 

@@ -12,13 +12,13 @@ from logic_actors.language.pyexpr.evaluator import holds
 from logic_actors.language.pyexpr.lowering import new_context
 from logic_actors.language.pyexpr.parser import parse
 from logic_actors.language.pyexpr.repair_moves import moves
+from logic_actors.language.pyexpr.syntax import Node
 from logic_actors.language.pyexpr.tokens import place_of_token, spans
-from logic_actors.language.pyexpr.tree import Node
 from logic_actors.language.sorts.constraints import Evidence
 from logic_actors.language.symbols import Meaning, Scope, SymbolKind
 from logic_actors.language.term_builders import NUMERIC, conjunction, disjunction
 from logic_actors.language.terms import BOOL, Term
-from logic_actors.language.unit import Unit
+from logic_actors.language.units.base import Unit
 from logic_actors.limits import Limits
 
 

@@ -17,7 +17,7 @@ from logic_actors.language.sorts.constraints import NUMBER, Evidence, Tie, kind_
 from logic_actors.language.symbols import Meaning, Scope, SymbolKind
 from logic_actors.language.term_builders import NUMERIC, TRUE, equality, literal
 from logic_actors.language.terms import BASIC_SORTS, BOOL, INT, REAL, STRING, Term, Value
-from logic_actors.language.unit import Unit
+from logic_actors.language.units.base import Unit
 from logic_actors.language.values import check_characters, digits, read_decimal
 from logic_actors.limits import Limits
 from logic_actors.text import listed

@@ -1,0 +1,1 @@
+"""Compilation units: one class for each kind of input."""
