@@ -15,7 +15,7 @@ from logic_actors.text import listed
 _TOGETHER = "Change or remove that first, or do both at once with logic_apply."
 
 
-def with_causes(linker: Linker, unit: Unit, refusal: Refusal) -> CompileError:
+def with_sort_origins(linker: Linker, unit: Unit, refusal: Refusal) -> CompileError:
     """The error, saying where the sort of each name in it came from."""
     namespace, notes = linker.namespace, []
     for name in dict.fromkeys(refusal.names):
@@ -26,30 +26,30 @@ def with_causes(linker: Linker, unit: Unit, refusal: Refusal) -> CompileError:
     return unit.error(refusal, f" ({'; '.join(notes)})" if notes else "")
 
 
-def two_kinds(linker: Linker, name: str, changed: Container[Key]) -> CompileError:
+def kind_clash(linker: Linker, name: str, changed: Container[Key]) -> CompileError:
     """For a clash that lowering does not meet, such as one in a loop with no turns."""
     keys = sorted(dict.fromkeys(linker.users([name])), key=lambda key: key not in changed)
     unit = linker.units[keys[0]]
     problem = f"{quote(name)} is used as two kinds of value, in {listed(map(describe, keys), 3)}"
     hint = "A name has one sort everywhere: rename one of its uses, or declare it in a bundle."
-    at = unit.evidence.names[name] if unit.evidence else 0
-    return with_causes(linker, unit, Refusal(problem, hint, at, names=(name,)))
+    at = unit.constraints.names[name] if unit.constraints else 0
+    return with_sort_origins(linker, unit, Refusal(problem, hint, at, names=(name,)))
 
 
-def check_nothing_used_went(linker: Linker, swap: Swap, redefined: Mapping[str, tuple[str, ...]]) -> None:
+def check_no_dangling_references(linker: Linker, swap: Swap, redefined: Mapping[str, tuple[str, ...]]) -> None:
     """A rule must not lose a definition that it uses, nor quietly take its name for a free variable."""
     namespace = linker.namespace
     for symbol, references in redefined.items():
-        entry, meaning = swap.table.former_entries.get(symbol), swap.table.former_meanings.get(symbol)
+        entry, info = swap.table.former_entries.get(symbol), swap.table.former_infos.get(symbol)
         if symbol in namespace.table.entries or (symbol in THEORY_CONSTANTS and not (entry and entry.is_smt2)):
             continue
-        if not meaning or meaning.kind not in (SymbolKind.FUNCTION, SymbolKind.GENERIC):
+        if not info or info.kind not in (SymbolKind.FUNCTION, SymbolKind.GENERIC):
             # Next to a constant `mod`, `(mod a b)` is still Z3's operator.
             references = (symbol,)
         lost = [reference for reference in references if namespace.resolve(reference) is None]
-        keys = linker.reading(lost)
+        keys = linker.readers_of(lost)
         keys += [user.key for reference in lost for user in namespace.table.built_on.get(reference, ())]
-        if meaning and meaning.kind is not SymbolKind.CONSTANT:
+        if info and info.kind is not SymbolKind.CONSTANT:
             keys += linker.users([symbol])
         if users := [key for key in dict.fromkeys(keys) if key not in swap.former]:
             culprit = entry.key if entry else _culprit(linker, swap, {symbol})
@@ -60,7 +60,7 @@ def check_nothing_used_went(linker: Linker, swap: Swap, redefined: Mapping[str, 
             raise CompileError(culprit, Code.PARSE_ERROR, problem, hint, unit.place_of_symbol(symbol) if unit else None)
 
 
-def on_the_change(linker: Linker, swap: Swap, error: CompileError) -> CompileError:
+def blame_the_edit(linker: Linker, swap: Swap, error: CompileError) -> CompileError:
     """An error in a source that was not touched is the fault of the change that broke it."""
     if error.key in swap.former:
         return error
@@ -76,7 +76,7 @@ def on_the_change(linker: Linker, swap: Swap, error: CompileError) -> CompileErr
 
 def _culprit(linker: Linker, swap: Swap, symbols: set[str]) -> Key:
     """The changed source that is most likely to have changed these symbols."""
-    changed = symbols & {*swap.resorted, *swap.table.former_entries, *swap.table.former_meanings}
+    changed = symbols & {*swap.resorted, *swap.table.former_entries, *swap.table.former_infos}
 
     def suspicion(key: Key) -> tuple[bool, ...]:
         old, new = swap.former[key], linker.units.get(key)
@@ -90,7 +90,7 @@ def _culprit(linker: Linker, swap: Swap, symbols: set[str]) -> Key:
 def _symbols(unit: Unit | None) -> set[str]:
     if unit is None:
         return set()
-    parts: list[Iterable[str]] = [unit.references, unit.evidence.names if unit.evidence else ()]
+    parts: list[Iterable[str]] = [unit.references, unit.constraints.names if unit.constraints else ()]
     if unit.declares:
         parts.append(unit.declares.saved_sorts)
         parts += [part for entry in unit.declares.entries for part in (entry.signatures, entry.references)]

@@ -3,14 +3,13 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from logic_actors.language.indexes import discard
 from logic_actors.language.inputs import Key
-from logic_actors.language.sorts.constraints import Evidence
+from logic_actors.language.sorts.constraints import SortConstraints
 from logic_actors.language.sorts.namespace import Namespace, Resorted
-from logic_actors.language.sorts.symbol_table import Declares, TableChange
-from logic_actors.language.symbols import CALL
+from logic_actors.language.sorts.symbol_table import TableChange, UnitDeclarations
+from logic_actors.language.symbols import CALL, discard
 from logic_actors.language.terms import BASIC_SORTS
-from logic_actors.language.typo_index import Vocabulary
+from logic_actors.language.typo_index import TypoIndex
 from logic_actors.language.units.base import Unit
 
 _NO_TABLE_CHANGE = TableChange()
@@ -31,13 +30,13 @@ class Linker:
     def __init__(self) -> None:
         self.units: dict[Key, Unit] = {}
         self.namespace = Namespace()
-        self.vocabulary = Vocabulary(self.namespace.terms)
+        self.typo_index = TypoIndex(self.namespace.terms)
         self.readers: dict[str, dict[Key, None]] = {}
         """For each reference, the units that make it outside their declarations."""
 
     def swap(self, units: Mapping[Key, Unit | None]) -> Swap:
         """Never fails: faults are left for the caller to find, and swapping `former` back in always mends them."""
-        namespace, vocabulary = self.namespace, self.vocabulary
+        namespace, typo_index = self.namespace, self.typo_index
         former = {key: self.units.pop(key, None) for key in units}
         going, coming = list(filter(None, former.values())), list(filter(None, units.values()))
         table = _NO_TABLE_CHANGE
@@ -45,49 +44,49 @@ class Linker:
             if unit.declares:
                 table = namespace.table.swap(_declarations(going), _declarations(coming))
                 break
-        if table.former_meanings:
-            # Evidence is about undeclared names only, so it is gathered again where a declaration changed.
-            keys = (*self.users(table.former_meanings), *self.reading(table.former_meanings))
+        if table.former_infos:
+            # SortConstraints is about undeclared names only, so it is gathered again where a declaration changed.
+            keys = (*self.users(table.former_infos), *self.readers_of(table.former_infos))
             others = [self.units[key] for key in dict.fromkeys(keys) if key not in units]
             going += others
             coming += others
 
-        stale = [evidence for unit in going if (evidence := self._detach(unit)) and evidence.strings]
+        stale = [constraints for unit in going if (constraints := self._detach(unit)) and constraints.strings]
         new_strings: list[tuple[str, str]] = []
         for unit in coming:
             self._attach(unit, new_strings)
-        for evidence in stale:
-            vocabulary.remove_strings(evidence)
+        for constraints in stale:
+            typo_index.remove_strings(constraints)
 
-        was_named = {symbol: symbol in namespace.terms for symbol in table.former_meanings}
-        resorted = namespace.settle(table.former_meanings)
+        was_named = {symbol: symbol in namespace.terms for symbol in table.former_infos}
+        resorted = namespace.settle(table.former_infos)
         for name, (before, _) in resorted.items():
             was_named.setdefault(name, before is not None)
         new_names = []
         for name, existed in was_named.items():
             if existed and name not in namespace.terms:
-                vocabulary.name_went(name)
+                typo_index.remove_name(name)
             elif not existed and name in namespace.terms:
-                vocabulary.name_came(name)
+                typo_index.add_name(name)
                 new_names.append(name)
         return Swap(former, table, resorted, new_names, new_strings)
 
-    def _detach(self, unit: Unit) -> Evidence | None:
+    def _detach(self, unit: Unit) -> SortConstraints | None:
         for reference in unit.references:
             discard(self.readers, reference, unit.key)
-        if unit.evidence:
-            self.namespace.inference.remove(unit.evidence)
-        return unit.evidence
+        if unit.constraints:
+            self.namespace.inference.remove(unit.constraints)
+        return unit.constraints
 
     def _attach(self, unit: Unit, new_strings: list[tuple[str, str]]) -> None:
         self.units[unit.key] = unit
-        unit.analyse(self.namespace.declared)
+        unit.collect_constraints(self.namespace.declared)
         for reference in unit.references:
             self.readers.setdefault(reference, {})[unit.key] = None
-        if unit.evidence:
-            self.namespace.inference.add(unit.evidence)
-            if unit.evidence.strings:
-                self.vocabulary.add_strings(unit.evidence, new_strings)
+        if unit.constraints:
+            self.namespace.inference.add(unit.constraints)
+            if unit.constraints.strings:
+                self.typo_index.add_strings(unit.constraints, new_strings)
 
     def redefined(self, swap: Swap) -> dict[str, tuple[str, ...]]:
         """The symbols whose declaration Z3 must forget, each with the references that mean it or did."""
@@ -107,11 +106,11 @@ class Linker:
 
     def users(self, names: Iterable[str]) -> list[Key]:
         mentions = self.namespace.inference.mentions
-        return [evidence.key for name in names for evidence in mentions.get(name, ())]
+        return [constraints.key for name in names for constraints in mentions.get(name, ())]
 
-    def reading(self, references: Iterable[str]) -> list[Key]:
+    def readers_of(self, references: Iterable[str]) -> list[Key]:
         return [key for reference in references for key in self.readers.get(reference, ())]
 
 
-def _declarations(units: Iterable[Unit]) -> list[Declares]:
+def _declarations(units: Iterable[Unit]) -> list[UnitDeclarations]:
     return [unit.declares for unit in units if unit.declares]

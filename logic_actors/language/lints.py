@@ -7,7 +7,7 @@ from logic_actors.errors import Notice, WarningCode
 from logic_actors.language.errors import describe, quote
 from logic_actors.language.inputs import Key, Role
 from logic_actors.language.program import Edit, Program
-from logic_actors.language.sorts.constraints import Evidence
+from logic_actors.language.sorts.constraints import SortConstraints
 from logic_actors.language.terms import INT, REAL
 from logic_actors.text import listed, quoted
 
@@ -35,23 +35,23 @@ def assumed_sorts(program: Program, edit: Edit, changed_only: bool) -> list[Noti
     return [Notice(WarningCode.ASSUMED_SORT, message, {"sorts": {name: found[name][1] for name in sorted(found)}})]
 
 
-def slips(program: Program, edit: Edit, keys: Iterable[Key]) -> list[Notice]:
-    """Likely slips in the sources that the edit has just put under these keys."""
-    if not edit.swap.new_names and not program.linker.vocabulary.strings:
+def likely_typos(program: Program, edit: Edit, keys: Iterable[Key]) -> list[Notice]:
+    """Likely typos in the sources that the edit has just put under these keys."""
+    if not edit.swap.new_names and not program.linker.typo_index.strings:
         return []
     order = {key: position for position, key in enumerate(keys)}
-    notices, doubted = [], set()
+    notices, misspelled = [], set()
     for name, similar in _new_names(program, edit, order) if edit.swap.new_names else ():
-        doubted.add(name)
-        if len(doubted) <= _MOST_OF_A_KIND:
+        misspelled.add(name)
+        if len(misspelled) <= _MOST_OF_A_KIND:
             message = f"{quote(name)} is a new name. Did you mean {quote(similar)}?"
             notices.append(Notice(WarningCode.SIMILAR_NAME, message, {"name": name, "similar": similar}))
     if edit.swap.new_strings:
         notices += islice(_new_strings(program, edit, order), _MOST_OF_A_KIND)
-    if program.linker.vocabulary.strings:
+    if program.linker.typo_index.strings:
         notices += islice(_unquoted(program, edit, order), _MOST_OF_A_KIND)
     if unused := [
-        name for name in edit.swap.new_names if name not in doubted and _is_only_a_fact(program, name, order)
+        name for name in edit.swap.new_names if name not in misspelled and _is_only_a_fact(program, name, order)
     ]:
         names = listed(map(quote, sorted(unused)))
         message = (
@@ -62,15 +62,15 @@ def slips(program: Program, edit: Edit, keys: Iterable[Key]) -> list[Notice]:
 
 
 def similar_names(program: Program) -> list[tuple[str, tuple[Key, ...]]]:
-    """Each pair of names, or of one name's string values, that are a slip apart; with the users of the rarer first."""
-    vocabulary, found = program.linker.vocabulary, []
+    """Each pair of names, or of one name's string values, that are a typo apart; with the users of the rarer first."""
+    typo_index, found = program.linker.typo_index, []
     for name in sorted(program.linker.namespace.terms):
-        for other in vocabulary.similar_names(name):
+        for other in typo_index.similar_names(name):
             if name < other and not (program.is_declared(name) and program.is_declared(other)):
                 found.append(_pair({quote(word): _holders(program, word) for word in (name, other)}, ""))
-    for name, values in sorted(vocabulary.strings.items()):
+    for name, values in sorted(typo_index.strings.items()):
         for value in sorted(values):
-            for other in vocabulary.similar_strings(name, value):
+            for other in typo_index.similar_strings(name, value):
                 # One list that has both shows that both are meant.
                 if value < other and values[value].keys().isdisjoint(values[other]):
                     users = {quoted(word, 60): _keys(values[word]) for word in (value, other)}
@@ -88,53 +88,53 @@ def _pair(users: dict[str, list[Key]], role: str) -> tuple[str, tuple[Key, ...]]
 def _new_names(program: Program, edit: Edit, order: dict[Key, int]) -> Iterator[tuple[str, str]]:
     new = set(edit.swap.new_names)
     for name in edit.swap.new_names:
-        if not (candidates := program.linker.vocabulary.similar_names(name)):
+        if not (candidates := program.linker.typo_index.similar_names(name)):
             continue
         holders = _holders(program, name)
         if not any(key in order for key in holders):
             continue
         for other in candidates:
-            if other not in new or _is_likelier_slip(holders, _holders(program, other), order):
+            if other not in new or _is_likelier_typo(holders, _holders(program, other), order):
                 yield name, other
                 break
 
 
 def _new_strings(program: Program, edit: Edit, order: dict[Key, int]) -> Iterator[Notice]:
-    vocabulary, new = program.linker.vocabulary, set(edit.swap.new_strings)
+    typo_index, new = program.linker.typo_index, set(edit.swap.new_strings)
     for name, value in edit.swap.new_strings:
-        values = vocabulary.strings[name]
+        values = typo_index.strings[name]
         holders = _keys(values[value])
         if program.sort_of(name) != "String" or not any(key in order for key in holders):
             continue
-        for other in vocabulary.similar_strings(name, value):
+        for other in typo_index.similar_strings(name, value):
             apart = values[value].keys().isdisjoint(values[other])
-            if (name, other) not in new or (apart and _is_likelier_slip(holders, _keys(values[other]), order)):
+            if (name, other) not in new or (apart and _is_likelier_typo(holders, _keys(values[other]), order)):
                 message = f"{quoted(value, 60)} is a new value for {quote(name)}. Did you mean {quoted(other, 60)}?"
                 yield Notice(WarningCode.SIMILAR_NAME, message, {"name": value, "similar": other})
                 break
 
 
-def _is_likelier_slip(holders: list[Key], others: list[Key], order: dict[Key, int]) -> bool:
+def _is_likelier_typo(holders: list[Key], others: list[Key], order: dict[Key, int]) -> bool:
     """Of two words that came in one edit: the one in facts alone, else the rarer, else the later.
 
     Neither, if the same sources have both: their author had the two in view.
     """
 
-    def doubt(keys: list[Key]) -> tuple[bool, int, int]:
+    def suspicion(keys: list[Key]) -> tuple[bool, int, int]:
         return all(key.role is Role.FACTS for key in keys), -len(keys), min(order.get(key, -1) for key in keys)
 
-    return doubt(holders) > doubt(others)
+    return suspicion(holders) > suspicion(others)
 
 
 def _unquoted(program: Program, edit: Edit, order: dict[Key, int]) -> Iterator[Notice]:
     linker = program.linker
-    evidence = [unit.evidence for key in order if (unit := linker.units.get(key)) and unit.evidence]
-    pairs = [pair for one in evidence for pair in one.compared]
+    constraints = [unit.constraints for key in order if (unit := linker.units.get(key)) and unit.constraints]
+    pairs = [pair for one in constraints for pair in one.compared]
     # The quoted value may also be what came last.
     for pair in edit.swap.new_strings:
         pairs += [pair for one in linker.namespace.inference.mentions.get(pair[1], ()) if pair in one.compared]
     for name, other in dict.fromkeys(pairs):
-        if other in linker.vocabulary.strings.get(name, ()) and program.sort_of(other) == "String":
+        if other in linker.typo_index.strings.get(name, ()) and program.sort_of(other) == "String":
             message = (
                 f"{quote(other)} is a name here, which can have any value. If you meant the string, write {other!r}."
             )
@@ -145,10 +145,10 @@ def _is_only_a_fact(program: Program, name: str, keys: Collection[Key]) -> bool:
     mentions = program.linker.namespace.inference.mentions.get(name, {})
     if len(mentions) != 1 or program.is_declared(name):
         return False
-    [evidence] = mentions
-    if evidence.key.role is not Role.FACTS or evidence.key not in keys or len(program.users(name)) > 1:
+    [constraints] = mentions
+    if constraints.key.role is not Role.FACTS or constraints.key not in keys or len(program.users(name)) > 1:
         return False
-    return not any(name in tie.names for tie in evidence.same_kind)
+    return not any(name in edge.names for edge in constraints.same_kind)
 
 
 def _holders(program: Program, name: str) -> list[Key]:
@@ -156,5 +156,8 @@ def _holders(program: Program, name: str) -> list[Key]:
     return list(dict.fromkeys([*program.linker.users([name]), *declaring]))
 
 
-def _keys(evidence: Iterable[Evidence]) -> list[Key]:
-    return [one.key for one in evidence]
+def _keys(constraints: Iterable[SortConstraints]) -> list[Key]:
+    return [one.key for one in constraints]
+
+
+slips = likely_typos

@@ -9,11 +9,11 @@ from logic_actors.errors import Code
 from logic_actors.language import blame
 from logic_actors.language.errors import CompileError, Place, Refusal, past_limit
 from logic_actors.language.formulas import Declaration, Formula
-from logic_actors.language.inputs import Facts, Key, Quantity, Sorts, Source
+from logic_actors.language.inputs import Facts, Input, Key, Quantity, Sorts
 from logic_actors.language.linker import Linker, Swap
 from logic_actors.language.pyexpr.parser import parse_name
 from logic_actors.language.sorts.namespace import sort_references
-from logic_actors.language.sorts.symbol_table import Declares
+from logic_actors.language.sorts.symbol_table import UnitDeclarations
 from logic_actors.language.terms import BASIC_SORTS, INT, REAL, Term
 from logic_actors.language.units.base import Unit
 from logic_actors.language.units.declarations import DeclarationsUnit
@@ -50,13 +50,13 @@ class Program:
         frames = max(limits.pyexpr_depth * _FRAMES_A_PYEXPR_LEVEL, limits.smt2_depth * _FRAMES_AN_SMT2_LEVEL)
         sys.setrecursionlimit(max(sys.getrecursionlimit(), min(frames, _MOST_FRAMES)))
 
-    def edit(self, changes: Mapping[Key, Source | None], *, keep_definitions: bool = True) -> Edit:
+    def edit(self, changes: Mapping[Key, Input | None], *, keep_definitions: bool = True) -> Edit:
         """Puts sources, and drops those given as None. On a `CompileError`, nothing has changed.
 
         With `keep_definitions`, a source that is not in the edit may not lose a definition that it uses. Without it,
         any state that would compile from scratch is accepted, as a restore needs.
         """
-        units = {key: None if source is None else self._read(key, source) for key, source in changes.items()}
+        units = {key: None if given is None else self._read(key, given) for key, given in changes.items()}
         names_before = len(self._namespace.sorts)
         swap = self.linker.swap(units)
         try:
@@ -64,12 +64,12 @@ class Program:
             declared = self._to_validate(redefined) if redefined and self._namespace.table.entries else ()
             self._check(swap, names_before)
             if redefined and keep_definitions:
-                blame.check_nothing_used_went(self.linker, swap, redefined)
+                blame.check_no_dangling_references(self.linker, swap, redefined)
             formulas = {key: self._compile(key) for key in self._affected(swap, redefined)}
             if clashes := self._namespace.inference.clashes:
                 self._explain_clash(clashes[0], units)
         except CompileError as error:
-            blamed = blame.on_the_change(self.linker, swap, error)
+            blamed = blame.blame_the_edit(self.linker, swap, error)
             self.linker.swap(swap.former)
             raise blamed from None
         return Edit(self._install(formulas), swap.resorted, frozenset(redefined), declared, swap)
@@ -79,18 +79,20 @@ class Program:
         self.linker.swap(edit.swap.former)
         self._install(edit.recompiled)
 
-    def _read(self, key: Key, source: Source) -> Unit:
+    def _read(self, key: Key, given: Input) -> Unit:
         limits, unit = self._limits, Unit(key)
-        if isinstance(source, Sorts):
-            unit.declares = Declares(key, saved_sorts={n: s for n, s in source.sorts.items() if s in BASIC_SORTS})
+        if isinstance(given, Sorts):
+            unit.declares = UnitDeclarations(
+                key, saved_sorts={n: s for n, s in given.sorts.items() if s in BASIC_SORTS}
+            )
             return unit
         text = ""
-        if isinstance(source, Facts):
-            unit = FactsUnit(key, source.values, limits)
-        elif isinstance(source, Quantity) or source.lang == "pyexpr":
-            unit = ExpressionUnit(key, text := source.text, limits, isinstance(source, Quantity))
+        if isinstance(given, Facts):
+            unit = FactsUnit(key, given.values, limits)
+        elif isinstance(given, Quantity) or given.lang == "pyexpr":
+            unit = ExpressionUnit(key, text := given.text, limits, isinstance(given, Quantity))
         else:
-            unit = (ScriptUnit if source.lang == "smt2" else DeclarationsUnit)(key, text := source.text, limits)
+            unit = (ScriptUnit if given.lang == "smt2" else DeclarationsUnit)(key, text := given.text, limits)
         if 4 * len(text) > limits.item_bytes and len(text.encode(errors="surrogatepass")) > limits.item_bytes:
             problem = f"the text is longer than {limits.item_bytes:,} bytes"
             raise CompileError(key, Code.LIMIT, problem, "Split it into several items.", Place(1, 1))
@@ -117,15 +119,15 @@ class Program:
 
     def _affected(self, swap: Swap, redefined: Mapping[str, tuple[str, ...]]) -> Collection[Key]:
         """The changed sources come first, so that an error is theirs if it can be."""
-        if not redefined and not swap.table.former_meanings:
+        if not redefined and not swap.table.former_infos:
             return swap.former
         declared = self._namespace.declared
         loosened = [
             name
-            for name, former in swap.table.former_meanings.items()
+            for name, former in swap.table.former_infos.items()
             if former and (name not in declared or declared[name].bound != former.bound)
         ]
-        readers = self.linker.reading(reference for references in redefined.values() for reference in references)
+        readers = self.linker.readers_of(reference for references in redefined.values() for reference in references)
         return dict.fromkeys([*swap.former, *self.linker.users([*redefined, *loosened]), *readers])
 
     def _compile(self, key: Key) -> tuple[Formula, ...]:
@@ -135,7 +137,7 @@ class Program:
         try:
             return unit.compile(self._namespace)
         except Refusal as refusal:
-            raise blame.with_causes(self.linker, unit, refusal) from None
+            raise blame.with_sort_origins(self.linker, unit, refusal) from None
         except RecursionError:
             raise unit.error(past_limit("the text is nested too deeply", "Split it into several rules.")) from None
 
@@ -143,7 +145,7 @@ class Program:
         # Lowering gives the exact place, and the best hint.
         for key in self.linker.users([name]):
             self._compile(key)
-        raise blame.two_kinds(self.linker, name, changed)
+        raise blame.kind_clash(self.linker, name, changed)
 
     def _install(self, formulas: Mapping[Key, tuple[Formula, ...]]) -> dict[Key, tuple[Formula, ...]]:
         former = {}
@@ -184,7 +186,9 @@ class Program:
         table = self._namespace.table
         symbols = [name, *table.dependents([name])]
         references = [reference for symbol in symbols for reference in table.references_to(symbol)]
-        return dict.fromkeys([*self.linker.users(symbols), *self.linker.reading(references), *table.bounders(name)])
+        return dict.fromkeys(
+            [*self.linker.users(symbols), *self.linker.readers_of(references), *table.bounding_keys(name)]
+        )
 
     def declarations_for(self, what: Formula | Declaration | str, skip: Container[str] = ()) -> list[Declaration]:
         """What Z3 must have parsed before it reads a script, a declaration, or a symbol or sort; dependencies first."""
@@ -223,12 +227,12 @@ class Program:
     def relaxed(self, formula: Formula, names: frozenset[str]) -> Formula:
         """The formula as it would be if these names were Real; or itself, if that cannot be."""
         unit, current = self.linker.units.get(formula.key), self.formulas(formula.key)
-        if not isinstance(unit, ExpressionUnit | FactsUnit) or unit.evidence is None or formula not in current:
+        if not isinstance(unit, ExpressionUnit | FactsUnit) or unit.constraints is None or formula not in current:
             return formula
-        if not (relaxed := names.intersection(unit.evidence.names)):
+        if not (relaxed := names.intersection(unit.constraints.names)):
             return formula
         scope, terms = copy.copy(self._namespace), self._namespace.terms
-        scope.terms = {name: terms[name] for name in unit.evidence.names if name in terms}
+        scope.terms = {name: terms[name] for name in unit.constraints.names if name in terms}
         scope.terms |= {name: Term("var", (name,), REAL) for name in relaxed}
         try:
             return unit.compile(scope)[current.index(formula)]

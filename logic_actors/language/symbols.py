@@ -2,9 +2,11 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from enum import Enum, auto
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from logic_actors.language.terms import Term, Value
+
+M = TypeVar("M")
 
 # SMT-LIB keeps sorts apart from terms, and a rule's `mod` is not the operator in `(mod a b)`. These prefixes keep
 # the three kinds of reference apart. No user's name can start with a bar.
@@ -32,7 +34,7 @@ class DeclaredBound(NamedTuple):
     bundle: str
 
 
-class Meaning(NamedTuple):
+class SymbolInfo(NamedTuple):
     """A declared symbol. Its sorts are written out in full, with no aliases."""
 
     kind: SymbolKind
@@ -43,7 +45,7 @@ class Meaning(NamedTuple):
 
 class Scope(Protocol):
     @property
-    def declared(self) -> Mapping[str, Meaning]: ...
+    def declared(self) -> Mapping[str, SymbolInfo]: ...
 
     @property
     def terms(self) -> Mapping[str, Term]:
@@ -53,3 +55,11 @@ class Scope(Protocol):
         """The free constants that these references are, or reach through definitions."""
 
     def constructors(self, sort: str) -> Collection[str]: ...
+
+
+def discard(index: dict[str, dict[M, Any]], symbol: str, member: M) -> None:
+    """Removes a member from an index by symbol, and the symbol itself with its last member."""
+    members = index[symbol]
+    del members[member]
+    if not members:
+        del index[symbol]

@@ -1,4 +1,4 @@
-"""Typed terms with SMT-LIB's meaning: what a `pyexpr` rule is lowered to."""
+"""Typed terms with SMT-LIB's semantics: what a `pyexpr` rule is lowered to."""
 
 from fractions import Fraction
 from typing import Any, TypeAlias

@@ -1,10 +1,10 @@
-"""The names and string values in use, indexed to find those that are one slip apart."""
+"""The names and string values in use, indexed to find those that are one typo apart."""
 
 import re
 from collections.abc import Collection, Iterable
 
-from logic_actors.language.indexes import discard
-from logic_actors.language.sorts.constraints import Evidence
+from logic_actors.language.sorts.constraints import SortConstraints
+from logic_actors.language.symbols import discard
 
 _SHORTEST = 5
 _SCANNED = 8
@@ -12,7 +12,7 @@ _INDEXED_CHARACTERS = 48
 _NUMBER = re.compile(r"\d+")
 
 
-def is_slip(one: str, other: str) -> bool:
+def is_typo(one: str, other: str) -> bool:
     """Whether two words are one edit, one swap or only letter case apart. Their numbers are taken to be the same."""
     short, long = sorted((one, other), key=len)
     if len(long) < _SHORTEST or one == other:
@@ -25,10 +25,10 @@ def is_slip(one: str, other: str) -> bool:
     return short[k + 1 :] == long[k + 1 :] or short[k:] == long[k + 1 : k + 2] + long[k] + long[k + 2 :]
 
 
-class Spellings:
-    """Words that differ in a number are never slips, so words are first grouped by their numbers.
+class SpellingIndex:
+    """Words that differ in a number are never typos, so words are first grouped by their numbers.
 
-    A large group is indexed by what is left of each word when one letter is dropped: two words that are one slip apart
+    A large group is indexed by what is left of each word when one letter is dropped: two words that are one typo apart
     have such a remainder in common.
     """
 
@@ -64,7 +64,7 @@ class Spellings:
                     self._index(group, known)
             index = self._remainders[group]
             candidates = {known for remainder in _remainders(word) for known in index.get(remainder, ())}
-        return sorted(known for known in candidates if known != word and is_slip(word, known))
+        return sorted(known for known in candidates if known != word and is_typo(word, known))
 
     def _index(self, group: str, word: str) -> None:
         for remainder in _remainders(word):
@@ -80,38 +80,38 @@ def _remainders(word: str) -> set[str]:
     return {start[:k] + start[k + 1 :] for k in range(len(start) + 1)}
 
 
-class Vocabulary:
+class TypoIndex:
     """An index is built when it is first asked, and kept up to date from then on."""
 
     def __init__(self, names: Collection[str]) -> None:
-        self.strings: dict[str, dict[str, dict[Evidence, None]]] = {}
+        self.strings: dict[str, dict[str, dict[SortConstraints, None]]] = {}
         """For each name and each string that it is compared with, who does so."""
         self._names = names
-        self._name_spellings: Spellings | None = None
-        self._string_spellings: dict[str, Spellings] = {}
+        self._name_spellings: SpellingIndex | None = None
+        self._string_spellings: dict[str, SpellingIndex] = {}
 
-    def name_came(self, name: str) -> None:
+    def add_name(self, name: str) -> None:
         if self._name_spellings:
             self._name_spellings.add(name)
 
-    def name_went(self, name: str) -> None:
+    def remove_name(self, name: str) -> None:
         if self._name_spellings:
             self._name_spellings.remove(name)
 
-    def add_strings(self, evidence: Evidence, new: list[tuple[str, str]]) -> None:
-        for name, value in evidence.strings:
+    def add_strings(self, constraints: SortConstraints, new: list[tuple[str, str]]) -> None:
+        for name, value in constraints.strings:
             values = self.strings.setdefault(name, {})
             if value not in values:
                 values[value] = {}
                 new.append((name, value))
                 if name in self._string_spellings:
                     self._string_spellings[name].add(value)
-            values[value][evidence] = None
+            values[value][constraints] = None
 
-    def remove_strings(self, evidence: Evidence) -> None:
-        for name, value in set(evidence.strings):
+    def remove_strings(self, constraints: SortConstraints) -> None:
+        for name, value in set(constraints.strings):
             values = self.strings[name]
-            discard(values, value, evidence)
+            discard(values, value, constraints)
             if not values:
                 del self.strings[name]
                 self._string_spellings.pop(name, None)
@@ -122,12 +122,12 @@ class Vocabulary:
         if len(name) < _SHORTEST - 1:
             return []
         if self._name_spellings is None:
-            self._name_spellings = Spellings(self._names)
+            self._name_spellings = SpellingIndex(self._names)
         return self._name_spellings.similar(name)
 
     def similar_strings(self, name: str, value: str) -> list[str]:
         if len(self.strings[name]) == 1:
             return []
         if name not in self._string_spellings:
-            self._string_spellings[name] = Spellings(self.strings[name])
+            self._string_spellings[name] = SpellingIndex(self.strings[name])
         return self._string_spellings[name].similar(value)

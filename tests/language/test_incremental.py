@@ -107,7 +107,7 @@ def test_edits_and_undos_leave_what_a_fresh_program_has(seed, rounds):
                             from_scratch(after)
                 else:
                     seen["accepted"] += 1
-                    lints.slips(program, edit, changes)
+                    lints.likely_typos(program, edit, changes)
                     now, known = {name: program.sort_of(name) for name in program.names()}, declarations(program)
                     moves = {name: (sorts.get(name), now.get(name)) for name in sorts | now}
                     assert edit.resorted == {name: move for name, move in moves.items() if move[0] != move[1]}
@@ -144,9 +144,9 @@ def test_real_spreads_and_recedes_through_a_large_web_of_rules(seed, rounds):
 def test_an_edit_in_a_connected_model_touches_only_its_neighbours(first, monkeypatch):
     links = {f"r{k}": f"x{k} <= x{k + 1} + 1" for k in range(1000)}
     bench = Bench(first=first, **links, **{f"s{k}": f"x{k} < x{k + 2}" for k in range(999)})
-    spread, visited = type(bench.linker.namespace.inference._reals), []
-    nearby = spread._nearby
-    monkeypatch.setattr(spread, "_nearby", lambda *given: (visited.append(name) or name for name in nearby(*given)))
+    propagator, visited = type(bench.linker.namespace.inference._reals), []
+    nearby = propagator._nearby
+    monkeypatch.setattr(propagator, "_nearby", lambda *given: (visited.append(name) or name for name in nearby(*given)))
     changes = [{"r500": None}, {"s500": None}, {"s500": None, "r501": None}, {"r9": "x9 <= x10"}, {"first": first}]
     for change in changes * 5:
         edit = bench.put(**change)

@@ -3,8 +3,8 @@ import re
 
 import pytest
 
-from logic_actors.language.lints import assumed_sorts, similar_names, slips
-from logic_actors.language.typo_index import Spellings
+from logic_actors.language.lints import assumed_sorts, likely_typos, similar_names
+from logic_actors.language.typo_index import SpellingIndex
 from tests.support.programs import Bench, bundles, facts, rule, rules
 
 KNOWN = {
@@ -15,7 +15,7 @@ KNOWN = {
 
 def warnings(changes):
     bench = Bench("(define-const MAX_WAIT Int 9) (declare-const spare Int)", **KNOWN)
-    return [(notice.code, *notice.details.values()) for notice in slips(bench, bench.edit(changes), changes)]
+    return [(notice.code, *notice.details.values()) for notice in likely_typos(bench, bench.edit(changes), changes)]
 
 
 @pytest.mark.parametrize(
@@ -55,7 +55,7 @@ def test_what_is_meant_raises_no_alarm(changes):
 
 def test_a_quoted_value_that_comes_later_shows_up_the_unquoted_one():
     bench, changes = Bench(r="role == admin"), bundles(b="role: Literal['admin']")
-    [notice] = slips(bench, bench.edit(changes), changes)
+    [notice] = likely_typos(bench, bench.edit(changes), changes)
     assert notice.message == "`admin` is a name here, which can have any value. If you meant the string, write 'admin'."
 
 
@@ -95,7 +95,7 @@ def one_slip_from(word):
 
 @pytest.mark.parametrize("prefix", ["", "long" * 11])
 def test_the_index_finds_what_a_scan_finds(seed, prefix):
-    rng, spellings, words = random.Random(seed), Spellings([]), set()
+    rng, spellings, words = random.Random(seed), SpellingIndex([]), set()
     for _ in range(600):
         word = prefix + "".join(rng.choices("aaabbbA1", k=rng.randrange(3, 8)))
         (spellings.remove if word in words else spellings.add)(word)

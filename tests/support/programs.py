@@ -5,10 +5,9 @@ from typing import Any
 import pytest
 import z3
 
-from logic_actors.language.detect import bundle_lang, rule_lang
 from logic_actors.language.errors import CompileError
 from logic_actors.language.formulas import Formula
-from logic_actors.language.inputs import Facts, Key, Role, Source, Text
+from logic_actors.language.inputs import Facts, Input, Key, Role, Text, bundle_lang, rule_lang
 from logic_actors.language.program import Edit, Program
 from logic_actors.limits import Limits
 from logic_actors.solver.worker.backend.encode import Asts
@@ -24,15 +23,15 @@ def bundle(id: str) -> Key:
     return Key(Role.BUNDLE, id)
 
 
-def rules(**texts: str | None) -> dict[Key, Source | None]:
+def rules(**texts: str | None) -> dict[Key, Input | None]:
     return {rule(id): None if text is None else Text(rule_lang(text), text) for id, text in texts.items()}
 
 
-def bundles(**texts: str | None) -> dict[Key, Source | None]:
+def bundles(**texts: str | None) -> dict[Key, Input | None]:
     return {bundle(id): None if text is None else Text(bundle_lang(text), text) for id, text in texts.items()}
 
 
-def facts(values: dict[str, Any]) -> dict[Key, Source | None]:
+def facts(values: dict[str, Any]) -> dict[Key, Input | None]:
     return {FACTS: Facts(values)}
 
 
@@ -51,7 +50,7 @@ class Bench(Program):
     def sorts(self) -> dict[str, str | None]:
         return {name: self.sort_of(name) for name in self.names()}
 
-    def refusal(self, changes: dict[Key, Source | None]) -> CompileError:
+    def refusal(self, changes: dict[Key, Input | None]) -> CompileError:
         """The error, having checked that the edit left no trace."""
         before = self.sorts(), {key: self.formulas(key) for key in self.linker.units}
         with pytest.raises(CompileError) as caught:

@@ -6,7 +6,7 @@ from itertools import combinations
 from logic_actors.language.errors import quote, unsupported
 from logic_actors.language.pyexpr.arithmetic import add_up
 from logic_actors.language.pyexpr.bounded import raises
-from logic_actors.language.pyexpr.context import LoweringContext, Rule, check_alike, noun
+from logic_actors.language.pyexpr.context import LoweringContext, LoweringRule, check_alike, noun
 from logic_actors.language.pyexpr.iteration import Step, is_unordered, members, read_range, steps
 from logic_actors.language.pyexpr.syntax import COLLECTIONS, Node
 from logic_actors.language.term_builders import (
@@ -32,7 +32,7 @@ from logic_actors.language.terms import BOOL, INT, STRING, Term
 Pair = tuple[Term, Term]
 
 
-def until(context: LoweringContext, decisive: bool, parts: Sequence[Pair]) -> Term:
+def short_circuit(context: LoweringContext, decisive: bool, parts: Sequence[Pair]) -> Term:
     """Python's `or` (if `decisive` is True) or `and`, over pairs of a value and when it is defined."""
     connect = disjunction if decisive else conjunction
 
@@ -51,7 +51,7 @@ def _search(context: LoweringContext, decisive: bool, source: Node, parts: Seque
     if is_unordered(source) and any(defined is not TRUE for _, defined in parts):
         problem = "a set has no order, so whether this raises before it stops is left to chance"
         raise unsupported(problem, "Loop over a list instead.", source.at)
-    return until(context, decisive, parts)
+    return short_circuit(context, decisive, parts)
 
 
 def _quantify(context: LoweringContext, node: Node) -> Term:
@@ -130,7 +130,7 @@ def _extreme(context: LoweringContext, node: Node) -> Term:
     return best
 
 
-def _odd(context: LoweringContext, node: Node) -> Term:
+def _parity(context: LoweringContext, node: Node) -> Term:
     found = members(context, node.args[0])
     terms = [conjunction((step.present, context.as_condition(step.value, step.node))) for step in found]
     return balanced(terms or [FALSE], exclusive)
@@ -145,8 +145,8 @@ def _distinct(context: LoweringContext, node: Node) -> Term:
         mixed = len({value.sort for value in values}) > 1
         return Term("distinct", tuple(map(to_real, values) if mixed else values), BOOL)
     context.spend(len(found) ** 2 // 2, node)
-    ties = [conjunction((a.present, b.present, equality(a.value, b.value))) for a, b in combinations(found, 2)]
-    return negation(disjunction(ties))
+    repeats = [conjunction((a.present, b.present, equality(a.value, b.value))) for a, b in combinations(found, 2)]
+    return negation(disjunction(repeats))
 
 
 def _look_up(context: LoweringContext, node: Node) -> Term:
@@ -194,14 +194,14 @@ def _misplaced(context: LoweringContext, node: Node) -> Term:
     raise unsupported("a collection stands where one value belongs", hint, node.at)
 
 
-RULES: dict[str, Rule] = {
+RULES: dict[str, LoweringRule] = {
     "all": _quantify,
     "any": _quantify,
     "sum": _sum,
     "len": _length,
     "min": _extreme,
     "max": _extreme,
-    "xor": _odd,
+    "xor": _parity,
     "distinct": _distinct,
     "index": _look_up,
     **dict.fromkeys((*COLLECTIONS, "dict"), _misplaced),

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from logic_actors.language.errors import Refusal, quote
-from logic_actors.language.pyexpr.operators import AND, COMPARE, CONDITIONAL, INFIX, OR
-from logic_actors.language.pyexpr.syntax import Node
+from logic_actors.language.pyexpr.syntax import AND, COMPARE, CONDITIONAL, INFIX, OR, Node
 
 
 def check_bitwise(operand: Node, following: str) -> None:
@@ -35,7 +34,7 @@ class Assignment:
         self._following = following
 
     def check(self, is_condition: bool) -> None:
-        """`total = price and paid` and `debug = false or local` have one sensible meaning, and are let through."""
+        """`total = price and paid` and `debug = false or local` have one sensible reading, and are let through."""
         level = _level(self._following)
         if level == CONDITIONAL:
             whole, part = "(a if c else b)", "a) if c else b"

@@ -56,7 +56,7 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
 
 def whole_values(context: LoweringContext, term: Term, node: Node, what: str) -> list[int]:
     """In order, every value that `term` can take. The rule now needs the bundles that bound it."""
-    values = term.args if term.op == "lit" else _Search(context, node, what).values(term)
+    values = term.args if term.op == "lit" else _ValueEnumerator(context, node, what).values(term)
     if len(values) > MOST_VALUES:
         raise _too_many(node, what)
     if any(value.denominator != 1 for value in values):
@@ -91,7 +91,7 @@ def raises(context: LoweringContext) -> Term:
     return ZERO
 
 
-class _Search:
+class _ValueEnumerator:
     """Tries every case where there are few, and otherwise combines the values of the operands, which may add some."""
 
     def __init__(self, context: LoweringContext, node: Node, what: str) -> None:
@@ -111,7 +111,7 @@ class _Search:
         self._context.spend(len(steps) // _TRIES_A_TERM, self._node)
         variables = [step for step in steps if step.op in ("var", "apply")]
         declared = self._context.scope.declared
-        bounds = [meaning.bound for step in variables if (meaning := declared.get(step.args[0])) and meaning.bound]
+        bounds = [info.bound for step in variables if (info := declared.get(step.args[0])) and info.bound]
         if len(bounds) < len(variables):
             return None
         cases = math.prod(len(bound.values[: _MOST_TRIED + 1]) for bound in bounds)
@@ -134,7 +134,7 @@ class _Search:
             return (False, True)
         if term.op in ("var", "apply"):
             name = term.args[0]
-            if (meaning := self._context.scope.declared.get(name)) and meaning.bound:
+            if (info := self._context.scope.declared.get(name)) and info.bound:
                 raise _too_many(self._node, self._what)
             hint = f"Make it a constant, or declare its values in a bundle: {quote(name + ': range(0, 8)')}."
             if term.op == "apply":

@@ -1,4 +1,4 @@
-"""Reads off a rule's tree what it says about sorts. It refuses nothing: lowering does, once the sorts are known."""
+"""Reads off a rule's tree what it says about sorts. It refuses nothing: lowering does, once the sorts are of_sort."""
 
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
@@ -6,12 +6,12 @@ from typing import NamedTuple, TypeAlias
 
 from logic_actors.language.inputs import Key
 from logic_actors.language.pyexpr.syntax import COLLECTIONS, Node
-from logic_actors.language.sorts.constraints import NUMBER, Evidence, Tie, kind_of
-from logic_actors.language.symbols import Meaning, SymbolKind
+from logic_actors.language.sorts.constraints import NUMBER, Hyperedge, SortConstraints, kind_of
+from logic_actors.language.symbols import SymbolInfo, SymbolKind
 from logic_actors.language.term_builders import ORDERINGS
 from logic_actors.language.terms import BOOL, INT, REAL, STRING
 
-Found: TypeAlias = str | list[str]
+PartialKind: TypeAlias = str | list[str]
 """An expression's kind or, while that is open, the undeclared names that have the same kind."""
 Comparison: TypeAlias = list[str]
 """The undeclared names in the innermost comparison, and `_REAL` if it has a decimal, a `/` or a declared Real."""
@@ -23,87 +23,87 @@ _WHOLE_IF_OPERANDS_ARE = frozenset({"add", "multiply", "neg", "pos", "abs", "min
 class _Loop(NamedTuple):
     """A comprehension's variable, which stands for all the members of its collection."""
 
-    found: Found
+    found: PartialKind
     comparison: Comparison
     names: list[str]
 
 
-def analyse(key: Key, tree: Node, declared: Mapping[str, Meaning], is_number: bool) -> Evidence:
-    analysis = _Analysis(key, declared)
-    analysis.apart(tree, NUMBER if is_number else BOOL)
-    return analysis.evidence
+def collect_constraints(key: Key, tree: Node, declared: Mapping[str, SymbolInfo], is_number: bool) -> SortConstraints:
+    collector = _Collector(key, declared)
+    collector.visit_alone(tree, NUMBER if is_number else BOOL)
+    return collector.constraints
 
 
-class _Analysis:
-    __slots__ = ("declared", "evidence", "loops")
+class _Collector:
+    __slots__ = ("constraints", "declared", "loops")
 
-    def __init__(self, key: Key, declared: Mapping[str, Meaning]) -> None:
-        self.evidence = Evidence(key)
+    def __init__(self, key: Key, declared: Mapping[str, SymbolInfo]) -> None:
+        self.constraints = SortConstraints(key)
         self.declared = declared
         self.loops: dict[str, _Loop] = {}
 
-    def visit(self, node: Node, comparison: Comparison) -> Found:
+    def visit(self, node: Node, comparison: Comparison) -> PartialKind:
         if node.op != "name":
             return _VISITORS[node.op](self, node, comparison)
         name = node.value
         if name in self.loops:
             comparison += self.loops[name].comparison
             return self.loops[name].found
-        self.evidence.names.setdefault(name, node.at)
+        self.constraints.names.setdefault(name, node.at)
         if name in self.declared:
-            return self.known(self.declared[name].sort, comparison)
+            return self.of_sort(self.declared[name].sort, comparison)
         comparison.append(name)
         return [name]
 
-    def number(self, node: Node, comparison: Comparison) -> Found:
+    def number(self, node: Node, comparison: Comparison) -> PartialKind:
         if node.op == "add":
             return self.arithmetic(node, comparison)
-        self.give(self.visit(node, comparison), NUMBER)
+        self.require_kind(self.visit(node, comparison), NUMBER)
         return NUMBER
 
-    def known(self, sort: str, comparison: Comparison) -> Found:
+    def of_sort(self, sort: str, comparison: Comparison) -> PartialKind:
         if sort == REAL:
             comparison.append(_REAL)
         return kind_of(sort) or []
 
-    def give(self, found: Found, kind: str) -> None:
+    def require_kind(self, found: PartialKind, kind: str) -> None:
         if not isinstance(found, str):
             for name in found:
-                self.evidence.kinds.append((name, kind))
+                self.constraints.kinds.append((name, kind))
 
-    def unify(self, parts: Sequence[Found]) -> Found:
+    def unify(self, parts: Sequence[PartialKind]) -> PartialKind:
         for part in parts:
             if isinstance(part, str):
                 for other in parts:
-                    self.give(other, part)
+                    self.require_kind(other, part)
                 return part
         names = list({name: None for part in parts for name in part})
         if len(names) > 1:
-            self.evidence.same_kind.append(Tie(tuple(names), self.evidence.key))
+            self.constraints.same_kind.append(Hyperedge(tuple(names), self.constraints.key))
         return names[:1]
 
-    def apart(self, node: Node, kind: str | None, is_real: bool = False) -> None:
+    def visit_alone(self, node: Node, kind: str | None, is_real: bool = False) -> None:
         """Visits something that is a comparison of its own."""
         comparison = [_REAL] if is_real else []
         found = self.visit(node, comparison)
         if kind:
-            self.give(found, kind)
+            self.require_kind(found, kind)
         if comparison and kind != BOOL:
             self.close(comparison)
 
     def close(self, comparison: Comparison) -> None:
         if _REAL in comparison:
-            self.evidence.add_comparison(filter(None, comparison), True)
+            self.constraints.add_comparison(filter(None, comparison), True)
         elif len(comparison) > 1:
-            self.evidence.add_comparison(comparison, False)
+            self.constraints.add_comparison(comparison, False)
 
-    def pin(self, node: Node, deeply: bool = False) -> None:
+    def require_int(self, node: Node, deeply: bool = False) -> None:
         """A whole number is meant. Where nothing else would compile, that reaches `deeply` into sums and products."""
         if node.op == "name":
-            self.evidence.whole += self.plain_names([node])
+            self.constraints.whole += self.plain_names([node])
         elif deeply and node.op in _WHOLE_IF_OPERANDS_ARE and not (node.op == "multiply" and "/" in node.value):
             for operand in node.args:
-                self.pin(operand, deeply)
+                self.require_int(operand, deeply)
 
     def plain_names(self, nodes: Sequence[Node]) -> list[str]:
         """The undeclared names that these nodes simply are."""
@@ -119,17 +119,17 @@ class _Analysis:
         for one, other in ((left, right), (right, left)):
             if one.op == "name" and one.value not in self.loops:
                 if other.op == "lit" and isinstance(other.value, str):
-                    self.evidence.strings.append((one.value, other.value))
+                    self.constraints.strings.append((one.value, other.value))
                 elif other.op == "name" and other.value not in self.loops:
-                    self.evidence.compared.append((one.value, other.value))
+                    self.constraints.compared.append((one.value, other.value))
 
-    def members(self, node: Node, comparison: Comparison) -> list[Found]:
+    def members(self, node: Node, comparison: Comparison) -> list[PartialKind]:
         if node.op == "range":
             return [self.whole_numbers(node, comparison)]
         if node.op == "display":
             return [self.visit(member, comparison) for member in node.args]
         if node.op != "comprehension":
-            self.apart(node, None)
+            self.visit_alone(node, None)
             return []
         outside, self.loops = self.loops, dict(self.loops)
         for clause in node.args[1:]:
@@ -139,30 +139,30 @@ class _Analysis:
             names = self.plain_names(source.args) if source.op == "display" else []
             self.loops[clause.value] = _Loop(found, list(dict.fromkeys(shared)), names)
             for test in tests:
-                self.apart(test, BOOL)
+                self.visit_alone(test, BOOL)
         element = self.visit(node.args[0], comparison)
         self.loops = outside
         return [element]
 
-    def alternatives(self, parts: list[Found]) -> Found:
+    def alternatives(self, parts: list[PartialKind]) -> PartialKind:
         """A loop may mix conditions with numbers to add them up, so a condition says nothing about the others."""
         if any(isinstance(part, str) and part != BOOL for part in parts):
             return self.unify([part for part in parts if part != BOOL])
         names = list({name: None for part in parts if not isinstance(part, str) for name in part})
         return names or (BOOL if parts else [])
 
-    def literal(self, node: Node, comparison: Comparison) -> Found:
+    def literal(self, node: Node, comparison: Comparison) -> PartialKind:
         kind = type(node.value)
         if kind is Fraction:
             comparison.append(_REAL)
         return BOOL if kind is bool else STRING if kind is str else NUMBER
 
-    def logic(self, node: Node, _: Comparison) -> Found:
+    def logic(self, node: Node, _: Comparison) -> PartialKind:
         for operand in node.args:
-            self.give(self.visit(operand, []), BOOL)
+            self.require_kind(self.visit(operand, []), BOOL)
         return BOOL
 
-    def compare(self, node: Node, _: Comparison) -> Found:
+    def compare(self, node: Node, _: Comparison) -> PartialKind:
         comparison: Comparison = []
         left_node = node.args[0]
         left = (self.number if node.value[0] in ORDERINGS else self.visit)(left_node, comparison)
@@ -170,131 +170,131 @@ class _Analysis:
             right_node = node.args[k]
             if operator in ORDERINGS:
                 right = self.number(right_node, comparison)
-                self.give(left, NUMBER)
+                self.require_kind(left, NUMBER)
             elif operator in ("==", "!="):
                 right = self.unify((left, self.visit(right_node, comparison)))
                 self.note_compared(left_node, right_node)
             elif right_node.op in COLLECTIONS:
                 right = self.unify((left, *self.members(right_node, comparison)))
                 if right_node.op == "range":
-                    self.pin(left_node)
+                    self.require_int(left_node)
                 for member in right_node.args if right_node.op == "display" else ():
                     self.note_compared(left_node, member)
             else:
                 right = self.visit(right_node, comparison)
-                self.give(left, STRING)
+                self.require_kind(left, STRING)
             left, left_node = right, right_node
         self.close(comparison)
         return BOOL
 
-    def conditional(self, node: Node, comparison: Comparison) -> Found:
-        self.apart(node.args[0], BOOL)
+    def conditional(self, node: Node, comparison: Comparison) -> PartialKind:
+        self.visit_alone(node.args[0], BOOL)
         return self.unify([self.visit(branch, comparison) for branch in node.args[1:]])
 
-    def arithmetic(self, node: Node, comparison: Comparison) -> Found:
+    def arithmetic(self, node: Node, comparison: Comparison) -> PartialKind:
         for operand in node.args:
             self.number(operand, comparison)
         return NUMBER
 
-    def add(self, node: Node, comparison: Comparison) -> Found:
+    def add(self, node: Node, comparison: Comparison) -> PartialKind:
         if "-" in node.value:
             return self.arithmetic(node, comparison)
         # `+` also joins strings, so names that are only added stay open.
         parts = [self.visit(operand, comparison) for operand in node.args]
         return self.unify([part if isinstance(part, list) or part == STRING else NUMBER for part in parts])
 
-    def multiply(self, node: Node, comparison: Comparison) -> Found:
+    def multiply(self, node: Node, comparison: Comparison) -> PartialKind:
         for k, operator in enumerate(node.value):
             if operator == "/":
                 comparison.append(_REAL)
             elif operator != "*":
                 left, right = node.args[k], node.args[k + 1]
                 if k == 0 and not _is_decimal(right):
-                    self.pin(left)
+                    self.require_int(left)
                 if not _is_decimal(left):
-                    self.pin(right)
+                    self.require_int(right)
         return self.arithmetic(node, comparison)
 
-    def power(self, node: Node, comparison: Comparison) -> Found:
-        self.pin(node.args[1], deeply=True)
+    def power(self, node: Node, comparison: Comparison) -> PartialKind:
+        self.require_int(node.args[1], deeply=True)
         return self.arithmetic(node, comparison)
 
-    def whole_numbers(self, node: Node, comparison: Comparison) -> Found:
+    def whole_numbers(self, node: Node, comparison: Comparison) -> PartialKind:
         for operand in node.args:
-            self.pin(operand, deeply=True)
+            self.require_int(operand, deeply=True)
         return self.arithmetic(node, comparison)
 
-    def bitwise(self, node: Node, comparison: Comparison) -> Found:
+    def bitwise(self, node: Node, comparison: Comparison) -> PartialKind:
         parts = [self.visit(operand, comparison) for operand in node.args]
         kind = NUMBER if NUMBER in parts else BOOL
         for part, operand in zip(parts, node.args, strict=True):
-            self.give(part, kind)
+            self.require_kind(part, kind)
             if kind == NUMBER:
-                self.pin(operand, deeply=True)
+                self.require_int(operand, deeply=True)
         return kind
 
-    def rounding(self, node: Node, comparison: Comparison) -> Found:
+    def rounding(self, node: Node, comparison: Comparison) -> PartialKind:
         if len(node.args) == 2:
             return self.power(node, comparison)
-        self.apart(node.args[0], None if node.op == "int" else NUMBER)
+        self.visit_alone(node.args[0], None if node.op == "int" else NUMBER)
         return NUMBER
 
-    def length(self, node: Node, _: Comparison) -> Found:
-        self.apart(node.args[0], STRING)
+    def length(self, node: Node, _: Comparison) -> PartialKind:
+        self.visit_alone(node.args[0], STRING)
         return NUMBER
 
-    def affix(self, node: Node, _: Comparison) -> Found:
+    def affix(self, node: Node, _: Comparison) -> PartialKind:
         text, argument = node.args
         for part in (text, *(argument.args if argument.op == "display" else (argument,))):
-            self.apart(part, STRING)
+            self.visit_alone(part, STRING)
         return BOOL
 
-    def aggregate(self, node: Node, comparison: Comparison) -> Found:
+    def aggregate(self, node: Node, comparison: Comparison) -> PartialKind:
         for member in self.members(node.args[0], comparison):
             if node.op != "sum":
-                self.give(member, NUMBER)
+                self.require_kind(member, NUMBER)
         for extra in node.args[1:]:
             self.number(extra, comparison)
         return NUMBER
 
-    def quantifier(self, node: Node, _: Comparison) -> Found:
+    def quantifier(self, node: Node, _: Comparison) -> PartialKind:
         for member in self.members(node.args[0], []):
-            self.give(member, BOOL)
+            self.require_kind(member, BOOL)
         return BOOL
 
-    def distinct(self, node: Node, _: Comparison) -> Found:
+    def distinct(self, node: Node, _: Comparison) -> PartialKind:
         comparison: Comparison = []
         self.unify(self.members(node.args[0], comparison))
         self.close(comparison)
         return BOOL
 
-    def index(self, node: Node, comparison: Comparison) -> Found:
+    def index(self, node: Node, comparison: Comparison) -> PartialKind:
         table, key = node.args
         if table.op != "dict":
-            self.apart(key, NUMBER)
-            self.pin(key, deeply=True)
+            self.visit_alone(key, NUMBER)
+            self.require_int(key, deeply=True)
             return self.unify(self.members(table, comparison))
         self.compare(Node("compare", key.at, (key, Node("display", table.at, table.args[::2])), ["in"]), [])
         return self.unify([self.visit(value, comparison) for value in table.args[1::2]])
 
-    def call(self, node: Node, comparison: Comparison) -> Found:
-        self.evidence.calls.setdefault(node.value, node.at)
-        meaning = self.declared.get(node.value)
-        if meaning is None or meaning.kind is not SymbolKind.FUNCTION or len(meaning.parameters) != len(node.args):
+    def call(self, node: Node, comparison: Comparison) -> PartialKind:
+        self.constraints.calls.setdefault(node.value, node.at)
+        info = self.declared.get(node.value)
+        if info is None or info.kind is not SymbolKind.FUNCTION or len(info.parameters) != len(node.args):
             return self.misplaced(node, comparison)
-        for argument, sort in zip(node.args, meaning.parameters, strict=True):
-            self.apart(argument, kind_of(sort), sort == REAL)
+        for argument, sort in zip(node.args, info.parameters, strict=True):
+            self.visit_alone(argument, kind_of(sort), sort == REAL)
             if sort == INT:
-                self.pin(argument, deeply=True)
-        return self.known(meaning.sort, comparison)
+                self.require_int(argument, deeply=True)
+        return self.of_sort(info.sort, comparison)
 
-    def misplaced(self, node: Node, _: Comparison) -> Found:
+    def misplaced(self, node: Node, _: Comparison) -> PartialKind:
         """Finds the names in something whose value has no sort."""
         if node.op in COLLECTIONS:
             self.members(node, [])
         else:
             for part in node.args:
-                self.apart(part, None)
+                self.visit_alone(part, None)
         return []
 
 
@@ -302,28 +302,28 @@ def _is_decimal(node: Node) -> bool:
     return _is_decimal(node.args[0]) if node.op in ("neg", "pos") else isinstance(node.value, Fraction)
 
 
-_VISITORS: dict[str, Callable[[_Analysis, Node, Comparison], Found]] = {
+_VISITORS: dict[str, Callable[[_Collector, Node, Comparison], PartialKind]] = {
     op: visitor
     for visitor, ops in {
-        _Analysis.literal: "lit",
-        _Analysis.logic: "and or not implies iff",
-        _Analysis.compare: "compare",
-        _Analysis.conditional: "if",
-        _Analysis.arithmetic: "neg pos abs float",
-        _Analysis.add: "add",
-        _Analysis.multiply: "multiply",
-        _Analysis.power: "**",
-        _Analysis.whole_numbers: "shift",
-        _Analysis.bitwise: "& | ^",
-        _Analysis.rounding: "int round floor ceil",
-        _Analysis.length: "len",
-        _Analysis.affix: "startswith endswith",
-        _Analysis.aggregate: "sum min max",
-        _Analysis.quantifier: "all any xor",
-        _Analysis.distinct: "distinct",
-        _Analysis.index: "index",
-        _Analysis.call: "call",
-        _Analysis.misplaced: "display comprehension range dict",
+        _Collector.literal: "lit",
+        _Collector.logic: "and or not implies iff",
+        _Collector.compare: "compare",
+        _Collector.conditional: "if",
+        _Collector.arithmetic: "neg pos abs float",
+        _Collector.add: "add",
+        _Collector.multiply: "multiply",
+        _Collector.power: "**",
+        _Collector.whole_numbers: "shift",
+        _Collector.bitwise: "& | ^",
+        _Collector.rounding: "int round floor ceil",
+        _Collector.length: "len",
+        _Collector.affix: "startswith endswith",
+        _Collector.aggregate: "sum min max",
+        _Collector.quantifier: "all any xor",
+        _Collector.distinct: "distinct",
+        _Collector.index: "index",
+        _Collector.call: "call",
+        _Collector.misplaced: "display comprehension range dict",
     }.items()
     for op in ops.split()
 }

@@ -35,7 +35,7 @@ class Step(NamedTuple):
     defined: Term = TRUE
 
 
-class Range(NamedTuple):
+class SymbolicRange(NamedTuple):
     start: Term
     stop: Term
     step: int
@@ -81,14 +81,14 @@ def is_unordered(node: Node) -> bool:
     return node.op in ("display", "comprehension") and node.value == "set"
 
 
-def read_range(context: LoweringContext, node: Node) -> Range:
+def read_range(context: LoweringContext, node: Node) -> SymbolicRange:
     bounds = [context.whole(argument) for argument in node.args]
     if len(bounds) == 1:
-        return Range(ZERO, bounds[0], 1)
+        return SymbolicRange(ZERO, bounds[0], 1)
     if len(bounds) == 3 and (bounds[2].op != "lit" or not bounds[2].args[0]):
         problem = "the step of a range must be a constant other than 0"
         raise unsupported(problem, "Use `%` for a step that varies.", node.args[2].at)
-    return Range(bounds[0], bounds[1], bounds[2].args[0] if len(bounds) == 3 else 1)
+    return SymbolicRange(bounds[0], bounds[1], bounds[2].args[0] if len(bounds) == 3 else 1)
 
 
 def _count(context: LoweringContext, node: Node) -> list[Step]:

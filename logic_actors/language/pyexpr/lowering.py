@@ -6,7 +6,14 @@ from functools import partial
 from logic_actors.language.errors import Refusal, quote, unsupported
 from logic_actors.language.pyexpr import aggregates, arithmetic
 from logic_actors.language.pyexpr.calls import BUILTINS, instead_of_function
-from logic_actors.language.pyexpr.context import LoweringContext, Rule, check_alike, clash, not_a_number_hint, noun
+from logic_actors.language.pyexpr.context import (
+    LoweringContext,
+    LoweringRule,
+    check_alike,
+    clash,
+    not_a_number_hint,
+    noun,
+)
 from logic_actors.language.pyexpr.iteration import loop_variable
 from logic_actors.language.pyexpr.syntax import Node
 from logic_actors.language.symbols import Scope, SymbolKind
@@ -71,19 +78,19 @@ def _call(context: LoweringContext, node: Node) -> Term:
     name, declared = node.value, context.scope.declared
     if context.loops:
         loop_variable(context, node)
-    meaning = declared.get(name)
-    if meaning is None:
+    info = declared.get(name)
+    if info is None:
         raise unsupported(f"no bundle declares the function {quote(name)}", _undeclared_hint(context, name), node.at)
-    if meaning.kind is SymbolKind.GENERIC:
+    if info.kind is SymbolKind.GENERIC:
         raise unsupported(f"{quote(name)} has more than one signature", "Write this rule in SMT-LIB.", node.at, (name,))
-    if meaning.kind is not SymbolKind.FUNCTION:
+    if info.kind is not SymbolKind.FUNCTION:
         raise Refusal(f"{quote(name)} is not a function", "Write it without brackets.", node.at, names=(name,))
-    hint = f"Its parameters are ({', '.join(meaning.parameters)})."
-    if len(node.args) != len(meaning.parameters):
+    hint = f"Its parameters are ({', '.join(info.parameters)})."
+    if len(node.args) != len(info.parameters):
         problem = f"{quote(name)} cannot take {len(node.args)} argument{'' if len(node.args) == 1 else 's'}"
         raise Refusal(problem, hint, node.at, names=(name,))
     arguments = []
-    for argument, sort in zip(node.args, meaning.parameters, strict=True):
+    for argument, sort in zip(node.args, info.parameters, strict=True):
         term = context.lower(argument)
         if (term.sort, sort) == (INT, REAL):
             term = to_real(term)
@@ -93,7 +100,7 @@ def _call(context: LoweringContext, node: Node) -> Term:
             raise refusal
         arguments.append(term)
     context.shared = True
-    return Term("apply", (name, *arguments), meaning.sort)
+    return Term("apply", (name, *arguments), info.sort)
 
 
 def _undeclared_hint(context: LoweringContext, name: str) -> str:
@@ -115,7 +122,7 @@ def _connective(context: LoweringContext, node: Node) -> Term:
         parts.append(part)
         if context.implications is not None:
             reached = conjunction((reached, defined, value if node.op == "and" else negation(value)))
-    return aggregates.until(context, node.op == "or", parts)
+    return aggregates.short_circuit(context, node.op == "or", parts)
 
 
 def _implies(context: LoweringContext, node: Node) -> Term:
@@ -157,7 +164,7 @@ def _compare(context: LoweringContext, node: Node) -> Term:
         left_node = right_node
         if context.implications is not None:
             reached = conjunction((reached, defined, holds))
-    return aggregates.until(context, False, parts)
+    return aggregates.short_circuit(context, False, parts)
 
 
 def _link(
@@ -208,7 +215,7 @@ def _affix(context: LoweringContext, node: Node) -> Term:
     return disjunction(found)
 
 
-_RULES: dict[str, Rule] = {
+_RULES: dict[str, LoweringRule] = {
     "lit": lambda context, node: literal(node.value),
     "name": _name,
     "call": _call,

@@ -11,7 +11,7 @@ from sys import float_info, intern
 from logic_actors.language.errors import Refusal, past_limit, quote, unsupported
 from logic_actors.language.pyexpr.ambiguity import Assignment, check_bitwise, check_chain
 from logic_actors.language.pyexpr.calls import BUILTINS, METHODS, call_node, is_keyword
-from logic_actors.language.pyexpr.operators import (
+from logic_actors.language.pyexpr.syntax import (
     BIT_OR,
     BRACKETS,
     COMPARE,
@@ -26,8 +26,8 @@ from logic_actors.language.pyexpr.operators import (
     RUNS,
     TRUTHS,
     UNARY,
+    Node,
 )
-from logic_actors.language.pyexpr.syntax import Node
 from logic_actors.language.pyexpr.syntax_hints import unexpected
 from logic_actors.language.pyexpr.tokens import (
     END,
@@ -130,7 +130,7 @@ class Parser:
                     found = INFIX.get(tokens[self.at])
                 left = Node(RUNS[level], start, operands, operators)
             else:
-                left = self._grouped_right(start, left, *found)
+                left = self._right_associative(start, left, *found)
         return left
 
     def _nested(self, parse: Callable[..., Node], *arguments: object) -> Node:
@@ -145,7 +145,7 @@ class Parser:
             problem = f"the text is nested more than {self._limits.pyexpr_depth:,} levels deep"
             raise past_limit(problem, "Give its inner parts names, in rules of their own.", self.at)
 
-    def _grouped_right(self, start: int, left: Node, level: int, op: str) -> Node:
+    def _right_associative(self, start: int, left: Node, level: int, op: str) -> Node:
         end = self.at
         self.at += 1
         if level == CONDITIONAL:

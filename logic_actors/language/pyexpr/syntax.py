@@ -1,5 +1,6 @@
-"""The syntax tree of a Python-style rule."""
+"""The syntax of Python-style rules: the tree, the reserved words, and each operator's spellings and precedence."""
 
+import keyword
 from collections.abc import Sequence
 from typing import Any
 
@@ -36,3 +37,47 @@ class Node:
 
 
 COLLECTIONS = frozenset({"display", "comprehension", "range"})
+
+# Loosest first.
+IFF, IMPLIES, CONDITIONAL, OR, AND, NOT, COMPARE, BIT_OR, BIT_XOR, BIT_AND, SHIFT, ADD, MULTIPLY, UNARY, POWER = range(
+    15
+)
+
+INFIX = {
+    spelling: (level, spellings.split()[0])
+    for level, operators in {
+        IFF: ["iff <=>"],
+        IMPLIES: ["implies -> =>"],
+        CONDITIONAL: ["if"],
+        OR: ["or OR ||"],
+        AND: ["and AND &&"],
+        COMPARE: ["== =", "!= ≠", "<", "<= ≤", ">", ">= ≥", "in", "not NOT"],
+        BIT_OR: ["|"],
+        BIT_XOR: ["^"],
+        BIT_AND: ["&"],
+        SHIFT: ["<<", ">>"],
+        ADD: ["+", "- −"],
+        MULTIPLY: ["* ×", "/", "//", "%"],
+        POWER: ["**"],
+    }.items()
+    for spellings in operators
+    for spelling in spellings.split()
+}
+RUNS = {
+    OR: "or",
+    AND: "and",
+    BIT_OR: "|",
+    BIT_XOR: "^",
+    BIT_AND: "&",
+    SHIFT: "shift",
+    ADD: "add",
+    MULTIPLY: "multiply",
+}
+PREFIX = {
+    "not": (NOT, "not"), "NOT": (NOT, "not"), "!": (UNARY, "not"), "-": (UNARY, "neg"), "−": (UNARY, "neg"),
+    "+": (UNARY, "pos"),
+}  # fmt: skip
+TRUTHS = {"True": True, "true": True, "False": False, "false": False}
+RESERVED = frozenset({*keyword.kwlist, *TRUTHS, "AND", "OR", "NOT"})
+BRACKETS = {"(": (")", "tuple"), "[": ("]", "list"), "{": ("}", "set")}
+POSTFIX = frozenset(".([")

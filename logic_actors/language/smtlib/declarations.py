@@ -17,7 +17,7 @@ class Signature(NamedTuple):
     parameters: Sequence[Sexp] = ()
 
 
-class Declared(NamedTuple):
+class ParsedDeclaration(NamedTuple):
     signatures: dict[str, Signature]
     canonical: str
     """The same for two commands that say the same thing."""
@@ -28,18 +28,18 @@ class _Malformed(Exception):
     pass
 
 
-def read_declaration(command: Command, references: References) -> Declared:
+def read_declaration(command: Command, references: References) -> ParsedDeclaration:
     read, usage = _READERS[command.name]
-    reading = _Reading(references, command.body.at)
+    reader = _DeclarationReader(references, command.body.at)
     try:
-        canonical = read(reading, command.body[1:])
+        canonical = read(reader, command.body[1:])
     except (_Malformed, ValueError):  # The latter is from unpacking the wrong number of parts.
         raise Refusal(f"this `{command.name}` is malformed", f"Write it as `{usage}`.", command.body.at) from None
     is_recursive = command.name.endswith("-rec") or "datatype" in command.name
-    return Declared(reading.signatures, spell(Group(canonical)), is_recursive)
+    return ParsedDeclaration(reader.signatures, spell(Group(canonical)), is_recursive)
 
 
-class _Reading:
+class _DeclarationReader:
     def __init__(self, references: References, at: int) -> None:
         self.signatures: dict[str, Signature] = {}
         self._references = references
@@ -148,16 +148,16 @@ def _group(sexp: Sexp) -> Group:
     return sexp
 
 
-_READERS: dict[str, tuple[Callable[[_Reading, list[Sexp]], list[Sexp]], str]] = {
-    "declare-const": (_Reading.declare_const, "(declare-const x Int)"),
-    "declare-fun": (_Reading.declare_fun, "(declare-fun f (Int Int) Bool)"),
-    "declare-sort": (_Reading.declare_sort, "(declare-sort User 0)"),
-    "declare-datatype": (_Reading.declare_datatype, "(declare-datatype Colour ((red) (green)))"),
-    "declare-datatypes": (_Reading.declare_datatypes, "(declare-datatypes ((Colour 0)) (((red) (green))))"),
-    "define-const": (_Reading.define_const, "(define-const MAX Int 10)"),
-    "define-fun": (_Reading.define_fun, "(define-fun twice ((n Int)) Int (* 2 n))"),
-    "define-fun-rec": (_Reading.define_fun_rec, "(define-fun-rec f ((n Int)) Int body)"),
-    "define-funs-rec": (_Reading.define_funs_rec, "(define-funs-rec ((f ((n Int)) Int)) (body))"),
-    "define-sort": (_Reading.define_sort, "(define-sort Byte () (_ BitVec 8))"),
+_READERS: dict[str, tuple[Callable[[_DeclarationReader, list[Sexp]], list[Sexp]], str]] = {
+    "declare-const": (_DeclarationReader.declare_const, "(declare-const x Int)"),
+    "declare-fun": (_DeclarationReader.declare_fun, "(declare-fun f (Int Int) Bool)"),
+    "declare-sort": (_DeclarationReader.declare_sort, "(declare-sort User 0)"),
+    "declare-datatype": (_DeclarationReader.declare_datatype, "(declare-datatype Colour ((red) (green)))"),
+    "declare-datatypes": (_DeclarationReader.declare_datatypes, "(declare-datatypes ((Colour 0)) (((red) (green))))"),
+    "define-const": (_DeclarationReader.define_const, "(define-const MAX Int 10)"),
+    "define-fun": (_DeclarationReader.define_fun, "(define-fun twice ((n Int)) Int (* 2 n))"),
+    "define-fun-rec": (_DeclarationReader.define_fun_rec, "(define-fun-rec f ((n Int)) Int body)"),
+    "define-funs-rec": (_DeclarationReader.define_funs_rec, "(define-funs-rec ((f ((n Int)) Int)) (body))"),
+    "define-sort": (_DeclarationReader.define_sort, "(define-sort Byte () (_ BitVec 8))"),
 }
 DECLARING = tuple(_READERS)

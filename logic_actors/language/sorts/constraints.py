@@ -15,17 +15,27 @@ def kind_of(sort: str) -> str:
 
 
 @dataclass(eq=False, slots=True)
-class Tie:
-    """Names that pass something on to each other. Ties compare by identity, which costs nothing for a wide one."""
+class Hyperedge:
+    """Names that pass something on to each other. Edges compare by identity, which costs nothing for a wide one."""
 
     names: tuple[str, ...]
     key: Key
 
 
-class Evidence:
+class SortConstraints:
     __slots__ = (
-        "calls", "compared", "comparisons", "fallbacks", "key", "kinds", "names", "real", "same_kind", "spelled",
-        "strings", "whole",
+        "calls",
+        "compared",
+        "comparisons",
+        "fallbacks",
+        "key",
+        "kinds",
+        "names",
+        "parsable",
+        "real",
+        "same_kind",
+        "strings",
+        "whole",
     )  # fmt: skip
 
     def __init__(self, key: Key) -> None:
@@ -34,17 +44,17 @@ class Evidence:
         """Every name that it mentions, declared or not, and where first."""
         self.calls: dict[str, int] = {}
         self.kinds: list[tuple[str, str]] = []
-        self.same_kind: list[Tie] = []
-        self.comparisons: list[Tie] = []
+        self.same_kind: list[Hyperedge] = []
+        self.comparisons: list[Hyperedge] = []
         """If one name in a comparison is Real, so are the others."""
         self.real: list[str] = []
         self.whole: list[str] = []
         self.fallbacks: list[tuple[str, str]] = []
         """From string facts: the name is a Bool or a String, if nothing gives it a kind."""
-        self.spelled: list[str] = []
+        self.parsable: list[str] = []
         """Names whose fact is a string such as "5" or "true": a value, unless nothing else mentions the name."""
         self.strings: list[tuple[str, str]] = []
-        """Each string that a name is compared with. This and the next field serve to find slips."""
+        """Each string that a name is compared with. This and the next field serve to find typos."""
         self.compared: list[tuple[str, str]] = []
 
     def add_comparison(self, names: Iterable[str], is_real: bool) -> None:
@@ -52,4 +62,4 @@ class Evidence:
         if is_real:
             self.real += unique
         elif len(unique) > 1:
-            self.comparisons.append(Tie(unique, self.key))
+            self.comparisons.append(Hyperedge(unique, self.key))

@@ -1,66 +1,68 @@
-"""The sorts of undeclared names: a function of the live evidence alone, updated at the cost of what changes."""
+"""The sorts of undeclared names: a function of the live constraints alone, updated at the cost of what changes."""
 
 from collections.abc import Callable
 from itertools import islice
 
-from logic_actors.language.indexes import discard
 from logic_actors.language.inputs import Key
-from logic_actors.language.sorts.constraints import NUMBER, Evidence
-from logic_actors.language.sorts.propagation import Spread
+from logic_actors.language.sorts.constraints import NUMBER, SortConstraints
+from logic_actors.language.sorts.propagation import LabelPropagator
+from logic_actors.language.symbols import discard
 from logic_actors.language.terms import BOOL, INT, REAL, STRING
 
 
 class Inference:
     def __init__(self) -> None:
-        self.mentions: dict[str, dict[Evidence, None]] = {}
-        """For each name, declared or not, the evidence of the sources that mention it."""
-        self._kinds = Spread()
-        self._fallbacks = {STRING: Spread(), BOOL: Spread()}
-        self._kind_spreads = (self._kinds, *self._fallbacks.values())
-        self._reals = Spread()
+        self.mentions: dict[str, dict[SortConstraints, None]] = {}
+        """For each name, declared or not, the constraints of the sources that mention it."""
+        self._kinds = LabelPropagator()
+        self._fallbacks = {STRING: LabelPropagator(), BOOL: LabelPropagator()}
+        self._kind_propagators = (self._kinds, *self._fallbacks.values())
+        self._reals = LabelPropagator()
         self._whole: dict[str, int] = {}
-        self._spelled: dict[str, int] = {}
+        self._parsable: dict[str, int] = {}
         self._touched: dict[str, object] = {}
 
-    def add(self, evidence: Evidence) -> None:
-        for name in evidence.names:
+    def add(self, constraints: SortConstraints) -> None:
+        for name in constraints.names:
             if name not in self.mentions:
                 self.mentions[name] = {}
                 self._touched[name] = None
-            self.mentions[name][evidence] = None
-        self._apply(evidence, 1, Spread.seed, Spread.tie)
+            self.mentions[name][constraints] = None
+        self._apply(constraints, 1, LabelPropagator.add_seed, LabelPropagator.add_edge)
 
-    def remove(self, evidence: Evidence) -> None:
-        for name in evidence.names:
-            discard(self.mentions, name, evidence)
+    def remove(self, constraints: SortConstraints) -> None:
+        for name in constraints.names:
+            discard(self.mentions, name, constraints)
             if name not in self.mentions:
                 self._touched[name] = None
-        self._apply(evidence, -1, Spread.unseed, Spread.untie)
+        self._apply(constraints, -1, LabelPropagator.remove_seed, LabelPropagator.remove_edge)
 
-    def _apply(self, evidence: Evidence, count: int, seed: Callable[..., None], tie: Callable[..., None]) -> None:
-        if self._spelled or evidence.spelled or evidence.whole:
-            self._touched.update(evidence.names)
-        for name, kind in evidence.kinds:
+    def _apply(
+        self, constraints: SortConstraints, count: int, seed: Callable[..., None], edge: Callable[..., None]
+    ) -> None:
+        if self._parsable or constraints.parsable or constraints.whole:
+            self._touched.update(constraints.names)
+        for name, kind in constraints.kinds:
             seed(self._kinds, name, kind)
-        for name, kind in evidence.fallbacks:
+        for name, kind in constraints.fallbacks:
             seed(self._fallbacks[kind], name, kind)
-        for name in evidence.real:
+        for name in constraints.real:
             seed(self._reals, name, REAL)
-        for same in evidence.same_kind:
-            for spread in self._kind_spreads:
-                tie(spread, same)
-        for comparison in evidence.comparisons:
-            tie(self._reals, comparison)
-        for name in evidence.whole:
+        for same in constraints.same_kind:
+            for propagator in self._kind_propagators:
+                edge(propagator, same)
+        for comparison in constraints.comparisons:
+            edge(self._reals, comparison)
+        for name in constraints.whole:
             _count(self._whole, name, count)
-        for name in evidence.spelled:
-            _count(self._spelled, name, count)
+        for name in constraints.parsable:
+            _count(self._parsable, name, count)
 
     def settle(self) -> dict[str, str | None]:
         """The sort of each name that may have changed; None if nothing mentions it any more."""
         touched, self._touched = self._touched, {}
-        for spread in self._kind_spreads:
-            for name in spread.settle():
+        for propagator in self._kind_propagators:
+            for name in propagator.settle():
                 touched[name] = None
         if not touched and self._reals.is_settled:
             return {}
@@ -85,31 +87,33 @@ class Inference:
             return kind
         if name not in self.mentions:
             return None
-        if self._spelled.get(name) == len(self.mentions[name]):
+        if self._parsable.get(name) == len(self.mentions[name]):
             return STRING
-        return next((kind for kind, spread in self._fallbacks.items() if name in spread.labels), NUMBER)
+        return next((kind for kind, propagator in self._fallbacks.items() if name in propagator.labels), NUMBER)
 
     def causes(self, name: str) -> list[Key]:
         """The sources that give an undeclared name its sort: the nearest, and the one where that sort starts."""
         if name in self._whole and self._kind(name) == NUMBER:
-            return self._sources(name, lambda evidence: name in evidence.whole)
-        for spread in (self._reals, *self._kind_spreads):
-            if name in spread.labels:
-                return self._trace(spread, name)
-        return self._sources(name, lambda evidence: True)
+            return self._first_input(name, lambda constraints: name in constraints.whole)
+        for propagator in (self._reals, *self._kind_propagators):
+            if name in propagator.labels:
+                return self._trace(propagator, name)
+        return self._first_input(name, lambda constraints: True)
 
-    def _trace(self, spread: Spread, name: str) -> list[Key]:
-        tie, root = spread.trail(name)
+    def _trace(self, propagator: LabelPropagator, name: str) -> list[Key]:
+        edge, root = propagator.origin(name)
 
-        def seeds(evidence: Evidence) -> bool:
-            if spread is self._reals:
-                return root in evidence.real
-            return (root, spread.labels[root]) in (evidence.kinds if spread is self._kinds else evidence.fallbacks)
+        def seeds(constraints: SortConstraints) -> bool:
+            if propagator is self._reals:
+                return root in constraints.real
+            return (root, propagator.labels[root]) in (
+                constraints.kinds if propagator is self._kinds else constraints.fallbacks
+            )
 
-        return ([tie.key] if tie else []) + self._sources(root, seeds)
+        return ([edge.key] if edge else []) + self._first_input(root, seeds)
 
-    def _sources(self, name: str, counts: Callable[[Evidence], bool]) -> list[Key]:
-        return [evidence.key for evidence in islice(filter(counts, self.mentions.get(name, ())), 1)]
+    def _first_input(self, name: str, counts: Callable[[SortConstraints], bool]) -> list[Key]:
+        return [constraints.key for constraints in islice(filter(counts, self.mentions.get(name, ())), 1)]
 
 
 def _count(counts: dict[str, int], name: str, change: int) -> None:

@@ -10,7 +10,7 @@ from logic_actors.language.smtlib.references import THEORY_CONSTANTS
 from logic_actors.language.sorts.entries import SymbolEntry, declare_constant
 from logic_actors.language.sorts.inference import Inference
 from logic_actors.language.sorts.symbol_table import SymbolTable
-from logic_actors.language.symbols import CALL, SORT, Meaning, SymbolKind
+from logic_actors.language.symbols import CALL, SORT, SymbolInfo, SymbolKind
 from logic_actors.language.terms import BASIC_SORTS, Term
 
 _SORT_WORD = re.compile(r"\|([^|]*)\||([^\s()|]+)")
@@ -22,52 +22,54 @@ class Namespace:
     def __init__(self) -> None:
         self.table = SymbolTable()
         self.inference = Inference()
-        self.declared: Mapping[str, Meaning] = self.table.meanings
+        self.declared: Mapping[str, SymbolInfo] = self.table.infos
         self.terms: dict[str, Term] = {}
         self.sorts: dict[str, str] = {}
         """Of the free constants."""
-        self._exotic: dict[str, None] = {}
+        self._with_smt_sort: dict[str, None] = {}
         """Undeclared names that have a bundle's sort, through being equated with something that has it."""
 
     def settle(self, redeclared: Iterable[str]) -> Resorted:
-        """Brings `terms` and `sorts` up to date with the table and the evidence."""
+        """Brings `terms` and `sorts` up to date with the table and the constraints."""
         inferred, resorted = self.inference.settle(), Resorted()
         for symbol in redeclared:
             inferred.setdefault(symbol, None)
             self.terms.pop(symbol, None)
-            self._exotic.pop(symbol, None)
+            self._with_smt_sort.pop(symbol, None)
         for name, sort in inferred.items():
-            if meaning := self.declared.get(name):
-                sort = meaning.sort if meaning.kind is SymbolKind.CONSTANT else None
-                if meaning.kind in (SymbolKind.DEFINED, SymbolKind.CONSTRUCTOR) and name not in self.terms:
-                    self.terms[name] = Term("apply", (name,), meaning.sort)
+            if info := self.declared.get(name):
+                sort = info.sort if info.kind is SymbolKind.CONSTANT else None
+                if info.kind in (SymbolKind.DEFINED, SymbolKind.CONSTRUCTOR) and name not in self.terms:
+                    self.terms[name] = Term("apply", (name,), info.sort)
             before = self.sorts.get(name)
             if sort is None:
                 if before is not None:
                     del self.sorts[name]
-                    if meaning is None:
+                    if info is None:
                         self.terms.pop(name, None)
-                    self._exotic.pop(name, None)
+                    self._with_smt_sort.pop(name, None)
             elif sort != before or name not in self.terms:
                 self.sorts[name] = sort
                 self.terms[name] = Term("var", (name,), sort)
-                self._exotic.pop(name, None)
-                if meaning is None and sort not in BASIC_SORTS:
-                    self._exotic[name] = None
+                self._with_smt_sort.pop(name, None)
+                if info is None and sort not in BASIC_SORTS:
+                    self._with_smt_sort[name] = None
             if sort != before:
                 resorted[name] = (before, sort)
         return resorted
 
     def inferred_over(self, symbols: Container[str]) -> list[str]:
         """The undeclared names whose sort is made from one of these symbols."""
-        return [name for name in self._exotic if any(part in symbols for part in sort_references(self.sorts[name]))]
+        return [
+            name for name in self._with_smt_sort if any(part in symbols for part in sort_references(self.sorts[name]))
+        ]
 
     def resolve(self, reference: str) -> str | None:
         """The symbol that a reference in SMT-LIB text means, or None if it is Z3's own or unknown."""
         symbol = reference.removeprefix(CALL)
         entry = self.table.entries.get(symbol)
         if symbol != reference:
-            return symbol if (entry.is_callable(symbol) if entry else symbol in self._exotic) else None
+            return symbol if (entry.is_callable(symbol) if entry else symbol in self._with_smt_sort) else None
         if symbol in THEORY_CONSTANTS:
             return symbol if entry and entry.is_smt2 else None
         return symbol if entry or symbol in self.sorts else None
@@ -85,7 +87,7 @@ class Namespace:
 
     def constructors(self, sort: str) -> Collection[str]:
         entry = next(filter(None, map(self.table.entries.get, sort_references(sort))), None)
-        wanted = Meaning(SymbolKind.CONSTRUCTOR, sort)
+        wanted = SymbolInfo(SymbolKind.CONSTRUCTOR, sort)
         return [symbol for symbol in (entry.signatures if entry else ()) if self.declared.get(symbol) == wanted]
 
     def declaration(self, symbol: str) -> Declaration:

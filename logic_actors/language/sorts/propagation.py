@@ -1,26 +1,26 @@
-"""Labels that spread from seeds across ties, kept right as seeds and ties come and go."""
+"""Labels that spread from seeds across edges, kept right as seeds and edges come and go."""
 
 import itertools
 from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from logic_actors.language.indexes import discard
-from logic_actors.language.sorts.constraints import Tie
+from logic_actors.language.sorts.constraints import Hyperedge
+from logic_actors.language.symbols import discard
 
 
 class _Reason(NamedTuple):
-    """Why a name has its label: its own seed, or `tie` to `parent`."""
+    """Why a name has its label: its own seed, or `edge` to `parent`."""
 
     rank: float
-    tie: Tie | None = None
+    edge: Hyperedge | None = None
     parent: str = ""
 
 
-class Spread:
-    """A name has a label exactly when a chain of ties, through names that are not blocked, leads to a seed of it.
+class LabelPropagator:
+    """A name has a label exactly when a chain of edges, through names that are not blocked, leads to a seed of it.
 
-    The reasons form a forest in which a parent's rank is never above its child's. So losing a tie or a seed that was
+    The reasons form a forest in which a parent's rank is never above its child's. So losing a edge or a seed that was
     nobody's reason costs nothing, and a name that does lose its reason only has to search as far as any name of lower
     rank, which cannot be its own descendant. Only if it finds none is the whole region visited, and then the whole
     region changes.
@@ -34,15 +34,15 @@ class Spread:
         self.clashes: list[str] = []
         self._reasons: dict[str, _Reason] = {}
         self._seeds: dict[str, dict[str, int]] = {}
-        self._ties: dict[str, dict[Tie, None]] = {}
+        self._edges: dict[str, dict[Hyperedge, None]] = {}
         self._blocked: set[str] = set()
         self._ranks = itertools.count()
         self._orphans: set[str] = set()
         self._fresh_names: list[str] = []
-        self._fresh_ties: list[Tie] = []
+        self._fresh_edges: list[Hyperedge] = []
         self._changed: list[str] = []
 
-    def seed(self, name: str, label: str) -> None:
+    def add_seed(self, name: str, label: str) -> None:
         counts = self._seeds.get(name)
         if counts is None:
             self._seeds[name] = {label: 1}
@@ -51,24 +51,24 @@ class Spread:
         if self.labels.get(name) != label:
             self._fresh_names.append(name)
 
-    def unseed(self, name: str, label: str) -> None:
+    def remove_seed(self, name: str, label: str) -> None:
         counts = self._seeds[name]
         counts[label] -= 1
         if not counts[label]:
             discard(self._seeds, name, label)
-            if self.labels.get(name) == label and self._reasons[name].tie is None:
+            if self.labels.get(name) == label and self._reasons[name].edge is None:
                 self._orphans.add(name)
 
-    def tie(self, tie: Tie) -> None:
-        for name in tie.names:
-            self._ties.setdefault(name, {})[tie] = None
+    def add_edge(self, edge: Hyperedge) -> None:
+        for name in edge.names:
+            self._edges.setdefault(name, {})[edge] = None
         if self.labels:
-            self._fresh_ties.append(tie)
+            self._fresh_edges.append(edge)
 
-    def untie(self, tie: Tie) -> None:
-        for name in tie.names:
-            discard(self._ties, name, tie)
-            if name in self._reasons and self._reasons[name].tie is tie:
+    def remove_edge(self, edge: Hyperedge) -> None:
+        for name in edge.names:
+            discard(self._edges, name, edge)
+            if name in self._reasons and self._reasons[name].edge is edge:
                 self._orphans.add(name)
 
     def block(self, name: str, blocked: bool) -> None:
@@ -81,43 +81,43 @@ class Spread:
         self._blocked.add(name)
         if name in self.labels:
             self._unlabel(name)
-            for tie in self._ties.get(name, ()):
-                self._orphans.update(n for n in tie.names if n in self._reasons and self._reasons[n].parent == name)
+            for edge in self._edges.get(name, ()):
+                self._orphans.update(n for n in edge.names if n in self._reasons and self._reasons[n].parent == name)
 
     @property
     def is_settled(self) -> bool:
-        return not (self._orphans or self._fresh_names or self._fresh_ties or self._changed)
+        return not (self._orphans or self._fresh_names or self._fresh_edges or self._changed)
 
     def settle(self) -> list[str]:
         """The names whose label may have changed."""
         if self.clashes:
             self.clashes = []
         if self._orphans:
-            anchors: dict[Tie, str] = {}
+            anchors: dict[Hyperedge, str] = {}
             for name in sorted(self._orphans, key=lambda name: (self._reasons[name].rank, name)):
                 if name in self._orphans:
-                    self._rescue(name, anchors)
-        if self._fresh_names or self._fresh_ties:
+                    self._reattach(name, anchors)
+        if self._fresh_names or self._fresh_edges:
             self._flood()
         changed, self._changed = self._changed, []
         return changed
 
-    def trail(self, name: str) -> tuple[Tie | None, str]:
-        """The tie by which a labelled name got its label, if any, and the seeded name at the far end."""
+    def origin(self, name: str) -> tuple[Hyperedge | None, str]:
+        """The edge by which a labelled name got its label, if any, and the seeded name at the far end."""
         root = name
-        while self._reasons[root].tie is not None:
+        while self._reasons[root].edge is not None:
             root = self._reasons[root].parent
-        return self._reasons[name].tie, root
+        return self._reasons[name].edge, root
 
     def _unlabel(self, name: str) -> None:
         del self.labels[name], self._reasons[name]
         self._orphans.discard(name)
         self._changed.append(name)
 
-    def _rescue(self, orphan: str, anchors: dict[Tie, str]) -> None:
+    def _reattach(self, orphan: str, anchors: dict[Hyperedge, str]) -> None:
         """Orphans come lowest rank first, so every name below this one's rank has a sound reason."""
         label, rank = self.labels[orphan], self._reasons[orphan].rank
-        back: dict[str, tuple[Tie, str]] = {}
+        back: dict[str, tuple[Hyperedge, str]] = {}
         for name in self._nearby(orphan, back, anchors):
             if self._reasons[name].rank >= rank:
                 if label not in self._seeds.get(name, ()):
@@ -130,61 +130,63 @@ class Spread:
             # Ranks rise along the new path, so that a later search from any point on it can stop as early.
             lowest = self._reasons[name].rank
             for k, (parent, child) in enumerate(itertools.pairwise(path), 1):
-                tie = back[parent][0]
-                self._reasons[child] = _Reason(min(rank, lowest + (rank - lowest) * k / len(path)), tie, parent)
+                edge = back[parent][0]
+                self._reasons[child] = _Reason(min(rank, lowest + (rank - lowest) * k / len(path)), edge, parent)
                 self._orphans.discard(child)
-                anchors[tie] = parent
+                anchors[edge] = parent
             return
         for name in (orphan, *back):
             self._unlabel(name)
             self._fresh_names.append(name)
 
-    def _nearby(self, start: str, back: dict[str, tuple[Tie, str]], anchors: dict[Tie, str]) -> Iterator[str]:
-        """Names with the same label, nearest first. A wide tie is not searched again for each of its orphans."""
+    def _nearby(
+        self, start: str, back: dict[str, tuple[Hyperedge, str]], anchors: dict[Hyperedge, str]
+    ) -> Iterator[str]:
+        """Names with the same label, nearest first. A wide edge is not searched again for each of its orphans."""
         yield start
         label, queue, crossed = self.labels[start], deque([start]), set()
         while queue:
             name = queue.popleft()
-            for tie in self._ties.get(name, ()):
-                if tie not in crossed:
-                    crossed.add(tie)
-                    for other in itertools.chain([anchors[tie]] if tie in anchors else [], tie.names):
+            for edge in self._edges.get(name, ()):
+                if edge not in crossed:
+                    crossed.add(edge)
+                    for other in itertools.chain([anchors[edge]] if edge in anchors else [], edge.names):
                         if other != start and other not in back and self.labels.get(other) == label:
-                            back[other] = (tie, name)
+                            back[other] = (edge, name)
                             queue.append(other)
                             yield other
 
     def _flood(self) -> None:
         labels, queue = self.labels, deque[str]()
-        crossed: set[Tie] = set()
+        crossed: set[Hyperedge] = set()
 
-        def give(name: str, label: str, tie: Tie | None, parent: str) -> None:
+        def give(name: str, label: str, edge: Hyperedge | None, parent: str) -> None:
             if name in labels:
                 if labels[name] != label:
                     self.clashes.append(name)
             elif name not in self._blocked:
                 labels[name] = label
-                self._reasons[name] = _Reason(next(self._ranks), tie, parent)
+                self._reasons[name] = _Reason(next(self._ranks), edge, parent)
                 self._changed.append(name)
                 queue.append(name)
 
-        def cross(tie: Tie, parent: str) -> None:
-            crossed.add(tie)
-            for name in tie.names:
-                give(name, labels[parent], tie, parent)
+        def cross(edge: Hyperedge, parent: str) -> None:
+            crossed.add(edge)
+            for name in edge.names:
+                give(name, labels[parent], edge, parent)
 
         for name in self._fresh_names:
             for label in self._seeds.get(name, ()):
                 give(name, label, None, "")
             if labels and name not in labels and name not in self._blocked:
-                self._fresh_ties += self._ties.get(name, ())
-        for tie in dict.fromkeys(self._fresh_ties):
-            if (parent := next(filter(labels.__contains__, tie.names), None)) is not None:
-                cross(tie, parent)
+                self._fresh_edges += self._edges.get(name, ())
+        for edge in dict.fromkeys(self._fresh_edges):
+            if (parent := next(filter(labels.__contains__, edge.names), None)) is not None:
+                cross(edge, parent)
         while queue:
             name = queue.popleft()
-            for tie in self._ties.get(name, ()):
-                if tie not in crossed:
-                    cross(tie, name)
+            for edge in self._edges.get(name, ()):
+                if edge not in crossed:
+                    cross(edge, name)
         self._fresh_names.clear()
-        self._fresh_ties.clear()
+        self._fresh_edges.clear()

@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 from logic_actors.errors import Code
 from logic_actors.language.errors import CompileError, Place, describe, quote
-from logic_actors.language.indexes import discard
 from logic_actors.language.inputs import Key
 from logic_actors.language.smtlib.lexer import Group, Literal, Sexp, spell
 from logic_actors.language.sorts.entries import SymbolEntry
-from logic_actors.language.symbols import CALL, SORT, DeclaredBound, Meaning, SymbolKind
+from logic_actors.language.symbols import CALL, SORT, DeclaredBound, SymbolInfo, SymbolKind, discard
 from logic_actors.language.terms import Value
 
 _LARGEST_SORT = 5000
@@ -18,24 +17,24 @@ _FLOATS = {"Float16": "5 11", "Float32": "8 24", "Float64": "11 53", "Float128":
 _DECLARE_ONCE = "Declare it once, or the same way in both."
 
 
-class Allowed(NamedTuple):
+class AllowedValues(NamedTuple):
     values: Sequence[Value]
     place: Place
 
 
-class Declares(NamedTuple):
+class UnitDeclarations(NamedTuple):
     """What one source puts in the table."""
 
     key: Key
     entries: Sequence[SymbolEntry] = ()
-    bounds: Mapping[str, Allowed] = {}
+    bounds: Mapping[str, AllowedValues] = {}
     saved_sorts: Mapping[str, str] = {}
 
 
 @dataclass
 class TableChange:
-    former_meanings: dict[str, Meaning | None] = field(default_factory=dict)
-    """Of the symbols whose meaning changed."""
+    former_infos: dict[str, SymbolInfo | None] = field(default_factory=dict)
+    """Of the symbols whose info changed."""
     former_entries: dict[str, SymbolEntry | None] = field(default_factory=dict)
     """Of the symbols that are declared differently, or that depend on one that is."""
     fault: CompileError | None = None
@@ -49,17 +48,17 @@ class SymbolTable:
     """It takes any declarations and reports the faults among them, so that a refused edit can be taken back."""
 
     def __init__(self) -> None:
-        self.meanings: dict[str, Meaning] = {}
+        self.infos: dict[str, SymbolInfo] = {}
         self.entries: dict[str, SymbolEntry] = {}
         """For each symbol, one of the entries that declare it."""
         self.built_on: dict[str, dict[SymbolEntry, None]] = {}
         """For each reference, the entries that make it."""
         self._holders: dict[str, dict[str, dict[SymbolEntry, None]]] = {}
-        self._bounds: dict[str, dict[Key, Allowed]] = {}
+        self._bounds: dict[str, dict[Key, AllowedValues]] = {}
         self._saved: dict[str, dict[Key, str]] = {}
         self._steps = 0
 
-    def swap(self, old: Iterable[Declares], new: Iterable[Declares]) -> TableChange:
+    def swap(self, old: Iterable[UnitDeclarations], new: Iterable[UnitDeclarations]) -> TableChange:
         touched: dict[str, object] = {}
         for declares in old:
             self._remove(declares)
@@ -78,11 +77,11 @@ class SymbolTable:
         for symbol in self.dependents([ref for s, former in changed.items() for ref in self.references_to(s, former)]):
             changed.setdefault(symbol, self.entries[symbol])
         for symbol in {**touched, **changed}:
-            before, meaning = self.meanings.pop(symbol, None), self._meaning(symbol, change)
-            if meaning and meaning.kind is not SymbolKind.SORT:
-                self.meanings[symbol] = meaning
-            if before != self.meanings.get(symbol):
-                change.former_meanings[symbol] = before
+            before, info = self.infos.pop(symbol, None), self._info(symbol, change)
+            if info and info.kind is not SymbolKind.SORT:
+                self.infos[symbol] = info
+            if before != self.infos.get(symbol):
+                change.former_infos[symbol] = before
         return change
 
     def references_to(self, symbol: str, former: SymbolEntry | None = None) -> tuple[str, ...]:
@@ -106,10 +105,10 @@ class SymbolTable:
     def holder(self, symbol: str) -> Key:
         return self.entries[symbol].key if symbol in self.entries else min(self._saved[symbol])
 
-    def bounders(self, name: str) -> Iterable[Key]:
+    def bounding_keys(self, name: str) -> Iterable[Key]:
         return self._bounds.get(name, ())
 
-    def _add(self, declares: Declares) -> None:
+    def _add(self, declares: UnitDeclarations) -> None:
         for entry in declares.entries:
             for symbol in entry.signatures:
                 self._holders.setdefault(symbol, {}).setdefault(entry.canonical, {})[entry] = None
@@ -120,7 +119,7 @@ class SymbolTable:
         for name, sort in declares.saved_sorts.items():
             self._saved.setdefault(name, {})[declares.key] = sort
 
-    def _remove(self, declares: Declares) -> None:
+    def _remove(self, declares: UnitDeclarations) -> None:
         for entry in declares.entries:
             for symbol in entry.signatures:
                 discard(self._holders[symbol], entry.canonical, entry)
@@ -133,26 +132,26 @@ class SymbolTable:
         for name in declares.saved_sorts:
             discard(self._saved, name, declares.key)
 
-    def _meaning(self, symbol: str, change: TableChange) -> Meaning | None:
+    def _info(self, symbol: str, change: TableChange) -> SymbolInfo | None:
         if symbol not in self._holders:
             saved = self._saved.get(symbol)
-            return Meaning(SymbolKind.CONSTANT, saved[min(saved)]) if saved else None
+            return SymbolInfo(SymbolKind.CONSTANT, saved[min(saved)]) if saved else None
         first, *others = (next(iter(entries)) for entries in self._holders[symbol].values())
-        meaning = self._resolve(first, symbol, change)
+        info = self._resolve(first, symbol, change)
         for other in others:
             # Only plain declarations can be the same in spite of their text, through a sort's alias.
             is_plain = all(entry.canonical.startswith("(declare-fun ") for entry in (first, other))
-            if not is_plain or self._resolve(other, symbol, change) != meaning:
+            if not is_plain or self._resolve(other, symbol, change) != info:
                 new, old = (self._shown(entry, symbol, change) for entry in (other, first))
                 problem = (
                     f"{quote(symbol.removeprefix(SORT))} is declared as {new}, but as {old} in {describe(first.key)}"
                 )
                 change.fault = CompileError(other.key, Code.PARSE_ERROR, problem, _DECLARE_ONCE, other.place)
-        return meaning._replace(bound=self._bound(symbol, change)) if symbol in self._bounds else meaning
+        return info._replace(bound=self._bound(symbol, change)) if symbol in self._bounds else info
 
     def _shown(self, entry: SymbolEntry, symbol: str, change: TableChange) -> str:
-        meaning = self._resolve(entry, symbol, change)
-        return meaning.sort if meaning.kind is SymbolKind.CONSTANT else quote(entry.declaration.command)
+        info = self._resolve(entry, symbol, change)
+        return info.sort if info.kind is SymbolKind.CONSTANT else quote(entry.declaration.command)
 
     def _bound(self, name: str, change: TableChange) -> DeclaredBound:
         bounds = self._bounds[name]
@@ -163,17 +162,17 @@ class SymbolTable:
                 change.fault = CompileError(key, Code.PARSE_ERROR, problem, _DECLARE_ONCE, other.place)
         return DeclaredBound(bounds[min(bounds)].values, min(bounds).id)
 
-    def _resolve(self, entry: SymbolEntry, symbol: str, change: TableChange) -> Meaning:
+    def _resolve(self, entry: SymbolEntry, symbol: str, change: TableChange) -> SymbolInfo:
         kind, result, parameters = entry.signatures[symbol]
         if result is None or kind is SymbolKind.SORT:
-            return Meaning(kind)
+            return SymbolInfo(kind)
         try:
             self._steps = 0
-            return Meaning(kind, self._sort(result, {}), tuple([self._sort(sort, {}) for sort in parameters]))
+            return SymbolInfo(kind, self._sort(result, {}), tuple([self._sort(sort, {}) for sort in parameters]))
         except _TooLarge:
             problem = f"the sort of {quote(symbol)} has more than {_LARGEST_SORT:,} parts once expanded"
             change.fault = CompileError(entry.key, Code.LIMIT, problem, "Use a simpler sort.", entry.place)
-            return Meaning(SymbolKind.GENERIC)
+            return SymbolInfo(SymbolKind.GENERIC)
 
     def _sort(self, sexp: Sexp, arguments: Mapping[str, str]) -> str:
         """The sort's one spelling, with aliases expanded."""
@@ -203,5 +202,5 @@ def same_values(one: Sequence[Value], other: Sequence[Value]) -> bool:
     return set(listed) == set(rest[: len(listed) + 1])
 
 
-def _symbols(declares: Declares) -> dict[str, object]:
+def _symbols(declares: UnitDeclarations) -> dict[str, object]:
     return {**{symbol: None for entry in declares.entries for symbol in entry.signatures}, **declares.saved_sorts}

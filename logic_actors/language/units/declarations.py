@@ -8,17 +8,16 @@ from logic_actors.language.errors import Lines, Place, Refusal, quote, unsupport
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Key
 from logic_actors.language.pyexpr.context import LoweringContext
-from logic_actors.language.pyexpr.iteration import Range, read_range
+from logic_actors.language.pyexpr.iteration import SymbolicRange, read_range
 from logic_actors.language.pyexpr.lowering import new_context
-from logic_actors.language.pyexpr.operators import POWER
 from logic_actors.language.pyexpr.parser import Parser
-from logic_actors.language.pyexpr.syntax import Node
+from logic_actors.language.pyexpr.syntax import POWER, Node
 from logic_actors.language.pyexpr.tokens import END, place_of_token, spans
-from logic_actors.language.sorts.constraints import Evidence
+from logic_actors.language.sorts.constraints import SortConstraints
 from logic_actors.language.sorts.entries import constant_entry
 from logic_actors.language.sorts.namespace import Namespace
-from logic_actors.language.sorts.symbol_table import Allowed, Declares, same_values
-from logic_actors.language.symbols import Meaning, Scope
+from logic_actors.language.sorts.symbol_table import AllowedValues, UnitDeclarations, same_values
+from logic_actors.language.symbols import Scope, SymbolInfo
 from logic_actors.language.term_builders import disjunction, equality, literal
 from logic_actors.language.terms import BOOL, INT, REAL, STRING, Term, Value
 from logic_actors.language.units.base import Unit
@@ -39,7 +38,7 @@ class DeclarationsUnit(Unit):
         super().__init__(key)
         self._text = text
         self._limits = limits
-        self._bounds: dict[str, Allowed] = {}
+        self._bounds: dict[str, AllowedValues] = {}
 
     def read(self) -> None:
         parser, entries = Parser(self._text, self._limits), []
@@ -56,22 +55,24 @@ class DeclarationsUnit(Unit):
                 hint = {"|": _NO_NONE, "(": _ONE_LANGUAGE}.get(parser.token, _FORM)
                 raise Refusal(f"{quote(parser.token)} follows the type", hint, parser.at)
             entries.append(constant_entry(self.key, name.value, sort, place))
-            if values and not same_values(self._bounds.setdefault(name.value, Allowed(values, place)).values, values):
+            if values and not same_values(
+                self._bounds.setdefault(name.value, AllowedValues(values, place)).values, values
+            ):
                 raise Refusal(f"{quote(name.value)} is declared twice, with other values", "Declare it once.", at)
-        self.declares = Declares(self.key, entries, self._bounds)
+        self.declares = UnitDeclarations(self.key, entries, self._bounds)
 
-    def analyse(self, declared: Mapping[str, Meaning]) -> None:
-        self.evidence = Evidence(self.key)
+    def collect_constraints(self, declared: Mapping[str, SymbolInfo]) -> None:
+        self.constraints = SortConstraints(self.key)
         for name, (values, _) in self._bounds.items():
             if isinstance(values[0], str):
-                self.evidence.strings += [(name, str(value)) for value in values]
+                self.constraints.strings += [(name, str(value)) for value in values]
 
     def compile(self, scope: Scope) -> tuple[Formula, ...]:
         formulas = []
         for name, (values, _) in self._bounds.items():
             variable = scope.terms[name]
             if isinstance(values, range):
-                term = Range(literal(values.start), literal(values.stop), values.step).holds(variable)
+                term = SymbolicRange(literal(values.start), literal(values.stop), values.step).holds(variable)
             else:
                 term = disjunction([equality(variable, literal(value)) for value in values])
             evaluate = partial(_is_among, name, values)

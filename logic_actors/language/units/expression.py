@@ -6,7 +6,7 @@ from functools import partial
 from logic_actors.language.errors import Place
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Key
-from logic_actors.language.pyexpr.constraint_gen import analyse
+from logic_actors.language.pyexpr.constraint_gen import collect_constraints
 from logic_actors.language.pyexpr.context import LoweringContext, clash, noun
 from logic_actors.language.pyexpr.evaluator import holds
 from logic_actors.language.pyexpr.lowering import new_context
@@ -14,8 +14,8 @@ from logic_actors.language.pyexpr.parser import parse
 from logic_actors.language.pyexpr.repair_moves import moves
 from logic_actors.language.pyexpr.syntax import Node
 from logic_actors.language.pyexpr.tokens import place_of_token, spans
-from logic_actors.language.sorts.constraints import Evidence
-from logic_actors.language.symbols import Meaning, Scope, SymbolKind
+from logic_actors.language.sorts.constraints import SortConstraints
+from logic_actors.language.symbols import Scope, SymbolInfo, SymbolKind
 from logic_actors.language.term_builders import NUMERIC, conjunction, disjunction
 from logic_actors.language.terms import BOOL, Term
 from logic_actors.language.units.base import Unit
@@ -24,7 +24,7 @@ from logic_actors.limits import Limits
 
 class ExpressionUnit(Unit):
     __slots__ = ("_assignment", "_is_quantity", "_limits", "_text", "tree")
-    evidence: Evidence
+    constraints: SortConstraints
     tree: Node
 
     def __init__(self, key: Key, text: str, limits: Limits, is_quantity: bool) -> None:
@@ -39,9 +39,9 @@ class ExpressionUnit(Unit):
     def place(self, at: int) -> Place:
         return place_of_token(self._text, at)
 
-    def analyse(self, declared: Mapping[str, Meaning]) -> None:
-        self.evidence = analyse(self.key, self.tree, declared, self._is_quantity)
-        self.references = self.evidence.calls
+    def collect_constraints(self, declared: Mapping[str, SymbolInfo]) -> None:
+        self.constraints = collect_constraints(self.key, self.tree, declared, self._is_quantity)
+        self.references = self.constraints.calls
 
     def compile(self, scope: Scope) -> tuple[Formula, ...]:
         context, tree = new_context(scope, self._limits), self.tree
@@ -49,24 +49,24 @@ class ExpressionUnit(Unit):
             target = scope.terms.get(self._assignment.name)
             self._assignment.check(target is not None and target.sort == BOOL)
         if not self._is_quantity:
-            formula = self._formula(context, context.condition(tree), self.evidence)
+            formula = self._formula(context, context.condition(tree), self.constraints)
             return (_with_evaluation(formula, tree),)
         term = context.lower(tree)
         if term.sort not in NUMERIC:
             raise clash(
                 f"{noun(term)} stands where a number belongs", tree, term, hint="Give a name or a sum, such as `a + b`."
             )
-        return (self._formula(context, term, self.evidence),)
+        return (self._formula(context, term, self.constraints),)
 
-    def _formula(self, context: LoweringContext, term: Term, evidence: Evidence) -> Formula:
+    def _formula(self, context: LoweringContext, term: Term, constraints: SortConstraints) -> Formula:
         scope, defined = context.scope, conjunction(context.guards) if context.guards else None
-        names = frozenset(evidence.names)
+        names = frozenset(constraints.names)
         if not context.shared and scope.declared:
             # A loop with no turns lowers nothing, but still mentions its names.
             context.shared = any(name not in scope.terms or scope.terms[name].op != "var" for name in names)
         if context.shared:
             free = {name for name in names if name in scope.terms and scope.terms[name].op == "var"}
-            names = scope.constants_under([*(names - free), *evidence.calls]) | free
+            names = scope.constants_under([*(names - free), *constraints.calls]) | free
         if defined is not None and not self._is_quantity:
             term = conjunction((defined, term))
         return Formula(self.key, names, term, defined=defined, shared=context.shared, needs=context.needs)
@@ -80,7 +80,7 @@ class ExpressionUnit(Unit):
         for node, cases in sorted(context.implications.items(), key=lambda item: item[0].value):
             first, after_last = node.value
             text = self._text[offsets[first][0] : offsets[after_last - 1][1]]
-            found.append((text, self._formula(context, disjunction(cases), self.evidence)))
+            found.append((text, self._formula(context, disjunction(cases), self.constraints)))
         return tuple(found)
 
     def settings(self, scope: Scope) -> frozenset[str]:
@@ -91,7 +91,9 @@ class ExpressionUnit(Unit):
         if not kept:
             return ()
         tree, context = Node("and", 0, kept), new_context(scope, self._limits)
-        formula = self._formula(context, context.condition(tree), analyse(self.key, tree, scope.declared, False))
+        formula = self._formula(
+            context, context.condition(tree), collect_constraints(self.key, tree, scope.declared, False)
+        )
         return (_with_evaluation(formula, tree),)
 
 

@@ -13,8 +13,8 @@ from logic_actors.language.errors import CompileError, Refusal, past_limit, quot
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import FactValue, Key
 from logic_actors.language.pyexpr.parser import parse_name
-from logic_actors.language.sorts.constraints import NUMBER, Evidence, Tie, kind_of
-from logic_actors.language.symbols import Meaning, Scope, SymbolKind
+from logic_actors.language.sorts.constraints import NUMBER, Hyperedge, SortConstraints, kind_of
+from logic_actors.language.symbols import Scope, SymbolInfo, SymbolKind
 from logic_actors.language.term_builders import NUMERIC, TRUE, equality, literal
 from logic_actors.language.terms import BASIC_SORTS, BOOL, INT, REAL, STRING, Term, Value
 from logic_actors.language.units.base import Unit
@@ -118,42 +118,42 @@ class FactsUnit(Unit):
             raise Refusal(f"the placeholder for {quote(name)} has the unknown sort {quote(sort)}", hint)
         return _Placeholder(label, sort)
 
-    def analyse(self, declared: Mapping[str, Meaning]) -> None:
-        self.evidence = evidence = Evidence(self.key)
+    def collect_constraints(self, declared: Mapping[str, SymbolInfo]) -> None:
+        self.constraints = constraints = SortConstraints(self.key)
         for name, value, _ in self._facts:
-            evidence.names[name] = 0
+            constraints.names[name] = 0
             if isinstance(value, str):
-                evidence.strings.append((name, value))
+                constraints.strings.append((name, value))
             if name not in declared:
-                self._weigh(name, value, evidence)
+                self._constrain(name, value, constraints)
         for names in self._shared:
             undeclared = tuple(name for name in names if name not in declared)
             sorts = [declared[name].sort for name in names if name in declared and declared[name].sort]
-            evidence.kinds += [(name, kind_of(sort)) for name in undeclared for sort in sorts[:1]]
-            evidence.same_kind.append(Tie(undeclared, self.key))
-            evidence.add_comparison(undeclared, REAL in sorts)
+            constraints.kinds += [(name, kind_of(sort)) for name in undeclared for sort in sorts[:1]]
+            constraints.same_kind.append(Hyperedge(undeclared, self.key))
+            constraints.add_comparison(undeclared, REAL in sorts)
 
-    def _weigh(self, name: str, value: Value | _Placeholder, evidence: Evidence) -> None:
+    def _constrain(self, name: str, value: Value | _Placeholder, constraints: SortConstraints) -> None:
         if isinstance(value, _Placeholder):
             if value.sort:
-                evidence.kinds.append((name, kind_of(value.sort)))
+                constraints.kinds.append((name, kind_of(value.sort)))
             if value.sort in NUMERIC:
-                (evidence.whole if value.sort == INT else evidence.real).append(name)
+                (constraints.whole if value.sort == INT else constraints.real).append(name)
             return
         reading: Value | None = value
         if not isinstance(value, str):
-            evidence.kinds.append((name, BOOL if isinstance(value, bool) else NUMBER))
+            constraints.kinds.append((name, BOOL if isinstance(value, bool) else NUMBER))
         else:
             try:
-                reading = _read_text(value, self._limits)
+                reading = _parse_scalar(value, self._limits)
             except Refusal:
                 reading = 0  # Too many digits, which matters only if the name turns out to be a number.
             if reading is not None:
-                evidence.spelled.append(name)
+                constraints.parsable.append(name)
             if reading is None or isinstance(reading, bool):
-                evidence.fallbacks.append((name, STRING if reading is None else BOOL))
+                constraints.fallbacks.append((name, STRING if reading is None else BOOL))
         if type(reading) is Fraction:
-            evidence.real.append(name)
+            constraints.real.append(name)
 
     def compile(self, scope: Scope) -> tuple[Formula, ...]:
         hidden = self._hidden_variables(scope) if self._shared else {}
@@ -199,7 +199,7 @@ class FactsUnit(Unit):
 
     def _constant(self, subject: Term, value: Value, scope: Scope) -> Term:
         name, sort = subject.args[0], subject.sort
-        reading = _read_text(value, self._limits) if isinstance(value, str) and sort != STRING else value
+        reading = _parse_scalar(value, self._limits) if isinstance(value, str) and sort != STRING else value
         if isinstance(reading, str | bool):
             if sort == (BOOL if isinstance(reading, bool) else STRING):
                 return literal(reading)
@@ -224,14 +224,14 @@ class FactsUnit(Unit):
 
 
 def _subject(name: str, scope: Scope) -> Term:
-    meaning = scope.declared.get(name)
-    if meaning and meaning.kind not in (SymbolKind.CONSTANT, SymbolKind.DEFINED):
-        what = "constructor" if meaning.kind is SymbolKind.CONSTRUCTOR else "function"
+    info = scope.declared.get(name)
+    if info and info.kind not in (SymbolKind.CONSTANT, SymbolKind.DEFINED):
+        what = "constructor" if info.kind is SymbolKind.CONSTRUCTOR else "function"
         raise Refusal(f"{quote(name)} is a {what}, so it takes no value", "State it in an assumption.", names=(name,))
     return scope.terms[name]
 
 
-def _read_text(text: str, limits: Limits) -> bool | int | Fraction | None:
+def _parse_scalar(text: str, limits: Limits) -> bool | int | Fraction | None:
     """The truth or number that a string spells. As in a rule, `2.0` is a `Fraction`."""
     text = text.strip().lower()
     if text in ("true", "false"):

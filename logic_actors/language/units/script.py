@@ -10,7 +10,7 @@ from logic_actors.language.smtlib.declarations import DECLARING, Signature, read
 from logic_actors.language.smtlib.lexer import Command, split
 from logic_actors.language.smtlib.references import References
 from logic_actors.language.sorts.entries import SymbolEntry
-from logic_actors.language.sorts.symbol_table import Declares
+from logic_actors.language.sorts.symbol_table import UnitDeclarations
 from logic_actors.language.symbols import CALL, SORT, Scope, SymbolKind
 from logic_actors.language.units.base import Unit
 from logic_actors.limits import Limits
@@ -51,7 +51,7 @@ class ScriptUnit(Unit):
             if terms + used.terms > self._limits.expanded_terms:
                 problem = f"the text has more than {self._limits.expanded_terms:,} terms"
                 raise past_limit(problem, "Split it into several items.", command.body.at)
-        self.declares = Declares(self.key, _share_overloaded(entries)) if entries else None
+        self.declares = UnitDeclarations(self.key, _share_overloaded(entries)) if entries else None
         self.references = frozenset(used.found)
         self._script = self._lay_out(assertions, used.used_labels, lines)
 

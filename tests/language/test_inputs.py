@@ -1,6 +1,6 @@
 import pytest
 
-from logic_actors.language.detect import bundle_lang, rule_lang
+from logic_actors.language.inputs import bundle_lang, rule_lang
 
 
 @pytest.mark.parametrize(
