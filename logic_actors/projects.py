@@ -1,10 +1,12 @@
 """Project names, and the project that a folder belongs to."""
 
+import os
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from logic_actors.decoding import decode
 from logic_actors.errors import Code, ToolError
 from logic_actors.session_id import safe_session_id
 from logic_actors.text import one_line, quoted
@@ -38,7 +40,7 @@ def local_project(cwd: Path | str, environ: Mapping[str, str]) -> str | None:
     folder = Path(cwd).absolute()
     repository, _ = _repository(folder)
     for place in (folder, *folder.parents, *([repository] if repository else [])):
-        if named := re.sub(r"[\\/]+", "-", _first_line(place / _MARKER)).strip("-"):
+        if named := re.sub(r"[\\/]+", "-", _first_line(place / _MARKER, decode)).strip("-"):
             return named
     home = environ.get("HOME") or environ.get("USERPROFILE")
     # A home folder that is itself a repository would otherwise swallow every folder under it.
@@ -75,7 +77,7 @@ def _repository(folder: Path) -> tuple[Path | None, str | None]:
     return None, None
 
 
-def _first_line(file: Path) -> str:
+def _first_line(file: Path, to_text: Callable[[bytes], str] = os.fsdecode) -> str:
     """The first line that is neither blank nor a comment. Empty if there is none, or no such file."""
     try:
         if not file.is_file():
@@ -84,6 +86,5 @@ def _first_line(file: Path) -> str:
             head = stream.read(16384)
     except OSError:
         return ""
-    encoding = "utf-16" if head[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-    lines = (line.strip() for line in head.decode(encoding, "replace").splitlines())
+    lines = (line.strip() for line in to_text(head).splitlines())
     return next((line.replace("\0", "") for line in lines if line and not line.startswith("#")), "")

@@ -11,6 +11,7 @@ from typing import Any
 from logic_actors.arguments.fields import ContextFields
 from logic_actors.arguments.ops import Op, draft_op
 from logic_actors.arguments.reader import read_arguments
+from logic_actors.decoding import encoding_of
 from logic_actors.errors import Code, ToolError
 from logic_actors.limits import Limits
 from logic_actors.model import Change, Kind, Model
@@ -19,7 +20,6 @@ from logic_actors.rule_files.scripts import read_script
 from logic_actors.rule_files.source import Source, TomlSource
 from logic_actors.rule_files.writing import SORTS_TABLE, table_name, toml_key
 from logic_actors.text import did_you_mean, listed, quoted
-from transport.text_encoding import detect_encoding
 
 _MOST_BYTES = 256 * 1024 * 1024
 _SORTS = ("Int", "Real", "Bool", "String")
@@ -55,13 +55,12 @@ def _text_of(path: Path) -> str:
         content = stream.read(_MOST_BYTES + 1)
     if len(content) > _MOST_BYTES:
         raise ToolError(Code.LIMIT, f"{path}: a model file holds at most {_MOST_BYTES >> 20} MiB.")
-    mark, codec = detect_encoding(content)
-    content = content[len(mark) :]
+    codec = encoding_of(content)
     try:
         return re.sub(r"\r\n?", "\n", content.decode(codec))
     except UnicodeDecodeError as error:
-        line = content[: error.start].decode(codec, "replace").count("\n") + 1
-        raise _invalid(f"{path}:{line}: this is not {codec.upper()} text. Save the file as UTF-8.") from None
+        line = error.object[: error.start].decode(codec, "replace").count("\n") + 1
+        raise _invalid(f"{path}:{line}: this is not {error.encoding.upper()} text. Save the file as UTF-8.") from None
 
 
 def _read_toml(source: TomlSource, limits: Limits) -> Source:

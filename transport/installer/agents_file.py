@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from transport.text_encoding import detect_encoding
+from logic_actors.decoding import encoding_of
 
 HEADING = "## Logic MCP"
 _BEGIN = "<!-- logic-mcp:begin (`logic-actors install` rewrites what is between these marks) -->"
@@ -51,9 +51,9 @@ def with_section(content: bytes, section: str, former_snippet: str = "") -> Upda
 
     `former_snippet` is what an earlier installer may have appended without marks.
     """
-    mark, codec = detect_encoding(content)
-    errors = "surrogateescape" if codec == "utf-8" else "surrogatepass"
-    text = content[len(mark) :].decode(codec, errors)
+    codec = encoding_of(content)
+    errors = "surrogateescape" if codec.startswith("utf-8") else "surrogatepass"
+    text = content.decode(codec, errors)
     if re.search("[\udc80-\udcff]", text):
         # The file is in some 8-bit encoding, of which only the ASCII part is known.
         section = re.sub(r"[^\x00-\x7f]", lambda other: json.dumps(other[0])[1:-1], section)
@@ -71,7 +71,9 @@ def with_section(content: bytes, section: str, former_snippet: str = "") -> Upda
     if not spans:
         gap = "" if not text or text.endswith(newline * 2) else newline if text[-1] in "\r\n" else newline * 2
         text += gap + section + newline
-    return Update(mark + text.encode(codec, errors), displaced)
+    if not content.startswith("".encode(codec)):  # Python writes a byte order mark little-endian, whatever it read.
+        text, codec = "\ufeff" + text, f"{codec}-be"
+    return Update(text.encode(codec, errors), displaced)
 
 
 def _plain(text: str) -> str:

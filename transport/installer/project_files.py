@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
+from logic_actors.decoding import decode
 from logic_actors.errors import Code, ToolError
 from transport.installer.agents_file import section_text, with_section
 from transport.shipped_files import manifest_folder
-from transport.text_encoding import detect_encoding
 
 _MANIFEST_NAME = ".logic_mcp_manifest"
 _SNIPPET = "AGENTS.snippet.md"
@@ -118,9 +118,7 @@ def _content(file: Path) -> bytes | None:
 
 
 def _text(file: Path) -> str:
-    content = _content(file) or b""
-    mark, codec = detect_encoding(content)
-    return content[len(mark) :].decode(codec, "replace")
+    return decode(_content(file) or b"")
 
 
 def _refusal(message: str) -> ToolError:

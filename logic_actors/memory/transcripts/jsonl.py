@@ -5,6 +5,8 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from logic_actors.decoding import encoding_of
+
 LINE_CHARACTERS = 16 * 1024 * 1024
 
 
@@ -12,7 +14,8 @@ class JsonLines:
     """Takes UTF-8, UTF-16 or UTF-32 with any line ending. A line that is no JSON object, or too long, is counted."""
 
     def __init__(self, file: io.BufferedReader) -> None:
-        encoding = json.detect_encoding(file.peek(4)[:4])
+        # Only the start is looked at, since the zeros that a crash leaves further on could pass for UTF-16.
+        encoding = encoding_of(file.peek(32)[:32])
         self._text = io.TextIOWrapper(file, encoding=encoding, errors="replace")
         self.skipped = 0
 
