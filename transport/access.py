@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from transport.tokens import session_token
+from logic_actors.admin.tokens import session_token
 
 SIDECAR_SOCKET = "/supervisor/sidecar/ws"
 BOOTSTRAP = "/agents/bootstrap"

@@ -14,7 +14,7 @@ from transport.access import FULL_ACCESS, Grant, Headers, Policy, Refused
 from transport.http import listener
 from transport.http.gate import Gate
 from transport.lifecycle import announce
-from transport.protocol.conversation import MessageStream
+from transport.protocol.stream import MessageStream
 
 PATH = "/mcp"
 GOING_AWAY = 1001

@@ -12,8 +12,8 @@ import trio
 
 from logic_actors.actors.service import Service
 from logic_actors.caller import Caller
-from transport.protocol.conversation import MessageStream
 from transport.protocol.messages import INVALID_REQUEST, RequestId, error_reply
+from transport.protocol.stream import MessageStream
 
 LAST_CALLS_SECONDS = 3
 """A script may pipe in its calls and close at once. They get this long before the usual stop begins."""

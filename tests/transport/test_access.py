@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from logic_actors.admin.tokens import TOKEN_FILE, admin_token, session_token
 from logic_actors.errors import ToolError
 from transport.access import Policy, Refused, TokenNeed, folded_headers
-from transport.tokens import TOKEN_FILE, admin_token, session_token
 
 ADMIN = "admin+token"
 MINE = session_token(ADMIN, "my.app")

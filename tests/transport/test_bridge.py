@@ -4,8 +4,8 @@ from contextlib import asynccontextmanager
 import pytest
 from trio_websocket import ConnectionClosed, ConnectionRejected, open_websocket_url
 
+from logic_actors.admin.tokens import session_token
 from tests.support.server import COMMAND, Server, audit_lines, call_message, cli, request_message
-from transport.tokens import session_token
 
 ORIGIN = "chrome-extension://abc"
 TOKEN = "the-admin-token"

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import click
 
+from logic_actors.admin.tokens import TOKEN_FILE
 from logic_actors.errors import ToolError
 from logic_actors.limits import Limits
 from transport.cli import Mistake
 from transport.cli.options import store_option
-from transport.tokens import TOKEN_FILE
 
 
 @click.command("backup")

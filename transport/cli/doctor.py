@@ -16,7 +16,7 @@ from transport.cli.options import json_option, store_option
 @store_option
 def command(as_json: bool, store: Path) -> None:
     """Examine the settings, the store and the solver, and say what to do. Exits 1 if there is a problem."""
-    from transport.doctor import examine
+    from logic_actors.admin.doctor import examine
 
     def say(line: str) -> None:
         if not as_json:

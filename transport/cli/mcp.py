@@ -49,11 +49,11 @@ def _serve_bridge(store: Path, limits: Limits, caller: Caller, port: int) -> Non
             "for example chrome-extension://<extension id>."
         )
 
+    from logic_actors.admin.tokens import admin_token
     from transport.access import Policy
     from transport.bridge import serve_bridge
     from transport.http.listener import listen
     from transport.lifecycle import run_server
-    from transport.tokens import admin_token
 
     with listen("127.0.0.1", port) as listening:
         policy = Policy(admin_token(store, os.environ))

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import click
 
+from logic_actors.admin.tokens import admin_token
 from logic_actors.limits import Limits
 from transport.access import Policy, TokenNeed, host_name
 from transport.cli.options import store_option, tools_option
-from transport.tokens import admin_token
 
 
 def _host_names(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> frozenset[str]:

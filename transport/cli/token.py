@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
+from logic_actors.admin.tokens import admin_token, session_token
 from transport.cli.options import checked_session, store_option
-from transport.tokens import admin_token, session_token
 
 
 @click.command("token")

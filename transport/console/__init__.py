@@ -5,12 +5,12 @@ from starlette.routing import BaseRoute
 from logic_actors.actors.service import Service
 from transport.console import page
 from transport.console.activity import Activity
-from transport.console.commands import SidecarApi
 from transport.console.events import EventSocket
 from transport.console.models import ModelApi
 from transport.console.projects import ProjectApi
 from transport.console.sessions import SessionApi
-from transport.sidecars import SidecarHub
+from transport.console.sidecars import SidecarApi
+from transport.sidecars.hub import SidecarHub
 
 
 def routes(service: Service, hub: SidecarHub) -> list[BaseRoute]:

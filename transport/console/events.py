@@ -15,7 +15,7 @@ from logic_actors.actors.service import CallEvent, Service
 from transport.console.activity import Activity, shortened
 from transport.console.api import Json
 from transport.protocol.messages import encode
-from transport.sidecars import GOING_AWAY, SidecarHub
+from transport.sidecars.hub import GOING_AWAY, SidecarHub
 
 QUEUED_EVENTS = 100
 REST_SECONDS = 0.25

@@ -18,7 +18,7 @@ from transport.http.metrics import Metrics
 from transport.http.sessions import PREFIX, open_session_route
 from transport.identity import NAME, version
 from transport.lifecycle import announce
-from transport.sidecars import SidecarHub
+from transport.sidecars.hub import SidecarHub
 
 HEALTH = "/healthz"
 

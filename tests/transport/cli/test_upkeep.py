@@ -9,8 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from click.testing import CliRunner
 
+from logic_actors.admin import doctor
 from tests.support.server import Server, cli, wait_for
-from transport import doctor
 from transport.cli import main
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 import trio
 
 from logic_actors.actors.service import open_service
+from logic_actors.admin.tokens import TOKEN_FILE, admin_token, stored_token
 from logic_actors.caller import Caller
 from logic_actors.errors import ToolError
 from logic_actors.limits import MIB, PREFIX, Limits
@@ -21,7 +22,6 @@ from logic_actors.problem import Problem
 from logic_actors.store.admin import examine_sessions
 from logic_actors.text import listed
 from logic_actors.tools.registry import select_tools
-from transport.tokens import TOKEN_FILE, admin_token, stored_token
 
 LOW_SPACE_BYTES = 256 * MIB
 LOW_INODES = 1000

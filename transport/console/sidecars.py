@@ -6,7 +6,7 @@ from starlette.routing import BaseRoute
 from logic_actors.session_id import require_session_id
 from logic_actors.text import listed
 from transport.console.api import ApiError, Json, body_of, route
-from transport.sidecars import SidecarHub
+from transport.sidecars.hub import SidecarHub
 
 CLIENT_COMMANDS = ("add_tool", "list_tools", "remove_tool")
 COMMANDS = sorted([*CLIENT_COMMANDS, "set_session", "write_bootstrap", "check_bindings"])

@@ -1,0 +1,1 @@
+"""Looking after a whole store: its admin token, backups and the checks of `doctor`."""
