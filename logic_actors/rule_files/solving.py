@@ -51,6 +51,6 @@ def with_solver(source: Source, limits: Limits, use: Callable[[LoneSolver], Awai
 
     async def run() -> T:
         async with open_solver_pool(limits) as pool:
-            return await use(LoneSolver(source, pool.solver(), limits))
+            return await use(LoneSolver(source, Solver(pool), limits))
 
     return trio.run(run)

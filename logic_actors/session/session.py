@@ -12,6 +12,7 @@ from logic_actors.model.draft import Draft
 from logic_actors.session.runtime import Runtime
 from logic_actors.session.snapshotter import Snapshotter, Unsaved
 from logic_actors.session.solver_view import SolverView, trial_of
+from logic_actors.solver.client import Solver
 from logic_actors.solver.requests import Answer, Request, Trial
 from logic_actors.store import compaction
 from logic_actors.store.audit import AuditLog
@@ -36,7 +37,7 @@ class Session:
         self._limits = surroundings.limits
         self._paths = SessionPaths(surroundings.store, id)
         self._store = SessionStore(surroundings.disk, self._paths)
-        self._solver = surroundings.solvers.solver()
+        self._solver = Solver(surroundings.solvers)
         self._model = Model()
         self._failure: ToolError | None = None
         self._must_reload = False

@@ -1,31 +1,30 @@
-"""One session's solver, seen from its actor: a disposable cache under a deadline that ends in a kill."""
+"""A session's client for its solver process.
 
-from __future__ import annotations
+The process is only a cache of the stored model. It is killed if it misses a deadline, and rebuilt on the next request.
+"""
 
-import socket
-from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Protocol
+from collections.abc import Iterable, Mapping
+from typing import Protocol
 
 import trio
 
 from logic_actors.errors import Code, ToolError
 from logic_actors.language.terms import Value
 from logic_actors.solver import protocol
-from logic_actors.solver.protocol import Done, Order, Progress, Sync
+from logic_actors.solver.pool import SolverPool
+from logic_actors.solver.processes import Worker
+from logic_actors.solver.protocol import Order, Progress, Sync
 from logic_actors.solver.requests import Answer, Ask, Check, Judge, Logic, Request, Review, Trial
 from logic_actors.solver.unknown import STOPPED, TIMEOUT, unchecked_write, undecided
-
-if TYPE_CHECKING:
-    from logic_actors.solver.pool import SolverPool
 
 GRACE_SECONDS = 1.5
 """How late an answer may be. The process gives up by itself sooner, with what it has decided so far."""
 LARGE_BATCH = 500
-"""From this many items, encoding goes to a thread."""
+"""An order with this many items is encoded on a thread, to keep the event loop free."""
 
 
-class Held(Protocol):
-    """The stored truth that a solver mirrors."""
+class StoredModel(Protocol):
+    """The stored model, of which a solver process holds a copy."""
 
     @property
     def revision(self) -> int: ...
@@ -35,37 +34,6 @@ class Held(Protocol):
     def all_logic(self) -> dict[str, Logic]: ...
 
 
-class Worker:
-    """The socket to one solver process. Trio's own streams would add a task switch to every send."""
-
-    def __init__(self, connection: socket.socket, kill: Callable[[], None]) -> None:
-        self._connection = connection
-        self._kill = kill
-        self._buffer = bytearray()
-
-    async def send(self, data: bytes) -> None:
-        rest = memoryview(data)
-        while rest:
-            try:
-                rest = rest[self._connection.send(rest) :]
-            except BlockingIOError:
-                await trio.lowlevel.wait_writable(self._connection)
-
-    async def receive(self) -> Progress | Done:
-        while (message := protocol.take(self._buffer)) is None:
-            await trio.lowlevel.wait_readable(self._connection)
-            if not (data := self._connection.recv(1 << 16)):
-                raise ConnectionError
-            self._buffer += data
-        assert not isinstance(message, Order)
-        return message
-
-    def close(self) -> None:
-        self._kill()
-        trio.lowlevel.notify_closing(self._connection)
-        self._connection.close()
-
-
 class Solver:
     def __init__(self, pool: SolverPool) -> None:
         self._pool = pool
@@ -73,9 +41,10 @@ class Solver:
         self._revision: int | None = None
         self._changed: set[str] = set()
         self._witness: dict[str, Value] = {}
-        """Outlives the process, so that rebuilding an evicted solver costs little more than parsing."""
+        """A copy of the process's witness, so that rebuilding an evicted solver costs little more than parsing."""
 
     def changed(self, ids: Iterable[str]) -> None:
+        """Notes stored items that the next request must send to the process."""
         if self._worker is not None:
             self._changed.update(ids)
 
@@ -83,19 +52,19 @@ class Solver:
         self._discard_worker()
         self._pool.vacate(self, alive=False)
 
-    async def request(self, held: Held, request: Request, seconds: float, deadline: float) -> Answer:
-        """`seconds` is for solving, once the model is loaded. Nothing waits past `deadline`."""
-        # Items can be removed even from a model that cannot be loaded, since they may be why.
+    async def request(self, model: StoredModel, request: Request, seconds: float, deadline: float) -> Answer:
+        """Returns the answer by `deadline`. Solving gets `seconds`, counted from when the model has loaded."""
+        # Items can be removed even from a model that cannot be loaded, since they may be the cause.
         removal = self._worker is None and isinstance(request, Trial) and not any(request.changes.values())
-        if removal and isinstance(request, Trial) and held.all_logic().keys() <= request.changes.keys():
+        if removal and isinstance(request, Trial) and model.all_logic().keys() <= request.changes.keys():
             return Answer()
         outcome: Answer | ToolError | None = None
         try:
             with trio.move_on_at(deadline):
                 await self._pool.occupy(self)
-                outcome = await self._attempt(held, request, seconds, deadline)
+                outcome = await self._attempt(model, request, seconds, deadline)
                 if outcome is None:
-                    outcome = await self._attempt(held, request, seconds, deadline)
+                    outcome = await self._attempt(model, request, seconds, deadline)
         finally:
             if outcome is None:
                 self._discard_worker()
@@ -109,17 +78,17 @@ class Solver:
         return outcome
 
     async def _attempt(
-        self, held: Held, request: Request, seconds: float, deadline: float
+        self, model: StoredModel, request: Request, seconds: float, deadline: float
     ) -> Answer | ToolError | None:
-        """None if the process died before it got the request."""
+        """Sends the request once. Returns None if the process died before it read it, so a retry is safe."""
         if self._worker is None:
             self._worker = await self._pool.start_worker()
         worker, now = self._worker, trio.current_time()
-        order = Order(held.revision, self._sync(held), request, seconds, deadline - now - GRACE_SECONDS / 2)
+        order = Order(model.revision, self._sync(model), request, seconds, deadline - now - GRACE_SECONDS / 2)
         loaded = order.sync is None and not isinstance(request, Trial)
         sent, fallback, reason = False, None, TIMEOUT
         limit = seconds + GRACE_SECONDS if loaded else self._pool.limits.load_seconds
-        # Just inside the caller's deadline, so that what is known by then is not lost with it.
+        # Stop just before the caller's deadline, whose cancellation would discard the fallback answer.
         deadline -= 0.05
         with trio.move_on_at(min(deadline, now + limit)) as timer:
             try:
@@ -132,7 +101,7 @@ class Solver:
                 # A reset means that the process ended with our request still unread.
                 sent, reason = sent and not isinstance(error, ConnectionResetError), STOPPED
             else:
-                self._note(message.moved)
+                self._update_witness(message.moved)
                 if message.dying:
                     self._pool.kills += 1
                     self._discard_worker()
@@ -145,17 +114,17 @@ class Solver:
             return fallback or undecided(request, reason)
         return self._not_loaded(request, reason)
 
-    def _sync(self, held: Held) -> Sync | None:
+    def _sync(self, model: StoredModel) -> Sync | None:
         since, changed = self._revision, self._changed
-        if since == held.revision and not changed:
+        if since == model.revision and not changed:
             return None
-        self._revision, self._changed = held.revision, set()
+        self._revision, self._changed = model.revision, set()
         if since is not None:
-            return Sync(since, {id: held.logic(id) for id in changed}, held.sorts)
+            return Sync(since, {id: model.logic(id) for id in changed}, model.sorts)
         guesses, self._witness = self._witness, {}
-        return Sync(None, held.all_logic(), held.sorts, guesses)
+        return Sync(None, model.all_logic(), model.sorts, guesses)
 
-    def _note(self, moved: Mapping[str, Value | None]) -> None:
+    def _update_witness(self, moved: Mapping[str, Value | None]) -> None:
         for name, value in moved.items():
             if value is None:
                 self._witness.pop(name, None)

@@ -22,7 +22,7 @@ class Sync(NamedTuple):
     """What changed since the revision that the solver holds."""
 
     since: int | None
-    """None for a new solver."""
+    """That revision, or None for a new solver."""
     changes: Mapping[str, Logic | None]
     sorts: Mapping[str, str]
     guesses: Mapping[str, Value] = {}
@@ -30,13 +30,15 @@ class Sync(NamedTuple):
 
 
 class Order(NamedTuple):
+    """A request, with the changes that bring the solver to `revision` first."""
+
     revision: int
     sync: Sync | None
     request: Request
     seconds: float
-    """For solving, once the model is loaded."""
+    """The time allowed for solving, once the model is loaded."""
     most_seconds: float
-    """For everything."""
+    """The time allowed for loading and solving together."""
 
 
 class Progress(NamedTuple):
@@ -48,6 +50,8 @@ class Progress(NamedTuple):
 
 
 class Done(NamedTuple):
+    """The last message for an order. With `dying`, the process exits after sending it."""
+
     outcome: Answer | ToolError
     dying: bool = False
     moved: Mapping[str, Value | None] = {}

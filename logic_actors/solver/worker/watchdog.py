@@ -53,6 +53,7 @@ class Watchdog:
         threading.Thread(target=self._watch, args=(connection,), daemon=True).start()
 
     def begin(self, seconds: float, most_seconds: float, *, loading: bool) -> None:
+        """Starts a request's clock. While the model is loading there is no deadline until `restart`."""
         now = time.monotonic()
         self._seconds, self._latest = seconds, now + most_seconds - PATIENCE_SECONDS
         self.deadline = math.inf if loading else min(now + seconds, self._latest)
@@ -62,7 +63,7 @@ class Watchdog:
             self._awake.set()
 
     def restart(self, extra_seconds: float = 0, fallback: Answer | None = None) -> None:
-        """Starts the request's time afresh, because the work so far was loading."""
+        """Restarts the request's clock, so that the work so far counts as loading, and tells the client."""
         now = time.monotonic()
         self.deadline = min(now + self._seconds + extra_seconds, self._latest)
         if fallback is not None or self.deadline > self._announced + ANNOUNCE_SECONDS:
@@ -70,7 +71,7 @@ class Watchdog:
             self._send(Progress(self.deadline - now, fallback))
 
     def share(self, fraction: float) -> float:
-        """The moment at which that fraction of the time left is spent."""
+        """Returns the moment at which that fraction of the request's remaining time is spent."""
         return self.part_of(self.deadline, fraction)
 
     @staticmethod
@@ -86,11 +87,12 @@ class Watchdog:
         self._send(done)
 
     def arm(self, interrupt: Callable[[], None], at: float) -> None:
+        """Has the watchdog call `interrupt` on every tick from the moment `at`, until `disarm`."""
         self._interrupted = False
         self._interrupt_at, self._interrupt = at, interrupt
 
     def disarm(self) -> bool:
-        """Whether the check was interrupted. None can arrive after this returns."""
+        """Returns whether the check was interrupted. No interrupt can arrive after this returns."""
         with self._lock:
             self._interrupt = None
         return self._interrupted
