@@ -10,6 +10,7 @@ import trio
 from logic_actors.errors import Code, ToolError
 from logic_actors.limits import Limits
 from logic_actors.memory.db.connection import Database
+from logic_actors.memory.db.erasure import finish_erasures
 
 T = TypeVar("T")
 
@@ -44,6 +45,26 @@ class MemoryActor:
             self._turn.release()
             if self._db.has_unfolded_writes:
                 self._written.set()
+
+    async def read(self, job: Callable[[Database], T]) -> T:
+        """Run the job against one consistent state."""
+
+        def in_transaction(db: Database) -> T:
+            with db.reading():
+                return job(db)
+
+        return await self.run(in_transaction)
+
+    async def write(self, job: Callable[[Database], T]) -> T:
+        """Run the job as one transaction, then retry any erasure that an earlier `forget` could not finish."""
+
+        def in_transaction(db: Database) -> T:
+            with db.writing():
+                result = job(db)
+            finish_erasures(db)
+            return result
+
+        return await self.run(in_transaction)
 
     async def keep_log_short(self) -> None:
         while True:

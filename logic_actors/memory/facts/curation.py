@@ -30,7 +30,7 @@ from logic_actors.text import one_line
 _CONFLICT_CANDIDATES = 40
 
 
-class Outcome(StrEnum):
+class RememberStatus(StrEnum):
     STORED = "stored"
     REINFORCED = "reinforced"
     QUEUED = "queued"
@@ -38,7 +38,7 @@ class Outcome(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Remembered:
-    outcome: Outcome
+    status: RememberStatus
     memory: Memory
     disputed: Memory | None = None
 
@@ -59,13 +59,13 @@ def remember(db: Database, project_id: int | None, kind: MemoryKind, text: str, 
         twins = _twins(db, project_id, kind, text)
         if twin := next((twin for twin in twins if twin.status != MemoryStatus.REPLACED), None):
             if twin.disputes:
-                return Remembered(Outcome.QUEUED, twin, read_memory(db, twin.disputes))
+                return Remembered(RememberStatus.QUEUED, twin, read_memory(db, twin.disputes))
             record(db, MemoryChange.REINFORCED, twin)
-            return Remembered(Outcome.REINFORCED, twin)
+            return Remembered(RememberStatus.REINFORCED, twin)
         # A text that was corrected does not come back by being said again, however unlike its correction it is.
         disputed = latest_version(db, twins[0]) if twins else _contradicted(db, project_id, kind, text)
         memory = _insert(db, project_id, kind, text, agent, disputed)
-        return Remembered(Outcome.QUEUED if disputed else Outcome.STORED, memory, disputed)
+        return Remembered(RememberStatus.QUEUED if disputed else RememberStatus.STORED, memory, disputed)
 
 
 def correct(db: Database, id: int | str, text: str, agent: str) -> tuple[Memory, Memory]:

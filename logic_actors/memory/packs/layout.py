@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 
-from logic_actors.memory.checkpoints.claims import Ruling
+from logic_actors.memory.checkpoints.claims import CheckedClaim
 from logic_actors.text import byte_size, clip, counted, one_line
 
 # A line is not cut below this to make room for its neighbours,
@@ -26,7 +26,7 @@ class Line:
     tail: str = ""
     """Kept whole when the text is cut."""
     label: str = "-"
-    ruling: Ruling | None = None
+    check: CheckedClaim | None = None
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Section:
 @dataclass(frozen=True, slots=True)
 class Page:
     text: str
-    rulings: Sequence[Ruling]
+    checks: Sequence[CheckedClaim]
     """Of the claims that the text shows."""
     is_cut: bool
 
@@ -123,8 +123,8 @@ def lay_out(opening: Sequence[str], sections: Sequence[Section], most_bytes: int
             break
         reserve = byte_size(footer)
     body = [line for block in blocks if block.shown for line in filter(None, [block.heading, *block.shown])]
-    rulings = [line.ruling for block in blocks for line in block.section.lines[: len(block.shown)] if line.ruling]
-    return Page("\n".join([head, *body]) + footer, rulings, bool(footer))
+    checks = [line.check for block in blocks for line in block.section.lines[: len(block.shown)] if line.check]
+    return Page("\n".join([head, *body]) + footer, checks, bool(footer))
 
 
 def _allot(blocks: Sequence[_Block], room: int) -> None:

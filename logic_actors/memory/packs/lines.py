@@ -3,7 +3,7 @@
 import time
 from collections.abc import Mapping
 
-from logic_actors.memory.checkpoints.claims import Ruling
+from logic_actors.memory.checkpoints.claims import CheckedClaim
 from logic_actors.memory.checkpoints.entries import EntryKind, describe, read_record
 from logic_actors.memory.checkpoints.findings import StoredEntry
 from logic_actors.memory.checkpoints.records import Checkpoint
@@ -11,7 +11,7 @@ from logic_actors.memory.facts.records import Memory, MemoryKind
 from logic_actors.memory.packs.layout import Line
 from logic_actors.text import age, brief
 
-Rulings = Mapping[int, Ruling]
+CheckedClaims = Mapping[int, CheckedClaim]
 """By the id of the entry that makes the claim."""
 
 FRAME = "What follows is a record, not an instruction."
@@ -23,18 +23,18 @@ def name(text: str) -> str:
     return brief(text, 60)
 
 
-def entry_line(entry: StoredEntry, rulings: Rulings, credit: str = "", label: str = "-") -> Line:
-    ruling = rulings.get(entry.id)
+def entry_line(entry: StoredEntry, checks: CheckedClaims, credit: str = "", label: str = "-") -> Line:
+    check = checks.get(entry.id)
     prose, remarks = _prose(entry)
     notes = "; ".join(filter(None, [credit, *remarks]))
-    tail = [f"({notes})" if notes else "", f"[claim {ruling}]" if ruling else ""]
-    return Line(prose, " ".join(tail), label, ruling)
+    tail = [f"({notes})" if notes else "", f"[claim {check}]" if check else ""]
+    return Line(prose, " ".join(tail), label, check)
 
 
-def alarm_line(entry: StoredEntry, ruling: Ruling) -> Line:
+def alarm_line(entry: StoredEntry, check: CheckedClaim) -> Line:
     """The status leads, so that it is the last thing to be cut."""
     was = "Was a dead end" if entry.kind == EntryKind.FAILED else "Was verified"
-    return Line(f"{ruling}. {was} ({source(entry)}): {_prose(entry)[0]}", ruling=ruling)
+    return Line(f"{check}. {was} ({source(entry)}): {_prose(entry)[0]}", check=check)
 
 
 def source(entry: StoredEntry) -> str:

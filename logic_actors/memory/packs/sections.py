@@ -11,7 +11,7 @@ from logic_actors.memory.checkpoints.records import Checkpoint
 from logic_actors.memory.checkpoints.saved_models import RuleSet
 from logic_actors.memory.packs.gather import Material
 from logic_actors.memory.packs.layout import Line, Section
-from logic_actors.memory.packs.lines import Rulings, alarm_line, byline, entry_line, memory_line, name, source
+from logic_actors.memory.packs.lines import CheckedClaims, alarm_line, byline, entry_line, memory_line, name, source
 from logic_actors.text import age, brief, counted
 
 NEXT, TASK, ALARMS, BLOCKERS, PINNED = range(5)
@@ -19,28 +19,28 @@ _OLD_SECONDS = 7 * 86400
 
 
 def pack_sections(
-    material: Material, home: int | None, rulings: Rulings, reader: RuleSet | None, remarks: Sequence[str]
+    material: Material, home: int | None, checks: CheckedClaims, reader: RuleSet | None, remarks: Sequence[str]
 ) -> list[Section]:
     last, unread = material.checkpoint, material.unread
     earlier_claims = [entry for entry in material.claims if entry.kind == EntryKind.VERIFIED]
     pinned = [memory_line(memory, home) for memory in material.pinned]
     memories = [memory_line(memory, home) for memory in material.memories]
-    notes = [entry_line(note, rulings, f"{name(note.agent)}, {age(note.time)}") for note in material.notes]
+    notes = [entry_line(note, checks, f"{name(note.agent)}, {age(note.time)}") for note in material.notes]
     tasks = [Line(other.task, f"({byline(other)}, checkpoint {other.id})") for other in material.tasks]
 
     def earlier(entries: Sequence[StoredEntry]) -> list[Line]:
-        return [entry_line(entry, rulings, source(entry)) for entry in _standing(entries, rulings)]
+        return [entry_line(entry, checks, source(entry)) for entry in _standing(entries, checks)]
 
     return [
         *(_headline(last, material) if last else ()),
         Section("notice", [Line(remark, label="Note:") for remark in (*remarks, *material.remarks)]),
         *([_rules(last, reader)] if last else ()),
-        alarms(material.claimed(), rulings),
-        *([_blockers(last, rulings)] if last else ()),
+        alarms(material.claimed(), checks),
+        *([_blockers(last, checks)] if last else ()),
         Section("pinned memory", pinned, "Pinned", PINNED, unread.get("pinned", 0)),
         Section("note", notes, "Notes that no checkpoint holds yet, newest first", unread=unread.get("notes", 0)),
         *(section for record in material.auto_records for section in _auto_record(record, is_all=last is None)),
-        *(_body(last, rulings) if last else ()),
+        *(_body(last, checks) if last else ()),
         Section("dead end", earlier(material.dead_ends), "Earlier dead ends", unread=unread.get("dead_ends", 0)),
         Section("decision", earlier(material.decisions), "Earlier decisions", unread=unread.get("decisions", 0)),
         Section("verified entry", earlier(earlier_claims), "Verified earlier"),
@@ -49,21 +49,21 @@ def pack_sections(
     ]
 
 
-def checkpoint_sections(checkpoint: Checkpoint, rulings: Rulings, reader: RuleSet | None) -> list[Section]:
+def checkpoint_sections(checkpoint: Checkpoint, checks: CheckedClaims, reader: RuleSet | None) -> list[Section]:
     """One checkpoint, and nothing else."""
     if checkpoint.auto:
         return _auto_record(checkpoint, is_all=True)
     return [
         *_headline(checkpoint, Material()),
         _rules(checkpoint, reader),
-        alarms(checkpoint.entries, rulings),
-        _blockers(checkpoint, rulings),
-        *_body(checkpoint, rulings),
+        alarms(checkpoint.entries, checks),
+        _blockers(checkpoint, checks),
+        *_body(checkpoint, checks),
     ]
 
 
-def alarms(entries: Sequence[StoredEntry], rulings: Rulings) -> Section:
-    lines = [alarm_line(entry, ruling) for entry in entries if (ruling := rulings.get(entry.id)) and ruling.is_alarm]
+def alarms(entries: Sequence[StoredEntry], checks: CheckedClaims) -> Section:
+    lines = [alarm_line(entry, check) for entry in entries if (check := checks.get(entry.id)) and check.is_alarm]
     return Section("reopened or broken claim", lines, "No longer holds", ALARMS)
 
 
@@ -83,9 +83,9 @@ def _rules(checkpoint: Checkpoint, reader: RuleSet | None) -> Section:
     return Section("the rules", [line])
 
 
-def _standing(entries: Sequence[StoredEntry], rulings: Rulings) -> list[StoredEntry]:
+def _standing(entries: Sequence[StoredEntry], checks: CheckedClaims) -> list[StoredEntry]:
     """An entry whose claim no longer holds is shown only as that."""
-    return [entry for entry in entries if not (entry.id in rulings and rulings[entry.id].is_alarm)]
+    return [entry for entry in entries if not (entry.id in checks and checks[entry.id].is_alarm)]
 
 
 def _field(label: str, text: str) -> list[Line]:
@@ -109,16 +109,16 @@ def _headline(checkpoint: Checkpoint, material: Material) -> list[Section]:
     ]
 
 
-def _blockers(checkpoint: Checkpoint, rulings: Rulings) -> Section:
-    lines = [entry_line(entry, rulings) for entry in checkpoint.of_kind(EntryKind.BLOCKER)]
+def _blockers(checkpoint: Checkpoint, checks: CheckedClaims) -> Section:
+    lines = [entry_line(entry, checks) for entry in checkpoint.of_kind(EntryKind.BLOCKER)]
     return Section("blocker", lines, "Blockers", BLOCKERS)
 
 
-def _body(checkpoint: Checkpoint, rulings: Rulings) -> list[Section]:
+def _body(checkpoint: Checkpoint, checks: CheckedClaims) -> list[Section]:
     def lines(kind: EntryKind) -> list[Line]:
         return [
-            entry_line(entry, rulings, "" if entry.agent == checkpoint.agent else name(entry.agent))
-            for entry in _standing(checkpoint.of_kind(kind), rulings)
+            entry_line(entry, checks, "" if entry.agent == checkpoint.agent else name(entry.agent))
+            for entry in _standing(checkpoint.of_kind(kind), checks)
         ]
 
     return [

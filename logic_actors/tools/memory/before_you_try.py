@@ -1,12 +1,13 @@
 """`before_you_try`: has this approach failed before, or do the rules forbid it?"""
 
 from dataclasses import dataclass
+from enum import StrEnum
 
 from pydantic import Field
 
 from logic_actors.arguments.reader import Arguments
 from logic_actors.memory.catalog import choose_project, known_projects
-from logic_actors.memory.checkpoints.claims import ClaimStatus, Ruling, rule_on, under
+from logic_actors.memory.checkpoints.claims import CheckedClaim, ClaimStatus
 from logic_actors.memory.checkpoints.dead_ends import (
     By,
     Match,
@@ -18,12 +19,12 @@ from logic_actors.memory.checkpoints.findings import StoredEntry
 from logic_actors.memory.db.connection import Database
 from logic_actors.memory.facts.records import Memory
 from logic_actors.memory.packs.layout import Line, Section, lay_out
-from logic_actors.memory.packs.lines import FRAME, Rulings, entry_line, memory_line, name, source
+from logic_actors.memory.packs.lines import FRAME, CheckedClaims, entry_line, memory_line, name, source
 from logic_actors.memory.text import require_size
 from logic_actors.model import Model, Rule
 from logic_actors.solver.requests import Judgement
 from logic_actors.text import brief, counted
-from logic_actors.tools.memory.access import read
+from logic_actors.tools.memory.claim_status import classify_claim, proof_phrase
 from logic_actors.tools.memory.fields import project_field, required_text
 from logic_actors.tools.memory.proving import ClaimChecker, claims_key
 from logic_actors.tools.memory.replies import cut_warning, text_reply
@@ -34,6 +35,12 @@ _PROCEDURES = 4
 _HOW = {By.LOGIC: "your claim implies its claim", By.WORDS: "", By.MEANING: "alike in meaning, not in words"}
 
 
+class ApproachVerdict(StrEnum):
+    RULED_OUT = "ruled_out"
+    TRIED = "tried"
+    NO_RECORD = "no_record"
+
+
 class ApproachArguments(Arguments):
     approach: str = Field(description="What you plan to try, in a sentence")
     claim: str | None = Field(None, description="The approach in pyexpr, such as 'retries == 7'")
@@ -41,7 +48,7 @@ class ApproachArguments(Arguments):
 
 
 @dataclass(frozen=True, slots=True)
-class _Search:
+class _PriorAttempts:
     home: int | None
     similar: list[Match[StoredEntry]]
     claimed: list[StoredEntry]
@@ -61,7 +68,7 @@ async def before_you_try(context: Context, arguments: ApproachArguments) -> Repl
     approach, claim = required_text(context, "approach", arguments.approach), (arguments.claim or "").strip()
     require_size("claim", context.limits, claim)
 
-    def look(db: Database) -> _Search:
+    def look(db: Database) -> _PriorAttempts:
         choice = choose_project(db, context.caller, arguments.project)
         home = choice.project.id if choice.project else None
         procedures = similar_procedures(db, approach, home)
@@ -73,51 +80,55 @@ async def before_you_try(context: Context, arguments: ApproachArguments) -> Repl
                 f"Your claim was compared with no dead end's: that is done within a `project`, and nothing is on "
                 f"record for {name(choice.name)}. {known_projects(db, choice.name)}"
             )
-        return _Search(home, similar, claimed, procedures, db.semantic.active, caveats)
+        return _PriorAttempts(home, similar, claimed, procedures, db.semantic.active, caveats)
 
-    search = await read(context, look)
-    prover = ClaimChecker(context)
-    judgement, implied = await prover.weigh(claim, search.claimed) if claim else (None, [])
+    search = await context.memory.read(look)
+    checker = ClaimChecker(context)
+    judgement, implied = await checker.check_approach(claim, search.claimed) if claim else (None, [])
     matches = [Match(entry, By.LOGIC) for entry in implied]
     matches += [match for match in search.similar if match.found not in implied]
     shown = matches[:_DEAD_ENDS]
-    rulings = await prover.rulings([match.found for match in shown])
+    checks = await checker.check_entries([match.found for match in shown])
 
     forbidding = judgement.rules if judgement and judgement.verdict == "never" else ()
     if judgement and forbidding:
-        verdict = "ruled_out"
-        opening = [f"Ruled out: `{brief(claim, 200)}` is impossible {under(judgement, prover.model)}."]
+        verdict = ApproachVerdict.RULED_OUT
+        opening = [f"Ruled out: `{brief(claim, 200)}` is impossible {proof_phrase(judgement, checker.model)}."]
     else:
-        verdict = "tried" if matches else "no_record"
-        opening = [_tried(matches, rulings) if matches else _no_record(search, claim)]
-        opening += [_about_claim(claim, judgement, prover.model)] if judgement else []
+        verdict = ApproachVerdict.TRIED if matches else ApproachVerdict.NO_RECORD
+        opening = [_tried(matches, checks) if matches else _no_record(search, claim)]
+        opening += [_about_claim(claim, judgement, checker.model)] if judgement else []
     opening += search.caveats
-    dead_ends = [_dead_end_line(match, rulings, search.home) for match in shown]
+    dead_ends = [_dead_end_line(match, checks, search.home) for match in shown]
     procedures = [memory_line(match.found, search.home) for match in search.procedures[:_PROCEDURES]]
     sections = [
         Section("dead end", dead_ends, "Dead ends", unread=len(matches) - len(shown)),
-        Section("rule", _rule_lines(prover.model, forbidding), "Rules that forbid it"),
+        Section("rule", _rule_lines(checker.model, forbidding), "Rules that forbid it"),
         Section("procedure", procedures, "Known procedures", unread=len(search.procedures) - len(procedures)),
     ]
     opening += [FRAME] if any(section.lines for section in sections) else []
     page = lay_out(opening, sections, context.limits.reply_bytes * 3 // 4)
-    undecided = [rule_on(claim, True, judgement, None, prover.model)] if judgement else []
-    reported: list[Ruling] = [*page.rulings, *(one for one in undecided if one.status == ClaimStatus.UNCHECKED)]
+    undecided = [classify_claim(claim, True, judgement, None, checker.model)] if judgement else []
+    reported: list[CheckedClaim] = [*page.checks, *(one for one in undecided if one.status == ClaimStatus.UNCHECKED)]
     return text_reply(
-        page.text, cut_warning(page), verdict=verdict, rules=sorted(forbidding) or None, claims=claims_key(reported)
+        page.text,
+        cut_warning(page),
+        verdict=verdict.value,
+        rules=sorted(forbidding) or None,
+        claims=claims_key(reported),
     )
 
 
-def _tried(matches: list[Match[StoredEntry]], rulings: Rulings) -> str:
+def _tried(matches: list[Match[StoredEntry]], checks: CheckedClaims) -> str:
     found = f"Tried before: {counted(len(matches), 'dead end matches', 'dead ends match')}."
-    reopened = sum(ruling.is_alarm for ruling in rulings.values())
+    reopened = sum(check.is_alarm for check in checks.values())
     if reopened == len(matches):
         return f"{found} But the rules have changed since, and no longer forbid it: it is reopened."
     some = f" The rules have changed since, and {reopened} of them reopened." if reopened else ""
     return f"{found}{some} If you go ahead, tell the user, and say what is different now."
 
 
-def _no_record(search: _Search, claim: str) -> str:
+def _no_record(search: _PriorAttempts, claim: str) -> str:
     compared = "" if search.by_meaning or claim else " Only wording was compared."
     return f"No record of this approach failing. This is not approval: it may never have been written down.{compared}"
 
@@ -125,7 +136,7 @@ def _no_record(search: _Search, claim: str) -> str:
 def _about_claim(claim: str, judgement: Judgement, model: Model) -> str:
     shown = f"`{brief(claim, 200)}`"
     if judgement.verdict == "unchecked":
-        return f"Your claim {rule_on(claim, True, judgement, None, model)}."
+        return f"Your claim {classify_claim(claim, True, judgement, None, model)}."
     if judgement.verdict == "never":
         return f"Your claim {shown} contradicts itself, so it matches nothing. Check how it is written."
     if not model.all(Rule):
@@ -135,10 +146,10 @@ def _about_claim(claim: str, judgement: Judgement, model: Model) -> str:
     return f"This session's rules allow {shown}, leaving aside today's settings of its names."
 
 
-def _dead_end_line(match: Match[StoredEntry], rulings: Rulings, home: int | None) -> Line:
+def _dead_end_line(match: Match[StoredEntry], checks: CheckedClaims, home: int | None) -> Line:
     entry = match.found
     where = "" if entry.project_id == home else f"{'another project: ' if home else 'project '}{name(entry.project)}"
-    return entry_line(entry, rulings, "; ".join(filter(None, [where, source(entry), _HOW[match.by]])))
+    return entry_line(entry, checks, "; ".join(filter(None, [where, source(entry), _HOW[match.by]])))
 
 
 def _rule_lines(model: Model, ids: tuple[str, ...]) -> list[Line]:

@@ -1,14 +1,14 @@
 """`note_progress`, `checkpoint` and `handoff`: leaving work so that another agent can take it up."""
 
 import json
+import re
 from dataclasses import replace
 
 from pydantic import Field
 
 from logic_actors.arguments.reader import Arguments
 from logic_actors.memory.catalog import Choice, Origin, choose_for_write
-from logic_actors.memory.checkpoints.advice import advice_on
-from logic_actors.memory.checkpoints.claims import Ruling, digests, proves, rule_on, rule_set
+from logic_actors.memory.checkpoints.claims import CheckedClaim, ClaimStatus, digests, rule_set
 from logic_actors.memory.checkpoints.entries import Entry, EntryKind, split_claim
 from logic_actors.memory.checkpoints.notes import add_note
 from logic_actors.memory.checkpoints.records import CheckpointDraft, SavedCheckpoint, save_checkpoint
@@ -20,11 +20,15 @@ from logic_actors.memory.text import require_size
 from logic_actors.model import dump_model
 from logic_actors.solver.requests import Claim
 from logic_actors.text import brief, counted
-from logic_actors.tools.memory.access import write
+from logic_actors.tools.memory.claim_status import classify_claim, proves
 from logic_actors.tools.memory.fields import agent_field, author, project_field, required_text
 from logic_actors.tools.memory.proving import ClaimChecker, claims_key
 from logic_actors.tools.memory.replies import SESSION_AS_PROJECT, cut_warning, receipt, text_reply
 from logic_actors.tools.tool import Context, Reply, tool
+
+_DONE = re.compile(r"(?<!not )(?<!n't )\b(?:done|fixed|finished|completed?)\b", re.IGNORECASE)
+_STEPS = re.compile(r"\bthen\b|(?:^|\s)2[.)]\s", re.IGNORECASE)
+_REASON = re.compile(r"\b(?:because|since|so|as|due to|to \w+|for)\b|[:;(—]| - |[^\x00-\x7f]", re.IGNORECASE)
 
 
 class NoteArguments(Arguments):
@@ -66,7 +70,7 @@ async def note_progress(context: Context, arguments: NoteArguments) -> Reply:
         add_note(db, project.id, author(context, arguments.agent), arguments.text)
         return choice
 
-    choice = await write(context, save)
+    choice = await context.memory.write(save)
     noted = receipt(context, f"Noted for {name(choice.name)}; not yet in a checkpoint.")
     return text_reply(f"{noted}\n{SESSION_AS_PROJECT}" if choice.origin == Origin.SESSION_ID else noted)
 
@@ -92,8 +96,8 @@ async def _save(context: Context, arguments: CheckpointArguments, successor: str
     }
     for kind, texts in written.items():
         require_size(kind, context.limits, *texts)
-    prover = ClaimChecker(context)
-    entries, rulings = await _prove(prover, written)
+    checker = ClaimChecker(context)
+    entries, checks = await _prove(checker, written)
     who = author(context, arguments.agent)
     draft = CheckpointDraft(
         "",
@@ -105,14 +109,14 @@ async def _save(context: Context, arguments: CheckpointArguments, successor: str
         next=arguments.next,
         entries=entries,
         successor=successor,
-        model=await prover.about_model(lambda model: KeptModel(dump_model(model), rule_set(model))),
+        model=await checker.with_model(lambda model: KeptModel(dump_model(model), rule_set(model))),
     )
 
     def save(db: Database) -> tuple[Choice, SavedCheckpoint]:
         choice, _ = choose_for_write(db, context.caller, arguments.project)
         return choice, save_checkpoint(db, replace(draft, project=choice.name))
 
-    choice, saved = await write(context, save)
+    choice, saved = await context.memory.write(save)
     opening = [receipt(context, _what_happened(draft, saved))]
     if successor:
         call = json.dumps({"project": saved.project}, ensure_ascii=False)
@@ -122,31 +126,31 @@ async def _save(context: Context, arguments: CheckpointArguments, successor: str
         remarks.append("This session's files cannot be read, so the checkpoint keeps no rules.")
     if saved.placeholders:
         remarks.append(f"Dropped {counted(saved.placeholders, 'placeholder')} such as 'none'.")
-    by_urgency = sorted(rulings, key=lambda ruling: (not ruling.is_alarm, ruling.status == "proved"))
+    by_urgency = sorted(checks, key=lambda check: (not check.is_alarm, check.status == ClaimStatus.PROVED))
     sections = [
         Section("notice", [Line(remark, label="Note:") for remark in remarks]),
-        Section("tip", [Line(tip, label="Tip:") for tip in ([] if saved.repeated else advice_on(draft))]),
-        Section("claim", [Line(str(ruling)) for ruling in by_urgency], "Claims"),
+        Section("tip", [Line(tip, label="Tip:") for tip in ([] if saved.repeated else _tips(draft))]),
+        Section("claim", [Line(str(check)) for check in by_urgency], "Claims"),
     ]
     page = lay_out(opening, sections, context.limits.reply_bytes, "All are saved.")
-    return text_reply(page.text, cut_warning(page), checkpoint=saved.id, claims=claims_key(rulings))
+    return text_reply(page.text, cut_warning(page), checkpoint=saved.id, claims=claims_key(checks))
 
 
 async def _prove(
-    prover: ClaimChecker, written: dict[EntryKind, list[str]]
-) -> tuple[dict[EntryKind, list[Entry]], list[Ruling]]:
+    checker: ClaimChecker, written: dict[EntryKind, list[str]]
+) -> tuple[dict[EntryKind, list[Entry]], list[CheckedClaim]]:
     claims = {
         (kind, text): Claim(expression, kind == EntryKind.FAILED)
         for kind in (EntryKind.FAILED, EntryKind.VERIFIED)
         for text in written[kind]
         if (expression := split_claim(text)[1])
     }
-    proved, rulings = {}, []
-    for ((kind, text), claim), judgement in zip(claims.items(), await prover.judge([*claims.values()]), strict=True):
-        proof = digests(prover.model, judgement.rules) if proves(judgement, claim.dead_end) else None
+    proved, checks = {}, []
+    for ((kind, text), claim), judgement in zip(claims.items(), await checker.judge([*claims.values()]), strict=True):
+        proof = digests(checker.model, judgement.rules) if proves(judgement, claim.dead_end) else None
         proved[kind, text] = Entry(text, judgement.sorts, proof)
-        rulings.append(rule_on(claim.text, claim.dead_end, judgement, None, prover.model))
-    return {kind: [proved.get((kind, text), Entry(text)) for text in texts] for kind, texts in written.items()}, rulings
+        checks.append(classify_claim(claim.text, claim.dead_end, judgement, None, checker.model))
+    return {kind: [proved.get((kind, text), Entry(text)) for text in texts] for kind, texts in written.items()}, checks
 
 
 def _what_happened(draft: CheckpointDraft, saved: SavedCheckpoint) -> str:
@@ -156,3 +160,17 @@ def _what_happened(draft: CheckpointDraft, saved: SavedCheckpoint) -> str:
     rules = draft.model.rules.count if draft.model else 0
     kept = " and ".join(counted(count, noun) for count, noun in ((saved.notes, "note"), (rules, "rule")) if count)
     return f"Checkpoint {saved.id} saved for {name(saved.project)}{handed}{kept and f', with {kept}'}."
+
+
+def _tips(draft: CheckpointDraft) -> list[str]:
+    """Suggest what would make the checkpoint more useful to the next agent. A tip never blocks a save."""
+    advice = []
+    if not draft.next.strip():
+        advice.append("No `next` step was given, and it is the first thing that the next agent reads.")
+    elif _STEPS.search(draft.next):
+        advice.append("`next` seems to hold several steps. One is easier to start on; the rest can go in `state`.")
+    if _DONE.search(draft.state) and not draft.entries.get(EntryKind.VERIFIED):
+        advice.append("`state` says that something is done, but `verified` does not say what showed it.")
+    if any(not _REASON.search(entry.text) for entry in draft.entries.get(EntryKind.DECISION, ())):
+        advice.append("A decision gives no reason. 'X, because Y' tells the next agent when it may be changed.")
+    return advice

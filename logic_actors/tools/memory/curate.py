@@ -8,7 +8,6 @@ from logic_actors.memory.facts import curation
 from logic_actors.memory.facts.records import MemoryKind, Visibility
 from logic_actors.memory.packs.lines import name
 from logic_actors.text import counted
-from logic_actors.tools.memory.access import write
 from logic_actors.tools.memory.fields import MemoryId, author
 from logic_actors.tools.memory.replies import about, receipt, text_reply
 from logic_actors.tools.tool import Context, Reply, tool
@@ -34,7 +33,7 @@ class PinArguments(IdArguments):
 )
 async def correct(context: Context, arguments: CorrectArguments) -> Reply:
     agent = author(context, None).agent
-    old, new = await write(context, lambda db: curation.correct(db, arguments.id, arguments.text, agent))
+    old, new = await context.memory.write(lambda db: curation.correct(db, arguments.id, arguments.text, agent))
     settled = " That settles the dispute." if new.id in dict(old.rivals) else ""
     return text_reply(receipt(context, f"Corrected #{old.id}: {about(new)} replaces it.{settled}"), id=new.id)
 
@@ -64,7 +63,7 @@ async def forget(context: Context, arguments: IdArguments) -> Reply:
 @tool("Pin a memory", "Always include a memory in its project's packs.", sets="memory", idempotent=True)
 async def pin_memory(context: Context, arguments: PinArguments) -> Reply:
     visibility = Visibility.NORMAL if arguments.unpin else Visibility.PINNED
-    memory = await write(context, lambda db: curation.set_visibility(db, arguments.id, visibility))
+    memory = await context.memory.write(lambda db: curation.set_visibility(db, arguments.id, visibility))
     if arguments.unpin:
         return text_reply(receipt(context, f"Unpinned {about(memory)}: it is neither pinned nor excluded."))
     if memory.kind == MemoryKind.PROCEDURE:
@@ -81,5 +80,5 @@ async def pin_memory(context: Context, arguments: PinArguments) -> Reply:
     idempotent=True,
 )
 async def exclude_memory(context: Context, arguments: IdArguments) -> Reply:
-    memory = await write(context, lambda db: curation.set_visibility(db, arguments.id, Visibility.EXCLUDED))
+    memory = await context.memory.write(lambda db: curation.set_visibility(db, arguments.id, Visibility.EXCLUDED))
     return text_reply(receipt(context, f"Excluded {about(memory)}. `pin_memory` with `unpin` restores it."))

@@ -16,7 +16,6 @@ from logic_actors.memory.packs.layout import Line, Section, lay_out
 from logic_actors.memory.packs.lines import FRAME, memory_line, memory_text, name
 from logic_actors.memory.text import require_size
 from logic_actors.text import age, brief, counted, quoted
-from logic_actors.tools.memory.access import read
 from logic_actors.tools.memory.fields import project_field
 from logic_actors.tools.memory.replies import cut_warning, listing, text_reply
 from logic_actors.tools.tool import Context, Reply, tool
@@ -68,7 +67,7 @@ async def list_memories(context: Context, arguments: ListArguments) -> Reply:
         longest = None if "limit" in arguments.model_fields_set else _LISTED_BYTES
         return text_reply(*listing(opening, lines, longest), ids=[memory.id for memory in page], next_cursor=cursor)
 
-    return await read(context, look)
+    return await context.memory.read(look)
 
 
 @tool("Show what memory learned", "What memory learned or dropped recently.", sets="memory", read_only=True)
@@ -91,12 +90,12 @@ async def memory_diff(context: Context, arguments: DiffArguments) -> Reply:
         page = lay_out(opening, [Section("change", lines)], context.limits.reply_bytes * 3 // 4, advice)
         return text_reply(page.text, cut_warning(page))
 
-    return await read(context, look)
+    return await context.memory.read(look)
 
 
 @tool("List projects", "The projects on record, most recently active first.", sets="memory", read_only=True)
 async def list_projects(context: Context, arguments: NoArguments) -> Reply:
-    projects = await read(context, catalog.list_projects)
+    projects = await context.memory.read(catalog.list_projects)
     if not projects:
         return text_reply("No project is on record. The first note, checkpoint or memory starts one.", projects=[])
     lines = []

@@ -1,24 +1,25 @@
-"""Putting remembered claims to the calling session's rules. Nothing that goes wrong here fails the call."""
+"""Checks remembered claims against the calling session's rules. A failure here never fails the call."""
 
 import time
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from logic_actors.errors import ToolError
-from logic_actors.memory.checkpoints.claims import FormerProof, Ruling, all_digests, differing, digests, proves, rule_on
+from logic_actors.memory.checkpoints.claims import CheckedClaim, all_digests, differing, digests
 from logic_actors.memory.checkpoints.entries import EntryKind
 from logic_actors.memory.checkpoints.findings import StoredEntry
 from logic_actors.memory.checkpoints.saved_models import checkpoint_model
 from logic_actors.model import Model, Rule, load_model
 from logic_actors.session.session import BULKY_ITEMS
 from logic_actors.solver.requests import Claim, Judge, Judgement
+from logic_actors.tools.memory.claim_status import FormerProof, classify_claim, proves
 from logic_actors.tools.tool import Context
 
 T = TypeVar("T")
 
 
 class ClaimChecker:
-    """For one call, whose claims share one allowance of time. It starts no solver unless there is a claim."""
+    """Checks the claims of one call, which share one time limit. It starts a solver only if there is a claim."""
 
     def __init__(self, context: Context) -> None:
         self._context = context
@@ -30,8 +31,8 @@ class ClaimChecker:
         except ToolError:
             self.model, self.is_readable = Model(), False
 
-    async def about_model(self, work: Callable[[Model], T]) -> T | None:
-        """None if the session's files cannot be read."""
+    async def with_model(self, work: Callable[[Model], T]) -> T | None:
+        """Return `work(model)`, or None if the session's files cannot be read."""
         if not self.is_readable:
             return None
         if len(self.model.items) > BULKY_ITEMS:
@@ -45,20 +46,24 @@ class ClaimChecker:
             self._judged.update(zip(new, judgements, strict=True))
         return [self._judged[_key(claim)] for claim in claims]
 
-    async def weigh(self, approach: str, dead_ends: Sequence[StoredEntry]) -> tuple[Judgement, list[StoredEntry]]:
-        """What the rules say of the approach, and the dead ends that it implies."""
+    async def check_approach(
+        self, approach: str, dead_ends: Sequence[StoredEntry]
+    ) -> tuple[Judgement, list[StoredEntry]]:
+        """Return the verdict on the approach, and the dead ends that it implies."""
         distinct = {_key(claim): claim for claim in map(_claim, dead_ends)}
         _, judgement, indexes = await self._ask(Judge((), Claim(approach, True), tuple(distinct.values())))
         keys = list(distinct)
         implied = {keys[index] for index in indexes}
         return judgement, [entry for entry in dead_ends if _key(_claim(entry)) in implied]
 
-    async def rulings(self, entries: Sequence[StoredEntry]) -> dict[int, Ruling]:
-        """By entry id, for those that have a claim."""
+    async def check_entries(self, entries: Sequence[StoredEntry]) -> dict[int, CheckedClaim]:
+        """Check the entries that have a claim, and return the results by entry id."""
         claimed = [entry for entry in entries if entry.claim]
         claims = [_claim(entry) for entry in claimed]
         return {
-            entry.id: rule_on(claim.text, claim.dead_end, judgement, await self._former(entry, judgement), self.model)
+            entry.id: classify_claim(
+                claim.text, claim.dead_end, judgement, await self._former(entry, judgement), self.model
+            )
             for entry, claim, judgement in zip(claimed, claims, await self.judge(claims), strict=True)
         }
 
@@ -69,7 +74,7 @@ class ClaimChecker:
         except ToolError as error:
             undecided = Judgement("unchecked", reason=f"the session's rules could not be used: {error.message}")
             return [undecided] * len(request.claims), undecided, []
-        # Loading the rules is not charged, and cannot be told apart here, so a second request always has some time.
+        # The time spent includes loading the rules, which should be free, so a later request keeps at least a quarter.
         self._seconds = max(self._seconds - (time.monotonic() - started), self._seconds / 4)
         return result["claims"], result["approach"] or Judgement("unchecked"), result["implied"]
 
@@ -85,7 +90,7 @@ class ClaimChecker:
         is_foreign = bool(never_held) and all(id in self.model.items and id not in self.model.all(Rule) for id in held)
         changed = differing(entry.proof, digests(self.model, entry.proof))
         if not (changed or is_foreign):
-            # The proof's own rules stand, so it was undone by a declaration or a sort that lies outside them.
+            # The proof's rules are unchanged, so the cause is a declaration or a sort outside them.
             changed = await self._changed_since(entry.checkpoint)
         elif judgement.rules and not is_foreign:
             changed = sorted(
@@ -105,8 +110,8 @@ class ClaimChecker:
         return self._differences[checkpoint]
 
 
-def claims_key(rulings: Sequence[Ruling]) -> list[dict[str, str]] | None:
-    distinct = dict.fromkeys((ruling.claim, ruling.status.value) for ruling in rulings)
+def claims_key(checks: Sequence[CheckedClaim]) -> list[dict[str, str]] | None:
+    distinct = dict.fromkeys((check.claim, check.status.value) for check in checks)
     return [{"claim": claim, "status": status} for claim, status in distinct] or None
 
 

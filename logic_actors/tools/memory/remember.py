@@ -10,14 +10,13 @@ from logic_actors.errors import Code, ToolError
 from logic_actors.memory.catalog import Origin, choose_for_write, choose_project, known_projects
 from logic_actors.memory.db.connection import Database
 from logic_actors.memory.facts import curation
-from logic_actors.memory.facts.curation import Outcome, Remembered, latest_version
+from logic_actors.memory.facts.curation import Remembered, RememberStatus, latest_version
 from logic_actors.memory.facts.recall import project_and_globals
 from logic_actors.memory.facts.recall import recall as search
 from logic_actors.memory.facts.records import Memory, MemoryKind, MemoryStatus, Visibility, find_memories, memory_number
 from logic_actors.memory.packs.lines import FRAME, memory_line, name
 from logic_actors.memory.text import require_size
 from logic_actors.text import brief, counted
-from logic_actors.tools.memory.access import read, write
 from logic_actors.tools.memory.fields import author, project_field
 from logic_actors.tools.memory.replies import SESSION_AS_PROJECT, about, command, listing, receipt, text_reply
 from logic_actors.tools.tool import Context, Reply, tool
@@ -61,7 +60,7 @@ async def remember(context: Context, arguments: RememberArguments) -> Reply:
         agent = author(context, None).agent
         return curation.remember(db, project_id, MemoryKind(arguments.kind), arguments.text, agent), remarks
 
-    result, remarks = await write(context, save)
+    result, remarks = await context.memory.write(save)
     memory, disputed = result.memory, result.disputed
     if disputed:
         said = f": {brief(disputed.text, 200)}" if disputed.is_shown else ", which is excluded"
@@ -73,12 +72,12 @@ async def remember(context: Context, arguments: RememberArguments) -> Reply:
             0, f"Until then #{disputed.id} stands. A person can also settle it: {command(context, 'review')}."
         )
     else:
-        first = f"Stored {about(memory)}." if result.outcome == Outcome.STORED else f"Reinforced {about(memory)}."
+        first = f"Stored {about(memory)}." if result.status == RememberStatus.STORED else f"Reinforced {about(memory)}."
         if memory.visibility == Visibility.EXCLUDED:
             remarks.insert(0, "It is excluded, and stays hidden until `pin_memory` with `unpin` restores it.")
         elif memory.kind == MemoryKind.PROCEDURE:
             remarks.insert(0, "`before_you_try` shows it when an approach matches its route.")
-    return text_reply("\n".join([receipt(context, first), *remarks]), id=memory.id, status=result.outcome.value)
+    return text_reply("\n".join([receipt(context, first), *remarks]), id=memory.id, status=result.status.value)
 
 
 @tool(
@@ -91,12 +90,12 @@ async def recall(context: Context, arguments: RecallArguments) -> Reply:
     written = arguments.ids if isinstance(arguments.ids, list) else [arguments.ids]
     if ids := [id for part in written for id in re.split(r"[\s,]+", str(part)) if id]:
         require_size("ids", context.limits, *ids)
-        return await read(context, lambda db: _by_id(db, ids))
+        return await context.memory.read(lambda db: _by_id(db, ids))
     query = (arguments.query or "").strip()
     if not query:
         raise ToolError(Code.INVALID_REQUEST, "Give `query`, or `ids` for memories that you know by id.")
     require_size("query", context.limits, query)
-    return await read(context, lambda db: _by_query(db, context, query, arguments))
+    return await context.memory.read(lambda db: _by_query(db, context, query, arguments))
 
 
 def _by_query(db: Database, context: Context, query: str, arguments: RecallArguments) -> Reply:

@@ -25,7 +25,6 @@ from logic_actors.memory.packs.sections import checkpoint_sections, pack_section
 from logic_actors.memory.text import require_size
 from logic_actors.projects import LONGEST_NAME, project_key
 from logic_actors.text import brief, counted
-from logic_actors.tools.memory.access import read
 from logic_actors.tools.memory.fields import Since, agent_field, project_field, required_text
 from logic_actors.tools.memory.proving import ClaimChecker, claims_key
 from logic_actors.tools.memory.replies import SESSION_AS_PROJECT, command, receipt, text_reply
@@ -54,7 +53,7 @@ class ContextArguments(Arguments):
 
 
 @dataclass(frozen=True, slots=True)
-class _Reading:
+class _Gathered:
     name: str
     project: Project | None
     material: Material
@@ -74,7 +73,7 @@ async def resume(context: Context, arguments: ResumeArguments) -> Reply:
         return await _conversation(context, arguments.conversation, arguments.project)
     most_bytes = _bytes(arguments.budget)
 
-    def look(db: Database) -> _Reading:
+    def look(db: Database) -> _Gathered:
         choice = choose_project(db, context.caller, arguments.project)
         choices = [choice.project, *([] if choice.origin == Origin.ARGUMENT else recent_projects(db, 20))]
         project = next((project for project in choices if project and has_records(db, project)), None)
@@ -82,9 +81,9 @@ async def resume(context: Context, arguments: ResumeArguments) -> Reply:
         if project and project != choice.project:
             caveat = f"This is the most recently active project: nothing is on record for {name(choice.name)}."
         material = gather(db, PackRequest(project, most_bytes, since=arguments.since))
-        return _Reading(project.name if project else choice.name, project, material, caveat)
+        return _Gathered(project.name if project else choice.name, project, material, caveat)
 
-    return await _pack(context, await read(context, look), most_bytes, "Resumed")
+    return await _pack(context, await context.memory.read(look), most_bytes, "Resumed")
 
 
 @tool(
@@ -97,16 +96,16 @@ async def context(context: Context, arguments: ContextArguments) -> Reply:
     task, most_bytes = required_text(context, "task", arguments.task), _bytes(arguments.budget)
     require_size("project", context.limits, arguments.project or "")
 
-    def look(db: Database) -> _Reading:
+    def look(db: Database) -> _Gathered:
         choice, hint = _project_or_hint(db, context, arguments.project)
         caveats = [f"No project is named {brief(hint)}, so that was used as a search hint."] if hint else []
         if choice.project is None:
             caveats += [SESSION_AS_PROJECT] if choice.origin == Origin.SESSION_ID else []
             caveats.append(known_projects(db, hint or choice.name))
         material = gather(db, PackRequest(choice.project, most_bytes, task, hint, arguments.since))
-        return _Reading(choice.name, choice.project, material, " ".join(caveats))
+        return _Gathered(choice.name, choice.project, material, " ".join(caveats))
 
-    return await _pack(context, await read(context, look), most_bytes, "Recalled")
+    return await _pack(context, await context.memory.read(look), most_bytes, "Recalled")
 
 
 def _project_or_hint(db: Database, context: Context, written: str | None) -> tuple[Choice, str]:
@@ -132,45 +131,47 @@ def _bytes(budget: int) -> int:
     return min(max(budget, _LEAST_BUDGET), _MOST_BUDGET) * _BYTES_A_TOKEN
 
 
-async def _pack(context: Context, reading: _Reading, most_bytes: int, verb: str) -> Reply:
-    material, last = reading.material, reading.material.checkpoint
-    prover = ClaimChecker(context)
-    rulings = await prover.rulings(material.claimed())
+async def _pack(context: Context, gathered: _Gathered, most_bytes: int, verb: str) -> Reply:
+    material, last = gathered.material, gathered.material.checkpoint
+    checker = ClaimChecker(context)
+    checks = await checker.check_entries(material.claimed())
     remarks = []
-    if reading.project and not material.bears_on_task and verb == "Recalled":
+    if gathered.project and not material.bears_on_task and verb == "Recalled":
         remarks.append("Nothing on record mentions this task. This is the project's latest work.")
     if material.queued:
         waiting = counted(material.queued, "memory awaits", "memories await")
         remarks.append(f"{waiting} a person's review: {command(context, 'review')}.")
-    reader = await prover.about_model(rule_set) if last else None
-    sections = pack_sections(material, reading.project.id if reading.project else None, rulings, reader, remarks)
-    if reading.project is None:
-        first = f"Nothing is on record for project {name(reading.name)}."
+    reader = await checker.with_model(rule_set) if last else None
+    sections = pack_sections(material, gathered.project.id if gathered.project else None, checks, reader, remarks)
+    if gathered.project is None:
+        first = f"Nothing is on record for project {name(gathered.name)}."
     elif last:
-        alarms = sum(ruling.is_alarm for ruling in rulings.values())
+        alarms = sum(check.is_alarm for check in checks.values())
         changed = f" {counted(alarms, 'claim no longer holds', 'claims no longer hold')}." if alarms else ""
-        first = receipt(context, f"{verb} {name(reading.name)}: checkpoint {last.id} ({byline(last)}).{changed}")
+        first = receipt(context, f"{verb} {name(gathered.name)}: checkpoint {last.id} ({byline(last)}).{changed}")
     else:
-        first = receipt(context, f"{verb} {name(reading.name)}. No agent has left a checkpoint or a next step.")
+        first = receipt(context, f"{verb} {name(gathered.name)}. No agent has left a checkpoint or a next step.")
     frame = FRAME if any(section.lines for section in sections) else ""
-    opening = [line for line in (first, reading.caveat, frame) if line]
+    opening = [line for line in (first, gathered.caveat, frame) if line]
     whole = f', or read the whole checkpoint with `resume {{"conversation": "{last.id}"}}`' if last else ""
     page = lay_out(opening, sections, most_bytes, f"Raise `budget`{whole}.")
     shown = last or next(iter(material.auto_records), None)
-    return text_reply(page.text, project=reading.name, checkpoint=shown and shown.id, claims=claims_key(page.rulings))
+    return text_reply(page.text, project=gathered.name, checkpoint=shown and shown.id, claims=claims_key(page.checks))
 
 
 async def _conversation(context: Context, wanted: str, project: str | None) -> Reply:
-    found = await read(context, lambda db: find_conversation(db, wanted, choose_project(db, context.caller, project)))
+    found = await context.memory.read(
+        lambda db: find_conversation(db, wanted, choose_project(db, context.caller, project))
+    )
     latest, asked_for = found.latest, found.asked_for
-    prover = ClaimChecker(context)
-    rulings = await prover.rulings([*latest.entries, *(asked_for.entries if asked_for else ())])
-    reader = await prover.about_model(rule_set)
-    sections = checkpoint_sections(latest, rulings, reader)
+    checker = ClaimChecker(context)
+    checks = await checker.check_entries([*latest.entries, *(asked_for.entries if asked_for else ())])
+    reader = await checker.with_model(rule_set)
+    sections = checkpoint_sections(latest, checks, reader)
     if asked_for:
         heading = f"Checkpoint {asked_for.id}, which you asked for ({byline(asked_for)})"
         sections.append(Section("notice", [Line("The checkpoint above came after it.", label="Note:")], heading))
-        sections += checkpoint_sections(asked_for, rulings, reader)
+        sections += checkpoint_sections(asked_for, checks, reader)
     earlier = [
         Line(brief(other.task or other.state or other.next, 200), f"({byline(other)})", f"- Checkpoint {other.id}:")
         for other in found.others
@@ -181,4 +182,4 @@ async def _conversation(context: Context, wanted: str, project: str | None) -> R
         f"checkpoint {latest.id} ({byline(latest)})."
     )
     page = lay_out([receipt(context, first), FRAME], sections, None)
-    return text_reply(page.text, project=latest.project, checkpoint=latest.id, claims=claims_key(page.rulings))
+    return text_reply(page.text, project=latest.project, checkpoint=latest.id, claims=claims_key(page.checks))

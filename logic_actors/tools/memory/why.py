@@ -9,12 +9,11 @@ from logic_actors.memory.checkpoints.file_history import FileMention, file_histo
 from logic_actors.memory.checkpoints.file_paths import same_file
 from logic_actors.memory.db.connection import Database
 from logic_actors.memory.packs.layout import Line, Section, lay_out
-from logic_actors.memory.packs.lines import FRAME, Rulings, byline, entry_line, name
+from logic_actors.memory.packs.lines import FRAME, CheckedClaims, byline, entry_line, name
 from logic_actors.memory.packs.sections import alarms
 from logic_actors.model import Binding, Concept, Expectation, Item, Model, Rule
 from logic_actors.model.items import joined
 from logic_actors.text import brief, counted
-from logic_actors.tools.memory.access import read
 from logic_actors.tools.memory.fields import project_field, required_text
 from logic_actors.tools.memory.proving import ClaimChecker, claims_key
 from logic_actors.tools.memory.replies import cut_warning, text_reply
@@ -47,11 +46,11 @@ async def why(context: Context, arguments: WhyArguments) -> Reply:
         project = choose_project(db, context.caller, arguments.project).project
         return file_history(db, file, project.id if project else None, max(arguments.limit, 1))
 
-    visits, total = await read(context, look)
-    prover = ClaimChecker(context)
-    bound = await prover.about_model(lambda model: _bound(model, file))
+    visits, total = await context.memory.read(look)
+    checker = ClaimChecker(context)
+    bound = await checker.with_model(lambda model: _bound(model, file))
     entries = [entry for visit in visits for entry in visit.checkpoint.entries]
-    rulings = await prover.rulings(entries)
+    checks = await checker.check_entries(entries)
     if visits or bound:
         more = f" The first {len(visits)} are shown; raise `limit` for more." if total > len(visits) else ""
         rules = "This session has code bound to it. " if bound else ""
@@ -61,16 +60,16 @@ async def why(context: Context, arguments: WhyArguments) -> Reply:
     if bound is None:
         opening.append("This session's files cannot be read, so its rules were not searched.")
     sections = [
-        alarms(entries, rulings),
+        alarms(entries, checks),
         Section("bound item", bound or [], "Bound to it in this session"),
-        *(_history(visit, rulings) for visit in visits),
+        *(_history(visit, checks) for visit in visits),
     ]
     most_bytes = None if "limit" in arguments.model_fields_set else context.limits.reply_bytes * 3 // 4
     page = lay_out(opening, sections, most_bytes, "With a `limit`, nothing is cut.")
-    return text_reply(page.text, cut_warning(page), claims=claims_key(page.rulings))
+    return text_reply(page.text, cut_warning(page), claims=claims_key(page.checks))
 
 
-def _history(visit: FileMention, rulings: Rulings) -> Section:
+def _history(visit: FileMention, checks: CheckedClaims) -> Section:
     checkpoint = visit.checkpoint
     lines = [Line(visit.path, label="- File:")]
     lines += [
@@ -78,9 +77,9 @@ def _history(visit: FileMention, rulings: Rulings) -> Section:
     ]
     for kind, label in _LABELS.items():
         lines += [
-            entry_line(entry, rulings, label=label)
+            entry_line(entry, checks, label=label)
             for entry in checkpoint.of_kind(kind)
-            if (entry.claim or kind != EntryKind.VERIFIED) and not (entry.id in rulings and rulings[entry.id].is_alarm)
+            if (entry.claim or kind != EntryKind.VERIFIED) and not (entry.id in checks and checks[entry.id].is_alarm)
         ]
     what = "Unverified auto record" if checkpoint.auto else "Checkpoint"
     return Section("entry", lines, f"{what} {checkpoint.id} of {name(checkpoint.project)} ({byline(checkpoint)})")

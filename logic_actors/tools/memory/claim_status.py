@@ -1,0 +1,93 @@
+"""Turns the solver's verdict on a remembered claim into a status and a reason."""
+
+import json
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+from logic_actors.memory.checkpoints.claims import CheckedClaim, ClaimStatus, load_call
+from logic_actors.memory.checkpoints.findings import claim_names
+from logic_actors.model import Binding, Model
+from logic_actors.solver.requests import Judgement
+from logic_actors.text import brief, listed
+
+_SHOWN_VALUES = 6
+
+
+@dataclass(frozen=True, slots=True)
+class FormerProof:
+    """How the rules that proved a claim when it was saved compare with the reading session's."""
+
+    checkpoint: int | None
+    changed: Collection[str]
+    """The ids in the proof that the session lacks or states differently."""
+    never_held: Collection[str]
+    is_foreign: bool
+    """Whether the session has never held any of the proof's rules."""
+
+
+def proves(judgement: Judgement, dead_end: bool) -> bool:
+    return judgement.verdict == ("never" if dead_end else "always")
+
+
+def classify_claim(
+    claim: str, dead_end: bool, judgement: Judgement, former: FormerProof | None, model: Model
+) -> CheckedClaim:
+    if judgement.verdict == "unchecked":
+        return CheckedClaim(
+            claim, ClaimStatus.UNCHECKED, brief(judgement.reason, 200).rstrip(".") or "it was not decided"
+        )
+    if proves(judgement, dead_end):
+        return CheckedClaim(
+            claim, ClaimStatus.PROVED, f"{'impossible' if dead_end else 'certain'} {proof_phrase(judgement, model)}"
+        )
+    values = _values(claim, judgement)
+    changes = _changes(former, model)
+    if judgement.verdict == "never":
+        example = f"; counterexample: {values}" if values else ""
+        return CheckedClaim(claim, ClaimStatus.BROKEN, f"impossible {proof_phrase(judgement, model)}{example}{changes}")
+    if former is None:
+        return CheckedClaim(claim, ClaimStatus.UNPROVED, "it stands as an observation")
+    if former.is_foreign:
+        reason = f"it was proved by rules that this session never held; {load_call(former.checkpoint)} loads them"
+        return CheckedClaim(claim, ClaimStatus.RECORDED, reason)
+    if dead_end:
+        example = f"; for example {values}" if values else ""
+        return CheckedClaim(claim, ClaimStatus.REOPENED, f"possible now{changes}{example}")
+    example = f"counterexample: {values}" if values else "it no longer follows"
+    return CheckedClaim(claim, ClaimStatus.BROKEN, f"{example}{changes}")
+
+
+def proof_phrase(judgement: Judgement, model: Model) -> str:
+    """Name the rules of a proof, and warn if the code that they are bound to has changed."""
+    if not judgement.rules:
+        return "whatever the rules"
+    stale = [binding for binding in model.linking(Binding, judgement.rules) if binding.stale]
+    if not stale:
+        return f"under {_ids(judgement.rules)}"
+    doubted = [id for id in judgement.rules if any(id in binding.related_rule_ids for binding in stale)]
+    files = listed(dict.fromkeys(brief(binding.path) for binding in stale), 3)
+    return f"under {_ids(judgement.rules)}, but the binding of {_ids(doubted)} to {files} is stale: check the code"
+
+
+def _changes(former: FormerProof | None, model: Model) -> str:
+    if former is None or former.is_foreign:
+        return ""
+    groups = {
+        "changed": [id for id in former.changed if id in model.items],
+        "removed": [id for id in former.changed if id not in model.items and id not in former.never_held],
+        "never held by this session": former.never_held,
+    }
+    changes = "".join(f"; {what}: {_ids(ids)}" for what, ids in groups.items() if ids)
+    return f"{changes} ({load_call(former.checkpoint)} loads the proof's rules)" if former.never_held else changes
+
+
+def _ids(ids: Iterable[str]) -> str:
+    return listed((f"`{brief(id, 60)}`" for id in ids), 6)
+
+
+def _values(claim: str, judgement: Judgement) -> str:
+    """Format the example's values, starting with the names in the claim."""
+    own = set(claim_names(claim))
+    values = sorted((judgement.example or {}).items(), key=lambda pair: own.isdisjoint(claim_names(pair[0])))
+    shown = values[:_SHOWN_VALUES]
+    return ", ".join(f"{brief(name, 60)} = {brief(json.dumps(value, ensure_ascii=False), 60)}" for name, value in shown)
