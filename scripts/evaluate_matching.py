@@ -17,7 +17,7 @@ import trio
 from logic_actors.actors.service import open_service
 from logic_actors.caller import Caller
 from logic_actors.limits import Limits
-from logic_actors.memory.checkpoints.entries import read_record
+from logic_actors.memory.route_records import read_record
 from logic_actors.memory.search.semantic.download import fetch
 
 OWN_CASES = Path(__file__).resolve().parents[1] / "tests/memory/semantic/cases.json"

@@ -35,8 +35,8 @@ def command() -> None:
 @store_option
 def list_(project: str | None, limit: int | None, as_json: bool, store: Path) -> None:
     """List memories, newest first."""
-    from logic_actors.memory.catalog import known_projects
     from logic_actors.memory.facts.records import list_memories
+    from logic_actors.memory.project_catalog import known_projects
 
     with database(store) as db:
         memories = list_memories(db, project, limit or -1)

@@ -45,7 +45,7 @@ def database(store: Path) -> AbstractContextManager[Database]:
 
 def require_project(db: Database, name: str) -> str:
     """The name as it is on record."""
-    from logic_actors.memory.catalog import find_project, known_projects
+    from logic_actors.memory.project_catalog import find_project, known_projects
 
     if (project := find_project(db, name)) is None:
         raise Mistake(f"Nothing is on record for project {name!r}. {known_projects(db, name)}")

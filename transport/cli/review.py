@@ -8,7 +8,7 @@ import click
 
 from logic_actors.memory.db.connection import Database
 from logic_actors.memory.facts import review_queue
-from logic_actors.memory.transcripts import candidates
+from logic_actors.memory.transcripts import promotion
 from logic_actors.memory.transcripts.distillation import evidence
 from logic_actors.memory.transcripts.harvest import headline, turn_line
 from logic_actors.memory.transcripts.records import first_request, pending_transcripts
@@ -60,12 +60,12 @@ def command(
 
 
 def _promote(db: Database, id: str, project: str | None) -> Decision:
-    saved = candidates.promote(db, id, project)
+    saved = promotion.promote(db, id, project)
     return {"checkpoint": saved.id, "project": saved.project}, f"Promoted to checkpoint {saved.id} of {saved.project}."
 
 
 def _reject_transcript(db: Database, id: str) -> Decision:
-    id = candidates.reject(db, id).id
+    id = promotion.reject(db, id).id
     return {"rejected": id}, f"Rejected transcript {id}. Importing it again will not bring it back."
 
 

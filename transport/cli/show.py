@@ -40,7 +40,7 @@ def command(
 
 
 def _list_projects(store: Path, as_json: bool) -> None:
-    from logic_actors.memory.catalog import list_projects
+    from logic_actors.memory.project_catalog import list_projects
     from logic_actors.text import age, brief, counted, one_line
 
     with database(store) as db:

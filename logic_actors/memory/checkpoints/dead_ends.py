@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Generic, TypeVar
 
-from logic_actors.memory.checkpoints.attempts import attempt_of, go_opposite_ways, likeness
-from logic_actors.memory.checkpoints.entries import read_record
 from logic_actors.memory.checkpoints.findings import (
     EntryRole,
     StoredEntry,
@@ -18,6 +16,8 @@ from logic_actors.memory.checkpoints.findings import (
 )
 from logic_actors.memory.db.connection import Database
 from logic_actors.memory.facts.records import Memory, find_memories
+from logic_actors.memory.route_records import read_record
+from logic_actors.memory.search.approach_matching import attempt_of, go_opposite_ways, likeness
 from logic_actors.memory.search.corpus import Corpus, scope_of
 from logic_actors.memory.search.tokenizer import query_terms
 

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from logic_actors.memory.checkpoints.attempts import attempt_of, tells_of_failure
-from logic_actors.memory.checkpoints.entries import Entry, EntryKind, read_record, split_claim
 from logic_actors.memory.db.connection import Database, Parameters
+from logic_actors.memory.route_records import Entry, EntryKind, read_record, split_claim
+from logic_actors.memory.search.approach_matching import attempt_of, tells_of_failure
 from logic_actors.memory.search.corpus import Corpus, scope_of
 from logic_actors.memory.search.tokenizer import document_terms
-from logic_actors.memory.text import fingerprint
+from logic_actors.memory.stored_text import fingerprint
 
 
 class EntryRole(StrEnum):

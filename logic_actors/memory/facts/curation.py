@@ -6,11 +6,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from logic_actors.errors import Code, ToolError
-from logic_actors.memory.catalog import touch_project
-from logic_actors.memory.checkpoints.entries import read_record
 from logic_actors.memory.db.connection import Database
 from logic_actors.memory.db.erasure import erase_deleted
-from logic_actors.memory.facts import searchable
 from logic_actors.memory.facts.conflicts import contradicts, may_contradict
 from logic_actors.memory.facts.history import MemoryChange, record
 from logic_actors.memory.facts.records import (
@@ -22,9 +19,12 @@ from logic_actors.memory.facts.records import (
     read_memory,
     select_memories,
 )
+from logic_actors.memory.project_catalog import touch_project
+from logic_actors.memory.route_records import read_record
+from logic_actors.memory.search import documents
 from logic_actors.memory.search.corpus import Corpus, scope_of
 from logic_actors.memory.search.tokenizer import document_terms
-from logic_actors.memory.text import fingerprint, require_size, storable
+from logic_actors.memory.stored_text import fingerprint, require_size, storable
 from logic_actors.text import one_line
 
 _CONFLICT_CANDIDATES = 40
@@ -82,7 +82,7 @@ def correct(db: Database, id: int | str, text: str, agent: str) -> tuple[Memory,
 
 def supersede(db: Database, old: Memory, new: Memory) -> Memory:
     """Makes `new` the live version of `old`. A pin carries over, and so do other disputes."""
-    searchable.hide(db, old)
+    documents.hide(db, old)
     db.execute("UPDATE memories SET status = 'replaced', replaced_by = ? WHERE id = ?", (new.id, old.id))
     record(db, MemoryChange.REPLACED, old)
     if new.status == MemoryStatus.QUEUED:
@@ -102,10 +102,10 @@ def set_visibility(db: Database, id: int | str, visibility: Visibility) -> Memor
         memory = _live(db, id)
         db.execute("UPDATE memories SET visibility = ? WHERE id = ?", (visibility, memory.id))
         if memory.is_shown and visibility == Visibility.EXCLUDED:
-            searchable.hide(db, memory)
+            documents.hide(db, memory)
             record(db, MemoryChange.EXCLUDED, memory)
         elif not memory.is_shown and visibility != Visibility.EXCLUDED:
-            searchable.show(db, memory)
+            documents.show(db, memory)
             record(db, MemoryChange.RESTORED, memory)
         return read_memory(db, memory.id)
 
@@ -122,7 +122,7 @@ def forget(db: Database, id: int | str) -> Forgotten:
                 (memory.id,),
             )
         ]
-        searchable.hide(db, memory)
+        documents.hide(db, memory)
         # A corrected text that was said again waits in the queue. It is a copy of that version, and goes with it.
         db.execute(
             """WITH versions AS (SELECT id, fingerprint FROM memories WHERE id IN (SELECT value FROM json_each(?)))
@@ -140,7 +140,7 @@ def forget(db: Database, id: int | str) -> Forgotten:
             db.execute(
                 "UPDATE memories SET disputes = ? WHERE status = 'queued' AND disputes = ?", (released.id, memory.id)
             )
-        db.words[searchable.corpus_of(memory.kind)].compact()
+        db.words[documents.corpus_of(memory.kind)].compact()
         db.execute("INSERT INTO pending_erasures DEFAULT VALUES")
     return Forgotten(memory, len(versions) - 1, released, erase_deleted(db))
 
@@ -183,7 +183,7 @@ def _checked(db: Database, kind: MemoryKind, text: str) -> str:
 def _twins(db: Database, project_id: int | None, kind: MemoryKind, text: str) -> list[Memory]:
     """Memories with the same text in the same scope, newest first. A procedure is only ever a procedure's twin."""
     found = select_memories(db, "project IS ? AND fingerprint = ? ORDER BY +id DESC", (project_id, fingerprint(text)))
-    return [twin for twin in found if searchable.corpus_of(twin.kind) == searchable.corpus_of(kind)]
+    return [twin for twin in found if documents.corpus_of(twin.kind) == documents.corpus_of(kind)]
 
 
 def _contradicted(db: Database, project_id: int | None, kind: MemoryKind, text: str) -> Memory | None:
@@ -214,12 +214,12 @@ def _insert(
     )
     memory = read_memory(db, id)
     if not disputed:
-        searchable.show(db, memory)
+        documents.show(db, memory)
     record(db, MemoryChange.QUEUED if disputed else MemoryChange.ADDED, memory)
     return memory
 
 
 def _make_live(db: Database, queued: Memory) -> None:
     db.execute("UPDATE memories SET status = 'live', disputes = NULL WHERE id = ?", (queued.id,))
-    searchable.show(db, queued)
+    documents.show(db, queued)
     record(db, MemoryChange.ADDED, queued)

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from logic_actors.errors import Code, ToolError
-from logic_actors.memory.catalog import find_project
 from logic_actors.memory.db.connection import Database, Parameters
+from logic_actors.memory.project_catalog import find_project
 from logic_actors.text import quoted
 
 

@@ -6,8 +6,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
-from logic_actors.memory.catalog import Project
-from logic_actors.memory.checkpoints.entries import EntryKind
 from logic_actors.memory.checkpoints.file_history import file_history
 from logic_actors.memory.checkpoints.findings import (
     EntryRole,
@@ -21,9 +19,11 @@ from logic_actors.memory.checkpoints.records import Checkpoint, select_checkpoin
 from logic_actors.memory.db.connection import Database
 from logic_actors.memory.facts.recall import project_and_globals, recall
 from logic_actors.memory.facts.records import Memory, Visibility, select_memories
+from logic_actors.memory.project_catalog import Project
+from logic_actors.memory.route_records import EntryKind
 from logic_actors.memory.search.corpus import Corpus, scope_of
 from logic_actors.memory.search.tokenizer import document_terms, query_terms
-from logic_actors.memory.text import fingerprint
+from logic_actors.memory.stored_text import fingerprint
 
 Dated = TypeVar("Dated", StoredEntry, Memory, Checkpoint)
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from logic_actors.memory.checkpoints.records import replace_inferred
 from logic_actors.memory.db.connection import Database
-from logic_actors.memory.text import storable
-from logic_actors.memory.transcripts.candidates import checkpoint_entries
+from logic_actors.memory.stored_text import storable
+from logic_actors.memory.transcripts.promotion import checkpoint_entries
 from logic_actors.memory.transcripts.records import Distillation, Transcript, read_turns
 from logic_actors.memory.transcripts.turns import Action, Speaker, Turn, TurnStatus
 from logic_actors.text import one_line

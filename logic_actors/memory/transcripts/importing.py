@@ -14,11 +14,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 
 from logic_actors.errors import Code, ToolError
-from logic_actors.memory.catalog import find_project
 from logic_actors.memory.db.connection import Database
-from logic_actors.memory.text import storable
-from logic_actors.memory.transcripts.candidates import drop_auto_record, save_auto_record
+from logic_actors.memory.project_catalog import find_project
+from logic_actors.memory.stored_text import storable
 from logic_actors.memory.transcripts.discovery import TranscriptStream
+from logic_actors.memory.transcripts.promotion import drop_auto_record, save_auto_record
 from logic_actors.memory.transcripts.reader import Reader
 from logic_actors.memory.transcripts.records import (
     ReviewState,

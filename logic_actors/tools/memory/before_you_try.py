@@ -6,7 +6,6 @@ from enum import StrEnum
 from pydantic import Field
 
 from logic_actors.arguments.reader import Arguments
-from logic_actors.memory.catalog import choose_project, known_projects
 from logic_actors.memory.checkpoints.claims import CheckedClaim, ClaimStatus
 from logic_actors.memory.checkpoints.dead_ends import (
     By,
@@ -20,14 +19,15 @@ from logic_actors.memory.db.connection import Database
 from logic_actors.memory.facts.records import Memory
 from logic_actors.memory.packs.layout import Line, Section, lay_out
 from logic_actors.memory.packs.lines import FRAME, CheckedClaims, entry_line, memory_line, name, source
-from logic_actors.memory.text import require_size
+from logic_actors.memory.project_catalog import choose_project, known_projects
+from logic_actors.memory.stored_text import require_size
 from logic_actors.model import Model, Rule
 from logic_actors.solver.requests import Judgement
 from logic_actors.text import brief, counted
+from logic_actors.tools.memory.claim_checker import ClaimChecker, claims_key
 from logic_actors.tools.memory.claim_status import classify_claim, proof_phrase
-from logic_actors.tools.memory.fields import project_field, required_text
-from logic_actors.tools.memory.proving import ClaimChecker, claims_key
 from logic_actors.tools.memory.replies import cut_warning, text_reply
+from logic_actors.tools.memory.shared_arguments import project_field, required_text
 from logic_actors.tools.tool import Context, Reply, tool
 
 _DEAD_ENDS = 6

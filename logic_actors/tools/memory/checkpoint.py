@@ -7,23 +7,23 @@ from dataclasses import replace
 from pydantic import Field
 
 from logic_actors.arguments.reader import Arguments
-from logic_actors.memory.catalog import Choice, Origin, choose_for_write
 from logic_actors.memory.checkpoints.claims import CheckedClaim, ClaimStatus, digests, rule_set
-from logic_actors.memory.checkpoints.entries import Entry, EntryKind, split_claim
 from logic_actors.memory.checkpoints.notes import add_note
 from logic_actors.memory.checkpoints.records import CheckpointDraft, SavedCheckpoint, save_checkpoint
 from logic_actors.memory.checkpoints.saved_models import KeptModel
 from logic_actors.memory.db.connection import Database
 from logic_actors.memory.packs.layout import Line, Section, lay_out
 from logic_actors.memory.packs.lines import name
-from logic_actors.memory.text import require_size
+from logic_actors.memory.project_catalog import Choice, Origin, choose_for_write
+from logic_actors.memory.route_records import Entry, EntryKind, split_claim
+from logic_actors.memory.stored_text import require_size
 from logic_actors.model import dump_model
 from logic_actors.solver.requests import Claim
 from logic_actors.text import brief, counted
+from logic_actors.tools.memory.claim_checker import ClaimChecker, claims_key
 from logic_actors.tools.memory.claim_status import classify_claim, proves
-from logic_actors.tools.memory.fields import agent_field, author, project_field, required_text
-from logic_actors.tools.memory.proving import ClaimChecker, claims_key
 from logic_actors.tools.memory.replies import SESSION_AS_PROJECT, cut_warning, receipt, text_reply
+from logic_actors.tools.memory.shared_arguments import agent_field, author, project_field, required_text
 from logic_actors.tools.tool import Context, Reply, tool
 
 _DONE = re.compile(r"(?<!not )(?<!n't )\b(?:done|fixed|finished|completed?)\b", re.IGNORECASE)

@@ -8,8 +8,8 @@ from logic_actors.memory.facts import curation
 from logic_actors.memory.facts.records import MemoryKind, Visibility
 from logic_actors.memory.packs.lines import name
 from logic_actors.text import counted
-from logic_actors.tools.memory.fields import MemoryId, author
 from logic_actors.tools.memory.replies import about, receipt, text_reply
+from logic_actors.tools.memory.shared_arguments import MemoryId, author
 from logic_actors.tools.tool import Context, Reply, tool
 
 

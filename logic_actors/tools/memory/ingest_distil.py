@@ -7,9 +7,9 @@ from pydantic import Field
 from logic_actors.arguments.reader import Arguments
 from logic_actors.errors import Code, ToolError
 from logic_actors.memory.db.connection import Database
-from logic_actors.memory.text import require_size, storable
-from logic_actors.memory.transcripts.candidates import ENTRY_KINDS
+from logic_actors.memory.stored_text import require_size, storable
 from logic_actors.memory.transcripts.distillation import save_candidate, save_inferred, sift
+from logic_actors.memory.transcripts.promotion import ENTRY_KINDS
 from logic_actors.memory.transcripts.records import AUTO_RECORD_PREFIX, Distillation, find_transcript, require_pending
 from logic_actors.text import brief, counted, listed, one_line
 from logic_actors.tools.memory.replies import command, receipt, text_reply

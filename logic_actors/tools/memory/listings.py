@@ -7,17 +7,17 @@ from pydantic import Field
 
 from logic_actors.arguments.reader import Arguments
 from logic_actors.errors import Code, ToolError
-from logic_actors.memory import catalog
+from logic_actors.memory import project_catalog
 from logic_actors.memory.db.connection import Database
 from logic_actors.memory.facts import records
 from logic_actors.memory.facts.history import Event, MemoryChange, events
 from logic_actors.memory.facts.records import MemoryStatus, Visibility, memory_number
 from logic_actors.memory.packs.layout import Line, Section, lay_out
 from logic_actors.memory.packs.lines import FRAME, memory_line, memory_text, name
-from logic_actors.memory.text import require_size
+from logic_actors.memory.stored_text import require_size
 from logic_actors.text import age, brief, counted, quoted
-from logic_actors.tools.memory.fields import project_field
 from logic_actors.tools.memory.replies import cut_warning, listing, text_reply
+from logic_actors.tools.memory.shared_arguments import project_field
 from logic_actors.tools.tool import Context, Reply, tool
 
 _LISTED_BYTES = 500
@@ -50,7 +50,7 @@ async def list_memories(context: Context, arguments: ListArguments) -> Reply:
         raise ToolError(Code.INVALID_REQUEST, message)
 
     def look(db: Database) -> Reply:
-        project = catalog.find_project(db, arguments.project) if arguments.project else None
+        project = project_catalog.find_project(db, arguments.project) if arguments.project else None
         if arguments.project and project is None:
             return text_reply(_no_such_project(db, arguments.project), ids=[])
         found = records.list_memories(db, arguments.project, arguments.limit + 1, before)
@@ -77,7 +77,7 @@ async def memory_diff(context: Context, arguments: DiffArguments) -> Reply:
     span = f"in the last {counted(days, 'day')}" + (f" about {brief(subject)!r}" if subject else "")
 
     def look(db: Database) -> Reply:
-        project = catalog.find_project(db, arguments.project) if arguments.project else None
+        project = project_catalog.find_project(db, arguments.project) if arguments.project else None
         if arguments.project and project is None:
             return text_reply(_no_such_project(db, arguments.project))
         history = events(db, time.time() - days * 86400, subject, project.id if project else None)
@@ -95,7 +95,7 @@ async def memory_diff(context: Context, arguments: DiffArguments) -> Reply:
 
 @tool("List projects", "The projects on record, most recently active first.", sets="memory", read_only=True)
 async def list_projects(context: Context, arguments: NoArguments) -> Reply:
-    projects = await context.memory.read(catalog.list_projects)
+    projects = await context.memory.read(project_catalog.list_projects)
     if not projects:
         return text_reply("No project is on record. The first note, checkpoint or memory starts one.", projects=[])
     lines = []
@@ -110,7 +110,7 @@ async def list_projects(context: Context, arguments: NoArguments) -> Reply:
 
 
 def _no_such_project(db: Database, project: str) -> str:
-    return f"Nothing is on record for project {name(project)}. {catalog.known_projects(db, project)}"
+    return f"Nothing is on record for project {name(project)}. {project_catalog.known_projects(db, project)}"
 
 
 def _event_line(event: Event) -> Line:

@@ -7,7 +7,6 @@ from pydantic import Field, WithJsonSchema
 
 from logic_actors.arguments.reader import Arguments
 from logic_actors.errors import Code, ToolError
-from logic_actors.memory.catalog import Origin, choose_for_write, choose_project, known_projects
 from logic_actors.memory.db.connection import Database
 from logic_actors.memory.facts import curation
 from logic_actors.memory.facts.curation import Remembered, RememberStatus, latest_version
@@ -15,10 +14,11 @@ from logic_actors.memory.facts.recall import project_and_globals
 from logic_actors.memory.facts.recall import recall as search
 from logic_actors.memory.facts.records import Memory, MemoryKind, MemoryStatus, Visibility, find_memories, memory_number
 from logic_actors.memory.packs.lines import FRAME, memory_line, name
-from logic_actors.memory.text import require_size
+from logic_actors.memory.project_catalog import Origin, choose_for_write, choose_project, known_projects
+from logic_actors.memory.stored_text import require_size
 from logic_actors.text import brief, counted
-from logic_actors.tools.memory.fields import author, project_field
 from logic_actors.tools.memory.replies import SESSION_AS_PROJECT, about, command, listing, receipt, text_reply
+from logic_actors.tools.memory.shared_arguments import author, project_field
 from logic_actors.tools.tool import Context, Reply, tool
 
 _COMPACT_BYTES = 120

@@ -6,7 +6,14 @@ from difflib import SequenceMatcher
 from pydantic import Field
 
 from logic_actors.arguments.reader import Arguments
-from logic_actors.memory.catalog import (
+from logic_actors.memory.checkpoints.claims import rule_set
+from logic_actors.memory.db.connection import Database
+from logic_actors.memory.packs.conversations import find_conversation
+from logic_actors.memory.packs.gather import Material, PackRequest, gather
+from logic_actors.memory.packs.layout import Line, Section, lay_out
+from logic_actors.memory.packs.lines import FRAME, byline, name
+from logic_actors.memory.packs.sections import checkpoint_sections, pack_sections
+from logic_actors.memory.project_catalog import (
     Choice,
     Origin,
     Project,
@@ -15,19 +22,12 @@ from logic_actors.memory.catalog import (
     known_projects,
     recent_projects,
 )
-from logic_actors.memory.checkpoints.claims import rule_set
-from logic_actors.memory.db.connection import Database
-from logic_actors.memory.packs.conversations import find_conversation
-from logic_actors.memory.packs.gather import Material, PackRequest, gather
-from logic_actors.memory.packs.layout import Line, Section, lay_out
-from logic_actors.memory.packs.lines import FRAME, byline, name
-from logic_actors.memory.packs.sections import checkpoint_sections, pack_sections
-from logic_actors.memory.text import require_size
+from logic_actors.memory.stored_text import require_size
 from logic_actors.projects import LONGEST_NAME, project_key
 from logic_actors.text import brief, counted
-from logic_actors.tools.memory.fields import Since, agent_field, project_field, required_text
-from logic_actors.tools.memory.proving import ClaimChecker, claims_key
+from logic_actors.tools.memory.claim_checker import ClaimChecker, claims_key
 from logic_actors.tools.memory.replies import SESSION_AS_PROJECT, command, receipt, text_reply
+from logic_actors.tools.memory.shared_arguments import Since, agent_field, project_field, required_text
 from logic_actors.tools.tool import Context, Reply, tool
 
 _LEAST_BUDGET = 100

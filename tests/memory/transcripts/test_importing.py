@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from logic_actors.limits import Limits
-from logic_actors.memory.checkpoints.entries import EntryKind
 from logic_actors.memory.checkpoints.records import list_checkpoints
 from logic_actors.memory.db.connection import open_database
-from logic_actors.memory.transcripts import candidates
+from logic_actors.memory.route_records import EntryKind
+from logic_actors.memory.transcripts import promotion
 from logic_actors.memory.transcripts.importing import NotATranscript, Options, import_file
 from logic_actors.memory.transcripts.records import find_transcript, pending_transcripts, read_turns
 from tests.support.transcripts import ClaudeCode, Codex
@@ -181,7 +181,7 @@ def test_an_auto_record_follows_its_transcript(db, load, harness):
 def test_a_rejection_stands_but_work_after_a_promotion_is_new(db, load):
     kept, refused = ClaudeCode("kept").user("Go"), ClaudeCode("refused").user("Go")
     load(kept, auto=True), load(refused, auto=True)
-    candidates.promote(db, "kept"), candidates.reject(db, "ref")
+    promotion.promote(db, "kept"), promotion.reject(db, "ref")
     load(kept, auto=True), load(refused, auto=True)
     assert pending_transcripts(db) == []
     assert [saved.auto for saved in list_checkpoints(db, "depot")] == [False]

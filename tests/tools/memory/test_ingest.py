@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from logic_actors.memory.transcripts.candidates import promote
 from logic_actors.memory.transcripts.importing import Options, import_file
+from logic_actors.memory.transcripts.promotion import promote
 from tests.support.transcripts import ClaudeCode, Codex
 
 ID = "0a1b2c3d-1111"

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from logic_actors.memory.db.connection import Database
-from logic_actors.memory.facts.searchable import documents
 from logic_actors.memory.search.corpus import Corpus
+from logic_actors.memory.search.documents import documents
 from logic_actors.memory.search.semantic.download import model_folder
 
 CORPORA = (Corpus.MEMORIES, Corpus.DEAD_ENDS, Corpus.PROCEDURES)

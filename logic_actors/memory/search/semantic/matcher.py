@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy
 
 from logic_actors.memory.db.connection import Database
-from logic_actors.memory.facts.searchable import documents
 from logic_actors.memory.search.corpus import Corpus
+from logic_actors.memory.search.documents import documents
 from logic_actors.memory.search.semantic.backfill import CORPORA
 from logic_actors.memory.search.semantic.embedder import Embedder, Vector
 from logic_actors.memory.search.semantic.vectors import Vectors, packed, save_vectors

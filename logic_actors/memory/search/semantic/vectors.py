@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 import numpy
 
 from logic_actors.memory.db.connection import Database
-from logic_actors.memory.facts.searchable import documents
 from logic_actors.memory.search.corpus import Corpus
+from logic_actors.memory.search.documents import documents
 from logic_actors.memory.search.semantic.embedder import DIMENSIONS, Embedder, Vector
 
 # One byte a dimension. The parts of a unit vector this long stay within ±0.3, and a cosine moves by about 0.001.

@@ -3,11 +3,11 @@
 import json
 from collections.abc import Iterator, Sequence
 
-from logic_actors.memory.checkpoints.attempts import attempt_of
-from logic_actors.memory.checkpoints.entries import read_record
 from logic_actors.memory.checkpoints.findings import EntryRole, dead_end_scope
 from logic_actors.memory.db.connection import Database
 from logic_actors.memory.facts.records import Memory, MemoryKind
+from logic_actors.memory.route_records import read_record
+from logic_actors.memory.search.approach_matching import attempt_of
 from logic_actors.memory.search.corpus import Corpus, scope_of
 from logic_actors.memory.search.tokenizer import document_terms
 

@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import pairwise
 
-from logic_actors.memory.checkpoints.entries import Record
+from logic_actors.memory.route_records import Record
 from logic_actors.memory.search.stems import is_past, stem_set
 from logic_actors.memory.search.tokenizer import STOP_WORDS, Word, compounds, words
 

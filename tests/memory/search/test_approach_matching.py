@@ -2,8 +2,8 @@
 
 import pytest
 
-from logic_actors.memory.checkpoints.attempts import likeness, tells_of_failure
-from logic_actors.memory.checkpoints.entries import read_record
+from logic_actors.memory.route_records import read_record
+from logic_actors.memory.search.approach_matching import likeness, tells_of_failure
 
 # A dead end, ways to propose it again, and other ideas that share some of its words.
 CASES = [
