@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from logic_actors.memory.checkpoints.findings import StoredEntry
+from logic_actors.memory.checkpoints.entries import StoredEntry
 from logic_actors.memory.checkpoints.notes import pending_notes
 from logic_actors.memory.checkpoints.records import Checkpoint, list_checkpoints
 from logic_actors.memory.db.connection import Database

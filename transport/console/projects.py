@@ -6,7 +6,7 @@ from starlette.requests import Request
 from starlette.routing import BaseRoute
 
 from logic_actors.actors.service import Service
-from logic_actors.memory.checkpoints.findings import StoredEntry
+from logic_actors.memory.checkpoints.entries import StoredEntry
 from logic_actors.memory.checkpoints.notes import pending_notes
 from logic_actors.memory.checkpoints.records import Checkpoint, list_checkpoints
 from logic_actors.memory.db.connection import Database

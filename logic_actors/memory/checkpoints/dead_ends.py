@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Generic, TypeVar
 
-from logic_actors.memory.checkpoints.findings import (
+from logic_actors.memory.checkpoints.entries import (
     EntryRole,
     StoredEntry,
     claim_names,

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from logic_actors.errors import Code, ToolError
 from logic_actors.memory.checkpoints import file_paths
-from logic_actors.memory.checkpoints.findings import Author, StoredEntry, add_entry, select_entries
+from logic_actors.memory.checkpoints.entries import Author, StoredEntry, add_entry, select_entries
 from logic_actors.memory.checkpoints.notes import authors_to_fold, fold_notes
 from logic_actors.memory.checkpoints.saved_models import KeptModel, RuleSet, keep_model, unknown_checkpoint
 from logic_actors.memory.db.connection import Database, Parameters

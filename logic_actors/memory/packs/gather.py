@@ -6,14 +6,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
-from logic_actors.memory.checkpoints.file_history import file_history
-from logic_actors.memory.checkpoints.findings import (
+from logic_actors.memory.checkpoints.entries import (
     EntryRole,
     StoredEntry,
     current_entries,
     newest_findings,
     select_entries,
 )
+from logic_actors.memory.checkpoints.file_history import file_history
 from logic_actors.memory.checkpoints.notes import count_pending, pending_notes
 from logic_actors.memory.checkpoints.records import Checkpoint, select_checkpoints, with_entries
 from logic_actors.memory.db.connection import Database

@@ -4,7 +4,7 @@ import time
 from collections.abc import Mapping
 
 from logic_actors.memory.checkpoints.claims import CheckedClaim
-from logic_actors.memory.checkpoints.findings import StoredEntry
+from logic_actors.memory.checkpoints.entries import StoredEntry
 from logic_actors.memory.checkpoints.records import Checkpoint
 from logic_actors.memory.facts.records import Memory, MemoryKind
 from logic_actors.memory.packs.layout import Line

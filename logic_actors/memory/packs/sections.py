@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from logic_actors.memory.checkpoints.claims import load_call
-from logic_actors.memory.checkpoints.findings import StoredEntry
+from logic_actors.memory.checkpoints.entries import StoredEntry
 from logic_actors.memory.checkpoints.records import Checkpoint
 from logic_actors.memory.checkpoints.saved_models import RuleSet
 from logic_actors.memory.packs.gather import Material

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 
-from logic_actors.memory.checkpoints.findings import EntryRole, dead_end_scope
+from logic_actors.memory.checkpoints.entries import EntryRole, dead_end_scope
 from logic_actors.memory.db.connection import Database
 from logic_actors.memory.facts.records import Memory, MemoryKind
 from logic_actors.memory.route_records import read_record

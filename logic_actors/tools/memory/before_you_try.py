@@ -14,7 +14,7 @@ from logic_actors.memory.checkpoints.dead_ends import (
     similar_dead_ends,
     similar_procedures,
 )
-from logic_actors.memory.checkpoints.findings import StoredEntry
+from logic_actors.memory.checkpoints.entries import StoredEntry
 from logic_actors.memory.db.connection import Database
 from logic_actors.memory.facts.records import Memory
 from logic_actors.memory.packs.layout import Line, Section, lay_out

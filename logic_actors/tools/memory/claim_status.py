@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from logic_actors.memory.checkpoints.claims import CheckedClaim, ClaimStatus, load_call
-from logic_actors.memory.checkpoints.findings import claim_names
+from logic_actors.memory.checkpoints.entries import claim_names
 from logic_actors.model import Binding, Model
 from logic_actors.solver.requests import Judgement
 from logic_actors.text import brief, listed

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 from pydantic import Field, WithJsonSchema
 
 from logic_actors.errors import Code, ToolError
-from logic_actors.memory.checkpoints.findings import Author
+from logic_actors.memory.checkpoints.entries import Author
 from logic_actors.memory.stored_text import require_size
 from logic_actors.text import brief, one_line
 from logic_actors.tools.tool import Context
