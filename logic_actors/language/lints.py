@@ -8,7 +8,7 @@ from logic_actors.language.errors import describe, quote
 from logic_actors.language.inputs import Key, Role
 from logic_actors.language.program import Edit, Program
 from logic_actors.language.sorts.constraints import SortConstraints
-from logic_actors.language.terms import INT, REAL
+from logic_actors.language.terms import INT, REAL, STRING, Sort
 from logic_actors.text import listed, quoted
 
 _MOST_OF_A_KIND = 5
@@ -24,7 +24,7 @@ def assumed_sorts(program: Program, edit: Edit, changed_only: bool) -> list[Noti
     }
     if not found:
         return []
-    groups: dict[tuple[str | None, str], list[str]] = {}
+    groups: dict[tuple[Sort | None, Sort], list[str]] = {}
     for name in sorted(found):
         groups.setdefault(found[name], []).append(name)
     phrases = [
@@ -32,7 +32,7 @@ def assumed_sorts(program: Program, edit: Edit, changed_only: bool) -> list[Noti
         for (old, new), names in groups.items()
     ]
     message = f"Took {'; '.join(phrases)}. If that is wrong, declare the sort in a bundle, as in `price: float`."
-    return [Notice(WarningCode.ASSUMED_SORT, message, {"sorts": {name: found[name][1] for name in sorted(found)}})]
+    return [Notice(WarningCode.ASSUMED_SORT, message, {"sorts": {name: str(found[name][1]) for name in sorted(found)}})]
 
 
 def likely_typos(program: Program, edit: Edit, keys: Iterable[Key]) -> list[Notice]:
@@ -104,7 +104,7 @@ def _new_strings(program: Program, edit: Edit, order: dict[Key, int]) -> Iterato
     for name, value in edit.swap.new_strings:
         values = typo_index.strings[name]
         holders = _keys(values[value])
-        if program.sort_of(name) != "String" or not any(key in order for key in holders):
+        if program.sort_of(name) is not STRING or not any(key in order for key in holders):
             continue
         for other in typo_index.similar_strings(name, value):
             apart = values[value].keys().isdisjoint(values[other])
@@ -134,7 +134,7 @@ def _unquoted(program: Program, edit: Edit, order: dict[Key, int]) -> Iterator[N
     for pair in edit.swap.new_strings:
         pairs += [pair for one in linker.namespace.inference.mentions.get(pair[1], ()) if pair in one.compared]
     for name, other in dict.fromkeys(pairs):
-        if other in linker.typo_index.strings.get(name, ()) and program.sort_of(other) == "String":
+        if other in linker.typo_index.strings.get(name, ()) and program.sort_of(other) is STRING:
             message = (
                 f"{quote(other)} is a name here, which can have any value. If you meant the string, write {other!r}."
             )

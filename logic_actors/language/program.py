@@ -9,12 +9,12 @@ from logic_actors.errors import Code
 from logic_actors.language import blame
 from logic_actors.language.errors import CompileError, Place, Refusal, past_limit
 from logic_actors.language.formulas import Declaration, Formula
-from logic_actors.language.inputs import Facts, Input, Key, Quantity, Sorts
+from logic_actors.language.inputs import Facts, Input, Key, Lang, Quantity, Sorts
 from logic_actors.language.linker import Linker, Swap
 from logic_actors.language.pyexpr.parser import parse_name
-from logic_actors.language.sorts.namespace import sort_references
+from logic_actors.language.sorts.namespace import Resorted, sort_references
 from logic_actors.language.sorts.symbol_table import UnitDeclarations
-from logic_actors.language.terms import BASIC_SORTS, INT, REAL, Term
+from logic_actors.language.terms import BASIC_SORTS, INT, REAL, BasicSort, Sort, Term, parse_sort
 from logic_actors.language.units.base import Unit
 from logic_actors.language.units.declarations import DeclarationsUnit
 from logic_actors.language.units.expression import ExpressionUnit
@@ -31,7 +31,7 @@ _MOST_FRAMES = 10_000_000
 class Edit:
     recompiled: Mapping[Key, tuple[Formula, ...]]
     """The former formulas of every source that was put, dropped, or compiled again because of those."""
-    resorted: Mapping[str, tuple[str | None, str | None]]
+    resorted: Resorted
     """Old and new sorts; None where the name did not exist, or no longer does."""
     redefined: frozenset[str]
     """The symbols whose declaration appeared, changed or went, or depends on one that did."""
@@ -82,17 +82,16 @@ class Program:
     def _read(self, key: Key, given: Input) -> Unit:
         limits, unit = self._limits, Unit(key)
         if isinstance(given, Sorts):
-            unit.declares = UnitDeclarations(
-                key, saved_sorts={n: s for n, s in given.sorts.items() if s in BASIC_SORTS}
-            )
+            saved = {name: BasicSort(sort) for name, sort in given.sorts.items() if sort in BASIC_SORTS}
+            unit.declares = UnitDeclarations(key, saved_sorts=saved)
             return unit
         text = ""
         if isinstance(given, Facts):
             unit = FactsUnit(key, given.values, limits)
-        elif isinstance(given, Quantity) or given.lang == "pyexpr":
+        elif isinstance(given, Quantity) or given.lang == Lang.PYEXPR:
             unit = ExpressionUnit(key, text := given.text, limits, isinstance(given, Quantity))
         else:
-            unit = (ScriptUnit if given.lang == "smt2" else DeclarationsUnit)(key, text := given.text, limits)
+            unit = (ScriptUnit if given.lang == Lang.SMT2 else DeclarationsUnit)(key, text := given.text, limits)
         if 4 * len(text) > limits.item_bytes and len(text.encode(errors="surrogatepass")) > limits.item_bytes:
             problem = f"the text is longer than {limits.item_bytes:,} bytes"
             raise CompileError(key, Code.LIMIT, problem, "Split it into several items.", Place(1, 1))
@@ -167,7 +166,7 @@ class Program:
         """The free constants."""
         return self._namespace.sorts.keys()
 
-    def sort_of(self, name: str) -> str | None:
+    def sort_of(self, name: str) -> Sort | None:
         return self._namespace.sorts.get(name) or hidden_sort(name)
 
     def spelled(self, text: str) -> str | None:
@@ -179,7 +178,7 @@ class Program:
         return name in self._namespace.declared
 
     def int_by_default(self, name: str) -> bool:
-        return self.sort_of(name) == INT and not self.is_declared(name) and not self._namespace.inference.is_whole(name)
+        return self.sort_of(name) is INT and not self.is_declared(name) and not self._namespace.inference.is_whole(name)
 
     def users(self, name: str) -> Collection[Key]:
         """The sources whose formulas depend on the name, also through definitions."""
@@ -190,7 +189,9 @@ class Program:
             [*self.linker.users(symbols), *self.linker.readers_of(references), *table.bounding_keys(name)]
         )
 
-    def declarations_for(self, what: Formula | Declaration | str, skip: Container[str] = ()) -> list[Declaration]:
+    def declarations_for(
+        self, what: Formula | Declaration | Sort | str, skip: Container[str] = ()
+    ) -> list[Declaration]:
         """What Z3 must have parsed before it reads a script, a declaration, or a symbol or sort; dependencies first."""
         namespace = self._namespace
         if isinstance(what, Formula):
@@ -199,8 +200,9 @@ class Program:
             needed = namespace.uses(what.symbols[0])
         else:
             # A basic sort is never a symbol here, even if a rule has a name that is spelled like one.
-            is_symbol = what not in BASIC_SORTS or what in namespace.table.entries
-            needed = namespace.resolved([what, *sort_references(what)] if is_symbol else [])
+            text = str(what)
+            is_symbol = text not in BASIC_SORTS or text in namespace.table.entries
+            needed = namespace.resolved([text, *sort_references(parse_sort(text))] if is_symbol else [])
         return [namespace.declaration(symbol) for symbol in namespace.in_order(needed, skip)]
 
     def all_declarations(self) -> list[Declaration]:

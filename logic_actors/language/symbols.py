@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from enum import Enum, auto
 from typing import Any, NamedTuple, Protocol, TypeVar
 
-from logic_actors.language.terms import Term, Value
+from logic_actors.language.terms import Sort, Term, Value
 
 M = TypeVar("M")
 
@@ -38,8 +38,9 @@ class SymbolInfo(NamedTuple):
     """A declared symbol. Its sorts are written out in full, with no aliases."""
 
     kind: SymbolKind
-    sort: str = ""
-    parameters: tuple[str, ...] = ()
+    sort: Sort | None = None
+    """The sort of its value or result. A generic symbol and a sort have none."""
+    parameters: tuple[Sort, ...] = ()
     bound: DeclaredBound | None = None
 
 
@@ -54,7 +55,7 @@ class Scope(Protocol):
     def constants_under(self, references: Iterable[str]) -> frozenset[str]:
         """The free constants that these references are, or reach through definitions."""
 
-    def constructors(self, sort: str) -> Collection[str]: ...
+    def constructors(self, sort: Sort) -> Collection[str]: ...
 
 
 def discard(index: dict[str, dict[M, Any]], symbol: str, member: M) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any, TypeVar
 
-from logic_actors.language.terms import BOOL, INT, REAL, STRING, Term, Value
+from logic_actors.language.terms import BOOL, INT, REAL, STRING, Op, Term, Value
 
 T = TypeVar("T")
 
@@ -15,7 +15,7 @@ FALSE = Term("lit", (False,), BOOL)
 ZERO = Term("lit", (0,), INT)
 ONE = Term("lit", (1,), INT)
 NUMERIC = (INT, REAL)
-ORDERINGS: dict[str, Callable[[Any, Any], bool]] = {
+ORDERINGS: dict[Op, Callable[[Any, Any], bool]] = {
     "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge
 }  # fmt: skip
 _SORTS = {int: INT, Fraction: REAL, str: STRING}
@@ -49,7 +49,7 @@ def disjunction(terms: Sequence[Term]) -> Term:
     return _connect("or", terms, FALSE, TRUE)
 
 
-def _connect(op: str, terms: Sequence[Term], neutral: Term, decisive: Term) -> Term:
+def _connect(op: Op, terms: Sequence[Term], neutral: Term, decisive: Term) -> Term:
     if decisive in terms:
         return decisive
     if neutral in terms:
@@ -72,13 +72,13 @@ def exclusive(left: Term, right: Term) -> Term:
 
 
 def to_real(term: Term) -> Term:
-    if term.sort == REAL:
+    if term.sort is REAL:
         return term
     return Term("lit", term.args, REAL) if term.op == "lit" else Term("to_real", (term,), REAL)
 
 
 def floor(term: Term) -> Term:
-    if term.sort == INT:
+    if term.sort is INT:
         return term
     if term.op == "lit":
         return literal(math.floor(term.args[0]))
@@ -106,7 +106,7 @@ def equality(left: Term, right: Term) -> Term:
     return Term("=", (left, right), BOOL)
 
 
-def ordering(op: str, left: Term, right: Term) -> Term:
+def ordering(op: Op, left: Term, right: Term) -> Term:
     if left.op == "lit" and right.op == "lit":
         return TRUE if ORDERINGS[op](left.args[0], right.args[0]) else FALSE
     if left.sort != right.sort:
@@ -129,23 +129,23 @@ def product(*terms: Term) -> Term:
     return _gather("*", terms, operator.mul, 1)
 
 
-def _gather(op: str, terms: Sequence[Term], fold: Callable[[Any, Any], Any], neutral: int) -> Term:
+def _gather(op: Op, terms: Sequence[Term], fold: Callable[[Any, Any], Any], neutral: int) -> Term:
     constant, sort, rest = neutral, INT, []
     for term in terms:
-        if term.sort == REAL:
+        if term.sort is REAL:
             sort = REAL
         if term.op == "lit":
             constant = fold(constant, term.args[0])
         else:
             rest.append(term)
-    if sort == REAL:
+    if sort is REAL:
         rest = [to_real(term) for term in rest]
     if constant != neutral or not rest:
         rest.insert(0, Term("lit", (constant,), sort))
     return rest[0] if len(rest) == 1 else Term(op, tuple(rest), sort)
 
 
-def euclidean(op: str, dividend: Term, divisor: int) -> Term:
+def euclidean(op: Op, dividend: Term, divisor: int) -> Term:
     """`div` or `mod` by a positive constant, where SMT-LIB and Python agree."""
     if dividend.op == "lit":
         return literal(divmod(dividend.args[0], divisor)[op == "mod"])

@@ -1,13 +1,50 @@
-"""Typed terms with SMT-LIB's semantics: what a `pyexpr` rule is lowered to."""
+"""Sorts, values, and the typed terms with SMT-LIB's semantics that Python-style rules are lowered to."""
 
+from dataclasses import dataclass
+from enum import StrEnum
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
-BOOL, INT, REAL, STRING = "Bool", "Int", "Real", "String"
-BASIC_SORTS = frozenset({BOOL, INT, REAL, STRING})
+
+class BasicSort(StrEnum):
+    """A sort whose values Python can hold, so that formulas over it can be evaluated without Z3."""
+
+    BOOL = "Bool"
+    INT = "Int"
+    REAL = "Real"
+    STRING = "String"
+
+
+@dataclass(frozen=True, slots=True)
+class SmtSort:
+    """Any other SMT-LIB sort, such as `(_ BitVec 8)` or a datatype, spelled with its aliases expanded."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+Sort: TypeAlias = BasicSort | SmtSort
+"""`str(sort)` is the spelling that Z3, replies and the store use, and `parse_sort` reads it back."""
+
+# Reading a member from its enum costs several times as much as reading a global.
+BOOL, INT, REAL, STRING = BasicSort.BOOL, BasicSort.INT, BasicSort.REAL, BasicSort.STRING
+BASIC_SORTS = frozenset(BasicSort)
 
 Value: TypeAlias = bool | int | Fraction | str
 """A value of a basic sort. A Real is an `int` or a `Fraction`."""
+
+# Plain strings, which the type checker holds to this list: a comparison with an enum's member is six times slower.
+Op: TypeAlias = Literal[
+    "lit", "var", "apply", "and", "or", "+", "*", "distinct", "str.++", "=", "xor", "=>", "-", "/", "div", "mod", "<",
+    "<=", ">", ">=", "str.prefixof", "str.suffixof", "str.contains", "not", "neg", "to_real", "to_int", "str.len",
+    "ite", "holds", "ready",
+]  # fmt: skip
+
+
+def parse_sort(text: str) -> Sort:
+    return BasicSort(text) if text in BASIC_SORTS else SmtSort(text)
 
 
 class Term:
@@ -22,13 +59,14 @@ class Term:
     | `=` `xor` `=>` `-` `/` `div` `mod` `<` `<=` `>` `>=` `str.prefixof` `str.suffixof` `str.contains` | two terms |
     | `not` `neg` `to_real` `to_int` `str.len` | one term |
     | `ite` | three terms |
+    | `holds` `ready` | a formula, or a Z3 expression; only the solver builds these |
 
     Operands have exactly the sorts that SMT-LIB asks for: Int and Real are never mixed.
     """
 
     __slots__ = ("args", "op", "sort")
 
-    def __init__(self, op: str, args: tuple[Any, ...], sort: str) -> None:
+    def __init__(self, op: Op, args: tuple[Any, ...], sort: Sort) -> None:
         self.op = op
         self.args = args
         self.sort = sort

@@ -67,7 +67,7 @@ def contains(context: LoweringContext, member: Term, member_node: Node, source: 
     if source.op == "range":
         check_alike(member, ZERO, member_node)
         inside = read_range(context, source).holds(whole := floor(member))
-        return inside if member.sort == INT else conjunction((equality(whole, member), inside))
+        return inside if member.sort is INT else conjunction((equality(whole, member), inside))
     if source.op not in COLLECTIONS:
         return _substring(context, member, member_node, source)
     if source.op == "display":
@@ -85,7 +85,7 @@ def contains(context: LoweringContext, member: Term, member_node: Node, source: 
 
 def _substring(context: LoweringContext, part: Term, part_node: Node, source: Node) -> Term:
     text = context.lower(source)
-    if text.sort != STRING:
+    if text.sort is not STRING:
         what = quote(source.value) if source.op == "name" else noun(text)
         raise unsupported(
             f"{what} is not known to be a string, and a name cannot stand for a collection",

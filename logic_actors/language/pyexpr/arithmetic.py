@@ -29,7 +29,7 @@ from logic_actors.language.term_builders import (
     to_real,
     total,
 )
-from logic_actors.language.terms import BOOL, INT, REAL, STRING, Term
+from logic_actors.language.terms import BOOL, INT, REAL, STRING, Op, Term
 from logic_actors.language.values import too_many_digits
 
 _HALF = literal(Fraction(1, 2))
@@ -40,7 +40,7 @@ def _add(context: LoweringContext, node: Node) -> Term:
     terms = [context.lower(operand) for operand in node.args]
     for k, term in enumerate(terms):
         if term.sort not in NUMERIC:
-            if term.sort == STRING and "-" not in node.value:
+            if term.sort is STRING and "-" not in node.value:
                 return _join(context, terms, node)
             terms[k] = term = context.as_number(term, node.args[k])
         if k and node.value[k - 1] == "-":
@@ -97,7 +97,7 @@ def _divide(context: LoweringContext, dividend: Term, divisor: Term) -> Term:
     return Term("/", (to_real(dividend), to_real(divisor)), REAL)
 
 
-def _floor_divide(context: LoweringContext, op: str, dividend: Term, divisor: Term) -> Term:
+def _floor_divide(context: LoweringContext, op: Op, dividend: Term, divisor: Term) -> Term:
     """Python rounds a quotient down, and gives a remainder the divisor's sign. SMT-LIB agrees for positive divisors."""
     if REAL in (dividend.sort, divisor.sort):
         quotient = floor(_divide(context, dividend, divisor))
@@ -152,7 +152,7 @@ def _shift_once(context: LoweringContext, operator: str, number: Term, places: N
 
 def _bitwise(context: LoweringContext, node: Node) -> Term:
     terms = [context.lower(operand) for operand in node.args]
-    if all(term.sort == BOOL for term in terms):
+    if all(term.sort is BOOL for term in terms):
         if node.op == "^":
             return balanced(terms, exclusive)
         return conjunction(terms) if node.op == "&" else disjunction(terms)
@@ -168,7 +168,7 @@ def _bitwise(context: LoweringContext, node: Node) -> Term:
 
 
 def _is_mask(term: Term) -> bool:
-    return term.op == "lit" and term.sort == INT and term.args[0] >= 0
+    return term.op == "lit" and term.sort is INT and term.args[0] >= 0
 
 
 def _mask(context: LoweringContext, number: Term, mask: int, node: Node) -> Term:
@@ -187,18 +187,18 @@ def _round(context: LoweringContext, node: Node) -> Term:
         return _nearest(number)
 
     def to_places(places: int) -> Term:
-        if number.sort == INT and places >= 0:
+        if number.sort is INT and places >= 0:
             return number
         unit = _raise_to(context, literal(10), -places, node)
         rounded = product(_nearest(_divide(context, number, unit)), unit)
-        return rounded if number.sort == INT else to_real(rounded)
+        return rounded if number.sort is INT else to_real(rounded)
 
     return by_cases(context, context.whole(node.args[1]), node.args[1], "the number of digits", to_places)
 
 
 def _nearest(number: Term) -> Term:
     """A half goes to the even neighbour."""
-    if number.sort == INT:
+    if number.sort is INT:
         return number
     lifted = total(number, _HALF)
     up = floor(lifted)
@@ -212,7 +212,7 @@ def _ceiling(number: Term) -> Term:
 
 def _truncate(context: LoweringContext, node: Node) -> Term:
     number = context.as_count(context.lower(node.args[0]), node.args[0])
-    return number if number.sort == INT else choice(ordering(">=", number, ZERO), floor(number), _ceiling(number))
+    return number if number.sort is INT else choice(ordering(">=", number, ZERO), floor(number), _ceiling(number))
 
 
 def _absolute(context: LoweringContext, node: Node) -> Term:

@@ -20,7 +20,7 @@ from logic_actors.language.term_builders import (
     literal,
     ordering,
 )
-from logic_actors.language.terms import BOOL, Term
+from logic_actors.language.terms import BOOL, Op, Term
 
 MOST_VALUES = 256
 _MOST_TRIED = 65_536
@@ -28,7 +28,7 @@ _FEW_CASES = 1024
 _TRIES_A_TERM = 16
 
 # A zero divisor gives any value at all: its guard is false there, so the value is never used.
-_OPERATIONS: dict[str, Callable[..., Any]] = {
+_OPERATIONS: dict[Op, Callable[..., Any]] = {
     **ORDERINGS,
     "+": lambda *values: sum(values),
     "*": lambda *values: math.prod(values),
@@ -130,7 +130,7 @@ class _ValueEnumerator:
         return found
 
     def _combine(self, term: Term) -> Collection[Any]:
-        if term.sort == BOOL:
+        if term.sort is BOOL:
             return (False, True)
         if term.op in ("var", "apply"):
             name = term.args[0]

@@ -9,9 +9,9 @@ from logic_actors.language.pyexpr.syntax import COLLECTIONS, Node
 from logic_actors.language.sorts.constraints import NUMBER, Hyperedge, SortConstraints, kind_of
 from logic_actors.language.symbols import SymbolInfo, SymbolKind
 from logic_actors.language.term_builders import ORDERINGS
-from logic_actors.language.terms import BOOL, INT, REAL, STRING
+from logic_actors.language.terms import BOOL, INT, REAL, STRING, Sort
 
-PartialKind: TypeAlias = str | list[str]
+PartialKind: TypeAlias = Sort | list[str]
 """An expression's kind or, while that is open, the undeclared names that have the same kind."""
 Comparison: TypeAlias = list[str]
 """The undeclared names in the innermost comparison, and `_REAL` if it has a decimal, a `/` or a declared Real."""
@@ -61,34 +61,34 @@ class _Collector:
         self.require_kind(self.visit(node, comparison), NUMBER)
         return NUMBER
 
-    def of_sort(self, sort: str, comparison: Comparison) -> PartialKind:
-        if sort == REAL:
+    def of_sort(self, sort: Sort | None, comparison: Comparison) -> PartialKind:
+        if sort is REAL:
             comparison.append(_REAL)
-        return kind_of(sort) or []
+        return kind_of(sort) if sort else []
 
-    def require_kind(self, found: PartialKind, kind: str) -> None:
-        if not isinstance(found, str):
+    def require_kind(self, found: PartialKind, kind: Sort) -> None:
+        if isinstance(found, list):
             for name in found:
                 self.constraints.kinds.append((name, kind))
 
     def unify(self, parts: Sequence[PartialKind]) -> PartialKind:
         for part in parts:
-            if isinstance(part, str):
+            if not isinstance(part, list):
                 for other in parts:
                     self.require_kind(other, part)
                 return part
-        names = list({name: None for part in parts for name in part})
+        names = list({name: None for part in parts if isinstance(part, list) for name in part})
         if len(names) > 1:
             self.constraints.same_kind.append(Hyperedge(tuple(names), self.constraints.key))
         return names[:1]
 
-    def visit_alone(self, node: Node, kind: str | None, is_real: bool = False) -> None:
+    def visit_alone(self, node: Node, kind: Sort | None, is_real: bool = False) -> None:
         """Visits something that is a comparison of its own."""
         comparison = [_REAL] if is_real else []
         found = self.visit(node, comparison)
         if kind:
             self.require_kind(found, kind)
-        if comparison and kind != BOOL:
+        if comparison and kind is not BOOL:
             self.close(comparison)
 
     def close(self, comparison: Comparison) -> None:
@@ -146,9 +146,9 @@ class _Collector:
 
     def alternatives(self, parts: list[PartialKind]) -> PartialKind:
         """A loop may mix conditions with numbers to add them up, so a condition says nothing about the others."""
-        if any(isinstance(part, str) and part != BOOL for part in parts):
-            return self.unify([part for part in parts if part != BOOL])
-        names = list({name: None for part in parts if not isinstance(part, str) for name in part})
+        if any(not isinstance(part, list) and part is not BOOL for part in parts):
+            return self.unify([part for part in parts if part is not BOOL])
+        names = list({name: None for part in parts if isinstance(part, list) for name in part})
         return names or (BOOL if parts else [])
 
     def literal(self, node: Node, comparison: Comparison) -> PartialKind:
@@ -201,7 +201,7 @@ class _Collector:
             return self.arithmetic(node, comparison)
         # `+` also joins strings, so names that are only added stay open.
         parts = [self.visit(operand, comparison) for operand in node.args]
-        return self.unify([part if isinstance(part, list) or part == STRING else NUMBER for part in parts])
+        return self.unify([part if isinstance(part, list) or part is STRING else NUMBER for part in parts])
 
     def multiply(self, node: Node, comparison: Comparison) -> PartialKind:
         for k, operator in enumerate(node.value):
@@ -229,7 +229,7 @@ class _Collector:
         kind = NUMBER if NUMBER in parts else BOOL
         for part, operand in zip(parts, node.args, strict=True):
             self.require_kind(part, kind)
-            if kind == NUMBER:
+            if kind is NUMBER:
                 self.require_int(operand, deeply=True)
         return kind
 
@@ -283,8 +283,8 @@ class _Collector:
         if info is None or info.kind is not SymbolKind.FUNCTION or len(info.parameters) != len(node.args):
             return self.misplaced(node, comparison)
         for argument, sort in zip(node.args, info.parameters, strict=True):
-            self.visit_alone(argument, kind_of(sort), sort == REAL)
-            if sort == INT:
+            self.visit_alone(argument, kind_of(sort), sort is REAL)
+            if sort is INT:
                 self.require_int(argument, deeply=True)
         return self.of_sort(info.sort, comparison)
 

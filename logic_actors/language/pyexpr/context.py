@@ -8,14 +8,14 @@ from logic_actors.language.pyexpr.syntax import Node
 from logic_actors.language.pyexpr.syntax_hints import BITWISE_HINTS
 from logic_actors.language.symbols import Scope
 from logic_actors.language.term_builders import NUMERIC, ONE, TRUE, ZERO, choice, conjunction
-from logic_actors.language.terms import BOOL, INT, REAL, STRING, Term
+from logic_actors.language.terms import BOOL, INT, REAL, STRING, Sort, Term
 from logic_actors.language.values import too_many_digits
 from logic_actors.limits import Limits
 
 T = TypeVar("T")
 LoweringRule = Callable[["LoweringContext", Node], Term]
 
-_NOUNS = {BOOL: "a condition", INT: "a number", REAL: "a number", STRING: "a string"}
+_NOUNS: dict[Sort, str] = {BOOL: "a condition", INT: "a number", REAL: "a number", STRING: "a string"}
 _ONE_SORT = "A name has one sort everywhere: rename one of its uses, or declare it in a bundle."
 _NO_CONVERSION = (
     "Strings and numbers are never converted: write a number without quotes, and leave out an infinite bound."
@@ -71,10 +71,10 @@ class LoweringContext:
 
     def condition(self, node: Node) -> Term:
         term = self.lower(node)
-        return term if term.sort == BOOL else self.as_condition(term, node)
+        return term if term.sort is BOOL else self.as_condition(term, node)
 
     def as_condition(self, term: Term, node: Node) -> Term:
-        if term.sort == BOOL:
+        if term.sort is BOOL:
             return term
         hint = "Compare it with something, as in `x != 0`, `x >= 5` or `role in ('admin', 'owner')`."
         raise clash(f"{noun(term)} stands where a condition belongs", node, term, hint=hint)
@@ -84,14 +84,14 @@ class LoweringContext:
         return term if term.sort in NUMERIC else self.as_number(term, node)
 
     def as_number(self, term: Term, node: Node) -> Term:
-        if term.sort == BOOL and node.op == "name" and term.op == "var" and term.args[0] not in self.scope.declared:
+        if term.sort is BOOL and node.op == "name" and term.op == "var" and term.args[0] not in self.scope.declared:
             hint = "To count it as 0 or 1, put it in `int(...)`, or declare it as `bool` in a bundle."
             raise clash(f"{noun(term)} stands where a number belongs", node, term, hint=hint)
         return self.as_count(term, node)
 
     def as_count(self, term: Term, node: Node) -> Term:
         """A number, or any Bool as 0 or 1."""
-        if term.sort == BOOL:
+        if term.sort is BOOL:
             return choice(term, ONE, ZERO)
         if term.sort not in NUMERIC:
             hint = _NO_CONVERSION if term.op == "lit" else _ONE_SORT
@@ -102,14 +102,14 @@ class LoweringContext:
         return self.as_whole(self.number(node), node)
 
     def as_whole(self, term: Term, node: Node) -> Term:
-        if term.sort != INT:
+        if term.sort is not INT:
             what = noun(term) if term.op == "var" else "a decimal or a fraction"
             hint = "Round it with `int(...)`, or divide with `//`."
             raise clash(f"{what} stands where a whole number belongs", node, term, hint=hint)
         return term
 
     def as_string(self, term: Term, node: Node) -> Term:
-        if term.sort != STRING:
+        if term.sort is not STRING:
             raise clash(f"{noun(term)} stands where a string belongs", node, term)
         return term
 
@@ -133,7 +133,7 @@ def check_alike(left: Term, right: Term, node: Node, verb: str = "compared with"
     elif node.op in BITWISE_HINTS and BOOL in sorts:
         hint = BITWISE_HINTS[node.op]
     elif BOOL in sorts and STRING not in sorts:
-        hint = not_a_number_hint(left if left.sort == BOOL else right)
+        hint = not_a_number_hint(left if left.sort is BOOL else right)
     else:
         hint = _ONE_SORT
     raise clash(f"{noun(left)} is {verb} {noun(right)}", node, left, right, hint=hint)

@@ -42,9 +42,10 @@ class SymbolicRange(NamedTuple):
 
     def holds(self, number: Term) -> Term:
         """Whether an Int is one of its members."""
-        first, last = ("<=", "<") if self.step > 0 else (">=", ">")
+        started = ordering("<=" if self.step > 0 else ">=", self.start, number)
+        not_ended = ordering("<" if self.step > 0 else ">", number, self.stop)
         on_step = equality(euclidean("mod", total(number, minus(self.start)), abs(self.step)), ZERO)
-        return conjunction((ordering(first, self.start, number), ordering(last, number, self.stop), on_step))
+        return conjunction((started, not_ended, on_step))
 
 
 def steps(context: LoweringContext, node: Node) -> list[Step]:

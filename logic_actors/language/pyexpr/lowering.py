@@ -83,9 +83,9 @@ def _call(context: LoweringContext, node: Node) -> Term:
         raise unsupported(f"no bundle declares the function {quote(name)}", _undeclared_hint(context, name), node.at)
     if info.kind is SymbolKind.GENERIC:
         raise unsupported(f"{quote(name)} has more than one signature", "Write this rule in SMT-LIB.", node.at, (name,))
-    if info.kind is not SymbolKind.FUNCTION:
+    if info.kind is not SymbolKind.FUNCTION or info.sort is None:
         raise Refusal(f"{quote(name)} is not a function", "Write it without brackets.", node.at, names=(name,))
-    hint = f"Its parameters are ({', '.join(info.parameters)})."
+    hint = f"Its parameters are ({', '.join(map(str, info.parameters))})."
     if len(node.args) != len(info.parameters):
         problem = f"{quote(name)} cannot take {len(node.args)} argument{'' if len(node.args) == 1 else 's'}"
         raise Refusal(problem, hint, node.at, names=(name,))
@@ -139,8 +139,8 @@ def _conditional(context: LoweringContext, node: Node) -> Term:
     condition = context.condition(node.args[0])
     then, then_defined = context.guarded(context.lower, node.args[1], condition)
     otherwise, otherwise_defined = context.guarded(context.lower, node.args[2], negation(condition))
-    if (then.sort == BOOL) != (otherwise.sort == BOOL):
-        value, branch = (otherwise, node.args[2]) if then.sort == BOOL else (then, node.args[1])
+    if (then.sort is BOOL) != (otherwise.sort is BOOL):
+        value, branch = (otherwise, node.args[2]) if then.sort is BOOL else (then, node.args[1])
         hint = "Python reads `x == a if c else b` as `(x == a) if c else b`: write `x == (a if c else b)`."
         raise clash(f"one branch is a condition, and the other is {noun(value)}", branch, then, otherwise, hint=hint)
     check_alike(then, otherwise, node, "the alternative to")
@@ -191,9 +191,9 @@ def _not_ordered(term: Term, node: Node) -> Refusal:
         hint = (
             f"`{node.op}` binds tighter than a comparison, and joins conditions: use `and`, `or`, or `**` for a power."
         )
-    elif term.sort == BOOL:
+    elif term.sort is BOOL:
         hint = not_a_number_hint(term)
-    elif term.sort == STRING:
+    elif term.sort is STRING:
         hint = (
             "Compare strings with `==`, `in` or `startswith`, or give each a number with `{'low': 1}[level]`. "
             "Write a date as a number, such as `20240115`."

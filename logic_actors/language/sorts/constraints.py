@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from logic_actors.language.inputs import Key
-from logic_actors.language.terms import INT, REAL
+from logic_actors.language.terms import INT, REAL, Sort
 
-NUMBER = "a number"
-"""A name's kind is its sort, except that Int and Real are one kind. No sort is spelled like this."""
+NUMBER = INT
+"""A name's kind is its sort, except that Int stands for both numeric sorts. Which of the two is inferred apart."""
 
 
-def kind_of(sort: str) -> str:
-    return NUMBER if sort in (INT, REAL) else sort
+def kind_of(sort: Sort) -> Sort:
+    return NUMBER if sort is REAL else sort
 
 
 @dataclass(eq=False, slots=True)
@@ -43,13 +43,13 @@ class SortConstraints:
         self.names: dict[str, int] = {}
         """Every name that it mentions, declared or not, and where first."""
         self.calls: dict[str, int] = {}
-        self.kinds: list[tuple[str, str]] = []
+        self.kinds: list[tuple[str, Sort]] = []
         self.same_kind: list[Hyperedge] = []
         self.comparisons: list[Hyperedge] = []
         """If one name in a comparison is Real, so are the others."""
         self.real: list[str] = []
         self.whole: list[str] = []
-        self.fallbacks: list[tuple[str, str]] = []
+        self.fallbacks: list[tuple[str, Sort]] = []
         """From string facts: the name is a Bool or a String, if nothing gives it a kind."""
         self.parsable: list[str] = []
         """Names whose fact is a string such as "5" or "true": a value, unless nothing else mentions the name."""

@@ -10,7 +10,7 @@ from logic_actors.language.inputs import Key
 from logic_actors.language.smtlib.declarations import Signature
 from logic_actors.language.smtlib.lexer import spell_symbol
 from logic_actors.language.symbols import SORT, SymbolKind
-from logic_actors.language.terms import BASIC_SORTS
+from logic_actors.language.terms import BASIC_SORTS, Sort
 
 _STRING_OR_SYMBOL = re.compile(r'"[^"]*"|\|((?:[^|\\]|\\.)*)\|')
 _ESCAPE = re.compile(r"\\(.)")
@@ -38,14 +38,14 @@ class SymbolEntry:
         return not is_plain and not symbol.startswith(SORT)
 
 
-def constant_entry(key: Key, name: str, sort: str, place: Place) -> SymbolEntry:
+def constant_entry(key: Key, name: str, sort: Sort, place: Place) -> SymbolEntry:
     """The entry for `name: int` and its like."""
     declaration = Declaration(declare_constant(name, sort), (name,), key, *place)
     canonical = f"(declare-fun {spell_symbol(name)} () {sort})"
-    return SymbolEntry(key, declaration, {name: Signature(SymbolKind.CONSTANT, sort)}, canonical, is_smt2=False)
+    return SymbolEntry(key, declaration, {name: Signature(SymbolKind.CONSTANT, str(sort))}, canonical, is_smt2=False)
 
 
-def declare_constant(name: str, sort: str) -> str:
+def declare_constant(name: str, sort: Sort) -> str:
     return f"(declare-const |{_legal(name)}| {sort})"
 
 

@@ -7,7 +7,7 @@ from logic_actors.language.inputs import Key
 from logic_actors.language.sorts.constraints import NUMBER, SortConstraints
 from logic_actors.language.sorts.propagation import LabelPropagator
 from logic_actors.language.symbols import discard
-from logic_actors.language.terms import BOOL, INT, REAL, STRING
+from logic_actors.language.terms import BOOL, INT, REAL, STRING, Sort
 
 
 class Inference:
@@ -15,7 +15,7 @@ class Inference:
         self.mentions: dict[str, dict[SortConstraints, None]] = {}
         """For each name, declared or not, the constraints of the sources that mention it."""
         self._kinds = LabelPropagator()
-        self._fallbacks = {STRING: LabelPropagator(), BOOL: LabelPropagator()}
+        self._fallbacks: dict[Sort, LabelPropagator] = {STRING: LabelPropagator(), BOOL: LabelPropagator()}
         self._kind_propagators = (self._kinds, *self._fallbacks.values())
         self._reals = LabelPropagator()
         self._whole: dict[str, int] = {}
@@ -58,7 +58,7 @@ class Inference:
         for name in constraints.parsable:
             _count(self._parsable, name, count)
 
-    def settle(self) -> dict[str, str | None]:
+    def settle(self) -> dict[str, Sort | None]:
         """The sort of each name that may have changed; None if nothing mentions it any more."""
         touched, self._touched = self._touched, {}
         for propagator in self._kind_propagators:
@@ -68,11 +68,11 @@ class Inference:
             return {}
         kinds = {name: self._kind(name) for name in touched}
         for name, kind in kinds.items():
-            self._reals.block(name, kind is not None and (kind != NUMBER or name in self._whole))
+            self._reals.block(name, kind is not None and (kind is not NUMBER or name in self._whole))
         for name in self._reals.settle():
             kinds.setdefault(name, NUMBER)
         reals = self._reals.labels
-        return {name: (REAL if name in reals else INT) if kind == NUMBER else kind for name, kind in kinds.items()}
+        return {name: (REAL if name in reals else INT) if kind is NUMBER else kind for name, kind in kinds.items()}
 
     @property
     def clashes(self) -> list[str]:
@@ -82,7 +82,7 @@ class Inference:
     def is_whole(self, name: str) -> bool:
         return name in self._whole
 
-    def _kind(self, name: str) -> str | None:
+    def _kind(self, name: str) -> Sort | None:
         if kind := self._kinds.labels.get(name):
             return kind
         if name not in self.mentions:
@@ -93,7 +93,7 @@ class Inference:
 
     def causes(self, name: str) -> list[Key]:
         """The sources that give an undeclared name its sort: the nearest, and the one where that sort starts."""
-        if name in self._whole and self._kind(name) == NUMBER:
+        if name in self._whole and self._kind(name) is NUMBER:
             return self._first_input(name, lambda constraints: name in constraints.whole)
         for propagator in (self._reals, *self._kind_propagators):
             if name in propagator.labels:

@@ -11,11 +11,11 @@ from logic_actors.language.sorts.entries import SymbolEntry, declare_constant
 from logic_actors.language.sorts.inference import Inference
 from logic_actors.language.sorts.symbol_table import SymbolTable
 from logic_actors.language.symbols import CALL, SORT, SymbolInfo, SymbolKind
-from logic_actors.language.terms import BASIC_SORTS, Term
+from logic_actors.language.terms import SmtSort, Sort, Term
 
 _SORT_WORD = re.compile(r"\|([^|]*)\||([^\s()|]+)")
 
-Resorted = dict[str, tuple[str | None, str | None]]
+Resorted = dict[str, tuple[Sort | None, Sort | None]]
 
 
 class Namespace:
@@ -24,7 +24,7 @@ class Namespace:
         self.inference = Inference()
         self.declared: Mapping[str, SymbolInfo] = self.table.infos
         self.terms: dict[str, Term] = {}
-        self.sorts: dict[str, str] = {}
+        self.sorts: dict[str, Sort] = {}
         """Of the free constants."""
         self._with_smt_sort: dict[str, None] = {}
         """Undeclared names that have a bundle's sort, through being equated with something that has it."""
@@ -39,7 +39,7 @@ class Namespace:
         for name, sort in inferred.items():
             if info := self.declared.get(name):
                 sort = info.sort if info.kind is SymbolKind.CONSTANT else None
-                if info.kind in (SymbolKind.DEFINED, SymbolKind.CONSTRUCTOR) and name not in self.terms:
+                if info.sort and info.kind in (SymbolKind.DEFINED, SymbolKind.CONSTRUCTOR) and name not in self.terms:
                     self.terms[name] = Term("apply", (name,), info.sort)
             before = self.sorts.get(name)
             if sort is None:
@@ -52,7 +52,7 @@ class Namespace:
                 self.sorts[name] = sort
                 self.terms[name] = Term("var", (name,), sort)
                 self._with_smt_sort.pop(name, None)
-                if info is None and sort not in BASIC_SORTS:
+                if info is None and isinstance(sort, SmtSort):
                     self._with_smt_sort[name] = None
             if sort != before:
                 resorted[name] = (before, sort)
@@ -85,7 +85,7 @@ class Namespace:
                 waiting += entry.references
         return frozenset(constants)
 
-    def constructors(self, sort: str) -> Collection[str]:
+    def constructors(self, sort: Sort) -> Collection[str]:
         entry = next(filter(None, map(self.table.entries.get, sort_references(sort))), None)
         wanted = SymbolInfo(SymbolKind.CONSTRUCTOR, sort)
         return [symbol for symbol in (entry.signatures if entry else ()) if self.declared.get(symbol) == wanted]
@@ -134,5 +134,6 @@ class Namespace:
         return CompileError(entry.key, Code.PARSE_ERROR, problem, hint, entry.place)
 
 
-def sort_references(sort: str) -> list[str]:
-    return [] if sort in BASIC_SORTS else [SORT + (quoted or plain) for quoted, plain in _SORT_WORD.findall(sort)]
+def sort_references(sort: Sort) -> list[str]:
+    words = _SORT_WORD.findall(sort.text) if isinstance(sort, SmtSort) else ()
+    return [SORT + (quoted or plain) for quoted, plain in words]

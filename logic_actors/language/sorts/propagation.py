@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from logic_actors.language.sorts.constraints import Hyperedge
 from logic_actors.language.symbols import discard
+from logic_actors.language.terms import Sort
 
 
 class _Reason(NamedTuple):
@@ -30,10 +31,10 @@ class LabelPropagator:
     """
 
     def __init__(self) -> None:
-        self.labels: dict[str, str] = {}
+        self.labels: dict[str, Sort] = {}
         self.clashes: list[str] = []
         self._reasons: dict[str, _Reason] = {}
-        self._seeds: dict[str, dict[str, int]] = {}
+        self._seeds: dict[str, dict[Sort, int]] = {}
         self._edges: dict[str, dict[Hyperedge, None]] = {}
         self._blocked: set[str] = set()
         self._ranks = itertools.count()
@@ -42,7 +43,7 @@ class LabelPropagator:
         self._fresh_edges: list[Hyperedge] = []
         self._changed: list[str] = []
 
-    def add_seed(self, name: str, label: str) -> None:
+    def add_seed(self, name: str, label: Sort) -> None:
         counts = self._seeds.get(name)
         if counts is None:
             self._seeds[name] = {label: 1}
@@ -51,7 +52,7 @@ class LabelPropagator:
         if self.labels.get(name) != label:
             self._fresh_names.append(name)
 
-    def remove_seed(self, name: str, label: str) -> None:
+    def remove_seed(self, name: str, label: Sort) -> None:
         counts = self._seeds[name]
         counts[label] -= 1
         if not counts[label]:
@@ -160,7 +161,7 @@ class LabelPropagator:
         labels, queue = self.labels, deque[str]()
         crossed: set[Hyperedge] = set()
 
-        def give(name: str, label: str, edge: Hyperedge | None, parent: str) -> None:
+        def give(name: str, label: Sort, edge: Hyperedge | None, parent: str) -> None:
             if name in labels:
                 if labels[name] != label:
                     self.clashes.append(name)

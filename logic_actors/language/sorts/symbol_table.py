@@ -10,7 +10,7 @@ from logic_actors.language.inputs import Key
 from logic_actors.language.smtlib.lexer import Group, Literal, Sexp, spell
 from logic_actors.language.sorts.entries import SymbolEntry
 from logic_actors.language.symbols import CALL, SORT, DeclaredBound, SymbolInfo, SymbolKind, discard
-from logic_actors.language.terms import Value
+from logic_actors.language.terms import Sort, Value, parse_sort
 
 _LARGEST_SORT = 5000
 _FLOATS = {"Float16": "5 11", "Float32": "8 24", "Float64": "11 53", "Float128": "15 113"}
@@ -28,7 +28,7 @@ class UnitDeclarations(NamedTuple):
     key: Key
     entries: Sequence[SymbolEntry] = ()
     bounds: Mapping[str, AllowedValues] = {}
-    saved_sorts: Mapping[str, str] = {}
+    saved_sorts: Mapping[str, Sort] = {}
 
 
 @dataclass
@@ -55,7 +55,7 @@ class SymbolTable:
         """For each reference, the entries that make it."""
         self._holders: dict[str, dict[str, dict[SymbolEntry, None]]] = {}
         self._bounds: dict[str, dict[Key, AllowedValues]] = {}
-        self._saved: dict[str, dict[Key, str]] = {}
+        self._saved: dict[str, dict[Key, Sort]] = {}
         self._steps = 0
 
     def swap(self, old: Iterable[UnitDeclarations], new: Iterable[UnitDeclarations]) -> TableChange:
@@ -151,7 +151,7 @@ class SymbolTable:
 
     def _shown(self, entry: SymbolEntry, symbol: str, change: TableChange) -> str:
         info = self._resolve(entry, symbol, change)
-        return info.sort if info.kind is SymbolKind.CONSTANT else quote(entry.declaration.command)
+        return str(info.sort) if info.kind is SymbolKind.CONSTANT else quote(entry.declaration.command)
 
     def _bound(self, name: str, change: TableChange) -> DeclaredBound:
         bounds = self._bounds[name]
@@ -168,13 +168,14 @@ class SymbolTable:
             return SymbolInfo(kind)
         try:
             self._steps = 0
-            return SymbolInfo(kind, self._sort(result, {}), tuple([self._sort(sort, {}) for sort in parameters]))
+            sorts = [parse_sort(self._expand(sort, {})) for sort in (result, *parameters)]
+            return SymbolInfo(kind, sorts[0], tuple(sorts[1:]))
         except _TooLarge:
             problem = f"the sort of {quote(symbol)} has more than {_LARGEST_SORT:,} parts once expanded"
             change.fault = CompileError(entry.key, Code.LIMIT, problem, "Use a simpler sort.", entry.place)
             return SymbolInfo(SymbolKind.GENERIC)
 
-    def _sort(self, sexp: Sexp, arguments: Mapping[str, str]) -> str:
+    def _expand(self, sexp: Sexp, arguments: Mapping[str, str]) -> str:
         """The sort's one spelling, with aliases expanded."""
         self._steps += 1
         if self._steps > _LARGEST_SORT:
@@ -185,11 +186,11 @@ class SymbolTable:
         if head in arguments and not rest:
             self._steps += len(arguments[head]) // 8
             return arguments[head]
-        parts = [self._sort(part, arguments) for part in rest]
+        parts = [self._expand(part, arguments) for part in rest]
         if entry := self.entries.get(SORT + head):
             _, body, parameters = entry.signatures[SORT + head]
             if body is not None and len(parameters) == len(parts):
-                return self._sort(body, dict(zip(map(str, parameters), parts, strict=True)))
+                return self._expand(body, dict(zip(map(str, parameters), parts, strict=True)))
         elif head in _FLOATS:
             return f"(_ FloatingPoint {_FLOATS[head]})"
         return f"({spell(head)} {' '.join(parts)})" if parts else spell(head)

@@ -19,7 +19,7 @@ from logic_actors.language.sorts.namespace import Namespace
 from logic_actors.language.sorts.symbol_table import AllowedValues, UnitDeclarations, same_values
 from logic_actors.language.symbols import Scope, SymbolInfo
 from logic_actors.language.term_builders import disjunction, equality, literal
-from logic_actors.language.terms import BOOL, INT, REAL, STRING, Term, Value
+from logic_actors.language.terms import BOOL, INT, REAL, STRING, Sort, Term, Value
 from logic_actors.language.units.base import Unit
 from logic_actors.limits import Limits
 
@@ -91,7 +91,7 @@ def _is_among(name: str, allowed: Sequence[Value], values: Mapping[str, Value]) 
     return values[name] in allowed
 
 
-def _read_type(parser: Parser, context: LoweringContext) -> tuple[str, Sequence[Value]]:
+def _read_type(parser: Parser, context: LoweringContext) -> tuple[Sort, Sequence[Value]]:
     """The sort, and the values allowed, if the type limits them."""
     if parser.accept("typing"):
         parser.expect(".")
@@ -118,7 +118,7 @@ def _read_type(parser: Parser, context: LoweringContext) -> tuple[str, Sequence[
     raise unsupported(f"the type {quote(word)} is not supported", hint, at)
 
 
-def _read_literals(terms: list[Term], context: LoweringContext, at: int) -> tuple[str, Sequence[Value]]:
+def _read_literals(terms: list[Term], context: LoweringContext, at: int) -> tuple[Sort, Sequence[Value]]:
     sorts = {term.sort for term in terms}
     if context.guards or (len(sorts) > 1 and sorts != {INT, REAL}):
         raise Refusal("the values of a `Literal` must be of one sort", "Use all strings, or all numbers.", at)

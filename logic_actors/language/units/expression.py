@@ -47,7 +47,7 @@ class ExpressionUnit(Unit):
         context, tree = new_context(scope, self._limits), self.tree
         if self._assignment:
             target = scope.terms.get(self._assignment.name)
-            self._assignment.check(target is not None and target.sort == BOOL)
+            self._assignment.check(target is not None and target.sort is BOOL)
         if not self._is_quantity:
             formula = self._formula(context, context.condition(tree), self.constraints)
             return (_with_evaluation(formula, tree),)

@@ -16,7 +16,7 @@ from logic_actors.language.pyexpr.parser import parse_name
 from logic_actors.language.sorts.constraints import NUMBER, Hyperedge, SortConstraints, kind_of
 from logic_actors.language.symbols import Scope, SymbolInfo, SymbolKind
 from logic_actors.language.term_builders import NUMERIC, TRUE, equality, literal
-from logic_actors.language.terms import BASIC_SORTS, BOOL, INT, REAL, STRING, Term, Value
+from logic_actors.language.terms import BASIC_SORTS, BOOL, INT, REAL, STRING, BasicSort, Sort, Term, Value, parse_sort
 from logic_actors.language.units.base import Unit
 from logic_actors.language.values import check_characters, digits, read_decimal
 from logic_actors.limits import Limits
@@ -26,7 +26,7 @@ _HIDDEN = "|?"
 _FRACTION = re.compile(r"([-+]?[0-9]+)\s*/\s*([0-9]+)")
 _BIT_VECTOR = re.compile(r"\(_ BitVec ([0-9]{1,9})\)")
 _BITS = re.compile(r"[#0](x[0-9a-fA-F]+|b[01]+)")
-_VALUE_HINTS = {
+_VALUE_HINTS: dict[Sort, str] = {
     BOOL: "Give true or false.",
     INT: "Give a whole number.",
     REAL: 'Give a number, or a string such as "0.1" or "1/3".',
@@ -36,7 +36,7 @@ _VALUE_HINTS = {
 
 class _Placeholder(NamedTuple):
     label: str
-    sort: str
+    sort: BasicSort | None
 
 
 class _Fact(NamedTuple):
@@ -46,9 +46,9 @@ class _Fact(NamedTuple):
     """The key is no Python name, so it can only be a symbol that SMT-LIB text declares."""
 
 
-def hidden_sort(name: str) -> str | None:
+def hidden_sort(name: str) -> Sort | None:
     """The sort of the variable that stands for a shared placeholder label, or None for any other name."""
-    return name.removeprefix(_HIDDEN).rsplit("\n", 3)[0] if name.startswith(_HIDDEN) else None
+    return parse_sort(name.removeprefix(_HIDDEN).rsplit("\n", 3)[0]) if name.startswith(_HIDDEN) else None
 
 
 def plain_facts(key: Key, values: Mapping[str, FactValue], scope: Scope) -> tuple[Formula, ...] | None:
@@ -116,7 +116,7 @@ class FactsUnit(Unit):
         if colon and sort not in BASIC_SORTS:
             hint = 'Write "?", "?label" or "?label:Int" (or Real, Bool, String). Start a string with "??" for one "?".'
             raise Refusal(f"the placeholder for {quote(name)} has the unknown sort {quote(sort)}", hint)
-        return _Placeholder(label, sort)
+        return _Placeholder(label, BasicSort(sort) if colon else None)
 
     def collect_constraints(self, declared: Mapping[str, SymbolInfo]) -> None:
         self.constraints = constraints = SortConstraints(self.key)
@@ -128,7 +128,7 @@ class FactsUnit(Unit):
                 self._constrain(name, value, constraints)
         for names in self._shared:
             undeclared = tuple(name for name in names if name not in declared)
-            sorts = [declared[name].sort for name in names if name in declared and declared[name].sort]
+            sorts = [sort for name in names if name in declared and (sort := declared[name].sort)]
             constraints.kinds += [(name, kind_of(sort)) for name in undeclared for sort in sorts[:1]]
             constraints.same_kind.append(Hyperedge(undeclared, self.key))
             constraints.add_comparison(undeclared, REAL in sorts)
@@ -138,7 +138,7 @@ class FactsUnit(Unit):
             if value.sort:
                 constraints.kinds.append((name, kind_of(value.sort)))
             if value.sort in NUMERIC:
-                (constraints.whole if value.sort == INT else constraints.real).append(name)
+                (constraints.whole if value.sort is INT else constraints.real).append(name)
             return
         reading: Value | None = value
         if not isinstance(value, str):
@@ -170,7 +170,7 @@ class FactsUnit(Unit):
                 other = self._constant(subject, value, scope)
                 formula.term, formula.evaluate = equality(subject, other), partial(_has, name, other.args[0])
                 formula.value = None if formula.shared else other.args[0]
-            elif value.sort not in ("", subject.sort):
+            elif value.sort not in (None, subject.sort):
                 problem = f"{quote(name)} is {_a(subject.sort)}, but its placeholder says {value.sort}"
                 raise Refusal(problem, "Leave the sort out of the placeholder.", names=(name,))
             elif name in hidden:
@@ -199,16 +199,16 @@ class FactsUnit(Unit):
 
     def _constant(self, subject: Term, value: Value, scope: Scope) -> Term:
         name, sort = subject.args[0], subject.sort
-        reading = _parse_scalar(value, self._limits) if isinstance(value, str) and sort != STRING else value
+        reading = _parse_scalar(value, self._limits) if isinstance(value, str) and sort is not STRING else value
         if isinstance(reading, str | bool):
             if sort == (BOOL if isinstance(reading, bool) else STRING):
                 return literal(reading)
-        elif reading is not None and sort in NUMERIC and (sort == REAL or reading.denominator == 1):
+        elif reading is not None and sort in NUMERIC and (sort is REAL or reading.denominator == 1):
             return Term("lit", (int(reading) if reading.denominator == 1 else reading,), sort)
         hint = _VALUE_HINTS.get(sort, "Give its value in an SMT-LIB assumption.")
-        if sort == INT and isinstance(reading, Fraction):
+        if sort is INT and isinstance(reading, Fraction):
             hint = "Give a whole number, or declare the name as `float` in a bundle."
-        elif width := _BIT_VECTOR.fullmatch(sort):
+        elif width := _BIT_VECTOR.fullmatch(str(sort)):
             if (number := _bit_pattern(value, reading, int(width[1]))) is not None:
                 return Term("lit", (number,), sort)
             hint = f'Give a whole number that fits in {width[1]} bits, or a string such as "#xff".'
@@ -261,8 +261,8 @@ def _shown(value: Value) -> str:
     return digits(value) if isinstance(value, int) else repr(float(value))
 
 
-def _a(sort: str) -> str:
-    return "an Int" if sort == INT else f"a {sort}" if sort in BASIC_SORTS else f"of sort {sort}"
+def _a(sort: Sort) -> str:
+    return "an Int" if sort is INT else f"a {sort}" if sort in BASIC_SORTS else f"of sort {sort}"
 
 
 def _not_a_name(key: str) -> Refusal:

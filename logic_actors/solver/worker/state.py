@@ -10,7 +10,7 @@ from logic_actors.language.errors import CompileError, Place, describe
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Facts, Key, Role, Sorts, Source, Text
 from logic_actors.language.program import Edit, Program
-from logic_actors.language.terms import BOOL, INT, REAL, STRING
+from logic_actors.language.terms import BOOL, INT, REAL, STRING, Sort
 from logic_actors.limits import Limits
 from logic_actors.solver.protocol import Sync
 from logic_actors.solver.requests import Expected, Logic, Statement, Trial
@@ -23,7 +23,7 @@ from logic_actors.solver.worker.verdict_cache import VerdictCache
 
 ASSERTED = (Role.BUNDLE, Role.RULE)
 STORED_ROLES = (*ASSERTED, Role.EXPECTATION, Role.EXPECTATION_FACTS)
-TYPES: dict[str | None, tuple[type, ...]] = {BOOL: (bool,), INT: (int,), REAL: (int, Fraction), STRING: (str,)}
+TYPES: dict[Sort | None, tuple[type, ...]] = {BOOL: (bool,), INT: (int,), REAL: (int, Fraction), STRING: (str,)}
 INHERITED = Key(Role.SORTS, "inherited")
 
 

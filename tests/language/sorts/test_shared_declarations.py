@@ -2,6 +2,7 @@ import pytest
 import z3
 
 from logic_actors.language.sorts.entries import with_legal_symbols
+from logic_actors.language.terms import SmtSort
 from tests.support.programs import Bench, bundle, bundles, rule, rules
 
 COLOUR = "(declare-datatypes ((Colour 0)) (((red) (green))))"
@@ -108,7 +109,7 @@ def test_putting_a_bundle_again_redefines_only_what_differs():
         bundles(declarations="(declare-datatype Colour ((red))) (declare-const c Colour) (declare-const n Int)")
     )
     assert {"c", "d", "red", "green"} <= edit.redefined and rule("number") not in edit.recompiled
-    assert bench.sort_of("d") == "Colour" and bench.declarations_for("d")[0].permanent
+    assert bench.sort_of("d") == SmtSort("Colour") and bench.declarations_for("d")[0].permanent
 
 
 def test_all_the_declarations_load_in_their_order():

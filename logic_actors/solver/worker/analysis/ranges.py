@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import z3
 
 from logic_actors.language.formulas import Formula
-from logic_actors.language.terms import BOOL, INT, REAL, Term
+from logic_actors.language.terms import BOOL, INT, REAL, Op, Term
 from logic_actors.solver.worker.analysis.cores import Undecided
 from logic_actors.solver.worker.backend.connectives import TRUE, about
 from logic_actors.solver.worker.backend.decode import Opaque
@@ -168,13 +168,13 @@ class Ascent:
             solver.add(bound < z3.RealVal(str(limit), self._asts.context))
         return bool(self._engine.run(solver, self._engine.watchdog.part_of(self._until, 0.5)) == z3.unsat)
 
-    def _compared(self, op: str, value: Fraction | int) -> Formula:
+    def _compared(self, op: Op, value: Fraction | int) -> Formula:
         term, sort = self._term, INT
         if not self._whole or value.denominator != 1:
             term, sort = Term("to_real", (term,), REAL) if self._whole else term, REAL
         return about([self._quantity], Term(op, (term, Term("lit", (value,), sort)), BOOL))
 
-    def _reach(self, op: str, value: Fraction | int) -> Fraction | None:
+    def _reach(self, op: Op, value: Fraction | int) -> Fraction | None:
         """A value of the quantity that compares so, rounded down if irrational, or None if there is none."""
         premises = self._premises.plus(self._compared(op, value))
         outcome = self._prover.solve(premises, self._until, measure=self._quantity)

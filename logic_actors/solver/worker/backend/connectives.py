@@ -5,7 +5,7 @@ from typing import Any
 
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Key, Role
-from logic_actors.language.terms import BOOL, Term, Value
+from logic_actors.language.terms import BOOL, Op, Sort, Term, Value
 from logic_actors.solver.worker.backend.decode import Found, Opaque
 from logic_actors.solver.worker.backend.encode import HOLDS, READY
 
@@ -17,7 +17,7 @@ def holds(formula: Formula) -> Term:
     return Term(HOLDS, (formula,), BOOL)
 
 
-def joined(op: str, terms: Sequence[Term]) -> Term:
+def joined(op: Op, terms: Sequence[Term]) -> Term:
     if not terms:
         return Term("lit", (op == "and",), BOOL)
     return terms[0] if len(terms) == 1 else Term(op, tuple(terms), BOOL)
@@ -67,16 +67,16 @@ def premise_of(formula: Formula, implication: Any) -> Formula:
     return about([formula], Term(READY, (implication.arg(0),), BOOL))
 
 
-def equality(name: str, sort: str, value: Found) -> Term:
+def equality(name: str, sort: Sort, value: Found) -> Term:
     constant = Term(READY, (value.expression,), sort) if isinstance(value, Opaque) else Term("lit", (value,), sort)
     return Term("=", (Term("var", (name,), sort), constant), BOOL)
 
 
-def pin(name: str, sort: str, value: Found) -> Formula:
+def pin(name: str, sort: Sort, value: Found) -> Formula:
     return Formula(OURS, frozenset((name,)), equality(name, sort, value), label=name)
 
 
-def differs(values: Mapping[str, Found], sort_of: Callable[[str], str], shared: bool) -> Formula:
+def differs(values: Mapping[str, Found], sort_of: Callable[[str], Sort], shared: bool) -> Formula:
     """At least one of the names has another value."""
     term = negated(joined("and", [equality(name, sort_of(name), value) for name, value in values.items()]))
     return Formula(OURS, frozenset(values), term, shared=shared)

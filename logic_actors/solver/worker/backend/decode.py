@@ -8,11 +8,11 @@ from typing import Any, TypeAlias
 import z3
 from z3 import z3core as c
 
-from logic_actors.language.terms import BOOL, INT, REAL, STRING, Value
+from logic_actors.language.terms import BOOL, INT, REAL, STRING, Sort, Value
 from logic_actors.language.values import to_wire
 from logic_actors.solver.worker.backend.encode import Ast, Asts
 
-DEFAULTS: dict[str, Value] = {BOOL: False, INT: 0, REAL: 0, STRING: ""}
+DEFAULTS: dict[Sort, Value] = {BOOL: False, INT: 0, REAL: 0, STRING: ""}
 LONGEST_STRING = 100_000
 LONGEST_TEXT = 2000
 
@@ -37,7 +37,7 @@ class Z3Model:
         self._asts = asts
         self._model = z3.ModelRef(c.Z3_solver_get_model(asts.ref, solver.solver), asts.context)
 
-    def value(self, name: str, sort: str) -> Found:
+    def value(self, name: str, sort: Sort) -> Found:
         ref, constant = self._asts.ref, self._asts.constant(name, sort)
         if sort in DEFAULTS:
             ast = c.Z3_model_get_const_interp(ref, self._model.model, c.Z3_get_app_decl(ref, constant))

@@ -6,20 +6,20 @@ much.
 
 import ctypes
 from collections.abc import Callable, Container, Iterable
-from typing import Any, TypeAlias
+from typing import Any, Final, TypeAlias
 
 import z3
 from z3 import z3core as c
 
 from logic_actors.language.formulas import Formula
-from logic_actors.language.terms import BOOL, INT, REAL, STRING, Term
+from logic_actors.language.terms import BOOL, INT, REAL, STRING, Sort, Term
 from logic_actors.solver.worker.backend.smtlib import Needs, SmtlibLoader
 
 Ast: TypeAlias = Any
 
-HOLDS = "holds"
+HOLDS: Final = "holds"
 """The `op` of a term that stands for another formula."""
-READY = "ready"
+READY: Final = "ready"
 """The `op` of a term that stands for a Z3 expression."""
 
 VARIADIC: dict[str, Callable[..., Ast]] = {
@@ -67,7 +67,7 @@ class Asts:
         self.ref = self.context.ref()
         self.parser: SmtlibLoader | None = None
         self.needs: Needs = lambda what, skip: []
-        self._sorts = {
+        self._sorts: dict[Sort, Any] = {
             BOOL: z3.BoolSort(self.context),
             INT: z3.IntSort(self.context),
             REAL: z3.RealSort(self.context),
@@ -78,7 +78,7 @@ class Asts:
         """Keeps the parts of a term alive until the whole holds them."""
         self._built: dict[Formula, Ast] = {}
         self._doubtful: list[Formula] = []
-        self._constants: dict[tuple[str, str], Ast] = {}
+        self._constants: dict[tuple[str, Sort], Ast] = {}
 
     def of(self, formula: Formula) -> Ast:
         ast = self._built.get(formula)
@@ -101,11 +101,11 @@ class Asts:
     def wrap(self, ast: Ast) -> Any:
         return z3.z3._to_expr_ref(ast, self.context)
 
-    def constant(self, name: str, sort: str) -> Ast:
+    def constant(self, name: str, sort: Sort) -> Ast:
         ast = self._constants.get((name, sort))
         if ast is None:
             basic = self._sorts.get(sort)
-            z3_sort = self.reader().sort(sort) if basic is None else basic
+            z3_sort = self.reader().sort(str(sort)) if basic is None else basic
             ast = c.Z3_mk_const(self.ref, c.Z3_mk_string_symbol(self.ref, name), z3_sort.ast)
             if basic is None:  # The text may name another sort after the next edit.
                 c.Z3_ast_vector_push(self.ref, self._scratch.vector, ast)
@@ -173,17 +173,17 @@ class Asts:
             made[term] = ast
         return made[root]
 
-    def _literal(self, value: Any, sort: str) -> Ast:
+    def _literal(self, value: Any, sort: Sort) -> Ast:
         if sort == BOOL:
             return self._truths[value].ast
         if sort == STRING:
             return c.Z3_mk_u32string(self.ref, len(value), (ctypes.c_uint * len(value))(*map(ord, value)))
-        z3_sort = self._sorts[sort] if sort in self._sorts else self.reader().sort(sort)
+        z3_sort = self._sorts[sort] if sort in self._sorts else self.reader().sort(str(sort))
         return c.Z3_mk_numeral(self.ref, str(value), z3_sort.ast)
 
     def _apply(self, formula: Formula, term: Term, operands: list[Ast]) -> Ast:
-        sorts = tuple(part.sort for part in term.args[1:])
-        applied, stand_ins = self.reader().application(term.args[0], sorts, term.sort, formula.key)
+        sorts = tuple(str(part.sort) for part in term.args[1:])
+        applied, stand_ins = self.reader().application(term.args[0], sorts, str(term.sort), formula.key)
         if not operands:
             return applied.ast
         originals = array([stand_in.ast for stand_in in stand_ins])

@@ -63,7 +63,7 @@ def _judge(state: SolverState, claim: Claim, until: float) -> Judgement:
         return Judgement("unchecked", reason=f"it does not compile: {getattr(error, 'problem', error.message)}")
     formulas = program.formulas(CLAIM)
     names = names_in(formulas)
-    sorts = {name: sort for name in names if (sort := prover.sort_of(name)) in BASIC_SORTS}
+    sorts = {name: str(sort) for name in names if (sort := prover.sort_of(name)) in BASIC_SORTS}
     near = (formula.key.id for formula in state.graph.around(names))
     base = Judgement("unchecked", sorts=sorts, nearby=tuple(dict.fromkeys(itertools.islice(near, NEARBY_RULES))))
     if state.uncompilable:

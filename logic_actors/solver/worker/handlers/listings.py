@@ -9,7 +9,9 @@ from logic_actors.solver.worker.state import SolverState
 
 def symbols(state: SolverState, request: Symbols) -> Answer:
     program = state.program
-    return Answer({"symbols": {name: (program.sort_of(name), program.is_declared(name)) for name in program.names()}})
+    return Answer(
+        {"symbols": {name: (str(program.sort_of(name)), program.is_declared(name)) for name in program.names()}}
+    )
 
 
 def export(state: SolverState, request: Export) -> Answer:

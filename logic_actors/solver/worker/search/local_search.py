@@ -12,7 +12,7 @@ from typing import Any
 
 from logic_actors.language.formulas import Formula, Move
 from logic_actors.language.program import Program
-from logic_actors.language.terms import BOOL, INT, REAL, STRING, Value
+from logic_actors.language.terms import BOOL, INT, REAL, STRING, Sort, Value
 from logic_actors.solver.worker.search.query import Premises
 from logic_actors.solver.worker.search.solution import Solution, Unvalued
 
@@ -102,7 +102,7 @@ class LocalSearch:
         return broken
 
 
-def _of_sort(move: Move, sort: str | None) -> Value | None:
+def _of_sort(move: Move, sort: Sort | None) -> Value | None:
     value, side = move.value, move.side
     if isinstance(value, bool | str):
         return value if sort == (BOOL if isinstance(value, bool) else STRING) else None

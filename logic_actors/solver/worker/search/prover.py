@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from logic_actors.language.formulas import Formula
 from logic_actors.language.program import Program
-from logic_actors.language.terms import BOOL
+from logic_actors.language.terms import BOOL, Sort
 from logic_actors.solver.worker.backend.connectives import holds_or_raises, pin
 from logic_actors.solver.worker.backend.decode import DEFAULTS, Opaque
 from logic_actors.solver.worker.backend.engine import Engine, SatResult, Status, quick_seconds
@@ -46,7 +46,7 @@ class Prover:
         """Pins and lenient forms, so that one call loads each only once."""
         self._solved: list[Solved] = []
 
-    def sort_of(self, name: str) -> str:
+    def sort_of(self, name: str) -> Sort:
         return self.program.sort_of(name) or BOOL
 
     def forget(self) -> None:
