@@ -1,11 +1,12 @@
 """The arguments that several writing tools share."""
 
-from typing import Annotated, Literal, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias
 
 from pydantic import AfterValidator, Field
 
-from logic_actors import model
 from logic_actors.arguments.reader import Arguments
+from logic_actors.language.inputs import Lang
+from logic_actors.model import Motivation
 
 _LAST_POSITION = 10**9
 
@@ -17,8 +18,10 @@ def _trimmed(text: str) -> str:
 
 
 Words: TypeAlias = Annotated[str, AfterValidator(_trimmed)]
-RuleLang: TypeAlias = Literal["pyexpr", "smt2"]
-ExpectationKind: TypeAlias = Literal["always", "never", "possible", "entails", "equivalent"]
+if TYPE_CHECKING:
+    RuleLang: TypeAlias = Lang
+else:
+    RuleLang = Annotated[Literal["pyexpr", "smt2"], AfterValidator(Lang)]
 
 
 class Why(Arguments):
@@ -27,8 +30,8 @@ class Why(Arguments):
     rationale: Words
     motivated_by: str | None = Field(None, alias="motivatedByItem")
 
-    def motivation(self) -> model.Motivation:
-        return model.Motivation(self.rationale, self.motivated_by)
+    def motivation(self) -> Motivation:
+        return Motivation(self.rationale, self.motivated_by)
 
 
 class PositionArguments(Arguments):

@@ -1,32 +1,46 @@
-"""An op is one edit. Every writing tool is one op or a batch of them, and they are all drafted here."""
+"""An op is one edit as a client or a model file writes it. This module turns ops into the model's typed edits."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import fields
-from enum import Enum, auto
-from typing import Any, Literal
+from enum import StrEnum, auto
+from typing import Any
 
-from logic_actors import model
-from logic_actors.arguments.fields import ContextFields, ExpectationKind, PositionArguments, RuleLang, Why, Words
+from logic_actors.arguments.fields import ContextFields, PositionArguments, RuleLang, Why, Words
 from logic_actors.arguments.reader import Arguments, Content, Facts, Lines
 from logic_actors.errors import Code, ToolError
-from logic_actors.model import Binding, Concept, Kind, Motivation, edits
-from logic_actors.model.draft import Draft, at_op
+from logic_actors.model import ExpectationKind, Kind, Motivation, Position, Staleness
+from logic_actors.model.draft import at_op
+from logic_actors.model.edits import BindingEdit, BundleEdit, ConceptEdit, ExpectationEdit, ItemEdit, Removal, RuleEdit
 from logic_actors.text import listed, quoted
 
 
+class OpName(StrEnum):
+    SET_RULE = auto()
+    REMOVE_RULE = auto()
+    SET_BUNDLE = auto()
+    REMOVE_BUNDLE = auto()
+    SET_EXPECTATION = auto()
+    REMOVE_EXPECTATION = auto()
+    SET_CONCEPT = auto()
+    REMOVE_CONCEPT = auto()
+    SET_CODE_BINDING = auto()
+    REMOVE_CODE_BINDING = auto()
+
+
+# These are the arguments of each op that sets an item, besides `op` and `id`. The first is required.
+_TAKES = {
+    OpName.SET_RULE: ("rule", "lang", "intent", "motivation"),
+    OpName.SET_BUNDLE: ("bundle", "motivation"),
+    OpName.SET_EXPECTATION: ("kind", "claim", "facts", "a_ref", "b_ref", "motivation"),
+    OpName.SET_CONCEPT: ("set", "motivation"),
+    OpName.SET_CODE_BINDING: ("set", "motivation"),
+}
+
+
 class Op(Arguments):
-    op: Literal[
-        "set_rule",
-        "remove_rule",
-        "set_bundle",
-        "remove_bundle",
-        "set_expectation",
-        "remove_expectation",
-        "set_concept",
-        "remove_concept",
-        "set_code_binding",
-        "remove_code_binding",
-    ]
+    """Holds the arguments of every op, because some clients reject a union in a schema."""
+
+    op: OpName
     id: str
     rule: Content | None = None
     lang: RuleLang | None = None
@@ -40,105 +54,61 @@ class Op(Arguments):
     set: ContextFields | None = None
     motivation: Why | None = None
 
-    @classmethod
-    def from_read(cls, name: str, arguments: Arguments) -> "Op":
-        """The op that another tool's arguments amount to. They are not validated again."""
-        given: dict[str, Any] = {field: getattr(arguments, field) for field in arguments.model_fields_set}
-        given["op"] = name
-        return cls.model_construct(**given)
+
+def edits_of(ops: Iterable[Op], default: Why | None = None) -> Iterator[ItemEdit]:
+    """Convert ops one at a time, so that a batch reports its first faulty op. An error names the index of its op."""
+    motivation = default.motivation() if default else None
+    for index, op in enumerate(ops):
+        with at_op(index):
+            edit = edit_of(op, motivation)
+        yield edit
 
 
-class Causes(Enum):
-    """When the item that a `motivatedByItem` names must be live."""
-
-    AT_THE_OP = auto()
-    AT_THE_OP_OR_THE_END = auto()
-    NEVER = auto()
-
-
-# What each op takes besides `op` and `id`. The first is required.
-_TAKES = {
-    "set_rule": ("rule", "lang", "intent", "motivation"),
-    "set_bundle": ("bundle", "motivation"),
-    "set_expectation": ("kind", "claim", "facts", "a_ref", "b_ref", "motivation"),
-    "set_concept": ("set", "motivation"),
-    "set_code_binding": ("set", "motivation"),
-}
-
-
-def draft_ops(
-    draft: Draft, ops: Sequence[Op], default: Why | None = None, causes: Causes = Causes.AT_THE_OP_OR_THE_END
-) -> None:
-    """An error names the index of its op."""
-    awaited = []
-    try:
-        for draft.index, op in enumerate(ops):
-            if cause := draft_op(draft, op, default, check_cause=causes is Causes.AT_THE_OP):
-                awaited.append((draft.index, op.id, cause))
-        for draft.index, id, cause in awaited if causes is not Causes.NEVER else ():
-            edits.require_cause(draft, id, cause)
-    except ToolError as error:
-        raise at_op(error, draft.index) from None
-
-
-def draft_op(draft: Draft, op: Op, default: Why | None = None, *, check_cause: bool = True) -> str | None:
-    """Returns the `motivatedByItem` that it stored, if that is not live and was not to be checked."""
-    _check_arguments(op)
-    if op.op.startswith("remove_"):
-        draft.remove(Kind(op.op.removeprefix("remove_")), op.id)
-        return None
-    why = (op.set.motivation if op.set else None) or op.motivation
-    # An update of some of a concept's or a binding's fields keeps its motivation, like its other fields.
-    if why is None and not (op.set and draft.get(op.id)):
-        why = default
-    cause = why.motivated_by if why and why.motivated_by and not draft.get(why.motivated_by) else None
-    if not _set(draft, op, why.motivation() if why else None) or cause is None:
-        return None
-    if check_cause:
-        edits.require_cause(draft, op.id, cause)
-    return cause
-
-
-def _check_arguments(op: Op) -> None:
+def edit_of(op: Op, default: Motivation | None = None) -> ItemEdit:
+    """Convert one op. `default` is the motivation for an op that has none."""
     takes = _TAKES.get(op.op, ("motivation",))
     if stray := sorted(name for name in op.model_fields_set.difference(takes, ("op", "id")) if _is_given(op, name)):
         raise ToolError(Code.INVALID_REQUEST, f"{op.op} takes {listed(('id', *takes))}, not {listed(stray)}.")
-    if op.op in _TAKES and getattr(op, takes[0]) is None:
+    match op.op:
+        case OpName.SET_RULE if op.rule is not None:
+            return RuleEdit(op.id, op.rule, _motivation(op, default), op.lang, op.intent)
+        case OpName.SET_BUNDLE if op.bundle is not None:
+            return BundleEdit(op.id, op.bundle, _motivation(op, default))
+        case OpName.SET_EXPECTATION if op.kind is not None:
+            return ExpectationEdit(op.id, op.kind, _motivation(op, default), op.claim, op.facts, op.a_ref, op.b_ref)
+        case OpName.SET_CONCEPT | OpName.SET_CODE_BINDING if op.set is not None:
+            cls = ConceptEdit if op.op is OpName.SET_CONCEPT else BindingEdit
+            why = op.set.motivation or op.motivation
+            return cls(op.id, _item_values(op.id, op.set, cls), why.motivation() if why else None, default)
+    if op.op in _TAKES:
         raise ToolError(Code.INVALID_REQUEST, f"{op.op} of {quoted(op.id)} needs `{takes[0]}`.")
+    return Removal(op.id, Kind(op.op.removeprefix("remove_")))
 
 
 def _is_given(arguments: Arguments, name: str) -> bool:
-    """Some clients fill in every list and object that a schema offers."""
+    """An empty list or object does not count, because some clients fill in every one that a schema offers."""
     value = getattr(arguments, name)
     return bool(value.model_fields_set if isinstance(value, Arguments) else value)
 
 
-def _set(draft: Draft, op: Op, motivation: Motivation | None) -> bool:
-    if op.op in ("set_concept", "set_code_binding"):
-        is_concept = op.op == "set_concept"
-        given = _context_fields(op, Concept if is_concept else Binding)
-        if motivation:
-            given["motivation"] = motivation
-        return (edits.set_concept if is_concept else edits.set_binding)(draft, op.id, given)
-    if motivation is None:
-        message = f"{op.op} of {quoted(op.id)} needs a `motivation`: its own, or one for the whole call."
-        raise ToolError(Code.INVALID_REQUEST, message)
-    if op.rule is not None:
-        return edits.set_rule(draft, op.id, op.rule, op.lang, op.intent, motivation)
-    if op.bundle is not None:
-        return edits.set_bundle(draft, op.id, op.bundle, motivation)
-    assert op.kind is not None
-    return edits.set_expectation(draft, op.id, op.kind, (op.a_ref, op.b_ref), op.claim, op.facts, motivation)
+def _motivation(op: Op, default: Motivation | None) -> Motivation:
+    if motivation := op.motivation.motivation() if op.motivation else default:
+        return motivation
+    message = f"{op.op} of {quoted(op.id)} needs a `motivation`: its own, or one for the whole call."
+    raise ToolError(Code.INVALID_REQUEST, message)
 
 
-def _context_fields(op: Op, kind: type[model.Item]) -> dict[str, Any]:
-    assert op.set is not None
-    own = {field.name for field in fields(kind)}
-    if stray := [name for name in op.set.model_fields_set - own if _is_given(op.set, name)]:
-        names = sorted(ContextFields.model_fields[name].alias or name for name in stray)
-        raise ToolError(Code.INVALID_REQUEST, f"A {kind.type.noun} has no {listed(names)}.", {"id": op.id[:1000]})
-    given = {name: getattr(op.set, name) for name in op.set.model_fields_set & own - {"motivation"}}
-    return {
-        name: model.Position(value.line, value.col) if isinstance(value, PositionArguments) else value
-        for name, value in given.items()
-    }
+def _item_values(id: str, given: ContextFields, edit: type[ConceptEdit | BindingEdit]) -> dict[str, Any]:
+    own = {field.name for field in fields(edit.item_class)}
+    if stray := [name for name in given.model_fields_set - own if _is_given(given, name)]:
+        names = listed(sorted(ContextFields.model_fields[name].alias or name for name in stray))
+        raise ToolError(Code.INVALID_REQUEST, f"A {edit.item_class.type.noun} has no {names}.", {"id": id[:1000]})
+    values = {name: getattr(given, name) for name in given.model_fields_set & own - {"motivation"}}
+    for name, value in values.items():
+        if isinstance(value, PositionArguments):
+            values[name] = Position(value.line, value.col)
+        elif isinstance(value, list):
+            values[name] = tuple(dict.fromkeys(value))
+        elif name == "stale":
+            values[name] = None if value == "no" else Staleness(value)
+    return values

@@ -1,6 +1,18 @@
-"""A session's items, the operations on them and the invariants between them. Pure."""
+"""A session's items, the edits to them and the invariants between them. This package does no I/O."""
 
-from logic_actors.model.items import Binding, Bundle, Concept, Expectation, Item, Kind, Motivation, Position, Rule
+from logic_actors.model.items import (
+    Binding,
+    Bundle,
+    Concept,
+    Expectation,
+    ExpectationKind,
+    Item,
+    Kind,
+    Motivation,
+    Position,
+    Rule,
+    Staleness,
+)
 from logic_actors.model.model import Change, Model
 from logic_actors.model.records import dump_model, load_model
 
@@ -10,12 +22,14 @@ __all__ = [
     "Change",
     "Concept",
     "Expectation",
+    "ExpectationKind",
     "Item",
     "Kind",
     "Model",
     "Motivation",
     "Position",
     "Rule",
+    "Staleness",
     "dump_model",
     "load_model",
 ]

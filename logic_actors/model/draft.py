@@ -1,5 +1,7 @@
 """A write in the making: edits laid over a model, which they leave untouched."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -79,7 +81,7 @@ class Draft:
         self._check_count()
         if violation := next(self._outcome.violations(), None):
             error = ToolError(Code.INVALID_REQUEST, violation.message, violation.details)
-            raise at_op(error, self._indexes.get(violation.culprit))
+            raise _indexed(error, self._indexes.get(violation.culprit))
         sorts = None if self._sorts == self.model.sorts else self._sorts
         return Change(self._changed, sorts, self._reset, self._whole)
 
@@ -93,7 +95,7 @@ class Draft:
             named = [index for id, index in edits.items() if repr(id) in error.message or f"`{id}`" in error.message]
             lost = [index for id, index in edits.items() if self.model.kind_of(id) in (Kind.BUNDLE, Kind.RULE)]
             index = min(named or lost or edits.values(), default=None)
-        return at_op(error, index)
+        return _indexed(error, index)
 
     def _set(self, id: str, item: Item | None) -> None:
         self._changed[id] = item
@@ -142,10 +144,19 @@ class Draft:
                 f"{self._limits.session_items + excess:,}. Remove some, or use another session.",
                 {"limit": self._limits.session_items},
             )
-            raise at_op(error, self._indexes.get(added[-min(excess, len(added))]))
+            raise _indexed(error, self._indexes.get(added[-min(excess, len(added))]))
 
 
-def at_op(error: ToolError, index: int | None) -> ToolError:
+@contextmanager
+def at_op(index: int) -> Iterator[None]:
+    """Put the position of an op in its batch on any error that is raised inside."""
+    try:
+        yield
+    except ToolError as error:
+        raise _indexed(error, index) from None
+
+
+def _indexed(error: ToolError, index: int | None) -> ToolError:
     if index is None:
         return error
     return ToolError(error.code, f"ops[{index}]: {error.message}", error.details | {"index": index})

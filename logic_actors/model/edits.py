@@ -1,111 +1,202 @@
-"""What setting each kind of item means."""
+"""The edits that a write is made of, and what each does to a draft. Tools and model files both produce them."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import fields as dataclass_fields
-from typing import Any
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar
 
 from logic_actors.errors import Code, Notice, ToolError, WarningCode
 from logic_actors.language.detect import bundle_lang, rule_lang
-from logic_actors.language.inputs import FactValue
-from logic_actors.model.draft import Draft
-from logic_actors.model.items import Binding, Bundle, Concept, Content, Expectation, Item, Motivation, Rule, joined
-from logic_actors.model.records import RELATIONS
+from logic_actors.language.inputs import FactValue, Lang
+from logic_actors.model.draft import Draft, at_op
+from logic_actors.model.items import (
+    Binding,
+    Bundle,
+    Concept,
+    Content,
+    Expectation,
+    ExpectationKind,
+    Item,
+    Kind,
+    Motivation,
+    Rule,
+    joined,
+)
 from logic_actors.text import did_you_mean, listed, quoted
 
 
-def set_bundle(draft: Draft, id: str, content: Content, motivation: Motivation) -> bool:
-    return draft.put(Bundle, id, lang=bundle_lang(joined(content)), content=content, motivation=motivation)
+@dataclass(frozen=True)
+class ItemEdit(ABC):
+    id: str
+
+    @abstractmethod
+    def apply(self, draft: Draft) -> Motivation | None:
+        """Make the edit. Return the motivation that it stored, or None if it changed nothing or gave none."""
+
+    def _put(self, draft: Draft, cls: type[Item], motivation: Motivation, /, **values: Any) -> Motivation | None:
+        return motivation if draft.put(cls, self.id, motivation=motivation, **values) else None
+
+    def _lang_of(self, content: Content, given: Lang | None = None) -> Lang:
+        lang = given or rule_lang(joined(content))
+        if lang is Lang.PYEXPR and isinstance(content, list) and len(content) > 1:
+            # Joined, `x > 0` and `-y < 3` would parse as something that nobody meant.
+            raise self._invalid(
+                "A pyexpr text is one string, not a list. Join its parts with `and`, or make each a rule."
+            )
+        return lang
+
+    def _invalid(self, message: str) -> ToolError:
+        return ToolError(Code.INVALID_REQUEST, message, {"id": self.id[:1000]})
 
 
-def set_rule(
-    draft: Draft, id: str, content: Content, lang: str | None, intent: str | None, motivation: Motivation
-) -> bool:
-    lang = _lang(id, content, lang)
-    return draft.put(Rule, id, lang=lang, content=content, intent=intent, motivation=motivation)
+@dataclass(frozen=True)
+class Removal(ItemEdit):
+    kind: Kind
+
+    def apply(self, draft: Draft) -> None:
+        draft.remove(self.kind, self.id)
 
 
-def set_expectation(
-    draft: Draft,
-    id: str,
-    kind: str,
-    refs: tuple[str | None, str | None],
-    claim: Content | None,
-    facts: Mapping[str, FactValue] | None,
-    motivation: Motivation,
-) -> bool:
-    if kind in RELATIONS:
-        if None in refs or claim is not None or facts:
-            raise _invalid(id, f"An `{kind}` expectation takes two rule ids, a_ref and b_ref, and no claim or facts.")
-        return draft.put(Expectation, id, kind=kind, a_ref=refs[0], b_ref=refs[1], motivation=motivation)
-    if claim is None or any(refs):
-        raise _invalid(id, f"An expectation of kind `{kind}` takes a claim, perhaps facts, and no a_ref or b_ref.")
-    lang = _lang(id, claim, None)
-    return draft.put(Expectation, id, kind=kind, claim=claim, claim_lang=lang, facts=facts or {}, motivation=motivation)
+@dataclass(frozen=True)
+class BundleEdit(ItemEdit):
+    content: Content
+    motivation: Motivation
+
+    def apply(self, draft: Draft) -> Motivation | None:
+        return self._put(draft, Bundle, self.motivation, lang=bundle_lang(joined(self.content)), content=self.content)
 
 
-def set_concept(draft: Draft, id: str, given: Mapping[str, Any]) -> bool:
-    """`given` holds fields of `Concept`. Those left out keep their values."""
-    return draft.put(Concept, id, **_merged(draft, Concept, id, given, ("concept", "meaning", "motivation")))
+@dataclass(frozen=True)
+class RuleEdit(ItemEdit):
+    content: Content
+    motivation: Motivation
+    lang: Lang | None = None
+    intent: str | None = None
+
+    def apply(self, draft: Draft) -> Motivation | None:
+        lang = self._lang_of(self.content, self.lang)
+        return self._put(draft, Rule, self.motivation, lang=lang, content=self.content, intent=self.intent)
 
 
-def set_binding(draft: Draft, id: str, given: Mapping[str, Any]) -> bool:
-    """`given` holds fields of `Binding`. Those left out keep their values."""
-    fields = _merged(draft, Binding, id, given, ("path", "motivation"))
-    if "path" in given:
-        fields["path"] = _relative_path(id, given["path"])
-    if fields.get("stale") == "no":
-        fields["stale"] = None
-    start, end = fields.get("start"), fields.get("end")
-    if end and not start:
-        fields["end"] = None
-        message = f"Code binding {id!r} has `to` but no `from`, so `to` was dropped."
-        draft.warnings.append(Notice(WarningCode.BINDING_TO_WITHOUT_FROM, message, {"id": id}))
-    elif start and end and (end.line, end.col or 1) < (start.line, start.col or 1):
-        raise _invalid(id, f"In code binding {quoted(id)}, `to` (line {end.line}) is before `from`. Set both.")
-    return draft.put(Binding, id, **fields)
+@dataclass(frozen=True)
+class ExpectationEdit(ItemEdit):
+    kind: ExpectationKind
+    motivation: Motivation
+    claim: Content | None = None
+    facts: Mapping[str, FactValue] | None = None
+    a_ref: str | None = None
+    b_ref: str | None = None
+
+    def apply(self, draft: Draft) -> Motivation | None:
+        kind, claim, why = self.kind, self.claim, self.motivation
+        if kind.relates_rules:
+            if self.a_ref is None or self.b_ref is None or claim is not None or self.facts:
+                message = f"An `{kind}` expectation takes two rule ids, a_ref and b_ref, and no claim or facts."
+                raise self._invalid(message)
+            return self._put(draft, Expectation, why, kind=kind, a_ref=self.a_ref, b_ref=self.b_ref)
+        if claim is None or self.a_ref or self.b_ref:
+            raise self._invalid(f"An expectation of kind `{kind}` takes a claim, perhaps facts, and no a_ref or b_ref.")
+        lang = self._lang_of(claim)
+        return self._put(draft, Expectation, why, kind=kind, claim=claim, claim_lang=lang, facts=self.facts or {})
 
 
-def require_cause(draft: Draft, id: str, cause: str) -> None:
-    """An item's `motivatedByItem` must be live when it is given."""
-    if draft.get(cause) is None:
+@dataclass(frozen=True)
+class PartialEdit(ItemEdit):
+    """Sets some fields of an item. The others, the motivation included, keep their values."""
+
+    item_class: ClassVar[type[Item]]
+    required: ClassVar[tuple[str, ...]]
+    """The fields that a new item needs."""
+
+    values: Mapping[str, Any]
+    """The new values, by the names of the item's fields."""
+    motivation: Motivation | None = None
+    motivation_if_new: Motivation | None = None
+
+    def apply(self, draft: Draft) -> Motivation | None:
+        cls, old = self.item_class, draft.get(self.id)
+        draft.check_id(cls.type, self.id)
+        motivation = self.motivation or (None if old else self.motivation_if_new)
+        merged = {field.name: getattr(old, field.name) for field in fields(old)} if old else {}
+        merged |= {**self.values, "motivation": motivation} if motivation else self.values
+        if missing := [name for name in self.required if name not in merged]:
+            raise self._invalid(f"The new {cls.type.noun} {self.id!r} needs {listed(missing)} in `set`.")
+        for name in ("id", "version", "created_at"):
+            merged.pop(name, None)
+        return motivation if draft.put(cls, self.id, **self._validated(draft, merged)) else None
+
+    def _validated(self, draft: Draft, merged: dict[str, Any]) -> dict[str, Any]:
+        return merged
+
+
+class ConceptEdit(PartialEdit):
+    item_class = Concept
+    required = ("concept", "meaning", "motivation")
+
+
+class BindingEdit(PartialEdit):
+    item_class = Binding
+    required = ("path", "motivation")
+
+    def _validated(self, draft: Draft, merged: dict[str, Any]) -> dict[str, Any]:
+        if "path" in self.values:
+            merged["path"] = self._relative(merged["path"])
+        start, end = merged.get("start"), merged.get("end")
+        if end and not start:
+            merged["end"] = None
+            message = f"Code binding {self.id!r} has `to` but no `from`, so `to` was dropped."
+            draft.warnings.append(Notice(WarningCode.BINDING_TO_WITHOUT_FROM, message, {"id": self.id}))
+        elif start and end and (end.line, end.col or 1) < (start.line, start.col or 1):
+            message = f"In code binding {quoted(self.id)}, `to` (line {end.line}) is before `from`. Set both."
+            raise self._invalid(message)
+        return merged
+
+    def _relative(self, path: str) -> str:
+        slashed = path.strip().replace("\\", "/")
+        segments = [segment for segment in slashed.split("/") if segment not in ("", ".")]
+        if re.match(r"/|[A-Za-z]:/", slashed) or ".." in segments or not segments:
+            message = f"The path {quoted(path)} must name a file relative to the project's root, with no '..'."
+            raise self._invalid(message)
+        if re.search(r":\d", slashed):
+            raise self._invalid(f'The path {quoted(path)} holds a line number. Give that as `from`: {{"line": 12}}.')
+        return "/".join(segments)
+
+
+def apply_edit(draft: Draft, edit: ItemEdit) -> None:
+    """Make one edit. The item that its `motivatedByItem` names must be live."""
+    _require_cause(draft, edit.id, _apply(draft, edit))
+
+
+def apply_batch(draft: Draft, edits: Iterable[ItemEdit], *, forward_causes: bool) -> None:
+    """Make edits in order. An error names the index of its edit.
+
+    With `forward_causes`, a `motivatedByItem` may also name an item that a later edit adds.
+    """
+    awaited = []
+    for draft.index, edit in enumerate(edits):
+        with at_op(draft.index):
+            if not forward_causes:
+                apply_edit(draft, edit)
+            elif cause := _apply(draft, edit):
+                awaited.append((draft.index, edit.id, cause))
+    for index, id, cause in awaited:
+        with at_op(index):
+            _require_cause(draft, id, cause)
+
+
+def _apply(draft: Draft, edit: ItemEdit) -> str | None:
+    """Make the edit, and return the `motivatedByItem` that it stored if that item is not live."""
+    motivation = edit.apply(draft)
+    cause = motivation.motivated_by if motivation else None
+    return cause if cause and not draft.get(cause) else None
+
+
+def _require_cause(draft: Draft, id: str, cause: str | None) -> None:
+    if cause and draft.get(cause) is None:
         raise ToolError(
             Code.INVALID_REQUEST,
             f"The motivatedByItem of {id!r} is {quoted(cause)}, but there is no such item."
             + (did_you_mean(cause, draft.model.items) or " Add it first, or leave motivatedByItem out."),
             {"id": id, "motivatedByItem": cause},
         )
-
-
-def _lang(id: str, content: Content, lang: str | None) -> str:
-    lang = lang or rule_lang(joined(content))
-    if lang == "pyexpr" and isinstance(content, list) and len(content) > 1:
-        # Joined, `x > 0` and `-y < 3` would parse as something that nobody meant.
-        raise _invalid(id, "A pyexpr text is one string, not a list. Join its parts with `and`, or make each a rule.")
-    return lang
-
-
-def _merged(
-    draft: Draft, kind: type[Item], id: str, given: Mapping[str, Any], required: tuple[str, ...]
-) -> dict[str, Any]:
-    old = draft.get(id)
-    draft.check_id(kind.type, id)
-    if old is None and (missing := [name for name in required if name not in given]):
-        raise _invalid(id, f"The new {kind.type.noun} {id!r} needs {listed(missing)} in `set`.")
-    kept = {field.name: getattr(old, field.name) for field in dataclass_fields(old)} if old else {}
-    fresh = {name: tuple(dict.fromkeys(value)) if isinstance(value, list) else value for name, value in given.items()}
-    return {name: value for name, value in (kept | fresh).items() if name not in ("id", "version", "created_at")}
-
-
-def _relative_path(id: str, path: str) -> str:
-    slashed = path.strip().replace("\\", "/")
-    segments = [segment for segment in slashed.split("/") if segment not in ("", ".")]
-    if re.match(r"/|[A-Za-z]:/", slashed) or ".." in segments or not segments:
-        raise _invalid(id, f"The path {quoted(path)} must name a file relative to the project's root, with no '..'.")
-    if re.search(r":\d", slashed):
-        raise _invalid(id, f'The path {quoted(path)} holds a line number. Give that as `from`: {{"line": 12}}.')
-    return "/".join(segments)
-
-
-def _invalid(id: str, message: str) -> ToolError:
-    return ToolError(Code.INVALID_REQUEST, message, {"id": id[:1000]})

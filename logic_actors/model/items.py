@@ -7,7 +7,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, TypeAlias
 
-from logic_actors.language.inputs import FactValue
+from logic_actors.language.inputs import FactValue, Lang
 
 Content: TypeAlias = str | list[str]
 Record: TypeAlias = dict[str, Any]
@@ -29,6 +29,26 @@ class Kind(StrEnum):
     @property
     def a_noun(self) -> str:
         return ("an " if self is Kind.EXPECTATION else "a ") + self.noun
+
+
+class ExpectationKind(StrEnum):
+    ALWAYS = "always"
+    NEVER = "never"
+    POSSIBLE = "possible"
+    ENTAILS = "entails"
+    EQUIVALENT = "equivalent"
+
+    @property
+    def relates_rules(self) -> bool:
+        """Whether it compares two rules. The other kinds judge a claim."""
+        return self in (ExpectationKind.ENTAILS, ExpectationKind.EQUIVALENT)
+
+
+class Staleness(StrEnum):
+    """Why a code binding no longer matches its code."""
+
+    CHANGED = "changed"
+    MISSING = "missing"
 
 
 LOGICAL_KINDS = frozenset({Kind.BUNDLE, Kind.RULE, Kind.EXPECTATION})
@@ -88,7 +108,7 @@ class Item:
 @dataclass(frozen=True, kw_only=True)
 class Bundle(Item):
     type = Kind.BUNDLE
-    lang: str
+    lang: Lang
     content: Content
 
     @property
@@ -102,7 +122,7 @@ class Bundle(Item):
 @dataclass(frozen=True, kw_only=True)
 class Rule(Item):
     type = Kind.RULE
-    lang: str
+    lang: Lang
     content: Content
     intent: str | None = None
 
@@ -117,11 +137,11 @@ class Rule(Item):
 @dataclass(frozen=True, kw_only=True)
 class Expectation(Item):
     type = Kind.EXPECTATION
-    kind: str
+    kind: ExpectationKind
     a_ref: str | None = None
     b_ref: str | None = None
     claim: Content | None = None
-    claim_lang: str | None = None
+    claim_lang: Lang | None = None
     facts: Mapping[str, FactValue] = field(default_factory=dict)
 
     def links(self) -> Iterator[tuple[Kind, str]]:
@@ -174,8 +194,7 @@ class Binding(Item):
     end: Position | None = None
     line_excerpt: str | None = None
     symbols_used: tuple[str, ...] = ()
-    stale: str | None = None
-    """`changed` or `missing`, once the code no longer matches the excerpt."""
+    stale: Staleness | None = None
     related_rule_ids: tuple[str, ...] = ()
     related_expectation_ids: tuple[str, ...] = ()
     related_concept_ids: tuple[str, ...] = ()

@@ -2,10 +2,11 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from logic_actors.errors import Code, ToolError
+from logic_actors.language.inputs import Lang
 from logic_actors.model.items import (
     LOGICAL_KINDS,
     Binding,
@@ -13,20 +14,21 @@ from logic_actors.model.items import (
     Concept,
     Content,
     Expectation,
+    ExpectationKind,
     Item,
     Kind,
     Motivation,
     Position,
     Record,
     Rule,
+    Staleness,
     compact_json,
 )
 from logic_actors.model.model import Model, State
 
 FORMAT = 1
-RELATIONS = ("entails", "equivalent")
-CLAIMS = ("always", "never", "possible")
 
+_RULE_LANGS = (Lang.PYEXPR, Lang.SMT2)
 _REQUIRED: Any = object()
 
 
@@ -111,11 +113,12 @@ def _content(record: Record, key: str) -> Content:
     return content if isinstance(content, str) else list(_strings(record, key))
 
 
-def _one_of(record: Record, key: str, choices: tuple[str, ...], default: Any = _REQUIRED) -> Any:
+def _one_of(record: Record, key: str, choices: Iterable[str], default: Any = _REQUIRED) -> Any:
     value = member(record, key, str, default)
-    if value not in choices and value is not default:
-        raise ValueError(f"{key!r} cannot be {value!r}")
-    return value
+    for choice in (*choices, default):
+        if choice == value:
+            return choice
+    raise ValueError(f"{key!r} cannot be {value!r}")
 
 
 def _position(record: Record, key: str) -> Position | None:
@@ -124,25 +127,25 @@ def _position(record: Record, key: str) -> Position | None:
 
 
 def _bundle(record: Record, common: Record) -> Item:
-    lang = _one_of(record, "lang", ("smt2", "pydecl"), "smt2")
+    lang = _one_of(record, "lang", (Lang.SMT2, Lang.PYDECL), Lang.SMT2)
     return Bundle(lang=lang, content=_content(record, "content"), **common)
 
 
 def _rule(record: Record, common: Record) -> Item:
-    lang = _one_of(record, "lang", ("pyexpr", "smt2"))
+    lang = _one_of(record, "lang", _RULE_LANGS)
     return Rule(lang=lang, content=_content(record, "content"), intent=member(record, "intent", str, None), **common)
 
 
 def _expectation(record: Record, common: Record) -> Item:
     content = member(record, "content", dict)
-    kind = _one_of(content, "kind", RELATIONS + CLAIMS)
-    if kind in RELATIONS:
+    kind = _one_of(content, "kind", ExpectationKind)
+    if kind.relates_rules:
         a_ref, b_ref = member(content, "a_ref", str), member(content, "b_ref", str)
         return Expectation(kind=kind, a_ref=a_ref, b_ref=b_ref, **common)
     facts = member(content, "facts", dict, {})
     for name in facts:
         member(facts, name, (bool, int, float, str))
-    lang = _one_of(content, "claim_lang", ("pyexpr", "smt2"))
+    lang = _one_of(content, "claim_lang", _RULE_LANGS)
     return Expectation(kind=kind, claim=_content(content, "claim"), claim_lang=lang, facts=facts, **common)
 
 
@@ -169,7 +172,7 @@ def _binding(record: Record, common: Record) -> Item:
         end=_position(record, "to"),
         line_excerpt=member(record, "line_excerpt", str, None),
         symbols_used=_strings(record, "symbols_used"),
-        stale=_one_of(record, "stale", ("changed", "missing"), None),
+        stale=_one_of(record, "stale", Staleness, None),
         related_rule_ids=_strings(record, "related_rule_ids"),
         related_expectation_ids=_strings(record, "related_expectation_ids"),
         related_concept_ids=_strings(record, "related_concept_ids"),

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from logic_actors.arguments.fields import ContextFields
-from logic_actors.arguments.ops import Op, draft_op
+from logic_actors.arguments.ops import Op, edit_of
 from logic_actors.arguments.reader import read_arguments
 from logic_actors.decoding import encoding_of
 from logic_actors.errors import Code, ToolError
@@ -131,7 +131,7 @@ def _draft_item(source: TomlSource, draft: Draft, table: str, id: str, fields: o
                 fields["facts"] = dict(_flattened(fields["facts"]))
             op = read_arguments(Op, {"op": f"set_{kind}", "id": id, **fields})
         # A session keeps a motivatedByItem whose item was removed, so a file may too.
-        draft_op(draft, op, check_cause=False)
+        edit_of(op).apply(draft)
 
 
 def _require_fields(table: str, id: str, fields: dict[str, Any]) -> None:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from logic_actors.errors import ToolError
 from logic_actors.language.errors import Lines
+from logic_actors.language.inputs import Lang
 from logic_actors.language.smtlib.lexer import split
 from logic_actors.language.smtlib.script import script_as_bundle
 from logic_actors.limits import Limits
@@ -35,11 +36,11 @@ class ScriptSource(Source):
         for command in split(text, limits, ()):
             written = text[command.body.at : command.end]
             if command.name == "assert":
-                rules.append(Rule(id=f"assertion {len(rules) + 1}", lang="smt2", content=written))
+                rules.append(Rule(id=f"assertion {len(rules) + 1}", lang=Lang.SMT2, content=written))
                 assertion_lines[rules[-1].id] = lines.place(command.body.at).line
             else:
                 declarations.append(written)
-        bundle = Bundle(id=_SCRIPT_ID, lang="smt2", content="\n".join(declarations))
+        bundle = Bundle(id=_SCRIPT_ID, lang=Lang.SMT2, content="\n".join(declarations))
         return ScriptSource(self.name, Model(State(1, [bundle, *rules], {}, {})), assertion_lines)
 
 
@@ -48,7 +49,7 @@ def read_script(path: Path, text: str, limits: Limits) -> ScriptSource:
     draft = Draft(source.model, limits, 0)
     why = Motivation(f"Read from {path.name!r}")
     try:
-        draft.put(Bundle, _SCRIPT_ID, lang="smt2", content=script_as_bundle(text), motivation=why)
+        draft.put(Bundle, _SCRIPT_ID, lang=Lang.SMT2, content=script_as_bundle(text), motivation=why)
     except ToolError as error:
         raise source.located(error) from None
     source.model.apply(draft.finish())

@@ -6,10 +6,11 @@ import random
 from pathlib import Path
 from typing import Any
 
+from logic_actors.language.inputs import Lang
 from logic_actors.limits import Limits
 from logic_actors.model import Model, Motivation, Rule
 from logic_actors.model.draft import Draft
-from logic_actors.model.edits import set_rule
+from logic_actors.model.edits import RuleEdit
 from logic_actors.store import compaction
 from logic_actors.store.disk import Disk
 from logic_actors.store.journal import JournalEntry
@@ -145,7 +146,7 @@ class Writer:
             if text is None:
                 draft.remove(Rule.type, id)
             else:
-                set_rule(draft, id, text, "pyexpr", None, Motivation("why"))
+                RuleEdit(id, text, Motivation("why"), Lang.PYEXPR).apply(draft)
         change = draft.finish()
         self._store.append(
             self._model, JournalEntry(self._model.revision + 1, "2026-01-01T00:00:00.000Z", "test", change)

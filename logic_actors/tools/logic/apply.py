@@ -3,12 +3,13 @@
 from pydantic import Field
 
 from logic_actors.arguments.fields import Why
-from logic_actors.arguments.ops import Op, draft_ops
+from logic_actors.arguments.ops import Op, edits_of
 from logic_actors.arguments.reader import Arguments
 from logic_actors.errors import Code, ToolError
 from logic_actors.memory.checkpoints.saved_models import checkpoint_model
 from logic_actors.model import load_model
 from logic_actors.model.draft import Draft
+from logic_actors.model.edits import apply_batch
 from logic_actors.session.session import BULKY_ITEMS
 from logic_actors.tools.tool import Context, Reply, tool
 from logic_actors.tools.truncation import fitting_warnings
@@ -52,7 +53,7 @@ async def logic_apply(context: Context, arguments: Apply) -> Reply:
                 {"revision": current},
             )
         if ops:
-            draft_ops(draft, ops, arguments.motivation)
+            apply_batch(draft, edits_of(ops, arguments.motivation), forward_causes=True)
         elif saved is not None:
             draft.become(load_model(saved))
         elif revision is not None and revision != current:

@@ -5,9 +5,10 @@ from typing import Literal
 from pydantic import Field
 
 from logic_actors.arguments.fields import ContextFields
-from logic_actors.arguments.ops import Causes, Op, draft_ops
+from logic_actors.arguments.ops import Op, OpName, edits_of
 from logic_actors.arguments.reader import Arguments
 from logic_actors.model.draft import Draft
+from logic_actors.model.edits import apply_batch
 from logic_actors.session.session import BULKY_ITEMS
 from logic_actors.tools.tool import Context, Reply, tool
 from logic_actors.tools.truncation import fitting_warnings
@@ -32,7 +33,8 @@ class ContextPatch(Arguments):
 )
 async def logic_context_patch(context: Context, arguments: ContextPatch) -> Reply:
     def edit(draft: Draft) -> None:
-        draft_ops(draft, [Op.from_read(op.op, op) for op in arguments.ops], causes=Causes.AT_THE_OP)
+        ops = (Op.model_construct(op=OpName(op.op), id=op.id, set=op.set) for op in arguments.ops)
+        apply_batch(draft, edits_of(ops), forward_causes=False)
 
     warnings = await context.session.write("logic_context_patch", edit, bulky=len(arguments.ops) > BULKY_ITEMS)
     return Reply(warnings=fitting_warnings(warnings, context.limits.reply_bytes))

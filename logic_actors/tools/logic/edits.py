@@ -2,9 +2,10 @@
 
 from pydantic import Field
 
-from logic_actors.arguments.fields import ExpectationKind, RuleLang, Why, Words
-from logic_actors.arguments.ops import Op, draft_op
+from logic_actors.arguments.fields import RuleLang, Why, Words
 from logic_actors.arguments.reader import Arguments, Content, Facts, Lines
+from logic_actors.model import ExpectationKind, Kind
+from logic_actors.model.edits import BundleEdit, ExpectationEdit, ItemEdit, Removal, RuleEdit, apply_edit
 from logic_actors.tools.tool import Context, Reply, tool
 from logic_actors.tools.truncation import fitting_warnings
 
@@ -49,12 +50,13 @@ class Remove(Arguments):
     "Read the warnings: they report contradictions, failing expectations and likely typos.",
 )
 async def logic_set_rule(context: Context, arguments: SetRule) -> Reply:
-    return await _edit(context, "set_rule", arguments)
+    edit = RuleEdit(arguments.id, arguments.rule, arguments.motivation.motivation(), arguments.lang, arguments.intent)
+    return await _write(context, "logic_set_rule", edit)
 
 
 @tool("Remove Rule", "Remove a rule. Refused while another item links to it.", destructive=True)
 async def logic_remove_rule(context: Context, arguments: Remove) -> Reply:
-    return await _edit(context, "remove_rule", arguments)
+    return await _write(context, "logic_remove_rule", Removal(arguments.id, Kind.RULE))
 
 
 @tool(
@@ -63,12 +65,13 @@ async def logic_remove_rule(context: Context, arguments: Remove) -> Reply:
     '`mfa: bool`, `tier: Literal["free", "pro"]`, `attempt: range(0, 8)`. Or SMT-LIB, for functions and datatypes.',
 )
 async def logic_set_bundle(context: Context, arguments: SetBundle) -> Reply:
-    return await _edit(context, "set_bundle", arguments)
+    edit = BundleEdit(arguments.id, arguments.bundle, arguments.motivation.motivation())
+    return await _write(context, "logic_set_bundle", edit)
 
 
 @tool("Remove Bundle", "Remove a bundle. Refused if an item cannot compile without it.", destructive=True)
 async def logic_remove_bundle(context: Context, arguments: Remove) -> Reply:
-    return await _edit(context, "remove_bundle", arguments)
+    return await _write(context, "logic_remove_bundle", Removal(arguments.id, Kind.BUNDLE))
 
 
 @tool(
@@ -79,15 +82,16 @@ async def logic_remove_bundle(context: Context, arguments: Remove) -> Reply:
     "other rules. `equivalent`: both ways.",
 )
 async def logic_set_expectation(context: Context, arguments: SetExpectation) -> Reply:
-    return await _edit(context, "set_expectation", arguments)
+    why, refs = arguments.motivation.motivation(), (arguments.a_ref, arguments.b_ref)
+    edit = ExpectationEdit(arguments.id, arguments.kind, why, arguments.claim, arguments.facts, *refs)
+    return await _write(context, "logic_set_expectation", edit)
 
 
 @tool("Remove Expectation", "Remove an expectation. Refused while another item links to it.", destructive=True)
 async def logic_remove_expectation(context: Context, arguments: Remove) -> Reply:
-    return await _edit(context, "remove_expectation", arguments)
+    return await _write(context, "logic_remove_expectation", Removal(arguments.id, Kind.EXPECTATION))
 
 
-async def _edit(context: Context, name: str, arguments: Arguments) -> Reply:
-    op = Op.from_read(name, arguments)
-    warnings = await context.session.write(f"logic_{name}", lambda draft: draft_op(draft, op))
+async def _write(context: Context, name: str, edit: ItemEdit) -> Reply:
+    warnings = await context.session.write(name, lambda draft: apply_edit(draft, edit))
     return Reply(warnings=fitting_warnings(warnings, context.limits.reply_bytes))
