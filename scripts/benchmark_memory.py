@@ -19,12 +19,11 @@ import trio
 from logic_actors.actors.service import open_service
 from logic_actors.caller import Caller
 from logic_actors.limits import Limits
+from logic_actors.memory.checkpoints.entries import Entry, EntryKind
 from logic_actors.memory.checkpoints.records import CheckpointDraft, save_checkpoint
-from logic_actors.memory.db.connection import open_database
-from logic_actors.memory.facts.records import read_memory
+from logic_actors.memory.database import open_database
+from logic_actors.memory.facts.records import index_memory, read_memory
 from logic_actors.memory.project_catalog import touch_project
-from logic_actors.memory.route_records import Entry, EntryKind
-from logic_actors.memory.search import documents
 from logic_actors.memory.stored_text import fingerprint
 
 SMALL = 1000
@@ -56,7 +55,7 @@ def fill(store: Path, memories: int, projects: int) -> None:
             id = db.insert(
                 "memories", project=ids[number % projects], text=text, fingerprint=fingerprint(text), **columns
             )
-            documents.show(db, read_memory(db, id))
+            index_memory(db, read_memory(db, id))
         for number in range(memories // 10):
             entries = {
                 EntryKind.FAILED: [Entry(f"route: {writer.sentence(6)} | observation: {writer.sentence(6)}")],

@@ -9,7 +9,7 @@ import trio
 
 from logic_actors.errors import Code, ToolError
 from logic_actors.limits import Limits
-from logic_actors.memory.db.connection import Database
+from logic_actors.memory.database import Database
 from logic_actors.memory.db.erasure import finish_erasures
 
 T = TypeVar("T")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from logic_actors.errors import Code, ToolError
 from logic_actors.limits import Limits
-from logic_actors.memory.db.connection import open_database
+from logic_actors.memory.database import open_database
 from logic_actors.memory.db.files import MemoryFiles, create_private
 from logic_actors.problem import Problem
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from logic_actors.caller import Caller
-from logic_actors.memory.db.connection import Database
+from logic_actors.memory.database import Database
 from logic_actors.projects import project_key, project_name
 from logic_actors.text import brief, listed, nearest
 

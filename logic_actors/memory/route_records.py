@@ -3,31 +3,8 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from enum import StrEnum
 
 from logic_actors.text import one_line
-
-
-class EntryKind(StrEnum):
-    """Each value but the last is the name of a `checkpoint` argument."""
-
-    DECISION = "decisions"
-    FAILED = "failed"
-    VERIFIED = "verified"
-    BLOCKER = "blockers"
-    COMMAND = "commands"
-    QUESTION = "questions"
-    FILE = "files"
-    NOTE = "notes"
-
-
-@dataclass(frozen=True, slots=True)
-class Entry:
-    text: str
-    """As it was written, with its claim if it has one."""
-    sorts: Mapping[str, str] | None = None
-    proof: Mapping[str, str] | None = None
-    """Id -> digest of the rules that proved the claim when it was saved. None if it was not proved."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,19 +27,6 @@ TAGS = {
 _KEYS = "|".join(("route", "observation", "alternative", "trap", "verify", *TAGS))
 _FIELD = re.compile(rf"({_KEYS}) ?:(?!:) ?(.*)", re.IGNORECASE | re.ASCII)
 _BEFORE_FIELD = re.compile(rf" ?(?<!\|)\| ?(?=(?:{_KEYS}) ?:(?!:))", re.IGNORECASE | re.ASCII)
-_CLAIM = re.compile(r"(?:^|(?<!\|)\|)\s{0,8}claim:(?!:)", re.IGNORECASE | re.ASCII)
-_PLACEHOLDER = re.compile(
-    r"\W*(?:none|nothing|n/?a|nil|null|no (?:failures?|dead ends?|blockers?|questions?))?"
-    r"(?: (?:failed|yet|so far|this session))?\W*",
-    re.IGNORECASE,
-)
-
-
-def split_claim(text: str) -> tuple[str, str | None]:
-    """The entry's prose and its claim. The claim runs to the end, so it may hold ` | ` itself."""
-    if (match := _CLAIM.search(text)) and (claim := text[match.end() :].strip()):
-        return text[: match.start()].strip(), claim
-    return text, None
 
 
 def read_record(prose: str) -> Record:
@@ -88,11 +52,6 @@ def read_record(prose: str) -> Record:
     if not (route := fields.pop("route", "")):
         return Record(line)
     return Record(route, {key: value for key, value in fields.items() if value}, tuple(filter(None, remarks)), True)
-
-
-def is_placeholder(text: str) -> bool:
-    """`none`, `n/a` and the like, which agents write to fill a list."""
-    return len(text) < 40 and _PLACEHOLDER.fullmatch(text) is not None
 
 
 def describe(record: Record) -> str:

@@ -12,7 +12,7 @@ import trio
 
 from logic_actors.limits import Limits
 from logic_actors.memory.admin import backup_memory, examine_memory
-from logic_actors.memory.db.connection import open_database
+from logic_actors.memory.database import open_database
 from logic_actors.memory.db.erasure import erase_deleted
 from tests.support.service import open_agent
 

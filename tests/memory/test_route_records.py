@@ -1,6 +1,7 @@
 import random
 
-from logic_actors.memory.route_records import describe, is_placeholder, read_record, split_claim
+from logic_actors.memory.checkpoints.entries import is_placeholder, split_claim
+from logic_actors.memory.route_records import describe, read_record
 from logic_actors.text import one_line
 
 

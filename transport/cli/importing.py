@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from logic_actors.memory.db.connection import Database
+from logic_actors.memory.database import Database
 from logic_actors.memory.transcripts.discovery import transcript_files, usual_folders
 from logic_actors.memory.transcripts.importing import Imported, NotATranscript, Options, import_file
 from logic_actors.projects import project_name

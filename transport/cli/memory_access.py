@@ -19,7 +19,7 @@ from transport.cli.options import local_caller, run_service
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-    from logic_actors.memory.db.connection import Database
+    from logic_actors.memory.database import Database
     from logic_actors.memory.facts.records import Memory
 
 
@@ -38,7 +38,7 @@ def database(store: Path) -> AbstractContextManager[Database]:
 
     Print after leaving it: inside, a closed pipe would be taken for a fault of the store.
     """
-    from logic_actors.memory.db.connection import open_database
+    from logic_actors.memory.database import open_database
 
     return open_database(store, Limits.from_environment(os.environ))
 

@@ -4,13 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from logic_actors.memory.checkpoints.entries import StoredEntry
+from logic_actors.memory.checkpoints.entries import EntryKind, StoredEntry
 from logic_actors.memory.checkpoints.notes import pending_notes
 from logic_actors.memory.checkpoints.records import Checkpoint, list_checkpoints
-from logic_actors.memory.db.connection import Database
+from logic_actors.memory.database import Database
 from logic_actors.memory.facts.records import Memory, select_memories
 from logic_actors.memory.project_catalog import recent_projects
-from logic_actors.memory.route_records import EntryKind
 from logic_actors.text import day, one_line
 from transport.cli.memory_access import iso_time, json_text, memory_json, memory_tags
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from logic_actors.memory.db.connection import Database
+from logic_actors.memory.database import Database
 from logic_actors.memory.facts import review_queue
 from logic_actors.memory.transcripts import promotion
 from logic_actors.memory.transcripts.distillation import evidence

@@ -6,14 +6,14 @@ from starlette.requests import Request
 from starlette.routing import BaseRoute
 
 from logic_actors.actors.service import Service
-from logic_actors.memory.checkpoints.entries import StoredEntry
+from logic_actors.memory.checkpoints.entries import EntryKind, StoredEntry
 from logic_actors.memory.checkpoints.notes import pending_notes
 from logic_actors.memory.checkpoints.records import Checkpoint, list_checkpoints
-from logic_actors.memory.db.connection import Database
+from logic_actors.memory.database import Database
 from logic_actors.memory.facts.records import Memory, list_memories
 from logic_actors.memory.facts.review_queue import accept, reject, review_queue
 from logic_actors.memory.project_catalog import find_project, known_projects, list_projects
-from logic_actors.memory.route_records import EntryKind, describe, read_record
+from logic_actors.memory.route_records import describe, read_record
 from logic_actors.text import quoted
 from transport.access import Refused
 from transport.console.api import Json, body_of, clipped, route, whole

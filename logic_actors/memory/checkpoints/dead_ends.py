@@ -7,18 +7,17 @@ from enum import StrEnum
 from typing import Generic, TypeVar
 
 from logic_actors.memory.checkpoints.entries import (
-    EntryRole,
     StoredEntry,
     claim_names,
     current_entries,
-    dead_end_scope,
     select_entries,
 )
-from logic_actors.memory.db.connection import Database
+from logic_actors.memory.database import Database
+from logic_actors.memory.db.schema import Corpus
 from logic_actors.memory.facts.records import Memory, find_memories
 from logic_actors.memory.route_records import read_record
 from logic_actors.memory.search.approach_matching import attempt_of, go_opposite_ways, likeness
-from logic_actors.memory.search.corpus import Corpus, scope_of
+from logic_actors.memory.search.documents import scope_of
 from logic_actors.memory.search.tokenizer import query_terms
 
 T = TypeVar("T", StoredEntry, Memory)
@@ -42,11 +41,7 @@ class Match(Generic[T]):
 
 def similar_dead_ends(db: Database, approach: str, project_id: int | None) -> list[Match[StoredEntry]]:
     """From every project, that project's first."""
-    own = (
-        [dead_end_scope(project_id, role) for role in (EntryRole.DEAD_END, EntryRole.PASSING_FAILURE)]
-        if project_id
-        else []
-    )
+    own = [scope_of(project_id), scope_of(project_id, in_passing=True)] if project_id else []
 
     def read(ids: list[int]) -> dict[int, StoredEntry]:
         return {entry.finding or entry.id: entry for entry in current_entries(db, ids)}

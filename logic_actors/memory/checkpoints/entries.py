@@ -7,12 +7,43 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from logic_actors.memory.db.connection import Database, Parameters
-from logic_actors.memory.route_records import Entry, EntryKind, read_record, split_claim
+from logic_actors.memory.database import Database
+from logic_actors.memory.db.connection import Parameters
+from logic_actors.memory.db.schema import Corpus
+from logic_actors.memory.route_records import read_record
 from logic_actors.memory.search.approach_matching import attempt_of, tells_of_failure
-from logic_actors.memory.search.corpus import Corpus, scope_of
+from logic_actors.memory.search.documents import scope_of
 from logic_actors.memory.search.tokenizer import document_terms
 from logic_actors.memory.stored_text import fingerprint
+
+_CLAIM = re.compile(r"(?:^|(?<!\|)\|)\s{0,8}claim:(?!:)", re.IGNORECASE | re.ASCII)
+_PLACEHOLDER = re.compile(
+    r"\W*(?:none|nothing|n/?a|nil|null|no (?:failures?|dead ends?|blockers?|questions?))?"
+    r"(?: (?:failed|yet|so far|this session))?\W*",
+    re.IGNORECASE,
+)
+
+
+class EntryKind(StrEnum):
+    """Each value but the last is the name of a `checkpoint` argument."""
+
+    DECISION = "decisions"
+    FAILED = "failed"
+    VERIFIED = "verified"
+    BLOCKER = "blockers"
+    COMMAND = "commands"
+    QUESTION = "questions"
+    FILE = "files"
+    NOTE = "notes"
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    text: str
+    """As it was written, with its claim if it has one."""
+    sorts: Mapping[str, str] | None = None
+    proof: Mapping[str, str] | None = None
+    """Id -> digest of the rules that proved the claim when it was saved. None if it was not proved."""
 
 
 class EntryRole(StrEnum):
@@ -45,6 +76,18 @@ class StoredEntry:
     claim: str | None
     sorts: Mapping[str, str] | None
     proof: Mapping[str, str] | None
+
+
+def split_claim(text: str) -> tuple[str, str | None]:
+    """The entry's prose and its claim. The claim runs to the end, so it may hold ` | ` itself."""
+    if (match := _CLAIM.search(text)) and (claim := text[match.end() :].strip()):
+        return text[: match.start()].strip(), claim
+    return text, None
+
+
+def is_placeholder(text: str) -> bool:
+    """`none`, `n/a` and the like, which agents write to fill a list."""
+    return len(text) < 40 and _PLACEHOLDER.fullmatch(text) is not None
 
 
 def add_entry(
@@ -118,10 +161,6 @@ def newest_findings(db: Database, project_id: int, role: EntryRole, limit: int) 
     return select_entries(db, condition, (project_id, role, limit))
 
 
-def dead_end_scope(project_id: int, role: EntryRole) -> str:
-    return scope_of(project_id) + ("n" if role == EntryRole.PASSING_FAILURE else "")
-
-
 def claim_names(claim: str) -> Sequence[str]:
     """The claim's names, as index terms. A few more do no harm: they only choose what the solver is asked about."""
     found = re.findall(r"(?<![\w])[^\W\d]\w*", claim.casefold())
@@ -143,7 +182,7 @@ def _index(db: Database, id: int, project_id: int, role: EntryRole, prose: str, 
         db.words[Corpus.DECISIONS].add(id, scope_of(project_id), document_terms(prose))
     elif role != EntryRole.CLAIM:
         record = read_record(prose)
-        scope = dead_end_scope(project_id, role)
+        scope = scope_of(project_id, in_passing=role == EntryRole.PASSING_FAILURE)
         terms = document_terms(f"{record.route} {record.fields.get('observation', '')}")
         db.words[Corpus.DEAD_ENDS].add(id, scope, terms)
         db.semantic.add(db, Corpus.DEAD_ENDS, id, scope, attempt_of(record))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from logic_actors.memory.checkpoints import file_paths
 from logic_actors.memory.checkpoints.records import Checkpoint, read_checkpoint
-from logic_actors.memory.db.connection import Database
+from logic_actors.memory.database import Database
 
 
 @dataclass(frozen=True, slots=True)

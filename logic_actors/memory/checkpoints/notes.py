@@ -3,9 +3,8 @@
 import time
 
 from logic_actors.errors import Code, ToolError
-from logic_actors.memory.checkpoints.entries import Author, StoredEntry, add_entry, select_entries
-from logic_actors.memory.db.connection import Database
-from logic_actors.memory.route_records import Entry, EntryKind
+from logic_actors.memory.checkpoints.entries import Author, Entry, EntryKind, StoredEntry, add_entry, select_entries
+from logic_actors.memory.database import Database
 from logic_actors.memory.stored_text import require_size, storable
 from logic_actors.text import one_line
 

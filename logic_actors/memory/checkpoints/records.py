@@ -9,12 +9,20 @@ from dataclasses import dataclass, field, replace
 
 from logic_actors.errors import Code, ToolError
 from logic_actors.memory.checkpoints import file_paths
-from logic_actors.memory.checkpoints.entries import Author, StoredEntry, add_entry, select_entries
+from logic_actors.memory.checkpoints.entries import (
+    Author,
+    Entry,
+    EntryKind,
+    StoredEntry,
+    add_entry,
+    is_placeholder,
+    select_entries,
+)
 from logic_actors.memory.checkpoints.notes import authors_to_fold, fold_notes
 from logic_actors.memory.checkpoints.saved_models import KeptModel, RuleSet, keep_model, unknown_checkpoint
-from logic_actors.memory.db.connection import Database, Parameters
+from logic_actors.memory.database import Database
+from logic_actors.memory.db.connection import Parameters
 from logic_actors.memory.project_catalog import find_project, touch_project
-from logic_actors.memory.route_records import Entry, EntryKind, is_placeholder
 from logic_actors.memory.stored_text import fingerprint, require_size, storable
 from logic_actors.text import one_line
 

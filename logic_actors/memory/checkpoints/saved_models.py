@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from logic_actors.errors import Code, ToolError
-from logic_actors.memory.db.connection import Database
+from logic_actors.memory.database import Database
 from logic_actors.text import quoted
 
 

@@ -8,22 +8,17 @@ from typing import Any
 
 from logic_actors.limits import Limits
 from logic_actors.memory.db.files import NO_ROOM, MemoryFiles, result_code, stand_in
-from logic_actors.memory.search.bm25 import WordIndex
-from logic_actors.memory.search.corpus import Corpus
-from logic_actors.memory.search.semantic import open_index
 
 Parameters = Sequence[Any] | Mapping[str, Any]
 
 
-class Database:
-    """For one thread at a time, inside `in_use`."""
+class Connection:
+    """Use it from one thread at a time, inside `in_use`."""
 
     def __init__(self, store: Path, limits: Limits) -> None:
         self.store = store
         self.limits = limits
         self.files = MemoryFiles(store)
-        self.words = {corpus: WordIndex(self, corpus) for corpus in Corpus}
-        self.semantic = open_index(store)
         self._connection: sqlite3.Connection | None = None
         self._identity: tuple[int, int] | None = None
         """Of the file that is open for writing. None while the connection is only good for reading."""
@@ -133,8 +128,7 @@ class Database:
                 raise self.files.damaged("its tables are gone")
             return
         if self._identity is not None:
-            # Vectors that were cached from another file mean nothing in this one.
-            self.semantic = open_index(self.store)
+            self._file_replaced()
         self.close()
         if identity is not None:
             try:
@@ -160,16 +154,7 @@ class Database:
         return None if verdict == "ok" else verdict
 
     def _drop_caches(self) -> None:
-        for index in self.words.values():
-            index.drop_cache()
+        """Called after a rollback or a close, for a subclass that caches what it has read."""
 
-
-@contextmanager
-def open_database(store: Path, limits: Limits) -> Iterator[Database]:
-    """For a command that runs without the memory actor."""
-    db = Database(store, limits)
-    try:
-        with db.in_use():
-            yield db
-    finally:
-        db.close()
+    def _file_replaced(self) -> None:
+        """Called when another file has taken the place of the open one."""

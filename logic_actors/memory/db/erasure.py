@@ -4,12 +4,12 @@ import sqlite3
 import time
 from contextlib import suppress
 
-from logic_actors.memory.db.connection import Database
+from logic_actors.memory.db.connection import Connection
 
 _RETRY_SECONDS = 0.02
 
 
-def erase_deleted(db: Database) -> bool:
+def erase_deleted(db: Connection) -> bool:
     """Whether no deleted text is left. If some is, for want of room or because of a reader, a later call retries.
 
     `secure_delete` alone is not enough: moving rows between pages leaves copies behind, and so does the log.
@@ -32,7 +32,7 @@ def erase_deleted(db: Database) -> bool:
     return True
 
 
-def finish_erasures(db: Database) -> None:
+def finish_erasures(db: Connection) -> None:
     """Retries what `erase_deleted` left, without waiting for a reader that is still in the way."""
     with suppress(sqlite3.OperationalError):
         if not db.value("SELECT 1 FROM pending_erasures"):

@@ -1,10 +1,20 @@
 """The memory database's tables. Times are Unix seconds, and no id is ever used twice."""
 
-from logic_actors.memory.db import transcript_schema as transcripts
-from logic_actors.memory.search.corpus import Corpus
+from enum import StrEnum
 
 FORMAT = 1
 APPLICATION_ID = int.from_bytes(b"LgAc")
+
+
+class Corpus(StrEnum):
+    """A collection of searchable text. Each value is the name of an FTS5 table."""
+
+    MEMORIES = "memory_words"
+    PROCEDURES = "procedure_words"
+    DEAD_ENDS = "dead_end_words"
+    DECISIONS = "decision_words"
+    CLAIMS = "claim_names"
+
 
 _PROJECTS = (
     """CREATE TABLE projects (
@@ -150,4 +160,37 @@ _SEARCH = (
     )""",
 )
 
-STATEMENTS = (*_PROJECTS, *_MEMORIES, *_CHECKPOINTS, *_SEARCH, *transcripts.STATEMENTS)
+_TRANSCRIPTS = (
+    """CREATE TABLE transcripts (
+        key INTEGER PRIMARY KEY,
+        id TEXT NOT NULL UNIQUE,
+        harness TEXT NOT NULL,
+        source TEXT NOT NULL,
+        stamp TEXT,  -- the size and time of the file when it was read to its end; NULL while an import is under way
+        folder TEXT NOT NULL,
+        project TEXT,
+        ended REAL NOT NULL,
+        turns INTEGER NOT NULL DEFAULT 0,
+        commands INTEGER NOT NULL DEFAULT 0,
+        handed_over INTEGER NOT NULL DEFAULT 0,  -- its agent saved a checkpoint, or reported to another agent
+        status TEXT NOT NULL DEFAULT 'pending',
+        distillation TEXT,  -- JSON
+        auto_record INTEGER,  -- the checkpoint that `import --auto` made of it
+        recorded_turns INTEGER NOT NULL DEFAULT 0
+    )""",
+    "CREATE INDEX transcripts_by_source ON transcripts (source)",
+    """CREATE TABLE transcript_turns (
+        transcript INTEGER NOT NULL REFERENCES transcripts (key) ON DELETE CASCADE,
+        number INTEGER NOT NULL,
+        role TEXT NOT NULL,
+        text TEXT NOT NULL,
+        tool TEXT NOT NULL,
+        action TEXT NOT NULL,
+        input TEXT NOT NULL,  -- the command, or one path a line
+        status TEXT NOT NULL,
+        shown INTEGER NOT NULL DEFAULT 0,  -- by ingest_harvest: only then may it be cited
+        PRIMARY KEY (transcript, number)
+    )""",
+)
+
+STATEMENTS = (*_PROJECTS, *_MEMORIES, *_CHECKPOINTS, *_SEARCH, *_TRANSCRIPTS)

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from logic_actors.errors import Code, ToolError
-from logic_actors.memory.db.connection import Database
+from logic_actors.memory.database import Database
 from logic_actors.memory.db.erasure import erase_deleted
+from logic_actors.memory.db.schema import Corpus
 from logic_actors.memory.facts.conflicts import contradicts, may_contradict
 from logic_actors.memory.facts.history import MemoryChange, record
 from logic_actors.memory.facts.records import (
@@ -16,13 +17,14 @@ from logic_actors.memory.facts.records import (
     MemoryStatus,
     Visibility,
     find_memories,
+    index_memory,
     read_memory,
     select_memories,
+    unindex_memory,
 )
 from logic_actors.memory.project_catalog import touch_project
 from logic_actors.memory.route_records import read_record
-from logic_actors.memory.search import documents
-from logic_actors.memory.search.corpus import Corpus, scope_of
+from logic_actors.memory.search.documents import scope_of
 from logic_actors.memory.search.tokenizer import document_terms
 from logic_actors.memory.stored_text import fingerprint, require_size, storable
 from logic_actors.text import one_line
@@ -82,7 +84,7 @@ def correct(db: Database, id: int | str, text: str, agent: str) -> tuple[Memory,
 
 def supersede(db: Database, old: Memory, new: Memory) -> Memory:
     """Makes `new` the live version of `old`. A pin carries over, and so do other disputes."""
-    documents.hide(db, old)
+    unindex_memory(db, old)
     db.execute("UPDATE memories SET status = 'replaced', replaced_by = ? WHERE id = ?", (new.id, old.id))
     record(db, MemoryChange.REPLACED, old)
     if new.status == MemoryStatus.QUEUED:
@@ -102,10 +104,10 @@ def set_visibility(db: Database, id: int | str, visibility: Visibility) -> Memor
         memory = _live(db, id)
         db.execute("UPDATE memories SET visibility = ? WHERE id = ?", (visibility, memory.id))
         if memory.is_shown and visibility == Visibility.EXCLUDED:
-            documents.hide(db, memory)
+            unindex_memory(db, memory)
             record(db, MemoryChange.EXCLUDED, memory)
         elif not memory.is_shown and visibility != Visibility.EXCLUDED:
-            documents.show(db, memory)
+            index_memory(db, memory)
             record(db, MemoryChange.RESTORED, memory)
         return read_memory(db, memory.id)
 
@@ -122,7 +124,7 @@ def forget(db: Database, id: int | str) -> Forgotten:
                 (memory.id,),
             )
         ]
-        documents.hide(db, memory)
+        unindex_memory(db, memory)
         # A corrected text that was said again waits in the queue. It is a copy of that version, and goes with it.
         db.execute(
             """WITH versions AS (SELECT id, fingerprint FROM memories WHERE id IN (SELECT value FROM json_each(?)))
@@ -140,7 +142,7 @@ def forget(db: Database, id: int | str) -> Forgotten:
             db.execute(
                 "UPDATE memories SET disputes = ? WHERE status = 'queued' AND disputes = ?", (released.id, memory.id)
             )
-        db.words[documents.corpus_of(memory.kind)].compact()
+        db.words[memory.kind.corpus].compact()
         db.execute("INSERT INTO pending_erasures DEFAULT VALUES")
     return Forgotten(memory, len(versions) - 1, released, erase_deleted(db))
 
@@ -183,7 +185,7 @@ def _checked(db: Database, kind: MemoryKind, text: str) -> str:
 def _twins(db: Database, project_id: int | None, kind: MemoryKind, text: str) -> list[Memory]:
     """Memories with the same text in the same scope, newest first. A procedure is only ever a procedure's twin."""
     found = select_memories(db, "project IS ? AND fingerprint = ? ORDER BY +id DESC", (project_id, fingerprint(text)))
-    return [twin for twin in found if documents.corpus_of(twin.kind) == documents.corpus_of(kind)]
+    return [twin for twin in found if twin.kind.corpus == kind.corpus]
 
 
 def _contradicted(db: Database, project_id: int | None, kind: MemoryKind, text: str) -> Memory | None:
@@ -214,12 +216,12 @@ def _insert(
     )
     memory = read_memory(db, id)
     if not disputed:
-        documents.show(db, memory)
+        index_memory(db, memory)
     record(db, MemoryChange.QUEUED if disputed else MemoryChange.ADDED, memory)
     return memory
 
 
 def _make_live(db: Database, queued: Memory) -> None:
     db.execute("UPDATE memories SET status = 'live', disputes = NULL WHERE id = ?", (queued.id,))
-    documents.show(db, queued)
+    index_memory(db, queued)
     record(db, MemoryChange.ADDED, queued)

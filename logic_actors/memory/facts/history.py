@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
-from logic_actors.memory.db.connection import Database
+from logic_actors.memory.database import Database
+from logic_actors.memory.db.schema import Corpus
 from logic_actors.memory.facts.records import Memory, find_memories
-from logic_actors.memory.search.corpus import Corpus
 from logic_actors.memory.search.tokenizer import document_terms, query_terms
 
 _MOST_ON_A_SUBJECT = 10_000

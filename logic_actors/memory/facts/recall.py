@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from logic_actors.memory.db.connection import Database
+from logic_actors.memory.database import Database
+from logic_actors.memory.db.schema import Corpus
 from logic_actors.memory.facts.records import Memory, find_memories
 from logic_actors.memory.search.bm25 import Hit
-from logic_actors.memory.search.corpus import Corpus, scope_of
+from logic_actors.memory.search.documents import scope_of
 from logic_actors.memory.search.tokenizer import query_terms
 
 _CANDIDATES = 200

@@ -8,8 +8,12 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from logic_actors.errors import Code, ToolError
-from logic_actors.memory.db.connection import Database, Parameters
+from logic_actors.memory.database import Database
+from logic_actors.memory.db.connection import Parameters
+from logic_actors.memory.db.schema import Corpus
 from logic_actors.memory.project_catalog import find_project
+from logic_actors.memory.search.documents import scope_of, searched_text
+from logic_actors.memory.search.tokenizer import document_terms
 from logic_actors.text import quoted
 
 
@@ -19,6 +23,10 @@ class MemoryKind(StrEnum):
     CONTEXT = "context"
     FACT = "fact"
     PROCEDURE = "procedure"
+
+    @property
+    def corpus(self) -> Corpus:
+        return Corpus.PROCEDURES if self == MemoryKind.PROCEDURE else Corpus.MEMORIES
 
 
 class MemoryStatus(StrEnum):
@@ -103,6 +111,18 @@ def list_memories(db: Database, project: str | None = None, limit: int = -1, bef
             " ORDER BY id DESC LIMIT :limit",
             {"project": found and found.id, "before": before or 2**62, "limit": limit},
         )
+
+
+def index_memory(db: Database, memory: Memory) -> None:
+    """Make the memory findable. Only live memories that are not excluded are indexed."""
+    corpus, scope = memory.kind.corpus, scope_of(memory.project_id)
+    text = searched_text(corpus, memory.text)
+    db.words[corpus].add(memory.id, scope, document_terms(text))
+    db.semantic.add(db, corpus, memory.id, scope, text)
+
+
+def unindex_memory(db: Database, memory: Memory) -> None:
+    db.words[memory.kind.corpus].remove(memory.id)
 
 
 def _memory(row: sqlite3.Row) -> Memory:

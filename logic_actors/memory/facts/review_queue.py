@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from logic_actors.errors import Code, ToolError
-from logic_actors.memory.db.connection import Database
+from logic_actors.memory.database import Database
 from logic_actors.memory.facts.curation import supersede
 from logic_actors.memory.facts.history import MemoryChange, record
 from logic_actors.memory.facts.records import Memory, read_memory, select_memories

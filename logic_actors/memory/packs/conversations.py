@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from logic_actors.errors import Code, ToolError
 from logic_actors.memory.checkpoints.records import Checkpoint, select_checkpoints, with_entries
 from logic_actors.memory.checkpoints.saved_models import checkpoint_number
-from logic_actors.memory.db.connection import Database
+from logic_actors.memory.database import Database
 from logic_actors.memory.packs.lines import byline, name
 from logic_actors.memory.project_catalog import Choice, Origin
 from logic_actors.text import brief, one_line, quoted

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from logic_actors.memory.checkpoints.entries import (
+    EntryKind,
     EntryRole,
     StoredEntry,
     current_entries,
@@ -16,12 +17,12 @@ from logic_actors.memory.checkpoints.entries import (
 from logic_actors.memory.checkpoints.file_history import file_history
 from logic_actors.memory.checkpoints.notes import count_pending, pending_notes
 from logic_actors.memory.checkpoints.records import Checkpoint, select_checkpoints, with_entries
-from logic_actors.memory.db.connection import Database
+from logic_actors.memory.database import Database
+from logic_actors.memory.db.schema import Corpus
 from logic_actors.memory.facts.recall import project_and_globals, recall
 from logic_actors.memory.facts.records import Memory, Visibility, select_memories
 from logic_actors.memory.project_catalog import Project
-from logic_actors.memory.route_records import EntryKind
-from logic_actors.memory.search.corpus import Corpus, scope_of
+from logic_actors.memory.search.documents import scope_of
 from logic_actors.memory.search.tokenizer import document_terms, query_terms
 from logic_actors.memory.stored_text import fingerprint
 

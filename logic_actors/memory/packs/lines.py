@@ -4,11 +4,11 @@ import time
 from collections.abc import Mapping
 
 from logic_actors.memory.checkpoints.claims import CheckedClaim
-from logic_actors.memory.checkpoints.entries import StoredEntry
+from logic_actors.memory.checkpoints.entries import EntryKind, StoredEntry
 from logic_actors.memory.checkpoints.records import Checkpoint
 from logic_actors.memory.facts.records import Memory, MemoryKind
 from logic_actors.memory.packs.layout import Line
-from logic_actors.memory.route_records import EntryKind, describe, read_record
+from logic_actors.memory.route_records import describe, read_record
 from logic_actors.text import age, brief
 
 CheckedClaims = Mapping[int, CheckedClaim]

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from logic_actors.memory.checkpoints.claims import load_call
-from logic_actors.memory.checkpoints.entries import StoredEntry
+from logic_actors.memory.checkpoints.entries import EntryKind, StoredEntry
 from logic_actors.memory.checkpoints.records import Checkpoint
 from logic_actors.memory.checkpoints.saved_models import RuleSet
 from logic_actors.memory.packs.gather import Material
 from logic_actors.memory.packs.layout import Line, Section
 from logic_actors.memory.packs.lines import CheckedClaims, alarm_line, byline, entry_line, memory_line, name, source
-from logic_actors.memory.route_records import EntryKind
 from logic_actors.text import age, brief, counted
 
 NEXT, TASK, ALARMS, BLOCKERS, PINNED = range(5)

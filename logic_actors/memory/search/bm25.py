@@ -5,21 +5,16 @@ Here FTS5 supplies each term's documents, which are kept as the bits of an integ
 documents that hold the most telling terms, and only those are scored, by the statistics of the scopes searched.
 """
 
-from __future__ import annotations
-
 import json
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from operator import or_
-from typing import TYPE_CHECKING
 
+from logic_actors.memory.db.connection import Connection
+from logic_actors.memory.db.schema import Corpus
 from logic_actors.memory.search import bitsets
-from logic_actors.memory.search.corpus import Corpus
-
-if TYPE_CHECKING:
-    from logic_actors.memory.db.connection import Database
 
 _K1 = 1.2
 # Below the usual 0.75: a longer memory says more, rather than saying the same at greater length.
@@ -45,7 +40,7 @@ class Hit:
 class WordIndex:
     """Use it inside a transaction, so that the cache and the table are seen at one moment."""
 
-    def __init__(self, db: Database, corpus: Corpus) -> None:
+    def __init__(self, db: Connection, corpus: Corpus) -> None:
         self._db = db
         self._corpus = corpus
         self._cache: dict[str, tuple[int, int]] = {}

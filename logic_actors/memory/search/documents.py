@@ -1,46 +1,32 @@
-"""Which memories can be found by searching: the live ones that are not excluded."""
+"""What a search document is: the scope it belongs to, and the part of its text that is compared."""
 
 import json
 from collections.abc import Iterator, Sequence
 
-from logic_actors.memory.checkpoints.entries import EntryRole, dead_end_scope
-from logic_actors.memory.db.connection import Database
-from logic_actors.memory.facts.records import Memory, MemoryKind
+from logic_actors.memory.db.connection import Connection
+from logic_actors.memory.db.schema import Corpus
 from logic_actors.memory.route_records import read_record
 from logic_actors.memory.search.approach_matching import attempt_of
-from logic_actors.memory.search.corpus import Corpus, scope_of
-from logic_actors.memory.search.tokenizer import document_terms
+
+EMBEDDED_CORPORA = (Corpus.MEMORIES, Corpus.DEAD_ENDS, Corpus.PROCEDURES)
 
 
-def corpus_of(kind: MemoryKind) -> Corpus:
-    return Corpus.PROCEDURES if kind == MemoryKind.PROCEDURE else Corpus.MEMORIES
+def scope_of(project_id: int | None, in_passing: bool = False) -> str:
+    """Return a project's scope, or the global one for None. Failures that a note mentions in passing have their own."""
+    return str(project_id or 0) + ("n" if in_passing else "")
 
 
-def show(db: Database, memory: Memory) -> None:
-    corpus, scope, text = corpus_of(memory.kind), scope_of(memory.project_id), _searched(memory.kind, memory.text)
-    db.words[corpus].add(memory.id, scope, document_terms(text))
-    db.semantic.add(db, corpus, memory.id, scope, text)
-
-
-def hide(db: Database, memory: Memory) -> None:
-    db.words[corpus_of(memory.kind)].remove(memory.id)
-
-
-def documents(db: Database, corpus: Corpus, ids: Sequence[int] | None = None) -> Iterator[tuple[int, str, str]]:
-    """The id, scope and text of everything in the corpus of memories, procedures or dead ends, or of those ids."""
-    indexed = f"SELECT rowid FROM {corpus}" + (
-        "" if ids is None else " WHERE rowid IN (SELECT value FROM json_each(?))"
-    )
-    parameters = () if ids is None else (json.dumps(list(ids)),)
+def searched_text(corpus: Corpus, text: str) -> str:
+    """Return what was tried for a dead end, the route for a procedure, and otherwise the whole text."""
     if corpus == Corpus.DEAD_ENDS:
-        rows = db.execute(f"SELECT id, project, role, text FROM entries WHERE id IN ({indexed})", parameters)
-        for id, project, role, text in rows:
-            yield id, dead_end_scope(project, EntryRole(role)), attempt_of(read_record(text))
-    else:
-        rows = db.execute(f"SELECT id, project, kind, text FROM memories WHERE id IN ({indexed})", parameters)
-        for id, project, kind, text in rows:
-            yield id, scope_of(project), _searched(MemoryKind(kind), text)
+        return attempt_of(read_record(text))
+    return read_record(text).route if corpus == Corpus.PROCEDURES else text
 
 
-def _searched(kind: MemoryKind, text: str) -> str:
-    return read_record(text).route if kind == MemoryKind.PROCEDURE else text
+def documents(db: Connection, corpus: Corpus, ids: Sequence[int]) -> Iterator[tuple[int, str, str]]:
+    """Yield the id, scope and searched text of those ids that are still in one of the `EMBEDDED_CORPORA`."""
+    source = "role = 'note', text FROM entries" if corpus == Corpus.DEAD_ENDS else "0, text FROM memories"
+    indexed = f"SELECT rowid FROM {corpus} WHERE rowid IN (SELECT value FROM json_each(?))"
+    rows = db.execute(f"SELECT id, project, {source} WHERE id IN ({indexed})", (json.dumps(list(ids)),))
+    for id, project, in_passing, text in rows:
+        yield id, scope_of(project, in_passing), searched_text(corpus, text)

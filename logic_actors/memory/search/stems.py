@@ -1,10 +1,10 @@
 """English word forms and spellings, brought to one stem."""
 
 import re
-import sqlite3
 import threading
-from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
+
+import Stemmer
 
 # Forms that no suffix rule reaches. Those that are also common nouns (`left`, `bit`, `saw`) are left alone.
 _PAST_FORMS = """
@@ -36,29 +36,29 @@ _SPELLINGS = [
         (r"(?<=lic|def|off)ence(s?)$", r"ense\1"),
     )
 ]
-_REMEMBERED = 100_000
-_stems: dict[str, str] = {}
-_lock = threading.Lock()
+_LONGEST_STEMMED = 64
+_STEMMER = Stemmer.Stemmer("porter", maxCacheSize=0)
+_STEMMER_LOCK = threading.Lock()
+# Stored indexes hold the stems of Porter's later revision, which differs from the library's in these three endings.
+_BLY = re.compile(r".*[aeiouy][^aeiou].*bl[iy](?:e?s|ed|ings?)?")
+_LOGY = re.compile(r".*[aeiouy][^aeiou].*log[iy](?:e?s|ed|ings?)?")
+_DOUBLED = re.compile(r".*[aeiouy].*([chjkqvwx])\1(?:ed|ing)s?")
 
 
-def stems(words: Iterable[str]) -> dict[str, str]:
-    """Lower-case word -> stem. A word that is not plain English letters is its own stem."""
-    with _lock:
-        if len(_stems) > _REMEMBERED:
-            _stems.clear()
-        wanted = set(words)
-        new = [word for word in wanted if word not in _stems and word.isascii() and word.isalpha() and len(word) > 2]
-        if new:
-            for word, stem in zip(new, _porter([_regular(word) for word in new]), strict=True):
-                # Porter leaves `deploy` from `deployment`, but `deploi` from `deploys`.
-                _stems[word] = stem[:-1] + "i" if stem.endswith("y") and len(stem) > 2 else stem
-        return {word: _stems.get(word, word) for word in wanted}
+@lru_cache(maxsize=100_000)
+def stem(word: str) -> str:
+    """Return the stem of a lower-case word. A word that is not plain English letters is its own stem."""
+    if not (word.isascii() and word.isalpha() and len(word) > 2):
+        return word
+    found = _porter(_regular(word))
+    # Porter leaves `deploy` from `deployment`, but `deploi` from `deploys`.
+    return found[:-1] + "i" if found.endswith("y") and len(found) > 2 else found
 
 
 @cache
 def stem_set(words: str) -> frozenset[str]:
-    """The stems of a fixed list of words. It is worked out on first use, which keeps importing quick."""
-    return frozenset(stems(words.split()).values())
+    """Return the stems of a fixed, space-separated list of words."""
+    return frozenset(map(stem, words.split()))
 
 
 def is_past(word: str) -> bool:
@@ -73,19 +73,11 @@ def _regular(word: str) -> str:
     return word
 
 
-def _porter(words: list[str]) -> list[str]:
-    connection = _stemmer()
-    try:
-        connection.execute("INSERT INTO words VALUES (?)", (" ".join(words),))
-        return [stem for (stem,) in connection.execute("SELECT term FROM stems ORDER BY offset")]
-    finally:
-        connection.rollback()
-
-
-@cache
-def _stemmer() -> sqlite3.Connection:
-    """SQLite ships Porter's stemmer as a tokenizer, and a scratch table is the way to call it."""
-    connection = sqlite3.connect(":memory:", check_same_thread=False)
-    connection.execute("CREATE VIRTUAL TABLE words USING fts5(text, tokenize = 'porter ascii')")
-    connection.execute("CREATE VIRTUAL TABLE stems USING fts5vocab(words, instance)")
-    return connection
+def _porter(word: str) -> str:
+    if len(word) > _LONGEST_STEMMED:
+        return word
+    if _BLY.fullmatch(word):
+        word = word[: word.rindex("bl")] + "ble"
+    with _STEMMER_LOCK:
+        found: str = _STEMMER.stemWord(word)
+    return found[:-1] if _LOGY.fullmatch(word) or _DOUBLED.fullmatch(word) else found

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from logic_actors.memory.search.stems import stems
+from logic_actors.memory.search.stems import stem
 
 
 def word_set(text: str) -> frozenset[str]:
@@ -71,11 +71,7 @@ def plain(text: str) -> str:
 
 def words(text: str) -> list[Word]:
     """Every word in order, stop words included."""
-    found = list(_split(plain(text)))
-    stem = stems(form for word in found for form in (word.stem, *word.parts))
-    return [
-        Word(word.written, stem[word.stem], tuple(stem[part] for part in word.parts), word.spaced) for word in found
-    ]
+    return list(_split(plain(text)))
 
 
 def document_terms(text: str) -> list[str]:
@@ -93,14 +89,12 @@ def query_terms(text: str) -> list[str]:
 
 def compounds(found: list[Word]) -> dict[int, str]:
     """Position -> the stem of that word run together with the next."""
-    joined = {
-        position: (first.written + second.written).lower()
+    return {
+        position: stem((first.written + second.written).lower())
         for position, (first, second) in enumerate(pairwise(found))
         if first.spaced and second.spaced and not (first.is_stop_word and second.is_stop_word)
         if first.written.isalpha() and second.written.isalnum() and len(first.written) > 1
     }
-    stem = stems(joined.values())
-    return {position: stem[word] for position, word in joined.items()}
 
 
 def _split(text: str) -> Iterator[Word]:
@@ -109,7 +103,7 @@ def _split(text: str) -> Iterator[Word]:
         if not match["spaced"]:
             yield from _pairs(written)
         elif whole := written.replace("_", "").replace("++", "pp").replace("#", "sharp").casefold()[:_LONGEST_WORD]:
-            yield Word(written, whole, _parts(written))
+            yield Word(written, stem(whole), tuple(map(stem, _parts(written))))
 
 
 def _parts(written: str) -> tuple[str, ...]:

@@ -1,6 +1,6 @@
 """Shows a transcript to the agent that will distil it, and notes which turns it saw."""
 
-from logic_actors.memory.db.connection import Database
+from logic_actors.memory.database import Database
 from logic_actors.memory.transcripts.promotion import OUTCOMES
 from logic_actors.memory.transcripts.records import Transcript, first_request, last_inputs, read_turns
 from logic_actors.memory.transcripts.turns import Action, Speaker, Turn

@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 
 from logic_actors.errors import Code, ToolError
-from logic_actors.memory.db.connection import Database
+from logic_actors.memory.database import Database
 from logic_actors.memory.project_catalog import find_project
 from logic_actors.memory.stored_text import storable
 from logic_actors.memory.transcripts.discovery import TranscriptStream

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from logic_actors.errors import Code, ToolError
+from logic_actors.memory.checkpoints.entries import Entry, EntryKind
 from logic_actors.memory.checkpoints.records import (
     CheckpointDraft,
     Entries,
@@ -11,8 +12,7 @@ from logic_actors.memory.checkpoints.records import (
     read_checkpoint,
     save_checkpoint,
 )
-from logic_actors.memory.db.connection import Database
-from logic_actors.memory.route_records import Entry, EntryKind
+from logic_actors.memory.database import Database
 from logic_actors.memory.transcripts.records import (
     Distillation,
     ReviewState,

@@ -6,7 +6,8 @@ from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 
 from logic_actors.errors import Code, ToolError
-from logic_actors.memory.db.connection import Database, Parameters
+from logic_actors.memory.database import Database
+from logic_actors.memory.db.connection import Parameters
 from logic_actors.memory.stored_text import storable
 from logic_actors.memory.transcripts.turns import Action, Speaker, Turn, TurnStatus
 from logic_actors.projects import project_key

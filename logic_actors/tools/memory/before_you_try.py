@@ -15,7 +15,7 @@ from logic_actors.memory.checkpoints.dead_ends import (
     similar_procedures,
 )
 from logic_actors.memory.checkpoints.entries import StoredEntry
-from logic_actors.memory.db.connection import Database
+from logic_actors.memory.database import Database
 from logic_actors.memory.facts.records import Memory
 from logic_actors.memory.packs.layout import Line, Section, lay_out
 from logic_actors.memory.packs.lines import FRAME, CheckedClaims, entry_line, memory_line, name, source

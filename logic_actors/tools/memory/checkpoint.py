@@ -8,14 +8,14 @@ from pydantic import Field
 
 from logic_actors.arguments.reader import Arguments
 from logic_actors.memory.checkpoints.claims import CheckedClaim, ClaimStatus, digests, rule_set
+from logic_actors.memory.checkpoints.entries import Entry, EntryKind, split_claim
 from logic_actors.memory.checkpoints.notes import add_note
 from logic_actors.memory.checkpoints.records import CheckpointDraft, SavedCheckpoint, save_checkpoint
 from logic_actors.memory.checkpoints.saved_models import KeptModel
-from logic_actors.memory.db.connection import Database
+from logic_actors.memory.database import Database
 from logic_actors.memory.packs.layout import Line, Section, lay_out
 from logic_actors.memory.packs.lines import name
 from logic_actors.memory.project_catalog import Choice, Origin, choose_for_write
-from logic_actors.memory.route_records import Entry, EntryKind, split_claim
 from logic_actors.memory.stored_text import require_size
 from logic_actors.model import dump_model
 from logic_actors.solver.requests import Claim

@@ -6,9 +6,8 @@ from typing import TypeVar
 
 from logic_actors.errors import ToolError
 from logic_actors.memory.checkpoints.claims import CheckedClaim, all_digests, differing, digests
-from logic_actors.memory.checkpoints.entries import StoredEntry
+from logic_actors.memory.checkpoints.entries import EntryKind, StoredEntry
 from logic_actors.memory.checkpoints.saved_models import checkpoint_model
-from logic_actors.memory.route_records import EntryKind
 from logic_actors.model import Model, Rule, load_model
 from logic_actors.session.session import BULKY_ITEMS
 from logic_actors.solver.requests import Claim, Judge, Judgement

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from logic_actors.arguments.reader import Arguments
 from logic_actors.errors import Code, ToolError
-from logic_actors.memory.db.connection import Database
+from logic_actors.memory.database import Database
 from logic_actors.memory.stored_text import require_size, storable
 from logic_actors.memory.transcripts.distillation import save_candidate, save_inferred, sift
 from logic_actors.memory.transcripts.promotion import ENTRY_KINDS

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from logic_actors.arguments.reader import Arguments
-from logic_actors.memory.db.connection import Database
+from logic_actors.memory.database import Database
 from logic_actors.memory.transcripts.harvest import harvest, headline
 from logic_actors.memory.transcripts.records import (
     AUTO_RECORD_PREFIX,

@@ -8,7 +8,7 @@ from pydantic import Field
 from logic_actors.arguments.reader import Arguments
 from logic_actors.errors import Code, ToolError
 from logic_actors.memory import project_catalog
-from logic_actors.memory.db.connection import Database
+from logic_actors.memory.database import Database
 from logic_actors.memory.facts import records
 from logic_actors.memory.facts.history import Event, MemoryChange, events
 from logic_actors.memory.facts.records import MemoryStatus, Visibility, memory_number

@@ -7,7 +7,7 @@ from pydantic import Field, WithJsonSchema
 
 from logic_actors.arguments.reader import Arguments
 from logic_actors.errors import Code, ToolError
-from logic_actors.memory.db.connection import Database
+from logic_actors.memory.database import Database
 from logic_actors.memory.facts import curation
 from logic_actors.memory.facts.curation import Remembered, RememberStatus, latest_version
 from logic_actors.memory.facts.recall import project_and_globals

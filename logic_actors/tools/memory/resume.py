@@ -7,7 +7,7 @@ from pydantic import Field
 
 from logic_actors.arguments.reader import Arguments
 from logic_actors.memory.checkpoints.claims import rule_set
-from logic_actors.memory.db.connection import Database
+from logic_actors.memory.database import Database
 from logic_actors.memory.packs.conversations import find_conversation
 from logic_actors.memory.packs.gather import Material, PackRequest, gather
 from logic_actors.memory.packs.layout import Line, Section, lay_out

@@ -3,14 +3,14 @@
 from pydantic import Field
 
 from logic_actors.arguments.reader import Arguments
+from logic_actors.memory.checkpoints.entries import EntryKind
 from logic_actors.memory.checkpoints.file_history import FileMention, file_history
 from logic_actors.memory.checkpoints.file_paths import same_file
-from logic_actors.memory.db.connection import Database
+from logic_actors.memory.database import Database
 from logic_actors.memory.packs.layout import Line, Section, lay_out
 from logic_actors.memory.packs.lines import FRAME, CheckedClaims, byline, entry_line, name
 from logic_actors.memory.packs.sections import alarms
 from logic_actors.memory.project_catalog import choose_project
-from logic_actors.memory.route_records import EntryKind
 from logic_actors.model import Binding, Concept, Expectation, Item, Model, Rule
 from logic_actors.model.items import joined
 from logic_actors.text import brief, counted

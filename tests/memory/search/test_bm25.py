@@ -1,11 +1,13 @@
 import random
+import sqlite3
+from contextlib import closing
 
 import pytest
 
 from logic_actors.limits import Limits
-from logic_actors.memory.db.connection import open_database
+from logic_actors.memory.database import open_database
+from logic_actors.memory.db.schema import Corpus
 from logic_actors.memory.search import bitsets
-from logic_actors.memory.search.corpus import Corpus
 from logic_actors.memory.search.tokenizer import document_terms, query_terms
 
 
@@ -40,6 +42,18 @@ def test_a_word_is_found_in_its_other_forms(text, query):
 )
 def test_what_only_looks_alike_is_not(text, query):
     assert not set(document_terms(text)) & set(query_terms(query))
+
+
+def test_stems_are_those_that_stored_indexes_hold():
+    """SQLite's Porter tokenizer made the terms in stores of format 1."""
+    words = """assembly assemblies possibly ably probably technology topologies biology analogy trekking revving
+        hopping filling retries caching generalization migrations dependencies https using agreed happily"""
+    with closing(sqlite3.connect(":memory:")) as oracle:
+        oracle.execute("CREATE VIRTUAL TABLE words USING fts5(text, tokenize = 'porter ascii')")
+        oracle.execute("CREATE VIRTUAL TABLE stems USING fts5vocab(words, instance)")
+        oracle.execute("INSERT INTO words VALUES (?)", (words,))
+        stored = [term for (term,) in oracle.execute("SELECT term FROM stems ORDER BY offset")]
+    assert document_terms(words) == stored
 
 
 def test_the_heaviest_ids_are_those_that_sorting_gives(seed, rounds):

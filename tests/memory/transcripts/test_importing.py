@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from logic_actors.limits import Limits
+from logic_actors.memory.checkpoints.entries import EntryKind
 from logic_actors.memory.checkpoints.records import list_checkpoints
-from logic_actors.memory.db.connection import open_database
-from logic_actors.memory.route_records import EntryKind
+from logic_actors.memory.database import open_database
 from logic_actors.memory.transcripts import promotion
 from logic_actors.memory.transcripts.importing import NotATranscript, Options, import_file
 from logic_actors.memory.transcripts.records import find_transcript, pending_transcripts, read_turns

@@ -2,8 +2,8 @@ import time
 
 import pytest
 
+from logic_actors.memory.checkpoints.entries import Entry, EntryKind
 from logic_actors.memory.checkpoints.records import CheckpointDraft, replace_inferred, save_checkpoint
-from logic_actors.memory.route_records import Entry, EntryKind
 from tests.support.service import Agent
 
 

@@ -2,22 +2,21 @@
 
 from collections.abc import Iterator
 
-from logic_actors.memory.db.connection import Database
-from logic_actors.memory.search.corpus import Corpus
-from logic_actors.memory.search.documents import documents
+from logic_actors.memory.db.connection import Connection
+from logic_actors.memory.db.schema import Corpus
+from logic_actors.memory.search.documents import EMBEDDED_CORPORA, documents
 from logic_actors.memory.search.semantic.download import model_folder
 
-CORPORA = (Corpus.MEMORIES, Corpus.DEAD_ENDS, Corpus.PROCEDURES)
 _BATCH = 200
 
 
-def without_vectors(db: Database) -> dict[Corpus, list[int]]:
+def without_vectors(db: Connection) -> dict[Corpus, list[int]]:
     sql = "SELECT rowid FROM {} WHERE rowid NOT IN (SELECT id FROM vectors WHERE corpus = ?)"
     with db.reading():
-        return {corpus: [id for (id,) in db.execute(sql.format(corpus), (corpus,))] for corpus in CORPORA}
+        return {corpus: [id for (id,) in db.execute(sql.format(corpus), (corpus,))] for corpus in EMBEDDED_CORPORA}
 
 
-def backfill(db: Database, waiting: dict[Corpus, list[int]]) -> Iterator[int]:
+def backfill(db: Connection, waiting: dict[Corpus, list[int]]) -> Iterator[int]:
     """Yields how many each step did. The write lock is held only to store a batch, never to compute it."""
     from logic_actors.memory.search.semantic.embedder import Embedder
     from logic_actors.memory.search.semantic.vectors import packed, save_vectors

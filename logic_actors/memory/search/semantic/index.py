@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from logic_actors.memory.search.corpus import Corpus
+from logic_actors.memory.db.connection import Connection
+from logic_actors.memory.db.schema import Corpus
 from logic_actors.memory.search.semantic.download import (
     Unusable,
     fetch_command,
@@ -17,7 +18,6 @@ from logic_actors.memory.search.semantic.download import (
 )
 
 if TYPE_CHECKING:
-    from logic_actors.memory.db.connection import Database
     from logic_actors.memory.search.semantic.matcher import Matcher
 
 
@@ -35,24 +35,24 @@ class SemanticIndex:
     def active(self) -> bool:
         return self._matcher is not None
 
-    def add(self, db: Database, corpus: Corpus, id: int, scope: str, text: str) -> None:
+    def add(self, db: Connection, corpus: Corpus, id: int, scope: str, text: str) -> None:
         if matcher := self._load():
             matcher.store(db, corpus, id, scope, text)
 
     def fuse(
-        self, db: Database, query: str, scopes: Sequence[str] | None, by_words: dict[int, float]
+        self, db: Connection, query: str, scopes: Sequence[str] | None, by_words: dict[int, float]
     ) -> dict[int, float]:
         """The memories that bear on the query by words or by meaning, with scores that are higher for better."""
         matcher = self._for_search(db, [Corpus.MEMORIES])
         return matcher.fuse(query, scopes, by_words) if matcher else by_words
 
-    def paraphrases(self, db: Database, corpus: Corpus, approach: str) -> dict[int, float]:
+    def paraphrases(self, db: Connection, corpus: Corpus, approach: str) -> dict[int, float]:
         """The attempts, in any project, that say what the approach says in other words."""
         # One reply searches both, and has one `problem`.
         matcher = self._for_search(db, [Corpus.DEAD_ENDS, Corpus.PROCEDURES])
         return matcher.paraphrases(db, corpus, approach) if matcher else {}
 
-    def _for_search(self, db: Database, corpora: list[Corpus]) -> Matcher | None:
+    def _for_search(self, db: Connection, corpora: list[Corpus]) -> Matcher | None:
         matcher = self._load()
         self.problem = self._fault
         if matcher is None:
@@ -83,7 +83,3 @@ class SemanticIndex:
                 except Exception as fault:  # a native library that fails to load must not fail a write
                     self._fault = unusable(self._store, fault)
         return self._matcher
-
-
-def open_index(store: Path) -> SemanticIndex:
-    return SemanticIndex(store)

@@ -7,10 +7,9 @@ from pathlib import Path
 
 import numpy
 
-from logic_actors.memory.db.connection import Database
-from logic_actors.memory.search.corpus import Corpus
-from logic_actors.memory.search.documents import documents
-from logic_actors.memory.search.semantic.backfill import CORPORA
+from logic_actors.memory.db.connection import Connection
+from logic_actors.memory.db.schema import Corpus
+from logic_actors.memory.search.documents import EMBEDDED_CORPORA, documents
 from logic_actors.memory.search.semantic.embedder import Embedder, Vector
 from logic_actors.memory.search.semantic.vectors import Vectors, packed, save_vectors
 from logic_actors.memory.search.tokenizer import document_terms, words
@@ -27,14 +26,14 @@ _COMPARED_CHARACTERS = 1000
 class Matcher:
     def __init__(self, folder: Path) -> None:
         self._embedder = Embedder(folder)
-        self._vectors = {corpus: Vectors(corpus, self._embedder) for corpus in CORPORA}
+        self._vectors = {corpus: Vectors(corpus, self._embedder) for corpus in EMBEDDED_CORPORA}
 
-    def store(self, db: Database, corpus: Corpus, id: int, scope: str, text: str) -> None:
+    def store(self, db: Connection, corpus: Corpus, id: int, scope: str, text: str) -> None:
         unsaved = self._vectors[corpus].unsaved
         save_vectors(db, corpus, [*unsaved, (id, scope, packed(self._embedder.embed_if_english(text)))])
         unsaved.clear()
 
-    def catch_up(self, db: Database, corpus: Corpus) -> int:
+    def catch_up(self, db: Connection, corpus: Corpus) -> int:
         return self._vectors[corpus].catch_up(db)
 
     def fuse(self, query: str, scopes: Sequence[str] | None, by_words: dict[int, float]) -> dict[int, float]:
@@ -55,7 +54,7 @@ class Matcher:
             for id in by_words | by_meaning
         }
 
-    def paraphrases(self, db: Database, corpus: Corpus, approach: str) -> dict[int, float]:
+    def paraphrases(self, db: Connection, corpus: Corpus, approach: str) -> dict[int, float]:
         vectors = self._vectors[corpus]
         if not vectors.live:
             return {}

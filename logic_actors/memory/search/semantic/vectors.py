@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 import numpy
 
-from logic_actors.memory.db.connection import Database
-from logic_actors.memory.search.corpus import Corpus
+from logic_actors.memory.db.connection import Connection
+from logic_actors.memory.db.schema import Corpus
 from logic_actors.memory.search.documents import documents
 from logic_actors.memory.search.semantic.embedder import DIMENSIONS, Embedder, Vector
 
@@ -22,7 +22,7 @@ def packed(vector: Vector) -> bytes:
     return bytes(numpy.rint(vector * _SCALE).clip(-127, 127).astype("int8"))
 
 
-def save_vectors(db: Database, corpus: Corpus, rows: Sequence[tuple[int, str, bytes]]) -> None:
+def save_vectors(db: Connection, corpus: Corpus, rows: Sequence[tuple[int, str, bytes]]) -> None:
     """Each row is an id, a scope and a vector. One whose text has left the corpus meanwhile is not saved."""
     db.executemany(
         "INSERT OR IGNORE INTO vectors (corpus, id, scope, vector)"
@@ -52,7 +52,7 @@ class Vectors:
         self.unsaved: list[tuple[int, str, bytes]] = []
         """Made during a search, which may not write. The next write stores them."""
 
-    def catch_up(self, db: Database) -> int:
+    def catch_up(self, db: Connection) -> int:
         """Reads what is new, spends a short while on texts that have no vector, and counts those that are left."""
         with db.reading():
             self._follow_corpus(db)
@@ -82,7 +82,7 @@ class Vectors:
         ]
         return numpy.concatenate([numpy.empty(0, "int64"), *ids]), numpy.concatenate([numpy.empty(0), *near])
 
-    def _follow_corpus(self, db: Database) -> None:
+    def _follow_corpus(self, db: Connection) -> None:
         highest, rewrites = db.execute(
             "SELECT highest, rewrites FROM corpus_states WHERE corpus = ?", (self._corpus,)
         ).fetchone()
