@@ -53,7 +53,7 @@ class SolverState:
         self.engine = engine
         self.program = Program(limits)
         self.graph = DependencyGraph()
-        self.witness = Witness(self._touch)
+        self.witness = Witness(self._invalidate)
         self.prover = Prover(engine, self.program, self.graph, self.witness)
         self.items: dict[str, Logic] = {}
         self.counts = dict.fromkeys((*ASSERTED, Role.EXPECTATION), 0)
@@ -106,13 +106,14 @@ class SolverState:
             self._set_items(trial.former, trial.former_sorts)
 
     def require_whole(self) -> None:
+        """Raises ToolError if a stored item does not compile, since a proof without it could be wrong."""
         if self.uncompilable:
             id, (_, error) = min(self.uncompilable.items())
             message = f"Stored item '{id}' does not compile, so nothing can be proved. Replace or remove it. {error}"
             raise ToolError(error.code, message, {**error.details, "id": id})
 
     def suppose(self, texts: Mapping[Key, Source]) -> Edit:
-        """Adds texts beside the stored ones until `tidy`, in place of any supposed before."""
+        """Compiles a query's own texts beside the stored ones, until `tidy` or the next `suppose`."""
         self.stop_supposing()
         self._supposed = self._edit(texts, probe=False, whole=False)
         return self._supposed
@@ -145,6 +146,7 @@ class SolverState:
         )
 
     def _load(self, changes: dict[str, Logic | None], sorts: Mapping[str, str]) -> None:
+        """Applies stored changes, and sets aside each item that does not compile."""
         self.uncompilable = {}
         while True:
             try:
@@ -178,19 +180,19 @@ class SolverState:
         for id, item in changes.items():
             if (old := self.items.pop(id, None)) is not None:
                 self.counts[_role(old)] -= 1
-                self.expectations.close(id)
+                self.expectations.remove(id)
             if item is not None:
                 self.items[id] = item
                 self.counts[_role(item)] += 1
                 if isinstance(item, Expected):
-                    self.expectations.open(id)
+                    self.expectations.add(id)
 
     def _edit(self, texts: Mapping[Key, Source | None], *, probe: bool, whole: bool) -> Edit:
         self.prover.forget()
         edit = self.program.edit(texts, keep_definitions=not whole)
         try:
-            with self._blaming(texts):
-                self._show_to_z3(edit, probe)
+            with self._as_compile_error(texts):
+                self._validate_smtlib(edit, probe)
         except CompileError:
             self.program.undo(edit)
             self.engine.forget(None)
@@ -214,8 +216,8 @@ class SolverState:
             self._relink(keys, current)
             self.witness.restore()
 
-    def _show_to_z3(self, edit: Edit, probe: bool) -> None:
-        """Only Z3 can tell whether SMT-LIB text is well formed."""
+    def _validate_smtlib(self, edit: Edit, probe: bool) -> None:
+        """Loads the edit's SMT-LIB text into Z3, since only Z3 can tell whether it is well formed."""
         self.engine.forget(edit.redefined)
         for declaration in edit.declared:
             self.engine.asts.reader().declare(declaration)
@@ -227,7 +229,7 @@ class SolverState:
                         self.engine.try_asserting(formula)
 
     @contextmanager
-    def _blaming(self, texts: Mapping[Key, Source | None]) -> Iterator[None]:
+    def _as_compile_error(self, texts: Mapping[Key, Source | None]) -> Iterator[None]:
         try:
             yield
         except Rejected as rejected:
@@ -243,24 +245,24 @@ class SolverState:
     def _relink(
         self, keys: list[Key], before: Mapping[Key, tuple[Formula, ...]]
     ) -> tuple[list[Formula], list[Formula]]:
-        """Brings the graph and the caches in line with the program. Gives the formulas that went and came."""
+        """Brings the graph and the caches in line with the program. Returns the formulas removed and added."""
         asserted = [key for key in keys if key.role in ASSERTED]
         old = [formula for key in asserted for formula in before[key]]
         new = [formula for key in asserted for formula in self.program.formulas(key)]
         for formula in old:
             self.graph.remove(formula)
-            self.raising.close(formula.key.id)
+            self.raising.remove(formula.key.id)
         for formula in new:
             self.graph.add(formula)
             if formula.defined is not None:
-                self.raising.open(formula.key.id)
+                self.raising.add(formula.key.id)
         self.engine.asts.retire(old)
-        self._touch([*keys, *(name for formula in (*old, *new) for name in links(formula))])
+        self._invalidate([*keys, *(name for formula in (*old, *new) for name in links(formula))])
         return old, new
 
-    def _touch(self, marks: Iterable[Hashable]) -> None:
-        self.expectations.touch(marks)
-        self.raising.touch(marks)
+    def _invalidate(self, marks: Iterable[Hashable]) -> None:
+        self.expectations.invalidate(marks)
+        self.raising.invalidate(marks)
 
 
 def _stored_keys(edit: Edit) -> list[Key]:

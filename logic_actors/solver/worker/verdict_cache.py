@@ -1,4 +1,4 @@
-"""The standing questions about the stored rules, and their answers for as long as nothing near them changes."""
+"""A cache of verdicts on expectations and rules, each valid until something in its footprint changes."""
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
@@ -14,12 +14,12 @@ class CachedVerdict:
     reason: str = ""
     counterexample: dict[str, Found] = field(default_factory=dict)
     core: tuple[Formula, ...] = ()
-    """What proves it, where a proof decided it."""
+    """The unsat core, if a proof decided it."""
     footprint: frozenset[Hashable] = field(default=frozenset(), repr=False)
     """The names and keys that it depends on.
 
-    A proof stands while its formulas do. A counterexample stands while its region does and the witness keeps the values
-    at that region's border. Both are so as long as no edit and no move of the witness touches the footprint.
+    A proof is valid while its formulas are unchanged. A counterexample is valid while its region is unchanged and the
+    witness keeps its values at that region's border. So only an edit or a witness move within the footprint matters.
     """
 
 
@@ -32,11 +32,11 @@ class VerdictCache:
         self.undecided: set[str] = set()
         self._readers: dict[Hashable, set[str]] = {}
 
-    def open(self, id: str) -> None:
-        self.close(id)
+    def add(self, id: str) -> None:
+        self.remove(id)
         self.stale[id] = None
 
-    def close(self, id: str) -> None:
+    def remove(self, id: str) -> None:
         self._unlink(id)
         self.verdicts.pop(id, None)
         self.stale.pop(id, None)
@@ -44,7 +44,7 @@ class VerdictCache:
         self.undecided.discard(id)
 
     def record(self, id: str, verdict: CachedVerdict) -> None:
-        self.close(id)
+        self.remove(id)
         self.verdicts[id] = verdict
         for mark in verdict.footprint:
             self._readers.setdefault(mark, set()).add(id)
@@ -52,15 +52,16 @@ class VerdictCache:
             (self.failing if verdict.status == "fail" else self.undecided).add(id)
 
     def failures(self) -> dict[str, CachedVerdict]:
-        """Those that are up to date, by id."""
+        """Returns the failing verdicts that are not stale, by id."""
         return {id: self.verdicts[id] for id in sorted(self.failing.difference(self.stale))}
 
     def readers(self, marks: Iterable[Hashable]) -> set[str]:
+        """Returns the ids whose footprint has one of these names or keys."""
         if not self._readers:
             return set()
         return set().union(*[self._readers[mark] for mark in marks if mark in self._readers])
 
-    def touch(self, marks: Iterable[Hashable]) -> None:
+    def invalidate(self, marks: Iterable[Hashable]) -> None:
         for id in sorted(self.readers(marks)):
             self._unlink(id)
             self.stale[id] = None

@@ -1,4 +1,4 @@
-"""The names that can take only one value."""
+"""The backbone: the names that have the same value in every solution."""
 
 from collections import deque
 from collections.abc import Collection
@@ -17,12 +17,12 @@ BATCH = 16
 
 
 def find_backbone(prover: Prover, premises: Premises, until: float, forced: dict[str, Found]) -> bool:
-    """Adds each name to `forced` as it is proved, and says whether that is all of them."""
+    """Adds each name to `forced` as it is proved, so that a timeout loses none. Returns whether it found all."""
     first = prover.solve(premises, until, list(prover.program.names()))
     if not first.sat:
         return False
     complete, waiting = True, dict(first.values)
-    # Only what the hypothesis connects needs it: elsewhere it is known to hold, and would only slow each question.
+    # The added premises are known to be satisfiable, so queries on components that they do not reach leave them out.
     reached = prover.closure(premises).free
     elsewhere = Premises(removed=premises.removed)
     while waiting:
@@ -42,7 +42,7 @@ def find_backbone(prover: Prover, premises: Premises, until: float, forced: dict
 def _by_consequences(
     prover: Prover, formulas: Collection[Formula], candidates: dict[str, Found], until: float, forced: dict[str, Found]
 ) -> bool:
-    """Z3's SAT solver finds them hundreds of times sooner, but takes only Booleans."""
+    """Uses Z3's SAT solver, which is hundreds of times faster but takes only Booleans. Returns whether it could."""
     asts = prover.engine.asts
     if any(formula.shared for formula in formulas) or any(prover.sort_of(name) != BOOL for name in candidates):
         return False
@@ -67,7 +67,7 @@ def _by_consequences(
 def _by_refutation(
     prover: Prover, premises: Premises, candidates: dict[str, Found], until: float, forced: dict[str, Found]
 ) -> bool:
-    """Asks for a batch of names all to differ at once. A conflict that blames only one of them proves it forced."""
+    """Asks for a batch of names all to differ at once. An unsat core with only one of them proves it forced."""
     waiting = deque(
         differs({name: value}, prover.sort_of, prover.sort_of(name) not in BASIC_SORTS)
         for name, value in candidates.items()
@@ -76,15 +76,15 @@ def _by_refutation(
     while waiting and not prover.engine.watchdog.is_past(until):
         batch = [waiting.popleft() for _ in range(min(BATCH, len(waiting)))]
         while batch:
-            outcome = prover.solve(premises.plus(*batch), until)
-            if outcome.sat:
+            result = prover.solve(premises.plus(*batch), until)
+            if result.sat:
                 break
-            blamed = [each for each in batch if each in outcome.core] if outcome.unsat else batch
+            blamed = [each for each in batch if each in result.core] if result.unsat else batch
             if len(blamed) == 1:
                 [name] = blamed[0].names
-                if outcome.unsat:
+                if result.unsat:
                     forced[name] = candidates[name]
-                complete &= outcome.unsat
+                complete &= result.unsat
             waiting += blamed[1:]
             dropped = blamed[1:] or blamed
             batch = [each for each in batch if each not in dropped]

@@ -1,4 +1,4 @@
-"""From a set of formulas that cannot hold to what a user can act on: a minimal conflict, and a minimal repair."""
+"""Minimal unsat cores (MUS), which say why formulas conflict, and minimal correction sets, which say what to drop."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -7,7 +7,6 @@ from typing import TypeAlias
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Key, Role
 from logic_actors.solver.worker.backend.connectives import OURS, names_in
-from logic_actors.solver.worker.backend.engine import Status
 from logic_actors.solver.worker.search.prover import Prover
 from logic_actors.solver.worker.search.query import Premises
 
@@ -41,7 +40,7 @@ class UnsatCore:
 
 
 def bounds(prover: Prover, formulas: Collection[Formula], bundles: Iterable[str] = ()) -> list[Formula]:
-    """What these bundles, and those that the formulas need, say about the formulas' names."""
+    """Returns the constraints on the formulas' names from these bundles and from those that the formulas need."""
     ids = set(bundles).union(*[formula.needs for formula in formulas])
     if not ids:
         return []
@@ -55,9 +54,10 @@ def bounds(prover: Prover, formulas: Collection[Formula], bundles: Iterable[str]
 
 
 def minimal_core(prover: Prover, core: Collection[Formula], until: float, goals: Sequence[Formula] = ()) -> UnsatCore:
-    """Drops each owner in turn, and keeps it only if the rest can hold without it.
+    """Shrinks an unsat core by deletion: an owner stays only if the rest can hold without it.
 
-    The `goals` are the question's own formulas: part of the conflict, but not to blame for it.
+    The `goals` are the query's own formulas, which are always assumed and never reported. If a check is undecided, the
+    result is still a core but is not marked minimal.
     """
     blamed = [formula for formula in core if formula not in goals and formula.key != OURS]
     # A bundle is blamed whole, so its other lines must be there when the others are dropped.
@@ -79,42 +79,42 @@ def minimal_core(prover: Prover, core: Collection[Formula], until: float, goals:
         if candidate[0].role is Role.BUNDLE and candidate in needed(rest):
             continue
         formulas = [*goals, *(formula for each in rest for formula in parts[each])]
-        decision = prover.decide(formulas, until)
-        if decision.status is Status.UNSAT:
-            used = {owner(formula) for formula in decision.core}.intersection(rest)
+        result = prover.decide(formulas, until)
+        if result.unsat:
+            used = {owner(formula) for formula in result.core}.intersection(rest)
             used |= needed(used)
             kept = [each for each in rest if each in used]
-        elif decision.status is Status.UNKNOWN:
+        elif result.unknown:
             minimal = False
             if prover.engine.watchdog.is_past(until):
                 break
     conflict = UnsatCore(tuple(formula for each in kept for formula in parts[each]), minimal)
     if not goals:
-        prover.witness.sharpen(core, conflict.formulas)
+        prover.witness.shrink_conflict(core, conflict.formulas)
     return conflict
 
 
 class Undecided(Exception):
-    pass
+    """A check that the analysis depends on came back `unknown`."""
 
 
 def correction_set(
     prover: Prover, premises: Premises, droppable: Callable[[Formula], bool], until: float
 ) -> list[Formula] | None:
-    """A minimal set of droppable formulas without which the premises hold, or None if there is no such set."""
+    """Returns a minimal set of droppable formulas without which the premises hold, or None. Raises Undecided."""
 
     def core_without(formulas: list[Formula]) -> Collection[Formula] | None:
-        outcome = prover.solve(premises.without(formulas), until)
-        if outcome.unknown:
+        result = prover.solve(premises.without(formulas), until)
+        if result.unknown:
             raise Undecided
-        return outcome.core if outcome.unsat else None
+        return result.core if result.unsat else None
 
     dropped: list[Formula] = []
     while (core := core_without(dropped)) is not None:
         options = [formula for formula in minimal_core(prover, core, until).formulas if droppable(formula)]
         if not options:
             return None
-        # Taking the patch back is the repair that everyone knows already.
+        # Stored rules are dropped first, since the user already knows that undoing the patch would do.
         dropped.append(min(options, key=lambda formula: (formula.key.role is Role.PATCH, owner(formula))))
     for formula in dropped[:-1]:
         if core_without(rest := [other for other in dropped if other is not formula]) is None:

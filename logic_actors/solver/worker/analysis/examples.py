@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable
 from fractions import Fraction
 
 from logic_actors.language.terms import REAL
@@ -16,7 +16,7 @@ ROUNDING_SECONDS = 0.3
 
 
 def find_example(prover: Prover, premises: Premises, until: float, show: Collection[str]) -> SatResult:
-    """As `Prover.solve`, but each unwieldy value is then rounded, if the premises still hold so."""
+    """Solves the premises, and then rounds each long fraction wherever the premises still hold with it rounded."""
     best, rounding_until = prover.solve(premises, until, show), None
     for name in best.values:
         value = best.values[name]
@@ -27,15 +27,12 @@ def find_example(prover: Prover, premises: Premises, until: float, show: Collect
             if prover.engine.watchdog.is_past(rounding_until):
                 return best
             pinned = premises.plus(pin(name, REAL, rounded))
-            if (outcome := prover.solve(pinned, rounding_until, show)).sat:
-                best, premises = outcome, pinned
+            if (result := prover.solve(pinned, rounding_until, show)).sat:
+                best, premises = result, pinned
                 break
     return best
 
 
-def _roundings(value: Fraction) -> Iterator[Fraction]:
-    """The roundest first."""
-    scales = (1, 10, 100, 1000, 10_000)
-    return iter(
-        dict.fromkeys(Fraction(end(value * scale), scale) for scale in scales for end in (math.floor, math.ceil))
-    )
+def _roundings(value: Fraction) -> Iterable[Fraction]:
+    """Returns the value rounded down and up to 0 to 4 decimal places, coarsest first."""
+    return dict.fromkeys(Fraction(end(value * 10**k), 10**k) for k in range(5) for end in (math.floor, math.ceil))

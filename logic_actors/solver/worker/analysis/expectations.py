@@ -1,4 +1,4 @@
-"""The standing questions: whether each expectation passes, and whether a rule can raise."""
+"""Decides whether each expectation passes and whether each rule can raise, and keeps their caches up to date."""
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
@@ -26,7 +26,7 @@ OUT_OF_TIME = CachedVerdict("unknown", TIMEOUT)
 
 
 class TrackedQueries:
-    """The questions that decide one verdict, and all that they touched."""
+    """Runs the queries that decide one verdict, and collects their footprints for the cache."""
 
     def __init__(self, state: SolverState, until: float, *keys: Key) -> None:
         self._prover = state.prover
@@ -35,21 +35,21 @@ class TrackedQueries:
 
     def solve(self, premises: Premises, example_of: Sequence[Formula] = ()) -> SatResult:
         show = self._prover.neighbours(example_of, premises) if example_of else ()
-        outcome = find_example(self._prover, premises, self._until, show)
-        self._footprint.update(show, outcome.footprint)
-        return outcome
+        result = find_example(self._prover, premises, self._until, show)
+        self._footprint.update(show, result.footprint)
+        return result
 
-    def verdict(self, outcome: SatResult, if_sat: Literal["pass", "fail"], reason: str = "") -> CachedVerdict:
+    def verdict(self, result: SatResult, if_sat: Literal["pass", "fail"], reason: str = "") -> CachedVerdict:
         footprint = frozenset(self._footprint)
-        if outcome.unknown:
-            return CachedVerdict("unknown", outcome.reason, footprint=footprint)
-        if outcome.sat == (if_sat == "pass"):
-            return CachedVerdict("pass", core=tuple(outcome.core), footprint=footprint)
-        return CachedVerdict("fail", reason, outcome.values, tuple(outcome.core), footprint)
+        if result.unknown:
+            return CachedVerdict("unknown", result.reason, footprint=footprint)
+        if result.sat == (if_sat == "pass"):
+            return CachedVerdict("pass", core=tuple(result.core), footprint=footprint)
+        return CachedVerdict("fail", reason, result.values, tuple(result.core), footprint)
 
 
 def judge_expectation(state: SolverState, id: str, until: float, patch: Patch = NO_PATCH) -> CachedVerdict:
-    """The rules, with the patch, must be known to be consistent."""
+    """Decides one expectation. The caller must have shown that the rules, with the patch, are consistent."""
     expected = state.items[id]
     assert isinstance(expected, Expected)
     if expected.claim is None:
@@ -62,15 +62,17 @@ def judge_expectation(state: SolverState, id: str, until: float, patch: Patch = 
     if expected.kind == "possible":
         return queries.verdict(queries.solve(premises.plus(*claim)), "pass")
     wanted, unwanted = ((not_all(claim),), claim) if expected.kind == "never" else (claim, (not_all(claim),))
-    outcome = queries.solve(premises.plus(*unwanted), (*claim, *facts))
-    if outcome.unsat and state.engine.asts.has_recursion and any(formula.shared for formula in claim):
+    result = queries.solve(premises.plus(*unwanted), (*claim, *facts))
+    if result.unsat and state.engine.asts.has_recursion and any(formula.shared for formula in claim):
+        # A call that never returns makes both a claim and its negation unsat, which proves neither.
         opposite = queries.solve(premises.plus(*wanted))
         if not opposite.sat and not queries.solve(premises).unsat:
-            outcome = SatResult(Status.UNKNOWN, reason=opposite.reason or NO_VALUE)
-    return queries.verdict(outcome, "fail")
+            result = SatResult(Status.UNKNOWN, reason=opposite.reason or NO_VALUE)
+    return queries.verdict(result, "fail")
 
 
 def _judge_relation(state: SolverState, expected: Expected, patch: Patch, until: float) -> CachedVerdict:
+    """Decides whether, given the other rules, rule `a` implies rule `b` or is equivalent to it."""
     ids = [expected.a_ref or "", expected.b_ref or ""]
     keys = [Key(Role.RULE, id) for id in ids]
     a, b = (patch.new.get(key.id, state.program.formulas(key)) for key in keys)
@@ -92,7 +94,7 @@ def _judge_relation(state: SolverState, expected: Expected, patch: Patch, until:
 
 
 def judge_raising(state: SolverState, formula: Formula, until: float, patch: Patch = NO_PATCH) -> CachedVerdict:
-    """`fail` if the other rules, apart from their own raising, allow values on which this one raises."""
+    """Returns `fail` if the other rules allow values on which this one raises. Their own raising forbids nothing."""
     queries = TrackedQueries(state, until, formula.key)
     rules = replace(patch.applied_to(STORED), reading=Reading.LENIENT)
     return queries.verdict(queries.solve(rules.plus(raises(formula)), [formula]), "fail")
@@ -118,26 +120,27 @@ def refresh_raising(state: SolverState, until: float, *, retry: bool = True) -> 
 
 @dataclass
 class ExpectationVerdicts:
-    """How the expectations stand on one side."""
+    """The verdict on every expectation, with or without a patch."""
 
-    changed: dict[str, CachedVerdict] = field(default_factory=dict)
-    """Every verdict that is not a pass, unless `blanket` covers them all."""
+    not_passed: dict[str, CachedVerdict] = field(default_factory=dict)
+    """The verdicts other than `pass`. They are ignored if there is a `blanket` verdict for all."""
     blanket: CachedVerdict | None = None
 
     def __getitem__(self, id: str) -> CachedVerdict:
-        return self.blanket or self.changed.get(id) or CachedVerdict("pass")
+        return self.blanket or self.not_passed.get(id) or CachedVerdict("pass")
 
     @property
     def failing(self) -> list[str]:
-        return sorted(id for id, verdict in self.changed.items() if verdict.status == "fail")
+        return sorted(id for id, verdict in self.not_passed.items() if verdict.status == "fail")
 
     @property
     def undecided_reason(self) -> str | None:
-        verdicts = [self.blanket] if self.blanket else self.changed.values()
+        verdicts = [self.blanket] if self.blanket else self.not_passed.values()
         return next((v.reason for v in verdicts if v.status == "unknown" and v.reason != RULES_CONTRADICT), None)
 
 
 def judge_expectations(state: SolverState, patch: Patch, until: float) -> ExpectationVerdicts:
+    """Returns all verdicts under the patch. Cached ones that the patch cannot affect are not judged again."""
     cache, rules = state.expectations, patch.applied_to(STORED)
     consistency = state.prover.solve(rules, until)
     if not consistency.sat:
@@ -146,20 +149,20 @@ def judge_expectations(state: SolverState, patch: Patch, until: float) -> Expect
         )
     if not patch:
         refresh_expectations(state, until)
-    changed = {id: cache.verdicts[id] for id in (*cache.failing, *cache.undecided)}
+    verdicts = {id: cache.verdicts[id] for id in (*cache.failing, *cache.undecided)}
     open_ids = set(cache.stale)
     if patch:
         touched = [name for formula in patch.removed for name in links(formula)]
         keys = [Key(Role.RULE, id) for id in patch.old]
         open_ids |= cache.undecided | cache.readers([*consistency.footprint, *touched, *keys])
-    changed.update(dict.fromkeys(open_ids, OUT_OF_TIME))
+    verdicts.update(dict.fromkeys(open_ids, OUT_OF_TIME))
     for id, share in time_slices(sorted(open_ids) if patch else (), until):
-        changed[id] = judge_expectation(state, id, share, patch)
-    return ExpectationVerdicts({id: verdict for id, verdict in changed.items() if verdict.status != "pass"})
+        verdicts[id] = judge_expectation(state, id, share, patch)
+    return ExpectationVerdicts({id: verdict for id, verdict in verdicts.items() if verdict.status != "pass"})
 
 
 def restated_rule(state: SolverState, id: str, until: float) -> str | None:
-    """The rule that a passing `always` or `never` expectation only repeats. Raises TimeoutError if undecided."""
+    """Returns the rule, if any, that a passing `always` or `never` only repeats. Raises TimeoutError if undecided."""
     expected, verdict = state.items[id], state.expectations.verdicts.get(id)
     if not isinstance(expected, Expected) or expected.kind not in ("always", "never") or verdict is None:
         return None

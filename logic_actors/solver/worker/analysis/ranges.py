@@ -42,6 +42,7 @@ BEYOND_THE_OPTIMISER = (
 class Bound(NamedTuple):
     value: Fraction
     reached: bool
+    """Whether a solution attains the value, and does not only approach it."""
 
 
 class Range(NamedTuple):
@@ -57,21 +58,21 @@ def find_range(prover: Prover, premises: Premises, quantity: Formula, until: flo
     premises = premises.plus(about([quantity], quantity.defined or TRUE))
     opposite = about([quantity], Term("neg", (quantity.term,), quantity.term.sort))
     try:
-        low = Ascent(prover, premises, opposite, until).top()
-        high = Ascent(prover, premises, quantity, until).top()
+        low = Maximizer(prover, premises, opposite, until).supremum()
+        high = Maximizer(prover, premises, quantity, until).supremum()
     except Undecided:
         return None
     return Range(low and Bound(-low.value, low.reached), high)
 
 
-class Ascent:
+class Maximizer:
     """The search for one quantity's least upper bound."""
 
     def __init__(self, prover: Prover, premises: Premises, quantity: Formula, until: float) -> None:
         assert quantity.term is not None
         self._prover, self._premises, self._quantity, self._until = prover, premises, quantity, until
         self._engine, self._asts = prover.engine, prover.engine.asts
-        self._whole = quantity.term.sort == INT
+        self._is_int = quantity.term.sort == INT
         self._term = quantity.term
         region = prover.closure(premises)
         self._names = [name for name in sorted(region.free) if prover.program.sort_of(name) in (INT, REAL)]
@@ -79,8 +80,8 @@ class Ascent:
         self._is_plain = not any(formula.shared for formula in region.formulas)
         self._goal = self._asts.expression(quantity)
 
-    def top(self) -> Bound | None:
-        """None if there is no bound. Raises Undecided."""
+    def supremum(self) -> Bound | None:
+        """Returns the least upper bound, or None if there is none. Raises Undecided."""
         if _is_linear([self._rules, self._goal]):
             try:
                 bound = self._optimum(self._rules, self._goal)
@@ -101,15 +102,15 @@ class Ascent:
 
     def _is_confirmed(self, bound: Bound | None) -> bool:
         if bound is None:
-            return self._reach(">", FAR) is not None
+            return self._find_value(">", FAR) is not None
         if bound.reached:
-            return self._reach(">", bound.value) is None and self._reach("=", bound.value) is not None
-        return self._reach(">=", bound.value) is None and self._reach(">", bound.value - CLOSE) is not None
+            return self._find_value(">", bound.value) is None and self._find_value("=", bound.value) is not None
+        return self._find_value(">=", bound.value) is None and self._find_value(">", bound.value - CLOSE) is not None
 
     def _bisect(self) -> Bound | None:
         start = self._prover.solve(self._premises, self._until, measure=self._quantity)
         low, step, tried = _measured(start), 1, False
-        while (higher := self._reach(">=", low + step)) is not None:
+        while (higher := self._find_value(">=", low + step)) is not None:
             if step > TOO_FAR:
                 raise Undecided
             if low > FAR and not tried:
@@ -118,37 +119,37 @@ class Ascent:
                 tried = True
             low, step = max(higher, low + step), 4 * step * step
         high = low + step
-        while high - low > (1 if self._whole else CLOSE):
-            middle = Fraction(math.floor(_between(low, high))) if self._whole else _between(low, high)
-            if self._reach(">=", middle) is None:
+        while high - low > (1 if self._is_int else CLOSE):
+            middle = Fraction(math.floor(_between(low, high))) if self._is_int else _between(low, high)
+            if self._find_value(">=", middle) is None:
                 high = middle
             else:
                 low = middle
-        if self._whole:
+        if self._is_int:
             return Bound(low, True)
         guess = low.limit_denominator(10**12)
-        if self._reach(">", guess) is not None:
+        if self._find_value(">", guess) is not None:
             raise Undecided
-        bound = Bound(guess, reached=self._reach("=", guess) is not None)
+        bound = Bound(guess, reached=self._find_value("=", guess) is not None)
         if not bound.reached and not self._is_approached(bound, low):
             raise Undecided
         return bound
 
     def _is_approached(self, limit: Bound | None, near: Fraction) -> bool:
-        """Whether it is proved that values come as close to the limit as one likes or, with none, pass any number.
+        """Returns whether values are proved to come arbitrarily close to the limit or, for None, to be unbounded.
 
         It is enough that they do with some names fixed as in a solution past `near`, which may leave a linear problem.
         """
-        outcome = self._prover.solve(self._premises.plus(self._compared(">=", near)), self._until, self._names)
-        for fixed in self._fixings(outcome):
+        result = self._prover.solve(self._premises.plus(self._compared(">=", near)), self._until, self._names)
+        for fixed in self._fixings(result):
             rules, goal = (z3.simplify(z3.substitute(part, fixed)) for part in (self._rules, self._goal))
             if _is_linear([rules, goal]) and self._optimum(rules, goal) == limit:
                 return True
         return self._has_no_bound_below(limit and limit.value)
 
-    def _fixings(self, outcome: SatResult) -> Iterator[list[tuple[Any, Any]]]:
+    def _fixings(self, result: SatResult) -> Iterator[list[tuple[Any, Any]]]:
         values = {}
-        for name, value in outcome.values.items():
+        for name, value in result.values.items():
             constant = self._asts.wrap(self._asts.constant(name, self._prover.sort_of(name)))
             values[name] = constant, value.expression if isinstance(value, Opaque) else constant.sort().cast(str(value))
         factors = {str(part.decl().name()) for part in _nonlinear_constants([self._rules, self._goal])}
@@ -156,7 +157,7 @@ class Ascent:
             yield [values[name] for name in factors & values.keys() if name != moving]
 
     def _has_no_bound_below(self, limit: Fraction | None) -> bool:
-        """By a quantified proof that no number, or none below `limit`, is an upper bound."""
+        """Tries a quantified proof that no number, or none below `limit`, is an upper bound."""
         bound = z3.Const("|bound", self._goal.sort())
         bounded = z3.Implies(self._rules, self._goal <= bound)
         if self._is_plain:
@@ -170,19 +171,19 @@ class Ascent:
 
     def _compared(self, op: Op, value: Fraction | int) -> Formula:
         term, sort = self._term, INT
-        if not self._whole or value.denominator != 1:
-            term, sort = Term("to_real", (term,), REAL) if self._whole else term, REAL
+        if not self._is_int or value.denominator != 1:
+            term, sort = Term("to_real", (term,), REAL) if self._is_int else term, REAL
         return about([self._quantity], Term(op, (term, Term("lit", (value,), sort)), BOOL))
 
-    def _reach(self, op: Op, value: Fraction | int) -> Fraction | None:
-        """A value of the quantity that compares so, rounded down if irrational, or None if there is none."""
+    def _find_value(self, op: Op, value: Fraction | int) -> Fraction | None:
+        """Returns a value `v` of the quantity with `v op value`, rounded down if irrational, or None if none exists."""
         premises = self._premises.plus(self._compared(op, value))
-        outcome = self._prover.solve(premises, self._until, measure=self._quantity)
-        return None if outcome.unsat else _measured(outcome)
+        result = self._prover.solve(premises, self._until, measure=self._quantity)
+        return None if result.unsat else _measured(result)
 
 
 def _between(low: Fraction, high: Fraction) -> Fraction:
-    """Halves the number of digits first, since the search may have started from a value that has hundreds."""
+    """Returns a midpoint. It is geometric while the ends are far apart, since one may have hundreds of digits."""
     if low < 0 < high:
         return Fraction(0)
     near, far = sorted((abs(low), abs(high)))
@@ -191,8 +192,8 @@ def _between(low: Fraction, high: Fraction) -> Fraction:
     return Fraction(math.isqrt(math.floor((near + 1) * far)) * (1 if high > 0 else -1))
 
 
-def _measured(outcome: SatResult) -> Fraction:
-    value = outcome.measured
+def _measured(result: SatResult) -> Fraction:
+    value = result.measured
     if isinstance(value, Opaque) and z3.is_algebraic_value(value.expression):
         return Fraction(math.floor(Fraction(value.text.rstrip("?"))) - 1)
     if not isinstance(value, int | Fraction):
@@ -210,9 +211,9 @@ def _subterms(roots: list[Any]) -> Iterator[Any]:
 
 
 def _without_quotients(claim: Any) -> Any:
-    """A claim about all values, with products for its divisions, which Z3 cannot handle under a quantifier.
+    """Rewrites the divisions in a universal claim as products, since Z3 cannot divide under a quantifier.
 
-    Only for rules that hold or fail whatever dividing by zero gives.
+    This is valid only for rules whose truth does not depend on what dividing by zero gives.
     """
     divisions = [part for part in _subterms([claim]) if z3.is_div(part) and _nonlinear_parts(part)]
     if not divisions:
@@ -228,7 +229,7 @@ def _is_free(term: Any) -> bool:
 
 
 def _nonlinear_parts(term: Any) -> list[Any]:
-    """The operands that keep this one operation from being linear."""
+    """Returns the operands that make this one operation nonlinear."""
     if not z3.is_app(term):
         return [term]
     kind = term.decl().kind()

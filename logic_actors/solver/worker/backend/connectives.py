@@ -1,4 +1,4 @@
-"""Formulas that the solver makes out of the user's."""
+"""Builds the formulas of a query out of the user's: negations, pins and conditions for raising."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
@@ -30,7 +30,7 @@ def negated(term: Term) -> Term:
 def about(
     formulas: Sequence[Formula], term: Term, evaluate: Callable[[Mapping[str, Value]], bool] | None = None
 ) -> Formula:
-    """A term that depends on just what these formulas depend on."""
+    """Wraps a term as a formula that has the names and dependencies of these formulas."""
     return Formula(
         OURS,
         frozenset().union(*[formula.names for formula in formulas]),
@@ -42,7 +42,7 @@ def about(
 
 
 def not_all(formulas: Sequence[Formula]) -> Formula:
-    """At least one is false, or raises."""
+    """Returns a formula that holds when at least one of these is false or raises."""
     checks = [formula.evaluate for formula in formulas if formula.evaluate is not None]
     term = negated(joined("and", [holds(formula) for formula in formulas]))
     if len(checks) < len(formulas):
@@ -63,7 +63,7 @@ def holds_or_raises(formula: Formula) -> Formula:
 
 
 def premise_of(formula: Formula, implication: Any) -> Formula:
-    """The left side of a Z3 implication that the formula asserts."""
+    """Returns the left side of a Z3 implication that the formula asserts."""
     return about([formula], Term(READY, (implication.arg(0),), BOOL))
 
 
@@ -77,7 +77,7 @@ def pin(name: str, sort: Sort, value: Found) -> Formula:
 
 
 def differs(values: Mapping[str, Found], sort_of: Callable[[str], Sort], shared: bool) -> Formula:
-    """At least one of the names has another value."""
+    """Returns a formula that holds when at least one of the names has another value."""
     term = negated(joined("and", [equality(name, sort_of(name), value) for name, value in values.items()]))
     return Formula(OURS, frozenset(values), term, shared=shared)
 

@@ -1,4 +1,4 @@
-"""Values out of a Z3 model."""
+"""Reads Python values out of a Z3 model."""
 
 import ctypes
 from dataclasses import dataclass
@@ -76,7 +76,7 @@ def _number(value: Any) -> Fraction | None:
 
 
 def _string(value: Any) -> str | None:
-    """Z3 gives a string that only has to be long as a concatenation of powers."""
+    """Returns the string, or None if Python cannot hold it. Z3 writes long ones as concatenations of powers."""
     if z3.is_string_value(value):
         length = c.Z3_get_string_length(value.ctx_ref(), value.ast)
         codes = (ctypes.c_uint * length)()

@@ -1,4 +1,4 @@
-"""Formulas as Z3 terms.
+"""Translates formulas into Z3 terms.
 
 This is the hot path, so it calls Z3's C functions and counts references itself: the Python wrappers cost four times as
 much.
@@ -77,10 +77,11 @@ class Asts:
         self._scratch = z3.AstVector(ctx=self.context)
         """Keeps the parts of a term alive until the whole holds them."""
         self._built: dict[Formula, Ast] = {}
-        self._doubtful: list[Formula] = []
+        self._maybe_unused: list[Formula] = []
         self._constants: dict[tuple[str, Sort], Ast] = {}
 
     def of(self, formula: Formula) -> Ast:
+        """Returns the formula's Z3 term, which stays valid until a `sweep` frees it."""
         ast = self._built.get(formula)
         if ast is None:
             if formula.term is not None:
@@ -91,11 +92,11 @@ class Asts:
                 ast = whole.ast
             c.Z3_inc_ref(self.ref, ast)
             self._built[formula] = ast
-            self._doubtful.append(formula)
+            self._maybe_unused.append(formula)
         return ast
 
     def expression(self, formula: Formula) -> Any:
-        """The formula for Z3's Python API, which slow paths use."""
+        """Returns the formula wrapped for Z3's Python API, which slow paths use."""
         return self.wrap(self.of(formula))
 
     def wrap(self, ast: Ast) -> Any:
@@ -124,15 +125,15 @@ class Asts:
         return self.parser is not None and self.parser.has_recursion
 
     def retire(self, formulas: Iterable[Formula]) -> None:
-        self._doubtful += formulas
+        self._maybe_unused += formulas
 
     def sweep(self, stored: Container[Formula], names: int) -> None:
         """Frees the terms of all formulas but the stored ones."""
         ref = self.ref
-        for formula in self._doubtful:
+        for formula in self._maybe_unused:
             if formula not in stored and (ast := self._built.pop(formula, None)) is not None:
                 c.Z3_dec_ref(ref, ast)
-        self._doubtful.clear()
+        self._maybe_unused.clear()
         c.Z3_ast_vector_resize(ref, self._scratch.vector, 0)
         if len(self._constants) > 2 * names + SPARE_CONSTANTS:
             for ast in self._constants.values():

@@ -1,10 +1,12 @@
-"""Decides whether exactly these formulas can hold together."""
+"""Runs Z3 on a given set of formulas: first on a warm incremental solver, then on fresh ones."""
 
+import operator
 import os
 import sys
 import threading
 import time
 from collections.abc import Callable, Collection, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -19,7 +21,8 @@ from logic_actors.language.inputs import Key, Role
 from logic_actors.language.terms import BOOL, INT, Term
 from logic_actors.solver.unknown import OUT_OF_MEMORY, TIMEOUT
 from logic_actors.solver.worker.backend.decode import Found, Z3Model
-from logic_actors.solver.worker.backend.encode import Ast, Asts, array
+from logic_actors.solver.worker.backend.encode import Asts
+from logic_actors.solver.worker.backend.warm_solver import WarmSolver
 from logic_actors.solver.worker.watchdog import Watchdog
 
 T = TypeVar("T")
@@ -28,14 +31,12 @@ SMALL = 200
 """Up to this many formulas are loaded for one call. More stay loaded for the next."""
 USES_BEFORE_RENEWAL = 5000
 """A solver grows a little with every scope that it has had."""
-NO_PREPROCESSING = dict.fromkeys(("propagate_values", "elim_unconstrained", "solve_eqs", "bound_simplifier"), False)
-"""It can do nothing with formulas that stand behind selectors."""
 FRESH_ATTEMPTS: tuple[tuple[float, dict[str, Any]], ...] = (
     (0.1, {"random_seed": 0}),
     (0.1, {"random_seed": 1, "string_solver": "seq"}),
     (0.75, {"random_seed": 2}),
 )
-"""Each one's share of the time left. Z3 often solves at once with one seed what it never solves with another."""
+"""Each attempt's share of the time left, and its settings. One seed can solve at once what another never does."""
 BACKGROUND_NICENESS = 10
 BACKGROUND_STACK_BYTES = 16 << 20
 
@@ -53,7 +54,7 @@ class SatResult:
     """For `unsat`, formulas that cannot hold together. Not always a minimal set."""
     reason: str = ""
     model: Callable[[], Z3Model] | None = None
-    """For `sat`. It must be called before the engine's next check."""
+    """For `sat`, reads Z3's model. It must be called before the engine's next check."""
     values: dict[str, Found] = field(default_factory=dict)
     """For `sat`, the value of each name that the caller asked to be shown."""
     measured: Found | None = None
@@ -74,70 +75,8 @@ class SatResult:
 
 
 def quick_seconds(formulas: int) -> float:
-    """What an easy problem of this size needs at most, on a busy machine."""
+    """Returns the most time that an easy problem of this size needs on a busy machine."""
     return 0.25 + 0.0004 * formulas
-
-
-class WarmSolver:
-    """An incremental solver in which each formula is switched on by a selector that no user text can name.
-
-    Z3 unfolds a call of a recursive function whether or not its formula is on, and one that never returns can be a
-    conflict by itself (`f(1) = 1 + f(1)`). So such a formula is never left switched off, and is in every core.
-    """
-
-    def __init__(self, asts: Asts) -> None:
-        self.solver = z3.SimpleSolver(asts.context)
-        self.solver.set(ctrl_c=False, **NO_PREPROCESSING)
-        self.solver.push()
-        self.interrupt = partial(c.Z3_solver_interrupt, asts.ref, self.solver.solver)
-        self.uses = 0
-        self._asts = asts
-        self._selectors: list[Any] = []
-        self._slots: dict[int, int] = {}
-        self._loaded: dict[Formula, Ast] = {}
-        self._in_slot: list[Formula] = []
-        self._always_on: list[Formula] = []
-
-    def select(self, formulas: Collection[Formula]) -> Any:
-        asts, loaded = self._asts, self._loaded
-        # Formulas that are switched off still cost time in every check.
-        if len(loaded) > 1.5 * len(formulas) + 40 or (self._always_on and set(self._always_on).difference(formulas)):
-            self.clear()
-        chosen = []
-        for formula in formulas:
-            selector = loaded.get(formula)
-            if selector is None:
-                body = asts.of(formula)
-                selector = loaded[formula] = self._selector(len(loaded))
-                self._in_slot.append(formula)
-                if formula.shared and asts.has_recursion:
-                    self._always_on.append(formula)
-                c.Z3_solver_assert(asts.ref, self.solver.solver, c.Z3_mk_implies(asts.ref, selector, body))
-            chosen.append(selector)
-        return array(chosen)
-
-    def core(self) -> list[Formula]:
-        ref = self._asts.ref
-        vector = z3.AstVector(c.Z3_solver_get_unsat_core(ref, self.solver.solver), self._asts.context)
-        slots = [self._slots[c.Z3_ast_vector_get(ref, vector.vector, k).value] for k in range(len(vector))]
-        core = [self._in_slot[slot] for slot in sorted(slots)]
-        return list(dict.fromkeys(core + self._always_on)) if self._always_on else core
-
-    def clear(self) -> None:
-        if self._loaded:
-            c.Z3_solver_pop(self._asts.ref, self.solver.solver, 1)
-            c.Z3_solver_push(self._asts.ref, self.solver.solver)
-            self._loaded.clear()
-            self._in_slot.clear()
-            self._always_on.clear()
-            self.uses += 1
-
-    def _selector(self, slot: int) -> Ast:
-        if slot == len(self._selectors):
-            # No user's name has a bar. Z3's "fresh" constants would not do: they equal any of the same spelling.
-            self._selectors.append(z3.Bool(f"|on {slot}", self._asts.context))
-            self._slots[self._selectors[slot].ast.value] = slot
-        return self._selectors[slot].ast
 
 
 class Engine:
@@ -155,22 +94,22 @@ class Engine:
         self.tidy((), 0)
 
     def decide(self, formulas: Collection[Formula], until: float) -> SatResult:
-        decision = self.quickly(formulas, until)
-        return self.thoroughly(formulas, until, decision) if decision.status is Status.UNKNOWN else decision
+        result = self.quickly(formulas, until)
+        return self.thoroughly(formulas, until, result) if result.unknown else result
 
     def quickly(self, formulas: Collection[Formula], until: float) -> SatResult:
-        """On a warm solver, and for a moment only: incremental mode never ends on some easy problems."""
+        """Checks on a warm solver, briefly, because incremental mode never ends on some easy problems."""
         now = time.monotonic()
         if now >= until:
             return SatResult(Status.UNKNOWN, reason=TIMEOUT)
-        return self._incrementally(formulas, now + min(quick_seconds(len(formulas)), (until - now) / 2), _at_once)
+        return self._incrementally(formulas, now + min(quick_seconds(len(formulas)), (until - now) / 2), operator.call)
 
     def thoroughly(self, formulas: Collection[Formula], until: float, quick: SatResult) -> SatResult:
-        """On fresh solvers, which simplify first, and then by the warm one again if that only lacked time."""
-        decision = quick
+        """Checks on fresh solvers, which simplify first, and then on the warm one again if the cause was a timeout."""
+        result = quick
         for share, settings in FRESH_ATTEMPTS:
             if self.exhausted or self.watchdog.is_past(until):
-                return decision
+                return result
             solver = z3.Solver(ctx=self.asts.context)
             solver.set(**settings)
             for formula in formulas:
@@ -180,10 +119,10 @@ class Engine:
                 return SatResult(Status.SAT, model=partial(Z3Model, self.asts, solver))
             if answer == z3.unsat:
                 return SatResult(Status.UNSAT, core=list(formulas))
-            decision = SatResult(Status.UNKNOWN, reason=self._reason(solver))
-        if TIMEOUT in (quick.reason, decision.reason) and not (self.exhausted or self.watchdog.is_past(until)):
+            result = SatResult(Status.UNKNOWN, reason=self._reason(solver))
+        if TIMEOUT in (quick.reason, result.reason) and not (self.exhausted or self.watchdog.is_past(until)):
             return self._incrementally(formulas, until, in_background)
-        return decision
+        return result
 
     def run(self, solver: Any, until: float, work: Callable[[], Any] | None = None) -> Any:
         """Checks a throwaway solver or optimiser under Z3's own timeout."""
@@ -196,7 +135,7 @@ class Engine:
             return z3.unknown
 
     def try_asserting(self, formula: Formula) -> None:
-        """Z3 simplifies what it is given at once, which for some texts never ends."""
+        """Asserts the formula, so that a text that Z3 never finishes simplifying fails before it is stored."""
         self._warm_solver(large=False).select([formula])
 
     def forget(self, symbols: Iterable[str] | None) -> None:
@@ -211,6 +150,7 @@ class Engine:
             self.asts.needs = needs
 
     def tidy(self, stored: Collection[Formula], names: int) -> None:
+        """Frees what the last request loaded into Z3, apart from the stored formulas."""
         if False in self._warm:
             self._warm[False].clear()
         self._warm = {large: warm for large, warm in self._warm.items() if warm.uses < USES_BEFORE_RENEWAL}
@@ -255,31 +195,17 @@ class Engine:
         return f"Z3 cannot decide this kind of problem: {' '.join(reason.replace('(', ' ').replace(')', ' ').split())}"
 
 
-def _at_once(work: Callable[[], T]) -> T:
-    return work()
-
-
 def in_background(work: Callable[[], T]) -> T:
     """Runs long work at a low priority, so that other sessions' quick questions go first.
 
     A priority cannot be raised again without privileges, but on Linux it belongs to the thread, which then ends.
     """
-    results: list[T] = []
-    errors: list[BaseException] = []
-
-    def run() -> None:
-        if sys.platform == "linux":
-            with suppress(OSError):
-                os.nice(BACKGROUND_NICENESS)
-        try:
-            results.append(work())
-        except BaseException as error:
-            errors.append(error)
-
     threading.stack_size(BACKGROUND_STACK_BYTES)
-    thread = threading.Thread(target=run)
-    thread.start()
-    thread.join()
-    if errors:
-        raise errors.pop()
-    return results[0]
+    with ThreadPoolExecutor(1, initializer=_lower_priority) as thread:
+        return thread.submit(work).result()
+
+
+def _lower_priority() -> None:
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.nice(BACKGROUND_NICENESS)

@@ -1,4 +1,4 @@
-"""SMT-LIB text into Z3, loading each declaration only when something needs it."""
+"""Parses SMT-LIB text with Z3, and loads each declaration only when something needs it."""
 
 import itertools
 import re
@@ -51,7 +51,7 @@ class SmtlibLoader:
         return self._sorts[text]
 
     def application(self, symbol: str, sorts: tuple[str, ...], result: str, key: Key) -> tuple[Any, list[Any]]:
-        """The symbol applied to stand-ins, and the stand-ins. A definition is a macro that only the parser knows."""
+        """Returns the symbol applied to stand-ins, and the stand-ins. Only the parser can expand a definition."""
         if (symbol, sorts) not in self._templates:
             for text in (symbol, result, *sorts):
                 self._load(self._needs(text, self.loaded))

@@ -1,6 +1,6 @@
-"""Answers easy questions by evaluation alone, at a fraction of what a visit to Z3 costs.
+"""Answers easy questions by evaluation alone, at a fraction of what a call to Z3 costs.
 
-It sets the facts, then mends each rule that breaks by moving one name. The moves are only guesses, but the answer is
+It sets the facts, then repairs each rule that breaks by moving one name. The moves are only guesses, but the answer is
 not: it is `sat` once every formula that mentions a moved name has been evaluated and holds, and `unsat` if the facts
 alone make one false. Anything else is left to Z3.
 """
@@ -13,12 +13,13 @@ from typing import Any
 from logic_actors.language.formulas import Formula, Move
 from logic_actors.language.program import Program
 from logic_actors.language.terms import BOOL, INT, REAL, STRING, Sort, Value
+from logic_actors.solver.worker.backend.engine import SatResult, Status
 from logic_actors.solver.worker.search.query import Premises
-from logic_actors.solver.worker.search.solution import Solution, Unvalued
+from logic_actors.solver.worker.search.solution import NeedsZ3, Solution
 
 MOST_MOVES = 5
 MOST_GUESSES = 5
-"""For one broken rule."""
+"""This many moves are compared for one broken rule."""
 MOST_USERS = 24
 """A name that more formulas mention is not worth moving."""
 LARGEST = 2**128
@@ -32,17 +33,17 @@ class LocalSearch:
         self._values: Any = solution
         self._moved: set[str] = set()
 
-    def run(self) -> Collection[Formula] | None:
-        """A conflict; or nothing, once the solution satisfies the premises; or None if it cannot tell."""
+    def run(self) -> SatResult:
+        """Moves the solution until it satisfies the premises. Unless the result is `sat`, the solution is of no use."""
         try:
             return self._search()
-        except Unvalued:
-            return None
+        except NeedsZ3:
+            return SatResult(Status.UNKNOWN)
 
-    def _search(self) -> Collection[Formula] | None:
+    def _search(self) -> SatResult:
         values, added = self._values, self._premises.added
         if len(added) > MOST_USERS:
-            return None
+            raise NeedsZ3
         facts = {formula.label: formula for formula in added if formula.value is not None}
         touched = dict.fromkeys(added)
         for name, fact in facts.items():
@@ -53,18 +54,16 @@ class LocalSearch:
         broken = self._broken(touched)
         for formula in broken:
             if facts.keys() >= formula.names:
-                return [formula, *(facts[name] for name in sorted(formula.names))]
+                return SatResult(Status.UNSAT, [formula, *(facts[name] for name in sorted(formula.names))])
         for _ in range(MOST_MOVES):
             if not broken:
                 break
-            if (mended := self._mend(broken[0])) is None:
-                return None
-            name, newly_broken = mended
+            name, newly_broken = self._repair(broken[0])
             broken = [formula for formula in broken if name not in formula.names] + newly_broken
-        return None if broken else ()
+        return SatResult(Status.UNKNOWN if broken else Status.SAT)
 
-    def _mend(self, formula: Formula) -> tuple[str, list[Formula]] | None:
-        """Makes the move that leaves the fewest formulas broken. Gives its name, and those formulas."""
+    def _repair(self, formula: Formula) -> tuple[str, list[Formula]]:
+        """Makes the move that leaves the fewest formulas broken. Returns the moved name and those formulas."""
         values = self._values
         best: tuple[str, Value, list[Formula]] | None = None
         moves = formula.moves(values, True) if formula.moves else ()
@@ -79,7 +78,7 @@ class LocalSearch:
                 if not broken:
                     break
         if best is None:
-            return None
+            raise NeedsZ3
         name, values[name], broken = best
         self._moved.add(name)
         return name, broken
@@ -87,7 +86,7 @@ class LocalSearch:
     def _users(self, name: str) -> list[Formula]:
         stored, premises = self._mentions.get(name, ()), self._premises
         if len(stored) > MOST_USERS:
-            raise Unvalued
+            raise NeedsZ3
         users = [formula for formula in stored if formula not in premises.removed]
         return users + [formula for formula in premises.added if name in formula.names]
 
@@ -96,13 +95,14 @@ class LocalSearch:
         for formula in formulas:
             # A formula that needs bounds has no meaning outside them, where a guess may be.
             if formula.evaluate is None or formula.needs:
-                raise Unvalued
+                raise NeedsZ3
             if not formula.evaluate(self._values):
                 broken.append(formula)
         return broken
 
 
 def _of_sort(move: Move, sort: Sort | None) -> Value | None:
+    """Returns the value of this sort that the move asks for, or None if there is none."""
     value, side = move.value, move.side
     if isinstance(value, bool | str):
         return value if sort == (BOOL if isinstance(value, bool) else STRING) else None

@@ -1,6 +1,7 @@
-"""Puts questions to the stored rules, at the cost of what they touch.
+"""Decides satisfiability queries about the stored rules, at a cost that depends only on what a query touches.
 
-A question is answered by repairing the witness around it: see `Region`.
+Soundness lives here. A query is tried on the call's earlier solutions, then by local search, and last by Z3 on a slice
+of the rules: see `Region` for why a slice is enough, and `Witness` for the invariant that every step must keep.
 """
 
 import time
@@ -17,7 +18,7 @@ from logic_actors.solver.worker.backend.engine import Engine, SatResult, Status,
 from logic_actors.solver.worker.search.local_search import LocalSearch
 from logic_actors.solver.worker.search.query import STORED, Premises, Reading
 from logic_actors.solver.worker.search.slicing import SHARED, DependencyGraph, Region
-from logic_actors.solver.worker.search.solution import Solution, Unvalued
+from logic_actors.solver.worker.search.solution import NeedsZ3, Solution
 from logic_actors.solver.worker.search.witness import Witness
 
 SETTLE_BATCH = 8
@@ -42,51 +43,53 @@ class Prover:
         self.program = program
         self.graph = graph
         self.witness = witness
-        self._made: dict[object, Formula] = {}
-        """Pins and lenient forms, so that one call loads each only once."""
+        self._derived: dict[object, Formula] = {}
+        """Pins and lenient forms are kept so that one call loads each into Z3 only once."""
         self._solved: list[Solved] = []
 
     def sort_of(self, name: str) -> Sort:
         return self.program.sort_of(name) or BOOL
 
     def forget(self) -> None:
-        """Drops what holds only while the program stays as it is."""
-        self._made.clear()
+        """Drops the solutions and derived formulas, which are valid only while the program is unchanged."""
+        self._derived.clear()
         self._solved.clear()
 
     def solve(
         self, premises: Premises, until: float, show: Collection[str] = (), measure: Formula | None = None
     ) -> SatResult:
-        """Whether the premises can hold and, if so, a value for each name to `show` and for the quantity `measure`."""
-        witness = self.witness
-        if premises.reading is Reading.AS_WRITTEN:
-            for conflict in witness.conflicts:
-                if premises.removed.isdisjoint(conflict):
-                    return SatResult(Status.UNSAT, conflict)
-            if measure is None and not witness.unsettled and (outcome := self._without_z3(premises, show)):
-                return outcome
+        """Decides the premises. A `sat` result has a value for each name in `show` and for the quantity `measure`."""
+        witness, as_written = self.witness, premises.reading is Reading.AS_WRITTEN
+        if as_written:
+            for core in witness.conflicts:
+                if premises.removed.isdisjoint(core):
+                    return SatResult(Status.UNSAT, core)
+            # Evaluation looks only at what differs from the witness, so the witness must satisfy every stored formula.
+            if measure is None and not witness.unsettled:
+                result = self._reuse_solution(premises, show) or self._search_locally(premises, show)
+                if not result.unknown:
+                    return result
         seeds = premises.added
         if witness.unsettled:
             seeds += tuple(filter(premises.in_force, witness.unsettled))
         region = Region(self.graph, witness.values, premises.in_force)
         region.start(seeds, [name for name in show if name not in witness.values and self._is_constrained(name)])
-        outcome, solution = self._search(region, premises, until, show)
-        if solution is not None and measure is not None:
-            outcome.measured = solution.model.evaluate(self.engine.asts.of(measure))
-        if outcome.unsat and premises.reading is Reading.AS_WRITTEN and self.graph.formulas.issuperset(outcome.core):
-            witness.conflicts.append(outcome.core)
-        return outcome
+        result = self._solve_region(region, premises, until, show, measure)
+        if result.unsat and as_written and self.graph.formulas.issuperset(result.core):
+            witness.conflicts.append(result.core)
+        return result
 
     def decide(self, formulas: Sequence[Formula], until: float) -> SatResult:
-        """Whether just these formulas can hold, with none of the stored ones."""
+        """Decides just these formulas, with none of the stored ones."""
         solution = Solution(self.program, self.witness.values, ())
-        conflict = LocalSearch(self.program, {}, Premises(tuple(formulas)), solution).run()
-        if conflict is None:
-            return self.engine.decide(formulas, until)
-        return SatResult(Status.UNSAT if conflict else Status.SAT, conflict)
+        result = LocalSearch(self.program, {}, Premises(tuple(formulas)), solution).run()
+        return self.engine.decide(formulas, until) if result.unknown else result
 
     def settle(self) -> None:
-        """Extends the witness to new formulas, a few at a time. What goes quickly counts as loading."""
+        """Extends the witness to the unsettled formulas, a few at a time, and marks those that a quick check fails on.
+
+        A batch that is decided is not charged to the request's timeout, so a large model does not time out by size.
+        """
         witness, watchdog = self.witness, self.engine.watchdog
         waiting = [formula for formula, tried in reversed(witness.unsettled.items()) if not tried]
         wasted = 0.0
@@ -99,28 +102,28 @@ class Prover:
             region.start(seeds, ())
             started, allowed = time.monotonic(), quick_seconds(len(region.formulas))
             watchdog.restart(2 * (allowed - quick_seconds(0)))
-            outcome, _ = self._search(region, STORED, min(watchdog.deadline, started + 2 * allowed), (), persist=False)
-            if outcome.unsat:
-                witness.conflicts.append(outcome.core)
+            result = self._solve_region(region, STORED, min(watchdog.deadline, started + 2 * allowed), persist=False)
+            if result.unsat:
+                witness.conflicts.append(result.core)
                 waiting += reversed(seeds)
-            if not outcome.sat:
-                for formula in outcome.core or region.formulas:
+            if not result.sat:
+                for formula in result.core or region.formulas:
                     if formula in witness.unsettled:
                         witness.unsettled[formula] = True
-            if outcome.unknown:
+            if result.unknown:
                 wasted += time.monotonic() - started
             else:
                 watchdog.restart()
 
     def closure(self, premises: Premises, names: Iterable[str] = ()) -> Region:
-        """Everything in force that is connected to the added formulas or to these names."""
+        """Returns the region of every formula in force that is connected to the added ones or to these names."""
         region = Region(self.graph, self.witness.values, premises.in_force)
         region.start(premises.added, names)
         region.close()
         return region
 
     def neighbours(self, formulas: Sequence[Formula], premises: Premises) -> list[str]:
-        """The names in the formulas and, up to 20 in all, those in the nearest rules."""
+        """Returns the names to show in an example: the formulas' own, then the nearest rules' up to EXAMPLE_NAMES."""
         known = self.program.names()
         names = dict.fromkeys(sorted(name for formula in formulas for name in formula.names if name in known))
         if len(names) < EXAMPLE_NAMES:
@@ -135,70 +138,105 @@ class Prover:
     def _is_constrained(self, name: str) -> bool:
         return name in self.graph.mentions or self.sort_of(name) not in DEFAULTS
 
-    def _without_z3(self, premises: Premises, show: Collection[str]) -> SatResult | None:
-        """First the solutions at hand, since a call's questions often share one; then a few moves from the witness."""
+    def _reuse_solution(self, premises: Premises, show: Collection[str]) -> SatResult | None:
+        """Returns `sat` if an earlier solution also satisfies every formula that it was not solved for."""
         for solution, earlier, footprint in self._solved:
             unproved = [formula for formula in premises.added if formula not in earlier.added]
             unproved += earlier.removed - premises.removed
             names = {*show, *(name for formula in unproved for name in formula.names)}
-            with suppress(Unvalued):
+            with suppress(NeedsZ3):
                 if all(each.evaluate for each in unproved) and solution.read(names) and not solution.refutes(unproved):
-                    return _solved_by(solution, show, names.union(footprint))
+                    return _sat(solution, show, names.union(footprint))
+        return None
+
+    def _search_locally(self, premises: Premises, show: Collection[str]) -> SatResult:
         solution = Solution(self.program, self.witness.values, self.graph.mentions)
-        conflict = LocalSearch(self.program, self.graph.mentions, premises, solution).run()
-        if conflict is None:
-            return None
-        footprint = set(solution).union(*[formula.names for formula in (*premises.added, *conflict)])
-        if conflict:
-            return SatResult(Status.UNSAT, conflict, footprint=footprint)
-        self._remember(Solved(solution, premises, footprint))
+        result = LocalSearch(self.program, self.graph.mentions, premises, solution).run()
+        if result.unknown:
+            return result
+        result.footprint = set(solution).union(*[formula.names for formula in (*premises.added, *result.core)])
+        if result.unsat:
+            return result
+        self._remember(Solved(solution, premises, result.footprint))
         try:
-            return _solved_by(solution, show, footprint)
-        except Unvalued:
-            return None
+            return _sat(solution, show, result.footprint)
+        except NeedsZ3:
+            return SatResult(Status.UNKNOWN)
 
     def _remember(self, solved: Solved) -> None:
         self._solved = [solved, *self._solved][:REUSABLE_SOLUTIONS]
 
-    def _search(
-        self, region: Region, premises: Premises, until: float, show: Collection[str], *, persist: bool = True
-    ) -> tuple[SatResult, Solution | None]:
+    def _solve_region(
+        self,
+        region: Region,
+        premises: Premises,
+        until: float,
+        show: Collection[str] = (),
+        measure: Formula | None = None,
+        *,
+        persist: bool = True,
+    ) -> SatResult:
+        """Decides the region with Z3. The result holds for the whole model, and depends only on the region's names."""
         if any(self.sort_of(name) not in DEFAULTS for name in show if name in region.free):
             region.widen([SHARED])  # Any SMT-LIB formula may limit the values of a sort.
-        decision = SatResult(Status.SAT)
+        checked = self._check_widening(region, premises, until, persist)
+        footprint = region.free.union(region.pinned)
+        if not checked.sat:
+            return SatResult(checked.status, checked.core, checked.reason, footprint=footprint)
+        solution = Solution(self.program, self.witness.values, self.graph.mentions, region.free, checked.model)
+        result = self._accept(Solved(solution, premises, footprint), region, show)
+        if result.sat and measure is not None:
+            result.measured = solution.model.evaluate(self.engine.asts.of(measure))
+        return result
+
+    def _check_widening(self, region: Region, premises: Premises, until: float, persist: bool) -> SatResult:
+        """Checks the region, and widens it for as long as its pins may be what prevents a solution.
+
+        Invariant: no pin is in an unsat core that this returns, since a pin is our assumption and not the user's.
+        """
         while region.formulas or region.free:
-            formulas = [*self._as_read(region, premises), *(pins := [self._pin(name) for name in region.pinned])]
-            decision = self.engine.quickly(formulas, until)
-            if pins and decision.status is Status.UNSAT and (blamed := set(pins).intersection(decision.core)):
+            pins = [self._pin(name) for name in region.pinned]
+            formulas = [*self._as_read(region, premises), *pins]
+            result = self.engine.quickly(formulas, until)
+            if pins and result.unsat and (blamed := set(pins).intersection(result.core)):
                 region.widen(sorted(formula.label for formula in blamed))
-            elif pins and decision.status is Status.UNKNOWN and time.monotonic() < until:
+            elif not result.unknown:
+                return result
+            elif not pins:
+                # The fresh solvers' core is everything that they were given, so they get only a region without pins.
+                return self.engine.thoroughly(formulas, until, result) if persist else result
+            elif time.monotonic() < until:
                 region.close()
             else:
-                if decision.status is Status.UNKNOWN and persist:
-                    decision = self.engine.thoroughly(formulas, until, decision)
-                break
-        outcome = SatResult(decision.status, decision.core, decision.reason, footprint=region.free.union(region.pinned))
-        if not outcome.sat:
-            return outcome, None
-        solution = Solution(self.program, self.witness.values, self.graph.mentions, region.free, decision.model)
-        # A solution under extra premises still solves the stored rules, but not one that left a settled rule out.
-        as_written = premises.reading is Reading.AS_WRITTEN
-        adopt = bool(self.witness.unsettled) and as_written and self.graph.formulas.isdisjoint(premises.removed)
-        if adopt or show:
-            reusable = as_written and len(region.free) <= REUSABLE_NAMES and SHARED not in region.free
-            replayed = self._as_read(region, premises)
-            if solution.refutes(
-                replayed if adopt or reusable else [f for f in replayed if not f.names.isdisjoint(show)]
-            ):
-                return SatResult(Status.UNKNOWN, reason=FAILED_REPLAY, footprint=outcome.footprint), None
-            outcome.values = {name: solution[name] for name in show}
-            if adopt:
-                self._adopt(solution, region)
-            elif reusable and not self.witness.unsettled and solution.read(region.free):
-                self._remember(Solved(solution, premises, outcome.footprint))
-        return outcome, solution
+                return result
+        return SatResult(Status.SAT)
+
+    def _accept(self, solved: Solved, region: Region, show: Collection[str]) -> SatResult:
+        """Replays Z3's solution in Python, and then shows it, adopts it as the witness or keeps it for reuse.
+
+        Invariant: before a name's value is shown or kept, every formula on it that Python can evaluate holds.
+        """
+        solution, premises, footprint = solved
+        as_written, unsettled = premises.reading is Reading.AS_WRITTEN, bool(self.witness.unsettled)
+        # A solution under extra premises still solves the stored rules, but not one that left a stored rule out.
+        adopt = unsettled and as_written and self.graph.formulas.isdisjoint(premises.removed)
+        if not (adopt or show):
+            return SatResult(Status.SAT, footprint=footprint)
+        reusable = as_written and len(region.free) <= REUSABLE_NAMES and SHARED not in region.free
+        replayed = self._as_read(region, premises)
+        if not (adopt or reusable):
+            replayed = [formula for formula in replayed if not formula.names.isdisjoint(show)]
+        if solution.refutes(replayed):
+            return SatResult(Status.UNKNOWN, reason=FAILED_REPLAY, footprint=footprint)
+        result = _sat(solution, show, footprint)
+        if adopt:
+            self._adopt(solution, region)
+        elif reusable and not unsettled and solution.read(region.free):
+            self._remember(solved)
+        return result
 
     def _adopt(self, solution: Solution, region: Region) -> None:
+        """Moves the witness to a solution of the region, which settles every formula in it."""
         for name in region.free:
             if name in self.graph.mentions:
                 value = solution[name] if name != SHARED and self.sort_of(name) in DEFAULTS else None
@@ -210,16 +248,16 @@ class Prover:
         if premises.reading is not Reading.LENIENT:
             return region.formulas
         for formula in region.formulas:
-            if formula.defined is not None and formula not in self._made:
-                self._made[formula] = holds_or_raises(formula)
-        return [self._made.get(formula, formula) for formula in region.formulas]
+            if formula.defined is not None and formula not in self._derived:
+                self._derived[formula] = holds_or_raises(formula)
+        return [self._derived.get(formula, formula) for formula in region.formulas]
 
     def _pin(self, name: str) -> Formula:
         key = name, self.sort_of(name), self.witness.values[name]
-        if key not in self._made:
-            self._made[key] = pin(*key)
-        return self._made[key]
+        if key not in self._derived:
+            self._derived[key] = pin(*key)
+        return self._derived[key]
 
 
-def _solved_by(solution: Solution, show: Collection[str], footprint: Collection[str]) -> SatResult:
+def _sat(solution: Solution, show: Collection[str], footprint: Collection[str]) -> SatResult:
     return SatResult(Status.SAT, values={name: solution[name] for name in show}, footprint=footprint)

@@ -1,4 +1,4 @@
-"""A question to the stored rules, and how it came out."""
+"""The premises of a query: which stored formulas count, and what is added to them."""
 
 from collections.abc import Collection
 from dataclasses import dataclass

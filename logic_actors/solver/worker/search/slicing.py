@@ -1,4 +1,4 @@
-"""Which stored formulas mention which names, and the part of them that a question touches."""
+"""The graph of stored formulas and their names, and the slice of it (a region) that a query touches."""
 
 from collections import deque
 from collections.abc import Callable, Collection, Container, Iterable, Iterator
@@ -36,7 +36,7 @@ class DependencyGraph:
                 del self.mentions[name]
 
     def around(self, names: Iterable[str], extra: Collection[Formula] = ()) -> Iterator[Formula]:
-        """Formulas, the nearest to these names first."""
+        """Yields formulas breadth first, starting from these names."""
         queue = deque(names)
         reached: set[str | Formula] = set(queue)
         while queue:
@@ -83,6 +83,7 @@ class Region:
         self._grow(list(self.pinned), (), float("inf"))
 
     def _grow(self, required: Iterable[str], wanted: Iterable[str], reach: float) -> None:
+        """Frees the `required` names, then frees others breadth first up to `reach` formulas, and pins the rest."""
         formulas, free, pinned, in_force = self.formulas, self.free, self.pinned, self._in_force
         queue = [*required]
         certain = len(queue)

@@ -8,7 +8,7 @@ from logic_actors.language.terms import Value
 from logic_actors.solver.worker.backend.decode import DEFAULTS, Found, Opaque, Z3Model
 
 
-class Unvalued(Exception):
+class NeedsZ3(Exception):
     """Only Z3 can say what a name's value is, or whether a formula holds."""
 
 
@@ -44,7 +44,7 @@ class Solution(dict[str, Found]):
             if name in self._free:
                 value = self.model.value(name, sort)
             elif name in self._constrained or sort not in DEFAULTS:
-                raise Unvalued
+                raise NeedsZ3
             else:
                 value = DEFAULTS[sort]
             if isinstance(value, Opaque):
@@ -53,14 +53,14 @@ class Solution(dict[str, Found]):
         return value
 
     def read(self, names: Iterable[str]) -> bool:
-        """Takes these values now. Says whether Python can hold them all."""
+        """Reads these names' values now, and returns whether none is opaque."""
         for name in names:
             if name not in self:
                 self.__missing__(name)
         return not self._opaque or self._opaque.isdisjoint(names)
 
     def refutes(self, formulas: Iterable[Formula]) -> bool:
-        """Whether one is false by Python's own evaluation, of those whose form and values allow it."""
+        """Returns whether a formula evaluates to false. Those that Python cannot evaluate are skipped."""
         return any(
             formula.evaluate is not None and self.read(formula.names) and not formula.evaluate(self)  # type: ignore[arg-type]
             for formula in formulas

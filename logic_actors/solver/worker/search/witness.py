@@ -42,12 +42,12 @@ class Witness:
             self._on_move((name,))
 
     def report(self) -> dict[str, Value | None]:
-        """The moves since the last report."""
+        """Returns the values that changed since the last report."""
         moved, self._unreported = self._unreported, {}
         return moved
 
     def guess(self, values: Mapping[str, Value]) -> None:
-        """Starts from these values, while no formula that has a name is settled. They must have their names' sorts."""
+        """Seeds a new witness with well-sorted values, and settles each formula that holds on them."""
         for name, value in values.items():
             self.move(name, value)
         formulas, self.unsettled = self.unsettled, {}
@@ -63,10 +63,11 @@ class Witness:
             if not self._already_holds(formula):
                 self.unsettled[formula] = False
 
-    def sharpen(self, conflict: Collection[Formula], smaller: Collection[Formula]) -> None:
+    def shrink_conflict(self, conflict: Collection[Formula], smaller: Collection[Formula]) -> None:
         self.conflicts = [smaller if known is conflict else known for known in self.conflicts]
 
     def save(self) -> None:
+        """Starts a transaction, which `keep` commits and `restore` rolls back."""
         self._saved = SavedWitness({}, dict(self.unsettled), list(self.conflicts))
 
     def keep(self) -> None:
