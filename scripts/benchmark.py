@@ -17,9 +17,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
-import benchmark_memory
-from benchmark_load import echo_server, throughput
-from benchmark_workload import FreshSolver, Loaded
+from bench import memory_scaling
+from bench.load import echo_server, throughput
+from bench.workload import FreshSolver, Loaded
 from driver import StdioSession, call_message, scratch_server
 
 HARD = {"patch": {"set_rules": {"hard": "i**3 + j**3 + k**3 == 114"}}}
@@ -137,7 +137,7 @@ def starts() -> None:
 
 
 def memory() -> None:
-    for tool, (small, large) in benchmark_memory.measure().items():
+    for tool, (small, large) in memory_scaling.measure().items():
         show(f"{tool} on 100,000 memories / on 1,000", large / small, f"({large * 1000:.2f} ms)")
 
 

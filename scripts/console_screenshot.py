@@ -7,9 +7,9 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from chromium import launch_chromium
+from checks.chromium import launch_chromium
+from checks.sample_project import record
 from driver import scratch_server
-from sample_project import record
 
 PICTURE = Path(__file__).resolve().parents[1] / "docs" / "console.png"
 

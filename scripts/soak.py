@@ -17,8 +17,8 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
+from checks.soak_workload import Agent
 from driver import Server, scratch_server
-from soak_workload import Agent
 
 CLIENTS = 8
 KILLS_PER_SECOND = 2

@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
+from checks.soak_workload import Agent
 from soak import load
-from soak_workload import Agent
 from tests.support.server import ROOT
 
 

@@ -4,8 +4,8 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from chromium import launch_chromium
-from sample_project import record
+from checks.chromium import launch_chromium
+from checks.sample_project import record
 from tests.support.server import Server, strict_json
 
 

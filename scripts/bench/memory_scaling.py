@@ -1,6 +1,6 @@
 """Compares the cost of the memory tools on a small store and on one a hundred times its size.
 
-    .venv/bin/python scripts/benchmark_memory.py [--memories 100000] [--projects 1 200]
+    .venv/bin/python scripts/bench/memory_scaling.py [--memories 100000] [--projects 1 200]
 
 The words are made up, and drawn by Zipf's law, so that a few are in most records, as in real notes.
 """

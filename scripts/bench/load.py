@@ -9,13 +9,14 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import hypercorn.trio
 import trio
 from hypercorn.config import Config
 
-from benchmark_workload import Loaded
+from bench.workload import Loaded
 from driver import REVISION, call_message
 
 CLIENTS = 16
@@ -38,7 +39,8 @@ async def echo(scope: Any, receive: Any, send: Any) -> None:
 def echo_server() -> Iterator[int]:
     """The port of a process that only answers `{}`, under Hypercorn and trio."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        process = subprocess.Popen([sys.executable, __file__, str(listener.fileno())], pass_fds=[listener.fileno()])
+        command = [sys.executable, "-m", __name__, str(listener.fileno())]
+        process = subprocess.Popen(command, cwd=Path(__file__).parents[1], pass_fds=[listener.fileno()])
         try:
             yield listener.getsockname()[1]
         finally:
