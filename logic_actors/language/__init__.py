@@ -1,1 +1,1 @@
-"""Rule text in, typed terms out. Pure."""
+"""The compiler, which turns rule text into typed terms. It does no I/O and never calls Z3."""

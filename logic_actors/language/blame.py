@@ -1,4 +1,4 @@
-"""Errors that involve two sources: the one being changed, and the one that it breaks."""
+"""Builds the errors that involve two inputs: the one being changed, and the one that it breaks."""
 
 from collections.abc import Container, Iterable, Mapping
 
@@ -16,7 +16,7 @@ _TOGETHER = "Change or remove that first, or do both at once with logic_apply."
 
 
 def with_sort_origins(linker: Linker, unit: Unit, refusal: Refusal) -> CompileError:
-    """The error, saying where the sort of each name in it came from."""
+    """Returns the refusal as an error that says where each name in it got its sort."""
     namespace, notes = linker.namespace, []
     for name in dict.fromkeys(refusal.names):
         if name in namespace.declared:
@@ -27,7 +27,7 @@ def with_sort_origins(linker: Linker, unit: Unit, refusal: Refusal) -> CompileEr
 
 
 def kind_clash(linker: Linker, name: str, changed: Container[Key]) -> CompileError:
-    """For a clash that lowering does not meet, such as one in a loop with no turns."""
+    """Returns the error for a sort clash that lowering never reaches, such as one in a loop with no turns."""
     keys = sorted(dict.fromkeys(linker.users([name])), key=lambda key: key not in changed)
     unit = linker.units[keys[0]]
     problem = f"{quote(name)} is used as two kinds of value, in {listed(map(describe, keys), 3)}"
@@ -37,7 +37,7 @@ def kind_clash(linker: Linker, name: str, changed: Container[Key]) -> CompileErr
 
 
 def check_no_dangling_references(linker: Linker, swap: Swap, redefined: Mapping[str, tuple[str, ...]]) -> None:
-    """A rule must not lose a definition that it uses, nor quietly take its name for a free variable."""
+    """Raises if the edit removes a definition that another input uses, which would quietly become a free variable."""
     namespace = linker.namespace
     for symbol, references in redefined.items():
         entry, info = swap.table.former_entries.get(symbol), swap.table.former_infos.get(symbol)
@@ -61,7 +61,7 @@ def check_no_dangling_references(linker: Linker, swap: Swap, redefined: Mapping[
 
 
 def blame_the_edit(linker: Linker, swap: Swap, error: CompileError) -> CompileError:
-    """An error in a source that was not touched is the fault of the change that broke it."""
+    """Moves an error in an untouched input to the changed input that caused it."""
     if error.key in swap.former:
         return error
     broken = _symbols(linker.units[error.key])
@@ -75,7 +75,7 @@ def blame_the_edit(linker: Linker, swap: Swap, error: CompileError) -> CompileEr
 
 
 def _culprit(linker: Linker, swap: Swap, symbols: set[str]) -> Key:
-    """The changed source that is most likely to have changed these symbols."""
+    """Returns the changed input that most likely changed these symbols."""
     changed = symbols & {*swap.resorted, *swap.table.former_entries, *swap.table.former_infos}
 
     def suspicion(key: Key) -> tuple[bool, ...]:

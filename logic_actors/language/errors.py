@@ -1,4 +1,4 @@
-"""Why a text was refused, and where."""
+"""Compile errors, and the places in a text that they point to."""
 
 import re
 from bisect import bisect_right
@@ -16,7 +16,7 @@ class Place(NamedTuple):
 
 
 class CompileError(ToolError):
-    """A source that cannot be compiled. `problem` is a phrase, and `hint` a sentence that says what to do."""
+    """An input cannot be compiled. `problem` is a phrase, and `hint` is a sentence that says what to do."""
 
     def __init__(self, key: Key, code: Code, problem: str, hint: str, place: Place | None = None) -> None:
         where = describe(key) + (f", line {place.line}, column {place.column}" if place else "")
@@ -30,7 +30,7 @@ class CompileError(ToolError):
 
 
 class Refusal(Exception):
-    """A fault inside one text, raised by code that does not know whose text it is.
+    """An error in one text, raised by code that does not know the text's key. It becomes a `CompileError`.
 
     `at` is a token's index in Python-style text, and a character's offset in SMT-LIB. `names` are those whose sorts
     caused it, so that the message can say where each sort came from.
@@ -56,7 +56,7 @@ def past_limit(problem: str, hint: str, at: int = 0) -> Refusal:
 
 
 def describe(key: Key) -> str:
-    """A source as messages name it: `rule 'deadline'`, `the facts`."""
+    """Names an input for a message, as in `rule 'deadline'` or `the facts`."""
     if key.role is Role.SORTS:
         return "the saved sorts"
     if key.role is Role.EXPECTATION_FACTS:
@@ -67,7 +67,7 @@ def describe(key: Key) -> str:
 
 
 def quote(text: str) -> str:
-    """A piece of the user's text, short enough for a message."""
+    """Returns the user's text in backticks, cut to a length that suits a message."""
     return f"`{text}`" if len(text) <= _QUOTED_CHARACTERS else f"`{text[: _QUOTED_CHARACTERS - 3]}...`"
 
 

@@ -1,4 +1,4 @@
-"""What the compiler gives the solver."""
+"""The compiler's output: formulas and declarations for the solver."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -9,18 +9,18 @@ from logic_actors.language.terms import Term, Value
 
 
 class Move(NamedTuple):
-    """Give a name this value; or, for a number, the nearest one on that `side` of it (1 above, -1 below)."""
+    """Proposes a value for a name. With `side` 1 or -1, the nearest number above or below the value also serves."""
 
     name: str
     value: Value
     side: int = 0
     strict: bool = False
-    """Whether the value itself will not do."""
+    """Whether the number must differ from `value`."""
 
 
 @dataclass(eq=False, slots=True)
 class Formula:
-    """One thing that a source says. Exactly one of `term` and `script` is set."""
+    """One assertion, fact or quantity of an input. Exactly one of `term` and `script` is set."""
 
     key: Key
     names: frozenset[str]
@@ -32,18 +32,18 @@ class Formula:
     defined: Term | None = None
     """True exactly when evaluation does not raise. None where it never can."""
     label: str = ""
-    """The name, where this is one fact or one line of Python-style declarations."""
+    """The name that it constrains, if it is one fact or one Python-style declaration."""
     shared: bool = False
     """Whether it can conflict with another such formula with no name in common: SMT-LIB, or a use of a bundle's
     function, definition or sort."""
     needs: frozenset[str] = frozenset()
     """The ids of the bundles whose bounds it was expanded under."""
     evaluate: Callable[[Mapping[str, Value]], bool] | None = None
-    """Whether it holds, by Python's own rules and without `term`. None for shared formulas and quantities."""
+    """Tests an assignment by Python's own rules, without `term`. It is None for shared formulas and quantities."""
     moves: Callable[[dict[str, Value], bool], Iterator[Move]] | None = None
-    """Guesses at how to make it true, or false."""
+    """Yields changes to an assignment that may make the formula true, or false."""
     value: Value | None = None
-    """Where it is a fact that has an `evaluate`, the value that it gives to `label`."""
+    """The value of `label`, if this is a fact that has an `evaluate`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,8 +53,8 @@ class Declaration:
     command: str
     symbols: tuple[str, ...]
     key: Key | None
-    """The source that holds it, or None for a name whose sort was inferred."""
+    """The input that holds it, or None for a name whose sort was inferred."""
     line: int = 1
     column: int = 1
     permanent: bool = False
-    """A datatype or recursive definition, which a Z3 context can never be made to forget."""
+    """Whether it is a datatype or a recursive definition, which a Z3 context cannot forget."""

@@ -1,4 +1,4 @@
-"""What the compiler takes: texts, facts and sorts, each under a key."""
+"""The compiler's inputs: texts, facts and sorts, each under a key. It also detects a text's language."""
 
 import re
 from collections.abc import Mapping
@@ -31,7 +31,7 @@ class Lang(StrEnum):
 
 
 class Role(StrEnum):
-    """What a source is to its user. The value is the word that messages use."""
+    """The part that an input plays. The value is the word that messages use."""
 
     BUNDLE = "bundle"
     RULE = "rule"
@@ -68,7 +68,7 @@ class Quantity(NamedTuple):
 
 
 class Sorts(NamedTuple):
-    """Basic sorts for names. They beat inference, and yield to a declaration in a text."""
+    """Saved basic sorts for names. They override inference, and a declaration in a text overrides them."""
 
     sorts: Mapping[str, str]
 
@@ -78,11 +78,11 @@ Source: TypeAlias = Input
 
 
 def rule_lang(text: str) -> Lang:
-    """`smt2` if the text starts with an SMT-LIB command or comment, else `pyexpr`."""
+    """Returns `smt2` if the text starts with an SMT-LIB command or comment, else `pyexpr`."""
     text = text.lstrip(_BLANK)
     return Lang.SMT2 if text.startswith(";") or _COMMAND.match(text) else Lang.PYEXPR
 
 
 def bundle_lang(text: str) -> Lang:
-    """`smt2` if the text starts with a bracket or an SMT-LIB comment, else `pydecl`."""
+    """Returns `smt2` if the text starts with a bracket or an SMT-LIB comment, else `pydecl`."""
     return Lang.SMT2 if text.lstrip(_BLANK).startswith(("(", ";")) else Lang.PYDECL

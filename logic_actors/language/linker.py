@@ -1,4 +1,4 @@
-"""Holds the units together: swaps some for others, and works out what that changes for the rest."""
+"""Replaces compilation units, and updates the symbol table, the inferred sorts and the indexes to match."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ class Swap:
     table: TableChange
     resorted: Resorted
     new_names: list[str]
-    """Free or defined."""
+    """The constants, free or defined, that did not exist before."""
     new_strings: list[tuple[str, str]]
 
 
@@ -32,10 +32,10 @@ class Linker:
         self.namespace = Namespace()
         self.typo_index = TypoIndex(self.namespace.terms)
         self.readers: dict[str, dict[Key, None]] = {}
-        """For each reference, the units that make it outside their declarations."""
+        """For each reference, the units that use it outside their declarations."""
 
     def swap(self, units: Mapping[Key, Unit | None]) -> Swap:
-        """Never fails: faults are left for the caller to find, and swapping `former` back in always mends them."""
+        """Installs and removes units. It never raises: the caller looks for errors, and swaps `former` back to undo."""
         namespace, typo_index = self.namespace, self.typo_index
         former = {key: self.units.pop(key, None) for key in units}
         going, coming = list(filter(None, former.values())), list(filter(None, units.values()))
@@ -45,7 +45,7 @@ class Linker:
                 table = namespace.table.swap(_declarations(going), _declarations(coming))
                 break
         if table.former_infos:
-            # SortConstraints is about undeclared names only, so it is gathered again where a declaration changed.
+            # Constraints cover undeclared names only, so they are collected again where a declaration changed.
             keys = (*self.users(table.former_infos), *self.readers_of(table.former_infos))
             others = [self.units[key] for key in dict.fromkeys(keys) if key not in units]
             going += others
@@ -89,7 +89,7 @@ class Linker:
                 self.typo_index.add_strings(unit.constraints, new_strings)
 
     def redefined(self, swap: Swap) -> dict[str, tuple[str, ...]]:
-        """The symbols whose declaration Z3 must forget, each with the references that mean it or did."""
+        """Returns the symbols whose declaration Z3 must forget, each with the references that resolve to it or did."""
         namespace, table, former = self.namespace, self.namespace.table, swap.table.former_entries
         found = {symbol: table.references_to(symbol, entry) for symbol, entry in former.items()}
         inferred = {

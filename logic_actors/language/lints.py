@@ -16,7 +16,7 @@ _MOST_KEYS = 5
 
 
 def assumed_sorts(program: Program, edit: Edit, changed_only: bool) -> list[Notice]:
-    """Undeclared names whose sort changed and, unless `changed_only`, new ones taken as Int or Real."""
+    """Warns of undeclared names whose sort changed and, unless `changed_only`, of new ones taken as Int or Real."""
     found = {
         name: (old, new)
         for name, (old, new) in edit.resorted.items()
@@ -36,7 +36,7 @@ def assumed_sorts(program: Program, edit: Edit, changed_only: bool) -> list[Noti
 
 
 def likely_typos(program: Program, edit: Edit, keys: Iterable[Key]) -> list[Notice]:
-    """Likely typos in the sources that the edit has just put under these keys."""
+    """Warns of likely typos and unused facts in the inputs that the edit has just put under these keys."""
     if not edit.swap.new_names and not program.linker.typo_index.strings:
         return []
     order = {key: position for position, key in enumerate(keys)}
@@ -62,7 +62,7 @@ def likely_typos(program: Program, edit: Edit, keys: Iterable[Key]) -> list[Noti
 
 
 def similar_names(program: Program) -> list[tuple[str, tuple[Key, ...]]]:
-    """Each pair of names, or of one name's string values, that are a typo apart; with the users of the rarer first."""
+    """Returns a message for each pair of names or string values one typo apart, and their users, the rarer's first."""
     typo_index, found = program.linker.typo_index, []
     for name in sorted(program.linker.namespace.terms):
         for other in typo_index.similar_names(name):
@@ -115,9 +115,9 @@ def _new_strings(program: Program, edit: Edit, order: dict[Key, int]) -> Iterato
 
 
 def _is_likelier_typo(holders: list[Key], others: list[Key], order: dict[Key, int]) -> bool:
-    """Of two words that came in one edit: the one in facts alone, else the rarer, else the later.
+    """Whether the first of two words from one edit is the likelier typo: only in facts, else rarer, else later.
 
-    Neither, if the same sources have both: their author had the two in view.
+    Neither is, if the same inputs have both, since their author had the two in view.
     """
 
     def suspicion(keys: list[Key]) -> tuple[bool, int, int]:
@@ -130,7 +130,7 @@ def _unquoted(program: Program, edit: Edit, order: dict[Key, int]) -> Iterator[N
     linker = program.linker
     constraints = [unit.constraints for key in order if (unit := linker.units.get(key)) and unit.constraints]
     pairs = [pair for one in constraints for pair in one.compared]
-    # The quoted value may also be what came last.
+    # The quoted value may be what this edit added.
     for pair in edit.swap.new_strings:
         pairs += [pair for one in linker.namespace.inference.mentions.get(pair[1], ()) if pair in one.compared]
     for name, other in dict.fromkeys(pairs):

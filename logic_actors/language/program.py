@@ -1,4 +1,4 @@
-"""A set of sources, compiled together and kept so through edits that cost what they touch."""
+"""The compiler's entry point: a set of inputs compiled together, where an edit recompiles only what it affects."""
 
 import copy
 import sys
@@ -30,9 +30,9 @@ _MOST_FRAMES = 10_000_000
 @dataclass(slots=True)
 class Edit:
     recompiled: Mapping[Key, tuple[Formula, ...]]
-    """The former formulas of every source that was put, dropped, or compiled again because of those."""
+    """The former formulas of every input that was put, dropped, or compiled again because of those."""
     resorted: Resorted
-    """Old and new sorts; None where the name did not exist, or no longer does."""
+    """Each changed name's old and new sort. None means that the name did not exist, or no longer does."""
     redefined: frozenset[str]
     """The symbols whose declaration appeared, changed or went, or depends on one that did."""
     declared: tuple[Declaration, ...]
@@ -51,9 +51,9 @@ class Program:
         sys.setrecursionlimit(max(sys.getrecursionlimit(), min(frames, _MOST_FRAMES)))
 
     def edit(self, changes: Mapping[Key, Input | None], *, keep_definitions: bool = True) -> Edit:
-        """Puts sources, and drops those given as None. On a `CompileError`, nothing has changed.
+        """Puts inputs, and drops those given as None. On a `CompileError`, nothing has changed.
 
-        With `keep_definitions`, a source that is not in the edit may not lose a definition that it uses. Without it,
+        With `keep_definitions`, an input that is not in the edit may not lose a definition that it uses. Without it,
         any state that would compile from scratch is accepted, as a restore needs.
         """
         units = {key: None if given is None else self._read(key, given) for key, given in changes.items()}
@@ -75,7 +75,7 @@ class Program:
         return Edit(self._install(formulas), swap.resorted, frozenset(redefined), declared, swap)
 
     def undo(self, edit: Edit) -> None:
-        """Edits are undone last first."""
+        """Takes back an edit. The latest edit must be undone first."""
         self.linker.swap(edit.swap.former)
         self._install(edit.recompiled)
 
@@ -110,14 +110,14 @@ class Program:
             raise CompileError(key, Code.LIMIT, problem, "Remove rules that are no longer needed, or use two sessions.")
 
     def _to_validate(self, redefined: Collection[str]) -> tuple[Declaration, ...]:
-        """This also finds any cycle of definitions: a new one lies wholly among the redefined symbols."""
+        """Returns the redefined SMT-LIB declarations in order, or raises on a cycle, which must lie among them."""
         entries = self._namespace.table.entries
         symbols = dict.fromkeys(symbol for symbol in redefined if symbol in entries and entries[symbol].is_smt2)
         ordered = self._namespace.in_order(symbols, _AllBut(symbols))
         return tuple(entries[symbol].declaration for symbol in ordered)
 
     def _affected(self, swap: Swap, redefined: Mapping[str, tuple[str, ...]]) -> Collection[Key]:
-        """The changed sources come first, so that an error is theirs if it can be."""
+        """Returns the inputs to recompile. The changed ones come first, so that their errors are found first."""
         if not redefined and not swap.table.former_infos:
             return swap.former
         declared = self._namespace.declared
@@ -155,22 +155,22 @@ class Program:
         return former
 
     def formulas(self, key: Key) -> tuple[Formula, ...]:
-        """The same objects until the source is recompiled."""
+        """Returns an input's formulas, which are the same objects until it is recompiled."""
         return self._formulas.get(key, ())
 
     def plain_facts(self, key: Key, facts: Facts) -> tuple[Formula, ...] | None:
-        """Their formulas with no edit, or None if they need one. They are valid while their names keep their sorts."""
+        """Compiles facts without an edit, or returns None. The formulas last while their names keep their sorts."""
         return plain_facts(key, facts.values, self._namespace)
 
     def names(self) -> Collection[str]:
-        """The free constants."""
+        """Returns the names of the free constants."""
         return self._namespace.sorts.keys()
 
     def sort_of(self, name: str) -> Sort | None:
         return self._namespace.sorts.get(name) or hidden_sort(name)
 
     def spelled(self, text: str) -> str | None:
-        """The known name that a user means by this text."""
+        """Returns the known name that this text spells, with or without bars, or None."""
         name = text if text in self._namespace.sorts else parse_name(text, self._limits) or text.strip("|")
         return name if name in self._namespace.sorts else None
 
@@ -181,7 +181,7 @@ class Program:
         return self.sort_of(name) is INT and not self.is_declared(name) and not self._namespace.inference.is_whole(name)
 
     def users(self, name: str) -> Collection[Key]:
-        """The sources whose formulas depend on the name, also through definitions."""
+        """Returns the inputs whose formulas depend on the name, also through definitions."""
         table = self._namespace.table
         symbols = [name, *table.dependents([name])]
         references = [reference for symbol in symbols for reference in table.references_to(symbol)]
@@ -192,7 +192,7 @@ class Program:
     def declarations_for(
         self, what: Formula | Declaration | Sort | str, skip: Container[str] = ()
     ) -> list[Declaration]:
-        """What Z3 must have parsed before it reads a script, a declaration, or a symbol or sort; dependencies first."""
+        """Returns the declarations that Z3 needs before it can read `what`, dependencies first. A `str` is a symbol."""
         namespace = self._namespace
         if isinstance(what, Formula):
             needed = namespace.resolved(self.linker.units[what.key].references)
@@ -211,12 +211,12 @@ class Program:
         return [namespace.declaration(symbol) for symbol in symbols]
 
     def conditions(self, key: Key) -> tuple[tuple[str, Formula], ...]:
-        """For each implication in a Python-style rule: its condition's text, and that it is reached and true."""
+        """Returns the text of each implication's condition in a rule, with a formula that it is reached and true."""
         unit = self.linker.units.get(key)
         return unit.conditions(self._namespace) if isinstance(unit, ExpressionUnit) else ()
 
     def settings(self, key: Key) -> frozenset[str]:
-        """The names that a rule sets with `name == constant`, `flag` or `not flag`, alone or under `and`."""
+        """Returns the names that a rule sets with `name == constant`, `flag` or `not flag`, alone or under `and`."""
         unit = self.linker.units.get(key)
         return unit.settings(self._namespace) if isinstance(unit, ExpressionUnit) else frozenset()
 
@@ -227,7 +227,7 @@ class Program:
         return self.formulas(key)
 
     def relaxed(self, formula: Formula, names: frozenset[str]) -> Formula:
-        """The formula as it would be if these names were Real; or itself, if that cannot be."""
+        """Recompiles the formula with these names as Real. Returns it unchanged if that is not possible."""
         unit, current = self.linker.units.get(formula.key), self.formulas(formula.key)
         if not isinstance(unit, ExpressionUnit | FactsUnit) or unit.constraints is None or formula not in current:
             return formula

@@ -1,4 +1,4 @@
-"""What a text may know about the symbols that it uses."""
+"""Declared symbols, and the scope in which a unit looks them up."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from enum import Enum, auto
@@ -16,7 +16,7 @@ CALL = "|call|"
 
 class SymbolKind(Enum):
     CONSTANT = auto()
-    """Free: the solver chooses its value."""
+    """A free constant, whose value the solver chooses."""
     DEFINED = auto()
     """A constant with a definition."""
     CONSTRUCTOR = auto()
@@ -53,7 +53,7 @@ class Scope(Protocol):
         """The term for each name, declared or not, and for each defined constant and constructor."""
 
     def constants_under(self, references: Iterable[str]) -> frozenset[str]:
-        """The free constants that these references are, or reach through definitions."""
+        """Returns the free constants among these references, and those that their definitions reach."""
 
     def constructors(self, sort: Sort) -> Collection[str]: ...
 

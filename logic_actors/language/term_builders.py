@@ -146,7 +146,7 @@ def _gather(op: Op, terms: Sequence[Term], fold: Callable[[Any, Any], Any], neut
 
 
 def euclidean(op: Op, dividend: Term, divisor: int) -> Term:
-    """`div` or `mod` by a positive constant, where SMT-LIB and Python agree."""
+    """Builds `div` or `mod` by a positive constant, where SMT-LIB and Python agree."""
     if dividend.op == "lit":
         return literal(divmod(dividend.args[0], divisor)[op == "mod"])
     if divisor == 1:

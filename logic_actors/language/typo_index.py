@@ -1,4 +1,4 @@
-"""The names and string values in use, indexed to find those that are one typo apart."""
+"""Indexes the names and string values in use, to find those that are one typo apart."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -13,7 +13,7 @@ _NUMBER = re.compile(r"\d+")
 
 
 def is_typo(one: str, other: str) -> bool:
-    """Whether two words are one edit, one swap or only letter case apart. Their numbers are taken to be the same."""
+    """Whether two words differ by one edit, one swap or only letter case. It assumes that their numbers match."""
     short, long = sorted((one, other), key=len)
     if len(long) < _SHORTEST or one == other:
         return False
@@ -26,7 +26,7 @@ def is_typo(one: str, other: str) -> bool:
 
 
 class SpellingIndex:
-    """Words that differ in a number are never typos, so words are first grouped by their numbers.
+    """Finds similar words. Words that differ in a number are never typos, so they are grouped by their numbers.
 
     A large group is indexed by what is left of each word when one letter is dropped: two words that are one typo apart
     have such a remainder in common.
@@ -81,11 +81,11 @@ def _remainders(word: str) -> set[str]:
 
 
 class TypoIndex:
-    """An index is built when it is first asked, and kept up to date from then on."""
+    """Finds similar names and string values. Each index is built on first use, and kept up to date from then on."""
 
     def __init__(self, names: Collection[str]) -> None:
         self.strings: dict[str, dict[str, dict[SortConstraints, None]]] = {}
-        """For each name and each string that it is compared with, who does so."""
+        """For each name and each string that it is compared with, the inputs that compare them."""
         self._names = names
         self._name_spellings: SpellingIndex | None = None
         self._string_spellings: dict[str, SpellingIndex] = {}

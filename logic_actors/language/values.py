@@ -1,4 +1,4 @@
-"""Exact values as JSON and as text."""
+"""Reads and writes exact values as JSON and as text."""
 
 import re
 from decimal import Decimal
@@ -9,14 +9,14 @@ from logic_actors.language.terms import Value
 
 LARGEST_JSON_INTEGER = 2**53
 LAST_CHARACTER = "\U0002ffff"
-"""SMT-LIB strings, and Z3's, end here."""
+"""The highest character that an SMT-LIB or Z3 string can hold."""
 
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _DECIMAL = re.compile(r"[-+]?(?=\.?[0-9])([0-9]*)\.?([0-9]*)(?:[eE]([-+]?[0-9]+))?")
 
 
 def to_wire(value: Value) -> bool | int | str:
-    """A value as replies show it. Sent back as a fact, it means the same value."""
+    """Returns a value as replies show it. Sent back as a fact, it means the same value."""
     if isinstance(value, bool):
         return value
     if isinstance(value, str):
@@ -34,12 +34,12 @@ def to_wire(value: Value) -> bool | int | str:
 
 
 def digits(number: int) -> str:
-    """`str(number)`, without Python's cap on its length."""
+    """Returns `str(number)`, without Python's limit on its length."""
     return f"{Decimal(number):f}"
 
 
 def read_decimal(text: str, most_digits: int, at: int = 0) -> Fraction | None:
-    """The exact value of `12`, `-0.5` or `1e-3`, or None for any other text."""
+    """Returns the exact value of `12`, `-0.5` or `1e-3`, or None for any other text."""
     match = _DECIMAL.fullmatch(text)
     if not match:
         return None

@@ -97,7 +97,7 @@ def test_a_fact_obeys_the_limit_on_digits(value):
     assert Bench(r="x > 0").refusal(facts({"x": value})).code == Code.LIMIT
 
 
-def test_stored_facts_are_evidence_like_any_rule():
+def test_stored_facts_constrain_sorts_like_any_rule():
     bench = Bench(r="x > 0")
     bench.edit({Key(Role.EXPECTATION_FACTS, "e"): Facts({"x": 0.5, "tier": "gold"})})
     error = bench.refusal(rules(s="tier > 1"))

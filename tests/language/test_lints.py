@@ -34,7 +34,7 @@ def warnings(changes):
         (facts({"limt": 1, "z": 2, "a": "?"}), [("W_SIMILAR_NAME", "limt", "limit"), ("W_UNUSED_FACT", ["a", "z"])]),
     ],
 )
-def test_a_slip_is_noticed(changes, expected):
+def test_a_typo_is_noticed(changes, expected):
     assert warnings(changes) == expected
 
 
@@ -87,7 +87,7 @@ def test_a_review_lists_each_pair_once_with_the_rarer_first():
     ]
 
 
-def one_slip_from(word):
+def one_typo_from(word):
     cuts = [(word[:k], word[k:]) for k in range(len(word) + 1)]
     edits = {start + letter + end[skip:] for start, end in cuts for letter in ("", *"abA1") for skip in (0, 1)}
     return edits | {start + end[1] + end[0] + end[2:] for start, end in cuts if len(end) > 1}
@@ -100,7 +100,7 @@ def test_the_index_finds_what_a_scan_finds(seed, prefix):
         word = prefix + "".join(rng.choices("aaabbbA1", k=rng.randrange(3, 8)))
         (spellings.remove if word in words else spellings.add)(word)
         words ^= {word}
-        near = one_slip_from(word)
+        near = one_typo_from(word)
         assert spellings.similar(word) == sorted(
             other
             for other in words - {word}

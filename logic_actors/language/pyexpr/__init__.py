@@ -1,1 +1,1 @@
-"""Python-style rules and declarations: parsed, never executed."""
+"""The front end for Python-style rules and declarations, which are parsed and never executed."""

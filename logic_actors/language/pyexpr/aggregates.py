@@ -1,4 +1,4 @@
-"""What is done with a collection: sums, quantifiers, extremes, membership and look-ups."""
+"""Lowers operations on collections: sums, quantifiers, extremes, membership and look-ups."""
 
 from collections.abc import Sequence
 from itertools import combinations
@@ -33,7 +33,7 @@ Pair = tuple[Term, Term]
 
 
 def short_circuit(context: LoweringContext, decisive: bool, parts: Sequence[Pair]) -> Term:
-    """Python's `or` (if `decisive` is True) or `and`, over pairs of a value and when it is defined."""
+    """Lowers Python's `or` (if `decisive` is True) or `and`. Each part is a value and when that is defined."""
     connect = disjunction if decisive else conjunction
 
     def in_turn(first: Pair, second: Pair) -> Pair:
@@ -47,7 +47,7 @@ def short_circuit(context: LoweringContext, decisive: bool, parts: Sequence[Pair
     return connect([value for value, _ in parts])
 
 
-def _search(context: LoweringContext, decisive: bool, source: Node, parts: Sequence[Pair]) -> Term:
+def _first_decisive(context: LoweringContext, decisive: bool, source: Node, parts: Sequence[Pair]) -> Term:
     if is_unordered(source) and any(defined is not TRUE for _, defined in parts):
         problem = "a set has no order, so whether this raises before it stops is left to chance"
         raise unsupported(problem, "Loop over a list instead.", source.at)
@@ -60,7 +60,7 @@ def _quantify(context: LoweringContext, node: Node) -> Term:
         value = context.as_condition(step.value, step.node)
         counted = conjunction((step.present, value)) if node.op == "any" else implication(step.present, value)
         parts.append((counted, step.defined))
-    return _search(context, node.op == "any", node.args[0], parts)
+    return _first_decisive(context, node.op == "any", node.args[0], parts)
 
 
 def contains(context: LoweringContext, member: Term, member_node: Node, source: Node) -> Term:
@@ -71,7 +71,7 @@ def contains(context: LoweringContext, member: Term, member_node: Node, source: 
     if source.op not in COLLECTIONS:
         return _substring(context, member, member_node, source)
     if source.op == "display":
-        # Repeats make no difference here, so a set needs no sifting.
+        # Repeats make no difference here, so a set need not be rid of them.
         source = Node("display", source.at, source.args, "list")
     parts = []
     for step in steps(context, source):
@@ -80,7 +80,7 @@ def contains(context: LoweringContext, member: Term, member_node: Node, source: 
         else:
             check_alike(member, step.value, step.node)
             parts.append((conjunction((step.present, equality(member, step.value))), step.defined))
-    return _search(context, True, source, parts)
+    return _first_decisive(context, True, source, parts)
 
 
 def _substring(context: LoweringContext, part: Term, part_node: Node, source: Node) -> Term:

@@ -1,4 +1,4 @@
-"""Comparisons that parse, but that their author probably read in another way."""
+"""Refuses comparisons that parse, but that their author probably read in another way."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ from logic_actors.language.pyexpr.syntax import AND, COMPARE, CONDITIONAL, INFIX
 
 
 def check_bitwise(operand: Node, following: str) -> None:
-    """`x > 1 & y > 2` and `x > 1 & ready` are good Python, but never what was meant."""
+    """Refuses `x > 1 & y > 2` and `x > 1 & ready`, which are valid Python but never what was meant."""
     if operand.args[0].op in ("lit", "neg") or _level(following) == COMPARE:
         word = {"&": "and", "|": "or", "^": "xor(a, b)"}[operand.op]
         raise Refusal(
@@ -18,14 +18,14 @@ def check_bitwise(operand: Node, following: str) -> None:
 
 
 def check_chain(tokens: Sequence[str], places: Sequence[int]) -> None:
-    """Of a chain that starts with `=`. As an assignment, `ok = role == 'admin'` names the second comparison."""
+    """Refuses a chain such as `ok = role == 'admin'`, which could be an assignment or two comparisons."""
     if any(tokens[at] != "=" for at in places):
         hint = "Write `ok == (x > 3)` to name a condition, or `a == b and b > c` for both comparisons."
         raise Refusal("`=` before another comparison can be read in two ways", hint, places[0])
 
 
 class Assignment:
-    """`name = value`, where Python would also assign what follows the value, and `==` leaves that out."""
+    """A `name = value` that may be ambiguous: an assignment takes in what follows the value, and `==` does not."""
 
     def __init__(self, comparison: Node, at: int, following: str) -> None:
         target, self._value = comparison.args
@@ -34,7 +34,7 @@ class Assignment:
         self._following = following
 
     def check(self, is_condition: bool) -> None:
-        """`total = price and paid` and `debug = false or local` have one sensible reading, and are let through."""
+        """Refuses it if ambiguous. `total = price and paid` and `debug = false or local` have one sensible reading."""
         level = _level(self._following)
         if level == CONDITIONAL:
             whole, part = "(a if c else b)", "a) if c else b"

@@ -1,4 +1,4 @@
-"""Python's arithmetic in SMT-LIB's terms. Every division is guarded, so its value at zero never matters."""
+"""Lowers Python's arithmetic. Every division is guarded, so its value at zero never matters."""
 
 import re
 from collections.abc import Callable
@@ -172,7 +172,7 @@ def _is_mask(term: Term) -> bool:
 
 
 def _mask(context: LoweringContext, number: Term, mask: int, node: Node) -> Term:
-    """Each run of ones cuts out one field. Flooring makes this right for negative numbers too."""
+    """Lowers `number & mask` as one field for each run of ones. Flooring makes it right for negative numbers too."""
     fields = []
     for run in re.finditer("1+", f"{mask:b}"[::-1]):
         context.spend(1, node)
@@ -197,7 +197,7 @@ def _round(context: LoweringContext, node: Node) -> Term:
 
 
 def _nearest(number: Term) -> Term:
-    """A half goes to the even neighbour."""
+    """Rounds to the nearest whole number, and a half to the even one."""
     if number.sort is INT:
         return number
     lifted = total(number, _HALF)

@@ -1,4 +1,4 @@
-"""The few values that an exponent or a loop's bound can take, given the declared bounds of its names."""
+"""Enumerates the values that an exponent or a loop's bound can take, from the declared bounds of its names."""
 
 import itertools
 import math
@@ -55,7 +55,7 @@ _OPERATIONS: dict[Op, Callable[..., Any]] = {
 
 
 def whole_values(context: LoweringContext, term: Term, node: Node, what: str) -> list[int]:
-    """In order, every value that `term` can take. The rule now needs the bundles that bound it."""
+    """Returns every value that `term` can take, in order, and notes the bundles that bound it in `context.needs`."""
     values = term.args if term.op == "lit" else _ValueEnumerator(context, node, what).values(term)
     if len(values) > MOST_VALUES:
         raise _too_many(node, what)
@@ -67,7 +67,7 @@ def whole_values(context: LoweringContext, term: Term, node: Node, what: str) ->
 
 
 def by_cases(context: LoweringContext, term: Term, node: Node, what: str, lower: Callable[[int], Term]) -> Term:
-    """`lower(k)` for whichever constant `k` the term equals."""
+    """Returns a case split that is `lower(k)` where the term equals `k`."""
     return _among(context, term, whole_values(context, term, node, what), node, lower)
 
 
@@ -86,13 +86,13 @@ def _among(
 
 
 def raises(context: LoweringContext) -> Term:
-    """The value of something that always raises."""
+    """Records that evaluation raises here, and returns a value that is never used."""
     context.require(FALSE)
     return ZERO
 
 
 class _ValueEnumerator:
-    """Tries every case where there are few, and otherwise combines the values of the operands, which may add some."""
+    """Finds a superset of a term's values: it tries every case if there are few, else combines the operands' values."""
 
     def __init__(self, context: LoweringContext, node: Node, what: str) -> None:
         self._context = context
@@ -159,7 +159,7 @@ class _ValueEnumerator:
 
 
 def _in_order(term: Term, done: dict[Term, None]) -> dict[Term, None]:
-    """The term and its parts, each once, operands first."""
+    """Returns the term and its subterms, each once, operands first."""
     if term not in done:
         for operand in term.args if term.op in _OPERATIONS else ():
             _in_order(operand, done)

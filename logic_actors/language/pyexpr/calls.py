@@ -1,4 +1,4 @@
-"""The built-in functions: their spellings and their arguments, and what to write for those that are missing."""
+"""The built-in functions: their spellings and arguments, and hints for the ones that are missing."""
 
 from typing import NamedTuple
 
@@ -66,7 +66,7 @@ _INSTEAD_OF_FUNCTIONS = {
 
 
 def instead_of_function(name: str) -> str | None:
-    """What to write for a well-known function. Declared with `declare-fun`, it would be any function at all."""
+    """Returns a hint for a well-known function. Advising `declare-fun` would leave it uninterpreted."""
     owner, _, word = name.rpartition(".")
     if (word := word.lower()) in METHODS:
         return f"Write `text.{word}('a')`."

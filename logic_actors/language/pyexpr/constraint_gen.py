@@ -1,4 +1,4 @@
-"""Reads off a rule's tree what it says about sorts. It refuses nothing: lowering does, once the sorts are of_sort."""
+"""Collects sort constraints from a rule's tree. It never raises: lowering reports errors once sorts are known."""
 
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
@@ -12,7 +12,7 @@ from logic_actors.language.term_builders import ORDERINGS
 from logic_actors.language.terms import BOOL, INT, REAL, STRING, Sort
 
 PartialKind: TypeAlias = Sort | list[str]
-"""An expression's kind or, while that is open, the undeclared names that have the same kind."""
+"""An expression's kind or, while that is unknown, the undeclared names that share it."""
 Comparison: TypeAlias = list[str]
 """The undeclared names in the innermost comparison, and `_REAL` if it has a decimal, a `/` or a declared Real."""
 
@@ -83,7 +83,7 @@ class _Collector:
         return names[:1]
 
     def visit_alone(self, node: Node, kind: Sort | None, is_real: bool = False) -> None:
-        """Visits something that is a comparison of its own."""
+        """Visits an expression whose names do not pass Real on to the enclosing comparison."""
         comparison = [_REAL] if is_real else []
         found = self.visit(node, comparison)
         if kind:
@@ -98,7 +98,7 @@ class _Collector:
             self.constraints.add_comparison(comparison, False)
 
     def require_int(self, node: Node, deeply: bool = False) -> None:
-        """A whole number is meant. Where nothing else would compile, that reaches `deeply` into sums and products."""
+        """Constrains a name to Int. With `deeply`, it does so for the names inside sums and products too."""
         if node.op == "name":
             self.constraints.whole += self.plain_names([node])
         elif deeply and node.op in _WHOLE_IF_OPERANDS_ARE and not (node.op == "multiply" and "/" in node.value):
@@ -106,7 +106,7 @@ class _Collector:
                 self.require_int(operand, deeply)
 
     def plain_names(self, nodes: Sequence[Node]) -> list[str]:
-        """The undeclared names that these nodes simply are."""
+        """Returns the undeclared names among these nodes. A loop's variable stands for the names it ranges over."""
         names: dict[str, None] = {}
         for node in nodes:
             if node.op == "name" and node.value in self.loops:
@@ -145,7 +145,7 @@ class _Collector:
         return [element]
 
     def alternatives(self, parts: list[PartialKind]) -> PartialKind:
-        """A loop may mix conditions with numbers to add them up, so a condition says nothing about the others."""
+        """Returns the kind of a loop's variable. A sum may mix Bools with numbers, so a Bool constrains nothing."""
         if any(not isinstance(part, list) and part is not BOOL for part in parts):
             return self.unify([part for part in parts if part is not BOOL])
         names = list({name: None for part in parts if isinstance(part, list) for name in part})
@@ -199,7 +199,7 @@ class _Collector:
     def add(self, node: Node, comparison: Comparison) -> PartialKind:
         if "-" in node.value:
             return self.arithmetic(node, comparison)
-        # `+` also joins strings, so names that are only added stay open.
+        # `+` also joins strings, so names that are only added get no kind yet.
         parts = [self.visit(operand, comparison) for operand in node.args]
         return self.unify([part if isinstance(part, list) or part is STRING else NUMBER for part in parts])
 
@@ -289,7 +289,7 @@ class _Collector:
         return self.of_sort(info.sort, comparison)
 
     def misplaced(self, node: Node, _: Comparison) -> PartialKind:
-        """Finds the names in something whose value has no sort."""
+        """Collects the names in an expression that has no sort, such as a list where a value belongs."""
         if node.op in COLLECTIONS:
             self.members(node, [])
         else:

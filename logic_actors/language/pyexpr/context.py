@@ -23,7 +23,7 @@ _NO_CONVERSION = (
 
 
 class LoweringContext:
-    """An expression is a pair. `lower` returns its value, and leaves in `guards` what must hold for it not to raise.
+    """Lowers nodes to terms. `lower` returns a value, and adds to `guards` what must hold for it not to raise.
 
     Whatever Python evaluates only sometimes is lowered with `guarded`, and its guard put back under that condition.
     """
@@ -41,7 +41,7 @@ class LoweringContext:
         self.needs: frozenset[str] = frozenset()
         self.shared = False
         self.implications: dict[Node, list[Term]] | None = None
-        """If wanted: for each implication, the cases in which its condition is reached and true."""
+        """When not None, it collects the cases in which each implication's condition is reached and true."""
 
     def lower(self, node: Node) -> Term:
         self.budget -= 1
@@ -56,7 +56,7 @@ class LoweringContext:
             raise past_limit(problem, "Use smaller ranges and exponents, or split it into several rules.", node.at)
 
     def guarded(self, lower: Callable[[Node], T], node: Node, reached: Term) -> tuple[T, Term]:
-        """The value, and when it is defined. `reached` says when Python evaluates it."""
+        """Lowers a node that Python evaluates only where `reached` holds. Returns its value, and when it is defined."""
         guards = self.guards
         guards.append(reached)
         mark = len(guards)
@@ -90,7 +90,7 @@ class LoweringContext:
         return self.as_count(term, node)
 
     def as_count(self, term: Term, node: Node) -> Term:
-        """A number, or any Bool as 0 or 1."""
+        """Returns a number unchanged, and any Bool as 0 or 1."""
         if term.sort is BOOL:
             return choice(term, ONE, ZERO)
         if term.sort not in NUMERIC:
@@ -114,7 +114,7 @@ class LoweringContext:
         return term
 
     def bounded_size(self, term: Term, node: Node) -> Term:
-        """Folded constants obey the limit on written ones."""
+        """Returns the term, or raises if its folded constant has more digits than a written one may."""
         constant = term.args[0] if term.op in ("+", "*") else term
         if constant.op == "lit":
             size = max(abs(constant.args[0].numerator), constant.args[0].denominator - 1)

@@ -11,7 +11,7 @@ from logic_actors.language.terms import Value
 
 _Values = Mapping[str, Any]
 RAISES = (ZeroDivisionError, IndexError, ValueError)
-"""What a rule can raise."""
+"""The exceptions that evaluating a rule can raise."""
 
 
 def holds(tree: Node, values: Mapping[str, Value]) -> bool:

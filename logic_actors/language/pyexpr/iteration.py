@@ -1,4 +1,4 @@
-"""Lists, ranges and comprehensions, unrolled into the steps that Python would take through them."""
+"""Unrolls lists, ranges and comprehensions into the steps that Python would take through them."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -41,7 +41,7 @@ class SymbolicRange(NamedTuple):
     step: int
 
     def holds(self, number: Term) -> Term:
-        """Whether an Int is one of its members."""
+        """Returns the condition that an Int is a member of the range."""
         started = ordering("<=" if self.step > 0 else ">=", self.start, number)
         not_ended = ordering("<" if self.step > 0 else ">", number, self.stop)
         on_step = equality(euclidean("mod", total(number, minus(self.start)), abs(self.step)), ZERO)
@@ -49,7 +49,7 @@ class SymbolicRange(NamedTuple):
 
 
 def steps(context: LoweringContext, node: Node) -> list[Step]:
-    """Only a generator leaves its guards in its steps: anything else is built in full before it is used."""
+    """Unrolls a collection. A generator is lazy, so its guards stay in its steps; any other's go to the context."""
     if node.op == "range":
         return _count(context, node)
     if node.op == "display":
@@ -66,7 +66,7 @@ def steps(context: LoweringContext, node: Node) -> list[Step]:
 
 
 def members(context: LoweringContext, node: Node) -> list[Step]:
-    """The steps of a collection that is read to its end."""
+    """Unrolls a collection that is read to its end, so all its guards go to the context."""
     return _consume(context, steps(context, node))
 
 
@@ -174,7 +174,7 @@ def _loop(
 
 
 def loop_variable(context: LoweringContext, node: Node) -> Term | None:
-    """The present value of a comprehension's variable, or None for any other name."""
+    """Returns the current value of a comprehension's variable, or None for any other name."""
     name = node.value
     root = name.partition(".")[0].partition("[")[0]
     if root not in context.loops:

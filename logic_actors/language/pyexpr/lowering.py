@@ -1,4 +1,4 @@
-"""Lowers a rule's tree to a term: names, calls, comparisons and logic here, the rest by the tables it gathers."""
+"""Lowers a rule's tree to a term. It covers names, calls, comparisons and logic, and dispatches the rest."""
 
 import re
 from functools import partial
@@ -65,7 +65,7 @@ def _name(context: LoweringContext, node: Node) -> Term:
 
 
 def _check_variable(name: str, node: Node) -> None:
-    """A constant that was taken for a free variable would make the rule say nothing."""
+    """Refuses a name that looks like a constant, since as a free variable it would make the rule say nothing."""
     if name in _NOT_VARIABLES:
         raise unsupported(f"{quote(name)} would be taken for a variable", _NOT_VARIABLES[name], node.at)
     parts = _LAST_TWO_PARTS.search(_MEMBER_FIELD.sub("", name[-200:]))
@@ -170,7 +170,7 @@ def _compare(context: LoweringContext, node: Node) -> Term:
 def _link(
     context: LoweringContext, operator: str, left: Term, left_node: Node, right_node: Node
 ) -> tuple[Term, Term | None]:
-    """One comparison of a chain and, unless it is a test of membership, its right operand."""
+    """Lowers one comparison of a chain. Also returns its right operand, unless it tests membership."""
     if operator in ("in", "not in"):
         holds = aggregates.contains(context, left, left_node, right_node)
         return holds if operator == "in" else negation(holds), None

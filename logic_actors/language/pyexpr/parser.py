@@ -1,6 +1,6 @@
-"""Python's expression grammar, with the other habits that rules are written in.
+"""Parses Python's expression grammar, extended with common spellings such as `&&`, `=>` and `=`.
 
-Python's own parser is not used: it knows none of those habits, rounds decimals, and nests a long sum until the stack
+Python's own parser is not used: it knows none of those spellings, rounds decimals, and nests a long sum until the stack
 runs out.
 """
 
@@ -42,7 +42,7 @@ from logic_actors.limits import Limits
 
 
 def parse(text: str, limits: Limits) -> tuple[Node, Assignment | None]:
-    """The tree, and any `=` that has yet to be checked against its name's sort."""
+    """Returns the tree, and any `=` that has yet to be checked against its name's sort."""
     parser = Parser(text, limits)
     tree = parser.statement()
     parser.accept(";")
@@ -52,7 +52,7 @@ def parse(text: str, limits: Limits) -> tuple[Node, Assignment | None]:
 
 
 def parse_name(text: str, limits: Limits) -> str | None:
-    """The spelling of the one name that the text is, if it is one."""
+    """Returns the canonical spelling if the text is exactly one name, else None."""
     if text.isidentifier() and text.isascii():
         return None if text in RESERVED else text
     try:
@@ -74,7 +74,7 @@ class Parser:
         self.assignment: Assignment | None = None
         self._limits = limits
         self._short_digits = min(18, limits.number_digits)
-        # Counted apart, so that `not (not (...))` is one level a step, as it looks.
+        # Brackets and operators are counted apart, so that each `not (` adds one level of depth.
         self._brackets = 0
         self._operators = 0
 
@@ -103,7 +103,7 @@ class Parser:
         return Node("implies", start, (condition, self._nested(self.statement)), (start + 1, end))
 
     def expression(self, loosest: int = IFF) -> Node:
-        """Everything up to the first operator that is looser than `loosest`."""
+        """Parses up to the first operator that binds more loosely than `loosest`."""
         tokens, start = self.tokens, self.at
         token = tokens[start]
         # Most operands are a plain name or a small number.
@@ -285,7 +285,7 @@ class Parser:
         self.at += 1
 
     def _bracketed(self, closing: str = "", kind: str = "") -> Node:
-        """A display, a comprehension or, for a lone member of a `tuple` with no comma, that member."""
+        """Parses a display, a comprehension, or an expression in round brackets."""
         start = self.at
         if not closing:
             closing, kind = BRACKETS[self.token]
@@ -328,7 +328,7 @@ class Parser:
 
 
 def _spell_subscript(key: Node) -> str | None:
-    """A literal subscript as `ast.unparse` spells it."""
+    """Spells a literal subscript as `ast.unparse` does. Returns None for any other subscript."""
     if key.op == "lit":
         if type(key.value) is Fraction:
             return repr(float(key.value)) if key.value <= float_info.max else None

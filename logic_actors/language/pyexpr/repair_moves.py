@@ -1,4 +1,4 @@
-"""Guesses at one change of value that would make a rule true, or false. Whoever takes one must evaluate again."""
+"""Proposes changes of one value that may make a rule true, or false. The caller must evaluate the result."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -15,7 +15,7 @@ _ARITHMETIC = ("add", "multiply", "neg", "pos")
 
 
 def moves(node: Node, values: dict[str, Value], wanted: bool) -> Iterator[Move]:
-    """For a condition that is not now as `wanted`. `values` is changed meanwhile, and is as it was at each yield."""
+    """Yields moves for a condition whose truth is not `wanted`. It alters `values`, but restores it before a yield."""
     op, args = node.op, node.args
     with suppress(*RAISES):
         if op == "name":
@@ -34,7 +34,7 @@ def moves(node: Node, values: dict[str, Value], wanted: bool) -> Iterator[Move]:
 
 
 def _across(left: Node, comparison: str, right: Node, values: dict[str, Value]) -> Iterator[Move]:
-    """Takes the gap between the sides as a straight line in each name, and goes to where that crosses zero."""
+    """Treats the gap between the sides as linear in each name, and yields the value at which it crosses zero."""
     low, high = value_of(left, values), value_of(right, values)
     if isinstance(low, bool | str) or isinstance(high, bool | str):
         if comparison == "==":

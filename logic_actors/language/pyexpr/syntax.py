@@ -38,7 +38,7 @@ class Node:
 
 COLLECTIONS = frozenset({"display", "comprehension", "range"})
 
-# Loosest first.
+# Precedence levels, loosest first.
 IFF, IMPLIES, CONDITIONAL, OR, AND, NOT, COMPARE, BIT_OR, BIT_XOR, BIT_AND, SHIFT, ADD, MULTIPLY, UNARY, POWER = range(
     15
 )

@@ -1,4 +1,4 @@
-"""What to tell someone who writes as another language or library would."""
+"""Syntax errors, with hints for people who write as they would in another language or library."""
 
 from logic_actors.language.errors import Refusal, quote, unsupported
 from logic_actors.language.pyexpr.calls import NO_QUANTIFIERS
@@ -48,7 +48,7 @@ _SMT_LIB_HEADS = frozenset({"=", "<", "<=", ">", ">=", "=>", "and", "or", "disti
 
 
 def unexpected(tokens: list[str], at: int, wanted: str) -> Refusal:
-    """`wanted` says what could have stood at that place."""
+    """Returns the error for an unexpected token. `wanted` says what could have stood there."""
     token, before = tokens[at], tokens[at - 1] if at else END
     problem = f"expected {wanted}, but " + ("the text ends" if token == END else f"found {quote(token)}")
     if 0 < at <= 2 and tokens[0] == "(" and tokens[1] in _SMT_LIB_HEADS:

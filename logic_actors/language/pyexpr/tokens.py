@@ -1,4 +1,4 @@
-"""Python-style text as tokens, and literals as values.
+"""Splits Python-style text into tokens, and reads literals as values.
 
 A token is a plain string. Offsets are found again only for a message, which keeps the usual case to one `findall`.
 """
@@ -15,7 +15,7 @@ from logic_actors.language.values import check_characters, read_decimal, too_man
 END = ""
 CURLY_QUOTES = "“”‘’"
 
-# Anything outside ASCII may belong to a name (`\w` would miss combining marks); `read_word` has the last word.
+# Anything outside ASCII may belong to a name (`\w` would miss combining marks); the parser checks it later.
 _LETTER = rf"[^\x00-@\[-^`{{-\x7f\s\ufeff≤≥≠−×{CURLY_QUOTES}]"
 _LETTER_OR_DIGIT = rf"[^\x00-/:-@\[-^`{{-\x7f\s\ufeff≤≥≠−×{CURLY_QUOTES}]"
 # A closing quote is optional, so that a missing one costs one pass over the text, not one for each later quote.
@@ -35,6 +35,7 @@ _TOKEN = re.compile(
 )
 _IGNORED = ("#", "\\\n", "\\\r")
 _STRING = re.compile(rf"""[rRuUbBfF]{{0,2}}['"]|[{CURLY_QUOTES}]""")
+_CLOSED = re.compile(r"""(?s)\w*(?:('{3}|"{3})(?:\\.|[^\\])*\1|(['"])(?:\\.|(?!\2)[^\\\n])*\2)""")
 _LEADING_ZERO = (
     "Write a date or a time as one number (`20240115`, `9 * 60 + 5`), and octal as `0o755`. Else drop the zero."
 )
@@ -50,7 +51,7 @@ def tokenize(text: str) -> list[str]:
 
 
 def spans(text: str) -> list[tuple[int, int]]:
-    """Where each token of `tokenize` starts and ends."""
+    """Returns the offsets at which each token of `tokenize` starts and ends."""
     found = [match.span() for match in _TOKEN.finditer(text) if not match[0].startswith(_IGNORED)]
     end = found[-1][1] if found else 0
     return [*found, (end, end)]
@@ -70,12 +71,12 @@ def is_number(token: str) -> bool:
 
 
 def read_word(token: str) -> str:
-    """An identifier as Python spells it: two that look the same are the same."""
+    """Normalises an identifier to NFKC, as Python does."""
     return token if token.isascii() else unicodedata.normalize("NFKC", token)
 
 
 def read_number(token: str, most_digits: int, at: int) -> int | Fraction:
-    """An integer as an `int`, and a decimal as a `Fraction`."""
+    """Reads an integer as an `int`, and a decimal as a `Fraction`."""
     if token[:2].lower() in ("0x", "0o", "0b"):
         try:
             number = int(token, 0)
@@ -121,12 +122,13 @@ def read_string(token: str, at: int) -> str:
 
 
 def _unescape(literal: str, at: int) -> str:
-    """Python's own reading of one string literal."""
+    """Reads one string literal as Python does."""
     try:
         with warnings.catch_warnings(action="ignore"):
             return str(ast.literal_eval(literal))
     except (SyntaxError, ValueError) as error:
-        if "unterminated" in str(error):
+        is_lexed = isinstance(error, SyntaxError) and "\0" not in literal
+        if is_lexed and not _CLOSED.fullmatch(re.sub(r"\r\n?", "\n", literal)):
             raise _unclosed(at) from None
         raise Refusal("a string holds a bad escape or character", r"Write a backslash as `\\`.", at) from None
 

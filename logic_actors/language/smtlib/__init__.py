@@ -1,1 +1,1 @@
-"""SMT-LIB text, split and read far enough to know what it declares and uses."""
+"""The front end for SMT-LIB, which reads a text only far enough to know what it declares and uses."""

@@ -1,4 +1,4 @@
-"""What each declaring command of SMT-LIB introduces, and what it uses."""
+"""Reads SMT-LIB's declaring commands, to find the symbols that each introduces and uses."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from logic_actors.language.symbols import SORT, SymbolKind
 
 
 class Signature(NamedTuple):
-    """Sorts as written. For a sort, `result` is what an alias stands for, and `parameters` are the alias's own."""
+    """A symbol's sorts as written. For a sort alias, `result` is its body and `parameters` are its parameters."""
 
     kind: SymbolKind
     result: Sexp | None = None
@@ -20,7 +20,7 @@ class Signature(NamedTuple):
 class ParsedDeclaration(NamedTuple):
     signatures: dict[str, Signature]
     canonical: str
-    """The same for two commands that say the same thing."""
+    """A normal form, equal for two commands that declare the same thing."""
     is_recursive: bool
 
 

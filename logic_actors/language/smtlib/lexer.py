@@ -41,15 +41,15 @@ Sexp: TypeAlias = str | Group
 class Command:
     name: str
     body: Group
-    """Its name, then its arguments. Of a command that is not forwarded, only the lists."""
+    """The command's name, then its arguments. A command that is not forwarded keeps only its nested lists."""
     end: int = 0
     changes: list[tuple[int, int, str]] = field(default_factory=list)
-    """Stretches of its text, and what Z3 gets in their place."""
+    """Spans of its text, each with what Z3 gets in its place."""
     labels: list[tuple[int, int, str]] = field(default_factory=list)
-    """Each `:named` attribute's stretch, and its label."""
+    """Each `:named` attribute's span and label."""
 
     def text_for_z3(self, text: str, kept_labels: Container[str] = ()) -> str:
-        """A label that nothing uses is left out, so that it cannot clash with another item's name."""
+        """Returns the text to send to Z3. Unused labels are left out, so that they cannot clash with another item's."""
         unused = [(start, end, blank(text[start:end])) for start, end, name in self.labels if name not in kept_labels]
         pieces, at = [], self.body.at
         for start, end, replacement in sorted(self.changes + unused):
@@ -74,7 +74,7 @@ def spell(sexp: Sexp) -> str:
 
 
 def split(text: str, limits: Limits, forwarded: Container[str]) -> Iterator[Command]:
-    """The commands in turn. Only those named in `forwarded` have their tokens read; Z3 never sees the others."""
+    """Yields the commands. Only those named in `forwarded` have their tokens read, and Z3 never sees the others."""
     if "\0" in text:
         raise Refusal("the text holds a NUL character", r"In a string, write it as `\u{0}`.", text.index("\0"))
     tokens = _TOKEN.finditer(text, text.startswith("\ufeff"))
@@ -168,7 +168,7 @@ def _check_comment(match: re.Match[str]) -> None:
 
 
 def _check_not_a_command(group: Group) -> None:
-    """A second line of defence: were Z3 to lose its place after an error, it would find no command that opens files."""
+    """Refuses a nested command that opens files, which Z3 could run if it lost its place after an error."""
     if group[0] == "set-option" or (
         group[0] == "include" and isinstance(last := group[-1], Literal) and last[0] == '"'
     ):

@@ -1,4 +1,4 @@
-"""Which symbols a term or sort uses. It may list too many, but never too few: slicing relies on that."""
+"""Finds the symbols that a term or sort uses. It may list too many, but never too few: slicing relies on that."""
 
 import re
 from collections import Counter
@@ -60,7 +60,7 @@ class References:
         self._bound.subtract(names)
 
     def _special_form(self, group: Group) -> bool:
-        """Whether it was one, and well formed. Everything in a malformed one counts as free."""
+        """Visits a binder or annotation, and returns whether it was one. In a malformed one, every symbol is free."""
         head, *rest = group
         if head in ("let", "forall", "exists", "lambda") and len(rest) == 2 and (bindings := pairs(rest[0])):
             for _, value in bindings:
@@ -116,6 +116,6 @@ class References:
 
 
 def pairs(sexp: Sexp) -> list[Group] | None:
-    """Its members, if it is a list of lists of two."""
+    """Returns the members of a list of two-element lists, or None for anything else."""
     found = [part for part in sexp if isinstance(part, Group) and len(part) == 2] if isinstance(sexp, Group) else None
     return found if found is not None and len(found) == len(sexp) else None

@@ -1,4 +1,4 @@
-"""A whole SMT-LIB script, as a solver would be given it, turned into the text of a bundle."""
+"""Turns a whole SMT-LIB script, as a solver would be given it, into the text of a bundle."""
 
 from logic_actors.errors import ToolError
 from logic_actors.language.errors import Lines, Refusal, unsupported
@@ -11,7 +11,7 @@ _ONE_QUERY = "Keep one query in each file, after all its assertions."
 
 
 def script_as_bundle(text: str) -> str:
-    """What the script's one query asks about, on the same lines. A `ToolError` has `line`, `column` and `hint`."""
+    """Returns what the script's one query asks about, on the same lines. An error has `line`, `column` and `hint`."""
     try:
         return _rewrite(text)
     except Refusal as refusal:

@@ -1,1 +1,1 @@
-"""Which sort each name has: declared, or worked out from its uses."""
+"""Gives each name its sort, from the symbol table or by inference from its uses."""

@@ -1,4 +1,4 @@
-"""What one source says about the sorts of the undeclared names in it."""
+"""The constraints that one input puts on the sorts of its undeclared names."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ def kind_of(sort: Sort) -> Sort:
 
 @dataclass(eq=False, slots=True)
 class Hyperedge:
-    """Names that pass something on to each other. Edges compare by identity, which costs nothing for a wide one."""
+    """Names that share a label in propagation. Edges compare by identity, so a wide one hashes in constant time."""
 
     names: tuple[str, ...]
     key: Key
@@ -41,7 +41,7 @@ class SortConstraints:
     def __init__(self, key: Key) -> None:
         self.key = key
         self.names: dict[str, int] = {}
-        """Every name that it mentions, declared or not, and where first."""
+        """Every name that the input mentions, declared or not, with the index of its first token."""
         self.calls: dict[str, int] = {}
         self.kinds: list[tuple[str, Sort]] = []
         self.same_kind: list[Hyperedge] = []
@@ -50,11 +50,11 @@ class SortConstraints:
         self.real: list[str] = []
         self.whole: list[str] = []
         self.fallbacks: list[tuple[str, Sort]] = []
-        """From string facts: the name is a Bool or a String, if nothing gives it a kind."""
+        """The kinds that string facts suggest, Bool or String. They apply only to a name that has no other kind."""
         self.parsable: list[str] = []
-        """Names whose fact is a string such as "5" or "true": a value, unless nothing else mentions the name."""
+        """Names whose fact is a string such as "5" or "true". It stays a string if nothing else mentions the name."""
         self.strings: list[tuple[str, str]] = []
-        """Each string that a name is compared with. This and the next field serve to find typos."""
+        """Each name and string that are compared. The lints use these, and the pairs of names in the next field."""
         self.compared: list[tuple[str, str]] = []
 
     def add_comparison(self, names: Iterable[str], is_real: bool) -> None:

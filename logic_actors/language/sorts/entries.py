@@ -1,4 +1,4 @@
-"""One declaration, as the symbol table holds it."""
+"""The symbol table's entries, and the SMT-LIB spelling of a constant's declaration."""
 
 import re
 from collections.abc import Mapping
@@ -30,7 +30,7 @@ class SymbolEntry:
         return Place(self.declaration.line, self.declaration.column)
 
     def is_callable(self, symbol: str) -> bool:
-        """Whether `(symbol ...)` can mean it. Z3 lets an array be applied like a function."""
+        """Whether `(symbol ...)` can refer to this entry. Z3 lets an array be applied like a function."""
         kind, result, _ = self.signatures[symbol]
         is_plain = (
             kind in (SymbolKind.CONSTANT, SymbolKind.DEFINED) and isinstance(result, str) and result in BASIC_SORTS
@@ -39,7 +39,7 @@ class SymbolEntry:
 
 
 def constant_entry(key: Key, name: str, sort: Sort, place: Place) -> SymbolEntry:
-    """The entry for `name: int` and its like."""
+    """Returns the entry for a Python-style declaration such as `name: int`."""
     declaration = Declaration(declare_constant(name, sort), (name,), key, *place)
     canonical = f"(declare-fun {spell_symbol(name)} () {sort})"
     return SymbolEntry(key, declaration, {name: Signature(SymbolKind.CONSTANT, str(sort))}, canonical, is_smt2=False)
@@ -50,7 +50,7 @@ def declare_constant(name: str, sort: Sort) -> str:
 
 
 def with_legal_symbols(printed: str) -> str:
-    """A term as Z3 prints it, with its names spelled as `declare_constant` spells them."""
+    """Respells the names in a term that Z3 printed, so that they match `declare_constant`."""
 
     def respell(match: re.Match[str]) -> str:
         return match[0] if match[1] is None else "|" + _legal(_ESCAPE.sub(r"\1", match[1])) + "|"
@@ -59,5 +59,5 @@ def with_legal_symbols(printed: str) -> str:
 
 
 def _legal(name: str) -> str:
-    """A subscript can hold a bar or a backslash, which no symbol may. Z3 prints them escaped, but cannot read that."""
+    """Percent-encodes the bars and backslashes of a subscript. Z3 prints them escaped, but cannot read that."""
     return name.replace("\\", "%5C").replace("|", "%7C")

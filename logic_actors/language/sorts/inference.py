@@ -1,4 +1,4 @@
-"""The sorts of undeclared names: a function of the live constraints alone, updated at the cost of what changes."""
+"""Infers the sorts of undeclared names, incrementally. The result depends only on the current constraints."""
 
 from collections.abc import Callable
 from itertools import islice
@@ -13,7 +13,7 @@ from logic_actors.language.terms import BOOL, INT, REAL, STRING, Sort
 class Inference:
     def __init__(self) -> None:
         self.mentions: dict[str, dict[SortConstraints, None]] = {}
-        """For each name, declared or not, the constraints of the sources that mention it."""
+        """For each name, declared or not, the constraints of the inputs that mention it."""
         self._kinds = LabelPropagator()
         self._fallbacks: dict[Sort, LabelPropagator] = {STRING: LabelPropagator(), BOOL: LabelPropagator()}
         self._kind_propagators = (self._kinds, *self._fallbacks.values())
@@ -59,7 +59,7 @@ class Inference:
             _count(self._parsable, name, count)
 
     def settle(self) -> dict[str, Sort | None]:
-        """The sort of each name that may have changed; None if nothing mentions it any more."""
+        """Returns the sort of each name that may have changed, or None for one that nothing mentions any more."""
         touched, self._touched = self._touched, {}
         for propagator in self._kind_propagators:
             for name in propagator.settle():
@@ -92,7 +92,7 @@ class Inference:
         return next((kind for kind, propagator in self._fallbacks.items() if name in propagator.labels), NUMBER)
 
     def causes(self, name: str) -> list[Key]:
-        """The sources that give an undeclared name its sort: the nearest, and the one where that sort starts."""
+        """Returns the inputs that give an undeclared name its sort: the nearest, and the one where the sort starts."""
         if name in self._whole and self._kind(name) is NUMBER:
             return self._first_input(name, lambda constraints: name in constraints.whole)
         for propagator in (self._reals, *self._kind_propagators):

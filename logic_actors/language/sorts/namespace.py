@@ -25,9 +25,9 @@ class Namespace:
         self.declared: Mapping[str, SymbolInfo] = self.table.infos
         self.terms: dict[str, Term] = {}
         self.sorts: dict[str, Sort] = {}
-        """Of the free constants."""
+        """The sort of each free constant."""
         self._with_smt_sort: dict[str, None] = {}
-        """Undeclared names that have a bundle's sort, through being equated with something that has it."""
+        """The undeclared names that were inferred to have an `SmtSort`."""
 
     def settle(self, redeclared: Iterable[str]) -> Resorted:
         """Brings `terms` and `sorts` up to date with the table and the constraints."""
@@ -59,13 +59,13 @@ class Namespace:
         return resorted
 
     def inferred_over(self, symbols: Container[str]) -> list[str]:
-        """The undeclared names whose sort is made from one of these symbols."""
+        """Returns the undeclared names whose sort is built from one of these symbols."""
         return [
             name for name in self._with_smt_sort if any(part in symbols for part in sort_references(self.sorts[name]))
         ]
 
     def resolve(self, reference: str) -> str | None:
-        """The symbol that a reference in SMT-LIB text means, or None if it is Z3's own or unknown."""
+        """Returns the symbol that a reference in SMT-LIB text means, or None if it is built in or unknown."""
         symbol = reference.removeprefix(CALL)
         entry = self.table.entries.get(symbol)
         if symbol != reference:
@@ -96,7 +96,7 @@ class Namespace:
         return Declaration(declare_constant(symbol, self.sorts[symbol]), (symbol,), None)
 
     def uses(self, symbol: str) -> Iterator[str]:
-        """The symbols that this one's declaration uses."""
+        """Yields the symbols that this one's declaration uses."""
         entry = self.table.entries.get(symbol)
         return self.resolved(entry.references if entry else sort_references(self.sorts[symbol]))
 
@@ -105,7 +105,7 @@ class Namespace:
         return iter(sorted(symbol for reference in references if (symbol := self.resolve(reference)) is not None))
 
     def in_order(self, symbols: Iterable[str], skip: Container[str] = ()) -> list[str]:
-        """One symbol for each declaration that these need, their own included, dependencies first."""
+        """Returns one symbol for each declaration that these need, their own included, dependencies first."""
         ordered: list[str] = []
         done: set[str] = set()
         path: dict[str, None] = {}

@@ -1,4 +1,4 @@
-"""Labels that spread from seeds across edges, kept right as seeds and edges come and go."""
+"""Propagates labels from seeded names along hyperedges, incrementally, as seeds and edges are added and removed."""
 
 import itertools
 from collections import deque
@@ -90,7 +90,7 @@ class LabelPropagator:
         return not (self._orphans or self._fresh_names or self._fresh_edges or self._changed)
 
     def settle(self) -> list[str]:
-        """The names whose label may have changed."""
+        """Applies the pending changes, and returns the names whose label may have changed."""
         if self.clashes:
             self.clashes = []
         if self._orphans:
@@ -104,7 +104,7 @@ class LabelPropagator:
         return changed
 
     def origin(self, name: str) -> tuple[Hyperedge | None, str]:
-        """The edge by which a labelled name got its label, if any, and the seeded name at the far end."""
+        """Returns the edge, if any, by which a name got its label, and the seeded name where the label started."""
         root = name
         while self._reasons[root].edge is not None:
             root = self._reasons[root].parent
@@ -116,7 +116,7 @@ class LabelPropagator:
         self._changed.append(name)
 
     def _reattach(self, orphan: str, anchors: dict[Hyperedge, str]) -> None:
-        """Orphans come lowest rank first, so every name below this one's rank has a sound reason."""
+        """Gives an orphan a new reason, or unlabels its region. Every name of lower rank has a sound one by now."""
         label, rank = self.labels[orphan], self._reasons[orphan].rank
         back: dict[str, tuple[Hyperedge, str]] = {}
         for name in self._nearby(orphan, back, anchors):
@@ -143,7 +143,7 @@ class LabelPropagator:
     def _nearby(
         self, start: str, back: dict[str, tuple[Hyperedge, str]], anchors: dict[Hyperedge, str]
     ) -> Iterator[str]:
-        """Names with the same label, nearest first. A wide edge is not searched again for each of its orphans."""
+        """Yields the names with the same label, nearest first. `anchors` saves searching a wide edge again."""
         yield start
         label, queue, crossed = self.labels[start], deque([start]), set()
         while queue:

@@ -1,4 +1,4 @@
-"""What all the sources together declare."""
+"""The symbol table, which merges the declarations of all inputs."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -23,7 +23,7 @@ class AllowedValues(NamedTuple):
 
 
 class UnitDeclarations(NamedTuple):
-    """What one source puts in the table."""
+    """The declarations that one input adds to the table."""
 
     key: Key
     entries: Sequence[SymbolEntry] = ()
@@ -34,9 +34,9 @@ class UnitDeclarations(NamedTuple):
 @dataclass
 class TableChange:
     former_infos: dict[str, SymbolInfo | None] = field(default_factory=dict)
-    """Of the symbols whose info changed."""
+    """What was known before of each symbol whose `SymbolInfo` changed."""
     former_entries: dict[str, SymbolEntry | None] = field(default_factory=dict)
-    """Of the symbols that are declared differently, or that depend on one that is."""
+    """The former entry of each symbol that is now declared differently, or that depends on one that is."""
     fault: CompileError | None = None
 
 
@@ -45,14 +45,14 @@ class _TooLarge(Exception):
 
 
 class SymbolTable:
-    """It takes any declarations and reports the faults among them, so that a refused edit can be taken back."""
+    """Accepts any declarations and reports errors in a `TableChange`, so that a refused edit can be swapped back."""
 
     def __init__(self) -> None:
         self.infos: dict[str, SymbolInfo] = {}
         self.entries: dict[str, SymbolEntry] = {}
         """For each symbol, one of the entries that declare it."""
         self.built_on: dict[str, dict[SymbolEntry, None]] = {}
-        """For each reference, the entries that make it."""
+        """For each reference, the entries that use it."""
         self._holders: dict[str, dict[str, dict[SymbolEntry, None]]] = {}
         self._bounds: dict[str, dict[Key, AllowedValues]] = {}
         self._saved: dict[str, dict[Key, Sort]] = {}
@@ -85,12 +85,12 @@ class SymbolTable:
         return change
 
     def references_to(self, symbol: str, former: SymbolEntry | None = None) -> tuple[str, ...]:
-        """The references that mean this symbol, or did under its former entry."""
+        """Returns the references that resolve to this symbol, or did under its former entry."""
         is_callable = any(entry and entry.is_callable(symbol) for entry in (former, self.entries.get(symbol)))
         return (symbol, CALL + symbol) if is_callable else (symbol,)
 
     def dependents(self, references: Iterable[str]) -> list[str]:
-        """The symbols whose declarations make any of these references, directly or not."""
+        """Returns the symbols whose declarations use any of these references, directly or not."""
         found: dict[str, None] = {}
         seen: set[SymbolEntry] = set()
         waiting = list(references)
@@ -176,7 +176,7 @@ class SymbolTable:
             return SymbolInfo(SymbolKind.GENERIC)
 
     def _expand(self, sexp: Sexp, arguments: Mapping[str, str]) -> str:
-        """The sort's one spelling, with aliases expanded."""
+        """Returns the sort's canonical spelling, with aliases expanded."""
         self._steps += 1
         if self._steps > _LARGEST_SORT:
             raise _TooLarge

@@ -1,4 +1,4 @@
-"""What the program needs from each kind of source."""
+"""The interface between the program and each kind of input."""
 
 from collections.abc import Collection, Mapping
 
@@ -11,7 +11,7 @@ from logic_actors.language.symbols import Scope, SymbolInfo
 
 
 class Unit:
-    """One source, read as far as it can be without the others. On its own, it says nothing."""
+    """One input, parsed as far as it can be without the others. The base class compiles to no formulas."""
 
     __slots__ = ("constraints", "declares", "key", "references")
 
@@ -20,13 +20,13 @@ class Unit:
         self.declares: UnitDeclarations | None = None
         self.constraints: SortConstraints | None = None
         self.references: Collection[str] = ()
-        """The symbols that it uses without bringing them into being."""
+        """The symbols that it uses and that something else must introduce."""
 
     def read(self) -> None:
-        """Parses the source. This and `compile` raise a `Refusal`."""
+        """Parses the input. This and `compile` raise a `Refusal`."""
 
     def collect_constraints(self, declared: Mapping[str, SymbolInfo]) -> None:
-        """Sets `constraints` afresh. It never raises."""
+        """Sets `constraints` from the input and the current declarations. It never raises."""
 
     def compile(self, scope: Scope) -> tuple[Formula, ...]:
         return ()
@@ -35,7 +35,7 @@ class Unit:
         return None
 
     def place_of_symbol(self, symbol: str) -> Place | None:
-        """Where it first mentions the symbol, or else where it starts."""
+        """Returns where the input first mentions the symbol, or else where it starts."""
         constraints = self.constraints
         return self.place(constraints.names.get(symbol) or constraints.calls.get(symbol, 0) if constraints else 0)
 

@@ -1,4 +1,4 @@
-"""Python-style declarations: `price: float`, `tier: Literal["free", "pro"]`, `attempt: range(0, 8)`."""
+"""Compiles Python-style declarations: `price: float`, `tier: Literal["free", "pro"]`, `attempt: range(0, 8)`."""
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
@@ -92,7 +92,7 @@ def _is_among(name: str, allowed: Sequence[Value], values: Mapping[str, Value]) 
 
 
 def _read_type(parser: Parser, context: LoweringContext) -> tuple[Sort, Sequence[Value]]:
-    """The sort, and the values allowed, if the type limits them."""
+    """Parses a type. Returns its sort, and the values allowed if the type limits them."""
     if parser.accept("typing"):
         parser.expect(".")
     at, word = parser.at, parser.token

@@ -1,4 +1,4 @@
-"""A Python-style rule, claim or quantity."""
+"""Compiles a Python-style rule, claim or quantity."""
 
 from collections.abc import Collection, Iterator, Mapping
 from functools import partial
@@ -112,7 +112,7 @@ def _conjuncts(node: Node) -> Iterator[Node]:
 
 
 def _setting(node: Node, scope: Scope) -> str | None:
-    """The name that `name == constant`, `flag` or `not flag` sets."""
+    """Returns the name that `name == constant`, `flag` or `not flag` sets."""
     if node.op == "compare" and node.value == ["=="]:
         left, right = node.args
         node = left if _is_constant(right, scope) else right if _is_constant(left, scope) else node

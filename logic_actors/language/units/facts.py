@@ -1,4 +1,4 @@
-"""Facts: values and placeholders for names, read by each name's sort."""
+"""Compiles facts, which give names values or placeholders. A value is read according to its name's sort."""
 
 import math
 import re
@@ -43,16 +43,16 @@ class _Fact(NamedTuple):
     name: str
     value: Value | _Placeholder
     is_symbol: bool
-    """The key is no Python name, so it can only be a symbol that SMT-LIB text declares."""
+    """Whether the key is no Python name, and so can only be a symbol that SMT-LIB text declares."""
 
 
 def hidden_sort(name: str) -> Sort | None:
-    """The sort of the variable that stands for a shared placeholder label, or None for any other name."""
+    """Returns the sort of the variable that stands for a shared placeholder label, or None for any other name."""
     return parse_sort(name.removeprefix(_HIDDEN).rsplit("\n", 3)[0]) if name.startswith(_HIDDEN) else None
 
 
 def plain_facts(key: Key, values: Mapping[str, FactValue], scope: Scope) -> tuple[Formula, ...] | None:
-    """The facts' formulas, if each is a small whole number or a Boolean for a name known to have that sort.
+    """Returns the facts' formulas if each is a small Int or a Bool for a name known to have that sort, else None.
 
     Such facts tell inference nothing, so they need no place in the program.
     """
@@ -147,7 +147,7 @@ class FactsUnit(Unit):
             try:
                 reading = _parse_scalar(value, self._limits)
             except Refusal:
-                reading = 0  # Too many digits, which matters only if the name turns out to be a number.
+                reading = 0  # It has too many digits, which matters only if the name turns out to be a number.
             if reading is not None:
                 constraints.parsable.append(name)
             if reading is None or isinstance(reading, bool):
@@ -232,7 +232,7 @@ def _subject(name: str, scope: Scope) -> Term:
 
 
 def _parse_scalar(text: str, limits: Limits) -> bool | int | Fraction | None:
-    """The truth or number that a string spells. As in a rule, `2.0` is a `Fraction`."""
+    """Returns the Bool or number that a string spells, or None. As in a rule, `2.0` is a `Fraction`."""
     text = text.strip().lower()
     if text in ("true", "false"):
         return text == "true"
@@ -244,7 +244,7 @@ def _parse_scalar(text: str, limits: Limits) -> bool | int | Fraction | None:
 
 
 def _bit_pattern(value: Value, reading: Value | None, width: int) -> int | None:
-    """Unsigned, or negative in two's complement."""
+    """Returns the value as `width` bits, a negative one in two's complement, or None if it does not fit."""
     if isinstance(value, str) and (bits := _BITS.fullmatch(value)):
         reading = int("0" + bits[1], 0)
     if reading is None or isinstance(reading, str | bool) or reading.denominator != 1:

@@ -1,4 +1,4 @@
-"""An SMT-LIB text: its declarations for everyone, and its assertions as one formula."""
+"""Compiles an SMT-LIB text: its declarations go to the symbol table, and its assertions become one formula."""
 
 import re
 from dataclasses import replace
@@ -64,7 +64,7 @@ class ScriptUnit(Unit):
         return SymbolEntry(self.key, declaration, signatures, canonical, frozenset(references.found))
 
     def _lay_out(self, assertions: list[Command], labels: set[str], lines: Lines) -> str:
-        """Each assertion at its own line and column, so that Z3's messages point into the user's text."""
+        """Joins the assertions, each at its own line and column, so that Z3's messages point into the user's text."""
         pieces, at = [], Place(1, 1)
         for command in assertions:
             start = lines.place(command.body.at)
@@ -89,7 +89,7 @@ class ScriptUnit(Unit):
 def _share_overloaded(entries: list[SymbolEntry]) -> list[SymbolEntry]:
     """Datatypes in one text may repeat a constructor's or a selector's name, which Z3 tells apart by sort.
 
-    The last of them holds such a symbol and brings in the others, and Python-style rules cannot use it.
+    The last entry owns such a symbol and refers to the others. Python-style rules cannot use it.
     """
     holders: dict[str, SymbolEntry] = {}
     for entry in entries:

@@ -100,7 +100,7 @@ DECLARATIONS = "(declare-const flag Bool) (declare-fun f (Int) Int) (declare-dat
         ("§f > 1", PARSE, "Call it with its arguments"),
     ],
 )
-def test_a_doubtful_rule_is_refused_at_its_place(marked, code, hint):
+def test_an_ambiguous_rule_is_refused_at_its_place(marked, code, hint):
     before = marked.partition("§")[0].split("\n")
     error = Bench(DECLARATIONS, n="number > 0").refusal({rule("r"): Text("pyexpr", marked.replace("§", ""))})
     assert error.details == {"id": "r", "line": len(before), "column": len(before[-1]) + 1, "hint": error.hint}

@@ -55,7 +55,7 @@ def meaning(text):
         ("x == 0xe+1", "x == 15"),
     ],
 )
-def test_a_habit_has_one_meaning(written, plain):
+def test_an_alternative_spelling_has_one_meaning(written, plain):
     assert meaning(written) == meaning(plain)
 
 

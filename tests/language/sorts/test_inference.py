@@ -40,7 +40,7 @@ def test_sorts_in_every_order(texts, sorts):
         assert bench.sorts() == expected
 
 
-def test_a_sort_goes_with_its_last_evidence():
+def test_a_sort_goes_with_its_last_constraint():
     bench = Bench(tied="x < y", half="y < 0.5", third="y < 1 / 3")
     assert bench.put(half=None).resorted == {}
     edit = bench.put(third=None)
