@@ -11,6 +11,7 @@ from logic_actors.errors import Code, ToolError
 from logic_actors.limits import Limits
 from logic_actors.memory.database import Database
 from logic_actors.memory.db.erasure import finish_erasures
+from logic_actors.memory.facade import MemoryFacade
 
 T = TypeVar("T")
 
@@ -65,6 +66,10 @@ class MemoryActor:
             return result
 
         return await self.run(in_transaction)
+
+    async def use(self, job: Callable[[MemoryFacade], T]) -> T:
+        """Run a job of the console's, which sees only the facade."""
+        return await self.run(lambda db: job(MemoryFacade(db)))
 
     async def keep_log_short(self) -> None:
         while True:

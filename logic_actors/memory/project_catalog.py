@@ -114,7 +114,7 @@ def list_projects(db: Database, limit: int = -1) -> list[ProjectSummary]:
     return [ProjectSummary(*row) for row in rows]
 
 
-def known_projects(db: Database, but: str) -> str:
+def suggest_projects(db: Database, but: str) -> str:
     """A sentence for a caller who may have meant another project: the nearest names, else the most recent."""
     names = [name for (name,) in db.execute("SELECT name FROM projects ORDER BY active DESC LIMIT 5000") if name != but]
     if not names:

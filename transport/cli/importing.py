@@ -6,13 +6,13 @@ from pathlib import Path
 
 import click
 
-from logic_actors.memory.database import Database
+from logic_actors.memory.facade import MemoryFacade
 from logic_actors.memory.transcripts.discovery import transcript_files, usual_folders
-from logic_actors.memory.transcripts.importing import Imported, NotATranscript, Options, import_file
+from logic_actors.memory.transcripts.importing import Imported, NotATranscript, Options
 from logic_actors.projects import project_name
 from logic_actors.text import counted, one_line
 from transport.cli import Mistake
-from transport.cli.memory_access import database, print_json, progress_bar, quoted_command
+from transport.cli.memory_access import open_memory, print_json, progress_bar, quoted_command
 from transport.cli.options import json_option, store_option
 
 
@@ -42,8 +42,8 @@ def command(given: str | None, project: str | None, auto: bool, dry_run: bool, a
     options = Options(file_under=project if path else None, only=None if path else project, auto=auto, dry_run=dry_run)
     folders = [path] if path else usual_folders(os.environ)
     files = [file for folder in folders if path or folder.exists() for file in transcript_files(folder)]
-    with database(store) as db:
-        imported, refusals = _import_all(db, files, options)
+    with open_memory(store) as stored:
+        imported, refusals = _import_all(stored, files, options)
     if path and not imported and len(refusals) <= 1:
         raise Mistake(refusals[0] if refusals else f"There is no .jsonl file under {one_line(str(path))}.")
     if path and not imported:
@@ -59,7 +59,7 @@ def command(given: str | None, project: str | None, auto: bool, dry_run: bool, a
         click.echo(one_line(f"No transcript{whose} in {', '.join(map(str, folders))}. Name a place with --path."))
 
 
-def _import_all(db: Database, files: list[Path], options: Options) -> tuple[list[Imported], list[str]]:
+def _import_all(stored: MemoryFacade, files: list[Path], options: Options) -> tuple[list[Imported], list[str]]:
     imported, refusals = [], []
     sizes = [_size(file) for file in files]
     done = 0
@@ -71,7 +71,7 @@ def _import_all(db: Database, files: list[Path], options: Options) -> tuple[list
 
         for file, size in zip(files, sizes, strict=True):
             try:
-                if outcome := import_file(db, file, options, advance):
+                if outcome := stored.import_transcript(file, options, advance):
                     imported.append(outcome)
             except NotATranscript as refusal:
                 refusals.append(one_line(refusal.message))

@@ -7,14 +7,14 @@ from pathlib import Path
 import click
 
 from logic_actors.text import one_line
+from transport.cli import Mistake
 from transport.cli.memory_access import (
     call_tool,
-    database,
     iso_time,
     memory_json,
     memory_tags,
+    open_memory,
     print_json,
-    require_project,
 )
 from transport.cli.options import json_option, session_option, store_option
 
@@ -35,12 +35,9 @@ def command() -> None:
 @store_option
 def list_(project: str | None, limit: int | None, as_json: bool, store: Path) -> None:
     """List memories, newest first."""
-    from logic_actors.memory.facts.records import list_memories
-    from logic_actors.memory.project_catalog import known_projects
-
-    with database(store) as db:
-        memories = list_memories(db, project, limit or -1)
-        none = f"No memories in {project!r}. {known_projects(db, project)}" if project else "No memories."
+    with open_memory(store) as stored:
+        memories = stored.memories(project, limit or -1)
+        none = f"No memories in {project!r}. {stored.suggest_projects(project)}" if project else "No memories."
     if as_json:
         print_json(list(map(memory_json, memories)))
         return
@@ -69,15 +66,13 @@ def recall(
     store: Path,
 ) -> None:
     """Search a project's memories and the global ones."""
-    from logic_actors.memory.facts.records import find_memories
-
     asked = {"query": " ".join(query), "project": project, "all_projects": all_projects, "limit": limit}
     result = call_tool(store, session, "recall", **asked)
     if not as_json:
         click.echo(result["text"])
         return
-    with database(store) as db:
-        memories = find_memories(db, result["ids"])
+    with open_memory(store) as stored:
+        memories = stored.memories_by_id(result["ids"])
     print_json(list(map(memory_json, memories)))
 
 
@@ -129,13 +124,11 @@ _add_command_on_one_memory("exclude", "Keep a memory on record, but never show i
 @store_option
 def diff(subject: tuple[str, ...], days: int, as_json: bool, session: str, store: Path) -> None:
     """Show what was learned and dropped lately. SUBJECT narrows it."""
-    from logic_actors.memory.facts.history import events
-
     if not as_json:
         click.echo(call_tool(store, session, "memory_diff", subject=" ".join(subject), days=days)["text"])
         return
-    with database(store) as db, db.reading():
-        changes = list(events(db, time.time() - days * 86400, " ".join(subject)))
+    with open_memory(store) as stored:
+        changes = stored.changes(time.time() - days * 86400, " ".join(subject))
     print_json(
         [
             {
@@ -159,10 +152,13 @@ def diff(subject: tuple[str, ...], days: int, as_json: bool, session: str, store
 @store_option
 def export(project: str | None, output: Path | None, as_json: bool, store: Path) -> None:
     """Write memories, notes and checkpoints as Markdown."""
-    from transport.cli.memory_export import as_json_text, as_markdown, gather
+    from transport.cli.memory_export import as_json_text, as_markdown
 
-    with database(store) as db, db.reading():
-        everything = gather(db, require_project(db, project) if project else None)
+    with open_memory(store) as stored:
+        only = stored.find_project(project) if project else None
+        if project and only is None:
+            raise Mistake(f"Nothing is on record for project {project!r}. {stored.suggest_projects(project)}")
+        everything = stored.export(only)
     content = (as_json_text if as_json else as_markdown)(everything).encode()
     if output is None:
         click.echo(content, nl=False)

@@ -1,4 +1,4 @@
-"""What the commands that work on memory share: their two ways in, and how they print."""
+"""How commands reach memory, through a tool or the facade, and how they print what they find."""
 
 from __future__ import annotations
 
@@ -19,12 +19,12 @@ from transport.cli.options import local_caller, run_service
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-    from logic_actors.memory.database import Database
+    from logic_actors.memory.facade import MemoryFacade
     from logic_actors.memory.facts.records import Memory
 
 
 def call_tool(store: Path, session: str, name: str, /, **arguments: object) -> dict[str, Any]:
-    """The tool's result. Its refusal is the user's mistake."""
+    """Return the tool's result, or raise its error as a `Mistake`."""
     caller = local_caller(session)
     envelope = run_service(store, lambda service: service.call(caller, name, arguments))
     if not envelope["ok"]:
@@ -33,23 +33,11 @@ def call_tool(store: Path, session: str, name: str, /, **arguments: object) -> d
     return result
 
 
-def database(store: Path) -> AbstractContextManager[Database]:
-    """For what no tool does: what only a person may decide, and listings that have no page.
+def open_memory(store: Path) -> AbstractContextManager[MemoryFacade]:
+    """Open memory for what no tool does. Print after leaving it, or a closed pipe is reported as a store fault."""
+    from logic_actors.memory import facade
 
-    Print after leaving it: inside, a closed pipe would be taken for a fault of the store.
-    """
-    from logic_actors.memory.database import open_database
-
-    return open_database(store, Limits.from_environment(os.environ))
-
-
-def require_project(db: Database, name: str) -> str:
-    """The name as it is on record."""
-    from logic_actors.memory.project_catalog import find_project, known_projects
-
-    if (project := find_project(db, name)) is None:
-        raise Mistake(f"Nothing is on record for project {name!r}. {known_projects(db, name)}")
-    return project.name
+    return facade.open_memory(store, Limits.from_environment(os.environ))
 
 
 def quoted_command(store: Path, words: str) -> str:
@@ -88,7 +76,7 @@ def memory_tags(memory: Memory) -> list[str]:
 
 
 def progress_bar() -> Progress:
-    """On stderr, and only on a terminal."""
+    """Return a progress bar that draws on stderr, and only if that is a terminal."""
     from rich.console import Console
     from rich.progress import Progress
 

@@ -1,19 +1,16 @@
-"""All that memory holds, as Markdown or JSON."""
+"""Formats an export of memory as Markdown or JSON."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 
-from logic_actors.memory.checkpoints.entries import EntryKind, StoredEntry
-from logic_actors.memory.checkpoints.notes import pending_notes
-from logic_actors.memory.checkpoints.records import Checkpoint, list_checkpoints
-from logic_actors.memory.database import Database
-from logic_actors.memory.facts.records import Memory, select_memories
-from logic_actors.memory.project_catalog import recent_projects
+from logic_actors.memory.checkpoints.entries import EntryKind
+from logic_actors.memory.checkpoints.records import Checkpoint
+from logic_actors.memory.facade import ProjectRecords
+from logic_actors.memory.facts.records import Memory
 from logic_actors.text import day, one_line
 from transport.cli.memory_access import iso_time, json_text, memory_json, memory_tags
 
-# Only where Markdown would act on the character, so that `max_retries * 2 < 9` stays as it was written.
+# A character is escaped only where Markdown would act on it, so `max_retries * 2 < 9` stays as it was written.
 _MARKUP = re.compile(
     r"[`]|\\(?=[^\w\s]|_|$)|\](?=[(\[:])|<(?=[^\s=])|&(?=#?\w+;)|(?<=\S)[*~]|[*~](?=\S)|(?<![^\W_])_|_(?![^\W_])"
     r"|^[#>+*=-]|#$"
@@ -21,37 +18,12 @@ _MARKUP = re.compile(
 _NUMBERED = re.compile(r"^(\d+)([.)] )")
 
 
-@dataclass(frozen=True, slots=True)
-class ExportSection:
-    project: str | None
-    """None for what holds everywhere."""
-    memories: Sequence[Memory]
-    notes: Sequence[StoredEntry] = ()
-    checkpoints: Sequence[Checkpoint] = ()
-
-
-def gather(db: Database, only: str | None) -> list[ExportSection]:
-    def memories(project_id: int | None) -> list[Memory]:
-        return select_memories(db, "project IS ? AND status = 'live' ORDER BY id", (project_id,))
-
-    return [ExportSection(None, memories(None))] + [
-        ExportSection(
-            project.name,
-            memories(project.id),
-            pending_notes(db, project.id, -1)[::-1],
-            list_checkpoints(db, project.name),
-        )
-        for project in sorted(recent_projects(db, -1), key=lambda project: project.name.casefold())
-        if only in (None, project.name)
-    ]
-
-
-def as_markdown(sections: list[ExportSection]) -> str:
+def as_markdown(sections: list[ProjectRecords]) -> str:
     blocks = [block for section in sections for block in _blocks(section)] or ["Nothing is on record."]
     return "\n\n".join(["# Memory", *blocks]) + "\n"
 
 
-def as_json_text(sections: list[ExportSection]) -> str:
+def as_json_text(sections: list[ProjectRecords]) -> str:
     exported = [
         {
             "project": section.project,
@@ -82,7 +54,7 @@ def _lists(checkpoint: Checkpoint) -> dict[str, list[str]]:
     }
 
 
-def _blocks(section: ExportSection) -> Iterator[str]:
+def _blocks(section: ProjectRecords) -> Iterator[str]:
     if section.memories or section.notes or section.checkpoints:
         yield f"## {_text(section.project)}" if section.project else "## Everywhere"
     if section.memories:
@@ -108,5 +80,5 @@ def _memory_lines(memory: Memory) -> Iterator[str]:
 
 
 def _text(stored: str) -> str:
-    """Renders as the text itself: no heading, link, image or HTML."""
+    """Escape stored text, so that it cannot render as a heading, link, image or HTML."""
     return _NUMBERED.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", one_line(stored)))

@@ -1,4 +1,4 @@
-"""`logic-actors review`. No tool does what this does: these decisions are a person's."""
+"""`logic-actors review`. These decisions are a person's, so no tool makes them."""
 
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -6,18 +6,13 @@ from pathlib import Path
 
 import click
 
-from logic_actors.memory.database import Database
-from logic_actors.memory.facts import review_queue
-from logic_actors.memory.transcripts import promotion
-from logic_actors.memory.transcripts.distillation import evidence
-from logic_actors.memory.transcripts.harvest import headline, turn_line
-from logic_actors.memory.transcripts.records import first_request, pending_transcripts
+from logic_actors.memory.facade import MemoryFacade, PendingTranscript
 from logic_actors.text import age, one_line
-from transport.cli.memory_access import database, iso_time, json_text, memory_json, quoted_command
+from transport.cli.memory_access import iso_time, json_text, memory_json, open_memory, quoted_command
 from transport.cli.options import json_option, store_option
 
-Decision = tuple[dict[str, object], str]
-"""What was done, for a script and for a person."""
+_Report = tuple[dict[str, object], str]
+"""What was decided, as JSON and as a sentence."""
 
 
 @click.command("review")
@@ -44,45 +39,44 @@ def command(
         raise click.UsageError("--accept is for memories. A transcript takes --promote.")
     if project is not None and promote is None:
         raise click.UsageError("--project goes with --promote.")
-    with database(store) as db:
+    with open_memory(store) as stored:
         if (accept, reject, promote) == (None, None, None):
-            with db.reading():
-                output = "\n".join((_candidate_lines if of_transcripts else _dispute_lines)(db, as_json))
+            output = "\n".join((_candidate_lines if of_transcripts else _dispute_lines)(stored, store, as_json))
         else:
             if promote is not None:
-                outcome, said = _promote(db, promote, project)
+                outcome, said = _promote(stored, promote, project)
             elif accept is not None:
-                outcome, said = _accept(db, accept)
+                outcome, said = _accept(stored, accept)
             else:
-                outcome, said = (_reject_transcript if of_transcripts else _reject_memory)(db, reject or "")
+                outcome, said = (_reject_transcript if of_transcripts else _reject_memory)(stored, reject or "")
             output = json_text(outcome) if as_json else f"✓ {one_line(said)}"
     click.echo(output)
 
 
-def _promote(db: Database, id: str, project: str | None) -> Decision:
-    saved = promotion.promote(db, id, project)
+def _promote(stored: MemoryFacade, id: str, project: str | None) -> _Report:
+    saved = stored.promote_transcript(id, project)
     return {"checkpoint": saved.id, "project": saved.project}, f"Promoted to checkpoint {saved.id} of {saved.project}."
 
 
-def _reject_transcript(db: Database, id: str) -> Decision:
-    id = promotion.reject(db, id).id
+def _reject_transcript(stored: MemoryFacade, id: str) -> _Report:
+    id = stored.reject_transcript(id).id
     return {"rejected": id}, f"Rejected transcript {id}. Importing it again will not bring it back."
 
 
-def _accept(db: Database, id: str) -> Decision:
-    dispute = review_queue.accept(db, id)
+def _accept(stored: MemoryFacade, id: str) -> _Report:
+    dispute = stored.accept_memory(id)
     new, old = dispute.queued, dispute.live
     return {"replaced": old.id, "live": new.id}, f"Accepted #{new.id} in place of #{old.id}: {new.text}"
 
 
-def _reject_memory(db: Database, id: str) -> Decision:
-    dispute = review_queue.reject(db, id)
+def _reject_memory(stored: MemoryFacade, id: str) -> _Report:
+    dispute = stored.reject_memory(id)
     new, old = dispute.queued, dispute.live
     return {"rejected": new.id, "live": old.id}, f"Rejected #{new.id}. #{old.id} stands: {old.text}"
 
 
-def _dispute_lines(db: Database, as_json: bool) -> Iterator[str]:
-    disputes = review_queue.review_queue(db)
+def _dispute_lines(stored: MemoryFacade, store: Path, as_json: bool) -> Iterator[str]:
+    disputes = stored.disputes()
     if as_json:
         yield json_text([memory_json(dispute.queued) | {"disputes": memory_json(dispute.live)} for dispute in disputes])
         return
@@ -91,38 +85,36 @@ def _dispute_lines(db: Database, as_json: bool) -> Iterator[str]:
         for state, memory in (("queued", dispute.queued), ("live  ", dispute.live)):
             yield f"  {state} " + one_line(f"#{memory.id} {memory.text} ({memory.agent}, {age(memory.time)})")
     if disputes:
-        yield f"\nGive the queued id to `{quoted_command(db.store, 'review --accept ID')}`, or to --reject."
+        yield f"\nGive the queued id to `{quoted_command(store, 'review --accept ID')}`, or to --reject."
     else:
         yield "No memory waits for review."
 
 
-def _candidate_lines(db: Database, as_json: bool) -> Iterator[str]:
-    waiting = pending_transcripts(db)
+def _candidate_lines(stored: MemoryFacade, store: Path, as_json: bool) -> Iterator[str]:
+    waiting = stored.pending_transcripts()
     if as_json:
-        yield json_text(
-            [
-                {name: getattr(transcript, name) for name in ("id", "project", "harness", "turns", "commands")}
-                | {
-                    "ended": iso_time(transcript.ended),
-                    "request": first_request(db, transcript),
-                    "auto_record": None if transcript.auto_record is None else transcript.address,
-                    "distillation": transcript.distillation and asdict(transcript.distillation),
-                }
-                for transcript in waiting
-            ]
-        )
+        yield json_text(list(map(_transcript_json, waiting)))
         return
     # The distilled ones come last, next to the prompt.
-    for transcript in sorted(waiting, key=lambda transcript: transcript.distillation is not None):
-        yield headline(db, transcript)
-        if distilled := transcript.distillation:
+    for pending in sorted(waiting, key=lambda pending: pending.transcript.distillation is not None):
+        yield pending.headline
+        if distilled := pending.transcript.distillation:
             for name, text in ((name, text) for name, texts in distilled.entries.items() for text in texts):
                 yield f"  {name}: {one_line(text)}"
-                for number, turn in evidence(db, transcript, text):
-                    yield f"      {turn_line(number, turn)}"
+                yield from (f"      {line}" for line in pending.evidence[text])
             if distilled.next:
                 yield f"  next: {one_line(distilled.next)}"
     if waiting:
-        yield f"\nDecide with `{quoted_command(db.store, 'review --candidates --promote ID')}`, or --reject."
+        yield f"\nDecide with `{quoted_command(store, 'review --candidates --promote ID')}`, or --reject."
     else:
         yield "No transcript waits for review."
+
+
+def _transcript_json(pending: PendingTranscript) -> dict[str, object]:
+    transcript = pending.transcript
+    return {name: getattr(transcript, name) for name in ("id", "project", "harness", "turns", "commands")} | {
+        "ended": iso_time(transcript.ended),
+        "request": pending.request,
+        "auto_record": None if transcript.auto_record is None else transcript.address,
+        "distillation": transcript.distillation and asdict(transcript.distillation),
+    }

@@ -1,16 +1,15 @@
 """`logic-actors semantic`."""
 
-import shutil
 import sys
+from dataclasses import asdict
 from pathlib import Path
 
 import click
 
 from logic_actors.memory.search.semantic import download
-from logic_actors.memory.search.semantic.backfill import backfill, without_vectors
 from logic_actors.text import counted
 from transport.cli import Mistake
-from transport.cli.memory_access import database, print_json, progress_bar
+from transport.cli.memory_access import open_memory, print_json, progress_bar
 from transport.cli.options import json_option, store_option
 
 
@@ -33,13 +32,13 @@ def fetch(copy_of: Path | None, store: Path) -> None:
     with progress_bar() as bar:
         task = bar.add_task("Fetching the model", total=None)
         download.fetch(store, copy_of)
-        with database(store) as db:
-            waiting = without_vectors(db)
-            total = sum(map(len, waiting.values()))
-            bar.update(task, description="Indexing", total=total)
+
+        def advance(done: int, total: int) -> None:
+            bar.update(task, description="Indexing", completed=done, total=total)
+
+        with open_memory(store) as stored:
             try:
-                for done in backfill(db, waiting):
-                    bar.advance(task, done)
+                total = stored.index_by_meaning(advance)
             except ImportError as fault:
                 raise Mistake(download.unusable(store, fault)) from None
     click.echo(f"✓ Matching by meaning is on, also in running servers. Indexed {counted(total, 'record')}.")
@@ -50,17 +49,14 @@ def fetch(copy_of: Path | None, store: Path) -> None:
 @store_option
 def status(as_json: bool, store: Path) -> None:
     """Say whether matching by meaning is on. Exits 1 if it was set up and cannot work."""
-    folder = download.model_folder(store)
-    with database(store) as db:
-        indexed = db.value("SELECT count(*) FROM vectors")
-        waiting = sum(map(len, without_vectors(db).values()))
-    problem = download.model_fault(store, expected=indexed > 0)
-    on = folder.exists() and problem is None
+    with open_memory(store) as stored:
+        state = stored.semantic_status()
+    problem, waiting = state.problem, state.not_indexed
     fetch_command = download.fetch_command(store)
     if as_json:
-        print_json({"on": on, "folder": str(folder), "indexed": indexed, "not_indexed": waiting, "problem": problem})
-    elif on:
-        click.echo(f"On: {download.REPOSITORY}, in {folder}. {counted(indexed, 'record')} indexed.")
+        print_json(asdict(state) | {"folder": str(state.folder)})
+    elif state.on:
+        click.echo(f"On: {download.REPOSITORY}, in {state.folder}. {counted(state.indexed, 'record')} indexed.")
         if waiting:
             click.echo(f"{waiting:,} more will be indexed as they are searched, or now by `{fetch_command}`.")
     else:
@@ -73,10 +69,7 @@ def status(as_json: bool, store: Path) -> None:
 @store_option
 def remove(store: Path) -> None:
     """Delete the model and its vectors from the store. Memories stay, and are matched by their words."""
-    if (folder := download.model_folder(store)).exists():
-        shutil.rmtree(folder)
-    with database(store) as db:
-        if db.value("SELECT 1 FROM vectors"):
-            with db.writing():
-                db.execute("DELETE FROM vectors")
+    download.remove_model(store)
+    with open_memory(store) as stored:
+        stored.remove_vectors()
     click.echo("✓ Matching by meaning is off.")

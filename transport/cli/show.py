@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from transport.cli.memory_access import call_tool, database, iso_time, print_json
+from transport.cli.memory_access import call_tool, iso_time, open_memory, print_json
 from transport.cli.options import json_option, session_option, store_option
 
 
@@ -40,11 +40,10 @@ def command(
 
 
 def _list_projects(store: Path, as_json: bool) -> None:
-    from logic_actors.memory.project_catalog import list_projects
     from logic_actors.text import age, brief, counted, one_line
 
-    with database(store) as db:
-        projects = list_projects(db)
+    with open_memory(store) as stored:
+        projects = stored.projects()
     if as_json:
         print_json([asdict(project) | {"active": iso_time(project.active)} for project in projects])
         return

@@ -7,12 +7,9 @@ from starlette.routing import BaseRoute
 
 from logic_actors.actors.service import Service
 from logic_actors.memory.checkpoints.entries import EntryKind, StoredEntry
-from logic_actors.memory.checkpoints.notes import pending_notes
-from logic_actors.memory.checkpoints.records import Checkpoint, list_checkpoints
-from logic_actors.memory.database import Database
-from logic_actors.memory.facts.records import Memory, list_memories
-from logic_actors.memory.facts.review_queue import accept, reject, review_queue
-from logic_actors.memory.project_catalog import find_project, known_projects, list_projects
+from logic_actors.memory.checkpoints.records import Checkpoint
+from logic_actors.memory.facade import MemoryFacade, ProjectRecords
+from logic_actors.memory.facts.records import Memory
 from logic_actors.memory.route_records import describe, read_record
 from logic_actors.text import quoted
 from transport.access import Refused
@@ -37,46 +34,44 @@ class ProjectApi:
 
     async def _projects(self, request: Request) -> Json:
         limit = whole(request, "limit", 100, 1, MOST_ROWS)
-        projects = await self._memory.run(lambda db: list_projects(db, limit + 1))
+        projects = await self._memory.use(lambda stored: stored.projects(limit + 1))
         rows = [asdict(project) | {"task": clipped(project.task, 200)} for project in projects[:limit]]
         return {"projects": rows, "more": len(projects) > limit}
 
     async def _project(self, request: Request) -> Json:
         name, limit = request.query_params.get("name", ""), whole(request, "limit", 20, 1, MOST_ROWS)
 
-        def read(db: Database) -> Json:
-            if (project := find_project(db, name)) is None:
-                raise Refused(
-                    404, "project_not_found", f"Nothing is on record for {quoted(name)}. {known_projects(db, name)}"
-                )
-            checkpoints, memories = list_checkpoints(db, name, limit + 1), list_memories(db, name, limit + 1)
-            notes = pending_notes(db, project.id, limit + 1)
-            return {
-                "name": project.name,
-                "checkpoints": [_checkpoint(checkpoint) for checkpoint in checkpoints[:limit]],
-                "memories": [_memory(memory) for memory in memories[:limit]],
-                "notes": [clipped(note.text, TEXT_CHARACTERS) for note in notes[:limit]],
-                "more": max(len(checkpoints), len(memories), len(notes)) > limit,
-            }
+        def read(stored: MemoryFacade) -> ProjectRecords:
+            if (project := stored.find_project(name)) is None:
+                message = f"Nothing is on record for {quoted(name)}. {stored.suggest_projects(name)}"
+                raise Refused(404, "project_not_found", message)
+            return stored.newest_records(project, limit + 1)
 
-        return await self._memory.run(read)
+        return await self._memory.use(lambda stored: _records(read(stored), limit))
 
     async def _review(self, request: Request) -> Json:
         limit = whole(request, "limit", 50, 1, MOST_ROWS)
-
-        def read(db: Database) -> Json:
-            disputes = [{"queued": _whole(each.queued), "live": _whole(each.live)} for each in review_queue(db, limit)]
-            return {"disputes": disputes, "total": db.value("SELECT count(*) FROM memories WHERE status = 'queued'")}
-
-        return await self._memory.run(read)
+        disputes, total = await self._memory.use(lambda stored: (stored.disputes(limit), stored.count_disputes()))
+        rows = [{"queued": _whole(dispute.queued), "live": _whole(dispute.live)} for dispute in disputes]
+        return {"disputes": rows, "total": total}
 
     async def _decide(self, request: Request) -> Json:
         decision = (await body_of(request)).get("decision")
         if decision not in ("accept", "reject"):
             raise Refused(400, "invalid_decision", 'Give "decision": "accept" or "reject".')
-        settle = accept if decision == "accept" else reject
-        dispute = await self._memory.run(lambda db: settle(db, request.path_params["id"]))
+        settle = MemoryFacade.accept_memory if decision == "accept" else MemoryFacade.reject_memory
+        dispute = await self._memory.use(lambda stored: settle(stored, request.path_params["id"]))
         return {"decision": decision, "id": dispute.queued.id}
+
+
+def _records(records: ProjectRecords, limit: int) -> Json:
+    return {
+        "name": records.project,
+        "checkpoints": [_checkpoint(checkpoint) for checkpoint in records.checkpoints[:limit]],
+        "memories": [_memory(memory) for memory in records.memories[:limit]],
+        "notes": [clipped(note.text, TEXT_CHARACTERS) for note in records.notes[:limit]],
+        "more": max(len(records.checkpoints), len(records.memories), len(records.notes)) > limit,
+    }
 
 
 def _memory(memory: Memory) -> Json:
@@ -85,7 +80,7 @@ def _memory(memory: Memory) -> Json:
 
 
 def _whole(memory: Memory) -> Json:
-    """Nobody should accept words that they could not see."""
+    """Keep the text uncut, so that nobody accepts words that they could not see."""
     return _memory(memory) | {"text": memory.text}
 
 

@@ -19,7 +19,7 @@ from logic_actors.memory.database import Database
 from logic_actors.memory.facts.records import Memory
 from logic_actors.memory.packs.layout import Line, Section, lay_out
 from logic_actors.memory.packs.lines import FRAME, CheckedClaims, entry_line, memory_line, name, source
-from logic_actors.memory.project_catalog import choose_project, known_projects
+from logic_actors.memory.project_catalog import choose_project, suggest_projects
 from logic_actors.memory.stored_text import require_size
 from logic_actors.model import Model, Rule
 from logic_actors.solver.requests import Judgement
@@ -78,7 +78,7 @@ async def before_you_try(context: Context, arguments: ApproachArguments) -> Repl
         if claim and home is None:
             caveats.append(
                 f"Your claim was compared with no dead end's: that is done within a `project`, and nothing is on "
-                f"record for {name(choice.name)}. {known_projects(db, choice.name)}"
+                f"record for {name(choice.name)}. {suggest_projects(db, choice.name)}"
             )
         return _PriorAttempts(home, similar, claimed, procedures, db.semantic.active, caveats)
 

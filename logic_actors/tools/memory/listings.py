@@ -110,7 +110,7 @@ async def list_projects(context: Context, arguments: NoArguments) -> Reply:
 
 
 def _no_such_project(db: Database, project: str) -> str:
-    return f"Nothing is on record for project {name(project)}. {project_catalog.known_projects(db, project)}"
+    return f"Nothing is on record for project {name(project)}. {project_catalog.suggest_projects(db, project)}"
 
 
 def _event_line(event: Event) -> Line:

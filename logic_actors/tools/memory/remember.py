@@ -14,7 +14,7 @@ from logic_actors.memory.facts.recall import project_and_globals
 from logic_actors.memory.facts.recall import recall as search
 from logic_actors.memory.facts.records import Memory, MemoryKind, MemoryStatus, Visibility, find_memories, memory_number
 from logic_actors.memory.packs.lines import FRAME, memory_line, name
-from logic_actors.memory.project_catalog import Origin, choose_for_write, choose_project, known_projects
+from logic_actors.memory.project_catalog import Origin, choose_for_write, choose_project, suggest_projects
 from logic_actors.memory.stored_text import require_size
 from logic_actors.text import brief, counted
 from logic_actors.tools.memory.replies import SESSION_AS_PROJECT, about, command, listing, receipt, text_reply
@@ -56,7 +56,7 @@ async def remember(context: Context, arguments: RememberArguments) -> Reply:
             choice, project = choose_for_write(db, context.caller, arguments.project)
             project_id = project.id
             if choice.origin == Origin.SESSION_ID:
-                remarks.append(f"{SESSION_AS_PROJECT} {known_projects(db, choice.name)}")
+                remarks.append(f"{SESSION_AS_PROJECT} {suggest_projects(db, choice.name)}")
         agent = author(context, None).agent
         return curation.remember(db, project_id, MemoryKind(arguments.kind), arguments.text, agent), remarks
 
@@ -107,9 +107,9 @@ def _by_query(db: Database, context: Context, query: str, arguments: RecallArgum
     if not found:
         opening = [f"No memory of {where} matches."]
     if not arguments.all_projects and choice.origin == Origin.SESSION_ID:
-        opening.append(f"{SESSION_AS_PROJECT} {known_projects(db, choice.name)}")
+        opening.append(f"{SESSION_AS_PROJECT} {suggest_projects(db, choice.name)}")
     elif not arguments.all_projects and home is None:
-        opening.append(f"Nothing is on record for project {name(choice.name)}. {known_projects(db, choice.name)}")
+        opening.append(f"Nothing is on record for project {name(choice.name)}. {suggest_projects(db, choice.name)}")
     opening += [db.semantic.problem] if db.semantic.problem else []
     longest = None if "limit" in arguments.model_fields_set else context.limits.reply_bytes // 7
     lines = [memory_line(memory, None if arguments.all_projects else home) for memory in found]

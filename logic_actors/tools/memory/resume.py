@@ -19,8 +19,8 @@ from logic_actors.memory.project_catalog import (
     Project,
     choose_project,
     has_records,
-    known_projects,
     recent_projects,
+    suggest_projects,
 )
 from logic_actors.memory.stored_text import require_size
 from logic_actors.projects import LONGEST_NAME, project_key
@@ -77,7 +77,7 @@ async def resume(context: Context, arguments: ResumeArguments) -> Reply:
         choice = choose_project(db, context.caller, arguments.project)
         choices = [choice.project, *([] if choice.origin == Origin.ARGUMENT else recent_projects(db, 20))]
         project = next((project for project in choices if project and has_records(db, project)), None)
-        caveat = "" if project else known_projects(db, choice.name)
+        caveat = "" if project else suggest_projects(db, choice.name)
         if project and project != choice.project:
             caveat = f"This is the most recently active project: nothing is on record for {name(choice.name)}."
         material = gather(db, PackRequest(project, most_bytes, since=arguments.since))
@@ -101,7 +101,7 @@ async def context(context: Context, arguments: ContextArguments) -> Reply:
         caveats = [f"No project is named {brief(hint)}, so that was used as a search hint."] if hint else []
         if choice.project is None:
             caveats += [SESSION_AS_PROJECT] if choice.origin == Origin.SESSION_ID else []
-            caveats.append(known_projects(db, hint or choice.name))
+            caveats.append(suggest_projects(db, hint or choice.name))
         material = gather(db, PackRequest(choice.project, most_bytes, task, hint, arguments.since))
         return _Gathered(choice.name, choice.project, material, " ".join(caveats))
 

@@ -1,6 +1,6 @@
 """Gives vectors to what was stored before the model was fetched, or by a process without the extra."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 
 from logic_actors.memory.db.connection import Connection
 from logic_actors.memory.db.schema import Corpus
@@ -16,11 +16,14 @@ def without_vectors(db: Connection) -> dict[Corpus, list[int]]:
         return {corpus: [id for (id,) in db.execute(sql.format(corpus), (corpus,))] for corpus in EMBEDDED_CORPORA}
 
 
-def backfill(db: Connection, waiting: dict[Corpus, list[int]]) -> Iterator[int]:
-    """Yields how many each step did. The write lock is held only to store a batch, never to compute it."""
+def backfill(db: Connection, progress: Callable[[int, int], None]) -> int:
+    """Embed what has no vector, and return the count. The write lock is held to store a batch, not to compute it."""
     from logic_actors.memory.search.semantic.embedder import Embedder
     from logic_actors.memory.search.semantic.vectors import packed, save_vectors
 
+    waiting = without_vectors(db)
+    done, total = 0, sum(map(len, waiting.values()))
+    progress(done, total)
     embedder = Embedder(model_folder(db.store))
     for corpus, ids in waiting.items():
         for start in range(0, len(ids), _BATCH):
@@ -29,4 +32,6 @@ def backfill(db: Connection, waiting: dict[Corpus, list[int]]) -> Iterator[int]:
             rows = [(id, scope, packed(embedder.embed_if_english(text))) for id, scope, text in texts]
             with db.writing():
                 save_vectors(db, corpus, rows)
-            yield len(batch)
+            done += len(batch)
+            progress(done, total)
+    return total

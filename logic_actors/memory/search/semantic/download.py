@@ -102,6 +102,11 @@ def fetch(store: Path, copy_of: Path | None = None) -> None:
         os.replace(staged, folder)
 
 
+def remove_model(store: Path) -> None:
+    if (folder := model_folder(store)).exists():
+        shutil.rmtree(folder)
+
+
 def _is_sound(folder: Path, name: str) -> bool:
     try:
         read_checked(folder, name)
