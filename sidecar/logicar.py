@@ -5,16 +5,16 @@
 # ///
 """LogiCar: runs beside your code for a logic-actors server, which cannot see it.
 
-It keeps code bindings true, registers the server with Codex or Claude Code, and fetches Cursor rules. It reads and
-writes only inside its work folder. Start it with `uv run logicar.py --session ID --remote URL`.
+It hands the server the files that code bindings name, registers the server with Codex or Claude Code, and fetches
+Cursor rules. It reads and writes only inside its work folder.
+Start it with `uv run logicar.py --session ID --remote URL`.
 
-This is one file so that it can be downloaded. In order: the work folder, bindings, settings, commands, the connection.
+This is one file so that it can be downloaded. In order: the work folder, settings, commands, the connection.
 """
 
 import argparse
-import codecs
+import base64
 import contextlib
-import functools
 import http.client
 import itertools
 import json
@@ -27,11 +27,10 @@ import signal
 import socket
 import subprocess
 import sys
-import unicodedata
 import uuid
-from collections.abc import Awaitable, Callable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import quote, unquote, urlsplit
 
 try:
@@ -54,12 +53,10 @@ PROGRAM_SECONDS = 25  # Less than the 30 s for which the server awaits a command
 RETRY_SECONDS = (0.25, 10)
 OUTPUT_CHARACTERS = 20_000
 MOST_BYTES = 64 * 1024 * 1024
-CALLS_AT_ONCE = 16
-UPDATES_AT_ONCE = 200
-UPDATE_ATTEMPTS = 10
+PART_BYTES = 512 * 1024
 
 
-class Failure(Exception):
+class SidecarError(Exception):
     """Something that the user can put right. `token` is for programs, the text for people."""
 
     def __init__(self, token: str, message: str) -> None:
@@ -75,7 +72,7 @@ def say(message: str) -> None:
 
 
 def inside(workdir: Path, relative: str) -> Path:
-    """The real path of a file, after every link. Raises PermissionError if that is not in the work folder."""
+    """Returns the real path of a file, after every link. Raises PermissionError if that is not in the work folder."""
     root = Path(os.path.realpath(workdir))
     path = Path(os.path.realpath(root / relative))
     # `realpath` gives up at a loop of links, and what it leaves unresolved could still lead out.
@@ -104,210 +101,6 @@ def write_inside(workdir: Path, relative: str, content: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
-# Bindings
-
-BYTE_ORDER_MARKS = (
-    ((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE), "utf-32"),
-    ((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "utf-16"),
-    ((codecs.BOM_UTF8,), "utf-8-sig"),
-)
-LEGACY_ENCODINGS = ("latin-1", "cp1252", "cp1250", "cp1251", "koi8-r", "cp932", "euc-jp", "gb18030", "big5", "cp949")
-# Letters of the scripts that put spaces between words. In the others, an excerpt may start anywhere.
-WORD = r"[0-9A-Za-z_\u00c0-\u052f]"
-
-
-class Finding(NamedTuple):
-    state: Literal["no_excerpt", "in_place", "moved", "changed", "missing"]
-    reason: str = ""
-    """A phrase for people, unless the excerpt is in place."""
-    place: Json | None = None
-    """For `moved`, the binding's new `from`, and its new `to` if it had one."""
-
-    @property
-    def is_stale(self) -> bool:
-        return self.state in ("changed", "missing")
-
-
-def judge_binding(workdir: Path, binding: Mapping[str, Any]) -> Finding:
-    """Looks for a code binding's `line_excerpt` in its file. Changes nothing."""
-    excerpt = unicodedata.normalize("NFC", binding.get("line_excerpt") or "").strip()
-    if not excerpt:
-        return Finding("no_excerpt", "it has no line_excerpt to look for")
-    try:
-        content = read_inside(workdir, binding["path"])
-    except (OSError, ValueError) as error:
-        return Finding("missing", str(error))
-
-    pattern = excerpt_pattern(excerpt)
-    text = next((text for text in readings(content) if pattern.search(text)), None)
-    if text is None:
-        return Finding("changed", "its excerpt is no longer in the file")
-    if not binding.get("from"):
-        return Finding("in_place")
-
-    first = binding["from"]["line"]
-    last = (binding.get("to") or binding["from"])["line"]
-    found = list(occurrences(pattern, text))
-    if any(first <= start and end <= max(last, first + end - start) for start, end in found):
-        return Finding("in_place")
-    if len(found) > 1:
-        return Finding("changed", f"its excerpt left line {first}, and is in {len(found)} other places")
-
-    start, end = found[0]
-    if last - first > excerpt.count("\n"):  # The excerpt quotes only part of the range, which keeps its length.
-        end = max(end, min(start + last - first, text.rstrip("\n").count("\n") + 1))
-    return Finding("moved", f"its excerpt moved from line {first} to line {start}", new_place(binding, start, end))
-
-
-def excerpt_pattern(excerpt: str) -> re.Pattern[str]:
-    """Ignores whitespace, but not the rest of a name or number: `limit = 5` is not in `limit = 50`."""
-    before = f"(?<!{WORD})" if re.match(WORD, excerpt[0]) else ""
-    after = f"(?!{WORD})" if re.match(WORD, excerpt[-1]) else ""
-    if excerpt[0].isdigit():
-        before += r"(?<!\d\.)"
-    if excerpt[-1].isdigit():
-        after += r"(?!\.\d)"
-    return re.compile(before + r"\s*".join(map(re.escape, "".join(excerpt.split()))) + after)
-
-
-def readings(content: bytes) -> Iterator[str]:
-    """What a file may say. Only a byte order mark or valid UTF-8 settles its encoding."""
-    marked = [encoding for marks, encoding in BYTE_ORDER_MARKS if content.startswith(marks)]
-    if marked:
-        yield decoded(content, marked[0])
-        return
-    text = decoded(content, "utf-8")
-    yield text
-    if "\0" in text:
-        yield from (decoded(content, encoding) for encoding in ("utf-16-le", "utf-16-be"))
-    if "\ufffd" in text:
-        yield from (decoded(content, encoding) for encoding in LEGACY_ENCODINGS)
-
-
-@functools.lru_cache(maxsize=16)
-def decoded(content: bytes, encoding: str) -> str:
-    return unicodedata.normalize("NFC", content.decode(encoding, "replace")).replace("\r\n", "\n").replace("\r", "\n")
-
-
-def occurrences(pattern: re.Pattern[str], text: str) -> Iterator[tuple[int, int]]:
-    """The first and last line of each match."""
-    line, counted, position = 1, 0, 0
-    while match := pattern.search(text, position):
-        line += text.count("\n", counted, match.start())
-        counted, position = match.start(), match.start() + 1
-        yield line, line + match[0].count("\n")
-
-
-def new_place(binding: Mapping[str, Any], start: int, end: int) -> Json:
-    place = {"from": {**binding["from"], "line": start}}
-    if binding.get("to"):
-        place["to"] = {**binding["to"], "line": end}
-        if start == end and place["to"].get("col", 1) < place["from"].get("col", 1):
-            return {"from": {"line": start}, "to": {"line": end}}
-    return place
-
-
-def correction(binding: Json, finding: Finding) -> Json:
-    """The fields to set, so that the binding says what was found."""
-    fields = dict(finding.place or {})
-    stale = finding.state if finding.is_stale else "no"
-    if finding.state != "no_excerpt" and stale != binding.get("stale", "no"):
-        fields["stale"] = stale
-    return fields
-
-
-class BindingCheck:
-    """One run of `check_bindings`. `call` reaches the session's tools, and returns an envelope."""
-
-    def __init__(self, workdir: Path, call: Callable[[str, Json], Awaitable[Json]]) -> None:
-        self.workdir = workdir
-        self.call = call
-        self.findings: dict[str, Finding] = {}
-
-    async def run(self) -> Json:
-        revision = await self.revision()
-        due = await self.judge(await self.binding_ids())
-        ids = list(due)
-        for index in range(0, len(ids), UPDATES_AT_ONCE):
-            await self.update({id: due[id] for id in ids[index : index + UPDATES_AT_ONCE]}, revision)
-        return {
-            "checked": sum(finding.state != "no_excerpt" for finding in self.findings.values()),
-            "moved": sorted(id for id, finding in self.findings.items() if finding.state == "moved"),
-            "stale": sorted(id for id, finding in self.findings.items() if finding.is_stale),
-        }
-
-    async def revision(self) -> int:
-        return int(result_of(await self.call("logic_history", {"limit": 1}))["revision"])
-
-    async def binding_ids(self) -> list[str]:
-        """Sorted by path, so that each file is decoded once."""
-        paths: dict[str, str] = {}
-        arguments: Json = {"show": ["code_bindings"], "detail_level": "minimal", "limit": 1000}
-        while True:
-            page = result_of(await self.call("logic_list", arguments))
-            paths |= {item["id"]: item["path"] for item in page["items"]}
-            if not page.get("next_cursor"):
-                return sorted(paths, key=paths.__getitem__)
-            arguments = {**arguments, "cursor": page["next_cursor"]}
-
-    async def judge(self, ids: list[str]) -> dict[str, Json]:
-        """Reads these bindings as they are now, and returns the corrections that are due."""
-        due = {}
-        for index in range(0, len(ids), CALLS_AT_ONCE):
-            for id, reply in (await self.read(ids[index : index + CALLS_AT_ONCE])).items():
-                self.findings.pop(id, None)
-                if reply.get("error", {}).get("code") == "E_UNKNOWN_ID":
-                    continue
-                item = result_of(reply)["item"]
-                if item["type"] == "code_binding":
-                    self.findings[id] = await trio.to_thread.run_sync(judge_binding, self.workdir, item)
-                    if fields := correction(item, self.findings[id]):
-                        due[id] = fields
-        return due
-
-    async def read(self, ids: list[str]) -> dict[str, Json]:
-        replies = {}
-
-        async def read_one(id: str) -> None:
-            replies[id] = await self.call("logic_read", {"id": id, "detail_level": "full"})
-
-        async with trio.open_nursery() as nursery:
-            for id in ids:
-                nursery.start_soon(read_one, id)
-        return replies
-
-    async def update(self, due: dict[str, Json], revision: int) -> None:
-        """Writes only to the revision that was read, so an agent's edit in between is judged afresh, never undone."""
-        for _ in range(UPDATE_ATTEMPTS):
-            if not due:
-                return
-            ops = [{"op": "set_code_binding", "id": id, "set": fields} for id, fields in due.items()]
-            reply = await self.call("logic_apply", {"ops": ops, "expected_revision": revision})
-            now = reply.get("error", {}).get("details", {}).get("revision")
-            if now is None:
-                result_of(reply)
-                return
-            touched = await self.touched(list(due), revision, now)
-            due = {id: fields for id, fields in due.items() if id not in touched} | await self.judge(touched)
-            revision = now
-        raise Failure("session_busy", "The session kept changing during the check. Run it again.")
-
-    async def touched(self, ids: list[str], since: int, now: int) -> list[str]:
-        """Which of these may have changed after a revision: all, unless history names every change."""
-        history = result_of(await self.call("logic_history", {"limit": 50}))
-        entries = [entry for entry in history.get("entries", []) if since < entry["revision"] <= now]
-        if len(entries) != now - since or any(len(e.get("changed", [])) < e["changed_count"] for e in entries):
-            return ids
-        changed = {id for entry in entries for id in entry.get("changed", [])}
-        return [id for id in ids if id in changed]
-
-
-def result_of(reply: Json) -> Json:
-    if not reply["ok"]:
-        raise Failure("call_failed", reply["error"]["message"])
-    return dict(reply.get("result", {}))
-
-
 # Settings
 
 
@@ -333,7 +126,7 @@ class Settings(NamedTuple):
         try:
             write_inside(self.workdir, CONFIG_FILE, text.encode())
         except OSError as error:
-            raise Failure("config_write_failed", f"Cannot save {CONFIG_FILE}: {error}.") from None
+            raise SidecarError("config_write_failed", f"Cannot save {CONFIG_FILE}: {error}.") from None
 
 
 def read_settings(arguments: list[str], environment: Mapping[str, str]) -> Settings:
@@ -346,13 +139,15 @@ def read_settings(arguments: list[str], environment: Mapping[str, str]) -> Setti
 
     workdir = Path(flags.workdir or ".").expanduser().resolve()
     if not workdir.is_dir():
-        raise Failure("invalid_workdir", f"{workdir} is not a folder.")
+        raise SidecarError("invalid_workdir", f"{workdir} is not a folder.")
     if not flags.workdir and not any((workdir / mark).exists() for mark in PROJECT_MARKS):
         marks = ", ".join(PROJECT_MARKS)
-        raise Failure("invalid_workdir", f"{workdir} holds none of {marks}. Start in a project, or pass --workdir.")
+        raise SidecarError(
+            "invalid_workdir", f"{workdir} holds none of {marks}. Start in a project, or pass --workdir."
+        )
     token = (flags.token or environment.get("LOGIC_TOKEN", "")).strip()
     if not (token.isascii() and token.isprintable()):
-        raise Failure("invalid_token", "The token holds characters that no token has.")
+        raise SidecarError("invalid_token", "The token holds characters that no token has.")
     config = read_config(workdir)
     remote = base_url(flags.remote or config.get("Remote") or default_remote(environment))
     session = checked_session(config.get("Session", "") if flags.session is None else flags.session)
@@ -373,7 +168,7 @@ def read_config(workdir: Path) -> dict[str, str]:
 def checked_session(session: object) -> str:
     if not isinstance(session, str) or (session and not SESSION_ID.fullmatch(session)):
         advice = "Use up to 128 ASCII letters, digits, '_', '.' and '-', and do not start with '.' or '-'"
-        raise Failure("invalid_session", f"{session!r} is not a session id. {advice}.")
+        raise SidecarError("invalid_session", f"{session!r} is not a session id. {advice}.")
     return session
 
 
@@ -384,11 +179,13 @@ def base_url(remote: str) -> str:
         is_plain = re.fullmatch(r"[\w.:\[\]-]+", url.netloc, re.ASCII) and not url.query
         if url.scheme in schemes and is_plain and url.hostname and url.hostname.encode("idna") and url.port != 0:
             return f"{schemes[url.scheme]}://{url.netloc}{quote(url.path.rstrip('/'), safe='/%')}"
-    raise Failure("invalid_remote", "The remote must be host:port or an http(s) URL, with no query and no user name.")
+    raise SidecarError(
+        "invalid_remote", "The remote must be host:port or an http(s) URL, with no query and no user name."
+    )
 
 
 def default_remote(environment: Mapping[str, str]) -> str:
-    """This machine, which a container sees as its gateway."""
+    """Returns the address of this machine, which a container sees as its gateway."""
     if not os.path.exists("/.dockerenv") and "KUBERNETES_SERVICE_HOST" not in environment:
         return "127.0.0.1:8765"
     routes = Path("/proc/net/route")
@@ -405,12 +202,12 @@ def gateway(route_table: str) -> str:
 
 def client_command(settings: Settings, client: object, action: str) -> list[str]:
     if client not in ("codex", "claude"):
-        raise Failure("invalid_client", "The client must be codex or claude.")
+        raise SidecarError("invalid_client", "The client must be codex or claude.")
     start = [str(client), "mcp", action]
     if action != "add":
         return start if action == "list" else [*start, "logic"]
     if not settings.tool_url.startswith(("http://", "https://")):
-        raise Failure("missing_tool_url", "Attach this sidecar to a session first.")
+        raise SidecarError("missing_tool_url", "Attach this sidecar to a session first.")
     # Both clients are given the variable's name, so the token itself is in no command line and no reply.
     if client == "codex":
         bearer = ["--bearer-token-env-var", "LOGIC_TOKEN"] if settings.token else []
@@ -480,19 +277,19 @@ def fetch(settings: Settings, path: str) -> bytes:
                 raise OSError(f"HTTP {response.status}")
             return response.read(MOST_BYTES)
     except (OSError, http.client.HTTPException) as error:
-        raise Failure("bootstrap_request_failed", f"Cannot fetch {path}: {error}.") from None
+        raise SidecarError("bootstrap_request_failed", f"Cannot fetch {path}: {error}.") from None
 
 
 def write_bootstrap(settings: Settings) -> Json:
     try:
         urls = json.loads(fetch(settings, "/agents/bootstrap")).get("bootstrap_urls")
     except (ValueError, AttributeError):
-        raise Failure("bootstrap_response_not_json", "The server's list of rule files is not JSON.") from None
+        raise SidecarError("bootstrap_response_not_json", "The server's list of rule files is not JSON.") from None
     # Only the names are taken from the list.
     names = [unquote(str(url).rpartition("/")[2]) for url in urls] if isinstance(urls, list) else []
     names = [name for name in names if re.fullmatch(r"\w[\w.-]*\.mdc", name, re.ASCII)]
     if not names:
-        raise Failure("bootstrap_urls_missing", "The server lists no rule files.")
+        raise SidecarError("bootstrap_urls_missing", "The server lists no rule files.")
     files = {f"{RULES_FOLDER}/{name}": fetch(settings, f"/agents/bootstrap/resources/{name}") for name in names}
     try:
         for relative in files:
@@ -500,7 +297,7 @@ def write_bootstrap(settings: Settings) -> Json:
         for relative, content in files.items():
             write_inside(settings.workdir, relative, content)
     except OSError as error:
-        raise Failure("bootstrap_write_failed", f"Cannot write the rule files: {error}.") from None
+        raise SidecarError("bootstrap_write_failed", f"Cannot write the rule files: {error}.") from None
     return {"written_files": list(files)}
 
 
@@ -514,7 +311,7 @@ class Sidecar:
         self.retry_seconds: float = RETRY_SECONDS[0]
 
     async def run(self) -> None:
-        """Stays connected. Raises Failure only when the server refuses this sidecar, which no retry would cure."""
+        """Stays connected. Raises SidecarError only when the server refuses this sidecar, which no retry would cure."""
         reported = ""
         while True:
             trouble = await self.connect()
@@ -539,14 +336,14 @@ class Sidecar:
         except trio_websocket.ConnectionRejected as rejection:
             if rejection.status_code in (401, 403):
                 advice = "Pass --token, or set LOGIC_TOKEN, to one that `logic-actors token` prints there"
-                raise Failure(
+                raise SidecarError(
                     "refused", f"The server refused us with HTTP {rejection.status_code}. {advice}."
                 ) from None
             return f"HTTP {rejection.status_code}"
         except (OSError, trio_websocket.HandshakeError) as error:
             return "it cannot be reached" if not isinstance(error.__cause__, OSError) else str(error.__cause__)
         if closed and closed.code == 4403:
-            raise Failure("refused", closed.reason or "The token does not open this session.")
+            raise SidecarError("refused", closed.reason or "The token does not open this session.")
         return "it closed" if closed else "it stopped answering"
 
 
@@ -557,7 +354,10 @@ class Connection:
         self.call_ids = itertools.count(1)
         self.awaited: dict[str, trio.MemorySendChannel[Json]] = {}
         self.acknowledged = trio.Event()
+        self.server_checks_bindings = False
         self.to_obey, self.commands = trio.open_memory_channel[Json](64)
+        # Reads have their own queue, because a running command may be waiting for the server to finish one.
+        self.to_read, self.reads = trio.open_memory_channel[Json](64)
 
     async def serve(self) -> None:
         async with trio.open_nursery() as nursery:
@@ -567,7 +367,7 @@ class Connection:
                     await task()
                 nursery.cancel_scope.cancel()
 
-            for task in (self.listen, self.work, self.beat):
+            for task in (self.listen, self.work, self.hand_over_files, self.beat):
                 nursery.start_soon(end_with, task)
 
     async def send(self, frame: Json) -> None:
@@ -602,23 +402,25 @@ class Connection:
             match frame:
                 case {"type": "hello_ack", "instance_id": str(instance_id)}:
                     self.sidecar.instance_id = instance_id
+                    self.server_checks_bindings = frame.get("checks_bindings") is True
                     self.acknowledged.set()
                 case {"type": "call_result", "call_id": str(call_id), "response": {"ok": bool()} as response}:
                     if caller := self.awaited.pop(call_id, None):
                         caller.send_nowait(dict(response))
                 case {"type": "command"}:
                     try:  # Waiting here would hold up the replies that the running command needs.
-                        self.to_obey.send_nowait(frame)
+                        (self.to_read if frame.get("command") == "read_files" else self.to_obey).send_nowait(frame)
                     except trio.WouldBlock:
                         await self.answer(frame, {"ok": False, "error": "busy", "message": "Too many commands wait."})
                 case {"type": "ping"}:
                     await self.send({"type": "pong"})
 
-    async def call(self, name: str, arguments: Json) -> Json:
+    async def ask_for_check(self) -> Json:
+        """Has the server judge the bindings, and returns its answer. Meanwhile it asks for their files."""
         call_id = str(next(self.call_ids))
         self.awaited[call_id], reply = trio.open_memory_channel[Json](1)
         with contextlib.suppress(trio_websocket.ConnectionClosed):  # `listen` ends the connection, and this wait.
-            await self.send({"type": "call", "call_id": call_id, "name": name, "arguments": arguments})
+            await self.send({"type": "check_bindings", "call_id": call_id})
         return await reply.receive()
 
     async def work(self) -> None:
@@ -629,16 +431,19 @@ class Connection:
         print("Ready.", flush=True)
         await self.attach()
         async for frame in self.commands:
-            args = frame.get("args")
-            result = await self.outcome(frame.get("command"), args if isinstance(args, dict) else {})
+            result = await self.outcome(frame)
             await self.answer(frame, result)
             await self.report("status")
             if frame.get("command") == "set_session" and result["ok"]:
                 await self.attach()
 
+    async def hand_over_files(self) -> None:
+        async for frame in self.reads:
+            await self.answer(frame, await self.outcome(frame))
+
     async def attach(self) -> None:
         if self.sidecar.settings.session:
-            result = await self.outcome("check_bindings", {})
+            result = await self.outcome({"command": "check_bindings"})
             if not result["ok"]:
                 say(f"The bindings were not checked: {result['message']}")
 
@@ -655,14 +460,15 @@ class Connection:
             }
         )
 
-    async def outcome(self, command: object, args: Json) -> Json:
+    async def outcome(self, frame: Json) -> Json:
         try:
-            return {"ok": True, **await self.obey(command, args)}
-        except Failure as failure:
+            return {"ok": True, **await self.obey(frame)}
+        except SidecarError as failure:
             return {"ok": False, "error": failure.token, "message": str(failure)}
 
-    async def obey(self, command: object, args: Json) -> Json:
-        settings = self.sidecar.settings
+    async def obey(self, frame: Json) -> Json:
+        settings, command = self.sidecar.settings, frame.get("command")
+        args = frame["args"] if isinstance(frame.get("args"), dict) else {}
         match command:
             case "set_session":
                 settings = settings._replace(session=checked_session(args.get("session", "")), stored_tool_url="")
@@ -675,17 +481,47 @@ class Connection:
                 return await trio.to_thread.run_sync(write_bootstrap, settings, abandon_on_cancel=True)
             case "check_bindings":
                 return await self.check_bindings()
+            case "read_files":
+                return await self.read_files(frame.get("command_id"), args)
             case None | "":
-                raise Failure("missing_command", "The frame names no command.")
-        raise Failure("unknown_command", f"This sidecar has no command {command!r}. Download it again from the server.")
+                raise SidecarError("missing_command", "The frame names no command.")
+        raise SidecarError(
+            "unknown_command", f"This sidecar has no command {command!r}. Download it again from the server."
+        )
 
-    async def check_bindings(self) -> Json:
+    def attached(self) -> Settings:
+        """Returns the settings, once it is sure that there is a session and a work folder."""
         settings = self.sidecar.settings
         if not settings.session:
-            raise Failure("missing_session", "Attach this sidecar to a session first.")
+            raise SidecarError("missing_session", "Attach this sidecar to a session first.")
         if not settings.workdir.is_dir():  # A folder that was moved or unmounted says nothing about the code.
-            raise Failure("invalid_workdir", f"The work folder {settings.workdir} is gone.")
-        result = await BindingCheck(settings.workdir, self.call).run()
+            raise SidecarError("invalid_workdir", f"The work folder {settings.workdir} is gone.")
+        return settings
+
+    async def read_files(self, command_id: object, args: Json) -> Json:
+        """Sends each file in one or more `file` frames, or else the reason why it cannot be read."""
+        settings = self.attached()
+        if args.get("session") != settings.session:
+            raise SidecarError("other_session", "This sidecar is now attached to another session.")
+        step = min(args["part_bytes"], PART_BYTES)
+        for index, path in enumerate(args["paths"]):
+            heading = {"type": "file", "command_id": command_id, "index": index}
+            try:
+                content = await trio.to_thread.run_sync(read_inside, settings.workdir, path)
+            except (OSError, ValueError) as error:
+                await self.send({**heading, "error": str(error)})
+                continue
+            for start in range(0, len(content) or 1, step):
+                await self.send({**heading, "data": base64.b64encode(content[start : start + step]).decode()})
+        return {}
+
+    async def check_bindings(self) -> Json:
+        settings = self.attached()
+        if not self.server_checks_bindings:
+            raise SidecarError("server_too_old", "This server is older than the sidecar. Download the sidecar from it.")
+        result = await self.ask_for_check()
+        if not result["ok"]:
+            raise SidecarError(result["error"], result["message"])
         counts = {"checked": result["checked"], "moved": len(result["moved"]), "stale": len(result["stale"])}
         say(f"Bindings of {settings.session}: " + ", ".join(f"{count} {word}" for word, count in counts.items()) + ".")
         await self.report("status", bindings=counts)
@@ -704,7 +540,7 @@ async def run_until_stopped(settings: Settings) -> int:
             nursery.start_soon(stop_on_signal)
             try:
                 await Sidecar(settings).run()
-            except Failure as failure:
+            except SidecarError as failure:
                 say(f"logicar: {failure}")
                 status = 1
             nursery.cancel_scope.cancel()
@@ -714,12 +550,12 @@ async def run_until_stopped(settings: Settings) -> int:
 def main() -> int:
     try:
         settings = read_settings(sys.argv[1:], os.environ)
-    except Failure as failure:
+    except SidecarError as failure:
         say(f"logicar: {failure}")
         return 1
     try:
         settings.save()
-    except Failure as failure:  # A read-only checkout can still have its bindings checked.
+    except SidecarError as failure:  # A read-only checkout can still have its bindings checked.
         say(str(failure))
     return trio.run(run_until_stopped, settings)
 

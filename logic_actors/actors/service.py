@@ -24,6 +24,7 @@ from logic_actors.session.session import Session
 from logic_actors.session_id import require_session_id
 from logic_actors.solver.pool import open_solver_pool
 from logic_actors.store.audit import AuditLog
+from logic_actors.store.call_counts import CallCounter
 from logic_actors.store.disk import Disk, make_private_folder
 from logic_actors.store.listing import SessionInfo, list_sessions
 from logic_actors.store.paths import SessionPaths, require_first_spelling
@@ -50,6 +51,7 @@ class Service:
     def __init__(self, surroundings: Runtime, supervisor: Supervisor) -> None:
         self._surroundings = surroundings
         self._supervisor = supervisor
+        self._call_counter = CallCounter(surroundings.store)
         self._watchers: list[Callable[[CallEvent], None]] = []
         self.store = surroundings.store
         self.limits = surroundings.limits
@@ -99,6 +101,14 @@ class Service:
     async def sessions(self) -> list[SessionInfo]:
         """The sessions that have a folder, by id."""
         return await self._surroundings.threads.run(list_sessions, self.store)
+
+    def has_session(self, session_id: str) -> bool:
+        """Returns whether the session has a folder, which its first tool call makes. The id must be valid."""
+        return os.path.isdir(SessionPaths(self.store, session_id).folder)
+
+    async def call_counts(self, sessions: list[SessionInfo], since: float) -> dict[str, int]:
+        """Counts each session's calls since a Unix time, whichever process served them. Idle ones are left out."""
+        return await trio.to_thread.run_sync(self._call_counter.count, sessions, since)
 
     async def recent_calls(self, session_id: str, limit: int) -> list[dict[str, Any]]:
         """The last entries of the audit log, newest last."""

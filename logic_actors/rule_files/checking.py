@@ -13,11 +13,11 @@ from logic_actors.limits import Limits
 from logic_actors.model import Expectation, Rule
 from logic_actors.model.items import joined
 from logic_actors.model.views import Detail
-from logic_actors.rule_files.bindings import BindingState
 from logic_actors.rule_files.scripts import ScriptSource
 from logic_actors.rule_files.solving import LoneSolver, with_solver
 from logic_actors.rule_files.source import Source
 from logic_actors.solver.requests import Answer, Ask, Check, Claim, Hypothesis, Judge
+from logic_actors.sources.bindings import BindingFinding
 
 MOST_EXPLAINED = 20
 _EXPLAINING_SECONDS = 5
@@ -52,7 +52,7 @@ class Outcome:
     failures: list[Failure] = field(default_factory=list)
     undecided: dict[str, str] = field(default_factory=dict)
     warnings: list[Notice] = field(default_factory=list)
-    bindings: list[BindingState] = field(default_factory=list)
+    bindings: list[BindingFinding] = field(default_factory=list)
 
     def note(self, answer: Answer) -> None:
         """Keeps what a proof says that it leans on."""

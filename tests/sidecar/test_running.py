@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from sidecar import logicar
 from tests.support.server import cli, environment, wait_for
 
 CLIENTS = {
@@ -135,3 +136,34 @@ def test_it_reconnects_with_its_token_and_checks_bindings_on_attaching(launch, s
     server.start()
     assert wait_for(lambda: car.row()["bindings"])["moved"] == 1 and car.row()["instance_id"] == id
     assert agent.ok("logic_read", id="b")["item"]["from"] == {"line": 2}
+
+
+async def test_a_program_that_hangs_is_stopped(tmp_path, monkeypatch):
+    monkeypatch.setattr(logicar, "PROGRAM_SECONDS", 0.2)
+    result = await logicar.run_program(
+        [sys.executable, "-c", "import time; time.sleep(600)"], logicar.Settings(tmp_path, "")
+    )
+    assert (result["ok"], result["error"]) == (False, "command_timeout")
+
+
+def test_it_hands_over_files_larger_than_a_frame_and_none_from_outside(launch, start, tmp_path):
+    server = launch(LOGIC_LIMIT_BODY_BYTES="20000")
+    car, agent = start(server, "--session", "car"), server.session("car")
+    (tmp_path / "outside.py").write_text("x = 1\n")
+    (car.workdir / "link.py").symlink_to(tmp_path / "outside.py")
+    (car.workdir / "empty.py").touch()
+    (car.workdir / "large.py").write_text("# private words\n" * 10_000 + "x = 1\n", encoding="utf-16")
+    wait_for(lambda: car.row()["bindings"])
+    agent.rules(r="x > 0")
+    for id in ("link", "empty", "large"):
+        fields = {"path": f"{id}.py", "from": {"line": 1}, "line_excerpt": "x = 1", "related_rule_ids": ["r"]}
+        agent.ok("logic_apply", ops=[{"op": "set_code_binding", "id": id, "set": fields}], motivation="m")
+    assert car.command("check_bindings") == {"ok": True, "checked": 3, "moved": ["large"], "stale": ["empty", "link"]}
+    items = {item["id"]: item for item in agent.ok("logic_list", show=["code_bindings"])["items"]}
+    assert (items["large"]["from"], items["link"]["stale"]) == ({"line": 10_001}, "missing")
+    kept = [file.read_bytes() for file in (server.output, *server.store.rglob("*")) if file.is_file()]
+    assert not any(b"private words" in content for content in kept)
+
+    car.workdir.rename(tmp_path / "moved")
+    assert car.command("check_bindings")["error"] == "invalid_workdir"
+    assert "stale" not in agent.ok("logic_read", id="large")["item"]

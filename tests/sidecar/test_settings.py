@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from sidecar.logicar import CONFIG_FILE, Failure, base_url, client_command, gateway, read_settings
+from sidecar.logicar import CONFIG_FILE, SidecarError, base_url, client_command, gateway, read_settings
 
 
 def read(workdir, *flags, **environment):
@@ -39,21 +39,21 @@ def test_a_config_behind_a_link_is_neither_read_nor_written(tmp_path):
     (elsewhere / "logic_config.json").write_text('{"Session": "theirs"}')
     (work / ".logic_mcp").symlink_to(elsewhere)
     settings = read(work, "--remote", "localhost:1")
-    with pytest.raises(Failure, match="outside the work folder"):
+    with pytest.raises(SidecarError, match="outside the work folder"):
         settings.save()
     assert settings.session == "" and (elsewhere / "logic_config.json").read_text() == '{"Session": "theirs"}'
 
 
 def test_without_workdir_the_folder_must_look_like_a_project(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    with pytest.raises(Failure, match="--workdir"):
+    with pytest.raises(SidecarError, match="--workdir"):
         read_settings(["--remote", "localhost:1"], {})
     (tmp_path / "AGENTS.md").touch()
     assert read_settings(["--remote", "localhost:1"], {}).workdir == tmp_path.resolve()
 
 
 def test_a_bad_session_id_is_refused(tmp_path):
-    with pytest.raises(Failure, match="not a session id"):
+    with pytest.raises(SidecarError, match="not a session id"):
         read(tmp_path, "--remote", "localhost:1", "--session", "../x")
 
 
@@ -74,7 +74,7 @@ def test_remotes_are_read_in_each_form(remote, url):
     "remote", ["ftp://localhost", "localhost:x", "http://", "me:pw@localhost", "localhost/?token=t"]
 )
 def test_a_bad_remote_is_refused(remote):
-    with pytest.raises(Failure, match="host:port"):
+    with pytest.raises(SidecarError, match="host:port"):
         base_url(remote)
 
 

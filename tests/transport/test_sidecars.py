@@ -147,6 +147,7 @@ async def test_a_sidecar_that_vanishes_fails_its_pending_command(server):
     ("name", "args", "status", "error"),
     [
         ("explode", {}, 400, "invalid_command"),
+        ("read_files", {"paths": [".env"]}, 400, "invalid_command"),
         (["add_tool"], {}, 400, "invalid_command"),
         ("add_tool", {"client": "sh"}, 400, "invalid_client"),
         ("set_session", {"session": 3}, 400, "session_must_be_string"),
@@ -157,6 +158,22 @@ async def test_a_sidecar_that_vanishes_fails_its_pending_command(server):
 async def test_bad_commands_are_refused(server, name, args, status, error):
     found, body = await command(server, "nobody", name, **args)
     assert (found, body["error"]) == (status, error)
+
+
+@pytest.mark.parametrize("ending", [{"ok": True}, {"ok": False, "message": "The work folder is gone."}])
+async def test_a_read_that_brings_no_file_marks_no_binding(server, client, ending):
+    client.rules(r="x > 0")
+    fields = {"path": "a.py", "line_excerpt": "x", "related_rule_ids": ["r"]}
+    client.ok("logic_apply", ops=[{"op": "set_code_binding", "id": "b", "set": fields}], motivation="why")
+    async with connected(server) as peer:
+        await peer.hello(session=client.name)
+        await peer.send("check_bindings", call_id="1")
+        read = await peer.receive()
+        assert (read["command"], read["args"]["paths"]) == ("read_files", ["a.py"])
+        await peer.send("file", command_id=read["command_id"], index=7, data="")
+        await peer.send("command_result", command_id=read["command_id"], **ending)
+        assert (await peer.receive())["response"]["error"] == "invalid_workdir"
+    assert "stale" not in client.ok("logic_read", id="b")["item"]
 
 
 async def test_a_known_id_takes_over_its_entry(server):

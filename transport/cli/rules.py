@@ -10,17 +10,20 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import click
+import trio
 
 from logic_actors.actors.rule_transfer import load_into, session_source
+from logic_actors.actors.service import Service
 from logic_actors.limits import Limits
-from logic_actors.rule_files.bindings import judge_bindings
+from logic_actors.model import Binding
 from logic_actors.rule_files.checking import Verdict, check_model
 from logic_actors.rule_files.reading import read_model_file
 from logic_actors.rule_files.solving import LoneSolver, with_solver
 from logic_actors.rule_files.source import Source
 from logic_actors.rule_files.writing import model_as_toml
 from logic_actors.solver.requests import Answer, Export, Review
-from logic_actors.store.paths import session_ids
+from logic_actors.sources.bindings import judge_bindings
+from logic_actors.sources.reader import FolderReader
 from logic_actors.text import did_you_mean
 from logic_actors.tools.logic.review import DEFAULT_LIMIT, with_stale_bindings
 from transport.cli.options import json_option, run_service, session_option, store_option
@@ -70,7 +73,7 @@ def check(file: Path | None, bindings: bool, timeout: float, as_json: bool, sess
         source, outcome = check_model(source, limits, timeout)
         if bindings:
             show("Looking for the bound code")
-            outcome.bindings = judge_bindings(source.model, Path.cwd())
+            outcome.bindings = trio.run(judge_bindings, source.model.all(Binding).values(), FolderReader(Path.cwd()))
     if as_json:
         click.echo(json.dumps(check_record(source, outcome), indent=2))
     else:
@@ -157,9 +160,14 @@ def _source(file: Path | None, session: str, store: Path, limits: Limits, show: 
     show("Reading")
     if file is not None:
         return read_model_file(file, limits)
-    if session not in (known := session_ids(store)):
-        _print([f"Warning: {store} has no session {session}, so it is empty.{did_you_mean(session, known)}"], err=True)
-    return run_service(store, lambda service: session_source(service, session))
+
+    async def from_session(service: Service) -> Source:
+        if not service.has_session(session):
+            hint = did_you_mean(session, [each.id for each in await service.sessions()])
+            _print([f"Warning: {store} has no session {session}, so it is empty.{hint}"], err=True)
+        return await session_source(service, session)
+
+    return run_service(store, from_session)
 
 
 @contextmanager

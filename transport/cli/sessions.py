@@ -42,9 +42,9 @@ def list_sessions(as_json: bool, store: Path) -> None:
 @store_option
 def delete(session: str, store: Path) -> None:
     """Delete a session's rules, history and audit log, for good. Memory belongs to projects, and stays."""
-    from logic_actors.store.paths import session_ids
     from logic_actors.text import did_you_mean, quoted
 
     if not run_service(store, lambda service: service.delete_session(session)):
-        raise Mistake(f"{store} has no session {quoted(session)}.{did_you_mean(session, session_ids(store))}")
+        known = [each.id for each in run_service(store, lambda service: service.sessions())]
+        raise Mistake(f"{store} has no session {quoted(session)}.{did_you_mean(session, known)}")
     click.echo(f"Deleted session {session}.")

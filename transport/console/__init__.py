@@ -4,7 +4,6 @@ from starlette.routing import BaseRoute
 
 from logic_actors.actors.service import Service
 from transport.console import page
-from transport.console.activity import Activity
 from transport.console.events import EventSocket
 from transport.console.models import ModelApi
 from transport.console.projects import ProjectApi
@@ -14,12 +13,11 @@ from transport.sidecars.hub import SidecarHub
 
 
 def routes(service: Service, hub: SidecarHub) -> list[BaseRoute]:
-    activity = Activity(service)
-    events = EventSocket(service, hub, activity)
+    events = EventSocket(service, hub.registry)
     return [
         *page.routes(),
         *events.routes(),
-        *SessionApi(service, activity, events.publish).routes(),
+        *SessionApi(service, events.publish).routes(),
         *ModelApi(service).routes(),
         *SidecarApi(hub).routes(),
         *ProjectApi(service).routes(),

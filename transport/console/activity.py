@@ -1,17 +1,13 @@
-"""How busy each session is. It comes from the audit logs, so it counts the calls of every process on the store."""
+"""Shapes what the console shows of activity: each session's row, and audit entries cut to size."""
 
 import re
 import time
-from collections import Counter
-from contextlib import suppress
-from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
 import trio
 
 from logic_actors.actors.service import Service, SessionInfo
-from logic_actors.store.paths import SessionPaths
 from logic_actors.text import timestamp
 from transport.console.api import Json, clipped
 
@@ -19,49 +15,15 @@ HOUR = 3600
 SHOWN_CHARACTERS = 2000
 SHOWN_VALUES = 200
 SHOWN_DEPTH = 12
-_SECOND = re.compile(rb'\{"time":"([\dT:-]{19})')
 
 
-@dataclass
-class _Tally:
-    """The calls of one log by their second. Each line is read once."""
-
-    offset: int = 0
-    seconds: Counter[bytes] = field(default_factory=Counter)
-
-    def count(self, path: str, since: bytes) -> int:
-        with suppress(OSError), open(path, "rb") as log:
-            log.seek(self.offset)
-            for line in log:
-                if not line.endswith(b"\n"):
-                    break
-                self.offset += len(line)
-                if found := _SECOND.match(line):
-                    self.seconds[found[1]] += 1
-        self.seconds = Counter({second: calls for second, calls in self.seconds.items() if second >= since})
-        return self.seconds.total()
-
-
-class Activity:
-    def __init__(self, service: Service) -> None:
-        self._service = service
-        self._one_at_a_time = trio.CapacityLimiter(1)
-        # A log that was wiped or rotated starts at another time, and so gets a new tally.
-        self._tallies: dict[tuple[str, float | None], _Tally] = {}
-
-    async def sessions(self) -> list[Json]:
-        """In natural order: `s2` comes before `s10`."""
-        infos = await self._service.sessions()
-        return await trio.to_thread.run_sync(self._rows, infos, limiter=self._one_at_a_time)
-
-    def _rows(self, infos: list[SessionInfo]) -> list[Json]:
-        now = time.time()
-        since = timestamp(now - HOUR)[:19].encode()
-        active = [(info.id, info.first_activity) for info in infos if (info.last_activity or 0) > now - HOUR]
-        self._tallies = {key: self._tallies.get(key) or _Tally() for key in active}
-        store = self._service.store
-        calls = {id: tally.count(SessionPaths(store, id).log, since) for (id, _), tally in self._tallies.items()}
-        return [_row(info, calls.get(info.id, 0), now) for info in sorted(infos, key=_natural)]
+async def session_rows(service: Service) -> list[Json]:
+    """Returns a row for each session, in natural order: `s2` comes before `s10`."""
+    infos, now = await service.sessions(), time.time()
+    calls = await service.call_counts(infos, now - HOUR)
+    return await trio.to_thread.run_sync(
+        lambda: [_row(info, calls.get(info.id, 0), now) for info in sorted(infos, key=_natural)]
+    )
 
 
 def _row(info: SessionInfo, calls: int, now: float) -> Json:
@@ -81,8 +43,8 @@ def _natural(info: SessionInfo) -> list[Any]:
     return [int(part) if part.isdigit() else part.lower() for part in re.split(r"(\d+)", info.id)]
 
 
-def shortened(entry: Json) -> Json:
-    """An audit entry that is small enough to show, however large the call was."""
+def shown_entry(entry: Json) -> Json:
+    """Cuts an audit entry until it is small enough to show, however large the call was."""
     return {key: _cut(value, [SHOWN_VALUES], SHOWN_DEPTH) for key, value in entry.items()}
 
 

@@ -6,16 +6,18 @@ holds up nothing, and since the page reloads what it shows after any event, it m
 
 from collections import deque
 from contextlib import suppress
+from functools import partial
 
 import trio
 from starlette.routing import BaseRoute, WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from logic_actors.actors.service import CallEvent, Service
-from transport.console.activity import Activity, shortened
+from transport.console.activity import session_rows, shown_entry
 from transport.console.api import Json
 from transport.protocol.messages import encode
-from transport.sidecars.hub import GOING_AWAY, SidecarHub
+from transport.sidecars.link import GOING_AWAY
+from transport.sidecars.registry import SidecarRegistry
 
 QUEUED_EVENTS = 100
 REST_SECONDS = 0.25
@@ -43,10 +45,9 @@ class _Queue:
 
 
 class EventSocket:
-    def __init__(self, service: Service, hub: SidecarHub, activity: Activity) -> None:
+    def __init__(self, service: Service, sidecars: SidecarRegistry) -> None:
         self._service = service
-        self._hub = hub
-        self._activity = activity
+        self._sidecars = sidecars
         self._queues: set[_Queue] = set()
 
     def routes(self) -> list[BaseRoute]:
@@ -79,13 +80,17 @@ class EventSocket:
     async def _tell(self, websocket: WebSocket) -> None:
         queue = _Queue()
         self._queues.add(queue)
+        put_sidecar = partial(queue.put, "sidecar_updated")
         try:
-            with self._service.watch(queue.put_call), self._hub.watch(lambda row: queue.put("sidecar_updated", row)):
-                snapshot = {"sessions": await self._activity.sessions(), "sidecars": self._hub.rows()}
+            with (
+                self._service.watch(queue.put_call),
+                self._sidecars.watch(put_sidecar),
+            ):
+                snapshot = {"sessions": await session_rows(self._service), "sidecars": self._sidecars.rows()}
                 await websocket.send_text(encode({"type": "snapshot", "data": snapshot}).decode())
                 while True:
                     for event, data in await queue.take_all():
-                        shown = data | {"entry": shortened(data["entry"])} if "entry" in data else data
+                        shown = data | {"entry": shown_entry(data["entry"])} if "entry" in data else data
                         await websocket.send_text(encode({"type": "event", "event": event, "data": shown}).decode())
                     await trio.sleep(REST_SECONDS)
         finally:

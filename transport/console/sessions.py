@@ -9,18 +9,16 @@ from starlette.routing import BaseRoute
 from logic_actors.actors.service import Service
 from logic_actors.caller import Caller
 from logic_actors.errors import Code, ToolError
-from logic_actors.store.paths import SessionPaths
 from transport.access import Refused
-from transport.console.activity import Activity, shortened
+from transport.console.activity import session_rows, shown_entry
 from transport.console.api import ApiError, Json, body_of, route, whole
 
 MERGED_LOGS = 10
 
 
 class SessionApi:
-    def __init__(self, service: Service, activity: Activity, publish: Callable[[str, Json], None]) -> None:
+    def __init__(self, service: Service, publish: Callable[[str, Json], None]) -> None:
         self._service = service
-        self._activity = activity
         self._publish = publish
 
     def routes(self) -> list[BaseRoute]:
@@ -34,7 +32,7 @@ class SessionApi:
         ]
 
     async def _list(self, request: Request) -> Json:
-        return {"sessions": await self._activity.sessions()}
+        return {"sessions": await session_rows(self._service)}
 
     async def _logs(self, request: Request) -> Json:
         id = request.path_params["id"]
@@ -50,7 +48,7 @@ class SessionApi:
         logs = {id: await self._service.recent_calls(id, limit) for id in ids}
         calls = [{**entry, "session_id": id} for id, entries in logs.items() for entry in entries if "call" in entry]
         calls.sort(key=lambda call: str(call.get("time")))
-        return {"calls": await trio.to_thread.run_sync(lambda: [shortened(call) for call in calls[::-1][:limit]])}
+        return {"calls": await trio.to_thread.run_sync(lambda: [shown_entry(call) for call in calls[::-1][:limit]])}
 
     async def _what_if(self, request: Request) -> Json:
         """A person's question is a tool call like any other, so it is audited."""
@@ -92,7 +90,7 @@ async def existing_session(service: Service, request: Request) -> str:
 
 async def _has_folder(service: Service, id: str) -> bool:
     await service.check_session_id(id)
-    return await trio.Path(SessionPaths(service.store, id).folder).is_dir()
+    return service.has_session(id)
 
 
 def _failed(error: str, id: str, code: str, message: str) -> ApiError:

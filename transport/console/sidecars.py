@@ -21,7 +21,7 @@ class SidecarApi:
         return [route("GET", "/sidecars", self._list), route("POST", "/sidecars/{id:path}/command", self._command)]
 
     async def _list(self, request: Request) -> Json:
-        return {"sidecars": self._hub.rows()}
+        return {"sidecars": self._hub.registry.rows()}
 
     async def _command(self, request: Request) -> Json:
         body, instance_id = await body_of(request), request.path_params["id"]

@@ -1,11 +1,9 @@
-"""`check_bindings` against a real session, and the time limit on programs."""
-
-import sys
+"""Correcting the bindings of a real session."""
 
 import pytest
 
-from sidecar import logicar
-from sidecar.logicar import BindingCheck, Failure, Settings
+from logic_actors.actors.binding_update import SessionKeptChanging, update_bindings
+from logic_actors.sources.reader import FolderReader
 
 
 def binding(id, excerpt, line=1, path="a.py", **more):
@@ -20,12 +18,20 @@ async def check(agent, tmp_path):
     (tmp_path / "a.py").write_text("one = 1\ntwo = 2\n")
 
     async def run(meanwhile=None):
-        async def call(name, arguments):
-            if name == "logic_apply" and meanwhile:
-                await meanwhile()
-            return await agent.call(name, **arguments)
+        class Meddled:
+            visit = agent.service.visit
 
-        return await BindingCheck(tmp_path, call).run()
+            async def call(self, caller, name, arguments):
+                if name == "logic_apply" and meanwhile:
+                    await meanwhile()
+                return await agent.service.call(caller, name, arguments)
+
+        findings = await update_bindings(Meddled(), agent.caller, FolderReader(tmp_path))
+        return {
+            "checked": sum(finding.state != "no_excerpt" for finding in findings),
+            "moved": [finding.id for finding in findings if finding.state == "moved"],
+            "stale": [finding.id for finding in findings if finding.is_stale],
+        }
 
     return run
 
@@ -53,7 +59,7 @@ async def test_it_moves_marks_and_clears_in_one_revision(agent, check):
     assert (await agent.ok("logic_history"))["revision"] == revision + 1
 
 
-async def test_it_pages_through_more_bindings_than_one_list_holds(agent, check):
+async def test_it_corrects_more_bindings_than_one_write_holds(agent, check):
     await agent.ok("logic_apply", ops=[binding(f"b{n}", "two = 2") for n in range(1050)])
     assert len((await check())["moved"]) == 1050
     assert (await agent.ok("logic_read", id="b999"))["item"]["from"] == {"line": 2}
@@ -69,7 +75,7 @@ async def test_what_an_agent_changed_meanwhile_is_judged_afresh(agent, check, by
         if edits:
             await agent.ok("logic_apply", ops=edits.pop())
 
-    assert await check(meanwhile) == {"checked": 2, "moved": ["kept"], "stale": []}
+    assert await check(meanwhile) == {"checked": 2 + bystanders, "moved": ["kept"], "stale": []}
     found = await items(agent)
     assert (found["kept"]["from"], found["repointed"]["from"]) == ({"line": 2}, {"line": 1}) and "removed" not in found
 
@@ -77,11 +83,5 @@ async def test_what_an_agent_changed_meanwhile_is_judged_afresh(agent, check, by
 async def test_it_gives_up_on_a_session_that_never_rests(agent, check):
     await agent.ok("logic_apply", ops=[binding("b", "two = 2")])
     bounds = iter(range(100))
-    with pytest.raises(Failure, match="kept changing"):
+    with pytest.raises(SessionKeptChanging, match="kept changing"):
         await check(lambda: agent.rules(busy=f"y > {next(bounds)}"))
-
-
-async def test_a_program_that_hangs_is_stopped(tmp_path, monkeypatch):
-    monkeypatch.setattr(logicar, "PROGRAM_SECONDS", 0.2)
-    result = await logicar.run_program([sys.executable, "-c", "import time; time.sleep(600)"], Settings(tmp_path, ""))
-    assert (result["ok"], result["error"]) == (False, "command_timeout")
