@@ -1,4 +1,4 @@
-"""The witness, the regions, the warm solvers and the ledgers, against a new Z3 solver that is given everything.
+"""The witness, the regions, the warm solvers and the verdict caches, against a new Z3 solver given everything.
 
 The models are large and connected enough that questions are answered with pins, and regions have to grow.
 """
