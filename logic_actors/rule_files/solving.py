@@ -14,7 +14,7 @@ from logic_actors.rule_files.source import Source
 from logic_actors.session.solver_view import SolverView
 from logic_actors.solver.client import Solver
 from logic_actors.solver.pool import open_solver_pool
-from logic_actors.solver.requests import Answer, Request, Trial
+from logic_actors.solver.requests import R, Request, ValidateWrite
 
 T = TypeVar("T")
 
@@ -27,18 +27,18 @@ class LoneSolver:
         self._solver = solver
         self._limits = limits
 
-    async def load(self) -> list[Notice]:
-        """Takes the model as a write to an empty session would, with that write's refusals and warnings."""
+    async def load(self) -> tuple[Notice, ...]:
+        """Loads the model as one write to an empty session, and returns that write's warnings."""
         logic = SolverView(self.source.model).all_logic()
-        trial = Trial(logic, self.source.model.sorts or None)
-        answer = await self._request(Model(), trial, self._limits.write_check_seconds)
+        write = ValidateWrite(logic, self.source.model.sorts or None)
+        result = await self._request(Model(), write, self._limits.write_check_seconds)
         self._solver.changed(logic)
-        return answer.warnings
+        return result.warnings
 
-    async def ask(self, request: Request, seconds: float) -> Answer:
+    async def ask(self, request: Request[R], seconds: float) -> R:
         return await self._request(self.source.model, request, seconds)
 
-    async def _request(self, model: Model, request: Request, seconds: float) -> Answer:
+    async def _request(self, model: Model, request: Request[R], seconds: float) -> R:
         try:
             return await self._solver.request(SolverView(model), request, seconds, math.inf)
         except ToolError as error:

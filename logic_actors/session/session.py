@@ -11,9 +11,9 @@ from logic_actors.model import Change, Model
 from logic_actors.model.draft import Draft
 from logic_actors.session.runtime import Runtime
 from logic_actors.session.snapshotter import Snapshotter, Unsaved
-from logic_actors.session.solver_view import SolverView, trial_of
+from logic_actors.session.solver_view import SolverView, validation_of
 from logic_actors.solver.client import Solver
-from logic_actors.solver.requests import Answer, Request, Trial
+from logic_actors.solver.requests import R, Request, ValidateWrite
 from logic_actors.store import compaction
 from logic_actors.store.audit import AuditLog
 from logic_actors.store.history import History
@@ -75,7 +75,7 @@ class Session:
         except ToolError as error:
             self._failure = error
 
-    async def solve(self, request: Request, seconds: float) -> Answer:
+    async def solve(self, request: Request[R], seconds: float) -> R:
         return await self._solver.request(SolverView(self.model), request, seconds, self.deadline)
 
     async def ever_held(self, ids: Iterable[str]) -> set[str]:
@@ -122,19 +122,19 @@ class Session:
     async def _try(self, edit: Callable[[Draft], object], bulky: bool, now: float) -> tuple[Change, list[Notice]]:
         draft = Draft(self.model, self._limits, now)
 
-        def drafted() -> tuple[Change, Trial | None]:
+        def drafted() -> tuple[Change, ValidateWrite | None]:
             edit(draft)
             change = draft.finish()
-            return change, trial_of(draft.model, change)
+            return change, validation_of(draft.model, change)
 
-        change, trial = await self.threads.run(drafted) if bulky else drafted()
-        if trial is None:
+        change, validation = await self.threads.run(drafted) if bulky else drafted()
+        if validation is None:
             return change, draft.warnings
         try:
-            answer = await self.solve(trial, self._limits.write_check_seconds)
+            result = await self.solve(validation, self._limits.write_check_seconds)
         except ToolError as error:
             raise draft.blamed(error) from None
-        return change, answer.warnings + draft.warnings
+        return change, [*result.warnings, *draft.warnings]
 
     def _lock(self, *, shared: bool = False) -> FileLock:
         seconds = min(self._limits.lock_seconds, max(0, self.deadline - trio.current_time()))

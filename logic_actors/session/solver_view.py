@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from logic_actors.language.inputs import Text
 from logic_actors.model import Bundle, Change, Expectation, Item, Model, Rule
 from logic_actors.model.items import joined
-from logic_actors.solver.requests import Expected, Logic, Statement, Trial
+from logic_actors.solver.requests import Expected, Logic, Statement, ValidateWrite
 
 
 class SolverView:
@@ -27,7 +27,7 @@ class SolverView:
         return {id: logic for id, item in self._model.items.items() if (logic := _logic(item))}
 
 
-def trial_of(model: Model, change: Change) -> Trial | None:
+def validation_of(model: Model, change: Change) -> ValidateWrite | None:
     """None if the change cannot alter any answer, or empties the model."""
     if change.reset:
         return None
@@ -37,7 +37,7 @@ def trial_of(model: Model, change: Change) -> Trial | None:
         # To Python the facts `1` and `true` are equal.
         if new != old or (isinstance(new, Expected) and repr(new) != repr(old)):
             changes[id] = new
-    return Trial(changes, change.sorts, whole=change.whole) if changes or change.sorts is not None else None
+    return ValidateWrite(changes, change.sorts, whole=change.whole) if changes or change.sorts is not None else None
 
 
 def _logic(item: Item | None) -> Logic | None:

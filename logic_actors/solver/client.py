@@ -4,7 +4,7 @@ The process is only a cache of the stored model. It is killed if it misses a dea
 """
 
 from collections.abc import Iterable, Mapping
-from typing import Protocol
+from typing import Protocol, cast
 
 import trio
 
@@ -14,8 +14,8 @@ from logic_actors.solver import protocol
 from logic_actors.solver.pool import SolverPool
 from logic_actors.solver.processes import Worker
 from logic_actors.solver.protocol import Order, Progress, Sync
-from logic_actors.solver.requests import Answer, Ask, Check, Judge, Logic, Request, Review, Trial
-from logic_actors.solver.unknown import STOPPED, TIMEOUT, unchecked_write, undecided
+from logic_actors.solver.requests import Ask, Check, CheckClaims, Logic, R, Request, Review, ValidateWrite
+from logic_actors.solver.results import Reason, WriteResult
 
 GRACE_SECONDS = 1.5
 """How late an answer may be. The process gives up by itself sooner, with what it has decided so far."""
@@ -52,13 +52,13 @@ class Solver:
         self._discard_worker()
         self._pool.vacate(self, alive=False)
 
-    async def request(self, model: StoredModel, request: Request, seconds: float, deadline: float) -> Answer:
+    async def request(self, model: StoredModel, request: Request[R], seconds: float, deadline: float) -> R:
         """Returns the answer by `deadline`. Solving gets `seconds`, counted from when the model has loaded."""
         # Items can be removed even from a model that cannot be loaded, since they may be the cause.
-        removal = self._worker is None and isinstance(request, Trial) and not any(request.changes.values())
-        if removal and isinstance(request, Trial) and model.all_logic().keys() <= request.changes.keys():
-            return Answer()
-        outcome: Answer | ToolError | None = None
+        removal = self._worker is None and isinstance(request, ValidateWrite) and not any(request.changes.values())
+        if removal and isinstance(request, ValidateWrite) and model.all_logic().keys() <= request.changes.keys():
+            return cast(R, WriteResult())
+        outcome: R | ToolError | None = None
         try:
             with trio.move_on_at(deadline):
                 await self._pool.occupy(self)
@@ -70,23 +70,23 @@ class Solver:
                 self._discard_worker()
             self._pool.vacate(self, alive=self._worker is not None)
         if outcome is None:
-            outcome = _busy() if isinstance(request, Trial) else undecided(request, TIMEOUT)
+            outcome = _busy() if isinstance(request, ValidateWrite) else request.undecided(Reason.TIMEOUT)
+        if removal and isinstance(outcome, ToolError) and outcome.code in (Code.TIMEOUT, Code.LIMIT):
+            outcome = request.undecided("the stored rules did not load")
         if isinstance(outcome, ToolError):
-            if removal and outcome.code in (Code.TIMEOUT, Code.LIMIT):
-                return Answer({}, [unchecked_write("the stored rules did not load")])
             raise outcome
         return outcome
 
     async def _attempt(
-        self, model: StoredModel, request: Request, seconds: float, deadline: float
-    ) -> Answer | ToolError | None:
+        self, model: StoredModel, request: Request[R], seconds: float, deadline: float
+    ) -> R | ToolError | None:
         """Sends the request once. Returns None if the process died before it read it, so a retry is safe."""
         if self._worker is None:
             self._worker = await self._pool.start_worker()
         worker, now = self._worker, trio.current_time()
         order = Order(model.revision, self._sync(model), request, seconds, deadline - now - GRACE_SECONDS / 2)
-        loaded = order.sync is None and not isinstance(request, Trial)
-        sent, fallback, reason = False, None, TIMEOUT
+        loaded = order.sync is None and not isinstance(request, ValidateWrite)
+        sent, fallback, reason = False, None, Reason.TIMEOUT
         limit = seconds + GRACE_SECONDS if loaded else self._pool.limits.load_seconds
         # Stop just before the caller's deadline, whose cancellation would discard the fallback answer.
         deadline -= 0.05
@@ -99,19 +99,19 @@ class Solver:
                     timer.deadline = min(deadline, trio.current_time() + message.seconds + GRACE_SECONDS)
             except (OSError, trio.ClosedResourceError) as error:
                 # A reset means that the process ended with our request still unread.
-                sent, reason = sent and not isinstance(error, ConnectionResetError), STOPPED
+                sent, reason = sent and not isinstance(error, ConnectionResetError), Reason.STOPPED
             else:
                 self._update_witness(message.moved)
                 if message.dying:
                     self._pool.kills += 1
                     self._discard_worker()
-                return message.outcome
+                return cast("R | ToolError", message.outcome)
         self._pool.kills += 1
         self._discard_worker()
-        if reason == STOPPED and not sent:
+        if reason == Reason.STOPPED and not sent:
             return None
         if loaded:
-            return fallback or undecided(request, reason)
+            return cast("R | None", fallback) or request.undecided(reason)
         return self._not_loaded(request, reason)
 
     def _sync(self, model: StoredModel) -> Sync | None:
@@ -131,11 +131,11 @@ class Solver:
             else:
                 self._witness[name] = value
 
-    def _not_loaded(self, request: Request, reason: str) -> Answer | ToolError:
+    def _not_loaded(self, request: Request[R], reason: str) -> R | ToolError:
         limits = self._pool.limits
-        if isinstance(request, Judge) or (reason == STOPPED and isinstance(request, Check | Ask | Review)):
-            return undecided(request, reason)
-        if reason == TIMEOUT:
+        if isinstance(request, CheckClaims) or (reason == Reason.STOPPED and isinstance(request, Check | Ask | Review)):
+            return cast(R, request.undecided(reason))
+        if reason == Reason.TIMEOUT:
             return ToolError(
                 Code.TIMEOUT,
                 f"The solver could not load the rules in time (at most {limits.load_seconds:g} s), and nothing "
@@ -159,7 +159,7 @@ def _busy() -> ToolError:
 
 async def _encode(order: Order) -> bytes:
     size = len(order.sync.changes) if order.sync else 0
-    if isinstance(order.request, Trial):
+    if isinstance(order.request, ValidateWrite):
         size += len(order.request.changes)
     if size < LARGE_BATCH:
         return protocol.encode(order)

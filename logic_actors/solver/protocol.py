@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from logic_actors.errors import ToolError
 from logic_actors.language.terms import Value
-from logic_actors.solver.requests import Answer, Logic, Request
+from logic_actors.solver.requests import Logic, Request
+from logic_actors.solver.results import Result
 
 HEADER = struct.Struct("!I")
 PID = struct.Struct("!i")
@@ -34,7 +35,7 @@ class Order(NamedTuple):
 
     revision: int
     sync: Sync | None
-    request: Request
+    request: Request[Result]
     seconds: float
     """The time allowed for solving, once the model is loaded."""
     most_seconds: float
@@ -45,14 +46,14 @@ class Progress(NamedTuple):
     """The text has loaded, and the answer is due within `seconds`."""
 
     seconds: float
-    fallback: Answer | None = None
+    fallback: Result | None = None
     """The answer to give if the process dies first."""
 
 
 class Done(NamedTuple):
     """The last message for an order. With `dying`, the process exits after sending it."""
 
-    outcome: Answer | ToolError
+    outcome: Result | ToolError
     dying: bool = False
     moved: Mapping[str, Value | None] = {}
     """How the witness changed since the last answer."""

@@ -1,11 +1,29 @@
-"""What crosses the pipe between a session and its solver process."""
+"""What a session can ask its solver. Each request names the type of its result."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeAlias
+from enum import StrEnum
+from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
-from logic_actors.errors import Notice
+from logic_actors.errors import Code, ToolError
 from logic_actors.language.inputs import FactValue, Text
+from logic_actors.model.views import Detail
+from logic_actors.solver.phrases import unchecked_write
+from logic_actors.solver.results import (
+    AskResult,
+    CheckResult,
+    ClaimResult,
+    ClaimsResult,
+    ExportResult,
+    Reason,
+    Result,
+    ReviewResult,
+    SideResult,
+    SymbolsResult,
+    WriteResult,
+)
+
+R = TypeVar("R", bound=Result, covariant=True)
 
 
 class Statement(NamedTuple):
@@ -30,24 +48,27 @@ Logic: TypeAlias = Statement | Expected
 
 
 @dataclass
-class Answer:
-    """A tool's result, ready for the wire, and its warnings."""
-
-    result: dict[str, Any] = field(default_factory=dict)
-    warnings: list[Notice] = field(default_factory=list)
-
-
-@dataclass
 class Hypothesis:
     facts: Mapping[str, FactValue] = field(default_factory=dict)
     assumptions: Mapping[str, Text] = field(default_factory=dict)
     set_rules: Mapping[str, Text] = field(default_factory=dict)
     remove_rules: tuple[str, ...] = ()
 
+    @property
+    def patched(self) -> list[str]:
+        return [*self.set_rules, *self.remove_rules]
+
+
+class Request(Generic[R]):
+    def undecided(self, reason: str) -> R | ToolError:
+        """Returns the answer to give when the solver could not finish, and nothing that it found is known."""
+        code = Code.TIMEOUT if reason == Reason.TIMEOUT else Code.SOLVER_ERROR
+        return ToolError(code, f"Not finished ({reason}). Try again.")
+
 
 @dataclass
-class Trial:
-    """Compiles a write and finds its warnings. The result is empty; a write that cannot load is an error."""
+class ValidateWrite(Request[WriteResult]):
+    """Compiles a write and finds its warnings. A write that cannot load is an error."""
 
     changes: Mapping[str, Logic | None]
     sorts: Mapping[str, str] | None = None
@@ -55,29 +76,40 @@ class Trial:
     whole: bool = False
     """The result is a whole model from elsewhere, so a name may lose its definition and become a plain one."""
 
+    def undecided(self, reason: str) -> WriteResult:
+        return WriteResult((unchecked_write(reason),))
+
+
+class Symbols(Request[SymbolsResult]):
+    """Lists every name with its sort."""
+
+
+class Export(Request[ExportResult]):
+    """Writes the bundles and rules as one SMT-LIB script."""
+
+
+class ModelScope(StrEnum):
+    """Whose values a check shows."""
+
+    NONE = "none"
+    FACTS = "facts"
+    ALL = "all"
+    SELECTED = "selected"
+
 
 @dataclass
-class Symbols:
-    """The result is `{"symbols": {name: (sort, declared)}}`."""
-
-
-@dataclass
-class Export:
-    """The result is `{"script": text}`: the bundles and rules as one SMT-LIB script."""
-
-
-@dataclass
-class Check:
+class Check(Request[CheckResult]):
     hypothesis: Hypothesis
-    level: int
-    """0 to 3: minimal, compact, more, full."""
-    model_scope: str = "none"
+    detail: Detail
+    model_scope: ModelScope = ModelScope.NONE
     model_symbols: tuple[str, ...] = ()
-    metrics: bool = False
+
+    def undecided(self, reason: str) -> CheckResult:
+        return CheckResult(SideResult(reason=reason), SideResult(reason=reason))
 
 
 @dataclass
-class Ask:
+class Ask(Request[AskResult]):
     hypothesis: Hypothesis
     claim: Text | None = None
     ranges: tuple[str, ...] = ()
@@ -85,10 +117,16 @@ class Ask:
     examples: int = 0
     model_symbols: tuple[str, ...] = ()
 
+    def undecided(self, reason: str) -> AskResult:
+        return AskResult(reason=reason)
+
 
 @dataclass
-class Review:
+class Review(Request[ReviewResult]):
     limit: int
+
+    def undecided(self, reason: str) -> ReviewResult:
+        return ReviewResult()
 
 
 class Claim(NamedTuple):
@@ -101,32 +139,13 @@ class Claim(NamedTuple):
     """The sorts that its names had when it was saved."""
 
 
-class Judgement(NamedTuple):
-    verdict: str
-    """`always`, `never`, `sometimes` or `unchecked`. A dead end that is possible is always `sometimes`."""
-    rules: tuple[str, ...] = ()
-    """For `always` and `never`, a minimal set of ids that proves it."""
-    example: Mapping[str, Any] | None = None
-    """Values where a dead end is possible, or where any other claim does not hold."""
-    sorts: Mapping[str, str] | None = None
-    """The sorts of its names; None if it does not compile."""
-    reason: str = ""
-    """For `unchecked`, a phrase that says why."""
-    nearby: tuple[str, ...] = ()
-    """Up to 20 ids of the rules nearest to its names."""
-
-
 @dataclass
-class Judge:
-    """Puts claims to the rules, in order, while time lasts.
-
-    The result is `{"claims": [Judgement], "approach": Judgement | None, "implied": [index]}`, where `implied` holds the
-    indexes of the `dead_ends` that the approach implies, with no rules.
-    """
+class CheckClaims(Request[ClaimsResult]):
+    """Puts claims to the rules, in order, while time lasts, and finds the dead ends that the approach implies."""
 
     claims: tuple[Claim, ...] = ()
     approach: Claim | None = None
     dead_ends: tuple[Claim, ...] = ()
 
-
-Request: TypeAlias = Trial | Symbols | Export | Check | Ask | Review | Judge
+    def undecided(self, reason: str) -> ClaimsResult:
+        return ClaimsResult((ClaimResult(reason=reason),) * len(self.claims), ClaimResult(reason=reason))

@@ -239,6 +239,7 @@ class ClaimResult(NamedTuple):
     sorts: Mapping[str, str] | None = None
     """The sorts of its names, or None if it does not compile."""
     reason: str = ""
+    """Why it is `UNKNOWN`."""
     nearby: tuple[str, ...] = ()
     """Up to 20 ids of the rules nearest to its names."""
 
@@ -280,7 +281,7 @@ class WriteResult(NamedTuple):
 
 
 class SymbolsResult(NamedTuple):
-    sorts: Mapping[str, str | None]
+    sorts: Mapping[str, str]
     declared: frozenset[str]
 
 

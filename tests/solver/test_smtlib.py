@@ -92,5 +92,5 @@ async def test_an_exported_script_means_the_same_to_plain_z3(agent, bound, expec
     )
     answer = await agent.service.visit("test", lambda session: session.solve(Export(), 5))
     solver = z3.Solver(ctx=z3.Context())
-    solver.from_string(answer.result["script"])
+    solver.from_string(answer.script)
     assert solver.check() == expected

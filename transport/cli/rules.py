@@ -16,20 +16,22 @@ from logic_actors.actors.rule_transfer import load_into, session_source
 from logic_actors.actors.service import Service
 from logic_actors.limits import Limits
 from logic_actors.model import Binding
-from logic_actors.rule_files.checking import Verdict, check_model
+from logic_actors.rule_files.checking import GateVerdict, check_model
 from logic_actors.rule_files.reading import read_model_file
 from logic_actors.rule_files.solving import LoneSolver, with_solver
 from logic_actors.rule_files.source import Source
 from logic_actors.rule_files.writing import model_as_toml
-from logic_actors.solver.requests import Answer, Export, Review
+from logic_actors.solver.requests import Export, Review
+from logic_actors.solver.results import ReviewResult
 from logic_actors.sources.bindings import judge_bindings
 from logic_actors.sources.reader import FolderReader
-from logic_actors.text import did_you_mean
-from logic_actors.tools.logic.review import DEFAULT_LIMIT, with_stale_bindings
+from logic_actors.text import counted, did_you_mean
+from logic_actors.tools.logic.render.review import review_record, with_stale_bindings
+from logic_actors.tools.logic.review import DEFAULT_LIMIT
 from transport.cli.options import json_option, run_service, session_option, store_option
-from transport.cli.rules_report import check_record, check_report, counted, review_report, warning_line
+from transport.cli.rules_report import check_record, check_report, review_report, warning_line
 
-_EXIT_STATUS = {Verdict.PASSED: 0, Verdict.FAILED: 1, Verdict.UNDECIDED: 3}
+_EXIT_STATUS = {GateVerdict.PASSED: 0, GateVerdict.FAILED: 1, GateVerdict.UNDECIDED: 3}
 _MOST_SECONDS = 24 * 3600
 _FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
 
@@ -70,15 +72,15 @@ def check(file: Path | None, bindings: bool, timeout: float, as_json: bool, sess
     with _progress() as show:
         source = _source(file, session, store, limits, show)
         show(f"Checking {counted(len(source.model.items), 'item')}")
-        source, outcome = check_model(source, limits, timeout)
+        source, gate = check_model(source, limits, timeout)
         if bindings:
             show("Looking for the bound code")
-            outcome.bindings = trio.run(judge_bindings, source.model.all(Binding).values(), FolderReader(Path.cwd()))
+            gate.bindings = trio.run(judge_bindings, source.model.all(Binding).values(), FolderReader(Path.cwd()))
     if as_json:
-        click.echo(json.dumps(check_record(source, outcome), indent=2))
+        click.echo(json.dumps(check_record(source, gate), indent=2))
     else:
-        _print(check_report(source, outcome))
-    sys.exit(_EXIT_STATUS[outcome.verdict])
+        _print(check_report(source, gate))
+    sys.exit(_EXIT_STATUS[gate.verdict])
 
 
 @command.command()
@@ -91,7 +93,7 @@ def check(file: Path | None, bindings: bool, timeout: float, as_json: bool, sess
 def review(file: Path | None, limit: int, timeout: float, as_json: bool, session: str, store: Path) -> None:
     """List what is wrong or doubtful in FILE, else in the session. It only advises: `check` is the gate."""
 
-    async def reviewed(solver: LoneSolver) -> Answer:
+    async def reviewed(solver: LoneSolver) -> ReviewResult:
         # In a file, text that does not compile is a mistake. A session may have inherited it, and gets a finding.
         if file is not None:
             await solver.load()
@@ -101,12 +103,11 @@ def review(file: Path | None, limit: int, timeout: float, as_json: bool, session
     with _progress() as show:
         source = _source(file, session, store, limits, show)
         show(f"Reviewing {counted(len(source.model.items), 'item')}")
-        answer = with_solver(source, limits, reviewed)
-    result = with_stale_bindings(answer.result, source.model, limit)
+        result = with_stale_bindings(with_solver(source, limits, reviewed), source.model, limit)
     if as_json:
-        click.echo(json.dumps(result, indent=2))
+        click.echo(json.dumps(review_record(result), indent=2))
     else:
-        _print(review_report(source, result["findings"], result["complete"], limit))
+        _print(review_report(source, result, limit))
 
 
 @command.command()
@@ -128,8 +129,7 @@ def export(format_: str, session: str, store: Path) -> None:
         if format_ == "toml":
             text = model_as_toml(source.model)
         else:
-            answer = with_solver(source, limits, lambda solver: solver.ask(Export(), limits.load_seconds))
-            text = answer.result["script"]
+            text = with_solver(source, limits, lambda solver: solver.ask(Export(), limits.load_seconds)).script
     # As bytes, so that the file is the same whatever the platform and the locale.
     click.echo(text.encode(errors="backslashreplace"), nl=False)
 

@@ -7,9 +7,10 @@ from typing import Any
 
 from logic_actors.model import Binding, Bundle, Concept, Expectation, Item, Kind, Rule
 from logic_actors.model.items import joined
-from logic_actors.rule_files.checking import MOST_EXPLAINED, Failure, Outcome, Verdict
+from logic_actors.rule_files.checking import MOST_EXPLAINED, Failure, GateResult, GateVerdict
 from logic_actors.rule_files.source import Source
-from logic_actors.text import listed
+from logic_actors.solver.results import Reason, ReviewResult, Status
+from logic_actors.text import counted, listed, shortened
 
 _WIDTH = 116
 _MOST_TEXT_LINES = 12
@@ -17,43 +18,43 @@ _MOST_NEARBY = 6
 _MOST_PROVING = 100
 
 
-def check_report(source: Source, outcome: Outcome) -> list[str]:
+def check_report(source: Source, gate: GateResult) -> list[str]:
     paragraphs: list[Iterable[str]] = []
-    if outcome.status == "unsat":
-        paragraphs.append(_conflict(source, outcome))
-    paragraphs += [_failure(source, failure) for failure in outcome.failures[:MOST_EXPLAINED]]
-    paragraphs.append(_heading(source, failure.id, "fails") for failure in outcome.failures[MOST_EXPLAINED:])
-    paragraphs.append(_heading(source, id, f"is undecided ({why})") for id, why in outcome.undecided.items())
-    for binding in outcome.bindings:
+    if gate.status is Status.UNSAT:
+        paragraphs.append(_conflict(source, gate))
+    paragraphs += [_failure(source, failure) for failure in gate.failures[:MOST_EXPLAINED]]
+    paragraphs.append(_heading(source, failure.id, "fails") for failure in gate.failures[MOST_EXPLAINED:])
+    paragraphs.append(_heading(source, id, f"is undecided ({why})") for id, why in gate.undecided.items())
+    for binding in gate.bindings:
         if binding.is_stale:
             paragraphs.append(_stale(source, binding.id, binding.reason))
-    moved = [binding for binding in outcome.bindings if binding.state == "moved"]
+    moved = [binding for binding in gate.bindings if binding.state == "moved"]
     paragraphs.append(_heading(source, binding.id, f"still matches: {binding.reason}") for binding in moved)
-    paragraphs.append(warning_line(source, warning.message, warning.details) for warning in outcome.warnings)
-    paragraphs.append([f"{outcome.verdict.upper()}: {'; '.join(_summary(source, outcome))}."])
+    paragraphs.append(warning_line(source, warning.message, warning.details) for warning in gate.warnings)
+    paragraphs.append([f"{gate.verdict.upper()}: {'; '.join(_summary(source, gate))}."])
     return _spaced(paragraphs)
 
 
-def check_record(source: Source, outcome: Outcome) -> dict[str, Any]:
-    """What `--json` prints. It uses the tools' words, and like them leaves out what is empty."""
+def check_record(source: Source, gate: GateResult) -> dict[str, Any]:
+    """Returns what `--json` prints. It uses the tools' words, and like them leaves out what is empty."""
 
     def entry(id: str, **fields: object) -> dict[str, object]:
         return _filled(id=id, line=source.line_of_item(id) or None, **fields)
 
     return _filled(
-        verdict=outcome.verdict,
-        status=outcome.status,
-        reason=outcome.reason,
-        unsat_core=[entry(id) for id in outcome.conflict],
-        core_minimal=None if outcome.conflict_is_minimal else False,
-        passed=[entry(id) for id in outcome.passed],
+        verdict=gate.verdict,
+        status=gate.status,
+        reason=gate.reason,
+        unsat_core=[entry(id) for id in gate.conflict],
+        core_minimal=None if gate.conflict_is_minimal else False,
+        passed=[entry(id) for id in gate.passed],
         failed=[
             entry(each.id, reason=each.reason, counterexample=each.counterexample, because=each.because)
-            for each in outcome.failures
+            for each in gate.failures
         ],
-        undecided=[entry(id, reason=reason) for id, reason in outcome.undecided.items()],
-        bindings=[entry(each.id, state=each.state, reason=each.reason) for each in outcome.bindings],
-        warnings=[_filled(code=each.code, message=each.message, details=each.details) for each in outcome.warnings],
+        undecided=[entry(id, reason=reason) for id, reason in gate.undecided.items()],
+        bindings=[entry(each.id, state=each.state, reason=each.reason) for each in gate.bindings],
+        warnings=[_filled(code=each.code, message=each.message, details=each.details) for each in gate.warnings],
     )
 
 
@@ -61,14 +62,14 @@ def _filled(**fields: object) -> dict[str, object]:
     return {name: value for name, value in fields.items() if value not in (None, "", [], {})}
 
 
-def review_report(source: Source, findings: Sequence[Mapping[str, Any]], complete: bool, limit: int) -> list[str]:
+def review_report(source: Source, review: ReviewResult, limit: int) -> list[str]:
     paragraphs: list[Iterable[str]] = []
-    for finding in findings:
-        ids = [id for id in finding["ids"] if id in source.model.items]
-        paragraphs.append([f"{finding['code']}: {finding['message']}", *_items(source, ids, _MOST_NEARBY)])
-    summary = f"{counted(len(findings), 'finding')} in {counted(len(source.model.items), 'item')}."
-    if not complete:
-        summary += f" There may be more: raise {'--limit' if len(findings) >= limit else '--timeout'}."
+    for finding in review.findings:
+        ids = [id for id in finding.ids if id in source.model.items]
+        paragraphs.append([f"{finding.kind}: {finding.message}", *_items(source, ids, _MOST_NEARBY)])
+    summary = f"{counted(len(review.findings), 'finding')} in {counted(len(source.model.items), 'item')}."
+    if not review.complete:
+        summary += f" There may be more: raise {'--limit' if len(review.findings) >= limit else '--timeout'}."
     return _spaced([*paragraphs, [summary]])
 
 
@@ -77,47 +78,43 @@ def warning_line(source: Source, message: str, details: Mapping[str, Any]) -> st
     return f"{place}: warning: {message}" if place else f"Warning: {message}"
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def _spaced(paragraphs: Iterable[Iterable[str]]) -> list[str]:
     return [line for lines in map(list, paragraphs) if lines for line in ("", *lines)][1:]
 
 
-def _summary(source: Source, outcome: Outcome) -> Iterator[str]:
+def _summary(source: Source, gate: GateResult) -> Iterator[str]:
     model = source.model
-    if outcome.status == "unsat":
+    if gate.status is Status.UNSAT:
         yield "the rules contradict each other"
-    elif outcome.status == "unknown":
-        yield f"the solver could not tell whether the rules are consistent ({outcome.reason})"
+    elif gate.status is Status.UNKNOWN:
+        yield f"the solver could not tell whether the rules are consistent ({gate.reason})"
     elif model.count(Kind.RULE) or model.count(Kind.BUNDLE):
         yield "the rules are consistent"
     else:
         yield f"{source.name} has no rules"
     if not (total := model.count(Kind.EXPECTATION)):
-        if outcome.status == "sat":
+        if gate.status is Status.SAT:
             yield "there are no expectations, so nothing was proved safe"
-    elif outcome.status != "unsat":
-        counts = {"passed": len(outcome.passed), "failed": len(outcome.failures), "undecided": len(outcome.undecided)}
+    elif gate.status is not Status.UNSAT:
+        counts = {"passed": len(gate.passed), "failed": len(gate.failures), "undecided": len(gate.undecided)}
         yield f"of {counted(total, 'expectation')}, {listed(f'{n:,} {word}' for word, n in counts.items() if n)}"
-    if outcome.bindings:
-        stale = sum(binding.is_stale for binding in outcome.bindings)
-        blind = sum(binding.state == "no_excerpt" for binding in outcome.bindings)
+    if gate.bindings:
+        stale = sum(binding.is_stale for binding in gate.bindings)
+        blind = sum(binding.state == "no_excerpt" for binding in gate.bindings)
         unchecked = f" and {blind:,} with no line_excerpt to check" if blind else ""
-        yield f"of {counted(len(outcome.bindings), 'code binding')}, {stale or 'none'} stale{unchecked}"
-    if outcome.verdict is Verdict.UNDECIDED:
+        yield f"of {counted(len(gate.bindings), 'code binding')}, {stale or 'none'} stale{unchecked}"
+    if gate.verdict is GateVerdict.UNDECIDED:
         yield "raise --timeout, or bound the names involved"
 
 
-def _conflict(source: Source, outcome: Outcome) -> Iterator[str]:
-    if len(outcome.conflict) == 1:
+def _conflict(source: Source, gate: GateResult) -> Iterator[str]:
+    if len(gate.conflict) == 1:
         yield "This can never hold:"
-    elif outcome.conflict_is_minimal:
+    elif gate.conflict_is_minimal:
         yield "These contradict each other. Without any one of them, the rest can hold:"
     else:
         yield "These contradict each other. Time ran out before the list was narrowed down:"
-    yield from _items(source, sorted(outcome.conflict, key=source.line_of_item), _MOST_PROVING)
+    yield from _items(source, sorted(gate.conflict, key=source.line_of_item), _MOST_PROVING)
 
 
 def _failure(source: Source, failure: Failure) -> Iterator[str]:
@@ -130,8 +127,8 @@ def _failure(source: Source, failure: Failure) -> Iterator[str]:
     if refs := [ref for _, ref in expectation.links()]:
         yield "  The two rules:"
         yield from _items(source, list(dict.fromkeys(refs)), 2)
-    elif failure.reason == "facts_impossible" or expectation.kind == "possible":
-        subject = "Its facts" if failure.reason == "facts_impossible" else "Its claim"
+    elif failure.reason == Reason.FACTS_IMPOSSIBLE or expectation.kind == "possible":
+        subject = "Its facts" if failure.reason == Reason.FACTS_IMPOSSIBLE else "Its claim"
         yield f"  {subject} can never hold" + (", because of:" if failure.because else ".")
         yield from _items(source, failure.because, _MOST_PROVING)
     elif failure.nearby:
@@ -203,7 +200,7 @@ def _values(values: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _clipped(line: str) -> str:
-    return line if len(line) <= 4 * _WIDTH else line[: 4 * _WIDTH] + "..."
+    return shortened(line, 4 * _WIDTH)
 
 
 def _indented(lines: Iterable[str], spaces: int) -> Iterator[str]:

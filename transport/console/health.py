@@ -10,6 +10,8 @@ from logic_actors.model import Binding, Item, Kind, Model
 from logic_actors.model.views import Detail
 from logic_actors.session.session import Session
 from logic_actors.solver.requests import Check, Hypothesis
+from logic_actors.solver.results import ExpectationResult, ExpectationStatus, Status, Values
+from logic_actors.tools.logic.render.check import expectation_record
 from transport.console.api import Json
 
 SOLVE_SECONDS = 2
@@ -24,11 +26,11 @@ TROUBLE = ("conflict", "fail", "missing", "changed", "unknown")
 @dataclass(frozen=True)
 class Health:
     revision: int = -1
-    status: str = "empty"
-    """Of the rules: `empty`, `sat`, `unsat` or `unknown`."""
+    status: Status | None = None
+    """Whether the rules can hold, or None if the session has no logic."""
     reason: str = ""
     conflict: frozenset[str] = frozenset()
-    expectations: Mapping[str, Json] = field(default_factory=dict)
+    expectations: Mapping[str, ExpectationResult] = field(default_factory=dict)
     is_current: bool = True
 
     def mark(self, item: Item) -> str | None:
@@ -36,19 +38,23 @@ class Health:
             return item.stale
         if item.id in self.conflict:
             return "conflict"
-        status: str | None = self.expectations.get(item.id, {}).get("status")
-        return None if self.status == "unsat" or (status == "pass" and not self.is_current) else status
+        status = self.expectations[item.id].status if item.id in self.expectations else None
+        is_outdated_pass = status is ExpectationStatus.PASS and not self.is_current
+        return None if self.status is Status.UNSAT or is_outdated_pass else status
+
+    def counterexample(self, id: str) -> Values | None:
+        return self.expectations.get(id, ExpectationResult()).counterexample or None
 
     def summary(self) -> Json:
-        def having(status: str) -> list[Json]:
-            return [{**found, "id": id} for id, found in self.expectations.items() if found["status"] == status]
+        def having(status: ExpectationStatus) -> list[str]:
+            return [id for id, result in self.expectations.items() if result.status is status]
 
-        failing, undecided = having("fail"), having("unknown")
-        if self.status in ("empty", "unsat"):
-            state = "empty" if self.status == "empty" else "conflict"
+        failing, undecided = having(ExpectationStatus.FAIL), having(ExpectationStatus.UNKNOWN)
+        if self.status in (None, Status.UNSAT):
+            state = "conflict" if self.status else "empty"
         elif failing:
             state = "failing"
-        elif undecided or self.status == "unknown":
+        elif undecided or self.status is Status.UNKNOWN:
             state = "unknown"
         else:
             state = "holds" if self.expectations else "consistent"
@@ -56,16 +62,16 @@ class Health:
             "state": state,
             "outdated": not self.is_current,
             "conflict": sorted(self.conflict),
-            "failures": failing[:MOST_FAILURES],
+            "failures": [{**expectation_record(self.expectations[id]), "id": id} for id in failing[:MOST_FAILURES]],
             "failing": len(failing),
             "undecided": len(undecided),
-            "passing": len(having("pass")),
-            "reason": self.reason or next((each.get("reason", "") for each in undecided), ""),
+            "passing": len(having(ExpectationStatus.PASS)),
+            "reason": self.reason or next((self.expectations[id].reason for id in undecided), ""),
         }
 
 
 class HealthChecks:
-    """Each revision is solved once, for all who are looking. Call these inside the session's actor."""
+    """Solves each revision once for all viewers. Call these methods inside the session's actor."""
 
     def __init__(self) -> None:
         # By model, not by id: a session that was deleted and made again counts its revisions afresh.
@@ -73,12 +79,12 @@ class HealthChecks:
         self._rest_until: WeakKeyDictionary[Model, float] = WeakKeyDictionary()
 
     def known(self, session: Session) -> Health:
-        """The latest result. It never starts the solver."""
+        """Returns the latest result, without starting the solver."""
         health = self._latest.get(session.model, Health())
         return replace(health, is_current=health.revision == session.revision)
 
     async def checked(self, session: Session, insist: bool) -> Health:
-        """A person may `insist` on a new and longer try."""
+        """Solves a new revision unless the session is resting. With `insist`, it always solves, and for longer."""
         model, started = session.model, time.monotonic()
         if insist or (not self.known(session).is_current and started >= self._rest_until.get(model, 0)):
             self._latest[model] = await _check(session, INSISTED_SECONDS if insist else SOLVE_SECONDS)
@@ -90,14 +96,11 @@ async def _check(session: Session, seconds: float) -> Health:
     if not any(map(session.model.count, (Kind.BUNDLE, Kind.RULE, Kind.EXPECTATION))):
         return Health(session.revision)
     try:
-        result = (await session.solve(Check(Hypothesis(), Detail.MORE), seconds)).result
+        result = await session.solve(Check(Hypothesis(), Detail.MORE), seconds)
     except ToolError as error:
-        return Health(session.revision, "unknown", error.message)
-    rules = result["baseline"]
+        return Health(session.revision, Status.UNKNOWN, error.message)
+    side = result.baseline
+    expectations = {id: side.expectations.of(id) for id in result.expectation_ids}
     return Health(
-        session.revision,
-        rules["status"],
-        rules.get("reason", ""),
-        frozenset(rules.get("unsat_core", ())),
-        result.get("expectations", {}).get("baseline", {}),
+        session.revision, side.status, side.reason, frozenset(side.blame.ids if side.blame else ()), expectations
     )

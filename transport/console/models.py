@@ -90,7 +90,7 @@ class ModelApi:
             return {
                 "item": view(model, item, Detail.FULL),
                 "mark": health.mark(item),
-                "counterexample": health.expectations.get(item.id, {}).get("counterexample"),
+                "counterexample": health.counterexample(item.id),
                 "linked": linked[:MOST_LINKS],
                 "linked_count": len(linked),
             }

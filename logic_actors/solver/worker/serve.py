@@ -1,4 +1,4 @@
-"""A solver process's life: read an order, catch up with the session, answer, tidy up."""
+"""The main loop of a solver process: read an order, catch up with the session, answer, and tidy up."""
 
 import gc
 import socket
@@ -12,18 +12,18 @@ from logic_actors.errors import Code, ToolError
 from logic_actors.limits import Limits
 from logic_actors.solver import protocol
 from logic_actors.solver.protocol import Done, Order
-from logic_actors.solver.requests import Answer, Ask, Check, Export, Judge, Review, Symbols, Trial
-from logic_actors.solver.unknown import OUT_OF_MEMORY, TIMEOUT, undecided
+from logic_actors.solver.requests import Ask, Check, CheckClaims, Export, Review, Symbols, ValidateWrite
+from logic_actors.solver.results import Reason, Result
 from logic_actors.solver.worker.backend.engine import Engine
 from logic_actors.solver.worker.handlers import ask, check, claims, listings, review, validate_write
 from logic_actors.solver.worker.state import SolverState
 
-ANSWERS: dict[type, Callable[[SolverState, Any], Answer]] = {
-    Trial: validate_write.answer,
+HANDLERS: dict[type, Callable[[SolverState, Any], Result]] = {
+    ValidateWrite: validate_write.answer,
     Check: check.answer,
     Ask: ask.answer,
     Review: review.answer,
-    Judge: claims.answer,
+    CheckClaims: claims.answer,
     Symbols: listings.symbols,
     Export: listings.export,
 }
@@ -51,8 +51,8 @@ def serve(connection: socket.socket, engine: Engine, limits: Limits) -> None:
 
 def carry_out(state: SolverState, order: Order) -> Done:
     request, watchdog = order.request, state.engine.watchdog
-    is_write = isinstance(request, Trial)
-    watchdog.last_words = lambda: undecided(request, TIMEOUT)
+    is_write = isinstance(request, ValidateWrite)
+    watchdog.last_words = lambda: request.undecided(Reason.TIMEOUT)
     watchdog.begin(order.seconds, order.most_seconds, loading=is_write or order.sync is not None)
     try:
         state.catch_up(order.revision, order.sync)
@@ -61,7 +61,7 @@ def carry_out(state: SolverState, order: Order) -> Done:
     try:
         if order.sync is not None and not is_write:
             watchdog.restart()
-        return Done(ANSWERS[type(request)](state, request), dying=state.engine.exhausted)
+        return Done(HANDLERS[type(request)](state, request), dying=state.engine.exhausted)
     except ToolError as error:
         return Done(ToolError(error.code, error.message, error.details))
     except Exception as error:
@@ -69,16 +69,16 @@ def carry_out(state: SolverState, order: Order) -> Done:
 
 
 def failure(order: Order, error: Exception) -> Done:
-    """The process ends after any surprise, since its state can no longer be trusted."""
+    """Returns the last reply of a process that met an unexpected error, after which its state cannot be trusted."""
     if isinstance(error, ToolError):
         return Done(ToolError(error.code, error.message, error.details), dying=True)
     if isinstance(error, MemoryError) or (isinstance(error, z3.Z3Exception) and "memory" in str(error)):
-        if isinstance(order.request, Trial):
+        if isinstance(order.request, ValidateWrite):
             message = "The solver ran out of memory while loading this text, and nothing changed. Simplify it."
             return Done(ToolError(Code.LIMIT, message), dying=True)
-        return Done(undecided(order.request, OUT_OF_MEMORY), dying=True)
+        return Done(order.request.undecided(Reason.OUT_OF_MEMORY), dying=True)
     traceback.print_exception(error)
-    if isinstance(order.request, Judge):
-        return Done(undecided(order.request, "the solver failed"), dying=True)
+    if isinstance(order.request, CheckClaims):
+        return Done(order.request.undecided(Reason.CRASHED), dying=True)
     message = f"The solver failed ({type(error).__name__}: {str(error)[:200]}). Nothing changed, and it was restarted."
     return Done(ToolError(Code.SOLVER_ERROR, message), dying=True)

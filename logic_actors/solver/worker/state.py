@@ -13,7 +13,7 @@ from logic_actors.language.program import Edit, Program
 from logic_actors.language.terms import BOOL, INT, REAL, STRING, Sort
 from logic_actors.limits import Limits
 from logic_actors.solver.protocol import Sync
-from logic_actors.solver.requests import Expected, Logic, Statement, Trial
+from logic_actors.solver.requests import Expected, Logic, Statement, ValidateWrite
 from logic_actors.solver.worker.backend.engine import Engine
 from logic_actors.solver.worker.backend.smtlib import Rejected
 from logic_actors.solver.worker.search.prover import Prover
@@ -94,9 +94,9 @@ class SolverState:
                     }
                 )
 
-    def try_write(self, trial: Trial) -> Write:
-        sorts = self._sorts if trial.sorts is None else trial.sorts
-        self._trial = self._write(trial.changes, sorts, probe=True, whole=trial.whole)
+    def try_write(self, request: ValidateWrite) -> Write:
+        sorts = self._sorts if request.sorts is None else request.sorts
+        self._trial = self._write(request.changes, sorts, probe=True, whole=request.whole)
         return self._trial
 
     def take_back(self) -> None:

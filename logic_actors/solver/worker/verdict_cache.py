@@ -2,15 +2,16 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
-from typing import Literal
+from functools import cached_property
 
 from logic_actors.language.formulas import Formula
-from logic_actors.solver.worker.backend.decode import Found
+from logic_actors.solver.results import ExpectationResult, ExpectationStatus
+from logic_actors.solver.worker.backend.decode import Found, on_wire
 
 
 @dataclass(frozen=True)
 class CachedVerdict:
-    status: Literal["pass", "fail", "unknown"]
+    status: ExpectationStatus
     reason: str = ""
     counterexample: dict[str, Found] = field(default_factory=dict)
     core: tuple[Formula, ...] = ()
@@ -21,6 +22,10 @@ class CachedVerdict:
     A proof is valid while its formulas are unchanged. A counterexample is valid while its region is unchanged and the
     witness keeps its values at that region's border. So only an edit or a witness move within the footprint matters.
     """
+
+    @cached_property
+    def result(self) -> ExpectationResult:
+        return ExpectationResult(self.status, self.reason, on_wire(self.counterexample), by_proof=bool(self.core))
 
 
 class VerdictCache:
@@ -48,8 +53,8 @@ class VerdictCache:
         self.verdicts[id] = verdict
         for mark in verdict.footprint:
             self._readers.setdefault(mark, set()).add(id)
-        if verdict.status != "pass":
-            (self.failing if verdict.status == "fail" else self.undecided).add(id)
+        if verdict.status != ExpectationStatus.PASS:
+            (self.failing if verdict.status == ExpectationStatus.FAIL else self.undecided).add(id)
 
     def failures(self) -> dict[str, CachedVerdict]:
         """Returns the failing verdicts that are not stale, by id."""

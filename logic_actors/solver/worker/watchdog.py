@@ -13,10 +13,10 @@ import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 
-from logic_actors.errors import ToolError
+from logic_actors.errors import Code, ToolError
 from logic_actors.solver import protocol
 from logic_actors.solver.protocol import Done, Progress
-from logic_actors.solver.requests import Answer
+from logic_actors.solver.results import Result
 
 TICK_SECONDS = 0.02
 PATIENCE_SECONDS = 0.7
@@ -37,7 +37,7 @@ def time_slices(ids: Collection[str], until: float) -> Iterator[tuple[str, float
 class Watchdog:
     def __init__(self) -> None:
         self.deadline = math.inf
-        self.last_words: Callable[[], Answer | ToolError] = Answer
+        self.last_words: Callable[[], Result | ToolError] = lambda: ToolError(Code.TIMEOUT, "Not finished.")
         """Builds the answer from what is decided so far. It runs on this thread, so it must not call Z3."""
         self._connection: socket.socket | None = None
         self._lock = threading.Lock()
@@ -62,7 +62,7 @@ class Watchdog:
         if not self._awake.is_set():
             self._awake.set()
 
-    def restart(self, extra_seconds: float = 0, fallback: Answer | None = None) -> None:
+    def restart(self, extra_seconds: float = 0, fallback: Result | None = None) -> None:
         """Restarts the request's clock, so that the work so far counts as loading, and tells the client."""
         now = time.monotonic()
         self.deadline = min(now + self._seconds + extra_seconds, self._latest)

@@ -5,6 +5,7 @@ from pydantic import Field
 from logic_actors.arguments.reader import Arguments, Content
 from logic_actors.solver.requests import Ask, Hypothesis
 from logic_actors.tools.logic.hypothesis import HypothesisArguments, RuleText, TimeoutMs, solver_seconds
+from logic_actors.tools.logic.render.ask import ask_reply
 from logic_actors.tools.tool import Context, Reply, tool
 from logic_actors.tools.truncation import brief
 
@@ -35,7 +36,8 @@ async def logic_ask(context: Context, arguments: AskArguments) -> Reply:
         arguments.examples,
         tuple(arguments.model_symbols),
     )
-    answer = await context.session.solve(request, solver_seconds(arguments.timeout_ms, context.limits))
+    result = await context.session.solve(request, solver_seconds(arguments.timeout_ms, context.limits))
+    reply = ask_reply(request, result)
     spared = ("ranges", "forced", "examples", *(("example", "counterexample") if arguments.model_symbols else ()))
     advice = "Name the values that you need in model_symbols."
-    return brief(answer.result, answer.warnings, context.limits, advice, spared)
+    return brief(reply.result or {}, reply.warnings, context.limits, advice, spared)

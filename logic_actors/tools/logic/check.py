@@ -1,22 +1,23 @@
 """`logic_check`."""
 
-from typing import Literal, get_args
+from typing import Literal
 
 from pydantic import Field
 
 from logic_actors.arguments.reader import Arguments
-from logic_actors.solver.requests import Check, Hypothesis
+from logic_actors.model.views import Detail
+from logic_actors.solver.requests import Check, Hypothesis, ModelScope
 from logic_actors.tools.logic.hypothesis import HypothesisArguments, TimeoutMs, solver_seconds
+from logic_actors.tools.logic.render.check import check_reply
 from logic_actors.tools.tool import Context, Reply, tool
 from logic_actors.tools.truncation import brief
-
-Level = Literal["minimal", "compact", "more", "full"]
-LEVELS = get_args(Level)
 
 
 class CheckArguments(Arguments):
     hypothesis: HypothesisArguments | None = Field(None, description="Facts and assumptions hold on both sides")
-    detail_level: Level = Field("compact", description="more adds counterexamples and repairs")
+    detail_level: Literal["minimal", "compact", "more", "full"] = Field(
+        "compact", description="more adds counterexamples and repairs"
+    )
     return_model: bool | None = Field(None, description="Default: true except at minimal")
     model_scope: Literal["none", "facts", "all", "selected"] | None = Field(
         None, description="Whose values to show. Default: facts, or all at full"
@@ -34,21 +35,17 @@ class CheckArguments(Arguments):
     read_only=True,
 )
 async def logic_check(context: Context, arguments: CheckArguments) -> Reply:
-    model, level = context.session.model, LEVELS.index(arguments.detail_level)
+    model, detail = context.session.model, Detail[arguments.detail_level.upper()]
     hypothesis = arguments.hypothesis.resolve(model) if arguments.hypothesis else Hypothesis()
-    asked_scope = arguments.model_scope or ("selected" if arguments.model_symbols else None)
-    with_model = bool(level or asked_scope) if arguments.return_model is None else arguments.return_model
-    scope = asked_scope or ("all" if arguments.detail_level == "full" else "facts")
-    metrics = bool(level) if arguments.include_metrics is None else arguments.include_metrics
-    request = Check(hypothesis, level, scope if with_model else "none", tuple(arguments.model_symbols), metrics)
-    answer = await context.session.solve(request, solver_seconds(arguments.timeout_ms, context.limits))
+    asked_scope = arguments.model_scope or (ModelScope.SELECTED if arguments.model_symbols else None)
+    with_model = bool(detail or asked_scope) if arguments.return_model is None else arguments.return_model
+    scope = ModelScope(asked_scope) if asked_scope else ModelScope.ALL if detail is Detail.FULL else ModelScope.FACTS
+    request = Check(hypothesis, detail, scope if with_model else ModelScope.NONE, tuple(arguments.model_symbols))
+    result = await context.session.solve(request, solver_seconds(arguments.timeout_ms, context.limits))
 
-    result = answer.result
-    if "affected" in result:
-        result["affected"] = model.affected(result["affected"])
-        if not result["affected"]:
-            del result["affected"]
-    if arguments.detail_level in ("more", "full"):
-        return Reply(result, answer.warnings)
-    spared = ("model",) if asked_scope else ()
-    return brief(result, answer.warnings, context.limits, "Ask with detail_level more for all of it.", spared)
+    with_metrics = bool(detail) if arguments.include_metrics is None else arguments.include_metrics
+    reply = check_reply(request, result, model, with_metrics)
+    if detail >= Detail.MORE:
+        return reply
+    advice, spared = "Ask with detail_level more for all of it.", ("model",) if asked_scope else ()
+    return brief(reply.result or {}, reply.warnings, context.limits, advice, spared)

@@ -45,11 +45,11 @@ async def logic_list(context: Context, arguments: List) -> Reply:
     ids = model.sorted_ids(kind for kind in Kind if "all" in arguments.show or f"{kind}s" in arguments.show)
     rows: Iterable[Record]
     if "symbols" in arguments.show:
-        symbols = (await context.session.solve(Symbols(), context.limits.solve_seconds)).result["symbols"]
-        total = len(ids) + len(symbols)
-        names = merge(((id, False) for id in ids), ((name, True) for name in sorted(symbols)))
+        symbols = await context.session.solve(Symbols(), context.limits.solve_seconds)
+        total = len(ids) + len(symbols.sorts)
+        names = merge(((id, False) for id in ids), ((name, True) for name in sorted(symbols.sorts)))
         rows = (
-            {"id": id, "type": "symbol", "sort": symbols[id][0], "declared": symbols[id][1]}
+            {"id": id, "type": "symbol", "sort": symbols.sorts[id], "declared": id in symbols.declared}
             if is_symbol
             else view(model, model.items[id], detail)
             for id, is_symbol in islice(names, start, stop)

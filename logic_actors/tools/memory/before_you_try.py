@@ -22,7 +22,7 @@ from logic_actors.memory.packs.lines import FRAME, CheckedClaims, entry_line, me
 from logic_actors.memory.project_catalog import choose_project, suggest_projects
 from logic_actors.memory.stored_text import require_size
 from logic_actors.model import Model, Rule
-from logic_actors.solver.requests import Judgement
+from logic_actors.solver.results import ClaimResult, ClaimVerdict
 from logic_actors.text import brief, counted
 from logic_actors.tools.memory.claim_checker import ClaimChecker, claims_key
 from logic_actors.tools.memory.claim_status import classify_claim, proof_phrase
@@ -84,20 +84,20 @@ async def before_you_try(context: Context, arguments: ApproachArguments) -> Repl
 
     search = await context.memory.read(look)
     checker = ClaimChecker(context)
-    judgement, implied = await checker.check_approach(claim, search.claimed) if claim else (None, [])
+    result, implied = await checker.check_approach(claim, search.claimed) if claim else (None, [])
     matches = [Match(entry, By.LOGIC) for entry in implied]
     matches += [match for match in search.similar if match.found not in implied]
     shown = matches[:_DEAD_ENDS]
     checks = await checker.check_entries([match.found for match in shown])
 
-    forbidding = judgement.rules if judgement and judgement.verdict == "never" else ()
-    if judgement and forbidding:
+    forbidding = result.rules if result and result.verdict is ClaimVerdict.NEVER else ()
+    if result and forbidding:
         verdict = ApproachVerdict.RULED_OUT
-        opening = [f"Ruled out: `{brief(claim, 200)}` is impossible {proof_phrase(judgement, checker.model)}."]
+        opening = [f"Ruled out: `{brief(claim, 200)}` is impossible {proof_phrase(result, checker.model)}."]
     else:
         verdict = ApproachVerdict.TRIED if matches else ApproachVerdict.NO_RECORD
         opening = [_tried(matches, checks) if matches else _no_record(search, claim)]
-        opening += [_about_claim(claim, judgement, checker.model)] if judgement else []
+        opening += [_about_claim(claim, result, checker.model)] if result else []
     opening += search.caveats
     dead_ends = [_dead_end_line(match, checks, search.home) for match in shown]
     procedures = [memory_line(match.found, search.home) for match in search.procedures[:_PROCEDURES]]
@@ -108,7 +108,7 @@ async def before_you_try(context: Context, arguments: ApproachArguments) -> Repl
     ]
     opening += [FRAME] if any(section.lines for section in sections) else []
     page = lay_out(opening, sections, context.limits.reply_bytes * 3 // 4)
-    undecided = [classify_claim(claim, True, judgement, None, checker.model)] if judgement else []
+    undecided = [classify_claim(claim, True, result, None, checker.model)] if result else []
     reported: list[CheckedClaim] = [*page.checks, *(one for one in undecided if one.status == ClaimStatus.UNCHECKED)]
     return text_reply(
         page.text,
@@ -133,15 +133,15 @@ def _no_record(search: _PriorAttempts, claim: str) -> str:
     return f"No record of this approach failing. This is not approval: it may never have been written down.{compared}"
 
 
-def _about_claim(claim: str, judgement: Judgement, model: Model) -> str:
+def _about_claim(claim: str, result: ClaimResult, model: Model) -> str:
     shown = f"`{brief(claim, 200)}`"
-    if judgement.verdict == "unchecked":
-        return f"Your claim {classify_claim(claim, True, judgement, None, model)}."
-    if judgement.verdict == "never":
+    if result.verdict is ClaimVerdict.UNKNOWN:
+        return f"Your claim {classify_claim(claim, True, result, None, model)}."
+    if result.verdict is ClaimVerdict.NEVER:
         return f"Your claim {shown} contradicts itself, so it matches nothing. Check how it is written."
     if not model.all(Rule):
         return f"This session has no rules to judge {shown} by."
-    if not judgement.nearby:
+    if not result.nearby:
         return f"No rule of this session mentions a name in {shown}. Check its spelling: `logic_list` shows the rules."
     return f"This session's rules allow {shown}, leaving aside today's settings of its names."
 

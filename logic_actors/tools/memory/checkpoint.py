@@ -146,10 +146,10 @@ async def _prove(
         if (expression := split_claim(text)[1])
     }
     proved, checks = {}, []
-    for ((kind, text), claim), judgement in zip(claims.items(), await checker.judge([*claims.values()]), strict=True):
-        proof = digests(checker.model, judgement.rules) if proves(judgement, claim.dead_end) else None
-        proved[kind, text] = Entry(text, judgement.sorts, proof)
-        checks.append(classify_claim(claim.text, claim.dead_end, judgement, None, checker.model))
+    for ((kind, text), claim), result in zip(claims.items(), await checker.check([*claims.values()]), strict=True):
+        proof = digests(checker.model, result.rules) if proves(result, claim.dead_end) else None
+        proved[kind, text] = Entry(text, result.sorts, proof)
+        checks.append(classify_claim(claim.text, claim.dead_end, result, None, checker.model))
     return {kind: [proved.get((kind, text), Entry(text)) for text in texts] for kind, texts in written.items()}, checks
 
 

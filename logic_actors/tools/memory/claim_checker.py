@@ -10,7 +10,8 @@ from logic_actors.memory.checkpoints.entries import EntryKind, StoredEntry
 from logic_actors.memory.checkpoints.saved_models import checkpoint_model
 from logic_actors.model import Model, Rule, load_model
 from logic_actors.session.session import BULKY_ITEMS
-from logic_actors.solver.requests import Claim, Judge, Judgement
+from logic_actors.solver.requests import CheckClaims, Claim
+from logic_actors.solver.results import ClaimResult, ClaimsResult, ClaimVerdict
 from logic_actors.tools.memory.claim_status import FormerProof, classify_claim, proves
 from logic_actors.tools.tool import Context
 
@@ -23,7 +24,7 @@ class ClaimChecker:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._seconds = context.limits.claim_seconds
-        self._judged: dict[tuple[str, bool, str], Judgement] = {}
+        self._results: dict[tuple[str, bool, str], ClaimResult] = {}
         self._differences: dict[int | None, list[str]] = {}
         try:
             self.model, self.is_readable = context.session.model, True
@@ -38,47 +39,48 @@ class ClaimChecker:
             return await self._context.session.threads.run(work, self.model)
         return work(self.model)
 
-    async def judge(self, claims: Sequence[Claim]) -> list[Judgement]:
-        new = {_key(claim): claim for claim in claims if _key(claim) not in self._judged}
+    async def check(self, claims: Sequence[Claim]) -> list[ClaimResult]:
+        new = {_key(claim): claim for claim in claims if _key(claim) not in self._results}
         if new:
-            judgements, _, _ = await self._ask(Judge(tuple(new.values())))
-            self._judged.update(zip(new, judgements, strict=True))
-        return [self._judged[_key(claim)] for claim in claims]
+            found = await self._ask(CheckClaims(tuple(new.values())))
+            self._results.update(zip(new, found.claims, strict=True))
+        return [self._results[_key(claim)] for claim in claims]
 
     async def check_approach(
         self, approach: str, dead_ends: Sequence[StoredEntry]
-    ) -> tuple[Judgement, list[StoredEntry]]:
+    ) -> tuple[ClaimResult, list[StoredEntry]]:
         """Return the verdict on the approach, and the dead ends that it implies."""
         distinct = {_key(claim): claim for claim in map(_claim, dead_ends)}
-        _, judgement, indexes = await self._ask(Judge((), Claim(approach, True), tuple(distinct.values())))
+        found = await self._ask(CheckClaims((), Claim(approach, True), tuple(distinct.values())))
         keys = list(distinct)
-        implied = {keys[index] for index in indexes}
-        return judgement, [entry for entry in dead_ends if _key(_claim(entry)) in implied]
+        implied = {keys[index] for index in found.implied}
+        return found.approach, [entry for entry in dead_ends if _key(_claim(entry)) in implied]
 
     async def check_entries(self, entries: Sequence[StoredEntry]) -> dict[int, CheckedClaim]:
         """Check the entries that have a claim, and return the results by entry id."""
         claimed = [entry for entry in entries if entry.claim]
         claims = [_claim(entry) for entry in claimed]
         return {
-            entry.id: classify_claim(
-                claim.text, claim.dead_end, judgement, await self._former(entry, judgement), self.model
-            )
-            for entry, claim, judgement in zip(claimed, claims, await self.judge(claims), strict=True)
+            entry.id: classify_claim(claim.text, claim.dead_end, result, await self._former(entry, result), self.model)
+            for entry, claim, result in zip(claimed, claims, await self.check(claims), strict=True)
         }
 
-    async def _ask(self, request: Judge) -> tuple[Sequence[Judgement], Judgement, Sequence[int]]:
+    async def _ask(self, request: CheckClaims) -> ClaimsResult:
         started = time.monotonic()
         try:
-            result = (await self._context.session.solve(request, self._seconds)).result
+            result = await self._context.session.solve(request, self._seconds)
         except ToolError as error:
-            undecided = Judgement("unchecked", reason=f"the session's rules could not be used: {error.message}")
-            return [undecided] * len(request.claims), undecided, []
+            return request.undecided(f"the session's rules could not be used: {error.message}")
         # The time spent includes loading the rules, which should be free, so a later request keeps at least a quarter.
         self._seconds = max(self._seconds - (time.monotonic() - started), self._seconds / 4)
-        return result["claims"], result["approach"] or Judgement("unchecked"), result["implied"]
+        return result
 
-    async def _former(self, entry: StoredEntry, judgement: Judgement) -> FormerProof | None:
-        if entry.proof is None or proves(judgement, entry.kind == EntryKind.FAILED) or judgement.verdict == "unchecked":
+    async def _former(self, entry: StoredEntry, result: ClaimResult) -> FormerProof | None:
+        if (
+            entry.proof is None
+            or proves(result, entry.kind == EntryKind.FAILED)
+            or result.verdict is ClaimVerdict.UNKNOWN
+        ):
             return None
         try:
             held = await self._context.session.ever_held(entry.proof)
@@ -91,10 +93,8 @@ class ClaimChecker:
         if not (changed or is_foreign):
             # The proof's rules are unchanged, so the cause is a declaration or a sort outside them.
             changed = await self._changed_since(entry.checkpoint)
-        elif judgement.rules and not is_foreign:
-            changed = sorted(
-                {*changed, *set(judgement.rules).intersection(await self._changed_since(entry.checkpoint))}
-            )
+        elif result.rules and not is_foreign:
+            changed = sorted({*changed, *set(result.rules).intersection(await self._changed_since(entry.checkpoint))})
         return FormerProof(entry.checkpoint, changed, never_held, is_foreign)
 
     async def _changed_since(self, checkpoint: int | None) -> list[str]:

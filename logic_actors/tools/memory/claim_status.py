@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from logic_actors.memory.checkpoints.claims import CheckedClaim, ClaimStatus, load_call
 from logic_actors.memory.checkpoints.entries import claim_names
 from logic_actors.model import Binding, Model
-from logic_actors.solver.requests import Judgement
+from logic_actors.solver.results import ClaimResult, ClaimVerdict, Reason
 from logic_actors.text import brief, listed
 
 _SHOWN_VALUES = 6
@@ -25,26 +25,25 @@ class FormerProof:
     """Whether the session has never held any of the proof's rules."""
 
 
-def proves(judgement: Judgement, dead_end: bool) -> bool:
-    return judgement.verdict == ("never" if dead_end else "always")
+def proves(result: ClaimResult, dead_end: bool) -> bool:
+    return result.verdict is (ClaimVerdict.NEVER if dead_end else ClaimVerdict.ALWAYS)
 
 
 def classify_claim(
-    claim: str, dead_end: bool, judgement: Judgement, former: FormerProof | None, model: Model
+    claim: str, dead_end: bool, result: ClaimResult, former: FormerProof | None, model: Model
 ) -> CheckedClaim:
-    if judgement.verdict == "unchecked":
+    if result.verdict is ClaimVerdict.UNKNOWN:
+        reason = "the solver ran out of time" if result.reason == Reason.TIMEOUT else result.reason
+        return CheckedClaim(claim, ClaimStatus.UNCHECKED, brief(reason, 200).rstrip(".") or "it was not decided")
+    if proves(result, dead_end):
         return CheckedClaim(
-            claim, ClaimStatus.UNCHECKED, brief(judgement.reason, 200).rstrip(".") or "it was not decided"
+            claim, ClaimStatus.PROVED, f"{'impossible' if dead_end else 'certain'} {proof_phrase(result, model)}"
         )
-    if proves(judgement, dead_end):
-        return CheckedClaim(
-            claim, ClaimStatus.PROVED, f"{'impossible' if dead_end else 'certain'} {proof_phrase(judgement, model)}"
-        )
-    values = _values(claim, judgement)
+    values = _values(claim, result)
     changes = _changes(former, model)
-    if judgement.verdict == "never":
+    if result.verdict is ClaimVerdict.NEVER:
         example = f"; counterexample: {values}" if values else ""
-        return CheckedClaim(claim, ClaimStatus.BROKEN, f"impossible {proof_phrase(judgement, model)}{example}{changes}")
+        return CheckedClaim(claim, ClaimStatus.BROKEN, f"impossible {proof_phrase(result, model)}{example}{changes}")
     if former is None:
         return CheckedClaim(claim, ClaimStatus.UNPROVED, "it stands as an observation")
     if former.is_foreign:
@@ -57,16 +56,16 @@ def classify_claim(
     return CheckedClaim(claim, ClaimStatus.BROKEN, f"{example}{changes}")
 
 
-def proof_phrase(judgement: Judgement, model: Model) -> str:
+def proof_phrase(result: ClaimResult, model: Model) -> str:
     """Name the rules of a proof, and warn if the code that they are bound to has changed."""
-    if not judgement.rules:
+    if not result.rules:
         return "whatever the rules"
-    stale = [binding for binding in model.linking(Binding, judgement.rules) if binding.stale]
+    stale = [binding for binding in model.linking(Binding, result.rules) if binding.stale]
     if not stale:
-        return f"under {_ids(judgement.rules)}"
-    doubted = [id for id in judgement.rules if any(id in binding.related_rule_ids for binding in stale)]
+        return f"under {_ids(result.rules)}"
+    doubted = [id for id in result.rules if any(id in binding.related_rule_ids for binding in stale)]
     files = listed(dict.fromkeys(brief(binding.path) for binding in stale), 3)
-    return f"under {_ids(judgement.rules)}, but the binding of {_ids(doubted)} to {files} is stale: check the code"
+    return f"under {_ids(result.rules)}, but the binding of {_ids(doubted)} to {files} is stale: check the code"
 
 
 def _changes(former: FormerProof | None, model: Model) -> str:
@@ -85,9 +84,9 @@ def _ids(ids: Iterable[str]) -> str:
     return listed((f"`{brief(id, 60)}`" for id in ids), 6)
 
 
-def _values(claim: str, judgement: Judgement) -> str:
+def _values(claim: str, result: ClaimResult) -> str:
     """Format the example's values, starting with the names in the claim."""
     own = set(claim_names(claim))
-    values = sorted((judgement.example or {}).items(), key=lambda pair: own.isdisjoint(claim_names(pair[0])))
+    values = sorted((result.example or {}).items(), key=lambda pair: own.isdisjoint(claim_names(pair[0])))
     shown = values[:_SHOWN_VALUES]
     return ", ".join(f"{brief(name, 60)} = {brief(json.dumps(value, ensure_ascii=False), 60)}" for name, value in shown)

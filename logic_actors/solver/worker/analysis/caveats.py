@@ -1,4 +1,4 @@
-"""What a conflict or a proof leans on that the user may not have meant."""
+"""Finds what a conflict or a proof depends on that the user may not have meant."""
 
 from collections.abc import Sequence
 
@@ -6,46 +6,58 @@ from logic_actors.errors import Notice, WarningCode
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Role
 from logic_actors.language.terms import INT
-from logic_actors.solver.worker import phrases
+from logic_actors.solver import phrases
+from logic_actors.solver.results import ExpectationStatus, Status
 from logic_actors.solver.worker.analysis.cores import UnsatCore
 from logic_actors.solver.worker.analysis.expectations import judge_raising
 from logic_actors.solver.worker.analysis.hypothesis import Patch
 from logic_actors.solver.worker.backend.connectives import names_in, not_all
-from logic_actors.solver.worker.backend.engine import Status
 from logic_actors.solver.worker.state import SolverState
 from logic_actors.text import listed
 
 MOST_RAISING = 3
 
 
-def leans_on(
+def caveats(
     state: SolverState,
-    conflict: UnsatCore,
+    core: UnsatCore,
     patch: Patch,
     until: float,
     claim: Sequence[Formula] = (),
     denied: bool = False,
 ) -> list[Notice]:
-    """`claim` is part of the conflict as it stands or, if `denied`, negated."""
+    """Warns of rules in the core that can raise, and of names that it needs to be whole.
+
+    `claim` is part of the core as it stands or, if `denied`, negated.
+    """
     warnings: list[Notice] = []
-    for formula in conflict.formulas:
+    for formula in core.formulas:
         if formula.defined is not None and formula.key.role in (Role.RULE, Role.PATCH) and len(warnings) < MOST_RAISING:
             verdict = judge_raising(state, formula, until, patch)
-            if verdict.status == "fail":
-                warnings.append(phrases.may_raise(formula.key.id, verdict))
-    return warnings + _whole_numbers(state, conflict, claim, denied, until)
+            if verdict.status is ExpectationStatus.FAIL:
+                warnings.append(phrases.may_raise(formula.key.id, verdict.result.counterexample))
+    return warnings + _whole_numbers(state, core, claim, denied, until)
+
+
+def blamed_settings(state: SolverState, core: UnsatCore) -> tuple[str, ...]:
+    """Returns the core's rules that set a value, if it has facts too. It prefers those that set a fact's name."""
+    if not (facts := core.blame.facts):
+        return ()
+    settings = {f.key.id: state.program.settings(f.key) for f in core.formulas if f.key.role is Role.RULE}
+    direct = [id for id, names in settings.items() if not names.isdisjoint(facts)]
+    return tuple(sorted(direct or [id for id, names in settings.items() if names]))
 
 
 def _whole_numbers(
-    state: SolverState, conflict: UnsatCore, claim: Sequence[Formula], denied: bool, until: float
+    state: SolverState, core: UnsatCore, claim: Sequence[Formula], denied: bool, until: float
 ) -> list[Notice]:
-    program, formulas = state.program, [*conflict.formulas, *claim]
+    program, formulas = state.program, [*core.formulas, *claim]
     # A fact's name has its value whatever its sort, and SMT-LIB text cannot be read with other sorts.
     fixed = names_in(formula for formula in formulas if formula.script is not None or formula.value is not None)
     names = frozenset(filter(program.int_by_default, names_in(formulas))).difference(fixed)
     if not names:
         return []
-    rules, goals = ([program.relaxed(formula, names) for formula in part] for part in (conflict.formulas, claim))
+    rules, goals = ([program.relaxed(formula, names) for formula in part] for part in (core.formulas, claim))
     if state.engine.quickly([*rules, *([not_all(goals)] if denied else goals)], until).status is not Status.SAT:
         return []
     message = (

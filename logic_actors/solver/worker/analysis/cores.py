@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Key, Role
+from logic_actors.solver.results import Blame
 from logic_actors.solver.worker.backend.connectives import OURS, names_in
 from logic_actors.solver.worker.search.prover import Prover
 from logic_actors.solver.worker.search.query import Premises
@@ -30,13 +31,10 @@ class UnsatCore:
         return cls(tuple(core), minimal=False)
 
     @property
-    def ids(self) -> list[str]:
+    def blame(self) -> Blame:
         ids = {formula.key.id for formula in self.formulas if formula.key.role not in FACT_ROLES}
-        return sorted(ids.union(*[formula.needs for formula in self.formulas]))
-
-    @property
-    def facts(self) -> list[str]:
-        return sorted({formula.label for formula in self.formulas if formula.key.role in FACT_ROLES})
+        facts = {formula.label for formula in self.formulas if formula.key.role in FACT_ROLES}
+        return Blame(sorted(ids.union(*[formula.needs for formula in self.formulas])), sorted(facts), self.minimal)
 
 
 def bounds(prover: Prover, formulas: Collection[Formula], bundles: Iterable[str] = ()) -> list[Formula]:

@@ -1,28 +1,25 @@
 """Decides whether each expectation passes and whether each rule can raise, and keeps their caches up to date."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Literal
+from dataclasses import replace
 
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Key, Role
 from logic_actors.solver.requests import Expected
-from logic_actors.solver.unknown import NO_VALUE, TIMEOUT
+from logic_actors.solver.results import ExpectationResults, ExpectationStatus, Reason, Status
 from logic_actors.solver.worker.analysis.cores import bounds
 from logic_actors.solver.worker.analysis.examples import find_example
 from logic_actors.solver.worker.analysis.hypothesis import NO_PATCH, Patch
 from logic_actors.solver.worker.backend.connectives import not_all, raises
-from logic_actors.solver.worker.backend.engine import SatResult, Status
+from logic_actors.solver.worker.backend.engine import SatResult
 from logic_actors.solver.worker.search.query import STORED, Premises, Reading
 from logic_actors.solver.worker.search.slicing import links
 from logic_actors.solver.worker.state import SolverState
 from logic_actors.solver.worker.verdict_cache import CachedVerdict, VerdictCache
 from logic_actors.solver.worker.watchdog import time_slices
 
-RULES_CONTRADICT = "rules_contradict"
-FACTS_IMPOSSIBLE = "facts_impossible"
-RULE_REMOVED = "rule_removed"
-OUT_OF_TIME = CachedVerdict("unknown", TIMEOUT)
+PASS, FAIL, UNKNOWN = ExpectationStatus.PASS, ExpectationStatus.FAIL, ExpectationStatus.UNKNOWN
+OUT_OF_TIME = CachedVerdict(UNKNOWN, Reason.TIMEOUT)
 
 
 class TrackedQueries:
@@ -39,13 +36,13 @@ class TrackedQueries:
         self._footprint.update(show, result.footprint)
         return result
 
-    def verdict(self, result: SatResult, if_sat: Literal["pass", "fail"], reason: str = "") -> CachedVerdict:
+    def verdict(self, result: SatResult, if_sat: ExpectationStatus, reason: str = "") -> CachedVerdict:
         footprint = frozenset(self._footprint)
         if result.unknown:
-            return CachedVerdict("unknown", result.reason, footprint=footprint)
-        if result.sat == (if_sat == "pass"):
-            return CachedVerdict("pass", core=tuple(result.core), footprint=footprint)
-        return CachedVerdict("fail", reason, result.values, tuple(result.core), footprint)
+            return CachedVerdict(UNKNOWN, result.reason, footprint=footprint)
+        if result.sat == (if_sat == PASS):
+            return CachedVerdict(PASS, core=tuple(result.core), footprint=footprint)
+        return CachedVerdict(FAIL, reason, result.values, tuple(result.core), footprint)
 
 
 def judge_expectation(state: SolverState, id: str, until: float, patch: Patch = NO_PATCH) -> CachedVerdict:
@@ -58,17 +55,17 @@ def judge_expectation(state: SolverState, id: str, until: float, patch: Patch = 
     claim, facts = state.program.formulas(keys[0]), state.program.formulas(keys[1]) if expected.facts else ()
     queries, premises = TrackedQueries(state, until, *keys), patch.applied_to(STORED).plus(*facts)
     if facts and expected.kind != "never" and not (given := queries.solve(premises)).sat:
-        return queries.verdict(given, "pass", FACTS_IMPOSSIBLE)
+        return queries.verdict(given, PASS, Reason.FACTS_IMPOSSIBLE)
     if expected.kind == "possible":
-        return queries.verdict(queries.solve(premises.plus(*claim)), "pass")
+        return queries.verdict(queries.solve(premises.plus(*claim)), PASS)
     wanted, unwanted = ((not_all(claim),), claim) if expected.kind == "never" else (claim, (not_all(claim),))
     result = queries.solve(premises.plus(*unwanted), (*claim, *facts))
     if result.unsat and state.engine.asts.has_recursion and any(formula.shared for formula in claim):
         # A call that never returns makes both a claim and its negation unsat, which proves neither.
         opposite = queries.solve(premises.plus(*wanted))
         if not opposite.sat and not queries.solve(premises).unsat:
-            result = SatResult(Status.UNKNOWN, reason=opposite.reason or NO_VALUE)
-    return queries.verdict(result, "fail")
+            result = SatResult(Status.UNKNOWN, reason=opposite.reason or Reason.NO_VALUE)
+    return queries.verdict(result, FAIL)
 
 
 def _judge_relation(state: SolverState, expected: Expected, patch: Patch, until: float) -> CachedVerdict:
@@ -83,13 +80,13 @@ def _judge_relation(state: SolverState, expected: Expected, patch: Patch, until:
         questions.append((others.plus(*b, not_all(a)), ""))
     for id in dict.fromkeys(ids):
         if id in patch.old and id not in patch.new:
-            questions.insert(0, (rules.plus(not_all(patch.old[id])), RULE_REMOVED))
+            questions.insert(0, (rules.plus(not_all(patch.old[id])), Reason.RULE_REMOVED))
     verdicts = []
     for premises, reason in questions:
-        verdicts.append(queries.verdict(queries.solve(premises, (*a, *b)), "fail", reason))
-        if verdicts[-1].status == "fail":
+        verdicts.append(queries.verdict(queries.solve(premises, (*a, *b)), FAIL, reason))
+        if verdicts[-1].status == FAIL:
             return verdicts[-1]
-    undecided = [verdict for verdict in verdicts if verdict.status == "unknown"]
+    undecided = [verdict for verdict in verdicts if verdict.status == UNKNOWN]
     return replace(undecided[0], footprint=verdicts[-1].footprint) if undecided else verdicts[-1]
 
 
@@ -97,7 +94,7 @@ def judge_raising(state: SolverState, formula: Formula, until: float, patch: Pat
     """Returns `fail` if the other rules allow values on which this one raises. Their own raising forbids nothing."""
     queries = TrackedQueries(state, until, formula.key)
     rules = replace(patch.applied_to(STORED), reading=Reading.LENIENT)
-    return queries.verdict(queries.solve(rules.plus(raises(formula)), [formula]), "fail")
+    return queries.verdict(queries.solve(rules.plus(raises(formula)), [formula]), FAIL)
 
 
 def refresh(cache: VerdictCache, judge: Callable[[str, float], CachedVerdict], until: float, *, retry: bool) -> None:
@@ -118,35 +115,12 @@ def refresh_raising(state: SolverState, until: float, *, retry: bool = True) -> 
     refresh(state.raising, judge, until, retry=retry)
 
 
-@dataclass
-class ExpectationVerdicts:
-    """The verdict on every expectation, with or without a patch."""
-
-    not_passed: dict[str, CachedVerdict] = field(default_factory=dict)
-    """The verdicts other than `pass`. They are ignored if there is a `blanket` verdict for all."""
-    blanket: CachedVerdict | None = None
-
-    def __getitem__(self, id: str) -> CachedVerdict:
-        return self.blanket or self.not_passed.get(id) or CachedVerdict("pass")
-
-    @property
-    def failing(self) -> list[str]:
-        return sorted(id for id, verdict in self.not_passed.items() if verdict.status == "fail")
-
-    @property
-    def undecided_reason(self) -> str | None:
-        verdicts = [self.blanket] if self.blanket else self.not_passed.values()
-        return next((v.reason for v in verdicts if v.status == "unknown" and v.reason != RULES_CONTRADICT), None)
-
-
-def judge_expectations(state: SolverState, patch: Patch, until: float) -> ExpectationVerdicts:
+def judge_expectations(state: SolverState, patch: Patch, until: float) -> ExpectationResults:
     """Returns all verdicts under the patch. Cached ones that the patch cannot affect are not judged again."""
     cache, rules = state.expectations, patch.applied_to(STORED)
     consistency = state.prover.solve(rules, until)
     if not consistency.sat:
-        return ExpectationVerdicts(
-            blanket=CachedVerdict("unknown", RULES_CONTRADICT if consistency.unsat else consistency.reason)
-        )
+        return ExpectationResults(unjudged=Reason.RULES_CONTRADICT if consistency.unsat else consistency.reason)
     if not patch:
         refresh_expectations(state, until)
     verdicts = {id: cache.verdicts[id] for id in (*cache.failing, *cache.undecided)}
@@ -158,7 +132,7 @@ def judge_expectations(state: SolverState, patch: Patch, until: float) -> Expect
     verdicts.update(dict.fromkeys(open_ids, OUT_OF_TIME))
     for id, share in time_slices(sorted(open_ids) if patch else (), until):
         verdicts[id] = judge_expectation(state, id, share, patch)
-    return ExpectationVerdicts({id: verdict for id, verdict in verdicts.items() if verdict.status != "pass"})
+    return ExpectationResults({id: verdict.result for id, verdict in verdicts.items() if verdict.status != PASS})
 
 
 def restated_rule(state: SolverState, id: str, until: float) -> str | None:
@@ -166,7 +140,7 @@ def restated_rule(state: SolverState, id: str, until: float) -> str | None:
     expected, verdict = state.items[id], state.expectations.verdicts.get(id)
     if not isinstance(expected, Expected) or expected.kind not in ("always", "never") or verdict is None:
         return None
-    if verdict.reason == NO_VALUE:
+    if verdict.reason == Reason.NO_VALUE:
         return None
     claim = state.formulas(Role.EXPECTATION, [id])
     wanted = (not_all(claim),) if expected.kind == "never" else claim

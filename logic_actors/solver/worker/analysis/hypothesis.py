@@ -16,11 +16,15 @@ FACTS = Key(Role.FACTS)
 
 @dataclass(frozen=True)
 class Patch:
-    """Valid only while its rules are supposed."""
+    """A patch's rules as formulas, which are valid only while they are supposed."""
 
     new: Mapping[str, tuple[Formula, ...]]
     old: Mapping[str, tuple[Formula, ...]]
     """The stored rules that it replaces or removes."""
+
+    @staticmethod
+    def texts(hypothesis: Hypothesis) -> dict[Key, Source]:
+        return {Key(Role.PATCH, id): text for id, text in hypothesis.set_rules.items()}
 
     @classmethod
     def of(cls, state: SolverState, hypothesis: Hypothesis) -> "Patch":
@@ -50,6 +54,8 @@ NO_PATCH = Patch({}, {})
 
 @dataclass(frozen=True)
 class Supposed:
+    """A compiled hypothesis: the premises of each side, and the warnings about its text."""
+
     facts: tuple[Formula, ...]
     patch: Patch
     baseline: Premises
@@ -57,12 +63,8 @@ class Supposed:
     warnings: list[Notice]
 
 
-def patch_texts(hypothesis: Hypothesis) -> dict[Key, Source]:
-    return {Key(Role.PATCH, id): text for id, text in hypothesis.set_rules.items()}
-
-
 def suppose(state: SolverState, hypothesis: Hypothesis, question: Mapping[Key, Source] | None = None) -> Supposed:
-    texts = patch_texts(hypothesis)
+    texts = Patch.texts(hypothesis)
     texts.update({Key(Role.ASSUMPTION, id): text for id, text in hypothesis.assumptions.items()})
     texts.update(question or {})
     state.stop_supposing()

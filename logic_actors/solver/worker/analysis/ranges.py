@@ -7,12 +7,13 @@ the ordinary solver. Other problems are searched by bisection, and a guess count
 import math
 from collections.abc import Iterator
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any
 
 import z3
 
 from logic_actors.language.formulas import Formula
 from logic_actors.language.terms import BOOL, INT, REAL, Op, Term
+from logic_actors.solver.results import Bound, Range
 from logic_actors.solver.worker.analysis.cores import Undecided
 from logic_actors.solver.worker.backend.connectives import TRUE, about
 from logic_actors.solver.worker.backend.decode import Opaque
@@ -37,19 +38,6 @@ BEYOND_THE_OPTIMISER = (
     z3.Z3_OP_INT2BV,
     z3.Z3_OP_FPA_TO_REAL,
 )
-
-
-class Bound(NamedTuple):
-    value: Fraction
-    reached: bool
-    """Whether a solution attains the value, and does not only approach it."""
-
-
-class Range(NamedTuple):
-    """The infimum and supremum of a quantity. Each is None where the quantity is unbounded."""
-
-    low: Bound | None
-    high: Bound | None
 
 
 def find_range(prover: Prover, premises: Premises, quantity: Formula, until: float) -> Range | None:

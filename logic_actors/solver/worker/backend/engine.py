@@ -9,7 +9,6 @@ from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
-from enum import StrEnum
 from functools import partial
 from typing import Any, TypeVar
 
@@ -19,7 +18,7 @@ from z3 import z3core as c
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Key, Role
 from logic_actors.language.terms import BOOL, INT, Term
-from logic_actors.solver.unknown import OUT_OF_MEMORY, TIMEOUT
+from logic_actors.solver.results import Reason, Status
 from logic_actors.solver.worker.backend.decode import Found, Z3Model
 from logic_actors.solver.worker.backend.encode import Asts
 from logic_actors.solver.worker.backend.warm_solver import WarmSolver
@@ -39,12 +38,6 @@ FRESH_ATTEMPTS: tuple[tuple[float, dict[str, Any]], ...] = (
 """Each attempt's share of the time left, and its settings. One seed can solve at once what another never does."""
 BACKGROUND_NICENESS = 10
 BACKGROUND_STACK_BYTES = 16 << 20
-
-
-class Status(StrEnum):
-    SAT = "sat"
-    UNSAT = "unsat"
-    UNKNOWN = "unknown"
 
 
 @dataclass(slots=True)
@@ -101,7 +94,7 @@ class Engine:
         """Checks on a warm solver, briefly, because incremental mode never ends on some easy problems."""
         now = time.monotonic()
         if now >= until:
-            return SatResult(Status.UNKNOWN, reason=TIMEOUT)
+            return SatResult(Status.UNKNOWN, reason=Reason.TIMEOUT)
         return self._incrementally(formulas, now + min(quick_seconds(len(formulas)), (until - now) / 2), operator.call)
 
     def thoroughly(self, formulas: Collection[Formula], until: float, quick: SatResult) -> SatResult:
@@ -120,7 +113,7 @@ class Engine:
             if answer == z3.unsat:
                 return SatResult(Status.UNSAT, core=list(formulas))
             result = SatResult(Status.UNKNOWN, reason=self._reason(solver))
-        if TIMEOUT in (quick.reason, result.reason) and not (self.exhausted or self.watchdog.is_past(until)):
+        if Reason.TIMEOUT in (quick.reason, result.reason) and not (self.exhausted or self.watchdog.is_past(until)):
             return self._incrementally(formulas, until, in_background)
         return result
 
@@ -183,15 +176,15 @@ class Engine:
             return SatResult(Status.UNSAT, core=warm.core())
         # An interrupted solver may have dropped an assertion, so neither its answer nor a later one counts.
         del self._warm[large]
-        return SatResult(Status.UNKNOWN, reason=TIMEOUT if interrupted else self._reason(warm.solver))
+        return SatResult(Status.UNKNOWN, reason=Reason.TIMEOUT if interrupted else self._reason(warm.solver))
 
     def _reason(self, solver: Any) -> str:
         reason = str(solver.reason_unknown())
         self.exhausted |= "memory" in reason
         if self.exhausted:
-            return OUT_OF_MEMORY
+            return Reason.OUT_OF_MEMORY
         if "timeout" in reason or "canceled" in reason:
-            return TIMEOUT
+            return Reason.TIMEOUT
         return f"Z3 cannot decide this kind of problem: {' '.join(reason.replace('(', ' ').replace(')', ' ').split())}"
 
 

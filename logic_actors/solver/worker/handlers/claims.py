@@ -1,4 +1,4 @@
-"""Remembered claims, put to the rules as they are now."""
+"""Decides remembered claims under the rules as they are now."""
 
 import itertools
 from collections.abc import Mapping, Sequence
@@ -7,30 +7,29 @@ from logic_actors.errors import ToolError
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Key, Role, Sorts, Source, Text
 from logic_actors.language.terms import BASIC_SORTS, INT
-from logic_actors.solver.requests import Answer, Claim, Judge, Judgement
-from logic_actors.solver.unknown import NO_VALUE, TIMEOUT, claim_reason
+from logic_actors.solver.requests import CheckClaims, Claim
+from logic_actors.solver.results import ClaimResult, ClaimsResult, ClaimVerdict, Reason, Status
 from logic_actors.solver.worker.analysis.cores import bounds, minimal_core
 from logic_actors.solver.worker.analysis.examples import find_example
 from logic_actors.solver.worker.backend.connectives import names_in, not_all
 from logic_actors.solver.worker.backend.decode import on_wire
-from logic_actors.solver.worker.backend.engine import Status
 from logic_actors.solver.worker.search.query import STORED, Premises
 from logic_actors.solver.worker.state import SolverState
 
 NEARBY_RULES = 20
 CLAIM, OTHER, SAVED_SORTS = Key(Role.CLAIM), Key(Role.CLAIM, "recorded"), Key(Role.SORTS, "saved")
-LATE = Judgement("unchecked", reason=claim_reason(TIMEOUT))
+LATE = ClaimResult(reason=Reason.TIMEOUT)
 
 
-def answer(state: SolverState, request: Judge) -> Answer:
+def answer(state: SolverState, request: CheckClaims) -> ClaimsResult:
     watchdog = state.engine.watchdog
     claims = [*([request.approach] if request.approach else []), *request.claims]
-    judgements = [LATE] * len(claims)
+    results = [LATE] * len(claims)
     implied: list[int] = []
 
-    def so_far() -> Answer:
-        approach = judgements[0] if request.approach else None
-        return Answer({"claims": judgements[bool(approach) :], "approach": approach, "implied": list(implied)})
+    def so_far() -> ClaimsResult:
+        approach = results[0] if request.approach else LATE
+        return ClaimsResult(tuple(results[bool(request.approach) :]), approach, tuple(implied))
 
     watchdog.last_words = so_far
     state.prover.settle()
@@ -38,9 +37,9 @@ def answer(state: SolverState, request: Judge) -> Answer:
         if watchdog.is_past():
             break
         alone = position == len(claims) - 1 and not request.dead_ends
-        judgements[position] = _judge(state, claim, watchdog.share(1 if alone else 0.4))
+        results[position] = _decide(state, claim, watchdog.share(1 if alone else 0.4))
         if position == 0 and request.approach:
-            _find_implied(state, request.approach, judgements[0].sorts or {}, request.dead_ends, implied)
+            _find_implied(state, request.approach, results[0].sorts or {}, request.dead_ends, implied)
     return so_far()
 
 
@@ -51,7 +50,7 @@ def _suppose(state: SolverState, texts: Mapping[Key, str], sorts: Mapping[str, s
     state.suppose({**sources, SAVED_SORTS: Sorts(kept)} if kept else sources)
 
 
-def _judge(state: SolverState, claim: Claim, until: float) -> Judgement:
+def _decide(state: SolverState, claim: Claim, until: float) -> ClaimResult:
     program, prover = state.program, state.prover
     # Saved sorts give way where the rules cannot live with them: an Int whose rule is now `timeout == 2.5`.
     unsorted = claim._replace(sorts=None)
@@ -59,41 +58,43 @@ def _judge(state: SolverState, claim: Claim, until: float) -> Judgement:
         _suppose(state, {CLAIM: claim.text}, claim.sorts)
     except ToolError as error:
         if claim.sorts:
-            return _judge(state, unsorted, until)
-        return Judgement("unchecked", reason=f"it does not compile: {getattr(error, 'problem', error.message)}")
+            return _decide(state, unsorted, until)
+        return ClaimResult(reason=f"it does not compile: {getattr(error, 'problem', error.message)}")
     formulas = program.formulas(CLAIM)
     names = names_in(formulas)
     sorts = {name: str(sort) for name in names if (sort := prover.sort_of(name)) in BASIC_SORTS}
     near = (formula.key.id for formula in state.graph.around(names))
-    base = Judgement("unchecked", sorts=sorts, nearby=tuple(dict.fromkeys(itertools.islice(near, NEARBY_RULES))))
+    base = ClaimResult(sorts=sorts, nearby=tuple(dict.fromkeys(itertools.islice(near, NEARBY_RULES))))
     if state.uncompilable:
         return base._replace(reason=f"stored item '{min(state.uncompilable)}' does not compile")
     if not (rules := prover.solve(STORED, until)).sat:
         if rules.unsat and claim.sorts:
-            return _judge(state, unsorted, until)
-        return base._replace(reason="the rules contradict each other" if rules.unsat else claim_reason(rules.reason))
+            return _decide(state, unsorted, until)
+        return base._replace(reason="the rules contradict each other" if rules.unsat else rules.reason)
 
     premises = _without_settings(state, names) if claim.dead_end else STORED
     show = prover.neighbours(formulas, premises)
     holds = find_example(prover, premises.plus(*formulas), until, show if claim.dead_end else ())
     if claim.dead_end and holds.sat:
-        return base._replace(verdict="sometimes", example=on_wire(holds.values))
+        return base._replace(verdict=ClaimVerdict.SOMETIMES, example=on_wire(holds.values))
     if holds.unknown:
-        return base._replace(reason=claim_reason(holds.reason))
+        return base._replace(reason=holds.reason)
     denial = not_all(formulas)
     fails = None if claim.dead_end else find_example(prover, premises.plus(denial), until, show)
     example = on_wire(fails.values) if fails and fails.sat else None
     if holds.unsat and fails and fails.unsat:
-        return base._replace(reason=NO_VALUE)
+        return base._replace(reason=Reason.NO_VALUE)
     if holds.unsat or fails is None:
         proof = minimal_core(prover, holds.core, until, formulas)
-        return base._replace(verdict="never", rules=tuple(proof.ids), example=example)
+        return base._replace(verdict=ClaimVerdict.NEVER, rules=tuple(proof.blame.ids), example=example)
     if fails.unsat:
-        return base._replace(verdict="always", rules=tuple(minimal_core(prover, fails.core, until, [denial]).ids))
+        return base._replace(
+            verdict=ClaimVerdict.ALWAYS, rules=tuple(minimal_core(prover, fails.core, until, [denial]).blame.ids)
+        )
     return (
-        base._replace(verdict="sometimes", example=example)
+        base._replace(verdict=ClaimVerdict.SOMETIMES, example=example)
         if fails.sat
-        else base._replace(reason=claim_reason(fails.reason))
+        else base._replace(reason=fails.reason)
     )
 
 

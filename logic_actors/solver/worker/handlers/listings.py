@@ -1,20 +1,20 @@
-"""The names and the rules, written out."""
+"""Lists the model's names, and exports its rules as SMT-LIB."""
 
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Key, Role
 from logic_actors.language.sorts.entries import with_legal_symbols
-from logic_actors.solver.requests import Answer, Export, Statement, Symbols
+from logic_actors.solver.requests import Export, Statement, Symbols
+from logic_actors.solver.results import ExportResult, SymbolsResult
 from logic_actors.solver.worker.state import SolverState
 
 
-def symbols(state: SolverState, request: Symbols) -> Answer:
+def symbols(state: SolverState, request: Symbols) -> SymbolsResult:
     program = state.program
-    return Answer(
-        {"symbols": {name: (str(program.sort_of(name)), program.is_declared(name)) for name in program.names()}}
-    )
+    sorts = {name: str(program.sort_of(name)) for name in program.names()}
+    return SymbolsResult(sorts, frozenset(filter(program.is_declared, sorts)))
 
 
-def export(state: SolverState, request: Export) -> Answer:
+def export(state: SolverState, request: Export) -> ExportResult:
     state.require_whole()
     state.engine.watchdog.restart()
     lines = [declaration.command for declaration in state.program.all_declarations()]
@@ -24,7 +24,7 @@ def export(state: SolverState, request: Export) -> Answer:
             assertions = [_asserted(state, formula) for formula in state.program.formulas(key)]
             if assertions:
                 lines += ["", f"; {key.role} {id}", *assertions]
-    return Answer({"script": "\n".join([*lines, "", "(check-sat)", ""])})
+    return ExportResult("\n".join([*lines, "", "(check-sat)", ""]))
 
 
 def _asserted(state: SolverState, formula: Formula) -> str:

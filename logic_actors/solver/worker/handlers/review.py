@@ -1,44 +1,39 @@
 """`logic_review`: what is wrong with the model, worst first."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import z3
 
 from logic_actors.language import lints
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Key, Role
-from logic_actors.solver.requests import Answer, Expected, Review
-from logic_actors.solver.worker import phrases
+from logic_actors.solver import phrases
+from logic_actors.solver.requests import Expected, Review
+from logic_actors.solver.results import ExpectationResult, ExpectationStatus, Finding, FindingKind, ReviewResult
 from logic_actors.solver.worker.analysis.cores import UnsatCore, minimal_core
 from logic_actors.solver.worker.analysis.expectations import refresh_expectations, refresh_raising, restated_rule
 from logic_actors.solver.worker.backend.connectives import not_all, premise_of
 from logic_actors.solver.worker.backend.engine import SatResult
 from logic_actors.solver.worker.search.query import STORED, Premises, Reading
 from logic_actors.solver.worker.state import STORED_ROLES, SolverState
-from logic_actors.solver.worker.verdict_cache import CachedVerdict, VerdictCache
+from logic_actors.solver.worker.verdict_cache import VerdictCache
 from logic_actors.text import quoted
 
-Finding = dict[str, Any]
 NO_RULES = Premises(reading=Reading.BUNDLES_ONLY)
 
 
-def answer(state: SolverState, request: Review) -> Answer:
+def answer(state: SolverState, request: Review) -> ReviewResult:
     findings: list[Finding] = []
-    state.engine.watchdog.last_words = lambda: Answer({"findings": list(findings), "complete": False})
-    reviewer = Reviewer(state)
-    for finding in reviewer.findings():
+    state.engine.watchdog.last_words = lambda: ReviewResult(tuple(findings))
+    handler = ReviewHandler(state)
+    for finding in handler.findings():
         if len(findings) == request.limit:
-            return Answer({"findings": findings, "complete": False})
+            return ReviewResult(tuple(findings))
         findings.append(finding)
-    return Answer({"findings": findings, "complete": reviewer.complete})
+    return ReviewResult(tuple(findings), handler.complete)
 
 
-def _finding(code: str, ids: list[str], message: str) -> Finding:
-    return {"code": code, "ids": ids, "message": message}
-
-
-class Reviewer:
+class ReviewHandler:
     def __init__(self, state: SolverState) -> None:
         self.complete = True
         self._state, self._prover, self._watchdog = state, state.prover, state.engine.watchdog
@@ -47,7 +42,9 @@ class Reviewer:
         state = self._state
         for id, (_, error) in sorted(state.uncompilable.items()):
             self.complete = False
-            yield _finding("uncompilable", [id], f"{error} Nothing can be proved until it is replaced or removed.")
+            yield Finding(
+                FindingKind.UNCOMPILABLE, [id], f"{error} Nothing can be proved until it is replaced or removed."
+            )
         self._prover.settle()
         consistent = self._solve(STORED, 0.6).sat and not state.uncompilable
         if consistent:
@@ -57,7 +54,9 @@ class Reviewer:
         elif state.witness.conflicts:
             yield from self._contradictions()
         for message, keys in lints.similar_names(state.program):
-            yield _finding("similar_names", sorted({key.id for key in keys if key.role in STORED_ROLES}), message)
+            yield Finding(
+                FindingKind.SIMILAR_NAMES, sorted({key.id for key in keys if key.role in STORED_ROLES}), message
+            )
         if consistent:
             # Found first, because they take far less time than the redundant rules that they follow.
             trivial = list(self._trivial_expectations())
@@ -82,41 +81,40 @@ class Reviewer:
     def _contradictions(self) -> Iterator[Finding]:
         premises = STORED
         while (outcome := self._solve(premises)).unsat:
-            conflict = self._minimal(outcome)
-            self.complete &= conflict.minimal
-            message = f"{phrases.clash(conflict)}. Change one: until then nothing else can be proved or reviewed."
-            yield _finding("contradiction", conflict.ids, message)
-            rules = [formula for formula in conflict.formulas if formula.key.role is Role.RULE]
-            premises = premises.without(rules or conflict.formulas)
+            core = self._minimal(outcome)
+            self.complete &= core.minimal
+            message = f"{phrases.clash(core.blame)}. Change one: until then nothing else can be proved or reviewed."
+            yield Finding(FindingKind.CONTRADICTION, core.blame.ids, message)
+            rules = [formula for formula in core.formulas if formula.key.role is Role.RULE]
+            premises = premises.without(rules or core.formulas)
 
-    def _failures(self, cache: VerdictCache) -> list[tuple[str, CachedVerdict]]:
+    def _failures(self, cache: VerdictCache) -> list[tuple[str, ExpectationResult]]:
         self.complete &= not cache.stale and not cache.undecided
-        return list(cache.failures().items())
+        return [(id, verdict.result) for id, verdict in cache.failures().items()]
 
     def _failing_expectations(self) -> Iterator[Finding]:
         refresh_expectations(self._state, self._watchdog.share(0.6))
-        for id, verdict in self._failures(self._state.expectations):
-            yield _finding(
-                "expectation_fails", [id], f"Expectation {phrases.ids([id])} fails{phrases.how_it_fails(verdict)}."
-            )
+        for id, result in self._failures(self._state.expectations):
+            message = f"Expectation {phrases.ids([id])} fails{phrases.how_it_fails(result)}."
+            yield Finding(FindingKind.EXPECTATION_FAILS, [id], message)
 
     def _raising_rules(self) -> Iterator[Finding]:
         refresh_raising(self._state, self._watchdog.share(0.5))
-        for id, verdict in self._failures(self._state.raising):
-            yield _finding("may_raise", [id], phrases.may_raise(id, verdict).message)
+        for id, result in self._failures(self._state.raising):
+            yield Finding(FindingKind.MAY_RAISE, [id], phrases.may_raise(id, result.counterexample).message)
 
     def _dead_conditions(self) -> Iterator[Finding]:
         for id in self._while_time_lasts(self._state.rule_ids()):
             for text, condition in self._conditions(Key(Role.RULE, id)):
                 if (outcome := self._solve(STORED.plus(condition))).unsat:
-                    conflict = self._minimal(outcome, condition)
-                    why = f", because of {phrases.culprits(conflict)}" if conflict.formulas else ""
+                    core = self._minimal(outcome, condition)
+                    why = f", because of {phrases.culprits(core.blame)}" if core.formulas else ""
                     message = f"In rule {phrases.ids([id])}, the condition {quoted(text)} can never hold{why}."
-                    yield _finding("dead_condition", [id], message)
+                    yield Finding(FindingKind.DEAD_CONDITION, [id], message)
                     break
 
     def _conditions(self, key: Key) -> Iterator[tuple[str, Formula]]:
-        """Of a Python-style rule, every implication's. Of SMT-LIB text, those of the implications that it asserts."""
+        """Yields the condition of each implication in a Python-style rule, or asserted at the top of SMT-LIB text."""
         yield from self._state.program.conditions(key)
         for formula in self._state.program.formulas(key):
             waiting = [self._state.engine.asts.expression(formula)] if formula.script is not None else []
@@ -135,16 +133,18 @@ class Reviewer:
             if rule := self._state.formulas(Role.RULE, [id]):
                 denial = not_all(rule)
                 if (outcome := self._solve(STORED.without(rule).plus(denial))).unsat:
-                    conflict = self._minimal(outcome, denial)
-                    why = f"follows from {phrases.culprits(conflict)}" if conflict.formulas else "always holds"
+                    core = self._minimal(outcome, denial)
+                    why = f"follows from {phrases.culprits(core.blame)}" if core.formulas else "always holds"
                     message = f"Rule {phrases.ids([id])} {why}. If it is a requirement, make it an expectation."
-                    yield _finding("redundant_rule", [id], message)
+                    yield Finding(FindingKind.REDUNDANT_RULE, [id], message)
 
     def _trivial_expectations(self) -> Iterator[Finding]:
         cache = self._state.expectations
         for id in self._while_time_lasts([id for id in cache.verdicts if id not in cache.stale]):
             if why := self._why_trivial(id):
-                yield _finding("expectation_trivial", [id], f"Expectation {phrases.ids([id])} guards nothing: {why}.")
+                yield Finding(
+                    FindingKind.EXPECTATION_TRIVIAL, [id], f"Expectation {phrases.ids([id])} guards nothing: {why}."
+                )
 
     def _why_trivial(self, id: str) -> str | None:
         state, expected = self._state, self._state.items[id]
@@ -154,7 +154,7 @@ class Reviewer:
         facts = state.formulas(Role.EXPECTATION_FACTS, [id]) if expected.facts else ()
         if facts and self._solve(STORED.plus(*facts)).unsat:
             return "the rules forbid its facts"
-        if state.expectations.verdicts[id].status != "pass":
+        if state.expectations.verdicts[id].status is not ExpectationStatus.PASS:
             return None
         if self._solve(NO_RULES.plus(*self._way_to_fail(id, expected, facts))).unsat:
             return "it would pass with no rules at all"
@@ -165,7 +165,7 @@ class Reviewer:
         return None if rule is None else f"it only restates rule {phrases.ids([rule])}"
 
     def _way_to_fail(self, id: str, expected: Expected, facts: tuple[Formula, ...]) -> tuple[Formula, ...]:
-        """What must be possible, rules aside, for the expectation to depend on the rules."""
+        """Returns what must be possible, rules aside, for the expectation to depend on the rules."""
         if expected.claim is None:
             refs = [expected.b_ref, *([expected.a_ref] if expected.kind == "equivalent" else [])]
             return (not_all(self._state.formulas(Role.RULE, filter(None, refs))),)

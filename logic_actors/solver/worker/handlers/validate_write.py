@@ -1,13 +1,13 @@
-"""A write, tried before it is stored: refused if it cannot load, and otherwise given its warnings."""
+"""Tries a write before it is stored. It is refused if it cannot load, and otherwise given its warnings."""
 
 from dataclasses import dataclass
 
 from logic_actors.errors import Notice, WarningCode
 from logic_actors.language import lints
-from logic_actors.solver.requests import Answer, Expected, Trial
-from logic_actors.solver.unknown import TIMEOUT, unchecked_write
-from logic_actors.solver.worker import phrases
-from logic_actors.solver.worker.analysis.caveats import leans_on
+from logic_actors.solver import phrases
+from logic_actors.solver.requests import Expected, ValidateWrite
+from logic_actors.solver.results import Blame, Reason, WriteResult
+from logic_actors.solver.worker.analysis.caveats import caveats
 from logic_actors.solver.worker.analysis.cores import minimal_core
 from logic_actors.solver.worker.analysis.expectations import refresh_expectations, refresh_raising, restated_rule
 from logic_actors.solver.worker.analysis.hypothesis import NO_PATCH
@@ -30,7 +30,7 @@ class Before:
         return cls(frozenset(cache.failures()), frozenset(cache.stale))
 
 
-def answer(state: SolverState, request: Trial) -> Answer:
+def answer(state: SolverState, request: ValidateWrite) -> WriteResult:
     watchdog = state.engine.watchdog
     # While rules contradict each other no expectation fails, so every failure after that is news.
     fresh_start = Before(frozenset(), frozenset())
@@ -41,14 +41,12 @@ def answer(state: SolverState, request: Trial) -> Answer:
     keys = [key for id, item in request.changes.items() for key in sources(id, item)]
     warnings = [*lints.assumed_sorts(state.program, write.edit, False), *lints.slips(state.program, write.edit, keys)]
 
-    def unfinished(reason: str = TIMEOUT) -> Answer:
-        return Answer({}, [*warnings, unchecked_write(reason)])
+    def unfinished(reason: str = Reason.TIMEOUT) -> WriteResult:
+        return WriteResult((*warnings, phrases.unchecked_write(reason)))
 
     if left := sorted(state.uncompilable.keys() - request.changes.keys()):
-        message = (
-            f"Nothing is checked while {phrases.counted('stored item', left)} cannot be compiled. See logic_review."
-        )
-        return Answer({}, [*warnings, Notice(WarningCode.UNCHECKED, message)])
+        message = f"Nothing is checked while {phrases.named('stored item', left)} cannot be compiled. See logic_review."
+        return WriteResult((*warnings, Notice(WarningCode.UNCHECKED, message)))
     watchdog.last_words = unfinished
     watchdog.restart(fallback=unfinished())
     state.prover.settle()
@@ -56,50 +54,53 @@ def answer(state: SolverState, request: Trial) -> Answer:
     if consistency.unknown:
         return unfinished(consistency.reason)
     if consistency.unsat:
-        conflict = minimal_core(state.prover, consistency.core, watchdog.deadline)
-        message = (
-            f"The rules contradict each other: {phrases.clash(conflict)}. Nothing can be proved until one changes."
-        )
-        details = {"unsat_core": conflict.ids, **({} if conflict.minimal else {"core_minimal": False})}
-        warnings.insert(0, Notice(WarningCode.CONTRADICTION, message, details))
-        leaning = leans_on(state, conflict, NO_PATCH, watchdog.deadline)
-        return Answer({}, warnings + [notice for notice in leaning if notice.code == WarningCode.MAY_RAISE])
-    reason = _standing_warnings(state, request, before, warnings)
-    return Answer({}, warnings) if reason is None else unfinished(reason)
+        core = minimal_core(state.prover, consistency.core, watchdog.deadline)
+        warnings.insert(0, _contradiction(core.blame))
+        found = caveats(state, core, NO_PATCH, watchdog.deadline)
+        return WriteResult((*warnings, *(notice for notice in found if notice.code is WarningCode.MAY_RAISE)))
+    reason = _warn_of_new_failures(state, request, before, warnings)
+    return WriteResult(tuple(warnings)) if reason is None else unfinished(reason)
 
 
-def _standing_warnings(state: SolverState, request: Trial, before: list[Before], warnings: list[Notice]) -> str | None:
-    """Adds to `warnings`, and gives the reason if something was left undecided."""
+def _warn_of_new_failures(
+    state: SolverState, request: ValidateWrite, before: list[Before], warnings: list[Notice]
+) -> str | None:
+    """Warns of expectations that newly fail and rules that newly raise. Returns why, if some were left undecided."""
     watchdog, caches = state.engine.watchdog, (state.expectations, state.raising)
     due = [set(cache.stale) for cache in caches]
     refresh_expectations(state, watchdog.share(0.7 if due[1] else 1), retry=False)
     refresh_raising(state, watchdog.deadline, retry=False)
-    reason = TIMEOUT if any(cache.stale for cache in caches) else None
+    reason: str | None = Reason.TIMEOUT if any(cache.stale for cache in caches) else None
     for cache, ids in zip(caches, due, strict=True):
         for id in ids & cache.undecided:
             reason = reason or cache.verdicts[id].reason
     try:
         circular = _circular(state, request)
     except TimeoutError:
-        circular, reason = [], reason or TIMEOUT
+        circular, reason = [], reason or Reason.TIMEOUT
 
     failing = [cache.failures() for cache in caches]
     if any(
         was.unjudged.intersection(now).difference(request.changes) for was, now in zip(before, failing, strict=True)
     ):
-        before = _judge_former_rules(state, before)
+        before = _failures_before(state, before)
     failed, raising = (
         {id: verdict for id, verdict in now.items() if id in request.changes or id not in was.failing}
         for was, now in zip(before, failing, strict=True)
     )
     if failed:
         warnings.insert(0, _expectations_fail(failed))
-    warnings += [phrases.may_raise(id, raising[id]) for id in list(raising)[:MOST_OF_A_KIND]] + circular
+    warnings += [
+        phrases.may_raise(id, raising[id].result.counterexample) for id in list(raising)[:MOST_OF_A_KIND]
+    ] + circular
     return reason
 
 
-def _judge_former_rules(state: SolverState, before: list[Before]) -> list[Before]:
-    """A new solver has not judged the rules as they were. It does so last, or rules that hang Z3 could never go."""
+def _failures_before(state: SolverState, before: list[Before]) -> list[Before]:
+    """Finds what failed before the write, which a new solver does not know yet.
+
+    This comes last, because otherwise a rule that hangs Z3 could never be removed.
+    """
     state.take_back()
     state.prover.settle()
     deadline = state.engine.watchdog.deadline
@@ -110,7 +111,7 @@ def _judge_former_rules(state: SolverState, before: list[Before]) -> list[Before
     return [Before.of(state.expectations), Before.of(state.raising)]
 
 
-def _circular(state: SolverState, request: Trial) -> list[Notice]:
+def _circular(state: SolverState, request: ValidateWrite) -> list[Notice]:
     notices: list[Notice] = []
     for id, item in request.changes.items():
         if len(notices) < MOST_OF_A_KIND and isinstance(item, Expected):
@@ -124,6 +125,13 @@ def _circular(state: SolverState, request: Trial) -> list[Notice]:
     return notices
 
 
+def _contradiction(blame: Blame) -> Notice:
+    message = f"The rules contradict each other: {phrases.clash(blame)}. Nothing can be proved until one changes."
+    details = {"unsat_core": blame.ids, **({} if blame.minimal else {"core_minimal": False})}
+    return Notice(WarningCode.CONTRADICTION, message, details)
+
+
 def _expectations_fail(failed: dict[str, CachedVerdict]) -> Notice:
-    message = f"Now {phrases.failures(failed)}. logic_check at detail_level more gives the counterexamples."
+    failures = phrases.failures(list(failed), next(iter(failed.values())).result)
+    message = f"Now {failures}. logic_check at detail_level more gives the counterexamples."
     return Notice(WarningCode.EXPECTATION_FAILS, message, {"ids": list(failed)})

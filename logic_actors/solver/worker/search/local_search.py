@@ -13,7 +13,8 @@ from typing import Any
 from logic_actors.language.formulas import Formula, Move
 from logic_actors.language.program import Program
 from logic_actors.language.terms import BOOL, INT, REAL, STRING, Sort, Value
-from logic_actors.solver.worker.backend.engine import SatResult, Status
+from logic_actors.solver.results import Status
+from logic_actors.solver.worker.backend.engine import SatResult
 from logic_actors.solver.worker.search.query import Premises
 from logic_actors.solver.worker.search.solution import NeedsZ3, Solution
 

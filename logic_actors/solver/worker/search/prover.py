@@ -12,9 +12,10 @@ from typing import NamedTuple
 from logic_actors.language.formulas import Formula
 from logic_actors.language.program import Program
 from logic_actors.language.terms import BOOL, Sort
+from logic_actors.solver.results import Status
 from logic_actors.solver.worker.backend.connectives import holds_or_raises, pin
 from logic_actors.solver.worker.backend.decode import DEFAULTS, Opaque
-from logic_actors.solver.worker.backend.engine import Engine, SatResult, Status, quick_seconds
+from logic_actors.solver.worker.backend.engine import Engine, SatResult, quick_seconds
 from logic_actors.solver.worker.search.local_search import LocalSearch
 from logic_actors.solver.worker.search.query import STORED, Premises, Reading
 from logic_actors.solver.worker.search.slicing import SHARED, DependencyGraph, Region

@@ -1,0 +1,79 @@
+"""The wording that the solver's warnings and findings share with the tools' summaries."""
+
+import json
+from collections.abc import Iterable, Sequence
+
+from logic_actors.errors import Notice, WarningCode
+from logic_actors.solver.results import Blame, ExpectationResult, Reason, Values
+from logic_actors.text import listed, quoted, shortened
+
+SHOWN_VALUES = 6
+SHOWN_CHARACTERS = 40
+
+
+def ids(names: Iterable[str]) -> str:
+    return listed([quoted(name, 80) for name in names])
+
+
+def named(noun: str, names: Sequence[str]) -> str:
+    """Returns `rule 'a'`, or `rules 'a' and 'b'`."""
+    return f"{noun}{'s' if len(names) > 1 else ''} {ids(names)}"
+
+
+def values(example: Values) -> str:
+    shown = list(example.items())[:SHOWN_VALUES]
+    pairs = [f"{name} = {shortened(json.dumps(value, ensure_ascii=False), SHOWN_CHARACTERS)}" for name, value in shown]
+    return ", ".join(pairs) + (" and more" if len(example) > SHOWN_VALUES else "")
+
+
+def for_example(example: Values) -> str:
+    return f" (for example {values(example)})" if example else ""
+
+
+def culprits(blame: Blame) -> str:
+    """Returns `'a' and 'b', with the fact 'x'`, or an empty string if nothing is blamed."""
+    return ", with ".join(filter(None, [ids(blame.ids), named("the fact", blame.facts) if blame.facts else ""]))
+
+
+def clash(blame: Blame) -> str:
+    if blame.ids and blame.facts:
+        return f"{ids(blame.ids)} cannot hold with {named('the fact', blame.facts)}"
+    alone = len(blame.ids) + len(blame.facts) == 1
+    return f"{culprits(blame)} {'can never hold' if alone else 'cannot hold together'}"
+
+
+def how_it_fails(result: ExpectationResult) -> str:
+    if result.reason == Reason.FACTS_IMPOSSIBLE:
+        return " (the rules forbid its facts)"
+    if result.reason == Reason.RULE_REMOVED:
+        return " (a rule that it names is removed, and no longer follows)"
+    return for_example(result.counterexample) or (" (its claim can never hold)" if result.by_proof else "")
+
+
+def failures(failing: Sequence[str], first: ExpectationResult, verb: str = " fails") -> str:
+    """Returns `expectation 'a' fails (for example x = 1), and also 'b' and 'c'`."""
+    also = f", and also {ids(failing[1:])}" if failing[1:] else ""
+    return f"expectation {ids(failing[:1])}{verb}{how_it_fails(first)}{also}"
+
+
+def may_raise(id: str, example: Values) -> Notice:
+    message = (
+        f"Rule {ids([id])} can divide by zero or miss a key{for_example(example)}, and silently "
+        "excludes those inputs. Guard it as the code does, or add a rule that says they cannot occur."
+    )
+    return Notice(WarningCode.MAY_RAISE, message, {"id": id, "example": example})
+
+
+def unchecked(reason: str) -> Notice:
+    advice = "Narrow the question with facts or bounds, or simplify the rules that it touches."
+    if reason == Reason.TIMEOUT:
+        advice = "Raise timeout_ms, or narrow the question with facts or bounds."
+    return Notice(WarningCode.UNCHECKED, f"Not decided ({reason}), so nothing was proved. {advice}")
+
+
+def unchecked_write(reason: str) -> Notice:
+    return Notice(
+        WarningCode.UNCHECKED,
+        f"The checks for contradictions and failing expectations did not finish ({reason}). "
+        "Run logic_check, which has more time.",
+    )

@@ -1,0 +1,1 @@
+"""The solver's results as the JSON and sentences of a reply."""

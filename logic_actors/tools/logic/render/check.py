@@ -1,0 +1,160 @@
+"""The reply of `logic_check`."""
+
+from typing import Any
+
+from logic_actors.model import Kind, Model
+from logic_actors.model.items import Record
+from logic_actors.model.views import Detail
+from logic_actors.solver import phrases
+from logic_actors.solver.requests import Check, Hypothesis
+from logic_actors.solver.results import (
+    CheckResult,
+    CheckVerdict,
+    ExpectationResult,
+    ExpectationStatus,
+    PatchEffect,
+    Reason,
+    Relation,
+    SideResult,
+    Status,
+)
+from logic_actors.tools.logic.render.summaries import check_summary
+from logic_actors.tools.tool import Reply
+
+
+def check_reply(request: Check, result: CheckResult, model: Model, with_metrics: bool) -> Reply:
+    verdict, patched = result.verdict, request.hypothesis.patched
+    record: Record = {"verdict": verdict.value}
+    if request.detail >= Detail.COMPACT:
+        record["summary"] = check_summary(result, verdict, bool(patched))
+    record["breaks"] = verdict is CheckVerdict.BREAKS
+    record["baseline"], record["candidate"] = _side(result.baseline), _side(result.candidate)
+    if result.started and request.detail >= Detail.COMPACT:
+        record |= _details(result, patched, model, request.detail)
+    if (repair := result.repair) and (
+        found := filled(rules=list(repair.rules), facts=list(repair.facts), unknown=not repair.complete)
+    ):
+        record["candidate"]["repair"] = found
+    if result.started and with_metrics:
+        record["metrics"] = _metrics(result, request.hypothesis, model)
+    if verdict is CheckVerdict.UNKNOWN:
+        return Reply(record, [*result.warnings, phrases.unchecked(result.undecided_reason or Reason.TIMEOUT)])
+    return Reply(record, result.warnings)
+
+
+def expectation_record(result: ExpectationResult) -> Record:
+    return filled(status=result.status.value, counterexample=result.counterexample, reason=result.reason)
+
+
+def filled(**fields: Any) -> Record:
+    """Returns the fields that are not empty or false."""
+    return {key: value for key, value in fields.items() if value}
+
+
+def _side(side: SideResult) -> Record:
+    record = filled(status=side.status.value, reason=side.reason, model=side.model)
+    if blame := side.blame:
+        record |= filled(unsat_core=blame.ids, conflicting_facts=blame.facts)
+        if not blame.minimal:
+            record["core_minimal"] = False
+    return record
+
+
+def _details(result: CheckResult, patched: list[str], model: Model, detail: Detail) -> Record:
+    sides = {"baseline": result.baseline.expectations, "candidate": result.candidate.expectations}
+    details = filled(
+        change=result.effect and _change(result.effect),
+        affected=model.affected([*patched, *_blamed(result.candidate)]),
+        delta=_delta(result, patched),
+        expectation_failures=filled(**{name: side.failing for name, side in sides.items()}),
+    )
+    if detail >= Detail.MORE:
+        if ids := result.expectation_ids:
+            details["expectations"] = {
+                name: {id: expectation_record(side.of(id)) for id in ids} for name, side in sides.items()
+            }
+        details["influence"] = {"patch_influence": bool(patched) and _patch_influence(result), **_edits(result)}
+    return details
+
+
+def _change(effect: PatchEffect) -> Record:
+    examples = {"newly_forbidden": effect.newly_forbidden, "newly_allowed": effect.newly_allowed}
+    return {"relation": effect.relation.value} | {key: each for key, each in examples.items() if each is not None}
+
+
+def _blamed(side: SideResult) -> list[str]:
+    return side.blame.ids if side.blame else []
+
+
+def _delta(result: CheckResult, patched: list[str]) -> Record:
+    """Sorts the blamed ids and the failing expectations by the sides on which they fail."""
+    newly: set[str] = set()
+    no_longer: set[str] = set()
+    still: set[str] = set()
+    unknown: set[str] = set()
+    for side, other, alone in (
+        (result.candidate, result.baseline, newly),
+        (result.baseline, result.candidate, no_longer),
+    ):
+        ids = set(_blamed(side))
+        if other.status is Status.UNKNOWN:
+            unknown |= ids
+        elif side.blame_recurs or ids.isdisjoint(patched):
+            still |= ids
+        else:
+            still |= ids.intersection(_blamed(other))
+            alone |= ids
+        for id in side.expectations.failing:
+            status = other.expectations.of(id).status
+            {ExpectationStatus.PASS: alone, ExpectationStatus.FAIL: still}.get(status, unknown).add(id)
+    return filled(
+        newly_failed=sorted(newly - still),
+        no_longer_failed=sorted(no_longer - still),
+        still_failed=sorted(still),
+        unknown=sorted(unknown - still),
+    )
+
+
+def _patch_influence(result: CheckResult) -> bool | str:
+    statuses, effect = {result.baseline.status, result.candidate.status}, result.effect
+    if Status.UNKNOWN in statuses:
+        return "unknown"
+    if effect is None:
+        return len(statuses) > 1
+    if effect.newly_forbidden is not None or effect.newly_allowed is not None:
+        return True
+    return "unknown" if effect.relation is Relation.UNKNOWN else False
+
+
+def _edits(result: CheckResult) -> Record:
+    details: dict[str, Record] = {"add": {}, "delete": {}, "replace": {}}
+    skipped = []
+    for edit in result.influences:
+        half, matters = "add" if edit.adds else "delete", "unknown" if edit.matters is None else edit.matters
+        if edit.replaces:
+            details["replace"].setdefault(edit.id, {})[half] = matters
+        else:
+            details[half][edit.id] = matters
+        if edit.skipped:
+            skipped.append(f"replace:{edit.id}:{half}" if edit.replaces else f"{half}:{edit.id}")
+    return filled(details=filled(**details), skipped=skipped)
+
+
+def _metrics(result: CheckResult, hypothesis: Hypothesis, model: Model) -> dict[str, int]:
+    replaced = sum(id in model.items for id in hypothesis.set_rules)
+    added, deleted, rules = len(hypothesis.set_rules) - replaced, len(hypothesis.remove_rules), model.count(Kind.RULE)
+    return {
+        "baseline_ms": round(result.baseline.seconds * 1000),
+        "candidate_ms": round(result.candidate.seconds * 1000),
+        "total_ms": round(result.seconds * 1000),
+        "symbol_count": result.symbol_count,
+        "active_bundle_count": model.count(Kind.BUNDLE),
+        "active_rule_count": rules,
+        "candidate_rule_count": rules + added - deleted,
+        "active_expectation_count": result.expectation_count,
+        "fact_count": len(hypothesis.facts),
+        "patch_add_count": added,
+        "patch_replace_count": replaced,
+        "patch_delete_count": deleted,
+        "assumption_count": len(hypothesis.assumptions),
+    }
