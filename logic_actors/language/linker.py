@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from logic_actors.language.inputs import Key
 from logic_actors.language.sorts.constraints import SortConstraints
 from logic_actors.language.sorts.namespace import Namespace, Resorted
-from logic_actors.language.sorts.symbol_table import TableChange, UnitDeclarations
+from logic_actors.language.sorts.symbol_table import TableChange
 from logic_actors.language.symbols import CALL, discard
 from logic_actors.language.terms import BASIC_SORTS
 from logic_actors.language.typo_index import TypoIndex
@@ -39,11 +39,9 @@ class Linker:
         namespace, typo_index = self.namespace, self.typo_index
         former = {key: self.units.pop(key, None) for key in units}
         going, coming = list(filter(None, former.values())), list(filter(None, units.values()))
-        table = _NO_TABLE_CHANGE
-        for unit in going + coming:
-            if unit.declares:
-                table = namespace.table.swap(_declarations(going), _declarations(coming))
-                break
+        old = [unit.declares for unit in going if unit.declares]
+        new = [unit.declares for unit in coming if unit.declares]
+        table = namespace.table.swap(old, new) if old or new else _NO_TABLE_CHANGE
         if table.former_infos:
             # Constraints cover undeclared names only, so they are collected again where a declaration changed.
             keys = (*self.users(table.former_infos), *self.readers_of(table.former_infos))
@@ -110,7 +108,3 @@ class Linker:
 
     def readers_of(self, references: Iterable[str]) -> list[Key]:
         return [key for reference in references for key in self.readers.get(reference, ())]
-
-
-def _declarations(units: Iterable[Unit]) -> list[UnitDeclarations]:
-    return [unit.declares for unit in units if unit.declares]

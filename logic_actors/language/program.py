@@ -113,7 +113,7 @@ class Program:
         """Returns the redefined SMT-LIB declarations in order, or raises on a cycle, which must lie among them."""
         entries = self._namespace.table.entries
         symbols = dict.fromkeys(symbol for symbol in redefined if symbol in entries and entries[symbol].is_smt2)
-        ordered = self._namespace.in_order(symbols, _AllBut(symbols))
+        ordered = self._namespace.in_order(symbols, within=symbols)
         return tuple(entries[symbol].declaration for symbol in ordered)
 
     def _affected(self, swap: Swap, redefined: Mapping[str, tuple[str, ...]]) -> Collection[Key]:
@@ -240,11 +240,3 @@ class Program:
             return unit.compile(scope)[current.index(formula)]
         except Refusal:
             return formula
-
-
-class _AllBut:
-    def __init__(self, members: Container[str]) -> None:
-        self._members = members
-
-    def __contains__(self, member: object) -> bool:
-        return member not in self._members

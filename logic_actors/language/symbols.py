@@ -2,11 +2,9 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from enum import Enum, auto
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 from logic_actors.language.terms import Sort, Term, Value
-
-M = TypeVar("M")
 
 # SMT-LIB keeps sorts apart from terms, and a rule's `mod` is not the operator in `(mod a b)`. These prefixes keep
 # the three kinds of reference apart. No user's name can start with a bar.
@@ -58,7 +56,7 @@ class Scope(Protocol):
     def constructors(self, sort: Sort) -> Collection[str]: ...
 
 
-def discard(index: dict[str, dict[M, Any]], symbol: str, member: M) -> None:
+def discard(index: dict[str, dict[Any, Any]], symbol: str, member: object) -> None:
     """Removes a member from an index by symbol, and the symbol itself with its last member."""
     members = index[symbol]
     del members[member]

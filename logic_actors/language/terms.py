@@ -35,11 +35,17 @@ BASIC_SORTS = frozenset(BasicSort)
 Value: TypeAlias = bool | int | Fraction | str
 """A value of a basic sort. A Real is an `int` or a `Fraction`."""
 
-# Plain strings, which the type checker holds to this list: a comparison with an enum's member is six times slower.
+# A term's operator, with its `args`. These are strings because comparing with an enum's member is six times slower.
 Op: TypeAlias = Literal[
-    "lit", "var", "apply", "and", "or", "+", "*", "distinct", "str.++", "=", "xor", "=>", "-", "/", "div", "mod", "<",
-    "<=", ">", ">=", "str.prefixof", "str.suffixof", "str.contains", "not", "neg", "to_real", "to_int", "str.len",
-    "ite", "holds", "ready",
+    "lit",  # (value,)
+    "var",  # (name,): a free constant, of any sort
+    "apply",  # (symbol, *terms): a function, defined constant or constructor of a bundle
+    "not", "neg", "to_real", "to_int", "str.len",  # one term
+    "=", "xor", "=>", "-", "/", "div", "mod", "<", "<=", ">", ">=",  # two terms
+    "str.prefixof", "str.suffixof", "str.contains",  # two terms
+    "ite",  # three terms
+    "and", "or", "+", "*", "distinct", "str.++",  # two or more terms
+    "holds", "ready",  # (formula,) and (Z3 expression,), which only the solver builds
 ]  # fmt: skip
 
 
@@ -49,17 +55,6 @@ def parse_sort(text: str) -> Sort:
 
 class Term:
     """One node of a graph in which equal parts may be shared, so terms compare by identity.
-
-    | `op` | `args` |
-    |---|---|
-    | `lit` | `(value,)` |
-    | `var` | `(name,)`: a free constant, of any sort |
-    | `apply` | `(symbol, *terms)`: a function, defined constant or constructor of a bundle |
-    | `and` `or` `+` `*` `distinct` `str.++` | two or more terms |
-    | `=` `xor` `=>` `-` `/` `div` `mod` `<` `<=` `>` `>=` `str.prefixof` `str.suffixof` `str.contains` | two terms |
-    | `not` `neg` `to_real` `to_int` `str.len` | one term |
-    | `ite` | three terms |
-    | `holds` `ready` | a formula, or a Z3 expression; only the solver builds these |
 
     Operands have exactly the sorts that SMT-LIB asks for: Int and Real are never mixed.
     """

@@ -6,7 +6,7 @@ from itertools import combinations
 from logic_actors.language.errors import quote, unsupported
 from logic_actors.language.pyexpr.arithmetic import add_up
 from logic_actors.language.pyexpr.bounded import raises
-from logic_actors.language.pyexpr.context import LoweringContext, LoweringRule, check_alike, noun
+from logic_actors.language.pyexpr.context import Lowerer, LoweringContext, check_alike, noun
 from logic_actors.language.pyexpr.iteration import Step, is_unordered, members, read_range, steps
 from logic_actors.language.pyexpr.syntax import COLLECTIONS, Node
 from logic_actors.language.term_builders import (
@@ -194,7 +194,7 @@ def _misplaced(context: LoweringContext, node: Node) -> Term:
     raise unsupported("a collection stands where one value belongs", hint, node.at)
 
 
-RULES: dict[str, LoweringRule] = {
+RULES: dict[str, Lowerer] = {
     "all": _quantify,
     "any": _quantify,
     "sum": _sum,

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from logic_actors.language.errors import past_limit, unsupported
 from logic_actors.language.pyexpr.bounded import by_cases, raises
-from logic_actors.language.pyexpr.context import LoweringContext, LoweringRule, clash, noun
+from logic_actors.language.pyexpr.context import Lowerer, LoweringContext, clash, noun
 from logic_actors.language.pyexpr.syntax import Node
 from logic_actors.language.pyexpr.syntax_hints import BITWISE_HINTS
 from logic_actors.language.term_builders import (
@@ -220,7 +220,7 @@ def _absolute(context: LoweringContext, node: Node) -> Term:
     return choice(ordering(">=", number, ZERO), number, minus(number))
 
 
-RULES: dict[str, LoweringRule] = {
+RULES: dict[str, Lowerer] = {
     "add": _add,
     "multiply": _multiply,
     "**": _power,

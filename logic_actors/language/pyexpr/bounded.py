@@ -10,16 +10,7 @@ from typing import Any
 from logic_actors.language.errors import Refusal, quote, unsupported
 from logic_actors.language.pyexpr.context import LoweringContext
 from logic_actors.language.pyexpr.syntax import Node
-from logic_actors.language.term_builders import (
-    FALSE,
-    ORDERINGS,
-    ZERO,
-    choice,
-    equality,
-    implication,
-    literal,
-    ordering,
-)
+from logic_actors.language.term_builders import FALSE, ORDERINGS, ZERO, choice, equality, implication, literal, ordering
 from logic_actors.language.terms import BOOL, Op, Term
 
 MOST_VALUES = 256

@@ -13,7 +13,7 @@ from logic_actors.language.values import too_many_digits
 from logic_actors.limits import Limits
 
 T = TypeVar("T")
-LoweringRule = Callable[["LoweringContext", Node], Term]
+Lowerer = Callable[["LoweringContext", Node], Term]
 
 _NOUNS: dict[Sort, str] = {BOOL: "a condition", INT: "a number", REAL: "a number", STRING: "a string"}
 _ONE_SORT = "A name has one sort everywhere: rename one of its uses, or declare it in a bundle."
@@ -30,7 +30,7 @@ class LoweringContext:
 
     __slots__ = ("_rules", "budget", "guards", "implications", "limits", "loops", "needs", "scope", "shared")
 
-    def __init__(self, rules: Mapping[str, LoweringRule], scope: Scope, limits: Limits) -> None:
+    def __init__(self, rules: Mapping[str, Lowerer], scope: Scope, limits: Limits) -> None:
         self._rules = rules
         self.scope = scope
         self.limits = limits

@@ -6,14 +6,7 @@ from functools import partial
 from logic_actors.language.errors import Refusal, quote, unsupported
 from logic_actors.language.pyexpr import aggregates, arithmetic
 from logic_actors.language.pyexpr.calls import BUILTINS, instead_of_function
-from logic_actors.language.pyexpr.context import (
-    LoweringContext,
-    LoweringRule,
-    check_alike,
-    clash,
-    not_a_number_hint,
-    noun,
-)
+from logic_actors.language.pyexpr.context import Lowerer, LoweringContext, check_alike, clash, not_a_number_hint, noun
 from logic_actors.language.pyexpr.iteration import loop_variable
 from logic_actors.language.pyexpr.syntax import Node
 from logic_actors.language.symbols import Scope, SymbolKind
@@ -215,7 +208,7 @@ def _affix(context: LoweringContext, node: Node) -> Term:
     return disjunction(found)
 
 
-_RULES: dict[str, LoweringRule] = {
+_RULES: dict[str, Lowerer] = {
     "lit": lambda context, node: literal(node.value),
     "name": _name,
     "call": _call,

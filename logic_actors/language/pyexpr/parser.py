@@ -29,15 +29,7 @@ from logic_actors.language.pyexpr.syntax import (
     Node,
 )
 from logic_actors.language.pyexpr.syntax_hints import unexpected
-from logic_actors.language.pyexpr.tokens import (
-    END,
-    is_number,
-    is_string,
-    read_number,
-    read_string,
-    read_word,
-    tokenize,
-)
+from logic_actors.language.pyexpr.tokens import END, is_number, is_string, read_number, read_string, read_word, tokenize
 from logic_actors.limits import Limits
 
 
@@ -197,16 +189,13 @@ class Parser:
             node = Node("lit", start, (), TRUTHS[token])
         elif is_number(token):
             self.at += 1
-            node = Node("lit", start, (), self._number(start))
+            node = Node("lit", start, (), read_number(token, self._limits.number_digits, start))
         elif is_string(token):
             self.at += 1
             node = Node("lit", start, (), read_string(token, start))
         else:
             raise self.unexpected("a value")
         return self._postfix(node) if self.token in POSTFIX else node
-
-    def _number(self, at: int) -> object:
-        return read_number(self.tokens[at], self._limits.number_digits, at)
 
     def _postfix(self, node: Node) -> Node:
         steps = 0

@@ -63,16 +63,7 @@ INFIX = {
     for spellings in operators
     for spelling in spellings.split()
 }
-RUNS = {
-    OR: "or",
-    AND: "and",
-    BIT_OR: "|",
-    BIT_XOR: "^",
-    BIT_AND: "&",
-    SHIFT: "shift",
-    ADD: "add",
-    MULTIPLY: "multiply",
-}
+RUNS = {OR: "or", AND: "and", BIT_OR: "|", BIT_XOR: "^", BIT_AND: "&", SHIFT: "shift", ADD: "add", MULTIPLY: "multiply"}
 PREFIX = {
     "not": (NOT, "not"), "NOT": (NOT, "not"), "!": (UNARY, "not"), "-": (UNARY, "neg"), "−": (UNARY, "neg"),
     "+": (UNARY, "pos"),

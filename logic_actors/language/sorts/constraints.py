@@ -24,18 +24,8 @@ class Hyperedge:
 
 class SortConstraints:
     __slots__ = (
-        "calls",
-        "compared",
-        "comparisons",
-        "fallbacks",
-        "key",
-        "kinds",
-        "names",
-        "parsable",
-        "real",
-        "same_kind",
-        "strings",
-        "whole",
+        "calls", "compared", "comparisons", "fallbacks", "key", "kinds", "names", "parsable", "real", "same_kind",
+        "strings", "whole",
     )  # fmt: skip
 
     def __init__(self, key: Key) -> None:

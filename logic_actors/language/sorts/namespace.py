@@ -104,8 +104,11 @@ class Namespace:
         # Sorted, so that Z3 sees the same text in every process.
         return iter(sorted(symbol for reference in references if (symbol := self.resolve(reference)) is not None))
 
-    def in_order(self, symbols: Iterable[str], skip: Container[str] = ()) -> list[str]:
-        """Returns one symbol for each declaration that these need, their own included, dependencies first."""
+    def in_order(self, symbols: Iterable[str], skip: Container[str] = (), within: Container[str] = ()) -> list[str]:
+        """Returns one symbol for each declaration that these need, their own included, dependencies first.
+
+        The search leaves out the symbols in `skip` and, if `within` has any, those outside it.
+        """
         ordered: list[str] = []
         done: set[str] = set()
         path: dict[str, None] = {}
@@ -120,7 +123,7 @@ class Namespace:
                     done.update(entry.signatures if entry else (finished,))
             elif symbol in path:
                 raise self._cycle(symbol, next(reversed(path)))
-            elif symbol not in done and symbol not in skip:
+            elif symbol not in done and symbol not in skip and (not within or symbol in within):
                 path[symbol] = None
                 stack.append(self.uses(symbol))
         return ordered
