@@ -35,11 +35,13 @@ class WarningCode(StrEnum):
 class ToolError(Exception):
     """An expected failure: nothing changed, and the message says what to do. Any other exception is a bug."""
 
-    def __init__(self, code: Code, message: str, details: dict[str, Any] | None = None) -> None:
+    def __init__(self, code: Code, message: str, details: dict[str, Any] | None = None, culprit: str = "") -> None:
         super().__init__(code, message, details)
         self.code = code
         self.message = message
         self.details = details or {}
+        self.culprit = culprit
+        """The id of a changed item that caused a fault in another item. Clients do not see it."""
 
     def __str__(self) -> str:
         return self.message
@@ -52,3 +54,12 @@ class Notice:
     code: WarningCode
     message: str
     details: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """A fault that `doctor` found."""
+
+    where: str
+    what: str
+    advice: str

@@ -12,8 +12,9 @@ from logic_actors.errors import Code, ToolError
 from logic_actors.redaction import mask
 from logic_actors.session.runtime import Runtime
 from logic_actors.session.session import Session
-from logic_actors.store.strict_json import strict_bytes, tamed
-from logic_actors.text import did_you_mean, listed, quoted, timestamp
+from logic_actors.store.audit import AuditEntry
+from logic_actors.store.strict_json import json_safe
+from logic_actors.text import did_you_mean, listed, quoted
 from logic_actors.tools.envelopes import Envelope, failure, success
 from logic_actors.tools.registry import all_tools
 from logic_actors.tools.tool import Context, Reply, Tool
@@ -40,14 +41,14 @@ class Call(Message):
         caller: Caller,
         name: str,
         arguments: object,
-        surroundings: Runtime,
+        runtime: Runtime,
         announce: Callable[[CallEvent], None],
     ) -> None:
-        super().__init__(surroundings.limits.call_seconds)
+        super().__init__(runtime.limits.call_seconds)
         self._caller = caller
         self._name = name
         self._raw = arguments
-        self._surroundings = surroundings
+        self._runtime = runtime
         self._announce = announce
         self._arrived = time.perf_counter()
         self._tool = all_tools().get(name)
@@ -65,8 +66,8 @@ class Call(Message):
     async def run(self, session: Session) -> None:
         tool, arguments = await session.threads.run(self._read) if self._is_bulky else self._read()
         await session.refresh()
-        around = self._surroundings
-        context = Context(self._caller, session, around.memory, around.limits, around.store, self._masked or 0)
+        runtime = self._runtime
+        context = Context(self._caller, session, runtime.memory, runtime.limits, runtime.store, self._masked or 0)
         self._reply = await tool.handler(context, arguments)
 
     async def conclude(self, session: Session) -> None:
@@ -77,7 +78,7 @@ class Call(Message):
 
     def envelope(self) -> Envelope:
         if self._envelope is None:
-            return self._finish(tamed(failure(self.error) if self.error else success(self._reply)), None)
+            return self._finish(json_safe(self._response()), None)
         return self._envelope
 
     def _read(self) -> tuple[Tool, Arguments]:
@@ -101,17 +102,11 @@ class Call(Message):
 
     def _audit(self, session: Session) -> dict[str, Any]:
         self._mask_arguments()
-        call = {"name": self._name} if self._raw is None else {"name": self._name, "arguments": self._raw}
-        response = failure(self.error) if self.error else success(self._reply)
-        entry = {
-            "time": timestamp(time.time()),
-            # Arguments that were refused may nest more deeply than a reader of the log can follow.
-            "call": tamed(call) if self.error else call,
-            "response": mask(response)[0] if self._is_secret else response,
-            "request_duration_ms": round((time.perf_counter() - self._arrived) * 1000),
-        }
-        session.log.write(strict_bytes(entry) or strict_bytes(entry := tamed(entry)) or b"")
-        return entry
+        response = mask(self._response())[0] if self._is_secret else self._response()
+        return session.log.add(AuditEntry(self._name, self._raw, response, time.perf_counter() - self._arrived))
+
+    def _response(self) -> Envelope:
+        return failure(self.error) if self.error else success(self._reply)
 
     def _finish(self, envelope: Envelope, entry: dict[str, Any] | None) -> Envelope:
         self._envelope = envelope

@@ -18,7 +18,7 @@ class Message(ABC):
         self.deadline = trio.current_time() + seconds
         self.is_next = False
         """Whether it found the actor free, and so cannot run out of time in the queue."""
-        self.begun = False
+        self.started = False
         self.withdrawn = False
         self.error: ToolError | None = None
         self.answered = trio.Event()
@@ -40,12 +40,12 @@ class Message(ABC):
         self.answered.set()
 
     async def wait(self) -> None:
-        """Until it is answered. One that has not begun is withdrawn at its deadline, or if its sender gives up."""
+        """Until it is answered. One that has not started is withdrawn at its deadline, or if its sender gives up."""
         try:
             with nullcontext() if self.is_next else trio.move_on_at(self.deadline):
                 await self.answered.wait()
         finally:
-            self.withdrawn = not self.begun
+            self.withdrawn = not self.started
         if self.answered.is_set():
             return
         if self.withdrawn:

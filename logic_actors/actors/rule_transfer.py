@@ -9,8 +9,8 @@ from logic_actors.model import Model
 from logic_actors.model.draft import Draft
 from logic_actors.rule_files.source import Source
 from logic_actors.session.session import Session
-from logic_actors.store.strict_json import strict_bytes, tamed
-from logic_actors.text import listed, timestamp
+from logic_actors.store.audit import AuditEntry
+from logic_actors.text import listed
 from logic_actors.tools.envelopes import success
 from logic_actors.tools.tool import Reply
 
@@ -43,14 +43,9 @@ async def load_into(service: Service, session_id: str, source: Source, dry_run: 
         started = time.perf_counter()
         warnings = await session.write(_NAME_IN_HISTORY, edit, bulky=True, dry_run=dry_run)
         if changes and not dry_run:
-            # It is no tool call, but whoever reads the log would miss the write that changed the most.
-            entry = {
-                "time": timestamp(time.time()),
-                "call": {"name": _NAME_IN_HISTORY, "arguments": {"file": source.name}},
-                "response": success(Reply({"revision": session.revision})),
-                "request_duration_ms": round((time.perf_counter() - started) * 1000),
-            }
-            session.log.write(strict_bytes(tamed(entry)) or b"")
+            # This is no tool call, but it is audited, or the log would lack the write that changed the most.
+            response, seconds = success(Reply({"revision": session.revision})), time.perf_counter() - started
+            session.log.add(AuditEntry(_NAME_IN_HISTORY, {"file": source.name}, response, seconds))
         return Loaded(session.revision, changes, warnings)
 
     try:

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
@@ -23,13 +22,11 @@ from logic_actors.session.runtime import Runtime
 from logic_actors.session.session import Session
 from logic_actors.session_id import require_session_id
 from logic_actors.solver.pool import open_solver_pool
-from logic_actors.store.audit import AuditLog
+from logic_actors.store.audit import AuditEntry, AuditLog, UnparsedRequest
 from logic_actors.store.call_counts import CallCounter
 from logic_actors.store.disk import Disk, make_private_folder
 from logic_actors.store.listing import SessionInfo, list_sessions
 from logic_actors.store.paths import SessionPaths, require_first_spelling
-from logic_actors.store.strict_json import strict_bytes, tamed
-from logic_actors.text import timestamp
 from logic_actors.tools.envelopes import Envelope, failure
 
 __all__ = ["CallEvent", "Counters", "Service", "SessionInfo", "open_service"]
@@ -48,23 +45,23 @@ class Counters(NamedTuple):
 
 
 class Service:
-    def __init__(self, surroundings: Runtime, supervisor: Supervisor) -> None:
-        self._surroundings = surroundings
+    def __init__(self, runtime: Runtime, supervisor: Supervisor) -> None:
+        self._runtime = runtime
         self._supervisor = supervisor
-        self._call_counter = CallCounter(surroundings.store)
+        self._call_counter = CallCounter(runtime.store)
         self._watchers: list[Callable[[CallEvent], None]] = []
-        self.store = surroundings.store
-        self.limits = surroundings.limits
-        self.memory = surroundings.memory
+        self.store = runtime.store
+        self.limits = runtime.limits
+        self.memory = runtime.memory
 
     @property
     def counters(self) -> Counters:
-        solvers = self._surroundings.solvers
+        solvers = self._runtime.solvers
         return Counters(len(self._supervisor.actors), solvers.live, self._supervisor.restarts, solvers.kills)
 
     async def call(self, caller: Caller, name: str, arguments: object) -> Envelope:
         """Never raises. The call is queued before the first checkpoint, so calls run in the order they are made."""
-        call = Call(caller, name, arguments, self._surroundings, self._announce)
+        call = Call(caller, name, arguments, self._runtime, self._announce)
         await self._deliver(caller.session_id, call, make_folder=True)
         return call.envelope()
 
@@ -82,25 +79,23 @@ class Service:
 
     async def record_unparsed(self, session_id: str, message: str, raw_body: bytes, name: str | None = None) -> None:
         """Audits a request that never became a call. `name` is given if it is known to have been meant as one."""
-        call: dict[str, Any] = {} if name is None else {"name": name[:200]}
-        message = mask(message)[0]
+        message, unparsed = mask(message)[0], None
         if os.environ.get("LOGIC_STRICT_RAW_CALL_LOGGING", "").strip().lower() not in ("0", "false", "no"):
-            call["call_parse_error"] = {"message": message, "raw_body": _readable(raw_body)}
-        if not call:
+            unparsed = UnparsedRequest(message, _readable(raw_body))
+        elif name is None:
             return
         try:
             self._admit(session_id, make_folder=True)
         except ToolError:
             return
         response = failure(ToolError(Code.INVALID_REQUEST, message))
-        entry = tamed({"time": timestamp(time.time()), "call": call, "response": response, "request_duration_ms": 0})
         # An append needs no turn in the queue, where it could wait behind a long solve.
-        self._log(session_id).write(strict_bytes(entry) or b"")
+        entry = self._log(session_id).add(AuditEntry(name and name[:200], None, response, unparsed=unparsed))
         self._announce(CallEvent(session_id, name or "", Code.INVALID_REQUEST.value, 0, entry))
 
     async def sessions(self) -> list[SessionInfo]:
         """The sessions that have a folder, by id."""
-        return await self._surroundings.threads.run(list_sessions, self.store)
+        return await self._runtime.threads.run(list_sessions, self.store)
 
     def has_session(self, session_id: str) -> bool:
         """Returns whether the session has a folder, which its first tool call makes. The id must be valid."""
@@ -113,7 +108,7 @@ class Service:
     async def recent_calls(self, session_id: str, limit: int) -> list[dict[str, Any]]:
         """The last entries of the audit log, newest last."""
         self._admit(session_id, make_folder=False)
-        return await self._surroundings.threads.run(self._log(session_id).recent, limit)
+        return await self._runtime.threads.run(self._log(session_id).recent, limit)
 
     async def delete_session(self, session_id: str) -> bool:
         """Whether there was one. A damaged session can be deleted too."""
@@ -135,19 +130,19 @@ class Service:
         """Fails what is waiting or solving, lets writes that reached the disk finish, and refuses anything new."""
         self._supervisor.stop()
 
-    async def _deliver(self, session_id: str, letter: Message, *, make_folder: bool) -> None:
+    async def _deliver(self, session_id: str, message: Message, *, make_folder: bool) -> None:
         if self._supervisor.stopping:
-            letter.refuse(STOPPING)
+            message.refuse(STOPPING)
         else:
             try:
                 self._admit(session_id, make_folder=make_folder)
             except ToolError as error:
-                letter.error = error
+                message.error = error
                 return
             actor = self._supervisor.actor(session_id)
             actor.has_folder |= make_folder
-            actor.submit(letter)
-        await letter.wait()
+            actor.submit(message)
+        await message.wait()
 
     def _admit(self, session_id: str, *, make_folder: bool) -> None:
         if (actor := self._supervisor.actors.get(session_id)) and actor.has_folder:
@@ -179,10 +174,10 @@ async def open_service(store: Path, limits: Limits, disk: Disk | None = None) ->
         open_memory_actor(store, limits) as memory,
         trio.open_nursery() as nursery,
     ):
-        surroundings = Runtime(store, limits, disk or Disk(), solvers, memory)
-        supervisor = Supervisor(surroundings, nursery)
+        runtime = Runtime(store, limits, disk or Disk(), solvers, memory)
+        supervisor = Supervisor(runtime, nursery)
         try:
-            yield Service(surroundings, supervisor)
+            yield Service(runtime, supervisor)
         except (Exception, KeyboardInterrupt, SystemExit) as error:
             # Raised outside the nurseries, which would wrap it in groups.
             failed = error

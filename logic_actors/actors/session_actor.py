@@ -1,4 +1,4 @@
-"""One session's actor: a bounded queue, served one letter at a time in arrival order."""
+"""One session's actor: a bounded queue, served one message at a time in arrival order."""
 
 import trio
 
@@ -16,46 +16,46 @@ class SessionActor:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
         self._inbox, self._queue = trio.open_memory_channel[Message](limits.queued_calls)
-        self._in_hand = trio.CancelScope()
+        self._current_work = trio.CancelScope()
         self._stopping = self._is_free = False
         self.has_folder = False
-        self.resting_until: float | None = None
+        self.backoff_until: float | None = None
 
     @property
     def waiting(self) -> int:
         return self._queue.statistics().current_buffer_used
 
-    def submit(self, letter: Message) -> None:
-        if self.resting_until is not None:
-            letter.refuse(self._resting())
+    def submit(self, message: Message) -> None:
+        if self.backoff_until is not None:
+            message.refuse(self._backoff_reason())
             return
-        letter.is_next, self._is_free = self._is_free, False
+        message.is_next, self._is_free = self._is_free, False
         try:
-            self._inbox.send_nowait(letter)
+            self._inbox.send_nowait(message)
         except trio.WouldBlock:
-            letter.refuse(f"{self._limits.queued_calls} calls are already waiting in this session.")
+            message.refuse(f"{self._limits.queued_calls} calls are already waiting in this session.")
 
     def stop(self) -> None:
         self._stopping = True
         self._refuse_waiting(STOPPING)
         self._inbox.close()
-        self._in_hand.cancel()
+        self._current_work.cancel()
 
     async def serve(self, session: Session) -> None:
-        """Returns when it is stopped or idle, with nothing waiting. A crash is raised once its letter is answered."""
-        while letter := await self._next():
+        """Returns when it is stopped or idle, with nothing waiting. A crash is raised once its message is answered."""
+        while message := await self._next():
             if self._stopping:
-                letter.refuse(STOPPING)
-            elif not letter.withdrawn:
-                await self._answer(letter, session)
+                message.refuse(STOPPING)
+            elif not message.withdrawn:
+                await self._answer(message, session)
 
-    async def rest(self, seconds: float) -> None:
-        self.resting_until = trio.current_time() + seconds
-        self._refuse_waiting(self._resting())
+    async def back_off(self, seconds: float) -> None:
+        self.backoff_until = trio.current_time() + seconds
+        self._refuse_waiting(self._backoff_reason())
         if not self._stopping:
-            with trio.CancelScope() as self._in_hand:
+            with trio.CancelScope() as self._current_work:
                 await trio.sleep(seconds)
-        self.resting_until = None
+        self.backoff_until = None
 
     async def _next(self) -> Message | None:
         self._is_free = not self.waiting
@@ -67,20 +67,20 @@ class SessionActor:
         except (trio.WouldBlock, trio.EndOfChannel):
             return None
 
-    async def _answer(self, letter: Message, session: Session) -> None:
-        letter.begun, session.deadline = True, letter.deadline
+    async def _answer(self, message: Message, session: Session) -> None:
+        message.started, session.deadline = True, message.deadline
         try:
-            with trio.move_on_at(letter.deadline + GRACE_SECONDS) as self._in_hand:
-                await letter.run(session)
-            if self._in_hand.cancelled_caught:
-                letter.error = self._interrupted(letter)
+            with trio.move_on_at(message.deadline + GRACE_SECONDS) as self._current_work:
+                await message.run(session)
+            if self._current_work.cancelled_caught:
+                message.error = self._interrupted(message)
         except ToolError as error:
-            letter.error = error
+            message.error = error
         except trio.Cancelled:
-            letter.error = self._interrupted(letter)
+            message.error = self._interrupted(message)
             raise
         except Exception as crash:
-            letter.error = ToolError(
+            message.error = ToolError(
                 Code.SOLVER_ERROR,
                 f"An internal error ({type(crash).__name__}) stopped this call. The session restarts from disk. "
                 "If it was a write, look before you repeat it. The server's log has the details.",
@@ -88,13 +88,13 @@ class SessionActor:
             raise
         finally:
             try:
-                await letter.conclude(session)
+                await message.conclude(session)
             finally:
-                letter.answered.set()
+                message.answered.set()
 
-    def _interrupted(self, letter: Message) -> ToolError:
+    def _interrupted(self, message: Message) -> ToolError:
         why = STOPPING if self._stopping else f"The call ran past its {self._limits.call_seconds:g} s."
-        if not letter.is_all_or_nothing:
+        if not message.is_all_or_nothing:
             return ToolError(Code.TIMEOUT, f"{why} It may have been recorded: look before you repeat it.")
         return ToolError(Code.BUSY if self._stopping else Code.TIMEOUT, f"{why} Nothing was done: try again.")
 
@@ -102,6 +102,6 @@ class SessionActor:
         for _ in range(self.waiting):
             self._queue.receive_nowait().refuse(why)
 
-    def _resting(self) -> str:
-        seconds = max(1, round((self.resting_until or 0) - trio.current_time()))
+    def _backoff_reason(self) -> str:
+        seconds = max(1, round((self.backoff_until or 0) - trio.current_time()))
         return f"This session crashed repeatedly, and rests for {seconds} s more."

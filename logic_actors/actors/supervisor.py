@@ -13,14 +13,14 @@ logger = logging.getLogger(__name__)
 
 MOST_CRASHES = 5
 CRASH_WINDOW_SECONDS = 60
-REST_SECONDS = 10
+BACKOFF_SECONDS = 10
 STOP_SECONDS = 6
 """How long the last snapshots may take. The journals hold every write without them."""
 
 
 class Supervisor:
-    def __init__(self, surroundings: Runtime, nursery: trio.Nursery) -> None:
-        self._surroundings = surroundings
+    def __init__(self, runtime: Runtime, nursery: trio.Nursery) -> None:
+        self._runtime = runtime
         self._nursery = nursery
         self._lifetimes: set[trio.CancelScope] = set()
         self.actors: dict[str, SessionActor] = {}
@@ -29,7 +29,7 @@ class Supervisor:
 
     def actor(self, session_id: str) -> SessionActor:
         if (actor := self.actors.get(session_id)) is None:
-            actor = self.actors[session_id] = SessionActor(self._surroundings.limits)
+            actor = self.actors[session_id] = SessionActor(self._runtime.limits)
             # Shielded, so that a process that is cancelled from outside still answers its calls and writes snapshots.
             lifetime = trio.CancelScope(shield=True)
             self._lifetimes.add(lifetime)
@@ -49,9 +49,9 @@ class Supervisor:
         owes_snapshot = False
         with lifetime:
             while True:
-                session = Session(session_id, self._surroundings)
+                session = Session(session_id, self._runtime)
                 try:
-                    await self._live(session, actor, owes_snapshot)
+                    await self._run_until_idle(session, actor, owes_snapshot)
                     break
                 except Exception:
                     logger.exception("The actor of session %s crashed.", session_id)
@@ -64,10 +64,10 @@ class Supervisor:
                 crashes.append(trio.current_time())
                 if len(crashes) == MOST_CRASHES and crashes[-1] - crashes[0] <= CRASH_WINDOW_SECONDS:
                     crashes.clear()
-                    await actor.rest(REST_SECONDS)
+                    await actor.back_off(BACKOFF_SECONDS)
         self._lifetimes.remove(lifetime)
 
-    async def _live(self, session: Session, actor: SessionActor, owes_snapshot: bool) -> None:
+    async def _run_until_idle(self, session: Session, actor: SessionActor, owes_snapshot: bool) -> None:
         async with trio.open_nursery() as nursery:
             nursery.start_soon(session.snapshotter.run)
             if owes_snapshot:

@@ -14,11 +14,10 @@ import trio
 from logic_actors.actors.service import open_service
 from logic_actors.admin.tokens import TOKEN_FILE, admin_token, stored_token
 from logic_actors.caller import Caller
-from logic_actors.errors import ToolError
+from logic_actors.errors import Problem, ToolError
 from logic_actors.limits import MIB, PREFIX, Limits
 from logic_actors.memory.admin import examine_memory
 from logic_actors.memory.search.semantic.download import model_fault, model_folder
-from logic_actors.problem import Problem
 from logic_actors.store.admin import examine_sessions
 from logic_actors.text import listed
 from logic_actors.tools.registry import select_tools

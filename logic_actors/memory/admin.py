@@ -4,11 +4,10 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from logic_actors.errors import Code, ToolError
+from logic_actors.errors import Code, Problem, ToolError
 from logic_actors.limits import Limits
 from logic_actors.memory.database import open_database
 from logic_actors.memory.db.files import MemoryFiles, create_private
-from logic_actors.problem import Problem
 
 
 def backup_memory(store: Path, target: Path) -> bool:

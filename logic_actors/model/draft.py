@@ -7,10 +7,10 @@ from typing import Any
 
 from logic_actors.errors import Code, Notice, ToolError
 from logic_actors.limits import Limits
-from logic_actors.model.invariants import Outcome
+from logic_actors.model.invariants import ChangedModel
 from logic_actors.model.items import LOGICAL_KINDS, Item, Kind
 from logic_actors.model.model import Change, Model
-from logic_actors.text import quoted
+from logic_actors.text import byte_size, quoted, well_formed
 
 MAX_ID_CHARACTERS = 200
 # A batch's default motivation is copied into every item, so a write can be far larger than its request.
@@ -30,14 +30,14 @@ class Draft:
         self._limits = limits
         self._now = now
         self._changed: dict[str, Item | None] = {}
-        self._outcome = Outcome(model, self._changed)
+        self._after = ChangedModel(model, self._changed)
         self._indexes: dict[str, int] = {}
         self._bytes = 0
         self._sorts = model.sorts
         self._reset = self._whole = False
 
     def get(self, id: str) -> Item | None:
-        return self._outcome.get(id)
+        return self._after.get(id)
 
     def put(self, cls: type[Item], id: str, /, **fields: Any) -> bool:
         """Sets an item, and says whether that changed it."""
@@ -79,7 +79,7 @@ class Draft:
             if item is stored or (item and stored and item.canonical == stored.canonical):
                 del self._changed[id]
         self._check_count()
-        if violation := next(self._outcome.violations(), None):
+        if violation := next(self._after.violations(), None):
             error = ToolError(Code.INVALID_REQUEST, violation.message, violation.details)
             raise _indexed(error, self._indexes.get(violation.culprit))
         sorts = None if self._sorts == self.model.sorts else self._sorts
@@ -89,12 +89,11 @@ class Draft:
         """An error about the whole change, placed at the op that most likely caused it."""
         if error.code in (Code.BUSY, Code.STORE, Code.SOLVER_ERROR):
             return error
-        index = self._indexes.get(error.details.get("id", ""))
+        index = self._indexes.get(error.details.get("id", ""), self._indexes.get(error.culprit))
         if index is None:
             edits = {id: self._indexes[id] for id in self._changed if id in self._indexes}
-            named = [index for id, index in edits.items() if repr(id) in error.message or f"`{id}`" in error.message]
-            lost = [index for id, index in edits.items() if self.model.kind_of(id) in (Kind.BUNDLE, Kind.RULE)]
-            index = min(named or lost or edits.values(), default=None)
+            replaced = [index for id, index in edits.items() if self.model.kind_of(id) in (Kind.BUNDLE, Kind.RULE)]
+            index = min(replaced or edits.values(), default=None)
         return _indexed(error, index)
 
     def _set(self, id: str, item: Item | None) -> None:
@@ -173,4 +172,4 @@ def _text_bytes(value: object) -> int:
         return _text_bytes([*value, *value.values()])
     if isinstance(value, list):
         return sum(map(_text_bytes, value)) + len(value) - 1
-    return len(str(value).encode(errors="replace"))
+    return byte_size(well_formed(str(value)))

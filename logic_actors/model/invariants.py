@@ -16,7 +16,7 @@ class Violation(NamedTuple):
     details: dict[str, Any]
 
 
-class Outcome:
+class ChangedModel:
     """The model as a change would leave it."""
 
     def __init__(self, model: Model, changed: Mapping[str, Item | None]) -> None:
@@ -33,7 +33,7 @@ class Outcome:
                 yield from self._bad_links(item)
             if (old := self._model.items.get(id)) and (item is None or item.type is not old.type):
                 yield from self._still_used(old)
-        yield from self._adrift()
+        yield from self._ungrounded_bindings()
 
     def _bad_links(self, item: Item) -> Iterator[Violation]:
         if item.type not in LOGICAL_KINDS and not any(item.links()):
@@ -59,7 +59,7 @@ class Outcome:
                 _details(users[0], removed.id),
             )
 
-    def _adrift(self) -> Iterator[Violation]:
+    def _ungrounded_bindings(self) -> Iterator[Violation]:
         """Code bindings from which no chain of links leads to a rule or an expectation.
 
         A chain that the change broke passes through a changed item, so it is enough to search onward from those.

@@ -9,6 +9,7 @@ from typing import Any
 from logic_actors.errors import Code, ToolError
 from logic_actors.language.detect import rule_lang
 from logic_actors.model import Binding, Bundle, Expectation, Item, Kind, Model, Rule
+from logic_actors.text import well_formed
 
 SORTS_TABLE = "sorts"
 _WIDTH = 100
@@ -59,7 +60,8 @@ def _table(header: str, fields: dict[str, Any]) -> str:
             text = "[\n" + "".join(f"    {_inline(member)},\n" for member in value) + "]"
         lines.append(f"{toml_key(name)} = {text}")
     table = "\n".join(lines) + "\n"
-    if re.search("[\ud800-\udfff]", table):
+    # The tools refuse a lone surrogate, but a store from the original server may hold one.
+    if well_formed(table) != table:
         message = f"{header!a} holds half of a Unicode character, which TOML cannot. Set that item again."
         raise ToolError(Code.UNSUPPORTED, message)
     return table
@@ -101,6 +103,6 @@ def _escaped(character: str) -> str:
     if character in _ESCAPES:
         return _ESCAPES[character]
     code = ord(character)
-    if character.isprintable() or 0xD800 <= code <= 0xDFFF:
+    if character.isprintable() or well_formed(character) != character:
         return character
     return f"\\u{code:04X}" if code <= 0xFFFF else f"\\U{code:08X}"

@@ -1,13 +1,36 @@
 """What all the sessions of a process share."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeVar, TypeVarTuple
+
+import trio
 
 from logic_actors.limits import Limits
 from logic_actors.memory.actor import MemoryActor
-from logic_actors.session.threads import Threads
 from logic_actors.solver.pool import SolverPool
 from logic_actors.store.disk import Disk
+
+T = TypeVar("T")
+Ts = TypeVarTuple("Ts")
+
+
+class Threads:
+    """The threads that sessions block in. They have their own limits, so they and trio's cannot starve each other."""
+
+    def __init__(self) -> None:
+        # An actor uses one at a time, so a slow session holds one.
+        self._for_calls = trio.CapacityLimiter(64)
+        self._for_background = trio.CapacityLimiter(8)
+
+    async def run(self, function: Callable[[*Ts], T], *arguments: *Ts) -> T:
+        """Once it has started it is waited for, and its result is returned even if the task was cancelled."""
+        return await trio.to_thread.run_sync(function, *arguments, limiter=self._for_calls)
+
+    async def run_in_background(self, function: Callable[[*Ts], T], *arguments: *Ts) -> T:
+        """For work that is safe to leave at any point."""
+        return await trio.to_thread.run_sync(function, *arguments, limiter=self._for_background, abandon_on_cancel=True)
 
 
 @dataclass(frozen=True)

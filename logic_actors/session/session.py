@@ -29,23 +29,23 @@ BULKY_ITEMS = 200
 
 
 class Session:
-    def __init__(self, id: str, surroundings: Runtime) -> None:
+    def __init__(self, id: str, runtime: Runtime) -> None:
         self.id = id
         self.deadline = math.inf
         """When the call in hand must end, on trio's clock."""
-        self._surroundings = surroundings
-        self._limits = surroundings.limits
-        self._paths = SessionPaths(surroundings.store, id)
-        self._store = SessionStore(surroundings.disk, self._paths)
-        self._solver = Solver(surroundings.solvers)
+        self._runtime = runtime
+        self._limits = runtime.limits
+        self._paths = SessionPaths(runtime.store, id)
+        self._store = SessionStore(runtime.disk, self._paths)
+        self._solver = Solver(runtime.solvers)
         self._model = Model()
         self._failure: ToolError | None = None
         self._must_reload = False
         self._ids_ever_held: set[str] | None = None
-        self.threads = surroundings.threads
+        self.threads = runtime.threads
         self.log = AuditLog(self._paths, self._limits)
-        self.history = History(surroundings.disk, self._paths.journal)
-        self.snapshotter = Snapshotter(surroundings, self._paths, self._distrust)
+        self.history = History(runtime.disk, self._paths.journal)
+        self.snapshotter = Snapshotter(runtime, self._paths, self._require_reload)
 
     @property
     def model(self) -> Model:
@@ -66,7 +66,7 @@ class Session:
             # If the journal was damaged just now, the last writes may be nowhere but in memory.
             await self.snapshotter.save()
         try:
-            require_first_spelling(self._surroundings.store, self.id)
+            require_first_spelling(self._runtime.store, self.id)
             if self._store.notice_absence():
                 self._adopt(Recovered(Model(), None))
                 return
@@ -111,9 +111,9 @@ class Session:
         return warnings
 
     async def delete(self) -> bool:
-        deleted = await self.threads.run(compaction.delete, self._surroundings.disk, self._paths, self._limits)
+        deleted = await self.threads.run(compaction.delete, self._runtime.disk, self._paths, self._limits)
         self._adopt(Recovered(Model(), None))
-        self._distrust()
+        self._require_reload()
         return deleted
 
     def close(self) -> None:
@@ -178,5 +178,5 @@ class Session:
         place = self._store.place
         self.snapshotter.note(Unsaved(self._model, place) if place else None)
 
-    def _distrust(self) -> None:
+    def _require_reload(self) -> None:
         self._must_reload = True

@@ -26,8 +26,8 @@ class Unsaved(NamedTuple):
 
 
 class Snapshotter:
-    def __init__(self, surroundings: Runtime, paths: SessionPaths, on_newer_format: Callable[[], None]) -> None:
-        self._surroundings = surroundings
+    def __init__(self, runtime: Runtime, paths: SessionPaths, on_newer_format: Callable[[], None]) -> None:
+        self._runtime = runtime
         self._paths = paths
         self._on_newer_format = on_newer_format
         self._unsaved: Unsaved | None = None
@@ -63,10 +63,10 @@ class Snapshotter:
     async def save(self) -> bool:
         if (unsaved := self._unsaved) is None:
             return True
-        around, state = self._surroundings, unsaved.model.state()
+        runtime, state = self._runtime, unsaved.model.state()
         try:
-            await around.threads.run_upkeep(
-                compaction.tidy, around.disk, self._paths, around.limits, state, unsaved.place
+            await runtime.threads.run_in_background(
+                compaction.compact, runtime.disk, self._paths, runtime.limits, state, unsaved.place
             )
         except ToolError as error:
             logger.warning("The snapshot of %s will be tried again: %s", self._paths.folder, error)

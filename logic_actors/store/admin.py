@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from logic_actors.errors import Code, ToolError
+from logic_actors.errors import Code, Problem, ToolError
 from logic_actors.limits import Limits
-from logic_actors.problem import Problem
 from logic_actors.store.disk import Disk
 from logic_actors.store.lock import FileLock
 from logic_actors.store.paths import SessionPaths, session_ids

@@ -9,14 +9,18 @@ import fcntl
 import json
 import logging
 import os
+import time
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
 from logic_actors.limits import MIB, Limits
 from logic_actors.store.disk import make_private_folder
 from logic_actors.store.paths import SessionPaths
+from logic_actors.store.strict_json import json_line, json_safe
+from logic_actors.text import timestamp
 
 logger = logging.getLogger(__name__)
 
@@ -25,12 +29,50 @@ _BLOCK_BYTES = 1 << 16
 _MOST_BYTES_READ = 32 * MIB
 
 
+@dataclass(frozen=True, slots=True)
+class UnparsedRequest:
+    message: str
+    raw_body: str
+
+
+@dataclass(slots=True)
+class AuditEntry:
+    """One call and its reply, with secrets already masked."""
+
+    tool: str | None
+    arguments: object
+    response: dict[str, Any]
+    seconds: float = 0
+    unparsed: UnparsedRequest | None = None
+
+    def record(self) -> dict[str, Any]:
+        """Return the entry as the log stores it, stamped with the present time."""
+        call: dict[str, object] = {} if self.tool is None else {"name": self.tool}
+        if self.arguments is not None:
+            call["arguments"] = self.arguments
+        if self.unparsed:
+            call["call_parse_error"] = {"message": self.unparsed.message, "raw_body": self.unparsed.raw_body}
+        return {
+            "time": timestamp(time.time()),
+            # Arguments that were refused may nest more deeply than a reader of the log can follow.
+            "call": call if self.response["ok"] else json_safe(call),
+            "response": self.response,
+            "request_duration_ms": round(self.seconds * 1000),
+        }
+
+
 class AuditLog:
     def __init__(self, paths: SessionPaths, limits: Limits) -> None:
         self._paths = paths
         self._limits = limits
         self._end = 0
         self._failing = False
+
+    def add(self, entry: AuditEntry) -> dict[str, Any]:
+        """Append the entry, and return it as it was written, which is always strict JSON."""
+        record = entry.record()
+        self.write(json_line(record) or json_line(record := json_safe(record)) or b"")
+        return record
 
     def write(self, line: bytes) -> None:
         """Never raises. A spell of failures is reported once."""

@@ -44,9 +44,9 @@ def deletions(paths: SessionPaths) -> int:
         return 0
 
 
-def tidy(disk: Disk, paths: SessionPaths, limits: Limits, state: State, place: JournalPosition) -> None:
+def compact(disk: Disk, paths: SessionPaths, limits: Limits, state: State, place: JournalPosition) -> None:
     """Writes the snapshot of `state`, and trims a journal that has grown long."""
-    with FileLock(paths.upkeep_lock, limits.lock_seconds):
+    with FileLock(paths.compaction_lock, limits.lock_seconds):
         if deletions(paths) != place.deletions or not os.path.isdir(paths.folder):
             return
         keep = limits.history_revisions
@@ -64,7 +64,7 @@ def delete(disk: Disk, paths: SessionPaths, limits: Limits) -> bool:
     if not os.path.isdir(paths.folder):
         return False
     doomed = os.path.join(paths.store, f".deleted-{uuid.uuid4().hex}")
-    with FileLock(paths.upkeep_lock, limits.lock_seconds), FileLock(paths.lock, limits.lock_seconds):
+    with FileLock(paths.compaction_lock, limits.lock_seconds), FileLock(paths.lock, limits.lock_seconds):
         try:
             os.truncate(paths.lock, deletions(paths) + 1)
             disk.replace(paths.folder, doomed)

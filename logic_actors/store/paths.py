@@ -45,4 +45,4 @@ class SessionPaths:
         self.log = os.path.join(self.folder, "log.jsonl")
         # Outside the folder, so that deleting a session never replaces its locks.
         self.lock = os.path.join(store, ".locks", session_id)
-        self.upkeep_lock = os.path.join(store, ".locks", f".{session_id}")
+        self.compaction_lock = os.path.join(store, ".locks", f".{session_id}")

@@ -66,7 +66,7 @@ class SessionStore:
         """Whether the session has no files, which makes it empty. This needs no lock, and so creates none."""
         with suppress(OSError):
             if not (self.disk.stamp(self.paths.journal) or self.disk.stamp(self.paths.snapshot)):
-                self._stand_at_end(None)
+                self._move_to_end(None)
                 self._seen, self._oldest, self._name_synced = _Seen(None, None), 0, False
                 return True
         return False
@@ -118,7 +118,7 @@ class SessionStore:
                 disk.write_all(descriptor, separator + text)
                 disk.sync(descriptor)
             except OSError as error:
-                with self._taking_back(error):
+                with self._rolling_back(error):
                     disk.truncate(descriptor, end)
                     disk.sync(descriptor)
                 raise
@@ -132,7 +132,7 @@ class SessionStore:
         try:
             disk.sync_folder(self.paths.folder)
         except OSError as error:
-            with self._taking_back(error):
+            with self._rolling_back(error):
                 disk.remove(path)
                 disk.sync_folder(self.paths.folder)
             raise
@@ -162,7 +162,7 @@ class SessionStore:
         entries = [
             step for step in journal.read(self.disk, path, scan.lines[index + 1 :]) if isinstance(step, JournalEntry)
         ]
-        self._stand_at_end(scan)
+        self._move_to_end(scan)
         return entries
 
     def _reload(self) -> Recovered:
@@ -172,10 +172,10 @@ class SessionStore:
         self._snapshot_damaged = recovered.fault is not None and recovered.fault[0] == self.paths.snapshot
         self._oldest = recovered.scan.oldest if recovered.scan else recovered.model.revision
         self._name_synced = False
-        self._stand_at_end(recovered.scan)
+        self._move_to_end(recovered.scan)
         return recovered
 
-    def _stand_at_end(self, scan: Scan | None) -> None:
+    def _move_to_end(self, scan: Scan | None) -> None:
         self._last = scan.lines[-1] if scan else None
         self._deletions = deletions(self.paths)
         self._torn = scan is not None and scan.size > scan.lines[-1].end
@@ -226,7 +226,7 @@ class SessionStore:
             self._last = journal.line_of(base, 0, path)
 
     @contextmanager
-    def _taking_back(self, cause: OSError) -> Iterator[None]:
+    def _rolling_back(self, cause: OSError) -> Iterator[None]:
         try:
             yield
         except OSError:

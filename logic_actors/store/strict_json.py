@@ -10,7 +10,7 @@ _encode = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, allow_nan=
 _LINE_BREAKS = {character: f"\\u{ord(character):04x}" for character in "\x85\u2028\u2029"}
 
 
-def strict_bytes(value: object) -> bytes | None:
+def json_line(value: object) -> bytes | None:
     """The value as one line of UTF-8 with its newline, or None if it must be `tamed` first."""
     try:
         text = _encode(value)
@@ -22,7 +22,7 @@ def strict_bytes(value: object) -> bytes | None:
         return None
 
 
-def tamed(value: object, depth: int = 0) -> Any:
+def json_safe(value: object, depth: int = 0) -> Any:
     """The value with a description in place of each part that JSON cannot hold or that nests too deeply."""
     if isinstance(value, str):
         return value if value.isascii() else value.encode(errors="backslashreplace").decode()
@@ -33,7 +33,7 @@ def tamed(value: object, depth: int = 0) -> Any:
     if isinstance(value, dict | list | tuple) and depth >= _DEEPEST:
         return "(nested too deeply)"
     if isinstance(value, dict):
-        return {str(tamed(key)): tamed(each, depth + 1) for key, each in value.items()}
+        return {str(json_safe(key)): json_safe(each, depth + 1) for key, each in value.items()}
     if isinstance(value, list | tuple):
-        return [tamed(each, depth + 1) for each in value]
+        return [json_safe(each, depth + 1) for each in value]
     return None if value is None else f"({type(value).__name__})"

@@ -7,7 +7,7 @@ from typing import Any
 from logic_actors.errors import Code, Notice, ToolError, WarningCode
 from logic_actors.limits import Limits
 from logic_actors.model.items import Record, compact_json
-from logic_actors.text import listed, quoted
+from logic_actors.text import listed, quoted, shortened
 from logic_actors.tools.tool import Reply
 
 MAX_LIMIT = 1000
@@ -44,14 +44,14 @@ def fits(value: object, reply_bytes: int) -> bool:
     return len(compact_json(value)) <= reply_bytes - _RESERVED_BYTES
 
 
-def shortened(value: Any) -> Any:
+def abridged(value: Any) -> Any:
     """The value with only the start of each long string, list and object."""
-    if isinstance(value, str) and len(value) > _SHOWN_CHARACTERS:
-        return value[:_SHOWN_CHARACTERS] + "..."
+    if isinstance(value, str):
+        return shortened(value, _SHOWN_CHARACTERS)
     if isinstance(value, dict):
-        return {key: shortened(each) for key, each in islice(value.items(), _SHOWN_ENTRIES)}
+        return {key: abridged(each) for key, each in islice(value.items(), _SHOWN_ENTRIES)}
     if isinstance(value, list | tuple):
-        return [shortened(each) for each in value[:_SHOWN_ENTRIES]]
+        return [abridged(each) for each in value[:_SHOWN_ENTRIES]]
     return value
 
 
@@ -59,7 +59,7 @@ def fitting_warnings(warnings: Sequence[Notice], reply_bytes: int) -> Sequence[N
     """Where they are too many or too long, the first of each code is kept before the second of any."""
     if not warnings or fits([vars(notice) for notice in warnings], reply_bytes):
         return warnings
-    seen: dict[str, int] = {}
+    seen: dict[WarningCode, int] = {}
     ranked = []
     for position, notice in enumerate(warnings):
         seen[notice.code] = seen.get(notice.code, 0) + 1
@@ -75,7 +75,7 @@ def fitting_warnings(warnings: Sequence[Notice], reply_bytes: int) -> Sequence[N
 
 
 def _row(notice: Notice, share_bytes: int) -> Record:
-    row: Record = vars(notice) if fits(vars(notice), share_bytes) else shortened(vars(notice))
+    row: Record = vars(notice) if fits(vars(notice), share_bytes) else abridged(vars(notice))
     return row
 
 

@@ -4,7 +4,7 @@ import pytest
 import trio
 import trio.testing
 
-from logic_actors.actors.supervisor import CRASH_WINDOW_SECONDS, MOST_CRASHES, REST_SECONDS
+from logic_actors.actors.supervisor import CRASH_WINDOW_SECONDS, MOST_CRASHES, BACKOFF_SECONDS
 from logic_actors.errors import Code, ToolError
 from logic_actors.model import Model
 from tests.support.service import Agent, open_agent
@@ -101,7 +101,7 @@ async def test_crashes_in_quick_succession_rest_the_session(tmp_path, autojump_c
             await trio.sleep(pause)
         assert (await agent.call("logic_list"))["ok"] is not rests
         assert await Agent(agent.service, "other").ids() == []
-        await trio.sleep(REST_SECONDS)
+        await trio.sleep(BACKOFF_SECONDS)
         assert await agent.ids() == []
 
 

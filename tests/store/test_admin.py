@@ -6,7 +6,7 @@ from tests.support.disks import Writer
 def test_a_backup_is_whole_and_private(tmp_path):
     writer = Writer(tmp_path / "store")
     writer.write(a="x > 0")
-    writer.tidy()
+    writer.compact()
     writer.write(b="x < 9")
     (tmp_path / "copy").mkdir(0o700)
     assert backup_sessions(tmp_path / "store", tmp_path / "copy", Limits()) == (["s"], [])
@@ -17,7 +17,7 @@ def test_a_backup_is_whole_and_private(tmp_path):
 def test_examining_tells_mendable_from_lost_and_changes_nothing(tmp_path):
     writer = Writer(tmp_path)
     writer.write(a="x > 0")
-    writer.tidy()
+    writer.compact()
     assert examine_sessions(tmp_path, Limits()) == examine_sessions(tmp_path / "absent", Limits()) == []
 
     writer.snapshot.write_text("ruined")

@@ -23,7 +23,7 @@ def filled(store, revisions=2):
         writer = Writer(store, disk)
         for number in range(revisions):
             writer.write(**{f"r{number}": f"x > {number}"})
-        writer.tidy()
+        writer.compact()
     return writer
 
 
@@ -75,7 +75,7 @@ def attempts(tmp_path, start, **fault):
             try:
                 writer.write(**NEW)
                 acknowledged = True
-                writer.tidy()
+                writer.compact()
             except (ToolError, PowerCut) as raised:
                 error = raised
             disk.heal()
@@ -139,7 +139,7 @@ while True:
     number = writer.model().revision + 1
     writer.write(a=f"x > {number}", b=f"y > {number}  # " + "padding " * 9000)
     print(number, flush=True)
-    writer.tidy()
+    writer.compact()
 """
     rng, root = random.Random(seed), Path(__file__).parents[2]
     for _ in range(rounds(4, 200)):
@@ -171,7 +171,7 @@ def test_random_writes_faults_and_restarts_of_two_processes_match_a_plain_model(
             rng.choice(writers).write(**edits)
             acknowledged = True
             if rng.random() < 0.4:
-                rng.choice(writers).tidy()
+                rng.choice(writers).compact()
         except (ToolError, PowerCut):
             assert fault
         disk.heal()

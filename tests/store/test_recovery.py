@@ -20,7 +20,7 @@ def saved(store, snapshot_at=4, keep=1000):
     for revision, (id, text) in enumerate(RULES.items(), 1):
         writer.write(**{id: text})
         if revision == snapshot_at:
-            writer.tidy()
+            writer.compact()
     return writer
 
 
@@ -108,7 +108,7 @@ def test_damage(tmp_path, name, running):
         return
     assert writer.rules() == RULES and contents(writer.journal.parent) == before
     writer.write(later="y > 0")
-    writer.tidy()
+    writer.compact()
     after = contents(writer.journal.parent)
     if "altered" in name and "newline" not in name:
         assert any(b"x > 9" in data for data in after.values())
@@ -142,14 +142,14 @@ def test_a_newer_snapshot_is_never_overwritten(tmp_path):
     writer = saved(tmp_path)
     writer.snapshot.write_text('{"format": 2}')
     with pytest.raises(ToolError, match="Upgrade"):
-        writer.tidy()
+        writer.compact()
     assert writer.snapshot.read_text() == '{"format": 2}'
 
 
 def test_files_from_two_histories_are_refused(tmp_path):
     other = Writer(tmp_path / "other")
     other.write(unrelated="z > 0")
-    other.tidy()
+    other.compact()
     saved(tmp_path).snapshot.write_bytes(other.snapshot.read_bytes())
     with pytest.raises(ToolError, match="different histories"):
         Writer(tmp_path).rules()

@@ -153,7 +153,7 @@ class Writer:
         )
         self._model.apply(change)
 
-    def tidy(self) -> None:
+    def compact(self) -> None:
         state = self.model().state()
         if self._store.place:
-            compaction.tidy(self._store.disk, self.paths, self._limits, state, self._store.place)
+            compaction.compact(self._store.disk, self.paths, self._limits, state, self._store.place)

@@ -22,7 +22,7 @@ from logic_actors.errors import Code, ToolError
 from logic_actors.session_id import is_session_id
 from logic_actors.sources.bindings import BindingState
 from logic_actors.sources.reader import FolderUnreachable
-from logic_actors.store.strict_json import tamed
+from logic_actors.store.strict_json import json_safe
 from transport.access import SIDECAR_SOCKET, Grant, Refused
 from transport.protocol.messages import Json
 from transport.sidecars.link import (
@@ -73,7 +73,7 @@ class SidecarHub:
         self._record(sidecar, command_id, None, "pending")
         try:
             with trio.fail_after(self._command_seconds):
-                return dict(tamed(await link.command(command_id, name, args)))
+                return dict(json_safe(await link.command(command_id, name, args)))
         except trio.TooSlowError:
             self._record(sidecar, command_id, False, "timeout")
             message = f"The sidecar did not answer within {self._command_seconds:g} s. It may still run {name}."

@@ -63,7 +63,7 @@ def carry_out(state: SolverState, order: Order) -> Done:
             watchdog.restart()
         return Done(HANDLERS[type(request)](state, request), dying=state.engine.exhausted)
     except ToolError as error:
-        return Done(ToolError(error.code, error.message, error.details))
+        return Done(ToolError(error.code, error.message, error.details, error.culprit))
     except Exception as error:
         return failure(order, error)
 
