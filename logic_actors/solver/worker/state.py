@@ -240,7 +240,9 @@ class SolverState:
             if key not in texts:
                 problem = f"it would not compile after this change to {describe(cause)}: {problem}"
                 hint = "Change both in one logic_apply."
-            raise CompileError(key, Code.PARSE_ERROR, problem, hint, place) from None
+            error = CompileError(key, Code.PARSE_ERROR, problem, hint, place)
+            error.culprit = cause.id
+            raise error from None
 
     def _relink(
         self, keys: list[Key], before: Mapping[Key, tuple[Formula, ...]]

@@ -56,6 +56,14 @@ async def test_a_bad_op_is_named_and_the_batch_changes_nothing(agent):
     assert await agent.ids() == ["f", "user"]
 
 
+async def test_the_op_that_breaks_an_untouched_rule_is_named(agent):
+    await agent.ok("logic_set_bundle", id="f", bundle="(declare-fun f ((Array Int Int)) Int)", motivation=WHY)
+    await agent.rules(a="p", user="(assert (> (f ((as const (Array Int Int)) 0)) 2))")
+    retyped = {"op": "set_bundle", "id": "f", "bundle": "(declare-fun f (String) Int)"}
+    error = await agent.error("logic_apply", ops=[*set_rules(a="not p"), retyped], motivation=WHY)
+    assert (error["details"]["id"], error["details"]["index"]) == ("user", 1), error
+
+
 async def test_a_dry_run_and_an_expected_revision(agent):
     await agent.rules(a="x > 0")
     edit = {"ops": set_rules(b="x < 0"), "motivation": WHY}
