@@ -1,4 +1,4 @@
-"""Who is calling, as far as a transport can tell."""
+"""The identity and permissions of a caller, as its transport reports them."""
 
 from dataclasses import dataclass
 
@@ -7,10 +7,10 @@ from dataclasses import dataclass
 class Caller:
     session_id: str
     tools: frozenset[str] | None = None
-    """The tools that may be called; None is all of them."""
+    """The tools that may be called. None allows all of them."""
     project: str | None = None
-    """The default project. None leaves it to the one last named in a write, else the session id."""
+    """The default project. If None, it is the project last named in a write, or else the session id."""
     agent: str | None = None
-    """None is the session id."""
+    """If None, the session id is used."""
     conversation: str | None = None
-    """None is the session id."""
+    """If None, the session id is used."""

@@ -1,4 +1,4 @@
-"""Failures and warnings, as an agent reads them."""
+"""The errors and warnings that callers see, and their codes."""
 
 from dataclasses import dataclass, field
 from enum import StrEnum

@@ -1,4 +1,4 @@
-"""Every limit, once. The operator changes one with `LOGIC_LIMIT_<NAME>`."""
+"""The limits on size and time. An operator changes one with `LOGIC_LIMIT_<NAME>`."""
 
 import math
 from collections.abc import Mapping

@@ -1,1 +1,1 @@
-"""The supervisor and its actors."""
+"""The service that transports call, its supervisor, and one actor for each session."""

@@ -1,4 +1,4 @@
-"""A tool call's way through its actor: mask, read the arguments, run the handler, audit."""
+"""A tool call as a message: it masks secrets, reads the arguments, runs the handler and writes the audit entry."""
 
 import time
 from collections.abc import Callable
@@ -27,12 +27,12 @@ _BULKY_CHARACTERS = 32_000
 class CallEvent:
     session_id: str
     tool: str
-    """As it was sent, so it may name no tool."""
+    """The name as it was sent, which may not be a real tool."""
     outcome: str
     """`ok`, or the error's code."""
     seconds: float
     entry: dict[str, Any] | None
-    """The audit log's line. None for a call that was not audited: E_BUSY, or a bad session id."""
+    """The entry as the audit log stored it. It is None after E_BUSY or a bad session id, which are not audited."""
 
 
 class Call(Message):
@@ -117,7 +117,7 @@ class Call(Message):
 
 
 def _is_bulky(arguments: object) -> bool:
-    """Whether reading and auditing them would hold up the event loop. It looks no further than it must."""
+    """Return whether the arguments are so large that reading and auditing them would block the event loop."""
     parts: list[Any] = [arguments]
     characters = 0
     for part in parts:

@@ -1,4 +1,4 @@
-"""What waits in an actor's queue."""
+"""The messages that wait in an actor's queue."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
@@ -17,7 +17,7 @@ class Message(ABC):
     def __init__(self, seconds: float) -> None:
         self.deadline = trio.current_time() + seconds
         self.is_next = False
-        """Whether it found the actor free, and so cannot run out of time in the queue."""
+        """Whether the actor was idle when it arrived, in which case it cannot time out in the queue."""
         self.started = False
         self.withdrawn = False
         self.error: ToolError | None = None
@@ -25,10 +25,10 @@ class Message(ABC):
 
     @abstractmethod
     async def run(self, session: Session) -> None:
-        """Does the work and keeps the result. Raises ToolError."""
+        """Do the work and keep the result, or raise ToolError."""
 
     async def conclude(self, session: Session) -> None:  # noqa: B027
-        """Follows `run`, however that ended, and precedes the answer."""
+        """Clean up after `run`, whether or not it succeeded, before the sender is answered."""
 
     @property
     def is_all_or_nothing(self) -> bool:
@@ -40,7 +40,7 @@ class Message(ABC):
         self.answered.set()
 
     async def wait(self) -> None:
-        """Until it is answered. One that has not started is withdrawn at its deadline, or if its sender gives up."""
+        """Wait for the answer. A message that has not started is withdrawn at its deadline or on cancellation."""
         try:
             with nullcontext() if self.is_next else trio.move_on_at(self.deadline):
                 await self.answered.wait()
@@ -55,7 +55,7 @@ class Message(ABC):
 
 
 class Visit(Message, Generic[T]):
-    """Any function of the session, with no tool and no audit line."""
+    """Runs a function on the session. It is not a tool call, and is not audited."""
 
     result: T
 

@@ -1,4 +1,4 @@
-"""Whole models out of a session and into one."""
+"""Copies a whole model out of a session, or loads a model file into one."""
 
 import time
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ _NAME_IN_HISTORY = "rules load"
 class Loaded:
     revision: int
     changes: list[str]
-    """Phrases, of which there are none if the session was equal already."""
+    """Phrases that describe what changed. It is empty if the session already had this model."""
     warnings: list[Notice]
 
 

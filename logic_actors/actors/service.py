@@ -1,4 +1,4 @@
-"""The one door: every transport turns its input into a call here, and gets the same envelope back."""
+"""The core's entry point. Every transport sends its tool calls here, and gets the same envelope back."""
 
 import logging
 import os
@@ -60,13 +60,16 @@ class Service:
         return Counters(len(self._supervisor.actors), solvers.live, self._supervisor.restarts, solvers.kills)
 
     async def call(self, caller: Caller, name: str, arguments: object) -> Envelope:
-        """Never raises. The call is queued before the first checkpoint, so calls run in the order they are made."""
+        """Run a tool and return its envelope; a failure is an envelope too.
+
+        The call is queued before the first checkpoint, so calls run in the order in which they are made.
+        """
         call = Call(caller, name, arguments, self._runtime, self._announce)
         await self._deliver(caller.session_id, call, make_folder=True)
         return call.envelope()
 
     async def visit(self, session_id: str, function: Callable[[Session], Awaitable[T]]) -> T:
-        """Runs a function in the session's actor, unaudited. Raises ToolError."""
+        """Run a function in the session's actor, with no audit entry. Return its result, or raise ToolError."""
         visit = Visit(function, self.limits.call_seconds)
         await self._deliver(session_id, visit, make_folder=False)
         if visit.error:
@@ -74,11 +77,11 @@ class Service:
         return visit.result
 
     async def check_session_id(self, session_id: str) -> None:
-        """Raises for a bad id, or for a second spelling of one on a disk that ignores case."""
+        """Raise ToolError for a bad id, or for a second spelling of one on a disk that ignores case."""
         self._admit(session_id, make_folder=False)
 
     async def record_unparsed(self, session_id: str, message: str, raw_body: bytes, name: str | None = None) -> None:
-        """Audits a request that never became a call. `name` is given if it is known to have been meant as one."""
+        """Audit a request that could not be run. Pass `name` if it is known to have been a tool call."""
         message, unparsed = mask(message)[0], None
         if os.environ.get("LOGIC_STRICT_RAW_CALL_LOGGING", "").strip().lower() not in ("0", "false", "no"):
             unparsed = UnparsedRequest(message, _readable(raw_body))
@@ -94,7 +97,7 @@ class Service:
         self._announce(CallEvent(session_id, name or "", Code.INVALID_REQUEST.value, 0, entry))
 
     async def sessions(self) -> list[SessionInfo]:
-        """The sessions that have a folder, by id."""
+        """Return the sessions that have a folder, sorted by id."""
         return await self._runtime.threads.run(list_sessions, self.store)
 
     def has_session(self, session_id: str) -> bool:
@@ -106,12 +109,12 @@ class Service:
         return await trio.to_thread.run_sync(self._call_counter.count, sessions, since)
 
     async def recent_calls(self, session_id: str, limit: int) -> list[dict[str, Any]]:
-        """The last entries of the audit log, newest last."""
+        """Return the last entries of the audit log, newest last."""
         self._admit(session_id, make_folder=False)
         return await self._runtime.threads.run(self._log(session_id).recent, limit)
 
     async def delete_session(self, session_id: str) -> bool:
-        """Whether there was one. A damaged session can be deleted too."""
+        """Delete a session, even a damaged one, and return whether it existed."""
         deleted = await self.visit(session_id, Session.delete)
         if actor := self._supervisor.actors.get(session_id):
             actor.has_folder = False
@@ -119,7 +122,7 @@ class Service:
 
     @contextmanager
     def watch(self, watcher: Callable[[CallEvent], None]) -> Iterator[None]:
-        """Tells the watcher of each call that ends. It must not block, nor change the event."""
+        """Call `watcher` at the end of each call. It must not block or change the event."""
         self._watchers.append(watcher)
         try:
             yield
@@ -127,7 +130,7 @@ class Service:
             self._watchers.remove(watcher)
 
     def begin_shutdown(self) -> None:
-        """Fails what is waiting or solving, lets writes that reached the disk finish, and refuses anything new."""
+        """Fail the calls that are waiting or solving, and refuse new ones. Writes that reached the disk finish."""
         self._supervisor.stop()
 
     async def _deliver(self, session_id: str, message: Message, *, make_folder: bool) -> None:
@@ -149,7 +152,8 @@ class Service:
             return
         require_session_id(session_id)
         if make_folder:
-            # First, so that of two spellings that arrive together only one gets it. A write reports a failure.
+            # The folder is made before the spelling is checked, so two ids that differ only in case cannot both
+            # claim it. If it cannot be made, the first write reports that.
             with suppress(OSError):
                 make_private_folder(SessionPaths(self.store, session_id).folder)
         require_first_spelling(self.store, session_id)
@@ -167,7 +171,7 @@ class Service:
 
 @asynccontextmanager
 async def open_service(store: Path, limits: Limits, disk: Disk | None = None) -> AsyncIterator[Service]:
-    """Leaving it answers or fails what is in flight, writes snapshots and stops the solvers."""
+    """Start the service. On exit it answers or fails the calls in flight, writes snapshots and stops the solvers."""
     failed: BaseException | None = None
     async with (
         open_solver_pool(limits) as solvers,
@@ -179,7 +183,7 @@ async def open_service(store: Path, limits: Limits, disk: Disk | None = None) ->
         try:
             yield Service(runtime, supervisor)
         except (Exception, KeyboardInterrupt, SystemExit) as error:
-            # Raised outside the nurseries, which would wrap it in groups.
+            # It is raised outside the nurseries, which would wrap it in exception groups.
             failed = error
         finally:
             supervisor.stop()
@@ -188,7 +192,7 @@ async def open_service(store: Path, limits: Limits, disk: Disk | None = None) ->
 
 
 def _readable(body: bytes) -> str:
-    # Masked with some of what follows the cut, so that a secret which spans it is still recognised.
+    # More is masked than is kept, so that a secret which spans the cut is still recognised.
     head = body[: 8 * RAW_BODY_CHARACTERS]
     text: str = mask(head.decode(errors="backslashreplace"))[0]
     if len(text) <= RAW_BODY_CHARACTERS and len(head) == len(body):

@@ -8,7 +8,7 @@ from logic_actors.limits import Limits
 from logic_actors.session.session import Session
 
 GRACE_SECONDS = 2
-"""Handlers keep to the deadline themselves, with what they have decided by then. One that does not is cancelled."""
+"""Handlers return a partial result at their deadline. One that runs this much longer is cancelled."""
 STOPPING = "The server is stopping."
 
 
@@ -42,7 +42,7 @@ class SessionActor:
         self._current_work.cancel()
 
     async def serve(self, session: Session) -> None:
-        """Returns when it is stopped or idle, with nothing waiting. A crash is raised once its message is answered."""
+        """Answer messages until stopped or idle. A crash is raised after its message has been answered."""
         while message := await self._next():
             if self._stopping:
                 message.refuse(STOPPING)
@@ -62,7 +62,7 @@ class SessionActor:
         try:
             with trio.move_on_after(self._limits.actor_idle_seconds):
                 return await self._queue.receive()
-            # One may have come in the instant that the time ran out.
+            # A message may have arrived just as the time ran out.
             return self._queue.receive_nowait()
         except (trio.WouldBlock, trio.EndOfChannel):
             return None

@@ -1,4 +1,4 @@
-"""Starts each session's actor on its first call, restarts it from disk when it crashes, and lets it go when idle."""
+"""Starts each session's actor on its first call, restarts it from disk when it crashes, and stops it when idle."""
 
 import logging
 from collections import deque
@@ -30,7 +30,7 @@ class Supervisor:
     def actor(self, session_id: str) -> SessionActor:
         if (actor := self.actors.get(session_id)) is None:
             actor = self.actors[session_id] = SessionActor(self._runtime.limits)
-            # Shielded, so that a process that is cancelled from outside still answers its calls and writes snapshots.
+            # The shield lets a process that is cancelled from outside still answer its calls and write snapshots.
             lifetime = trio.CancelScope(shield=True)
             self._lifetimes.add(lifetime)
             self._nursery.start_soon(self._supervise, session_id, actor, lifetime, name=f"session {session_id}")
@@ -74,7 +74,7 @@ class Supervisor:
                 # What the crashed actor had in memory cannot be trusted, so the snapshot is made from the journal.
                 await session.refresh()
             await actor.serve(session)
-            # With no checkpoint since its queue was seen empty, so the next call finds no actor and starts one.
+            # There has been no checkpoint since the queue was empty, so no call is lost. The next starts a new actor.
             del self.actors[session.id]
             nursery.cancel_scope.cancel()
         session.close()

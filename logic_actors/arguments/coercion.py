@@ -1,6 +1,6 @@
-"""Undoes what real clients do to a value on its way here, guided by the type that is wanted.
+"""Converts the values that clients really send, such as JSON in a string, to the declared type.
 
-A value that cannot be put right is returned as it came, for pydantic to refuse.
+A value that cannot be converted is returned unchanged, for pydantic to refuse.
 """
 
 import json
@@ -99,7 +99,7 @@ def _map_of(element: Coercion) -> Coercion:
 
 
 def _one_of(choices: list[Any]) -> Coercion:
-    """Among scalars a value keeps its own type. Where a list or an object is allowed too, JSON text is taken as one."""
+    """Coerce to a union. A scalar keeps its type, and JSON text is decoded if a list or an object is allowed."""
     lists = [coercion_for(choice) for choice in choices if get_origin(choice) is list]
     takes_object = any(isinstance(choice, type) and issubclass(choice, BaseModel) for choice in choices)
 

@@ -1,4 +1,4 @@
-"""The arguments that several writing tools share."""
+"""The argument types that the writing tools and model files share."""
 
 from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias
 

@@ -1,4 +1,4 @@
-"""A tool's arguments: declared once as a model, and read as real clients send them."""
+"""Validates raw arguments against a pydantic model, and words the errors."""
 
 import math
 from functools import cache
@@ -28,12 +28,12 @@ _WANTED = {
 class _Reader(NamedTuple):
     coerce: Coercion
     absent: tuple[object, ...]
-    """What clients send in place of leaving it out."""
+    """The values that clients send to mean that the argument is left out."""
     cap: int | None
 
 
 class _BadArgument(ValueError):
-    """Raised for a whole object, so it says which of its fields is meant."""
+    """Carries the name of the faulty field, because pydantic reports this error against the whole object."""
 
     def __init__(self, name: str, complaint: str) -> None:
         super().__init__(complaint)
@@ -82,7 +82,7 @@ def _readers(model: type[Arguments]) -> dict[str, _Reader]:
 
 
 def _meaningless_when_empty(annotation: Any) -> tuple[object, ...]:
-    """Some clients fill in every list and object that a schema offers."""
+    """Return the empty values that mean "left out" for this type. Some clients fill in every list and object."""
     choices = (annotation, *get_args(annotation))
     if any(get_origin(choice) in (list, tuple) for choice in choices):
         return ()
@@ -123,17 +123,17 @@ Facts: TypeAlias = Annotated[
     WithJsonSchema({"type": "object", "additionalProperties": {"type": ["boolean", "number", "string"]}}),
 ]
 Content: TypeAlias = Annotated[str | list[str], PlainValidator(_content), WithJsonSchema({"type": "string"})]
-"""Rule text: a string, or a list of lines. Schemas offer the string."""
+"""Rule text, as a string or a list of lines. The schema advertises a string."""
 Lines: TypeAlias = Annotated[
     str | list[str], PlainValidator(_content), WithJsonSchema({"type": "array", "items": {"type": "string"}})
 ]
-"""The same, where schemas offer the list."""
+"""Rule text like `Content`, for which the schema advertises a list."""
 
 ArgumentsT = TypeVar("ArgumentsT", bound=Arguments)
 
 
 def read_arguments(model: type[ArgumentsT], raw: object) -> ArgumentsT:
-    """Raises E_INVALID_REQUEST, naming the arguments at fault."""
+    """Return the validated arguments, or raise E_INVALID_REQUEST with the names of the faulty ones."""
     if type(raw) is not dict:
         raw = {} if raw in _ABSENT else decoded_object(raw)
         if type(raw) is not dict:

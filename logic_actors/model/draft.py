@@ -1,4 +1,4 @@
-"""A write in the making: edits laid over a model, which they leave untouched."""
+"""A draft collects the edits of one write and checks them, without changing the model."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -40,7 +40,7 @@ class Draft:
         return self._after.get(id)
 
     def put(self, cls: type[Item], id: str, /, **fields: Any) -> bool:
-        """Sets an item, and says whether that changed it."""
+        """Set an item, and return whether that changed it."""
         old = self.get(id)
         self.check_id(cls.type, id)
         version = (old.version if old else self._last_version(id)) + 1
@@ -58,7 +58,7 @@ class Draft:
         self._set(id, None)
 
     def become(self, target: Model) -> None:
-        """Makes the items and sorts those of another model. Versions never go back."""
+        """Replace the items and sorts with those of `target`. An item's version never decreases."""
         for id in self.model.items.keys() - target.items.keys():
             self._set(id, None)
         for id, item in target.items.items():
@@ -73,7 +73,7 @@ class Draft:
         self._reset = bool(self.model.items or self.model.retired)
 
     def finish(self) -> Change:
-        """The net change, if it leaves a valid model."""
+        """Return the net change. Raise ToolError if it would leave an invalid model."""
         for id, item in list(self._changed.items()):
             stored = self.model.items.get(id)
             if item is stored or (item and stored and item.canonical == stored.canonical):
@@ -86,7 +86,7 @@ class Draft:
         return Change(self._changed, sorts, self._reset, self._whole)
 
     def blamed(self, error: ToolError) -> ToolError:
-        """An error about the whole change, placed at the op that most likely caused it."""
+        """Return an error about the whole change with the index of the op that most likely caused it."""
         if error.code in (Code.BUSY, Code.STORE, Code.SOLVER_ERROR):
             return error
         index = self._indexes.get(error.details.get("id", ""), self._indexes.get(error.culprit))
@@ -120,7 +120,7 @@ class Draft:
 
     def _check_size(self, item: Item) -> None:
         most = self._limits.item_bytes
-        # The JSON is never shorter than the text in it, so nearly every item is cleared without being measured.
+        # The JSON is never shorter than the text in it, so nearly every item passes without being measured.
         if len(item.canonical) > most and (size := max(map(_text_bytes, _fields(item)))) > most:
             raise ToolError(
                 Code.LIMIT,

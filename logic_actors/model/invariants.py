@@ -1,4 +1,4 @@
-"""What must hold between items. Only what a change touches is examined: the rest held before."""
+"""The invariants between items. Only the items that a change touches are checked, since the rest were valid."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -17,7 +17,7 @@ class Violation(NamedTuple):
 
 
 class ChangedModel:
-    """The model as a change would leave it."""
+    """A view of the model as it would be after a change."""
 
     def __init__(self, model: Model, changed: Mapping[str, Item | None]) -> None:
         self._model = model
@@ -27,7 +27,7 @@ class ChangedModel:
         return self._changed[id] if id in self._changed else self._model.items.get(id)
 
     def violations(self) -> Iterator[Violation]:
-        """Take only the first: later checks rely on the earlier ones."""
+        """Yield the violations. Only the first is reliable, because later checks assume that earlier ones passed."""
         for id, item in self._changed.items():
             if item is not None:
                 yield from self._bad_links(item)
@@ -60,7 +60,7 @@ class ChangedModel:
             )
 
     def _ungrounded_bindings(self) -> Iterator[Violation]:
-        """Code bindings from which no chain of links leads to a rule or an expectation.
+        """Yield a violation for each code binding that no chain of links connects to a rule or an expectation.
 
         A chain that the change broke passes through a changed item, so it is enough to search onward from those.
         """

@@ -65,7 +65,7 @@ def without_empty(record: Record) -> Record:
 
 class Motivation(NamedTuple):
     rationale: str = ""
-    """Empty only in items inherited from the original server."""
+    """This is empty only in items inherited from the original server."""
     motivated_by: str | None = None
 
     def record(self) -> Record:
@@ -89,11 +89,11 @@ class Item:
     created_at: float = 0
 
     def links(self) -> Iterator[tuple[Kind, str]]:
-        """The items that must stay live while this one is."""
+        """Yield the kind and id of each item that this one refers to. Those must stay live."""
         return iter(())
 
     def record(self) -> Record:
-        """All but the version and the time."""
+        """Return the stored form, without the version and the time."""
         return {"id": self.id, "type": self.type.value, **self._own_record(), "motivation": self.motivation.record()}
 
     def _own_record(self) -> Record:
@@ -101,7 +101,7 @@ class Item:
 
     @cached_property
     def canonical(self) -> str:
-        """`record()` as JSON. Two items say the same exactly when this is equal, and snapshots are joined from it."""
+        """The JSON of `record()`. Items are compared by it, and snapshots are built from it."""
         return compact_json(self.record())
 
 
@@ -205,7 +205,7 @@ class Binding(Item):
         yield from ((Kind.CONCEPT, ref) for ref in self.related_concept_ids)
 
     def place(self) -> Record:
-        """`{path, from?, to?}`."""
+        """Return the `path`, with `from` and `to` where they are set."""
         ends = {"from": self.start, "to": self.end}
         return {"path": self.path} | {name: end.record() for name, end in ends.items() if end}
 

@@ -16,7 +16,7 @@ _MOST_INSERTIONS = 200
 
 
 class Retired(NamedTuple):
-    """What is remembered of a removed bundle, rule or expectation."""
+    """The kind and last version of a removed bundle, rule or expectation."""
 
     type: Kind
     version: int
@@ -24,10 +24,10 @@ class Retired(NamedTuple):
 
 @dataclass(frozen=True)
 class Change:
-    """What one revision does."""
+    """The difference between one revision and the next."""
 
     items: Mapping[str, Item | None] = field(default_factory=dict)
-    """None removes."""
+    """The new items by id. None means that the item is removed."""
     sorts: Mapping[str, str] | None = None
     """The inherited sorts, if they change."""
     reset: bool = False
@@ -49,7 +49,7 @@ class State(NamedTuple):
 
 
 class Model:
-    """Only `apply` changes it."""
+    """The items of a session at its current revision. Only `apply` changes them."""
 
     def __init__(self, state: State | None = None) -> None:
         state = state or State(0, (), {}, {})
@@ -72,7 +72,7 @@ class Model:
         return item.type if item else None
 
     def all(self, cls: type[ItemT]) -> Mapping[str, ItemT]:
-        """The live items of one class, such as `Rule`, by id and in no set order."""
+        """Return the live items of one class, such as `Rule`, by id and in no set order."""
         return self._by_kind[cls.type]  # type: ignore[return-value]
 
     def count(self, kind: Kind) -> int:
@@ -85,17 +85,17 @@ class Model:
         return self._orders[wanted]
 
     def referrers(self, id: str) -> Collection[str]:
-        """The ids of the items that link to this one."""
+        """Return the ids of the items that link to this one."""
         return self._referrers.get(id, ())
 
     def linking(self, cls: type[ItemT], ids: Iterable[str]) -> list[ItemT]:
-        """The items of one class that link to any of these, by id."""
+        """Return the items of one class that link to any of `ids`, sorted by id."""
         among = self.all(cls)
         found = {referrer for id in ids for referrer in self._referrers.get(id, ()) if referrer in among}
         return [among[id] for id in sorted(found)]
 
     def affected(self, rule_ids: Iterable[str]) -> Record:
-        """The concepts and code bindings that link to these rules."""
+        """Return the concepts and code bindings that link to these rules."""
         linked = [id for id in rule_ids if id in self._referrers and id in self._by_kind[Kind.RULE]]
         if not linked:
             return {}
@@ -104,7 +104,7 @@ class Model:
         return without_empty({"concepts": concepts, "code_bindings": bindings})
 
     def unknown(self, id: str, kind: Kind | None = None) -> ToolError:
-        """The error for an id that is not live, or not of the kind that is wanted."""
+        """Return the error for an id that is not live, or not of the kind that is wanted."""
         message = f"There is no {kind.noun if kind else 'item'} {quoted(id)}."
         if (other := self.kind_of(id)) and other is not kind:
             message += f" That id is {other.a_noun}."
@@ -116,7 +116,7 @@ class Model:
         return ToolError(Code.UNKNOWN_ID, message, {"id": id[:1000]})
 
     def apply(self, change: Change) -> None:
-        """Moves to the next revision. The change must be one that a `Draft` of this revision gave."""
+        """Move to the next revision. The change must come from a `Draft` of this revision."""
         self.revision += 1
         if change.sorts is not None:
             self.sorts = change.sorts

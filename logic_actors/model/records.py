@@ -1,4 +1,4 @@
-"""Items to and from their stored form. Reading tolerates what the original server left out, and nothing else."""
+"""Converts items to and from their stored form. Only fields that the original server left out may be missing."""
 
 import json
 import math
@@ -38,7 +38,7 @@ def stored_json(item: Item) -> str:
 
 
 def read_item(kind: Kind, id: str, record: Record) -> Item:
-    """Raises ValueError, saying what is wrong."""
+    """Read an item from its stored form. Raise ValueError if the record is malformed."""
     try:
         why = member(record, "motivation", dict, {})
         common = {
@@ -77,7 +77,7 @@ def member(record: object, key: str, wanted: type | tuple[type, ...], default: A
 
 
 def dump_model(model: Model) -> str:
-    """The live items and inherited sorts, without versions or times, so that equal models give equal text."""
+    """Serialise the live items and inherited sorts. Versions and times are left out, so equal models match."""
     items = ",".join([model.items[id].canonical for id in sorted(model.items)])
     return f'{{"format":{FORMAT},"symbols":{compact_json(dict(sorted(model.sorts.items())))},"items":[{items}]}}'
 

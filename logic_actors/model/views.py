@@ -1,4 +1,4 @@
-"""An item as the tools show it, at each level of detail."""
+"""Renders an item for the tools, at each level of detail."""
 
 from enum import IntEnum
 
@@ -28,7 +28,7 @@ def view(model: Model, item: Item, detail: Detail) -> Record:
 
 
 def _levels(model: Model, item: Item, detail: Detail) -> tuple[Record, Record, Record, Record]:
-    """What each level adds."""
+    """Return the fields that each of the four levels of detail adds."""
     bound = {"related_code_bindings": _bindings(model, item)} if detail >= Detail.MORE else {}
     match item:
         case Bundle() | Rule():

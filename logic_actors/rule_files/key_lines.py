@@ -1,4 +1,4 @@
-"""The line on which each key of a TOML document is written, which tomllib does not keep."""
+"""Finds the line of each key in a TOML document, which tomllib does not report."""
 
 import re
 import tomllib
@@ -15,7 +15,7 @@ _VALUE_TOKEN = re.compile(
 
 
 def key_lines(text: str) -> dict[KeyPath, int]:
-    """`text` is valid TOML. A key inside an inline table is left out: its line is that of the table."""
+    """Return the line of each key in valid TOML. Keys inside an inline table are left out."""
     lines: dict[KeyPath, int] = {}
     table: KeyPath = ()
     position, counted, line = 0, 0, 1

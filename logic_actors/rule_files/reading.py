@@ -1,4 +1,4 @@
-"""A model file, checked by the same code as a tool's arguments. Rule text is compiled later, by the solver."""
+"""Reads a model file, with the same checks as a tool's arguments. The solver compiles the rule text later."""
 
 import re
 import tomllib
@@ -42,7 +42,7 @@ _OPTIONAL = {
 
 
 def read_model_file(path: Path, limits: Limits) -> Source:
-    """Raises one ToolError, with the file, the line where it is known, and the cause."""
+    """Read a TOML or SMT-LIB model file. A ToolError names the file, the line if it is known, and the cause."""
     text = _text_of(path)
     # No TOML document starts as SMT-LIB does.
     if path.suffix.lower() == ".smt2" or re.match(r"\s*[(;]", text):
@@ -108,7 +108,7 @@ def _parsed(source: TomlSource) -> dict[str, Any]:
 
 
 def _exact(written: str) -> float | str:
-    """A decimal that a float would round is kept as text, which a fact reads exactly."""
+    """Parse a TOML float. One that would be rounded stays text, which a fact reads exactly."""
     with suppress(InvalidOperation):
         if not Decimal(written).is_finite() or Decimal(written) == Decimal(repr(float(written))):
             return float(written)
@@ -159,7 +159,7 @@ def _require_sort(name: str, sort: object) -> None:
 
 
 def _flattened(facts: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """TOML reads `order.total = 5` as a table in a table, and rules read it as one name."""
+    """Yield facts under dotted names, because TOML reads `order.total = 5` as a nested table."""
     for name, value in facts.items():
         if isinstance(value, dict) and value and prefix.count(".") < 100:
             yield from _flattened(value, f"{prefix}{name}.")

@@ -1,4 +1,4 @@
-"""A whole SMT-LIB script as a model."""
+"""Reads a whole SMT-LIB script as a model."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,7 +19,7 @@ _SCRIPT_ID = "script"
 
 @dataclass
 class ScriptSource(Source):
-    """The script is one bundle, whose lines are the file's."""
+    """A script, held as one bundle that has the same line numbers as the file."""
 
     assertion_lines: dict[str, int] = field(default_factory=dict)
 
@@ -30,7 +30,7 @@ class ScriptSource(Source):
         return f"{self.name}:{error.details['line']}" if "line" in error.details else ""
 
     def by_assertion(self, limits: Limits) -> "ScriptSource":
-        """The same with each assertion as a rule, so that a conflict can name its lines."""
+        """Return the script with each assertion as a rule, so that a conflict can name its lines."""
         text = self.model.all(Bundle)[_SCRIPT_ID].text
         lines, declarations, rules, assertion_lines = Lines(text), [], list[Rule](), {}
         for command in split(text, limits, ()):

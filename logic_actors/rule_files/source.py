@@ -1,4 +1,4 @@
-"""A model with the place that it came from, so that a message can point at a line."""
+"""Pairs a model with the file that it came from, so that a message can point at a line."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,17 +12,17 @@ from logic_actors.rule_files.writing import table_name
 
 @dataclass
 class Source:
-    """A session's model, which has no lines."""
+    """A named model. This base class is for a session's model, which has no line numbers."""
 
     name: str
     model: Model
 
     def line_of_item(self, id: str) -> int:
-        """0 if it has none."""
+        """Return the item's line number, or 0 if it has none."""
         return 0
 
     def place(self, id: str) -> str:
-        """`file:line`, or nothing."""
+        """Return the item's `file:line`, or an empty string."""
         return f"{self.name}:{line}" if (line := self.line_of_item(id)) else ""
 
     def located(self, error: ToolError) -> ToolError:
@@ -41,7 +41,7 @@ class TomlSource(Source):
         return key_lines(self.text)
 
     def line_of(self, *keys: str) -> int:
-        """The line of a key, else that of the nearest table around it."""
+        """Return the line of a key, or else that of the nearest table around it."""
         return next((self._lines[keys[:end]] for end in range(len(keys), 0, -1) if keys[:end] in self._lines), 1)
 
     def line_of_item(self, id: str) -> int:

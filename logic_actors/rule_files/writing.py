@@ -1,4 +1,4 @@
-"""A model as TOML that reads well in a diff, and reads back as the same model.
+"""Writes a model as TOML that is easy to review in a diff, and reads back as the same model.
 
 The TOML is written here because tomli-w has no inline tables, and drops carriage returns from multi-line strings.
 """
@@ -29,7 +29,7 @@ def model_as_toml(model: Model) -> str:
 
 
 def _arguments(item: Item) -> dict[str, Any]:
-    """What the item's tool takes, less whatever is a default."""
+    """Return the tool arguments that would set this item, without the defaults."""
     arguments: dict[str, Any]
     match item:
         case Bundle():
@@ -99,7 +99,7 @@ def _multiline(text: str) -> str:
 
 
 def _escaped(character: str) -> str:
-    """What cannot be seen is spelled out, so that a reviewer reads what the solver reads."""
+    """Escape invisible characters, so that a reviewer reads what the solver reads."""
     if character in _ESCAPES:
         return _ESCAPES[character]
     code = ord(character)

@@ -1,1 +1,1 @@
-"""One session's model, kept equal to its files and its solver."""
+"""Keeps one session's model in step with its files and its solver."""

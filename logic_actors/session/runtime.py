@@ -1,4 +1,4 @@
-"""What all the sessions of a process share."""
+"""The resources that all the sessions of a process share."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -25,11 +25,11 @@ class Threads:
         self._for_background = trio.CapacityLimiter(8)
 
     async def run(self, function: Callable[[*Ts], T], *arguments: *Ts) -> T:
-        """Once it has started it is waited for, and its result is returned even if the task was cancelled."""
+        """Run a function in a thread. Once it has started, its result is returned even if the task is cancelled."""
         return await trio.to_thread.run_sync(function, *arguments, limiter=self._for_calls)
 
     async def run_in_background(self, function: Callable[[*Ts], T], *arguments: *Ts) -> T:
-        """For work that is safe to leave at any point."""
+        """Run a function in a thread that is abandoned on cancellation, so it must be safe to stop anywhere."""
         return await trio.to_thread.run_sync(function, *arguments, limiter=self._for_background, abandon_on_cancel=True)
 
 

@@ -1,4 +1,4 @@
-"""One session as its actor holds it: the model, kept equal to the files, and the one way to change both."""
+"""A session in memory. It reloads its model when the files change, and `Session.write` changes both."""
 
 import math
 import time
@@ -32,7 +32,7 @@ class Session:
     def __init__(self, id: str, runtime: Runtime) -> None:
         self.id = id
         self.deadline = math.inf
-        """When the call in hand must end, on trio's clock."""
+        """The time by which the current call must end, on trio's clock."""
         self._runtime = runtime
         self._limits = runtime.limits
         self._paths = SessionPaths(runtime.store, id)
@@ -49,7 +49,7 @@ class Session:
 
     @property
     def model(self) -> Model:
-        """Raises if the files could not be read, so that a damaged session is never taken for an empty one."""
+        """The current model. This raises if the files could not be read, so a damaged session never looks empty."""
         if self._failure:
             raise ToolError(self._failure.code, self._failure.message, self._failure.details)
         return self._model
@@ -59,7 +59,7 @@ class Session:
         return self.model.revision
 
     async def refresh(self) -> None:
-        """Takes in what other processes wrote. A failure is kept for whoever asks for the model."""
+        """Load what other processes wrote. A failure is kept, and raised when `model` is read."""
         if not (self._must_reload or self._store.has_moved()):
             return
         if self.snapshotter.is_behind and not self._store.has_grown():
@@ -79,7 +79,7 @@ class Session:
         return await self._solver.request(SolverView(self.model), request, seconds, self.deadline)
 
     async def ever_held(self, ids: Iterable[str]) -> set[str]:
-        """Those of the ids that the session holds or held, as far back as its history goes."""
+        """Return those of `ids` that the session holds or once held, as far back as its history goes."""
         model, asked = self.model, set(ids)
         held = {id for id in asked if id in model.items or id in model.retired}
         if held != asked and model.revision:
@@ -91,7 +91,7 @@ class Session:
     async def write(
         self, tool: str, edit: Callable[[Draft], object], *, bulky: bool = False, dry_run: bool = False
     ) -> list[Notice]:
-        """Makes what `edit` drafts the next revision, unless it changes nothing, and returns its warnings.
+        """Store what `edit` drafts as the next revision, unless it changes nothing, and return the warnings.
 
         A `bulky` edit runs in a thread, so it may block.
         """

@@ -1,4 +1,4 @@
-"""Keeps a session's snapshot close behind its journal, beside the actor, so that a long solve cannot delay it."""
+"""Writes a session's snapshot soon after each write. It is a task of its own, so a long solve cannot delay it."""
 
 import logging
 from collections.abc import Callable
@@ -16,7 +16,7 @@ logger = logging.getLogger(__name__)
 
 QUIET_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 5
-"""Under writes that never pause."""
+"""If writes never pause, a snapshot is written after this long."""
 RETRY_SECONDS = 30
 
 
@@ -39,7 +39,7 @@ class Snapshotter:
         return self._unsaved is not None
 
     def note(self, unsaved: Unsaved | None) -> None:
-        """While it is behind, this must follow every change to the model, with no checkpoint in between."""
+        """Record what to save. While `is_behind`, call this after every change to the model, before any checkpoint."""
         self._unsaved, self._noted_at = unsaved, trio.current_time()
         self._wanted.set()
 

@@ -1,4 +1,4 @@
-"""A model as the solver sees it."""
+"""Converts a model, and a change to it, into the inputs of the solver."""
 
 from collections.abc import Mapping
 
@@ -28,7 +28,7 @@ class SolverView:
 
 
 def validation_of(model: Model, change: Change) -> ValidateWrite | None:
-    """None if the change cannot alter any answer, or empties the model."""
+    """Return the request that validates a change, or None if the change resets the model or affects no logic."""
     if change.reset:
         return None
     changes = {}

@@ -1,4 +1,4 @@
-"""Backing up and examining the sessions of a store, beside any process that is using it."""
+"""Backs up and examines the sessions of a store. Other processes may be using it meanwhile."""
 
 import os
 import shutil
@@ -17,9 +17,9 @@ _CHECK_THE_FILE = "Check what it is, its owner and its permissions."
 
 
 def backup_sessions(store: Path, target: Path, limits: Limits) -> tuple[list[str], list[str]]:
-    """Copies each session as it is at one revision, damage included, into the folder `target`.
+    """Copy each session at one revision, damage included, into the folder `target`.
 
-    Returns the ids that were copied, and what went wrong with each of the others.
+    Return the ids that were copied, and what went wrong with each of the others.
     """
     disk, copied, faults = Disk(), [], []
     for id in session_ids(store):

@@ -75,7 +75,7 @@ class AuditLog:
         return record
 
     def write(self, line: bytes) -> None:
-        """Never raises. A spell of failures is reported once."""
+        """Append a line. A failure is not raised, and consecutive failures are logged only once."""
         try:
             if not self._append(line, may_rotate=True):
                 self._append(line, may_rotate=False)
@@ -87,7 +87,7 @@ class AuditLog:
             self._failing = False
 
     def wipe(self) -> bool:
-        """Deletes the log and its old files, and says whether there were any."""
+        """Delete the log and its old files, and return whether there were any."""
         wiped = False
         try:
             for path in self._files():
@@ -100,11 +100,11 @@ class AuditLog:
         return wiped
 
     def recent(self, limit: int) -> list[dict[str, Any]]:
-        """The last entries, newest last."""
+        """Return the last entries, newest last."""
         return list(islice(self._newest_first(), limit))[::-1]
 
     def _append(self, line: bytes, may_rotate: bool) -> bool:
-        """False if the file was full and has been rotated away."""
+        """Append the line and return True, or rotate a full file and return False."""
         try:
             descriptor = os.open(self._paths.log, _FLAGS, 0o600)
         except FileNotFoundError:
@@ -117,9 +117,9 @@ class AuditLog:
                 self._rotate(descriptor)
                 return False
             start = _write_whole(descriptor, line)
-            # Looked at afterwards, because until then another process's line may be half written.
+            # The previous byte is checked after writing, because before that another line may be half written.
             if start and start != self._end and os.pread(descriptor, 1, start - 1) != b"\n":
-                # That only served to end a line which a crash had torn.
+                # The first copy was joined to a line that a crash had torn, so the line is written again.
                 start = _write_whole(descriptor, line)
             self._end = start + len(line)
             return True
@@ -138,7 +138,7 @@ class AuditLog:
             os.replace(log, f"{log}.1")
 
     def _files(self) -> list[str]:
-        """The log, then its old files from the newest."""
+        """Return the paths of the log and its rotated files, newest first."""
         prefix = os.path.basename(self._paths.log) + "."
         try:
             names = os.listdir(self._paths.folder)
@@ -160,7 +160,7 @@ class AuditLog:
 
 
 def _write_whole(descriptor: int, line: bytes) -> int:
-    """Returns where the line starts."""
+    """Write all of the line or none of it, and return the offset at which it starts."""
     written = os.write(descriptor, line)
     end = os.lseek(descriptor, 0, os.SEEK_CUR)
     if written < len(line):

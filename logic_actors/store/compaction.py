@@ -1,7 +1,7 @@
-"""What is done to a session's files between writes: the snapshot, trimming the journal, and deleting them all.
+"""Writes a session's snapshot, trims its journal, and deletes its files.
 
-These block. They exclude one another with a lock of their own, taken first, so that a write waits only for the last
-step of a trim and never for a snapshot.
+These functions block. They share a lock that is separate from the write lock and is taken before it, so a write waits
+only for the last step of a trim and never for a snapshot.
 """
 
 import logging
@@ -22,12 +22,12 @@ from logic_actors.store.paths import SessionPaths
 
 logger = logging.getLogger(__name__)
 
-# A trim can wait for a quieter moment.
+# This is short because a trim that does not get the lock is tried again later.
 _TRIM_LOCK_SECONDS = 1
 
 
 class JournalPosition(NamedTuple):
-    """Where a model stands in the files."""
+    """The position in the journal that a model corresponds to."""
 
     line: JournalLine
     """The journal's line for its revision."""
@@ -37,7 +37,7 @@ class JournalPosition(NamedTuple):
 
 
 def deletions(paths: SessionPaths) -> int:
-    """How often the session has been deleted, which its lock file's length counts."""
+    """Return how often the session has been deleted. The count is stored as the length of its lock file."""
     try:
         return os.path.getsize(paths.lock)
     except OSError:
@@ -45,7 +45,7 @@ def deletions(paths: SessionPaths) -> int:
 
 
 def compact(disk: Disk, paths: SessionPaths, limits: Limits, state: State, place: JournalPosition) -> None:
-    """Writes the snapshot of `state`, and trims a journal that has grown long."""
+    """Write the snapshot of `state`, and trim a journal that has grown long."""
     with FileLock(paths.compaction_lock, limits.lock_seconds):
         if deletions(paths) != place.deletions or not os.path.isdir(paths.folder):
             return
@@ -60,7 +60,7 @@ def compact(disk: Disk, paths: SessionPaths, limits: Limits, state: State, place
 
 
 def delete(disk: Disk, paths: SessionPaths, limits: Limits) -> bool:
-    """Whether there was a session to delete. It goes in one step, so that no half of it can be opened."""
+    """Delete a session and return whether it existed. The folder is renamed first, so a part is never opened."""
     if not os.path.isdir(paths.folder):
         return False
     doomed = os.path.join(paths.store, f".deleted-{uuid.uuid4().hex}")
@@ -94,7 +94,7 @@ def _save(disk: Disk, paths: SessionPaths, state: State, line: JournalLine) -> N
 
 
 def _keep_foreign(disk: Disk, path: str, text: bytes) -> None:
-    """Keeps a snapshot that holds, or may hold, something that the new one does not."""
+    """Keep a copy of a damaged snapshot, or of the original server's, which may hold more than the new one."""
     old = snapshot.decode(text, path)
     if isinstance(old, snapshot.DamagedSnapshot):
         logger.warning("The damaged %s is kept as %s.", path, disk.keep_copy(path, "damaged"))
@@ -103,7 +103,7 @@ def _keep_foreign(disk: Disk, path: str, text: bytes) -> None:
 
 
 def _locate(disk: Disk, path: str, line: JournalLine) -> JournalLine | None:
-    """Where the line is now: a trim may have moved it. None if the journal has gone on without it.
+    """Find the line, which a trim may have moved. Return None if the journal has continued without it.
 
     If the journal has lost it, the model in memory is the only copy of that revision, and is saved all the same.
     """
@@ -126,7 +126,7 @@ def _is_in_place(disk: Disk, path: str, line: JournalLine) -> bool:
 
 
 def _trim(disk: Disk, paths: SessionPaths, keep: int) -> bool:
-    """Folds all but the last `keep` revisions into one line."""
+    """Fold all but the last `keep` revisions into one line, and return whether that was done."""
     path, trimmed = paths.journal, paths.journal + ".trimmed.tmp"
     try:
         scan = journal.scan(disk, path)

@@ -14,7 +14,7 @@ CHUNK_BYTES = 1 << 20
 
 
 class Stamp(NamedTuple):
-    """Differs whenever a file has been written or replaced."""
+    """File metadata that changes whenever the file is written or replaced."""
 
     inode: int
     size: int
@@ -43,7 +43,7 @@ class Disk:
 
     def sync(self, descriptor: int) -> None:
         if sys.platform == "darwin":
-            # There, fsync stops at the drive's cache.
+            # On macOS, fsync does not flush the drive's cache.
             with suppress(OSError):
                 fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
                 return
@@ -92,7 +92,7 @@ class Disk:
                 yield chunk
 
     def write_file(self, path: str, chunks: Iterable[bytes]) -> None:
-        """Writes and syncs a file, or leaves none."""
+        """Write and sync a file. On failure, remove it."""
         try:
             with self.opened(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC) as descriptor:
                 for chunk in chunks:
@@ -104,13 +104,13 @@ class Disk:
             raise
 
     def replace_file(self, path: str, chunks: Iterable[bytes]) -> None:
-        """Leaves the old file or the new one, whatever happens. The caller's lock must cover `path`."""
+        """Replace a file atomically and durably. The caller's lock must cover `path`."""
         self.write_file(path + ".tmp", chunks)
         self.replace(path + ".tmp", path)
         self.sync_folder(os.path.dirname(path))
 
     def keep_copy(self, path: str, label: str, start: int = 0) -> str:
-        """Copies what is about to be replaced to `<path>.<label>-<n>`, and returns that name."""
+        """Copy a file, from offset `start`, to `<path>.<label>-<n>`, and return that name."""
         number = 1
         while self.stamp(kept := f"{path}.{label}-{number}"):
             number += 1
@@ -120,7 +120,7 @@ class Disk:
 
 
 def make_private_folder(path: str) -> None:
-    """Like `os.makedirs`, which would leave the parents open to others."""
+    """Create a folder and its parents with mode 0700. `os.makedirs` would not apply the mode to the parents."""
     try:
         os.mkdir(path, 0o700)
     except FileExistsError:

@@ -21,7 +21,7 @@ class Frame(NamedTuple):
     checksum: str
     revision: int
     members_at: int
-    """Where the frame's own members end."""
+    """The offset at which the content's members start."""
 
 
 def checksum(covered: bytes | memoryview) -> str:
@@ -29,13 +29,13 @@ def checksum(covered: bytes | memoryview) -> str:
 
 
 def seal(revision: int, members: str) -> bytes:
-    """One line. `members` is JSON object members, without braces."""
+    """Return one framed line. `members` is the text of a JSON object without its braces."""
     covered = f'"format":{FORMAT},"revision":{revision},{members}}}'.encode()
     return b"".join((OPENING, checksum(covered).encode(), b'",', covered, b"\n"))
 
 
 def unseal(text: bytes, path: str) -> Frame | None:
-    """None if the text, which has no line ending, is not an intact frame."""
+    """Return the frame of a line that has no line ending, or None if it is not intact."""
     head = _HEAD.match(text)
     if head is None or checksum(memoryview(text)[_COVERED_FROM:]) != head[1].decode():
         return None

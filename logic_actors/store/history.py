@@ -22,14 +22,14 @@ class History:
         self._path = path
 
     def entries(self, newest: int, count: int) -> list[Record]:
-        """Up to `count` entries, from revision `newest` back."""
+        """Return up to `count` entries, from revision `newest` back."""
         with self._scanned() as scan:
             lines = [line for line in reversed(scan.lines) if line.revision <= newest and not line.is_base]
             steps = journal.read(self._disk, self._path, lines[:count])
             return [_summary(step) for step in steps if isinstance(step, JournalEntry)]
 
     def entries_of(self, id: str, newest: int, count: int) -> list[Record]:
-        """The same for the entries that touched one item, each with the item as it then stood."""
+        """Return up to `count` entries that touched one item, newest first, each with the item as it was then."""
         found: deque[Record] = deque(maxlen=count)
         with self._scanned() as scan:
             self._require_whole(scan)
@@ -40,7 +40,7 @@ class History:
         return list(found)
 
     def ids(self, newest: int) -> set[str]:
-        """Every id that any revision held."""
+        """Return every id that any revision up to `newest` held."""
         held: set[str] = set()
         with self._scanned() as scan:
             for model, entry in self._steps(scan, newest):
@@ -69,7 +69,7 @@ class History:
             )
 
     def _steps(self, scan: Scan, newest: int) -> Iterator[tuple[Model, JournalEntry | None]]:
-        """The model after each line, and the entry that made it so. A base line has none."""
+        """Yield the model after each line, with the line's entry. A base line has no entry."""
         model = Model()
         for step in journal.read(self._disk, self._path, [line for line in scan.lines if line.revision <= newest]):
             if isinstance(step, State):

@@ -1,4 +1,4 @@
-"""The journal's lines: writing one, and finding those that are intact."""
+"""Encodes the lines of the journal, finds the intact ones, and replays them."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -45,11 +45,11 @@ class Scan:
     torn: bool = False
     """Whether it ends in part of a line: a write that was never acknowledged."""
     lacks_newline: bool = False
-    """Whether the last intact line does."""
+    """Whether the last intact line lacks its newline."""
 
     @property
     def is_whole(self) -> bool:
-        """Whether the journal alone gives every revision in it."""
+        """Whether every revision in the journal can be rebuilt without the snapshot."""
         return self.damaged_line is None and all(line.is_base or line.revision == 1 for line in self.lines[:1])
 
     @property
@@ -58,7 +58,7 @@ class Scan:
         return self.lines[0].revision - (not self.lines[0].is_base) if self.lines else 0
 
     def find(self, line: JournalLine) -> int | None:
-        """The index of a line that was seen earlier, perhaps at another offset."""
+        """Return the index of a line that was seen earlier, perhaps at another offset, or None if it is gone."""
         index = line.revision - self.lines[0].revision if self.lines else -1
         return index if 0 <= index < len(self.lines) and self.lines[index].checksum == line.checksum else None
 
@@ -78,7 +78,7 @@ def encode(entry: JournalEntry) -> bytes:
 
 
 def line_of(text: bytes, start: int, path: str) -> JournalLine | None:
-    """`text` is one line, with its ending if it has one."""
+    """Describe one line, with or without its ending. Return None if it is not intact."""
     frame = frames.unseal(text.rstrip(b"\r\n"), path)
     if frame is None:
         return None
@@ -87,7 +87,7 @@ def line_of(text: bytes, start: int, path: str) -> JournalLine | None:
 
 
 def scan(disk: Disk, path: str, start: int = 0) -> Scan:
-    """Verifies each line's checksum, and parses none."""
+    """Verify the checksum of each line from offset `start`, without parsing the JSON."""
     found = Scan(size=start)
     bad_number, bad_count, bad_text = 0, 0, b""
     with disk.reader(path) as file:
@@ -119,7 +119,7 @@ def scan(disk: Disk, path: str, start: int = 0) -> Scan:
 
 
 def _is_torn(text: bytes, is_first: bool) -> bool:
-    """A last line that looks complete but fails its checksum may have been acknowledged, so it is not called torn."""
+    """Return whether a bad last line is an unfinished write. One that looks complete may have been acknowledged."""
     if is_first and not frames.OPENING.startswith(text[: len(frames.OPENING)].partition(b"\0")[0]):
         return False
     unfinished = not text.endswith(b"\n") or text.startswith(b"\0") or _UNWRITTEN in text

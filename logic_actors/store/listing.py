@@ -1,4 +1,4 @@
-"""The sessions of a store, described without loading any."""
+"""Lists the sessions of a store without loading them."""
 
 import os
 import re
@@ -17,11 +17,11 @@ _TIME = re.compile(rb'\{"time":"([^"]+)"')
 class SessionInfo:
     id: str
     bytes: int
-    """All of its files together."""
+    """The total size of its files."""
     first_activity: float | None
-    """In seconds since the epoch: the first call in its current audit log."""
+    """The Unix time of the first call in its current audit log."""
     last_activity: float | None
-    """Its last call or write."""
+    """The Unix time of its last call or write."""
 
 
 def list_sessions(store: Path) -> list[SessionInfo]:

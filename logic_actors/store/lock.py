@@ -11,7 +11,7 @@ import trio
 from logic_actors.errors import Code, ToolError
 from logic_actors.store.disk import make_private_folder, store_error
 
-# Short, because a busy holder lets go only for an instant between two writes.
+# The pauses are short, because a busy holder releases the lock only briefly between two writes.
 _FIRST_PAUSE_SECONDS = 0.001
 _LONGEST_PAUSE_SECONDS = 0.01
 
@@ -44,7 +44,7 @@ class FileLock:
         self.__exit__()
 
     def _attempts(self) -> Iterator[float]:
-        """Yields how long to pause, until the lock is held."""
+        """Try to take the lock until it is held, and yield the pause before each retry."""
         deadline, pause = time.monotonic() + self._seconds, _FIRST_PAUSE_SECONDS
         while not self._try():
             if time.monotonic() >= deadline:

@@ -1,4 +1,4 @@
-"""Session ids, and where a session's files are."""
+"""The locations of a store's session folders and files."""
 
 import os
 from pathlib import Path
@@ -8,7 +8,7 @@ from logic_actors.session_id import is_session_id
 
 
 def require_first_spelling(store: Path, session_id: str) -> None:
-    """Refuses an id that, on a disk that ignores case, would open another session's folder."""
+    """Refuse an id that, on a disk that ignores case, would open another session's folder."""
     other_case = session_id.swapcase()
     try:
         if other_case == session_id or not os.path.samefile(store / session_id, store / other_case):
@@ -26,7 +26,7 @@ def require_first_spelling(store: Path, session_id: str) -> None:
 
 
 def session_ids(store: Path) -> list[str]:
-    """The sessions that have a folder."""
+    """Return the ids of the sessions that have a folder."""
     try:
         with os.scandir(store) as entries:
             return sorted(entry.name for entry in entries if is_session_id(entry.name) and entry.is_dir())
@@ -35,7 +35,7 @@ def session_ids(store: Path) -> list[str]:
 
 
 class SessionPaths:
-    """Plain strings, because every call uses some of them."""
+    """The paths of a session's files. They are strings because `Path` is too slow for use in every call."""
 
     def __init__(self, store: Path, session_id: str) -> None:
         self.store = os.fspath(store)
@@ -43,6 +43,6 @@ class SessionPaths:
         self.snapshot = os.path.join(self.folder, "session.json")
         self.journal = os.path.join(self.folder, "journal.jsonl")
         self.log = os.path.join(self.folder, "log.jsonl")
-        # Outside the folder, so that deleting a session never replaces its locks.
+        # The locks are outside the folder, so that deleting a session never replaces its locks.
         self.lock = os.path.join(store, ".locks", session_id)
         self.compaction_lock = os.path.join(store, ".locks", f".{session_id}")

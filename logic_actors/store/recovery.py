@@ -1,4 +1,4 @@
-"""Decides what a session's two files say, when either may be missing or damaged. It only reads.
+"""Rebuilds a model from the snapshot and the journal, either of which may be missing or damaged. It only reads.
 
 A model is returned only when the files show that no later revision is lost. docs/store.md has the table.
 """
@@ -85,7 +85,7 @@ def _from_journal_alone(disk: Disk, paths: SessionPaths, saved: DamagedSnapshot 
 
 
 def _starts_from(scan: Scan, saved: Snapshot, path: str) -> bool:
-    """Whether the journal was begun by the first write to this snapshot."""
+    """Return whether the journal's first line holds this snapshot's model."""
     base = journal.line_of(snapshot.encode(saved.state), 0, path)
     return base is not None and base.checksum == scan.lines[0].checksum
 

@@ -1,4 +1,4 @@
-"""One process's place in one session's journal: noticing that it moved, catching up, and appending.
+"""Tracks one process's position in a session's journal, reads what others appended, and appends.
 
 `catch_up` and `append` block, and need the session's lock.
 """
@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 class _Seen(NamedTuple):
     journal: Stamp | None
     snapshot: Stamp | None
-    """Watched only while the journal alone does not give the model."""
+    """This is watched only while the model cannot be rebuilt from the journal alone."""
 
 
 class SessionStore:
@@ -46,7 +46,7 @@ class SessionStore:
         return JournalPosition(self._last, self._oldest, self._deletions) if self._last else None
 
     def has_grown(self) -> bool:
-        """Whether the journal is longer than it was. Any other movement may be damage."""
+        """Return whether the journal is longer than it was. Any other change to it may be damage."""
         with suppress(OSError):
             now = self.disk.stamp(self.paths.journal)
             return now is not None and self._last is not None and now.size > self._last.end
@@ -59,11 +59,11 @@ class SessionStore:
             return True
 
     def forget(self) -> None:
-        """Makes the next `catch_up` read everything again."""
+        """Make the next `catch_up` read everything again."""
         self._seen = self._last = None
 
     def notice_absence(self) -> bool:
-        """Whether the session has no files, which makes it empty. This needs no lock, and so creates none."""
+        """Return whether the session has no files, which makes it empty. This needs no lock, and so creates none."""
         with suppress(OSError):
             if not (self.disk.stamp(self.paths.journal) or self.disk.stamp(self.paths.snapshot)):
                 self._move_to_end(None)
@@ -72,7 +72,7 @@ class SessionStore:
         return False
 
     def catch_up(self) -> list[JournalEntry] | Recovered:
-        """The entries that follow the last one seen; or, if the journal does not continue from there, a new model.
+        """Return the entries after the last one seen, or a reloaded model if the journal does not continue from it.
 
         After a refusal, `has_moved` is false until one of the files changes.
         """
@@ -94,7 +94,7 @@ class SessionStore:
         return news
 
     def append(self, model: Model, entry: JournalEntry) -> None:
-        """Returns once the entry, which follows `model`, is safe from a loss of power."""
+        """Append the entry that follows `model`, and return once it would survive a loss of power."""
         text = journal.encode(entry)
         try:
             self._prepare(model)
@@ -111,7 +111,7 @@ class SessionStore:
         self._note_own_write()
 
     def _extend(self, end: int, text: bytes) -> int:
-        """Returns where the line starts."""
+        """Append and sync a line, and return the offset at which it starts."""
         disk, separator = self.disk, b"\n" * self._lacks_newline
         with disk.opened(self.paths.journal, os.O_WRONLY | os.O_APPEND) as descriptor:
             try:
@@ -125,7 +125,7 @@ class SessionStore:
         return end + len(separator)
 
     def _begin(self, text: bytes) -> int:
-        """A journal appears with its first line whole, so one that has no intact line is known to be damaged."""
+        """Create the journal atomically with its first line, so that one with no intact line is known to be damaged."""
         disk, path = self.disk, self.paths.journal
         disk.write_file(path + ".tmp", [text])
         disk.replace(path + ".tmp", path)
@@ -182,7 +182,7 @@ class SessionStore:
         self._lacks_newline = scan is not None and scan.lacks_newline
 
     def _prepare(self, model: Model) -> None:
-        """Leaves a journal that ends with the model's revision, under a name that a loss of power cannot undo.
+        """Make the journal end with the model's revision, and sync the folders that hold it.
 
         A new session gets only its folder.
         """
@@ -199,7 +199,7 @@ class SessionStore:
                 disk.sync(descriptor)
             self._torn = False
         if not self._name_synced:
-            # Whoever made these may have died before syncing them.
+            # The process that made these folders may have died before syncing them.
             disk.sync_folder(paths.folder)
             disk.sync_folder(paths.store)
             with suppress(PermissionError):
@@ -207,7 +207,7 @@ class SessionStore:
             self._name_synced = True
 
     def _set_snapshot_aside(self) -> None:
-        """Beside a damaged snapshot, a line torn by a crash could not be told from a journal that was cut short."""
+        """Move a damaged snapshot away. While it is there, recovery cannot tell a torn line from a cut journal."""
         path = self.paths.snapshot
         text = snapshot.read_bytes(self.disk, path)
         if text is not None and isinstance(snapshot.decode(text, path), snapshot.DamagedSnapshot):

@@ -1,4 +1,4 @@
-"""A whole model as one document: `session.json`, and the first line of a journal that does not start from nothing."""
+"""Encodes a whole model as one document, for `session.json` and for the base line of a journal."""
 
 import re
 from dataclasses import dataclass
@@ -18,11 +18,11 @@ _CLAIMED_REVISION = re.compile(rb'"revision": ?(\d{1,18})')
 class Snapshot:
     state: State
     sealed: bool
-    """Whether a checksum vouches for it. The original server's have none."""
+    """Whether it has a checksum. The original server's snapshots have none."""
     line_checksum: str | None = None
-    """That of the journal's line for this revision."""
+    """The checksum of the journal's line for this revision."""
     journal_bytes: int | None = None
-    """Where that line ended."""
+    """The offset at which that line ended."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class DamagedSnapshot:
 
 
 def encode(state: State, line: tuple[str, int] | None = None) -> bytes:
-    """`line` is the checksum and the end of the journal's line for this revision."""
+    """Encode a model. `line` is the checksum and the end offset of the journal's line for this revision."""
     sections: dict[Kind, list[str]] = {kind: [] for kind in Kind}
     for item in state.items:
         record = f"[{stored_json(item)}]" if item.type in LOGICAL_KINDS else stored_json(item)
@@ -61,7 +61,7 @@ def read_bytes(disk: Disk, path: str) -> bytes | None:
 
 
 def decode(text: bytes, path: str) -> Snapshot | DamagedSnapshot:
-    """Raises E_STORE only for a newer format."""
+    """Decode a snapshot, or describe its damage. Only a newer format raises E_STORE."""
     try:
         sealed = frames.unseal(text, path) is not None
         document = parse_json(text)
@@ -83,7 +83,7 @@ def decode(text: bytes, path: str) -> Snapshot | DamagedSnapshot:
 
 
 def read_state(document: dict[str, Any]) -> State:
-    """Raises ValueError. Of an item's versions only the live one is read; the original server kept them all."""
+    """Read the model, or raise ValueError. The original server kept every version, and only the live one is read."""
     if document and not document.keys() & {"symbols", "context", "defaults", *_SECTIONS.values()}:
         raise ValueError("it is not a session")
     items: list[Item] = []
@@ -108,7 +108,7 @@ def read_state(document: dict[str, Any]) -> State:
 
 
 def _verify_expectations(state: State) -> None:
-    """Editing by hand can leave one that compares a rule with nothing, which would pass."""
+    """Refuse an expectation that names a missing rule. A hand edit can leave one, and it would pass."""
     rules = {item.id for item in state.items if item.type is Kind.RULE}
     for item in state.items:
         if isinstance(item, Expectation) and (missing := [ref for _, ref in item.links() if ref not in rules]):
@@ -116,7 +116,7 @@ def _verify_expectations(state: State) -> None:
 
 
 def _verify_reformatted(document: dict[str, Any]) -> None:
-    """A snapshot that was only re-indented is still intact."""
+    """Verify the checksum against the compact form, so that a snapshot which was only re-indented is accepted."""
     covered = compact_json({key: value for key, value in document.items() if key != "checksum"})[1:]
     if frames.checksum(covered.encode()) != document["checksum"]:
         raise ValueError("it does not match its checksum")

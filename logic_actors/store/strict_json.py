@@ -1,4 +1,4 @@
-"""JSON that every reader accepts, from whatever a client sent."""
+"""Turns whatever a client sent into JSON that every reader accepts."""
 
 import json
 import math
@@ -6,12 +6,12 @@ from typing import Any
 
 _DEEPEST = 32
 _encode = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, allow_nan=False, check_circular=False).encode
-# Legal inside a JSON string, but some readers end a line at them.
+# These are legal inside a JSON string, but some readers end a line at them.
 _LINE_BREAKS = {character: f"\\u{ord(character):04x}" for character in "\x85\u2028\u2029"}
 
 
 def json_line(value: object) -> bytes | None:
-    """The value as one line of UTF-8 with its newline, or None if it must be `tamed` first."""
+    """Return the value as one line of UTF-8 with its newline, or None if it needs `json_safe` first."""
     try:
         text = _encode(value)
         if not text.isascii():
@@ -23,7 +23,7 @@ def json_line(value: object) -> bytes | None:
 
 
 def json_safe(value: object, depth: int = 0) -> Any:
-    """The value with a description in place of each part that JSON cannot hold or that nests too deeply."""
+    """Return the value with a description in place of each part that JSON cannot hold or that nests too deeply."""
     if isinstance(value, str):
         return value if value.isascii() else value.encode(errors="backslashreplace").decode()
     if isinstance(value, float):

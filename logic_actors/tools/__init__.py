@@ -1,1 +1,1 @@
-"""Each tool once: its name, arguments, annotations and handler."""
+"""The tools. Each is declared once, with its name, arguments, annotations and handler."""

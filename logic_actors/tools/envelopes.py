@@ -1,4 +1,4 @@
-"""The one shape that every reply has."""
+"""Wraps a result or an error in the envelope that every reply has."""
 
 from typing import Any, TypeAlias
 

@@ -16,7 +16,7 @@ TOOL_SETS = ("logic", "continuity", "memory", "all")
 
 @cache
 def all_tools() -> Mapping[str, Tool]:
-    """Every tool that a module of a package under `logic_actors.tools` defines, in a stable order."""
+    """Return every tool that is defined under `logic_actors.tools`, in a stable order."""
     tools: dict[str, Tool] = {}
     for module in pkgutil.walk_packages(logic_actors.tools.__path__, "logic_actors.tools."):
         for value in vars(importlib.import_module(module.name)).values():
@@ -26,7 +26,7 @@ def all_tools() -> Mapping[str, Tool]:
 
 
 def select_tools(sets: str) -> frozenset[str]:
-    """The names of the tools in sets such as `logic,continuity`."""
+    """Return the names of the tools in sets such as `logic,continuity`."""
     wanted = {name.strip().lower() for name in sets.split(",")} - {""} or {"all"}
     if unknown := wanted.difference(TOOL_SETS):
         name = min(unknown)
@@ -38,7 +38,7 @@ def select_tools(sets: str) -> frozenset[str]:
 
 
 def input_schema(tool: Tool) -> dict[str, Any]:
-    """A plain object, one type for each property, and no references, unions or nulls: some client chokes on each."""
+    """Return the tool's JSON Schema without references, unions or nulls, each of which some client rejects."""
     schema = tool.arguments.model_json_schema()
     schema.pop("description", None)
     return {"type": "object", "properties": {}} | _plain(schema, schema.pop("$defs", {}))
@@ -48,7 +48,7 @@ def _plain(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any
     schema = dict(schema)
     if "$ref" in schema:
         target = definitions[schema.pop("$ref").rpartition("/")[2]]
-        # A class's docstring is for programmers.
+        # The description here is the class's docstring, which is not meant for clients.
         return _plain({key: value for key, value in target.items() if key != "description"} | schema, definitions)
     if "anyOf" in schema:
         first = next(choice for choice in schema.pop("anyOf") if choice.get("type") != "null")

@@ -1,4 +1,4 @@
-"""What a tool is. A module under `logic_actors.tools` that defines one is found by the registry."""
+"""The `tool` decorator and the types that handlers use. The registry finds tools under `logic_actors.tools`."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 @dataclass(slots=True)
 class Context:
-    """What a handler may touch. It runs inside the session's actor, so nothing else uses `session` meanwhile."""
+    """The resources of a call. A handler runs in the session's actor, so no other call uses `session` meanwhile."""
 
     caller: Caller
     session: Session
@@ -66,7 +66,7 @@ def tool(
     destructive: bool = False,
     idempotent: bool = False,
 ) -> Callable[[Handler], Tool]:
-    """Makes a tool of `async def name(context: Context, arguments: SomeArguments) -> Reply`.
+    """Make a tool of `async def name(context: Context, arguments: SomeArguments) -> Reply`.
 
     `sets` is `logic`, `memory` or `memory continuity`.
     """

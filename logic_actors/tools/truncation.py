@@ -1,4 +1,4 @@
-"""Pages and cuts, which keep a reply small enough that no client drops its middle."""
+"""Pages and truncates the replies of the logic tools, because clients drop the middle of a long reply."""
 
 from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import islice
@@ -12,7 +12,7 @@ from logic_actors.tools.tool import Reply
 
 MAX_LIMIT = 1000
 MAPS_OF_VALUES = ("model", "example", "counterexample", "newly_forbidden", "newly_allowed")
-# For the envelope, a cursor and a W_TRUNCATED.
+# This leaves room for the envelope, a cursor and a W_TRUNCATED warning.
 _RESERVED_BYTES = 400
 _SHOWN_ENTRIES = 20
 _SHOWN_CHARACTERS = 600
@@ -29,7 +29,7 @@ def read_cursor(cursor: str | None) -> int | None:
 
 
 def fitting(rows: Iterable[Record], reply_bytes: int) -> list[Record]:
-    """As many of the first rows as fit, and at least one."""
+    """Return as many of the first rows as fit, and at least one."""
     page: list[Record] = []
     room = reply_bytes - _RESERVED_BYTES
     for row in rows:
@@ -45,7 +45,7 @@ def fits(value: object, reply_bytes: int) -> bool:
 
 
 def abridged(value: Any) -> Any:
-    """The value with only the start of each long string, list and object."""
+    """Return the value with only the start of each long string, list and object."""
     if isinstance(value, str):
         return shortened(value, _SHOWN_CHARACTERS)
     if isinstance(value, dict):
@@ -56,7 +56,7 @@ def abridged(value: Any) -> Any:
 
 
 def fitting_warnings(warnings: Sequence[Notice], reply_bytes: int) -> Sequence[Notice]:
-    """Where they are too many or too long, the first of each code is kept before the second of any."""
+    """Return the warnings that fit. The first of each code is kept before the second of any."""
     if not warnings or fits([vars(notice) for notice in warnings], reply_bytes):
         return warnings
     seen: dict[WarningCode, int] = {}
@@ -82,7 +82,7 @@ def _row(notice: Notice, share_bytes: int) -> Record:
 def brief(
     result: Record, warnings: Sequence[Notice], limits: Limits, advice: str, spared: Container[str] = ()
 ) -> Reply:
-    """Halves the longest list or map of values until the rest fits. The `spared` keys were asked for by name."""
+    """Return a reply that fits, by halving its longest lists and maps of values. `spared` keys are never cut."""
     warnings = fitting_warnings(warnings, limits.reply_bytes // 2)
     room = limits.reply_bytes - (len(compact_json([vars(notice) for notice in warnings])) if warnings else 0)
     if fits(result, room):

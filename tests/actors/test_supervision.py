@@ -4,7 +4,7 @@ import pytest
 import trio
 import trio.testing
 
-from logic_actors.actors.supervisor import CRASH_WINDOW_SECONDS, MOST_CRASHES, BACKOFF_SECONDS
+from logic_actors.actors.supervisor import BACKOFF_SECONDS, CRASH_WINDOW_SECONDS, MOST_CRASHES
 from logic_actors.errors import Code, ToolError
 from logic_actors.model import Model
 from tests.support.service import Agent, open_agent

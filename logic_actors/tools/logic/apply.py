@@ -1,4 +1,4 @@
-"""logic_apply: many edits as one revision, or a return to an earlier model."""
+"""logic_apply makes many edits as one revision, or restores an earlier model."""
 
 from pydantic import Field
 

@@ -1,4 +1,4 @@
-"""logic_context_patch: the concepts and the places in the code that rules are about."""
+"""logic_context_patch sets and removes concepts and code bindings."""
 
 from typing import Literal
 

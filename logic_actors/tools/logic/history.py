@@ -1,4 +1,4 @@
-"""logic_history: what a session held before."""
+"""logic_history lists the revisions of a session."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""logic_list and logic_read: what a session holds now."""
+"""logic_list and logic_read show the current items of a session."""
 
 from collections.abc import Iterable
 from heapq import merge

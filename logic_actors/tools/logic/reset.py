@@ -1,4 +1,4 @@
-"""logic_reset: an empty model, as a revision that can be undone."""
+"""logic_reset removes every item, in a revision that can be undone."""
 
 from typing import Literal
 
