@@ -17,7 +17,7 @@ _ABSOLUTE_PATH = re.compile(r"(?:~?/|[A-Za-z]:[\\/]|\\\\)")
 
 
 def project_name(written: str) -> str:
-    """The name as it is shown. An absolute path stands for its last folder."""
+    """Return the name as it is shown. An absolute path stands for its last folder."""
     name = one_line(written)
     if _ABSOLUTE_PATH.match(name):
         name = re.split(r"[\\/]", name.rstrip("\\/"))[-1]
@@ -29,12 +29,12 @@ def project_name(written: str) -> str:
 
 
 def project_key(name: str) -> str:
-    """What all spellings of one name share."""
+    """Return the key that all spellings of one name share."""
     return re.sub(r"[-_\s]+", "-", unicodedata.normalize("NFKC", name).casefold()).strip("-")
 
 
 def local_project(cwd: Path | str, environ: Mapping[str, str]) -> str | None:
-    """The default project of a process that runs in `cwd`. The home folder and the root have none."""
+    """Return the default project of a process that runs in `cwd`. The home folder and the root have none."""
     if named := one_line(environ.get("LOGOS_PROJECT", "")):
         return named
     folder = Path(cwd).absolute()
@@ -51,14 +51,14 @@ def local_project(cwd: Path | str, environ: Mapping[str, str]) -> str | None:
 
 
 def local_session_id(cwd: Path | str, environ: Mapping[str, str]) -> str:
-    """The default session: the project's name, and in a linked worktree `<project>.<worktree>`."""
+    """Return the default session: the project's name, and in a linked worktree `<project>.<worktree>`."""
     project = local_project(cwd, environ) or "default"
     _, worktree = _repository(Path(cwd).absolute())
     return safe_session_id(f"{project}.{worktree}" if worktree else project)
 
 
 def _repository(folder: Path) -> tuple[Path | None, str | None]:
-    """The repository's main folder, and the name of the linked worktree that `folder` is in."""
+    """Return the repository's main folder, and the name of the linked worktree that `folder` is in."""
     for place in (folder, *folder.parents):
         git = place / ".git"
         try:
@@ -78,7 +78,7 @@ def _repository(folder: Path) -> tuple[Path | None, str | None]:
 
 
 def _first_line(file: Path, to_text: Callable[[bytes], str] = os.fsdecode) -> str:
-    """The first line that is neither blank nor a comment. Empty if there is none, or no such file."""
+    """Return the first line that is neither blank nor a comment, or an empty string if there is none."""
     try:
         if not file.is_file():
             return ""

@@ -40,7 +40,7 @@ _ALGORITHM = re.compile(r"sha-?\d|md5|argon2|base\d\d|pbkdf2|utf-?\d|aes-?\d|[hr
 
 
 def _is_mixed(word: str) -> bool:
-    """Has letters and digits, as few words of prose do."""
+    """Whether the word has both letters and digits, as few words of prose do."""
     return any(map(str.isdigit, word)) and any(map(str.isalpha, word)) and not _ALGORITHM.match(word)
 
 
@@ -124,7 +124,7 @@ def _hide_random(match: re.Match[str]) -> str | None:
 @dataclass(frozen=True)
 class _Rule:
     clues: tuple[str, ...]
-    """Lower-case text, one of which a match must hold. Looking for these is far quicker than running the pattern."""
+    """Every match contains one of these lower-case strings. Finding them is far quicker than running the pattern."""
     pattern: re.Pattern[str]
     hide: Callable[[re.Match[str]], str | None]
     """What replaces the group `secret`, or None to leave it."""
@@ -247,7 +247,7 @@ def _mask_with(rules: tuple[_Rule, ...], text: str) -> tuple[str, int]:
 
 
 def mask_transcript(text: str) -> tuple[str, int]:
-    """The stricter form: also any Authorization or Cookie value, and words that look random."""
+    """Mask more strictly: also any Authorization or Cookie value, and words that look random."""
     return _mask_with(_TRANSCRIPT_RULES, text)
 
 
@@ -264,10 +264,10 @@ def _mask_text(text: str) -> tuple[str, int]:
 
 
 def mask(value: Any) -> tuple[Any, int]:
-    """A copy of any JSON value without its secrets, and how many there were."""
+    """Return a copy of any JSON value without its secrets, and how many there were."""
     total = 0
     root = [value]
-    # A stack, not recursion: the value may be nested as deeply as its sender liked.
+    # This uses a stack and not recursion, because the sender chooses how deeply the value is nested.
     pending: list[tuple[Any, Any]] = [(root, 0)]
     while pending:
         holder, place = pending.pop()

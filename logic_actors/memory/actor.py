@@ -16,7 +16,7 @@ from logic_actors.memory.facade import MemoryFacade
 T = TypeVar("T")
 
 FOLD_SECONDS = 1
-"""How long writes gather in the write-ahead log."""
+"""How many seconds writes stay in the write-ahead log before they are folded into the file."""
 
 
 class MemoryActor:
@@ -25,15 +25,15 @@ class MemoryActor:
     def __init__(self, store: Path, limits: Limits) -> None:
         self._db = Database(store, limits)
         self._turn = trio.Lock()
-        # Its own allowance, so that sessions which wait on their disks cannot use up the threads.
+        # The actor has its own thread limit, so that sessions waiting on their disks cannot starve it.
         self._thread = trio.CapacityLimiter(1)
-        # Leaves a job that starts late the time to wait for another process's lock.
+        # A job that starts late must still have time to wait for another process's lock.
         self._patience = max(limits.call_seconds - 2 * limits.lock_seconds, limits.call_seconds / 2)
         self._closed = False
         self._written = trio.Event()
 
     async def run(self, job: Callable[[Database], T]) -> T:
-        """A job that has begun is never abandoned, so the caller always learns whether its write happened."""
+        """Run the job. Once begun it is never abandoned, so the caller always learns whether its write happened."""
         with trio.move_on_after(self._patience) as waiting:
             await self._turn.acquire()
         if waiting.cancelled_caught:
@@ -76,7 +76,7 @@ class MemoryActor:
             await self._written.wait()
             await trio.sleep(FOLD_SECONDS)
             self._written = trio.Event()
-            # The log keeps what it holds, and the next call reports a fault that lasts.
+            # A failure loses nothing, since the log keeps its pages. The next call reports a lasting fault.
             with suppress(ToolError):
                 await self.run(Database.fold_log)
 

@@ -11,7 +11,7 @@ from logic_actors.memory.db.files import MemoryFiles, create_private
 
 
 def backup_memory(store: Path, target: Path) -> bool:
-    """Copies one consistent state into the store `target`. False if there is no memory to copy."""
+    """Copy one consistent state into the store `target`. Return False if there is no memory to copy."""
     copy = MemoryFiles(target)
     with open_database(store, Limits()) as db:
         if db.files.identity() is None:
@@ -21,8 +21,8 @@ def backup_memory(store: Path, target: Path) -> bool:
             copy.folder.mkdir(mode=0o700, exist_ok=True)
             if not create_private(copy.database):
                 raise ToolError(Code.INVALID_REQUEST, f"{copy.database} already exists. Back up to a new folder.")
-            # First, so that a copy which was cut short is never taken for an empty memory.
-            copy.bear_witness()
+            # Write the marker first, so that an interrupted copy is never taken for an empty memory.
+            copy.write_marker()
             with closing(sqlite3.connect(copy.database)) as connection:
                 db.connection.backup(connection)
                 verdict = connection.execute("PRAGMA quick_check(1)").fetchone()[0]
@@ -34,7 +34,7 @@ def backup_memory(store: Path, target: Path) -> bool:
 
 
 def examine_memory(store: Path) -> list[Problem]:
-    """Changes nothing."""
+    """Return the problems that an integrity check finds, without changing anything."""
     files = MemoryFiles(store)
     problems = []
     try:

@@ -12,7 +12,7 @@ from logic_actors.memory.checkpoints.notes import pending_notes
 from logic_actors.memory.checkpoints.records import Checkpoint, SavedCheckpoint, list_checkpoints
 from logic_actors.memory.database import Database, open_database
 from logic_actors.memory.facts import review_queue
-from logic_actors.memory.facts.history import Event, events
+from logic_actors.memory.facts.history import MemoryEvent, events
 from logic_actors.memory.facts.records import Memory, find_memories, list_memories, select_memories
 from logic_actors.memory.facts.review_queue import Dispute
 from logic_actors.memory.project_catalog import Project, ProjectSummary
@@ -21,7 +21,7 @@ from logic_actors.memory.search.semantic.backfill import backfill, without_vecto
 from logic_actors.memory.transcripts import promotion
 from logic_actors.memory.transcripts.distillation import evidence
 from logic_actors.memory.transcripts.harvest import headline, turn_line
-from logic_actors.memory.transcripts.importing import Imported, Options, import_file
+from logic_actors.memory.transcripts.importing import ImportOptions, ImportResult, import_file
 from logic_actors.memory.transcripts.records import Transcript, first_request, pending_transcripts
 
 
@@ -96,7 +96,7 @@ class MemoryFacade:
     def memories_by_id(self, ids: Sequence[int]) -> list[Memory]:
         return find_memories(self._db, ids)
 
-    def changes(self, since: float, subject: str) -> list[Event]:
+    def changes(self, since: float, subject: str) -> list[MemoryEvent]:
         with self._db.reading():
             return list(events(self._db, since, subject))
 
@@ -112,7 +112,9 @@ class MemoryFacade:
     def reject_memory(self, id: str) -> Dispute:
         return review_queue.reject(self._db, id)
 
-    def import_transcript(self, path: Path, options: Options, progress: Callable[[int], None]) -> Imported | None:
+    def import_transcript(
+        self, path: Path, options: ImportOptions, progress: Callable[[int], None]
+    ) -> ImportResult | None:
         return import_file(self._db, path, options, progress)
 
     def pending_transcripts(self) -> list[PendingTranscript]:

@@ -25,21 +25,21 @@ class ProjectSummary:
     memories: int
     queued: int
     notes: int
-    """Those that no checkpoint holds yet."""
+    """The number of notes that no checkpoint holds yet."""
     task: str
-    """Of the last checkpoint."""
+    """The task of the last checkpoint."""
 
 
-class Origin(Enum):
+class ProjectOrigin(Enum):
     ARGUMENT = auto()
     DEFAULT = auto()
     SESSION_ID = auto()
 
 
 @dataclass(frozen=True, slots=True)
-class Choice:
+class ProjectChoice:
     name: str
-    origin: Origin
+    origin: ProjectOrigin
     project: Project | None
     """None if nothing is recorded under that name."""
 
@@ -50,24 +50,24 @@ def find_project(db: Database, name: str) -> Project | None:
     return Project(*row) if row else None
 
 
-def choose_project(db: Database, caller: Caller, named: str | None) -> Choice:
-    origin = Origin.ARGUMENT if named else Origin.DEFAULT
+def choose_project(db: Database, caller: Caller, named: str | None) -> ProjectChoice:
+    origin = ProjectOrigin.ARGUMENT if named else ProjectOrigin.DEFAULT
     name = named or caller.project
     if not name:
         name = db.value(
             "SELECT name FROM session_projects JOIN projects ON id = project WHERE session = ?", (caller.session_id,)
         )
     if not name:
-        name, origin = caller.session_id, Origin.SESSION_ID
+        name, origin = caller.session_id, ProjectOrigin.SESSION_ID
     project = find_project(db, name)
-    return Choice(project.name if project else project_name(name), origin, project)
+    return ProjectChoice(project.name if project else project_name(name), origin, project)
 
 
 def touch_project(db: Database, name: str, when: float | None = None) -> Project:
-    """Records a write to the project, which is created by its first."""
+    """Mark the project as active, creating it if it is new."""
     name = project_name(name)
     if when is None:
-        # Later than every other, even if the clock has been set back.
+        # Make it the most recent project, even if the clock has been set back.
         when = max(time.time(), (db.value("SELECT max(active) FROM projects") or 0) + 1e-6)
     db.execute(
         "INSERT INTO projects (key, name, active) VALUES (?, ?, ?)"
@@ -77,8 +77,8 @@ def touch_project(db: Database, name: str, when: float | None = None) -> Project
     return Project(*db.execute("SELECT id, name, active FROM projects WHERE key = ?", (project_key(name),)).fetchone())
 
 
-def choose_for_write(db: Database, caller: Caller, named: str | None) -> tuple[Choice, Project]:
-    """Also makes a project that the call names the session's default."""
+def choose_for_write(db: Database, caller: Caller, named: str | None) -> tuple[ProjectChoice, Project]:
+    """Choose and touch the project for a write. One that the call names becomes the session's default."""
     choice = choose_project(db, caller, named)
     project = touch_project(db, choice.name)
     if named:
@@ -92,14 +92,14 @@ def recent_projects(db: Database, limit: int) -> list[Project]:
 
 
 def has_records(db: Database, project: Project) -> bool:
-    """A project whose only memory was forgotten has none."""
+    """Whether the project has a memory, a checkpoint or a note."""
     tests = (f"EXISTS (SELECT 1 FROM {table} WHERE project = :id)" for table in ("memories", "checkpoints"))
     notes = "EXISTS (SELECT 1 FROM entries WHERE checkpoint IS NULL AND project = :id)"
     return bool(db.value(f"SELECT {' OR '.join(tests)} OR {notes}", {"id": project.id}))
 
 
 def list_projects(db: Database, limit: int = -1) -> list[ProjectSummary]:
-    """Most recently active first."""
+    """Return a summary of each project, most recently active first."""
     rows = db.execute(
         """SELECT name, active,
             (SELECT count(*) FROM checkpoints WHERE project = p.id),
@@ -115,7 +115,7 @@ def list_projects(db: Database, limit: int = -1) -> list[ProjectSummary]:
 
 
 def suggest_projects(db: Database, but: str) -> str:
-    """A sentence for a caller who may have meant another project: the nearest names, else the most recent."""
+    """Return a sentence that names the projects spelt most like `but`, or else the most recent ones."""
     names = [name for (name,) in db.execute("SELECT name FROM projects ORDER BY active DESC LIMIT 5000") if name != but]
     if not names:
         return "No other project is on record."

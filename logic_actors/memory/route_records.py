@@ -1,4 +1,4 @@
-"""The entries of a checkpoint, and the one-line records (`route: … | observation: …`) that they may be written as."""
+"""Parses and formats route records (`route: … | observation: …`), in which dead ends and procedures are written."""
 
 import re
 from collections.abc import Mapping
@@ -8,7 +8,7 @@ from logic_actors.text import one_line
 
 
 @dataclass(frozen=True, slots=True)
-class Record:
+class RouteRecord:
     route: str
     """What was done. For prose, the whole text."""
     fields: Mapping[str, str] = field(default_factory=dict)
@@ -29,8 +29,8 @@ _FIELD = re.compile(rf"({_KEYS}) ?:(?!:) ?(.*)", re.IGNORECASE | re.ASCII)
 _BEFORE_FIELD = re.compile(rf" ?(?<!\|)\| ?(?=(?:{_KEYS}) ?:(?!:))", re.IGNORECASE | re.ASCII)
 
 
-def read_record(prose: str) -> Record:
-    """Only a known key starts a segment, so a shell pipe inside a value stays in it."""
+def read_record(prose: str) -> RouteRecord:
+    """Parse a record. Only a known key starts a segment, so a shell pipe inside a value stays in it."""
     line = one_line(prose)
     fields: dict[str, str] = {}
     remarks = []
@@ -50,12 +50,14 @@ def read_record(prose: str) -> Record:
             remarks.append(f"{key}: {fields[key]}")
         fields[key] = value
     if not (route := fields.pop("route", "")):
-        return Record(line)
-    return Record(route, {key: value for key, value in fields.items() if value}, tuple(filter(None, remarks)), True)
+        return RouteRecord(line)
+    return RouteRecord(
+        route, {key: value for key, value in fields.items() if value}, tuple(filter(None, remarks)), True
+    )
 
 
-def describe(record: Record) -> str:
-    """The record as one line of prose."""
+def describe(record: RouteRecord) -> str:
+    """Return the record as one line of prose."""
     fields = record.fields
     parts = [f"{record.route} → {fields['observation']}" if "observation" in fields else record.route]
     labels = {"trap": "trap", "verify": "verify with", "alternative": "instead"}

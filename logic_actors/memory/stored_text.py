@@ -13,7 +13,7 @@ def storable(text: str) -> str:
 
 
 def fingerprint(text: str) -> bytes:
-    """Equal for texts that differ only in case, spacing or a final full stop."""
+    """Return a digest that ignores case, spacing and a final full stop."""
     folded = unicodedata.normalize("NFC", one_line(text)).casefold().removesuffix(".").removesuffix("。").rstrip()
     return hashlib.sha256(folded.encode()).digest()[:16]
 

@@ -8,7 +8,7 @@ import click
 
 from logic_actors.memory.facade import MemoryFacade
 from logic_actors.memory.transcripts.discovery import transcript_files, usual_folders
-from logic_actors.memory.transcripts.importing import Imported, NotATranscript, Options
+from logic_actors.memory.transcripts.importing import ImportOptions, ImportResult, NotATranscript
 from logic_actors.projects import project_name
 from logic_actors.text import counted, one_line
 from transport.cli import Mistake
@@ -39,7 +39,9 @@ def command(given: str | None, project: str | None, auto: bool, dry_run: bool, a
         raise click.BadParameter("it is empty. Give a file or a folder.", param_hint="--path")
     path = Path(os.path.expanduser(given)) if given else None
     project = None if project is None else project_name(project)
-    options = Options(file_under=project if path else None, only=None if path else project, auto=auto, dry_run=dry_run)
+    options = ImportOptions(
+        file_under=project if path else None, only=None if path else project, auto=auto, dry_run=dry_run
+    )
     folders = [path] if path else usual_folders(os.environ)
     files = [file for folder in folders if path or folder.exists() for file in transcript_files(folder)]
     with open_memory(store) as stored:
@@ -59,7 +61,9 @@ def command(given: str | None, project: str | None, auto: bool, dry_run: bool, a
         click.echo(one_line(f"No transcript{whose} in {', '.join(map(str, folders))}. Name a place with --path."))
 
 
-def _import_all(stored: MemoryFacade, files: list[Path], options: Options) -> tuple[list[Imported], list[str]]:
+def _import_all(
+    stored: MemoryFacade, files: list[Path], options: ImportOptions
+) -> tuple[list[ImportResult], list[str]]:
     imported, refusals = [], []
     sizes = [_size(file) for file in files]
     done = 0
@@ -87,7 +91,7 @@ def _size(file: Path) -> int:
         return 0
 
 
-def _report(imported: list[Imported], dry_run: bool, store: Path) -> None:
+def _report(imported: list[ImportResult], dry_run: bool, store: Path) -> None:
     for one in imported:
         if one.new_turns or one.auto_record:
             facts = [one.project or "no project", one.harness, counted(one.new_turns, "new turn")]

@@ -16,7 +16,7 @@ from logic_actors.memory.database import Database
 from logic_actors.memory.db.schema import Corpus
 from logic_actors.memory.facts.records import Memory, find_memories
 from logic_actors.memory.route_records import read_record
-from logic_actors.memory.search.approach_matching import attempt_of, go_opposite_ways, likeness
+from logic_actors.memory.search.approach_matching import attempt_of, go_opposite_ways, similarity
 from logic_actors.memory.search.documents import scope_of
 from logic_actors.memory.search.tokenizer import query_terms
 
@@ -27,7 +27,7 @@ _COMPARED = 20
 _MOST_CLAIMS = 500
 
 
-class By(StrEnum):
+class MatchedBy(StrEnum):
     LOGIC = "logic"
     WORDS = "words"
     MEANING = "meaning"
@@ -36,11 +36,11 @@ class By(StrEnum):
 @dataclass(frozen=True)
 class Match(Generic[T]):
     found: T
-    by: By
+    by: MatchedBy
 
 
 def similar_dead_ends(db: Database, approach: str, project_id: int | None) -> list[Match[StoredEntry]]:
-    """From every project, that project's first."""
+    """Return the matching dead ends of every project, starting with those of `project_id`."""
     own = [scope_of(project_id), scope_of(project_id, in_passing=True)] if project_id else []
 
     def read(ids: list[int]) -> dict[int, StoredEntry]:
@@ -57,7 +57,7 @@ def similar_procedures(db: Database, approach: str, project_id: int | None) -> l
 
 
 def claimed_dead_ends(db: Database, claim: str, project_id: int) -> list[StoredEntry]:
-    """The project's dead ends that `claim` might imply. With no name in common, only a trivial claim could."""
+    """Return the project's dead ends whose claim shares a name with `claim`, and so might be implied by it."""
     hits = db.words[Corpus.CLAIMS].search(claim_names(claim), [scope_of(project_id)], _MOST_CLAIMS)
     return select_entries(
         db,
@@ -82,7 +82,7 @@ def _similar(
     read: Callable[[list[int]], Mapping[int, T]],
 ) -> list[Match[T]]:
     index, terms = db.words[corpus], query_terms(approach)
-    # The project's own are searched apart, so that a crowd of other projects' cannot push them out.
+    # The project's own records get a separate search, so that other projects' matches cannot crowd them out.
     searches: list[list[str] | None]
     searches = [None] if index.count(own_scopes) in (0, index.count(None)) else [own_scopes, None]
     by_words: list[int] = [
@@ -93,8 +93,8 @@ def _similar(
     for id, found in read([*by_words, *by_meaning]).items():
         record = read_record(found.text)
         is_own = found.project_id in (project_id, None)
-        if score := likeness(approach, record):
-            ranked.append(((is_own, 1 + score, id), Match(found, By.WORDS)))
+        if score := similarity(approach, record):
+            ranked.append(((is_own, 1 + score, id), Match(found, MatchedBy.WORDS)))
         elif id in by_meaning and not go_opposite_ways(approach, attempt_of(record)):
-            ranked.append(((is_own, by_meaning[id], id), Match(found, By.MEANING)))
+            ranked.append(((is_own, by_meaning[id], id), Match(found, MatchedBy.MEANING)))
     return [match for _, match in sorted(ranked, key=lambda pair: pair[0], reverse=True)]

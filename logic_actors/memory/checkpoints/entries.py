@@ -40,10 +40,10 @@ class EntryKind(StrEnum):
 @dataclass(frozen=True, slots=True)
 class Entry:
     text: str
-    """As it was written, with its claim if it has one."""
+    """The text as it was written, including any claim."""
     sorts: Mapping[str, str] | None = None
     proof: Mapping[str, str] | None = None
-    """Id -> digest of the rules that proved the claim when it was saved. None if it was not proved."""
+    """The digest of each rule that proved the claim when it was saved, by id. None if it was not proved."""
 
 
 class EntryRole(StrEnum):
@@ -72,21 +72,21 @@ class StoredEntry:
     inferred: bool
     finding: int | None
     text: str
-    """Without the claim."""
+    """The text without its claim."""
     claim: str | None
     sorts: Mapping[str, str] | None
     proof: Mapping[str, str] | None
 
 
 def split_claim(text: str) -> tuple[str, str | None]:
-    """The entry's prose and its claim. The claim runs to the end, so it may hold ` | ` itself."""
+    """Return the entry's prose and its claim. The claim runs to the end, so it may hold ` | ` itself."""
     if (match := _CLAIM.search(text)) and (claim := text[match.end() :].strip()):
         return text[: match.start()].strip(), claim
     return text, None
 
 
 def is_placeholder(text: str) -> bool:
-    """`none`, `n/a` and the like, which agents write to fill a list."""
+    """Whether the text is `none`, `n/a` or the like, which agents write to fill a list."""
     return len(text) < 40 and _PLACEHOLDER.fullmatch(text) is not None
 
 
@@ -141,7 +141,7 @@ def add_entry(
 
 
 def select_entries(db: Database, condition: str, parameters: Parameters = ()) -> list[StoredEntry]:
-    """`condition` is SQL of ours that follows WHERE."""
+    """Return the entries that meet `condition`, an SQL WHERE clause that never holds a user's text."""
     rows = db.execute(
         f"SELECT *, (SELECT name FROM projects WHERE id = project) AS name FROM entries WHERE {condition}", parameters
     )
@@ -149,7 +149,7 @@ def select_entries(db: Database, condition: str, parameters: Parameters = ()) ->
 
 
 def current_entries(db: Database, findings: Iterable[int]) -> list[StoredEntry]:
-    """The latest statement of each finding, in the order given."""
+    """Return the latest statement of each finding, in the order given."""
     wanted = list(dict.fromkeys(findings))
     found = select_entries(db, "current AND finding IN (SELECT value FROM json_each(?))", (json.dumps(wanted),))
     by_finding = {entry.finding: entry for entry in found}
@@ -162,7 +162,7 @@ def newest_findings(db: Database, project_id: int, role: EntryRole, limit: int) 
 
 
 def claim_names(claim: str) -> Sequence[str]:
-    """The claim's names, as index terms. A few more do no harm: they only choose what the solver is asked about."""
+    """Return the claim's names as index terms. Extra words are harmless: they only widen what the solver is asked."""
     found = re.findall(r"(?<![\w])[^\W\d]\w*", claim.casefold())
     return [name for name in dict.fromkeys(found) if name not in ("and", "or", "not", "in", "if", "else")]
 

@@ -11,15 +11,15 @@ from logic_actors.memory.database import Database
 @dataclass(frozen=True, slots=True)
 class FileMention:
     checkpoint: Checkpoint
-    """If it only names the file in passing, it has just the entries that do."""
+    """If the checkpoint does not list the file, this holds only the entries that name it."""
     path: str
-    """As the checkpoint wrote it."""
+    """The path as the checkpoint wrote it."""
 
 
 def file_history(
     db: Database, file: str, project_id: int | None, limit: int, only_project: bool = False
 ) -> tuple[list[FileMention], int]:
-    """Up to `limit` visits, and how many there are. The project's own come first, then the newest.
+    """Return up to `limit` mentions and their total. The project's own come first, then the newest.
 
     A bare `__init__.py` may be any such file, so it goes after the paths that agree in a folder too.
     """
@@ -45,10 +45,10 @@ def file_history(
             "limit": limit,
         },
     ).fetchall()
-    visits = []
+    mentions = []
     for id, path, _, naming, _ in rows:
         checkpoint, entries = read_checkpoint(db, id), json.loads(naming)
         if None not in entries:
             checkpoint = replace(checkpoint, entries=[entry for entry in checkpoint.entries if entry.id in entries])
-        visits.append(FileMention(checkpoint, path))
-    return visits, rows[0][4] if rows else 0
+        mentions.append(FileMention(checkpoint, path))
+    return mentions, rows[0][4] if rows else 0

@@ -1,4 +1,4 @@
-"""File paths as agents write them. Two name one file if the shorter is the other's last segments."""
+"""Compares file paths as agents write them. Two paths name one file if the longer ends with the shorter."""
 
 import re
 
@@ -8,7 +8,7 @@ _DEEPEST = 64
 
 
 def segments(written: str) -> list[str]:
-    """Last first, and without quotes, a line number or a remark in brackets."""
+    """Return the path's segments in reverse, without quotes, a line number or a remark in brackets."""
     path = written[-4096:].strip().replace("\\", "/").strip("`'\"")
     bare = _ANNOTATION.sub("", path)
     # In `Plan - final.md` the dash is part of the name.
@@ -24,7 +24,7 @@ def segments(written: str) -> list[str]:
 
 
 def key(reversed_segments: list[str]) -> str:
-    """The key of a path is a prefix of the key of every longer path to the same file."""
+    """Return a path's index key, which is a prefix of the key of every longer path to the same file."""
     return "".join(f"{segment}/" for segment in reversed_segments)
 
 
@@ -34,5 +34,5 @@ def same_file(one: str, other: str) -> bool:
 
 
 def named_in(prose: str) -> set[str]:
-    """What looks like a file's name in a sentence."""
+    """Return the words of a sentence that look like file names."""
     return {path for word in prose.split() if len(word) < 500 for path in _IN_PROSE.findall(word)}

@@ -1,4 +1,4 @@
-"""Working notes: on record at once, and folded into a later checkpoint."""
+"""Working notes, which are stored at once and folded into a later checkpoint."""
 
 import time
 
@@ -20,7 +20,7 @@ def add_note(db: Database, project_id: int, author: Author, text: str) -> int:
 
 
 def pending_notes(db: Database, project_id: int, limit: int) -> list[StoredEntry]:
-    """Those that no checkpoint holds yet, newest first."""
+    """Return the notes that no checkpoint holds yet, newest first."""
     return select_entries(db, "checkpoint IS NULL AND project = ? ORDER BY id DESC LIMIT ?", (project_id, limit))
 
 
@@ -29,7 +29,7 @@ def count_pending(db: Database, project_id: int) -> int:
 
 
 def authors_to_fold(db: Database, project_id: int, author: Author) -> list[Author]:
-    """Whose notes a checkpoint by `author` takes: its own, and those of anyone who has fallen silent."""
+    """Return the authors whose notes go into a checkpoint by `author`: that author, and any who have gone silent."""
     rows = db.execute(
         "SELECT agent, conversation, max(time) FROM entries WHERE checkpoint IS NULL AND project = ?"
         " GROUP BY agent, conversation",

@@ -19,7 +19,7 @@ from logic_actors.memory.checkpoints.entries import (
     select_entries,
 )
 from logic_actors.memory.checkpoints.notes import authors_to_fold, fold_notes
-from logic_actors.memory.checkpoints.saved_models import KeptModel, RuleSet, keep_model, unknown_checkpoint
+from logic_actors.memory.checkpoints.saved_models import RuleSet, SavedModel, keep_model, unknown_checkpoint
 from logic_actors.memory.database import Database
 from logic_actors.memory.db.connection import Parameters
 from logic_actors.memory.project_catalog import find_project, touch_project
@@ -40,11 +40,11 @@ class CheckpointDraft:
     next: str = ""
     entries: Entries = field(default_factory=dict)
     successor: str = ""
-    model: KeptModel | None = None
+    model: SavedModel | None = None
     time: float | None = None
-    """When the work ended, for a checkpoint made from a transcript. Such a one folds in no notes."""
+    """When the work ended, for a checkpoint made from a transcript. Such a checkpoint folds in no notes."""
     auto: bool = False
-    """Made from a transcript with no one's say, and so shown as unverified."""
+    """Whether it was made from a transcript without review, and so is shown as unverified."""
     address: str | None = None
     provenance: str = ""
 
@@ -54,7 +54,7 @@ class SavedCheckpoint:
     id: int
     project: str
     repeated: bool = False
-    """It was the same as the project's last checkpoint, whose id this is."""
+    """Whether it repeated the project's last checkpoint. If so, `id` is that checkpoint's."""
     notes: int = 0
     placeholders: int = 0
 
@@ -73,7 +73,7 @@ class Checkpoint:
     provenance: str
     task: str
     intent: str
-    """Its own, else that of the latest earlier checkpoint with the same task."""
+    """Its own intent, or else that of the latest earlier checkpoint with the same task."""
     state: str
     next: str
     rules: RuleSet | None
@@ -136,7 +136,7 @@ def save_checkpoint(db: Database, draft: CheckpointDraft) -> SavedCheckpoint:
 
 
 def replace_inferred(db: Database, checkpoint_id: int, entries: Entries, intent: str | None = None) -> None:
-    """Gives an auto record what an agent made of its transcript, in place of any earlier reading."""
+    """Replace an auto record's inferred entries with those that an agent distilled from its transcript."""
     tidied, _ = _tidy(db, entries)
     with db.writing():
         record = read_checkpoint(db, checkpoint_id)
@@ -157,7 +157,7 @@ def delete_auto_record(db: Database, checkpoint_id: int) -> None:
 
 
 def select_checkpoints(db: Database, condition: str, parameters: Parameters = ()) -> list[Checkpoint]:
-    """Without their entries. `condition` is SQL of ours that follows WHERE."""
+    """Return the checkpoints that meet `condition`, an SQL WHERE clause of ours, without their entries."""
     rows = db.execute(
         f"""SELECT *,
             (SELECT name FROM projects WHERE id = c.project) AS name,
@@ -187,7 +187,7 @@ def read_checkpoint(db: Database, checkpoint_id: int) -> Checkpoint:
 
 
 def list_checkpoints(db: Database, project: str, limit: int = -1) -> list[Checkpoint]:
-    """Newest first, with their entries. Auto records are among them."""
+    """Return a project's checkpoints and auto records with their entries, newest first."""
     with db.reading():
         if (found := find_project(db, project)) is None:
             return []
@@ -201,7 +201,7 @@ def list_checkpoints(db: Database, project: str, limit: int = -1) -> list[Checkp
 
 
 def _tidy(db: Database, entries: Entries) -> tuple[dict[EntryKind, list[Entry]], int]:
-    """Drops blanks, repeats and placeholders, and counts the last."""
+    """Drop blank, repeated and placeholder entries. Return the rest, and the number of placeholders."""
     tidied = {}
     placeholders = 0
     for kind, items in entries.items():
@@ -216,7 +216,7 @@ def _tidy(db: Database, entries: Entries) -> tuple[dict[EntryKind, list[Entry]],
 
 
 def _says_something(texts: Mapping[str, str], entries: Entries) -> bool:
-    """An intent, commands and files alone tell the next agent nothing about where things stand."""
+    """Whether the checkpoint says where things stand. An intent, commands and files alone do not."""
     said = any(one_line(texts[name]) for name in ("task", "state", "next"))
     return said or bool(entries.keys() - {EntryKind.COMMAND, EntryKind.FILE})
 

@@ -11,19 +11,19 @@ from logic_actors.text import quoted
 
 @dataclass(frozen=True, slots=True)
 class RuleSet:
-    """Enough to say how many rules a model has, and whether another has the same."""
+    """A model's number of rules, and a digest that tells whether another model has the same ones."""
 
     count: int
     digest: bytes
 
 
 @dataclass(frozen=True, slots=True)
-class KeptModel:
+class SavedModel:
     dump: str
     rules: RuleSet
 
 
-def keep_model(db: Database, model: KeptModel) -> int:
+def keep_model(db: Database, model: SavedModel) -> int:
     digest = hashlib.sha256(model.dump.encode()).digest()
     known: int | None = db.value("SELECT id FROM models WHERE digest = ?", (digest,))
     return known or db.insert(
@@ -44,7 +44,7 @@ def unknown_checkpoint(written: int | str) -> ToolError:
 
 
 def checkpoint_model(db: Database, checkpoint_id: int | str) -> str:
-    """The text that `dump_model` gave when the checkpoint was saved."""
+    """Return the model dump that was saved with the checkpoint."""
     row = db.execute(
         "SELECT models.digest, dump FROM checkpoints LEFT JOIN models ON models.id = model WHERE checkpoints.id = ?",
         (checkpoint_number(checkpoint_id),),

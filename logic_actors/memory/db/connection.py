@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from logic_actors.limits import Limits
-from logic_actors.memory.db.files import NO_ROOM, MemoryFiles, result_code, stand_in
+from logic_actors.memory.db.files import NO_ROOM, MemoryFiles, empty_database, result_code
 
 Parameters = Sequence[Any] | Mapping[str, Any]
 
@@ -21,20 +21,20 @@ class Connection:
         self.files = MemoryFiles(store)
         self._connection: sqlite3.Connection | None = None
         self._identity: tuple[int, int] | None = None
-        """Of the file that is open for writing. None while the connection is only good for reading."""
-        self._is_stand_in = False
+        """The device and inode of the file that is open for writing. None while the connection is read-only."""
+        self._is_empty_database = False
         self._writing = False
         self.has_unfolded_writes = False
         """Whether something that this connection wrote may be only in the write-ahead log."""
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
-        """Follows the file as it now is on disk, and turns what SQLite or the disk raise into a `ToolError`."""
+        """Reopen the file if it was replaced, and turn SQLite and disk errors into a `ToolError`."""
         try:
             self._open()
             yield
         except (sqlite3.ProgrammingError, sqlite3.IntegrityError, LookupError, TypeError, ValueError) as fault:
-            # A bug, unless the file is damaged in a way that SQLite notices only when it is asked to look.
+            # These mean a bug, unless an integrity check finds damage that SQLite had not noticed.
             if damage := self._damage(fault):
                 self.close()
                 raise self.files.damaged(damage) from fault
@@ -58,7 +58,7 @@ class Connection:
         return self.connection.executemany(sql, rows)
 
     def value(self, sql: str, parameters: Parameters = ()) -> Any:
-        """The first column of the first row, or None."""
+        """Return the first column of the first row, or None."""
         row = self.execute(sql, parameters).fetchone()
         return row[0] if row else None
 
@@ -80,7 +80,7 @@ class Connection:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """All or nothing, and on disk when the outermost block ends."""
+        """Run one write transaction, which is on disk when the outermost block ends."""
         if self._writing:
             yield
             return
@@ -117,11 +117,11 @@ class Connection:
             self._connection.close()
             self._drop_caches()
         self._connection = self._identity = None
-        self._is_stand_in = False
+        self._is_empty_database = False
 
     def _open(self) -> None:
         identity = self.files.identity()
-        if identity is None and self._is_stand_in:
+        if identity is None and self._is_empty_database:
             return
         if identity is not None and identity == self._identity:
             if not self.files.is_ready(self.connection):
@@ -134,12 +134,12 @@ class Connection:
             try:
                 self._connection = self.files.connect(self.limits.lock_seconds)
             except sqlite3.OperationalError as fault:
-                self._connection = self.files.connect_frozen() if result_code(fault) in NO_ROOM else None
+                self._connection = self.files.connect_read_only() if result_code(fault) in NO_ROOM else None
                 if self._connection is None:
                     raise
                 return
         if self._connection is None:
-            self._connection, self._is_stand_in = stand_in(), True
+            self._connection, self._is_empty_database = empty_database(), True
         else:
             self._identity = identity
 

@@ -10,7 +10,7 @@ _RETRY_SECONDS = 0.02
 
 
 def erase_deleted(db: Connection) -> bool:
-    """Whether no deleted text is left. If some is, for want of room or because of a reader, a later call retries.
+    """Erase deleted text, and return whether none is left. A full disk or a reader leaves it for a later call.
 
     `secure_delete` alone is not enough: moving rows between pages leaves copies behind, and so does the log.
     """

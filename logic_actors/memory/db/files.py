@@ -17,15 +17,15 @@ class MemoryFiles:
         self.folder = store.absolute() / ".memory"
         self.database = self.folder / "memory.db"
         self.log = self.folder / "memory.db-wal"
-        # SQLite reads a missing or emptied file as a new database. This witness tells the two apart.
-        self.witness = self.folder / "created"
+        # SQLite reads a missing or emptied file as a new database. This marker file tells the two apart.
+        self.marker = self.folder / "created"
 
     def identity(self) -> tuple[int, int] | None:
-        """Changes when the file is replaced. None if there is no database and never was one."""
+        """Return the file's device and inode, or None if there has never been a database."""
         if found := self._identity():
             return found
-        existed = self.witness.exists() or _size(self.log) > 0
-        # Looks again, because another process may have made all three files since the first look.
+        existed = self.marker.exists() or _size(self.log) > 0
+        # Look again, because another process may have made all three files since the first look.
         if (found := self._identity()) or not existed:
             return found
         raise ToolError(
@@ -36,8 +36,8 @@ class MemoryFiles:
         )
 
     def connect(self, wait_seconds: float) -> sqlite3.Connection | None:
-        """Opens an existing database. None if the process that is creating it has not finished."""
-        existed = self.witness.exists()
+        """Open an existing database. Return None if the process that is creating it has not finished."""
+        existed = self.marker.exists()
         connection = _connect(f"{self.database.as_uri()}?mode=rw", wait_seconds)
         try:
             if self.is_ready(connection):
@@ -51,8 +51,8 @@ class MemoryFiles:
         connection.close()
         return None
 
-    def connect_frozen(self) -> sqlite3.Connection | None:
-        """Reads without the side files that a full or read-only disk has no room for, if the main file holds all."""
+    def connect_read_only(self) -> sqlite3.Connection | None:
+        """Open read-only without side files, for a full or read-only disk. Return None if the log holds writes."""
         if _size(self.log) > 0:
             return None
         connection = _connect(f"{self.database.as_uri()}?immutable=1", 0)
@@ -63,7 +63,7 @@ class MemoryFiles:
         return None
 
     def create(self, wait_seconds: float) -> None:
-        """Safe when several processes do it at once."""
+        """Create the database. Several processes may do so at once."""
         self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.folder.mkdir(mode=0o700, exist_ok=True)
         # SQLite gives its side files the mode of this one.
@@ -78,10 +78,10 @@ class MemoryFiles:
             connection.execute("COMMIT")
         finally:
             connection.close()
-        self.bear_witness()
+        self.write_marker()
 
-    def bear_witness(self) -> None:
-        if create_private(self.witness) and os.name == "posix":
+    def write_marker(self) -> None:
+        if create_private(self.marker) and os.name == "posix":
             for folder in (self.folder, self.folder.parent):
                 descriptor = os.open(folder, os.O_RDONLY)
                 try:
@@ -90,7 +90,7 @@ class MemoryFiles:
                     os.close(descriptor)
 
     def is_ready(self, connection: sqlite3.Connection) -> bool:
-        """False for a database with nothing in it yet. Refuses one that is not ours, or that is newer."""
+        """Whether the database has its tables. Raise if it is not a memory database, or has a newer format."""
         owner, version, tables = connection.execute(
             "SELECT application_id, user_version, EXISTS (SELECT 1 FROM sqlite_master)"
             " FROM pragma_application_id, pragma_user_version"
@@ -143,8 +143,8 @@ def result_code(fault: Exception) -> int:
     return getattr(fault, "sqlite_errorcode", 0) & 0xFF
 
 
-def stand_in() -> sqlite3.Connection:
-    """An empty database for reading, so that a read never has to create the files."""
+def empty_database() -> sqlite3.Connection:
+    """Return an empty in-memory database, so that a read never has to create the files."""
     connection = _connect("file::memory:", 0)
     _lay_out(connection)
     connection.execute("PRAGMA query_only = ON")
@@ -152,7 +152,10 @@ def stand_in() -> sqlite3.Connection:
 
 
 def create_private(file: Path) -> bool:
-    """Never opens a file that exists: closing it would drop the locks that SQLite holds on it in this process."""
+    """Create a file that only its owner can read, and return False if it exists.
+
+    An existing file is never opened: closing it would drop the locks that SQLite holds on it in this process.
+    """
     try:
         os.close(os.open(file, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
     except FileExistsError:
@@ -181,7 +184,7 @@ def _lay_out(connection: sqlite3.Connection) -> None:
 
 
 def _switch_to_wal(connection: sqlite3.Connection, wait_seconds: float) -> None:
-    """SQLite does not wait for the lock that this needs."""
+    """Turn on write-ahead logging. It retries, because SQLite does not wait for the lock that this needs."""
     deadline = time.monotonic() + wait_seconds
     while True:
         try:

@@ -143,7 +143,7 @@ _SEARCH = (
         terms INTEGER NOT NULL,
         PRIMARY KEY (corpus, scope)
     ) WITHOUT ROWID""",
-    # Tells each process what its cache of a corpus has missed.
+    # These counters tell each process what its cache of a corpus has missed.
     """CREATE TABLE corpus_states (
         corpus TEXT PRIMARY KEY,
         highest INTEGER NOT NULL,

@@ -58,27 +58,31 @@ class Forgotten:
 def remember(db: Database, project_id: int | None, kind: MemoryKind, text: str, agent: str) -> Remembered:
     text = _checked(db, kind, text)
     with db.writing():
-        twins = _twins(db, project_id, kind, text)
-        if twin := next((twin for twin in twins if twin.status != MemoryStatus.REPLACED), None):
-            if twin.disputes:
-                return Remembered(RememberStatus.QUEUED, twin, read_memory(db, twin.disputes))
-            record(db, MemoryChange.REINFORCED, twin)
-            return Remembered(RememberStatus.REINFORCED, twin)
+        duplicates = _duplicates(db, project_id, kind, text)
+        if duplicate := next(
+            (duplicate for duplicate in duplicates if duplicate.status != MemoryStatus.REPLACED), None
+        ):
+            if duplicate.disputes:
+                return Remembered(RememberStatus.QUEUED, duplicate, read_memory(db, duplicate.disputes))
+            record(db, MemoryChange.REINFORCED, duplicate)
+            return Remembered(RememberStatus.REINFORCED, duplicate)
         # A text that was corrected does not come back by being said again, however unlike its correction it is.
-        disputed = latest_version(db, twins[0]) if twins else _contradicted(db, project_id, kind, text)
+        disputed = latest_version(db, duplicates[0]) if duplicates else _contradicted(db, project_id, kind, text)
         memory = _insert(db, project_id, kind, text, agent, disputed)
         return Remembered(RememberStatus.QUEUED if disputed else RememberStatus.STORED, memory, disputed)
 
 
 def correct(db: Database, id: int | str, text: str, agent: str) -> tuple[Memory, Memory]:
-    """Gives the old memory and its replacement."""
+    """Replace a memory's text, and return the old memory and its replacement."""
     with db.writing():
         old = _live(db, id)
         text = _checked(db, old.kind, text)
         if one_line(text) == one_line(old.text):
             raise ToolError(Code.INVALID_REQUEST, f"Memory #{old.id} already says that. Give what is true now.")
-        twins = (twin for twin in _twins(db, old.project_id, old.kind, text) if twin.id != old.id)
-        new = next((twin for twin in twins if twin.status != MemoryStatus.REPLACED), None)
+        duplicates = (
+            duplicate for duplicate in _duplicates(db, old.project_id, old.kind, text) if duplicate.id != old.id
+        )
+        new = next((duplicate for duplicate in duplicates if duplicate.status != MemoryStatus.REPLACED), None)
         return old, supersede(db, old, new or _insert(db, old.project_id, old.kind, text, agent, None))
 
 
@@ -182,17 +186,17 @@ def _checked(db: Database, kind: MemoryKind, text: str) -> str:
     return storable(text)
 
 
-def _twins(db: Database, project_id: int | None, kind: MemoryKind, text: str) -> list[Memory]:
-    """Memories with the same text in the same scope, newest first. A procedure is only ever a procedure's twin."""
+def _duplicates(db: Database, project_id: int | None, kind: MemoryKind, text: str) -> list[Memory]:
+    """Return the memories with the same text, scope and corpus, newest first."""
     found = select_memories(db, "project IS ? AND fingerprint = ? ORDER BY +id DESC", (project_id, fingerprint(text)))
-    return [twin for twin in found if twin.kind.corpus == kind.corpus]
+    return [duplicate for duplicate in found if duplicate.kind.corpus == kind.corpus]
 
 
 def _contradicted(db: Database, project_id: int | None, kind: MemoryKind, text: str) -> Memory | None:
     if kind == MemoryKind.PROCEDURE:
         return None
     terms = document_terms(text)
-    # The new value is what the old memory lacks, so a search that includes it may be led astray by it.
+    # The old memory lacks the new number, which could mislead the search, so search without numbers too.
     queries = dict.fromkeys([tuple(terms), tuple(term for term in terms if not term[0].isdigit())])
     index, scopes = db.words[Corpus.MEMORIES], [scope_of(project_id)]
     hits = [hit for query in queries for hit in index.search(query, scopes, _CONFLICT_CANDIDATES)]

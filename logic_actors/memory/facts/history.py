@@ -26,7 +26,7 @@ class MemoryChange(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Event:
+class MemoryEvent:
     time: float
     change: MemoryChange
     memory_id: int
@@ -39,8 +39,8 @@ def record(db: Database, change: MemoryChange, memory: Memory) -> None:
     db.insert("memory_events", time=time.time(), change=change, memory=memory.id, project=memory.project_id)
 
 
-def events(db: Database, since: float, subject: str = "", project_id: int | None = None) -> Iterator[Event]:
-    """Newest first. With a subject, only those about a memory that shares a word with it."""
+def events(db: Database, since: float, subject: str = "", project_id: int | None = None) -> Iterator[MemoryEvent]:
+    """Yield the changes since a time, newest first. A subject keeps those whose memory shares a word with it."""
     rows = db.execute(
         """SELECT time, change, memory, (SELECT name FROM projects WHERE id = project) FROM memory_events
         WHERE time >= :since AND (:project IS NULL OR project IS NULL OR project = :project)
@@ -51,11 +51,11 @@ def events(db: Database, since: float, subject: str = "", project_id: int | None
     while batch := rows.fetchmany(200):
         memories = {memory.id: memory for memory in find_memories(db, (row[2] for row in batch))}
         for when, change, id, project in batch:
-            yield Event(when, MemoryChange(change), id, project, memories.get(id))
+            yield MemoryEvent(when, MemoryChange(change), id, project, memories.get(id))
 
 
 def _about(db: Database, subject: str, since: float) -> list[int]:
-    """The word index holds only what can be recalled, so the few others are read."""
+    """Return the ids of memories that share a word with the subject. Those outside the word index are scanned."""
     wanted = set(query_terms(subject))
     unindexed = db.execute(
         """SELECT id, text FROM memories WHERE (status != 'live' OR visibility = 'excluded' OR kind = 'procedure')

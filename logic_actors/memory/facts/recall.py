@@ -11,8 +11,8 @@ from logic_actors.memory.search.tokenizer import query_terms
 
 _CANDIDATES = 200
 _NEIGHBOUR_SHARE = 0.3
-# The neighbours of so many of the best matches are scored, even if they are not among the candidates.
-_LENDERS = 20
+# The neighbours of this many top matches are scored, even if they are not among the candidates.
+_TOP_WITH_NEIGHBOURS = 20
 
 
 def project_and_globals(project_id: int | None) -> list[str]:
@@ -20,9 +20,11 @@ def project_and_globals(project_id: int | None) -> list[str]:
 
 
 def recall(db: Database, query: str, scopes: Sequence[str] | None, limit: int) -> list[Memory]:
-    """Best first. `scopes` of None is every project."""
+    """Return the best matches first. With `scopes` of None, every project is searched."""
     with db.reading():
-        hits = db.words[Corpus.MEMORIES].search(query_terms(query), scopes, max(_CANDIDATES, limit), _LENDERS)
+        hits = db.words[Corpus.MEMORIES].search(
+            query_terms(query), scopes, max(_CANDIDATES, limit), _TOP_WITH_NEIGHBOURS
+        )
         scores = db.semantic.fuse(db, query, scopes, _with_neighbours(hits))
         ranked = sorted(scores, key=lambda id: (scores[id], id), reverse=True)
         found: list[Memory] = []
@@ -35,9 +37,9 @@ def recall(db: Database, query: str, scopes: Sequence[str] | None, limit: int) -
 
 
 def _with_neighbours(hits: Sequence[Hit]) -> dict[int, float]:
-    """Memories saved one after another tend to share a subject, which the later one often does not name again.
+    """Return each hit's score, raised by its neighbours. Memories saved in a row tend to share a subject.
 
-    So a memory gets part of what its neighbours score for the words that it lacks. This never brings in one that does
+    A memory gets part of what its neighbours score for the words that it lacks. This never brings in one that does
     not match, and never displaces the best match.
     """
     shares = {hit.id: hit.shares for hit in hits}

@@ -46,7 +46,7 @@ class Memory:
     id: int
     project_id: int | None
     project: str | None
-    """None if it holds everywhere."""
+    """None for a global memory."""
     kind: MemoryKind
     text: str
     status: MemoryStatus
@@ -54,7 +54,7 @@ class Memory:
     agent: str
     time: float
     disputes: int | None
-    """While it is queued: the live memory that says otherwise."""
+    """For a queued memory, the id of the live memory that it disputes."""
     replaced_by: int | None
     rivals: tuple[tuple[int, str], ...]
     """The id and text of each queued memory that disputes this one, newest first."""
@@ -71,7 +71,7 @@ def memory_number(written: int | str) -> int | None:
 
 
 def select_memories(db: Database, condition: str, parameters: Parameters = ()) -> list[Memory]:
-    """`condition` is SQL of ours that follows WHERE."""
+    """Return the memories that meet `condition`, an SQL WHERE clause that never holds a user's text."""
     rows = db.execute(
         f"""SELECT *, (SELECT name FROM projects WHERE id = m.project) AS name,
             (SELECT json_group_object(id, text) FROM memories
@@ -83,7 +83,7 @@ def select_memories(db: Database, condition: str, parameters: Parameters = ()) -
 
 
 def find_memories(db: Database, ids: Iterable[int]) -> list[Memory]:
-    """Those that exist, in the order given."""
+    """Return the memories that exist among `ids`, in the order given."""
     wanted = list(dict.fromkeys(ids))
     found = select_memories(db, "id IN (SELECT value FROM json_each(?))", (json.dumps(wanted),))
     by_id = {memory.id: memory for memory in found}
@@ -100,7 +100,7 @@ def read_memory(db: Database, id: int | str) -> Memory:
 
 
 def list_memories(db: Database, project: str | None = None, limit: int = -1, before: int | None = None) -> list[Memory]:
-    """Live memories, excluded ones too, newest first. A project's list has only its own."""
+    """Return live memories, excluded ones too, newest first. A project's list omits the global ones."""
     with db.reading():
         found = find_project(db, project) if project else None
         if project and found is None:

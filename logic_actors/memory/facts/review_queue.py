@@ -16,14 +16,14 @@ class Dispute:
 
 
 def review_queue(db: Database, limit: int = -1) -> list[Dispute]:
-    """Oldest first."""
+    """Return the open disputes, oldest first."""
     with db.reading():
         queued = select_memories(db, "status = 'queued' ORDER BY +id LIMIT ?", (limit,))
         return [_dispute(db, memory.id) for memory in queued]
 
 
 def accept(db: Database, id: int | str) -> Dispute:
-    """The queued memory replaces the live one. Gives the two as they were."""
+    """Replace the live memory with the queued one, and return both as they were."""
     with db.writing():
         dispute = _dispute(db, id)
         supersede(db, dispute.live, dispute.queued)
@@ -31,7 +31,7 @@ def accept(db: Database, id: int | str) -> Dispute:
 
 
 def reject(db: Database, id: int | str) -> Dispute:
-    """The queued memory is discarded. Gives the two as they were."""
+    """Discard the queued memory, and return both as they were."""
     with db.writing():
         dispute = _dispute(db, id)
         db.execute("DELETE FROM memories WHERE id = ?", (dispute.queued.id,))

@@ -8,7 +8,7 @@ from logic_actors.memory.checkpoints.records import Checkpoint, select_checkpoin
 from logic_actors.memory.checkpoints.saved_models import checkpoint_number
 from logic_actors.memory.database import Database
 from logic_actors.memory.packs.lines import byline, name
-from logic_actors.memory.project_catalog import Choice, Origin
+from logic_actors.memory.project_catalog import ProjectChoice, ProjectOrigin
 from logic_actors.text import brief, one_line, quoted
 
 
@@ -16,23 +16,23 @@ from logic_actors.text import brief, one_line, quoted
 class Conversation:
     latest: Checkpoint
     asked_for: Checkpoint | None
-    """An earlier checkpoint, if it is the one that was named."""
+    """The checkpoint that the caller named, if it is not the latest."""
     others: Sequence[Checkpoint]
-    """Newest first, without their entries."""
+    """The conversation's other checkpoints, newest first and without their entries."""
 
 
-def find_conversation(db: Database, wanted: str, choice: Choice) -> Conversation:
-    """By its id, by a checkpoint, or by part of its intent. A project that was named is the only one searched."""
+def find_conversation(db: Database, wanted: str, choice: ProjectChoice) -> Conversation:
+    """Find a conversation by its id, a checkpoint, or part of its intent. A named project limits the search."""
     with db.reading():
         home = choice.project and choice.project.id
         found: list[Checkpoint] = []
         for search in (_by_id, _by_checkpoint, _by_intent):
             matches = search(db, wanted)
             own = [checkpoint for checkpoint in matches if checkpoint.project_id == home]
-            if found := own if own or choice.origin == Origin.ARGUMENT else matches:
+            if found := own if own or choice.origin == ProjectOrigin.ARGUMENT else matches:
                 break
         if not found:
-            where = f" in project {quoted(choice.name)}" if choice.origin == Origin.ARGUMENT else ""
+            where = f" in project {quoted(choice.name)}" if choice.origin == ProjectOrigin.ARGUMENT else ""
             raise ToolError(
                 Code.UNKNOWN_ID,
                 f"No conversation{where} has the id, checkpoint or intent {quoted(wanted)}. "
@@ -60,7 +60,7 @@ def _by_checkpoint(db: Database, wanted: str) -> list[Checkpoint]:
 
 
 def _by_intent(db: Database, wanted: str) -> list[Checkpoint]:
-    """By task as well, if no intent matches. A bare number is a checkpoint's, and not looked for in text."""
+    """Match part of an intent, or else of a task. A bare number is a checkpoint id, and matches no text."""
     part = one_line(wanted).casefold()
     if not part or checkpoint_number(wanted) is not None:
         return []

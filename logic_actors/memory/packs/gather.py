@@ -20,7 +20,7 @@ from logic_actors.memory.checkpoints.records import Checkpoint, select_checkpoin
 from logic_actors.memory.database import Database
 from logic_actors.memory.db.schema import Corpus
 from logic_actors.memory.facts.recall import project_and_globals, recall
-from logic_actors.memory.facts.records import Memory, Visibility, select_memories
+from logic_actors.memory.facts.records import Memory, MemoryKind, Visibility, select_memories
 from logic_actors.memory.project_catalog import Project
 from logic_actors.memory.search.documents import scope_of
 from logic_actors.memory.search.tokenizer import document_terms, query_terms
@@ -38,7 +38,7 @@ _TASKS = 5
 _AUTO_RECORDS = 3
 _CANCELS = re.compile(r"\b(?:cancel|abandon|scrap|dropp|no longer|not going to|do not|don['’]t|won['’]t)", re.I)
 _SHOWN = "project IS ? AND status = 'live' AND visibility != 'excluded' AND kind != 'procedure'"
-# Left to itself, SQLite walks all of a project's memories to find these.
+# Without `INDEXED BY`, SQLite walks all of a project's memories to find these.
 _PINNED = f"memories INDEXED BY memories_pinned WHERE {_SHOWN} AND visibility = 'pinned'"
 _PREFERRED = f"memories INDEXED BY memories_preferred WHERE {_SHOWN} AND kind = 'preference'"
 _ANY = f"memories WHERE {_SHOWN}"
@@ -49,13 +49,13 @@ class PackRequest:
     project: Project | None
     most_bytes: int
     task: str | None = None
-    """None to resume: the task is then the last checkpoint's."""
+    """None for `resume`, which uses the last checkpoint's task."""
     hint: str = ""
     since: str | None = None
 
 
 @dataclass(frozen=True)
-class Material:
+class PackContents:
     checkpoint: Checkpoint | None = None
     pinned: Sequence[Memory] = ()
     memories: Sequence[Memory] = ()
@@ -63,7 +63,7 @@ class Material:
     """A memory, saved after the checkpoint, that seems to call off its next step."""
     notes: Sequence[StoredEntry] = ()
     dead_ends: Sequence[StoredEntry] = ()
-    """From earlier checkpoints, as are `decisions` and `claims`."""
+    """These come from earlier checkpoints, as do `decisions` and `claims`."""
     decisions: Sequence[StoredEntry] = ()
     claims: Sequence[StoredEntry] = ()
     """Entries whose claim was proved. Any of them may have stopped being true."""
@@ -76,16 +76,16 @@ class Material:
     remarks: Sequence[str] = ()
 
     def claimed(self) -> list[StoredEntry]:
-        """In the order in which they deserve the solver's time."""
+        """Return the entries that have a claim, in the order in which to check them."""
         own = self.checkpoint.entries if self.checkpoint else ()
         return list({entry.id: entry for entry in (*own, *self.claims, *self.dead_ends) if entry.claim}.values())
 
 
-def gather(db: Database, request: PackRequest) -> Material:
+def gather(db: Database, request: PackRequest) -> PackContents:
     with db.reading():
         most = max(request.most_bytes // _BYTES_A_LINE, 20)
-        material = _work(db, request.project.id, request, most) if request.project else Material()
-        return _within_window(_with_memories(db, request, material, most), request.since)
+        contents = _work(db, request.project.id, request, most) if request.project else PackContents()
+        return _within_window(_with_memories(db, request, contents, most), request.since)
 
 
 def _topic(request: PackRequest, last: Checkpoint | None) -> str:
@@ -94,15 +94,15 @@ def _topic(request: PackRequest, last: Checkpoint | None) -> str:
     return f"{last.task[:1000]} {last.next[:1000]}" if last else ""
 
 
-def _work(db: Database, project_id: int, request: PackRequest, most: int) -> Material:
+def _work(db: Database, project_id: int, request: PackRequest, most: int) -> PackContents:
     newest = "project = ? AND auto = ? AND time >= ? ORDER BY time DESC, id DESC LIMIT ?"
     recent = select_checkpoints(db, newest, (project_id, False, 0, 4 * _TASKS))
     last = with_entries(db, recent[0]) if recent else None
     autos = select_checkpoints(db, newest, (project_id, True, last.time if last else 0, _AUTO_RECORDS))
     notes = pending_notes(db, project_id, most)
     terms = query_terms(_topic(request, last))
-    visits, _ = file_history(db, request.hint, project_id, _TASKS, only_project=True)
-    on_file = [entry.finding for visit in visits for entry in visit.checkpoint.entries if entry.finding]
+    mentions, _ = file_history(db, request.hint, project_id, _TASKS, only_project=True)
+    on_file = [entry.finding for mention in mentions for entry in mention.checkpoint.entries if entry.finding]
     own = {entry.finding for entry in (*(last.entries if last else ()), *notes) if entry.finding}
     unread = {"notes": count_pending(db, project_id) - len(notes)}
     bearing: dict[int | None, int] = {}
@@ -110,7 +110,7 @@ def _work(db: Database, project_id: int, request: PackRequest, most: int) -> Mat
     def earlier(
         name: str, corpus: Corpus, role: EntryRole, kinds: tuple[EntryKind, ...], limit: int
     ) -> list[StoredEntry]:
-        """By bearing on the task, then by age."""
+        """Return earlier findings, first those that match the task and then the newest."""
         index, scopes = db.words[corpus], [scope_of(project_id)]
         hits = [hit.id for hit in index.search(terms, scopes, max(limit + len(own), 100))]
         bearing.update({id: place for place, id in enumerate(hits)})
@@ -129,13 +129,13 @@ def _work(db: Database, project_id: int, request: PackRequest, most: int) -> Mat
     )
     proved = "current AND proof IS NOT NULL AND project = ? AND checkpoint IS NOT ? ORDER BY time DESC, id DESC LIMIT ?"
     if last and len(last.of_kind(EntryKind.FAILED)) > _DECISIONS:
-        # So many may not all fit, and then those that bear on the task should.
+        # These may not all fit, so those that match the task go first.
         ranked = sorted(
             last.entries, key=lambda e: bearing.get(e.finding, len(bearing)) if e.kind == EntryKind.FAILED else 0
         )
         last = replace(last, entries=ranked)
     said = " ".join([last.task, last.intent, last.state[:4000], last.next] if last else [])
-    return Material(
+    return PackContents(
         checkpoint=last,
         notes=notes,
         dead_ends=dead_ends,
@@ -145,7 +145,7 @@ def _work(db: Database, project_id: int, request: PackRequest, most: int) -> Mat
         auto_records=[with_entries(db, record) for record in autos],
         unread=unread,
         bears_on_task=request.task is None
-        or bool(bearing or visits)
+        or bool(bearing or mentions)
         or any(not set(terms).isdisjoint(document_terms(text)) for text in [said, *_texts(last, notes)]),
     )
 
@@ -160,15 +160,15 @@ def _count_own(db: Database, role: EntryRole, findings: set[int]) -> int:
 
 
 def _other_tasks(recent: Sequence[Checkpoint]) -> list[Checkpoint]:
-    """The latest checkpoint of each task but the last."""
+    """Return the latest checkpoint of each recent task but the current one."""
     latest: dict[bytes, Checkpoint] = {}
     for checkpoint in recent:
         latest.setdefault(fingerprint(checkpoint.task), checkpoint)
     return [checkpoint for checkpoint in list(latest.values())[1:] if checkpoint.task][:_TASKS]
 
 
-def _with_memories(db: Database, request: PackRequest, material: Material, most: int) -> Material:
-    project_id, last = request.project.id if request.project else None, material.checkpoint
+def _with_memories(db: Database, request: PackRequest, contents: PackContents, most: int) -> PackContents:
+    project_id, last = request.project.id if request.project else None, contents.checkpoint
     homes, scopes = list(dict.fromkeys([project_id, None])), project_and_globals(project_id)
 
     def newest(selection: str, among: Sequence[int | None], limit: int) -> list[Memory]:
@@ -189,13 +189,13 @@ def _with_memories(db: Database, request: PackRequest, material: Material, most:
     memories = list({memory.id: memory for memory in chosen if memory.visibility != Visibility.PINNED}.values())
     queued = db.value("SELECT count(*) FROM memories WHERE project IS ? AND status = 'queued'", (project_id,))
     return replace(
-        material,
+        contents,
         pinned=pinned,
         memories=memories,
         cancellation=_cancellation(db, last, scopes) if last else None,
         queued=queued,
-        unread=material.unread | unread,
-        bears_on_task=bool(related) or (material.bears_on_task and project_id is not None),
+        unread=contents.unread | unread,
+        bears_on_task=bool(related) or (contents.bears_on_task and project_id is not None),
         remarks=remarks,
     )
 
@@ -208,10 +208,10 @@ def _cancellation(db: Database, last: Checkpoint, scopes: Sequence[str]) -> Memo
     return next((memory for memory in reversed(later) if _CANCELS.search(memory.text)), None)
 
 
-def _within_window(material: Material, since: str | None) -> Material:
-    """The last checkpoint, pins, preferences and claims that no longer hold are shown whatever their age."""
+def _within_window(contents: PackContents, since: str | None) -> PackContents:
+    """Hide records older than `since`, except the last checkpoint, pins, preferences and proved claims."""
     if since not in WINDOW_DAYS:
-        return material
+        return contents
     start = time.time() - WINDOW_DAYS[since] * 86400
     seen: list[bool] = []
 
@@ -220,17 +220,17 @@ def _within_window(material: Material, since: str | None) -> Material:
         return [item for item in items if item.time >= start or exempt(item)]
 
     narrowed = replace(
-        material,
-        memories=recent(material.memories, lambda memory: memory.kind == "preference"),
-        notes=recent(material.notes),
-        dead_ends=recent(material.dead_ends),
-        decisions=recent(material.decisions),
-        tasks=recent(material.tasks),
-        auto_records=recent(material.auto_records),
+        contents,
+        memories=recent(contents.memories, lambda memory: memory.kind == MemoryKind.PREFERENCE),
+        notes=recent(contents.notes),
+        dead_ends=recent(contents.dead_ends),
+        decisions=recent(contents.decisions),
+        tasks=recent(contents.tasks),
+        auto_records=recent(contents.auto_records),
     )
     if all(seen):
-        return material
-    if not any(seen) and not (material.checkpoint and material.checkpoint.time >= start):
-        return replace(material, remarks=[*material.remarks, f"Nothing is from the last {since}, so all is shown."])
+        return contents
+    if not any(seen) and not (contents.checkpoint and contents.checkpoint.time >= start):
+        return replace(contents, remarks=[*contents.remarks, f"Nothing is from the last {since}, so all is shown."])
     hidden = f"`since` hides {seen.count(False)} from before the last {since}."
-    return replace(narrowed, remarks=[*material.remarks, hidden])
+    return replace(narrowed, remarks=[*contents.remarks, hidden])

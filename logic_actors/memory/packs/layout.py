@@ -1,4 +1,4 @@
-"""Fitting sections of lines under a ceiling, fairly, and saying what did not fit."""
+"""Fits sections of lines into a byte budget, shares it fairly, and says what was left out."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -7,24 +7,24 @@ from itertools import accumulate
 from logic_actors.memory.checkpoints.claims import CheckedClaim
 from logic_actors.text import byte_size, clip, counted, one_line
 
-# A line is not cut below this to make room for its neighbours,
+# A line is not cut below this many bytes to make room for its neighbours.
 _READABLE = 400
-# or below this in a section that goes in first, where it matters more that every line is there,
+# Ranked sections allow shorter lines, since it matters more there that every line appears.
 _RECOGNISABLE = 100
-# and is left out rather than cut below this.
+# A line is left out rather than cut below this.
 _SHORTEST = 48
-# When what goes in first does not all fit, the other sections still get this much of a large enough budget.
+# When the ranked sections do not all fit, the others still get this share of a large enough budget.
 _REST_SHARE = 0.2
 _SHARED_FROM = 1500
 
 
 @dataclass(frozen=True, slots=True)
 class Line:
-    """Every part is flattened here, and `label` is never stored text, so no line can be forged."""
+    """One line of a page. Layout flattens its text, and `label` is never stored text, so no line can be forged."""
 
     text: str
     tail: str = ""
-    """Kept whole when the text is cut."""
+    """This part is kept whole when the text is cut."""
     label: str = "-"
     check: CheckedClaim | None = None
 
@@ -32,20 +32,20 @@ class Line:
 @dataclass(frozen=True)
 class Section:
     noun: str
-    """What one line is, for saying what was left out."""
+    """The name for one of its lines, which the footer uses to say what was left out."""
     lines: Sequence[Line]
     heading: str = ""
     rank: int | None = None
-    """Sections with a rank go in first, the lowest before the others."""
+    """Sections with a rank get their room first, starting with the lowest."""
     unread: int = 0
-    """Lines that are on record, but were too far down to be read."""
+    """How many more lines are on record that were never read."""
 
 
 @dataclass(frozen=True, slots=True)
 class Page:
     text: str
     checks: Sequence[CheckedClaim]
-    """Of the claims that the text shows."""
+    """The checks of the claims that the text shows."""
     is_cut: bool
 
 
@@ -72,12 +72,12 @@ class _Block:
 
     @property
     def least(self) -> int:
-        """The room in which its first line says something. In a section that goes in first, a little will do."""
+        """Return the fewest bytes in which the first line is still useful. A ranked section needs fewer."""
         length = 2 * _SHORTEST if self.section.rank is None else _SHORTEST
         return self.overhead + min(self.sizes[0][0], length) + self.sizes[0][1]
 
     def fill(self, allowed: int) -> int:
-        """Takes lines in order, cutting long ones to one length, and says how many bytes that took."""
+        """Take lines in order, cutting long ones to a common length, and return the bytes used."""
         room = allowed - self.overhead
         longest = max(self._even_length(room), _READABLE if self.section.rank is None else _RECOGNISABLE)
         self.shown, self.shortened = [], 0
@@ -94,7 +94,7 @@ class _Block:
         return self.used
 
     def _even_length(self, room: int) -> int:
-        """The greatest length at which every line would fit."""
+        """Return the greatest length at which every line would fit."""
         room -= sum(tail for _, tail in self.sizes)
         bodies = sorted(body for body, _ in self.sizes)
         for position, body in enumerate(bodies):
@@ -105,7 +105,7 @@ class _Block:
 
 
 def lay_out(opening: Sequence[str], sections: Sequence[Section], most_bytes: int | None, advice: str = "") -> Page:
-    """The opening lines, then the sections in the order given. The whole text is within `most_bytes`."""
+    """Return the opening lines and then the sections, in order, within `most_bytes`."""
     blocks = [_Block(section) for section in sections if section.lines]
     head = "\n".join(map(one_line, opening))
     whole = byte_size(head) + sum(block.need for block in blocks)
@@ -136,7 +136,7 @@ def _allot(blocks: Sequence[_Block], room: int) -> None:
     for block in blocks:
         block.fill(0)
     if first:
-        # The leading section is the one thing that must arrive, so it does not wait for a share.
+        # The top-ranked section must be shown, so it is filled before the room is shared.
         leader, room_for_first = first[0], room - kept_back
         others_need = sum(block.need for block in first[1:])
         room -= leader.fill(max(room_for_first - others_need, room_for_first // 2))
@@ -152,7 +152,7 @@ def _allot(blocks: Sequence[_Block], room: int) -> None:
 
 
 def _share(blocks: Sequence[_Block], room: int) -> int:
-    """Whoever needs less than an equal share has all it needs, and the others split what that leaves."""
+    """Fill the blocks that need less than an equal share, and split the rest. Return the bytes used."""
     left, waiting = room, list(blocks)
     while waiting and (modest := [block for block in waiting if block.need <= left // len(waiting)]):
         left -= sum(block.fill(block.need) for block in modest)

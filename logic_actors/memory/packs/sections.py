@@ -8,7 +8,7 @@ from logic_actors.memory.checkpoints.claims import load_call
 from logic_actors.memory.checkpoints.entries import EntryKind, StoredEntry
 from logic_actors.memory.checkpoints.records import Checkpoint
 from logic_actors.memory.checkpoints.saved_models import RuleSet
-from logic_actors.memory.packs.gather import Material
+from logic_actors.memory.packs.gather import PackContents
 from logic_actors.memory.packs.layout import Line, Section
 from logic_actors.memory.packs.lines import CheckedClaims, alarm_line, byline, entry_line, memory_line, name, source
 from logic_actors.text import age, brief, counted
@@ -18,30 +18,30 @@ _OLD_SECONDS = 7 * 86400
 
 
 def pack_sections(
-    material: Material, home: int | None, checks: CheckedClaims, reader: RuleSet | None, remarks: Sequence[str]
+    contents: PackContents, home: int | None, checks: CheckedClaims, reader: RuleSet | None, remarks: Sequence[str]
 ) -> list[Section]:
-    last, unread = material.checkpoint, material.unread
-    earlier_claims = [entry for entry in material.claims if entry.kind == EntryKind.VERIFIED]
-    pinned = [memory_line(memory, home) for memory in material.pinned]
-    memories = [memory_line(memory, home) for memory in material.memories]
-    notes = [entry_line(note, checks, f"{name(note.agent)}, {age(note.time)}") for note in material.notes]
-    tasks = [Line(other.task, f"({byline(other)}, checkpoint {other.id})") for other in material.tasks]
+    last, unread = contents.checkpoint, contents.unread
+    earlier_claims = [entry for entry in contents.claims if entry.kind == EntryKind.VERIFIED]
+    pinned = [memory_line(memory, home) for memory in contents.pinned]
+    memories = [memory_line(memory, home) for memory in contents.memories]
+    notes = [entry_line(note, checks, f"{name(note.agent)}, {age(note.time)}") for note in contents.notes]
+    tasks = [Line(other.task, f"({byline(other)}, checkpoint {other.id})") for other in contents.tasks]
 
     def earlier(entries: Sequence[StoredEntry]) -> list[Line]:
-        return [entry_line(entry, checks, source(entry)) for entry in _standing(entries, checks)]
+        return [entry_line(entry, checks, source(entry)) for entry in _still_holding(entries, checks)]
 
     return [
-        *(_headline(last, material) if last else ()),
-        Section("notice", [Line(remark, label="Note:") for remark in (*remarks, *material.remarks)]),
+        *(_headline(last, contents) if last else ()),
+        Section("notice", [Line(remark, label="Note:") for remark in (*remarks, *contents.remarks)]),
         *([_rules(last, reader)] if last else ()),
-        alarms(material.claimed(), checks),
+        alarms(contents.claimed(), checks),
         *([_blockers(last, checks)] if last else ()),
         Section("pinned memory", pinned, "Pinned", PINNED, unread.get("pinned", 0)),
         Section("note", notes, "Notes that no checkpoint holds yet, newest first", unread=unread.get("notes", 0)),
-        *(section for record in material.auto_records for section in _auto_record(record, is_all=last is None)),
+        *(section for record in contents.auto_records for section in _auto_record(record, is_all=last is None)),
         *(_body(last, checks) if last else ()),
-        Section("dead end", earlier(material.dead_ends), "Earlier dead ends", unread=unread.get("dead_ends", 0)),
-        Section("decision", earlier(material.decisions), "Earlier decisions", unread=unread.get("decisions", 0)),
+        Section("dead end", earlier(contents.dead_ends), "Earlier dead ends", unread=unread.get("dead_ends", 0)),
+        Section("decision", earlier(contents.decisions), "Earlier decisions", unread=unread.get("decisions", 0)),
         Section("verified entry", earlier(earlier_claims), "Verified earlier"),
         Section("memory", memories, "Memories", unread=unread.get("memories", 0)),
         Section("other task", tasks, "Other recent tasks (`resume` with a checkpoint as `conversation` opens one)"),
@@ -49,11 +49,11 @@ def pack_sections(
 
 
 def checkpoint_sections(checkpoint: Checkpoint, checks: CheckedClaims, reader: RuleSet | None) -> list[Section]:
-    """One checkpoint, and nothing else."""
+    """Return the sections that show one checkpoint alone."""
     if checkpoint.auto:
         return _auto_record(checkpoint, is_all=True)
     return [
-        *_headline(checkpoint, Material()),
+        *_headline(checkpoint, PackContents()),
         _rules(checkpoint, reader),
         alarms(checkpoint.entries, checks),
         _blockers(checkpoint, checks),
@@ -82,8 +82,8 @@ def _rules(checkpoint: Checkpoint, reader: RuleSet | None) -> Section:
     return Section("the rules", [line])
 
 
-def _standing(entries: Sequence[StoredEntry], checks: CheckedClaims) -> list[StoredEntry]:
-    """An entry whose claim no longer holds is shown only as that."""
+def _still_holding(entries: Sequence[StoredEntry], checks: CheckedClaims) -> list[StoredEntry]:
+    """Leave out entries whose claim no longer holds, which the alarms section shows."""
     return [entry for entry in entries if not (entry.id in checks and checks[entry.id].is_alarm)]
 
 
@@ -91,10 +91,10 @@ def _field(label: str, text: str) -> list[Line]:
     return [Line(text, label=label)] if text else []
 
 
-def _headline(checkpoint: Checkpoint, material: Material) -> list[Section]:
+def _headline(checkpoint: Checkpoint, contents: PackContents) -> list[Section]:
     step = Line(checkpoint.next or "none was recorded.", label="Next step:")
     doubts = []
-    if memory := material.cancellation:
+    if memory := contents.cancellation:
         doubts.append(Line(memory.text, label=f"But memory #{memory.id}, saved later, may call that off:"))
     if time.time() - checkpoint.time > _OLD_SECONDS:
         doubts.append(Line(f"this was saved {age(checkpoint.time)}. Check it against the code.", label="Note:"))
@@ -117,7 +117,7 @@ def _body(checkpoint: Checkpoint, checks: CheckedClaims) -> list[Section]:
     def lines(kind: EntryKind) -> list[Line]:
         return [
             entry_line(entry, checks, "" if entry.agent == checkpoint.agent else name(entry.agent))
-            for entry in _standing(checkpoint.of_kind(kind), checks)
+            for entry in _still_holding(checkpoint.of_kind(kind), checks)
         ]
 
     return [
@@ -132,7 +132,7 @@ def _body(checkpoint: Checkpoint, checks: CheckedClaims) -> list[Section]:
 
 
 def _auto_record(record: Checkpoint, is_all: bool) -> list[Section]:
-    """`is_all`: no agent left a checkpoint, so this is what goes in first."""
+    """Return an auto record's section. With `is_all`, there is no checkpoint, so it gets the top rank."""
     labels = {EntryKind.FAILED: "- Failed:", EntryKind.VERIFIED: "- Worked:", EntryKind.DECISION: "- Decided:"}
     lines = [*_field("- Asked:", record.task), *_field("- Wanted (inferred):", record.intent)]
     lines += [entry_line(entry, {}, label=label) for kind, label in labels.items() for entry in record.of_kind(kind)]

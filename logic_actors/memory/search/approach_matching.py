@@ -1,4 +1,4 @@
-"""Whether an approach is an attempt that is on record, going by its words."""
+"""Decides by words alone whether a proposed approach repeats a recorded attempt."""
 
 import re
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import pairwise
 
-from logic_actors.memory.route_records import Record
+from logic_actors.memory.route_records import RouteRecord
 from logic_actors.memory.search.stems import is_past, stem_set
 from logic_actors.memory.search.tokenizer import STOP_WORDS, Word, compounds, words
 
@@ -27,7 +27,7 @@ _OUTCOME = re.compile(
     re.IGNORECASE,
 )
 _LONGEST_COMPARED = 600
-# Words that any proposal may be phrased with. They count for little, and never as something in common.
+# Any proposal may use these words. They weigh little, and never count as something in common.
 _LIGHT_WORDS = """try attempt use switch swap change make put set get let maybe instead rather simply perhaps add
     introduce adopt apply move replace turn plan propose want need think idea approach way new every"""
 _LIGHT = 0.25
@@ -61,8 +61,8 @@ def tells_of_failure(note: str) -> bool:
     return _FAILURE.search(note) is not None and _SUCCESS.search(note) is None
 
 
-def attempt_of(record: Record) -> str:
-    """What was tried, without what came of it. In prose, it ends at the first break or verb in the past tense."""
+def attempt_of(record: RouteRecord) -> str:
+    """Return what was tried, without its outcome. In prose, that ends at the first break or past-tense verb."""
     if record.typed:
         return record.route
     prose = record.route[:_LONGEST_COMPARED]
@@ -77,13 +77,13 @@ def attempt_of(record: Record) -> str:
     return prose
 
 
-def likeness(approach: str, record: Record) -> float:
-    """0 unless the approach is what the record describes; else up to 1."""
+def similarity(approach: str, record: RouteRecord) -> float:
+    """Return a score up to 1 if the approach is what the record describes, and otherwise 0."""
     asked = _phrase(approach[: 4 * _LONGEST_COMPARED])
     attempt = _phrase(attempt_of(record)[:_LONGEST_COMPARED])
     if _opposed(asked, attempt):
         return 0
-    if (score := _likeness(asked, attempt)) or record.typed:
+    if (score := _similarity(asked, attempt)) or record.typed:
         return score
     # Where the attempt ends is a guess, so prose that holds nearly all of the approach counts too.
     share, things = _covered(asked, _phrase(record.route[: 4 * _LONGEST_COMPARED]))
@@ -91,11 +91,11 @@ def likeness(approach: str, record: Record) -> float:
 
 
 def go_opposite_ways(approach: str, attempt: str) -> bool:
-    """One raises what the other lowers, or adds what it removes."""
+    """Whether one raises what the other lowers, or adds what it removes."""
     return _opposed(_phrase(approach[: 4 * _LONGEST_COMPARED]), _phrase(attempt[:_LONGEST_COMPARED]))
 
 
-def _likeness(asked: _Phrase, tried: _Phrase) -> float:
+def _similarity(asked: _Phrase, tried: _Phrase) -> float:
     asked_share, asked_things = _covered(asked, tried)
     tried_share, tried_things = _covered(tried, asked)
     things = min(asked_things, tried_things)
@@ -115,7 +115,7 @@ def _likeness(asked: _Phrase, tried: _Phrase) -> float:
 
 
 def _share_only_a_name(one: _Phrase, other: _Phrase, things: int) -> bool:
-    """Words side by side in both (`connection pool`) name one thing. What is done to it is what counts."""
+    """Whether all that the two share is one name of adjacent words, such as `connection pool`."""
     same_way = any(_direction(one, *pair) * _direction(other, *pair) > 0 for pair in _OPPOSITES)
     return not same_way and things - len(one.neighbours & other.neighbours) <= 1
 
@@ -125,7 +125,7 @@ def _weight(text: str) -> float:
 
 
 def _covered(phrase: _Phrase, other: _Phrase) -> tuple[float, int]:
-    """The share of the phrase's weight that the other has too, and how many separate things that is."""
+    """Return the share of the phrase's weight that the other has too, and how many separate things that is."""
     shared = [
         unit
         for unit in phrase.units
@@ -139,7 +139,7 @@ def _covered(phrase: _Phrase, other: _Phrase) -> tuple[float, int]:
 
 
 def _misspelt(one: str, other: str) -> bool:
-    """One slip of the keys apart, or one the other cut short (`config`, `configur`)."""
+    """Whether two stems are one typo apart, or one is a prefix of the other (`config`, `configur`)."""
     if one[0] != other[0] or min(len(one), len(other)) < 4 or not (one.isalpha() and other.isalpha()):
         return False
     shorter, longer = sorted((one, other), key=len)

@@ -21,8 +21,8 @@ def highest_members(bits: int, most: int) -> list[int]:
     return ids
 
 
-def heaviest(weighted: Sequence[tuple[int, int]], most: int) -> list[int]:
-    """The `most` ids whose sets' weights add up highest, in no order. The higher id wins a tie.
+def top_by_weight(weighted: Sequence[tuple[int, int]], most: int) -> list[int]:
+    """Return the `most` ids whose sets' weights add up highest, in no order. The higher id wins a tie.
 
     Every id's sum is worked out at once, in binary: `digits[k]` is the set of ids whose sum has bit k set.
     """

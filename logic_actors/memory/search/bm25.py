@@ -17,7 +17,7 @@ from logic_actors.memory.db.schema import Corpus
 from logic_actors.memory.search import bitsets
 
 _K1 = 1.2
-# Below the usual 0.75: a longer memory says more, rather than saying the same at greater length.
+# This is below the usual 0.75, because a longer memory tends to say more and not to repeat itself.
 _B = 0.5
 _QUERY_TERMS = 256
 _WEIGHED_TERMS = 48
@@ -38,13 +38,13 @@ class Hit:
 
 
 class WordIndex:
-    """Use it inside a transaction, so that the cache and the table are seen at one moment."""
+    """One corpus's word index. Use it inside a transaction, so that its cache and its table agree."""
 
     def __init__(self, db: Connection, corpus: Corpus) -> None:
         self._db = db
         self._corpus = corpus
         self._cache: dict[str, tuple[int, int]] = {}
-        """Term -> its documents, and the highest id in the corpus when they were read. Least recently used first."""
+        """For each term, its documents and the corpus's highest id when read. The least recently used is first."""
         self._rewrites = -1
 
     def add(self, id: int, scope: str, terms: Sequence[str]) -> None:
@@ -67,7 +67,7 @@ class WordIndex:
         self._db.execute("UPDATE corpus_states SET rewrites = rewrites + 1 WHERE corpus = ?", (self._corpus,))
 
     def compact(self) -> None:
-        """FTS5 only marks a document as deleted. This drops its terms."""
+        """Drop the terms of deleted documents, which FTS5 otherwise only marks as deleted."""
         self._db.execute(f"INSERT INTO {self._corpus} ({self._corpus}) VALUES ('optimize')")
 
     def drop_cache(self) -> None:
@@ -77,7 +77,7 @@ class WordIndex:
         return self._sizes(scopes)[0]
 
     def search(self, terms: Iterable[str], scopes: Sequence[str] | None, candidates: int, beside: int = 0) -> list[Hit]:
-        """Up to `candidates` documents that hold any of the terms, best first. `scopes` of None is all of them.
+        """Return up to `candidates` documents that hold any of the terms, best first. No `scopes` means all.
 
         It adds those whose id is next to that of one of the `beside` best, however few of the terms they hold.
         """
@@ -91,7 +91,7 @@ class WordIndex:
         holders = {term: self._holders(term, highest) & within for term in list(dict.fromkeys(terms))[:_QUERY_TERMS]}
         counts = sorted((bits.bit_count(), term) for term, bits in holders.items() if bits)[:_WEIGHED_TERMS]
         weights = {term: math.log(1 + (documents - count + 0.5) / (count + 0.5)) for count, term in counts}
-        chosen = bitsets.heaviest(
+        chosen = bitsets.top_by_weight(
             [(holders[term], math.ceil(weight * _WEIGHT_STEPS)) for term, weight in weights.items()], candidates
         )
         hits = self._scored(chosen, weights, total_terms / documents)

@@ -1,4 +1,4 @@
-"""English word forms and spellings, brought to one stem."""
+"""Reduces English word forms and spellings to one stem."""
 
 import re
 import threading

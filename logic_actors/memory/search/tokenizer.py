@@ -1,4 +1,4 @@
-"""Text -> the words that are compared: identifiers split, accents and word forms folded, grammar words dropped."""
+"""Turns text into search terms. It splits identifiers, folds accents and word forms, and drops stop words."""
 
 import re
 import unicodedata
@@ -48,7 +48,7 @@ _LONGEST_WORD = 64
 class Word(NamedTuple):
     written: str
     stem: str
-    """Of the whole word: `maxRetries`, `max_retries` and `maxretries` have the same one."""
+    """The stem of the whole word, which `maxRetries`, `max_retries` and `maxretries` share."""
     parts: tuple[str, ...] = ()
     """The stems of an identifier's parts, or the characters of a pair from an unspaced script."""
     spaced: bool = True
@@ -59,7 +59,7 @@ class Word(NamedTuple):
 
 
 def plain(text: str) -> str:
-    """Without accents, contractions or thousands separators."""
+    """Remove accents, contractions and thousands separators."""
     if not text.isascii():
         text = _ACCENTS.sub("", unicodedata.normalize("NFKD", text)).translate(_PLAIN_LETTERS)
         text = unicodedata.normalize("NFC", text)
@@ -70,7 +70,7 @@ def plain(text: str) -> str:
 
 
 def words(text: str) -> list[Word]:
-    """Every word in order, stop words included."""
+    """Return every word in order, stop words included."""
     return list(_split(plain(text)))
 
 
@@ -79,7 +79,7 @@ def document_terms(text: str) -> list[str]:
 
 
 def query_terms(text: str) -> list[str]:
-    """The terms to look for. They include neighbours run together, so that `web socket` finds `websocket`."""
+    """Return the terms to look for. Adjacent words are also joined, so that `web socket` finds `websocket`."""
     found = words(text)
     meaningful = [word for word in found if not word.is_stop_word]
     # One character of a longer word says too little, but a query of one character can still find that word.
@@ -88,7 +88,7 @@ def query_terms(text: str) -> list[str]:
 
 
 def compounds(found: list[Word]) -> dict[int, str]:
-    """Position -> the stem of that word run together with the next."""
+    """Return the stem of each word joined with the next, by position."""
     return {
         position: stem((first.written + second.written).lower())
         for position, (first, second) in enumerate(pairwise(found))

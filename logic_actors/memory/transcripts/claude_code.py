@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from logic_actors.memory.transcripts.reader import (
-    Reader,
+    HarnessReader,
     as_object,
     as_text,
     blocks,
@@ -25,13 +25,13 @@ _TOOLS = {
 }
 
 
-class ClaudeCodeReader(Reader):
+class ClaudeCodeReader(HarnessReader):
     harness = "claude-code"
     line_types = ("user", "assistant")
     body = "message"
 
     def read(self, record: dict[str, Any]) -> Iterator[Turn]:
-        self._note_heading(record)
+        self._note_info(record)
         content = record["message"].get("content")
         for block in blocks(content):
             if block.get("type") == "tool_result":
@@ -45,14 +45,14 @@ class ClaudeCodeReader(Reader):
         if text := spoken_text(content):
             yield Turn(Speaker.ASSISTANT, excerpt(text)) if record["type"] == "assistant" else _user_turn(record, text)
 
-    def _note_heading(self, record: dict[str, Any]) -> None:
-        heading = self.heading
-        if not heading.id and not heading.is_subagent:
+    def _note_info(self, record: dict[str, Any]) -> None:
+        info = self.info
+        if not info.id and not info.is_subagent:
             # A subagent's file carries its parent's session id.
-            heading.is_subagent = record.get("isSidechain") is True
+            info.is_subagent = record.get("isSidechain") is True
             agent = as_text(record.get("agentId"))
-            heading.id = (agent and f"agent-{agent}") if heading.is_subagent else as_text(record.get("sessionId"))
-        heading.folder = heading.folder or as_text(record.get("cwd"))
+            info.id = (agent and f"agent-{agent}") if info.is_subagent else as_text(record.get("sessionId"))
+        info.folder = info.folder or as_text(record.get("cwd"))
         self._note_time(record.get("timestamp"))
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from logic_actors.memory.transcripts.jsonl import json_object
 from logic_actors.memory.transcripts.reader import (
-    Reader,
+    HarnessReader,
     as_object,
     as_text,
     blocks,
@@ -26,20 +26,20 @@ _EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,10})\
 _STILL_RUNNING = re.compile(r"^Process running with session ID (\d{1,18})\b", re.M)
 
 
-class CodexReader(Reader):
+class CodexReader(HarnessReader):
     harness = "codex"
     line_types = ("session_meta", "turn_context", "response_item")
     body = "payload"
 
     def read(self, record: dict[str, Any]) -> Iterator[Turn]:
         self._note_time(record.get("timestamp"))
-        item, heading = record["payload"], self.heading
+        item, info = record["payload"], self.info
         kind = item.get("type")
         if record["type"] != "response_item":
-            heading.folder = heading.folder or as_text(item.get("cwd"))
-            if record["type"] == "session_meta" and not heading.id:
-                heading.id = as_text(item.get("id"))
-                heading.is_subagent = "subagent" in as_object(item.get("source"))
+            info.folder = info.folder or as_text(item.get("cwd"))
+            if record["type"] == "session_meta" and not info.id:
+                info.id = as_text(item.get("id"))
+                info.is_subagent = "subagent" in as_object(item.get("source"))
         elif kind == "message":
             yield from _message(item)
         elif kind in ("function_call", "custom_tool_call", "local_shell_call"):

@@ -9,7 +9,7 @@ from logic_actors.errors import Code, ToolError
 from logic_actors.memory.transcripts.claude_code import ClaudeCodeReader
 from logic_actors.memory.transcripts.codex import CodexReader
 from logic_actors.memory.transcripts.jsonl import JsonLines
-from logic_actors.memory.transcripts.reader import Reader
+from logic_actors.memory.transcripts.reader import HarnessReader
 from logic_actors.memory.transcripts.turns import Turn
 
 _READERS = (ClaudeCodeReader, CodexReader)
@@ -28,7 +28,7 @@ def usual_folders(environment: Mapping[str, str]) -> list[Path]:
 
 
 def transcript_files(path: Path) -> list[Path]:
-    """The file itself, or the `.jsonl` files under a folder, less those of subagents."""
+    """Return the file itself, or the `.jsonl` files under a folder, except those of subagents."""
     if path.is_file():
         return [path]
     if not path.is_dir():
@@ -51,7 +51,7 @@ class TranscriptStream:
 
     def __init__(self, file: io.BufferedReader) -> None:
         self.lines = JsonLines(file)
-        self.reader: Reader | None = None
+        self.reader: HarnessReader | None = None
 
     def turns_by_line(self) -> Iterator[list[Turn]]:
         for record in self.lines:

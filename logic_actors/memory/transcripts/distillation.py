@@ -1,4 +1,4 @@
-"""Keeps what an agent says of a transcript only where a turn that it was shown bears it out."""
+"""Keeps an agent's distilled entries only if they cite a transcript turn that it was shown."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -23,10 +23,10 @@ class Dropped:
     reason: str
 
 
-def sift(
+def filter_by_evidence(
     db: Database, transcript: Transcript, entries: Mapping[str, Sequence[str]]
 ) -> tuple[dict[str, list[str]], list[Dropped]]:
-    """The entries that have evidence, by the name of their list, and the others."""
+    """Return the entries that have evidence, by the name of their list, and those that were dropped."""
     kept: dict[str, list[str]] = {}
     dropped = []
     for name, texts in entries.items():
@@ -41,7 +41,7 @@ def sift(
 
 
 def evidence(db: Database, transcript: Transcript, text: str) -> list[tuple[int, Turn]]:
-    """The turns that an entry cites, with their numbers."""
+    """Return the turns that an entry cites, with their numbers."""
     return [(number, turn) for number in _cited(text) for turn in read_turns(db, transcript.key, number, number)]
 
 

@@ -10,7 +10,7 @@ _MOST_LISTED = 40
 
 
 def headline(db: Database, transcript: Transcript) -> str:
-    """One line that tells a transcript from the others."""
+    """Return one line that identifies a transcript in a list."""
     parts = [
         transcript.id,
         brief(transcript.project or "no project"),
@@ -26,7 +26,7 @@ def headline(db: Database, transcript: Transcript) -> str:
 
 
 def harvest(db: Database, transcript: Transcript, max_turns: int) -> list[str]:
-    """Its commands, files and turns. Of too many turns it shows the first and the last, with their true numbers."""
+    """List a transcript's commands, files and turns. Past `max_turns`, the middle turns are left out."""
     total = transcript.turns
     head = total if total <= max_turns else (max_turns + 1) // 2
     tail = max(total - (max_turns - head), head) + 1

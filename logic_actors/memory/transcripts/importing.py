@@ -19,7 +19,7 @@ from logic_actors.memory.project_catalog import find_project
 from logic_actors.memory.stored_text import storable
 from logic_actors.memory.transcripts.discovery import TranscriptStream
 from logic_actors.memory.transcripts.promotion import drop_auto_record, save_auto_record
-from logic_actors.memory.transcripts.reader import Reader
+from logic_actors.memory.transcripts.reader import HarnessReader
 from logic_actors.memory.transcripts.records import (
     ReviewState,
     Transcript,
@@ -35,7 +35,7 @@ _BATCH_TURNS = 500
 
 
 @dataclass(frozen=True, slots=True)
-class Options:
+class ImportOptions:
     file_under: str | None = None
     """The project to file transcripts under, in place of that of the folder in which they ran."""
     only: str | None = None
@@ -45,7 +45,7 @@ class Options:
 
 
 @dataclass(frozen=True, slots=True)
-class Imported:
+class ImportResult:
     id: str
     harness: str
     project: str | None
@@ -53,7 +53,7 @@ class Imported:
     new_turns: int
     skipped_lines: int
     auto_record: str | None
-    """The address of one that this import made, or brought up to date."""
+    """The address of the auto record that this import made or updated."""
 
 
 class NotATranscript(ToolError):
@@ -65,9 +65,9 @@ class _Differs(Exception):
 
 
 def import_file(
-    db: Database, path: Path, options: Options, progress: Callable[[int], None] = lambda _: None
-) -> Imported | None:
-    """None if it belongs to a project that is not wanted. `progress` is told how many bytes have been read."""
+    db: Database, path: Path, options: ImportOptions, progress: Callable[[int], None] = lambda _: None
+) -> ImportResult | None:
+    """Import one file, or return None if its project is not wanted. `progress` gets the number of bytes read."""
     variant = 1
     while True:
         try:
@@ -82,7 +82,7 @@ def import_file(
 
 
 class _Import:
-    def __init__(self, db: Database, path: Path, file: io.BufferedReader, options: Options, variant: int) -> None:
+    def __init__(self, db: Database, path: Path, file: io.BufferedReader, options: ImportOptions, variant: int) -> None:
         self._db, self._path, self._file, self._options, self._variant = db, path, file, options, variant
         self._status = os.fstat(file.fileno())
         self._source = storable(str(path.resolve()))
@@ -92,7 +92,7 @@ class _Import:
         self._project: str | None = None
         self._turns = self._new_turns = 0
 
-    def run(self, progress: Callable[[int], None]) -> Imported | None:
+    def run(self, progress: Callable[[int], None]) -> ImportResult | None:
         for known in select_transcripts(self._db, "source = ? AND stamp = ?", (self._source, self._stamp)):
             self._id, self._project, self._turns = known.id, known.project, known.turns
             return self._finish(known.harness, known.handed_over, 0) if self._is_wanted() else None
@@ -111,8 +111,8 @@ class _Import:
                 f"{self._path} holds no turn of a Claude Code or Codex session. "
                 "A transcript is a .jsonl file as they write it, with one JSON object a line.",
             )
-        heading = stream.reader.heading
-        handed_over = heading.saved_checkpoint or heading.is_subagent
+        info = stream.reader.info
+        handed_over = info.saved_checkpoint or info.is_subagent
         if not self._options.dry_run:
             with self._db.writing():
                 # An older, shorter copy of the transcript knows nothing of how it ended.
@@ -125,7 +125,7 @@ class _Import:
 
     def _batches(
         self, stream: TranscriptStream, progress: Callable[[int], None]
-    ) -> Iterator[tuple[Reader, list[Turn]]]:
+    ) -> Iterator[tuple[HarnessReader, list[Turn]]]:
         batch: list[Turn] = []
         try:
             for line, turns in enumerate(stream.turns_by_line()):
@@ -140,24 +140,24 @@ class _Import:
         if stream.reader and batch:
             yield stream.reader, batch
 
-    def _identify(self, reader: Reader) -> None:
-        # Safe to type in a shell, to show on a terminal and to put in an address.
-        name = re.sub(r"[^a-z0-9_.]+", "-", (reader.heading.id or self._path.stem)[:100].lower()).strip(".-")
+    def _identify(self, reader: HarnessReader) -> None:
+        # The id must be safe to type in a shell, to show on a terminal and to put in an address.
+        name = re.sub(r"[^a-z0-9_.]+", "-", (reader.info.id or self._path.stem)[:100].lower()).strip(".-")
         self._id = (name or "transcript") + (f"-{self._variant}" if self._variant > 1 else "")
-        self._folder = one_line(reader.heading.folder[:1000]).rstrip("/\\")
+        self._folder = one_line(reader.info.folder[:1000]).rstrip("/\\")
         self._project = _project_of(self._folder)
 
     def _is_wanted(self) -> bool:
         only = self._options.only
         return only is None or project_key(project_name(only)) == project_key(self._project or "")
 
-    def _ended(self, reader: Reader) -> float:
-        return min(reader.heading.ended or self._status.st_mtime, time.time())
+    def _ended(self, reader: HarnessReader) -> float:
+        return min(reader.info.ended or self._status.st_mtime, time.time())
 
     def _stored(self) -> Transcript | None:
         return next(iter(select_transcripts(self._db, "id = ?", (self._id,))), None)
 
-    def _store(self, reader: Reader, batch: list[Turn]) -> None:
+    def _store(self, reader: HarnessReader, batch: list[Turn]) -> None:
         db, stored = self._db, self._stored()
         known = read_turns(db, stored.key, self._turns + 1, self._turns + len(batch)) if stored else []
         if known != batch[: len(known)]:
@@ -167,8 +167,8 @@ class _Import:
         self._new_turns += len(fresh)
         if self._options.dry_run or not fresh:
             return
-        heading = {"id": self._id, "harness": reader.harness, "folder": self._folder, "project": self._project}
-        key = stored.key if stored else db.insert("transcripts", source=self._source, ended=0, **heading)
+        info = {"id": self._id, "harness": reader.harness, "folder": self._folder, "project": self._project}
+        key = stored.key if stored else db.insert("transcripts", source=self._source, ended=0, **info)
         db.executemany(
             "INSERT INTO transcript_turns (transcript, number, role, text, tool, action, input, status)"
             " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
@@ -177,14 +177,14 @@ class _Import:
                 for number, turn in enumerate(fresh, first)
             ],
         )
-        # Work that went on after a promotion is new to the person. A rejection stands.
+        # New turns reopen a promoted transcript for review. A rejected one stays rejected.
         db.execute(
             "UPDATE transcripts SET turns = ?, commands = commands + ?, ended = ?, stamp = NULL,"
             " status = CASE status WHEN 'promoted' THEN 'pending' ELSE status END WHERE key = ?",
             (self._turns, sum(turn.action is Action.COMMAND for turn in fresh), self._ended(reader), key),
         )
 
-    def _finish(self, harness: str, handed_over: bool, skipped_lines: int) -> Imported:
+    def _finish(self, harness: str, handed_over: bool, skipped_lines: int) -> ImportResult:
         """Files the transcript under its project, and makes, renews or drops its auto record."""
         db, options = self._db, self._options
         with self._transaction():
@@ -208,7 +208,7 @@ class _Import:
                 elif not deserves_record:
                     drop_auto_record(db, stored)
         address = auto_record_address(project, self._id) if makes_record else None
-        return Imported(self._id, harness, project, self._turns, self._new_turns, skipped_lines, address)
+        return ImportResult(self._id, harness, project, self._turns, self._new_turns, skipped_lines, address)
 
 
 def _unreadable(path: Path, error: OSError) -> NotATranscript:
@@ -216,7 +216,7 @@ def _unreadable(path: Path, error: OSError) -> NotATranscript:
 
 
 def _project_of(folder: str) -> str | None:
-    """As an agent working in that folder would name it. The folder may be gone, or on another machine."""
+    """Return the project name that an agent in that folder would use. The folder may be gone, or on another machine."""
     try:
         is_here = os.path.isabs(folder) and os.path.isdir(folder)
         name = local_project(folder, {"HOME": str(Path.home())}) if is_here else PureWindowsPath(folder).name

@@ -1,4 +1,4 @@
-"""A JSON Lines file as people save it, one object at a time."""
+"""Reads a JSON Lines file one object at a time, skipping damaged lines."""
 
 import io
 import json

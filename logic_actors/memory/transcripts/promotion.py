@@ -36,7 +36,7 @@ _MOST_FILES = 40
 
 
 def save_auto_record(db: Database, transcript: Transcript) -> None:
-    """Replaces the one that it has, keeping what an agent inferred."""
+    """Create or replace the transcript's auto record, keeping what an agent inferred."""
     with db.writing():
         draft = _draft(db, transcript, {})
         if transcript.auto_record is not None:
@@ -57,7 +57,7 @@ def drop_auto_record(db: Database, transcript: Transcript) -> None:
 
 
 def promote(db: Database, name: str, project: str | None = None) -> SavedCheckpoint:
-    """The checkpoint is dated when the session ended, so it does not displace later work."""
+    """Save the transcript as a checkpoint, dated when its session ended so that it displaces no later work."""
     _pending(db, name)  # an unknown id must not be what creates the database
     with db.writing():
         transcript = _pending(db, name)
@@ -121,6 +121,6 @@ def _draft(db: Database, transcript: Transcript, findings: Entries) -> Checkpoin
 
 
 def _within(folder: str, path: str) -> str:
-    """Relative where it can be, so that `why` finds the file in any checkout."""
+    """Make a path relative to the folder if it is inside, so that `why` finds the file in any checkout."""
     inside = folder and path.startswith((f"{folder}/", f"{folder}\\"))
     return path[len(folder) + 1 :] if inside else path

@@ -20,18 +20,18 @@ _HOST_TAG = re.compile(
 
 
 @dataclass(slots=True)
-class Heading:
+class TranscriptInfo:
     """What is known of the whole transcript so far."""
 
     id: str = ""
     folder: str = ""
     ended: float | None = None
     saved_checkpoint: bool = False
-    """Its agent saved a checkpoint, and edited nothing after it."""
+    """Whether its agent saved a checkpoint, and edited nothing after it."""
     is_subagent: bool = False
 
 
-class Reader(ABC):
+class HarnessReader(ABC):
     harness: ClassVar[str]
     line_types: ClassVar[tuple[str, ...]]
     """The values of `type` on the lines that matter."""
@@ -39,12 +39,12 @@ class Reader(ABC):
     """The key under which such a line holds an object."""
 
     def __init__(self) -> None:
-        self.heading = Heading()
+        self.info = TranscriptInfo()
         self._open_calls: dict[str, Turn] = {}
 
     @abstractmethod
     def read(self, record: dict[str, Any]) -> Iterator[Turn]:
-        """The turns that this line completes. They never depend on later lines, so a grown file keeps its numbers."""
+        """Yield the turns that this line completes. They never depend on later lines, so turn numbers are stable."""
 
     def _note_time(self, written: object) -> None:
         try:
@@ -52,22 +52,22 @@ class Reader(ABC):
             seconds = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
         except (ValueError, OverflowError):
             return
-        if seconds > (self.heading.ended or 0):
-            self.heading.ended = seconds
+        if seconds > (self.info.ended or 0):
+            self.info.ended = seconds
 
     def _open(self, call_id: object, call: Turn) -> None:
         self._open_calls[as_text(call_id)[:200]] = call
         if len(self._open_calls) > _MOST_OPEN_CALLS:
             del self._open_calls[next(iter(self._open_calls))]
         if _saves_checkpoint(call):
-            self.heading.saved_checkpoint = True
+            self.info.saved_checkpoint = True
 
     def _close(self, call_id: object, output: str, status: TurnStatus) -> Turn:
-        """A call and its result make one turn."""
+        """Join a call and its result into one turn."""
         call = self._open_calls.pop(as_text(call_id)[:200], None) or Turn(Speaker.TOOL, "")
         failed = status is TurnStatus.ERROR
         if (failed and _saves_checkpoint(call)) or (not failed and call.action is Action.EDIT):
-            self.heading.saved_checkpoint = False
+            self.info.saved_checkpoint = False
         return replace(call, text=excerpt(output), status=status)
 
 
@@ -83,7 +83,7 @@ def tool_call(tool: str, action: Action = Action.OTHER, inputs: Iterable[str] = 
 
 
 def without_host_text(text: str) -> str:
-    """What the person typed, less what the harness wrapped in its own tags."""
+    """Return what the person typed, without the text that the harness wrapped in its own tags."""
     kept, position = [], 0
     while opening := _HOST_TAG.search(text, position):
         kept.append(text[position : opening.start()])
@@ -101,7 +101,7 @@ def as_object(value: object) -> dict[str, Any]:
 
 
 def blocks(content: object) -> list[dict[str, Any]]:
-    """Content is a string or a list of blocks."""
+    """Normalise content, which is a string or a list of blocks, to a list of blocks."""
     items = content if isinstance(content, list) else [content]
     return [{"type": "text", "text": item} if isinstance(item, str) else as_object(item) for item in items]
 

@@ -28,7 +28,7 @@ class Distillation:
 
     model: str
     entries: dict[str, list[str]] = field(default_factory=dict)
-    """By the name of the argument: verified, failed, blockers or decided."""
+    """The texts, by the name of their argument: verified, failed, blockers or decided."""
     next: str = ""
     wanted: str = ""
 
@@ -53,7 +53,7 @@ class Transcript:
     distillation: Distillation | None
     auto_record: int | None
     recorded_turns: int
-    """How many it had when its auto record was made."""
+    """The number of turns that it had when its auto record was made."""
 
     @property
     def address(self) -> str:
@@ -65,7 +65,7 @@ def auto_record_address(project: str | None, id: str) -> str:
 
 
 def select_transcripts(db: Database, condition: str, parameters: Parameters = ()) -> list[Transcript]:
-    """`condition` is SQL of ours that follows WHERE."""
+    """Return the transcripts that meet `condition`, an SQL WHERE clause that never holds a user's text."""
     return [_transcript(row) for row in db.execute(f"SELECT * FROM transcripts WHERE {condition}", parameters)]
 
 
@@ -74,7 +74,7 @@ def pending_transcripts(db: Database) -> list[Transcript]:
 
 
 def find_transcript(db: Database, name: str) -> Transcript:
-    """By its id, the start of its id, or the address of its auto record."""
+    """Find a transcript by its id, the start of its id, or the address of its auto record."""
     name = storable(name)
     by_address = name.startswith(AUTO_RECORD_PREFIX)
     id = (name.rpartition("/")[2].removesuffix(".md") if by_address else name).lower()
@@ -118,7 +118,7 @@ def first_request(db: Database, transcript: Transcript) -> str:
 
 
 def last_inputs(db: Database, transcript: Transcript, action: Action, most: int) -> dict[str, TurnStatus]:
-    """The last distinct commands or paths in order, each with its last status. An edit that failed changed no file."""
+    """Return the last distinct commands or paths in order, each with its last status. Failed edits are left out."""
     found: dict[str, TurnStatus] = {}
     rows = db.execute(
         "SELECT input, status FROM transcript_turns WHERE transcript = ? AND action = ?"

@@ -18,7 +18,7 @@ class Speaker(StrEnum):
     ASSISTANT = "assistant"
     TOOL = "tool"
     HOST = "host"
-    """Text that the harness put in the user's mouth."""
+    """Text that the harness inserted as if the user had typed it."""
 
 
 class Action(StrEnum):
@@ -46,7 +46,7 @@ class Turn:
 
 
 def excerpt(text: str, most: int = TEXT_CHARACTERS) -> str:
-    """One masked line of at most `most` characters. A long text keeps both ends: a verdict comes last."""
+    """Return one masked line of at most `most` characters. A long text keeps both ends, as results come last."""
     # Masking comes before cutting, which could leave half a secret that no rule knows. Only the ends need it, each
     # cut back to a whole word, unless a key's first line in the middle is all that gives its last lines away.
     if len(text) <= 2 * _WINDOW or "PRIVATE KEY" in text:

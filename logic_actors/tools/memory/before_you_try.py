@@ -8,8 +8,8 @@ from pydantic import Field
 from logic_actors.arguments.reader import Arguments
 from logic_actors.memory.checkpoints.claims import CheckedClaim, ClaimStatus
 from logic_actors.memory.checkpoints.dead_ends import (
-    By,
     Match,
+    MatchedBy,
     claimed_dead_ends,
     similar_dead_ends,
     similar_procedures,
@@ -32,7 +32,11 @@ from logic_actors.tools.tool import Context, Reply, tool
 
 _DEAD_ENDS = 6
 _PROCEDURES = 4
-_HOW = {By.LOGIC: "your claim implies its claim", By.WORDS: "", By.MEANING: "alike in meaning, not in words"}
+_HOW = {
+    MatchedBy.LOGIC: "your claim implies its claim",
+    MatchedBy.WORDS: "",
+    MatchedBy.MEANING: "alike in meaning, not in words",
+}
 
 
 class ApproachVerdict(StrEnum):
@@ -85,7 +89,7 @@ async def before_you_try(context: Context, arguments: ApproachArguments) -> Repl
     search = await context.memory.read(look)
     checker = ClaimChecker(context)
     result, implied = await checker.check_approach(claim, search.claimed) if claim else (None, [])
-    matches = [Match(entry, By.LOGIC) for entry in implied]
+    matches = [Match(entry, MatchedBy.LOGIC) for entry in implied]
     matches += [match for match in search.similar if match.found not in implied]
     shown = matches[:_DEAD_ENDS]
     checks = await checker.check_entries([match.found for match in shown])

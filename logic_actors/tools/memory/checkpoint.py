@@ -11,11 +11,11 @@ from logic_actors.memory.checkpoints.claims import CheckedClaim, ClaimStatus, di
 from logic_actors.memory.checkpoints.entries import Entry, EntryKind, split_claim
 from logic_actors.memory.checkpoints.notes import add_note
 from logic_actors.memory.checkpoints.records import CheckpointDraft, SavedCheckpoint, save_checkpoint
-from logic_actors.memory.checkpoints.saved_models import KeptModel
+from logic_actors.memory.checkpoints.saved_models import SavedModel
 from logic_actors.memory.database import Database
 from logic_actors.memory.packs.layout import Line, Section, lay_out
 from logic_actors.memory.packs.lines import name
-from logic_actors.memory.project_catalog import Choice, Origin, choose_for_write
+from logic_actors.memory.project_catalog import ProjectChoice, ProjectOrigin, choose_for_write
 from logic_actors.memory.stored_text import require_size
 from logic_actors.model import dump_model
 from logic_actors.solver.requests import Claim
@@ -65,14 +65,14 @@ class HandoffArguments(CheckpointArguments):
     sets="memory continuity",
 )
 async def note_progress(context: Context, arguments: NoteArguments) -> Reply:
-    def save(db: Database) -> Choice:
+    def save(db: Database) -> ProjectChoice:
         choice, project = choose_for_write(db, context.caller, arguments.project)
         add_note(db, project.id, author(context, arguments.agent), arguments.text)
         return choice
 
     choice = await context.memory.write(save)
     noted = receipt(context, f"Noted for {name(choice.name)}; not yet in a checkpoint.")
-    return text_reply(f"{noted}\n{SESSION_AS_PROJECT}" if choice.origin == Origin.SESSION_ID else noted)
+    return text_reply(f"{noted}\n{SESSION_AS_PROJECT}" if choice.origin == ProjectOrigin.SESSION_ID else noted)
 
 
 @tool(
@@ -109,10 +109,10 @@ async def _save(context: Context, arguments: CheckpointArguments, successor: str
         next=arguments.next,
         entries=entries,
         successor=successor,
-        model=await checker.with_model(lambda model: KeptModel(dump_model(model), rule_set(model))),
+        model=await checker.with_model(lambda model: SavedModel(dump_model(model), rule_set(model))),
     )
 
-    def save(db: Database) -> tuple[Choice, SavedCheckpoint]:
+    def save(db: Database) -> tuple[ProjectChoice, SavedCheckpoint]:
         choice, _ = choose_for_write(db, context.caller, arguments.project)
         return choice, save_checkpoint(db, replace(draft, project=choice.name))
 
@@ -121,7 +121,7 @@ async def _save(context: Context, arguments: CheckpointArguments, successor: str
     if successor:
         call = json.dumps({"project": saved.project}, ensure_ascii=False)
         opening.append(f"To take over, {name(successor)} calls `resume {call}`.")
-    remarks = [SESSION_AS_PROJECT] if choice.origin == Origin.SESSION_ID else []
+    remarks = [SESSION_AS_PROJECT] if choice.origin == ProjectOrigin.SESSION_ID else []
     if draft.model is None:
         remarks.append("This session's files cannot be read, so the checkpoint keeps no rules.")
     if saved.placeholders:

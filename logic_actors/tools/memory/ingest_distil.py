@@ -8,7 +8,7 @@ from logic_actors.arguments.reader import Arguments
 from logic_actors.errors import Code, ToolError
 from logic_actors.memory.database import Database
 from logic_actors.memory.stored_text import require_size, storable
-from logic_actors.memory.transcripts.distillation import save_candidate, save_inferred, sift
+from logic_actors.memory.transcripts.distillation import filter_by_evidence, save_candidate, save_inferred
 from logic_actors.memory.transcripts.promotion import ENTRY_KINDS
 from logic_actors.memory.transcripts.records import AUTO_RECORD_PREFIX, Distillation, find_transcript, require_pending
 from logic_actors.text import brief, counted, listed, one_line
@@ -59,7 +59,7 @@ def _distil(db: Database, context: Context, arguments: DistilArguments) -> Reply
         # Nobody has checked an auto record, so it may not tell the next agent what to do.
         ignored = [name for name in (("blockers", "next") if auto_record else ("wanted",)) if getattr(arguments, name)]
         entries = {name: getattr(arguments, name) for name in ENTRY_KINDS if name not in ignored}
-        kept, dropped = sift(db, transcript, entries)
+        kept, dropped = filter_by_evidence(db, transcript, entries)
         step, wanted = ("", storable(arguments.wanted)) if auto_record else (storable(arguments.next), "")
         distillation = Distillation(brief(arguments.model, 100) or "calling agent", kept, step, wanted)
         if not (kept or step or wanted):

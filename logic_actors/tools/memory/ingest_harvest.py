@@ -40,7 +40,7 @@ async def ingest_harvest(context: Context, arguments: HarvestArguments) -> Reply
 
 def _waiting(db: Database, context: Context) -> Reply:
     with db.reading():
-        # Those that still need an agent come first, so that distilling one brings the next into view.
+        # Undistilled transcripts come first, so that distilling one brings the next into view.
         waiting = sorted(pending_transcripts(db), key=lambda transcript: transcript.distillation is not None)
         lines = [f"- {headline(db, transcript)}" for transcript in waiting[:_MOST_LISTED]]
     if not waiting:

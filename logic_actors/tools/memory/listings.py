@@ -10,7 +10,7 @@ from logic_actors.errors import Code, ToolError
 from logic_actors.memory import project_catalog
 from logic_actors.memory.database import Database
 from logic_actors.memory.facts import records
-from logic_actors.memory.facts.history import Event, MemoryChange, events
+from logic_actors.memory.facts.history import MemoryChange, MemoryEvent, events
 from logic_actors.memory.facts.records import MemoryStatus, Visibility, memory_number
 from logic_actors.memory.packs.layout import Line, Section, lay_out
 from logic_actors.memory.packs.lines import FRAME, memory_line, memory_text, name
@@ -113,7 +113,7 @@ def _no_such_project(db: Database, project: str) -> str:
     return f"Nothing is on record for project {name(project)}. {project_catalog.suggest_projects(db, project)}"
 
 
-def _event_line(event: Event) -> Line:
+def _event_line(event: MemoryEvent) -> Line:
     memory, change = event.memory, str(event.change)
     if memory is None:
         text = "(text erased)"

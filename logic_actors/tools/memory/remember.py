@@ -14,7 +14,7 @@ from logic_actors.memory.facts.recall import project_and_globals
 from logic_actors.memory.facts.recall import recall as search
 from logic_actors.memory.facts.records import Memory, MemoryKind, MemoryStatus, Visibility, find_memories, memory_number
 from logic_actors.memory.packs.lines import FRAME, memory_line, name
-from logic_actors.memory.project_catalog import Origin, choose_for_write, choose_project, suggest_projects
+from logic_actors.memory.project_catalog import ProjectOrigin, choose_for_write, choose_project, suggest_projects
 from logic_actors.memory.stored_text import require_size
 from logic_actors.text import brief, counted
 from logic_actors.tools.memory.replies import SESSION_AS_PROJECT, about, command, listing, receipt, text_reply
@@ -55,7 +55,7 @@ async def remember(context: Context, arguments: RememberArguments) -> Reply:
         if not arguments.everywhere:
             choice, project = choose_for_write(db, context.caller, arguments.project)
             project_id = project.id
-            if choice.origin == Origin.SESSION_ID:
+            if choice.origin == ProjectOrigin.SESSION_ID:
                 remarks.append(f"{SESSION_AS_PROJECT} {suggest_projects(db, choice.name)}")
         agent = author(context, None).agent
         return curation.remember(db, project_id, MemoryKind(arguments.kind), arguments.text, agent), remarks
@@ -106,7 +106,7 @@ def _by_query(db: Database, context: Context, query: str, arguments: RecallArgum
     opening = [f"{counted(len(found), 'memory matches', 'memories match')}, best first. {FRAME}"]
     if not found:
         opening = [f"No memory of {where} matches."]
-    if not arguments.all_projects and choice.origin == Origin.SESSION_ID:
+    if not arguments.all_projects and choice.origin == ProjectOrigin.SESSION_ID:
         opening.append(f"{SESSION_AS_PROJECT} {suggest_projects(db, choice.name)}")
     elif not arguments.all_projects and home is None:
         opening.append(f"Nothing is on record for project {name(choice.name)}. {suggest_projects(db, choice.name)}")

@@ -16,7 +16,7 @@ SESSION_AS_PROJECT = "No project was named, so the session id stands for one. Pa
 
 
 def receipt(context: Context, sentence: str) -> str:
-    """The first line of a reply, which the agent repeats to its user."""
+    """Return the first line of a reply, which the agent repeats to its user."""
     masked = f" {counted(context.masked, 'secret')} masked." if context.masked else ""
     return f"✓ {one_line(sentence)}{masked}"
 
@@ -26,7 +26,7 @@ def text_reply(text: str, warnings: Sequence[Notice] = (), **keys: Any) -> Reply
 
 
 def command(context: Context, words: str) -> str:
-    """A command for a person to run, on this store."""
+    """Return a command for a person to run on this store."""
     return f"`logic-actors {words} --store {shlex.quote(str(context.store.absolute()))}`"
 
 
@@ -43,7 +43,7 @@ def cut_warning(page: Page) -> list[Notice]:
 
 
 def listing(opening: Sequence[str], lines: Sequence[Line], longest: int | None) -> tuple[str, list[Notice]]:
-    """Every one of the memories' lines, each cut to `longest` bytes."""
+    """Lay out every line, each cut to `longest` bytes. Return the text, and a warning if any was cut."""
     cut = [replace(line, text=brief(line.text, longest)) for line in lines] if longest else lines
     text = lay_out(opening, [Section("memory", cut)], None).text
     if all(one_line(line.text) == one_line(kept.text) for line, kept in zip(lines, cut, strict=True)):

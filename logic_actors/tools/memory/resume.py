@@ -9,14 +9,14 @@ from logic_actors.arguments.reader import Arguments
 from logic_actors.memory.checkpoints.claims import rule_set
 from logic_actors.memory.database import Database
 from logic_actors.memory.packs.conversations import find_conversation
-from logic_actors.memory.packs.gather import Material, PackRequest, gather
+from logic_actors.memory.packs.gather import PackContents, PackRequest, gather
 from logic_actors.memory.packs.layout import Line, Section, lay_out
 from logic_actors.memory.packs.lines import FRAME, byline, name
 from logic_actors.memory.packs.sections import checkpoint_sections, pack_sections
 from logic_actors.memory.project_catalog import (
-    Choice,
-    Origin,
     Project,
+    ProjectChoice,
+    ProjectOrigin,
     choose_project,
     has_records,
     recent_projects,
@@ -56,9 +56,9 @@ class ContextArguments(Arguments):
 class _Gathered:
     name: str
     project: Project | None
-    material: Material
+    contents: PackContents
     caveat: str = ""
-    """Said in the opening lines, which no budget leaves out."""
+    """A warning for the opening lines, which no budget leaves out."""
 
 
 @tool(
@@ -75,13 +75,13 @@ async def resume(context: Context, arguments: ResumeArguments) -> Reply:
 
     def look(db: Database) -> _Gathered:
         choice = choose_project(db, context.caller, arguments.project)
-        choices = [choice.project, *([] if choice.origin == Origin.ARGUMENT else recent_projects(db, 20))]
+        choices = [choice.project, *([] if choice.origin == ProjectOrigin.ARGUMENT else recent_projects(db, 20))]
         project = next((project for project in choices if project and has_records(db, project)), None)
         caveat = "" if project else suggest_projects(db, choice.name)
         if project and project != choice.project:
             caveat = f"This is the most recently active project: nothing is on record for {name(choice.name)}."
-        material = gather(db, PackRequest(project, most_bytes, since=arguments.since))
-        return _Gathered(project.name if project else choice.name, project, material, caveat)
+        contents = gather(db, PackRequest(project, most_bytes, since=arguments.since))
+        return _Gathered(project.name if project else choice.name, project, contents, caveat)
 
     return await _pack(context, await context.memory.read(look), most_bytes, "Resumed")
 
@@ -100,15 +100,15 @@ async def context(context: Context, arguments: ContextArguments) -> Reply:
         choice, hint = _project_or_hint(db, context, arguments.project)
         caveats = [f"No project is named {brief(hint)}, so that was used as a search hint."] if hint else []
         if choice.project is None:
-            caveats += [SESSION_AS_PROJECT] if choice.origin == Origin.SESSION_ID else []
+            caveats += [SESSION_AS_PROJECT] if choice.origin == ProjectOrigin.SESSION_ID else []
             caveats.append(suggest_projects(db, hint or choice.name))
-        material = gather(db, PackRequest(choice.project, most_bytes, task, hint, arguments.since))
-        return _Gathered(choice.name, choice.project, material, " ".join(caveats))
+        contents = gather(db, PackRequest(choice.project, most_bytes, task, hint, arguments.since))
+        return _Gathered(choice.name, choice.project, contents, " ".join(caveats))
 
     return await _pack(context, await context.memory.read(look), most_bytes, "Recalled")
 
 
-def _project_or_hint(db: Database, context: Context, written: str | None) -> tuple[Choice, str]:
+def _project_or_hint(db: Database, context: Context, written: str | None) -> tuple[ProjectChoice, str]:
     named = (written or "").strip()
     if len(named) <= LONGEST_NAME and named.strip("/\\"):
         choice = choose_project(db, context.caller, named)
@@ -118,7 +118,7 @@ def _project_or_hint(db: Database, context: Context, written: str | None) -> tup
 
 
 def _is_misspelt_project(db: Database, named: str) -> bool:
-    """Taken as a hint, a slip in one project's name would show the state of another."""
+    """Whether the name is a typo of a project's. Used as a search hint, it would show another project's state."""
     matcher = SequenceMatcher(b=project_key(named))
     for project in recent_projects(db, 1000):
         matcher.set_seq1(project_key(project.name))
@@ -132,17 +132,17 @@ def _bytes(budget: int) -> int:
 
 
 async def _pack(context: Context, gathered: _Gathered, most_bytes: int, verb: str) -> Reply:
-    material, last = gathered.material, gathered.material.checkpoint
+    contents, last = gathered.contents, gathered.contents.checkpoint
     checker = ClaimChecker(context)
-    checks = await checker.check_entries(material.claimed())
+    checks = await checker.check_entries(contents.claimed())
     remarks = []
-    if gathered.project and not material.bears_on_task and verb == "Recalled":
+    if gathered.project and not contents.bears_on_task and verb == "Recalled":
         remarks.append("Nothing on record mentions this task. This is the project's latest work.")
-    if material.queued:
-        waiting = counted(material.queued, "memory awaits", "memories await")
+    if contents.queued:
+        waiting = counted(contents.queued, "memory awaits", "memories await")
         remarks.append(f"{waiting} a person's review: {command(context, 'review')}.")
     reader = await checker.with_model(rule_set) if last else None
-    sections = pack_sections(material, gathered.project.id if gathered.project else None, checks, reader, remarks)
+    sections = pack_sections(contents, gathered.project.id if gathered.project else None, checks, reader, remarks)
     if gathered.project is None:
         first = f"Nothing is on record for project {name(gathered.name)}."
     elif last:
@@ -155,7 +155,7 @@ async def _pack(context: Context, gathered: _Gathered, most_bytes: int, verb: st
     opening = [line for line in (first, gathered.caveat, frame) if line]
     whole = f', or read the whole checkpoint with `resume {{"conversation": "{last.id}"}}`' if last else ""
     page = lay_out(opening, sections, most_bytes, f"Raise `budget`{whole}.")
-    shown = last or next(iter(material.auto_records), None)
+    shown = last or next(iter(contents.auto_records), None)
     return text_reply(page.text, project=gathered.name, checkpoint=shown and shown.id, claims=claims_key(page.checks))
 
 

@@ -11,7 +11,7 @@ from logic_actors.text import brief, one_line
 from logic_actors.tools.tool import Context
 
 MemoryId: TypeAlias = Annotated[str, WithJsonSchema({"type": "integer"})]
-"""Read as text, so that `41`, `"41"` and `"#41"` all arrive."""
+"""An id is read as text, so that `41`, `"41"` and `"#41"` are all accepted."""
 Since: TypeAlias = Literal["day", "week", "month", "quarter", "year", "all"]
 
 _LONGEST_AGENT = 200

@@ -46,13 +46,13 @@ async def why(context: Context, arguments: WhyArguments) -> Reply:
         project = choose_project(db, context.caller, arguments.project).project
         return file_history(db, file, project.id if project else None, max(arguments.limit, 1))
 
-    visits, total = await context.memory.read(look)
+    mentions, total = await context.memory.read(look)
     checker = ClaimChecker(context)
     bound = await checker.with_model(lambda model: _bound(model, file))
-    entries = [entry for visit in visits for entry in visit.checkpoint.entries]
+    entries = [entry for mention in mentions for entry in mention.checkpoint.entries]
     checks = await checker.check_entries(entries)
-    if visits or bound:
-        more = f" The first {len(visits)} are shown; raise `limit` for more." if total > len(visits) else ""
+    if mentions or bound:
+        more = f" The first {len(mentions)} are shown; raise `limit` for more." if total > len(mentions) else ""
         rules = "This session has code bound to it. " if bound else ""
         opening = [f"File {brief(file, 200)}: {counted(total, 'checkpoint')} on record.{more}", rules + FRAME]
     else:
@@ -62,16 +62,16 @@ async def why(context: Context, arguments: WhyArguments) -> Reply:
     sections = [
         alarms(entries, checks),
         Section("bound item", bound or [], "Bound to it in this session"),
-        *(_history(visit, checks) for visit in visits),
+        *(_history(mention, checks) for mention in mentions),
     ]
     most_bytes = None if "limit" in arguments.model_fields_set else context.limits.reply_bytes * 3 // 4
     page = lay_out(opening, sections, most_bytes, "With a `limit`, nothing is cut.")
     return text_reply(page.text, cut_warning(page), claims=claims_key(page.checks))
 
 
-def _history(visit: FileMention, checks: CheckedClaims) -> Section:
-    checkpoint = visit.checkpoint
-    lines = [Line(visit.path, label="- File:")]
+def _history(mention: FileMention, checks: CheckedClaims) -> Section:
+    checkpoint = mention.checkpoint
+    lines = [Line(mention.path, label="- File:")]
     lines += [
         Line(text, label=label) for label, text in (("- Task:", checkpoint.task), ("- Why:", checkpoint.intent)) if text
     ]
@@ -86,7 +86,7 @@ def _history(visit: FileMention, checks: CheckedClaims) -> Section:
 
 
 def _bound(model: Model, file: str) -> list[Line]:
-    """The file's bindings and what they link to, whichever side holds the link, then the concepts' own rules."""
+    """List the file's bindings, the items linked to them in either direction, and the linked concepts' rules."""
     bindings = [binding for _, binding in sorted(model.all(Binding).items()) if same_file(binding.path, file)]
     linked = {id: model.items[id] for binding in bindings for _, id in binding.links()}
     linked |= {concept.id: concept for concept in model.linking(Concept, [binding.id for binding in bindings])}

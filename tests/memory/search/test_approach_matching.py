@@ -3,7 +3,7 @@
 import pytest
 
 from logic_actors.memory.route_records import read_record
-from logic_actors.memory.search.approach_matching import likeness, tells_of_failure
+from logic_actors.memory.search.approach_matching import similarity, tells_of_failure
 
 # A dead end, ways to propose it again, and other ideas that share some of its words.
 CASES = [
@@ -64,18 +64,18 @@ CASES = [
 
 @pytest.mark.parametrize(("dead_end", "approach"), [(case[0], text) for case in CASES for text in case[1]])
 def test_a_reworded_attempt_is_recognised(dead_end, approach):
-    assert likeness(approach, read_record(dead_end)) > 0
+    assert similarity(approach, read_record(dead_end)) > 0
 
 
 @pytest.mark.parametrize(("dead_end", "approach"), [(case[0], text) for case in CASES for text in case[2]])
 def test_another_idea_about_the_same_things_is_not(dead_end, approach):
-    assert likeness(approach, read_record(dead_end)) == 0
+    assert similarity(approach, read_record(dead_end)) == 0
 
 
 def test_no_attempt_matches_another_case():
     for dead_end, _, _ in CASES:
         others = [text for case in CASES if case[0] != dead_end for text in (*case[1], *case[2])]
-        assert [text for text in others if likeness(text, read_record(dead_end))] == []
+        assert [text for text in others if similarity(text, read_record(dead_end))] == []
 
 
 def test_a_note_tells_of_failure_only_if_something_failed():

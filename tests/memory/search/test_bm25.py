@@ -63,7 +63,7 @@ def test_the_heaviest_ids_are_those_that_sorting_gives(seed, rounds):
         sums = {id: sum(weight for ids, weight in sets if id in ids) for id in range(90)}
         most = chance.randint(1, 100)
         expected = sorted(filter(sums.get, sums), key=lambda id: (sums[id], id), reverse=True)[:most]
-        found = bitsets.heaviest([(bitsets.from_members(ids), weight) for ids, weight in sets], most)
+        found = bitsets.top_by_weight([(bitsets.from_members(ids), weight) for ids, weight in sets], most)
         assert sorted(found) == sorted(expected)
 
 

@@ -9,7 +9,7 @@ from logic_actors.memory.checkpoints.entries import EntryKind
 from logic_actors.memory.checkpoints.records import list_checkpoints
 from logic_actors.memory.database import open_database
 from logic_actors.memory.transcripts import promotion
-from logic_actors.memory.transcripts.importing import NotATranscript, Options, import_file
+from logic_actors.memory.transcripts.importing import ImportOptions, NotATranscript, import_file
 from logic_actors.memory.transcripts.records import find_transcript, pending_transcripts, read_turns
 from tests.support.transcripts import ClaudeCode, Codex
 
@@ -23,7 +23,7 @@ def db(tmp_path):
 @pytest.fixture
 def load(db, tmp_path):
     def load(transcript, name="session.jsonl", **options):
-        return import_file(db, transcript.save(tmp_path / name), Options(**options))
+        return import_file(db, transcript.save(tmp_path / name), ImportOptions(**options))
 
     return load
 
@@ -44,7 +44,7 @@ def assert_whole(db, count):
 
 def test_the_same_turns_are_stored_once_wherever_the_file_is(db, load, tmp_path):
     assert load(steps(700)).new_turns == 700
-    assert import_file(db, tmp_path / "session.jsonl", Options()).new_turns == 0
+    assert import_file(db, tmp_path / "session.jsonl", ImportOptions()).new_turns == 0
     assert load(steps(700), "copy.jsonl").new_turns == 0
     assert load(steps(3), "older.jsonl").new_turns == 0
     assert_whole(db, 700)
@@ -54,7 +54,7 @@ def test_a_file_cut_anywhere_and_then_completed_gives_the_same_turns(db, tmp_pat
     content, file = steps(4).text().encode(), tmp_path / "live.jsonl"
     for size in [*range(len(content) // 3, len(content), 37), len(content)]:
         file.write_bytes(content[:size])
-        import_file(db, file, Options())
+        import_file(db, file, ImportOptions())
     assert_whole(db, 4)
 
 
@@ -66,10 +66,10 @@ def test_an_interrupted_import_is_marked_and_goes_on(db, tmp_path):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        import_file(db, file, Options(), interrupt)
+        import_file(db, file, ImportOptions(), interrupt)
     [partial] = pending_transcripts(db)
     assert (partial.turns, partial.complete) == (500, False)
-    assert import_file(db, file, Options()).new_turns == 700
+    assert import_file(db, file, ImportOptions()).new_turns == 700
     assert_whole(db, 1200)
 
 
@@ -78,7 +78,7 @@ def test_two_imports_at_once_store_each_turn_once(db, tmp_path):
 
     def run(_):
         with open_database(db.store, Limits()) as own:
-            return import_file(own, file, Options(auto=True)).new_turns
+            return import_file(own, file, ImportOptions(auto=True)).new_turns
 
     with ThreadPoolExecutor() as pool:
         assert sum(pool.map(run, range(2))) == 1600
@@ -95,7 +95,7 @@ def test_others_can_write_while_a_file_is_read(db, load, tmp_path):
     def write(read):
         written.append(other.executescript("BEGIN IMMEDIATE; COMMIT"))
 
-    import_file(db, steps(1100).save(tmp_path / "long.jsonl"), Options(), write)
+    import_file(db, steps(1100).save(tmp_path / "long.jsonl"), ImportOptions(), write)
     other.close()
     assert len(written) > 10
 
@@ -106,7 +106,7 @@ def test_memory_does_not_grow_with_the_file(db, tmp_path, monkeypatch):
     for count in (100, 1000):
         file = steps(count).save(tmp_path / f"{count}.jsonl")
         tracemalloc.start()
-        import_file(db, file, Options(dry_run=True))
+        import_file(db, file, ImportOptions(dry_run=True))
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < 2 * peaks[0]

@@ -30,8 +30,8 @@ def test_a_call_and_its_result_are_one_turn(harness):
         ("tool", "command", "pytest tests/test_stock.py", "ok", "3 passed"),
         ("assistant", "other", "", "unknown", "Fixed."),
     ]
-    heading = stream.reader.heading
-    assert (heading.id, heading.folder, heading.ended) == ("0a1b2c3d-1111", "/code/depot", 1770109200)
+    info = stream.reader.info
+    assert (info.id, info.folder, info.ended) == ("0a1b2c3d-1111", "/code/depot", 1770109200)
 
 
 @both
@@ -101,8 +101,8 @@ def test_a_patch_sent_through_the_shell_is_an_edit():
 @both
 def test_a_checkpoint_counts_until_the_next_edit(harness):
     transcript = harness().fixed_the_stock().tool("mcp__logic__checkpoint", {}).run("git push")
-    assert read(transcript)[1].reader.heading.saved_checkpoint
-    assert not read(transcript.edit("more.py"))[1].reader.heading.saved_checkpoint
+    assert read(transcript)[1].reader.info.saved_checkpoint
+    assert not read(transcript.edit("more.py"))[1].reader.info.saved_checkpoint
 
 
 def test_an_excerpt_keeps_both_ends_and_no_part_of_a_secret():

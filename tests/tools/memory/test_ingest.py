@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from logic_actors.memory.transcripts.importing import Options, import_file
+from logic_actors.memory.transcripts.importing import ImportOptions, import_file
 from logic_actors.memory.transcripts.promotion import promote
 from tests.support.transcripts import ClaudeCode, Codex
 
@@ -14,7 +14,7 @@ ADDRESS = f"sessions/depot/{ID}"
 def load(service, tmp_path):
     async def load(transcript, **options):
         file = transcript.save(tmp_path / "session.jsonl")
-        await service.memory.run(lambda db: import_file(db, file, Options(**options)))
+        await service.memory.run(lambda db: import_file(db, file, ImportOptions(**options)))
         file.unlink()
 
     return load

@@ -22,8 +22,8 @@ _SHA256 = {
 _INSTALL_ADVICE = "Install logic-actors with its [semantic] extra (in a checkout: scripts/setup semantic)."
 
 
-class Unusable(Exception):
-    """Says why the model cannot be loaded."""
+class UnusableModel(Exception):
+    """The embedding model cannot be loaded."""
 
 
 def model_folder(store: Path) -> Path:
@@ -44,21 +44,21 @@ def fetch_command(store: Path) -> str:
 
 
 def unusable(store: Path, fault: Exception) -> str:
-    """The one message for a model that cannot be loaded."""
+    """Return the message that says why the model cannot be loaded, and what to do."""
     reason = str(fault).strip().partition("\n")[0].rstrip(".")
-    advice = f"`{fetch_command(store)}` repairs it." if isinstance(fault, Unusable) else _INSTALL_ADVICE
+    advice = f"`{fetch_command(store)}` repairs it." if isinstance(fault, UnusableModel) else _INSTALL_ADVICE
     return f"The embedding model is not in use, so only words are matched: {reason}. {advice}"
 
 
 def model_fault(store: Path, expected: bool = False) -> str | None:
-    """What is wrong with the store's model, if it has one or is `expected` to."""
+    """Return what is wrong with the store's model, if it has one or is `expected` to."""
     folder = model_folder(store)
     try:
         if expected or folder.exists():
             require_libraries()
             for name in _SHA256:
                 read_checked(folder, name)
-    except (Unusable, ImportError) as fault:
+    except (UnusableModel, ImportError) as fault:
         return unusable(store, fault)
     return None
 
@@ -67,11 +67,11 @@ def read_checked(folder: Path, name: str) -> bytes:
     try:
         content = (folder / name).read_bytes()
     except FileNotFoundError:
-        raise Unusable(f"{folder / name} is missing") from None
+        raise UnusableModel(f"{folder / name} is missing") from None
     except OSError as error:
-        raise Unusable(f"{folder / name} cannot be read ({error.strerror})") from None
+        raise UnusableModel(f"{folder / name} cannot be read ({error.strerror})") from None
     if hashlib.sha256(content).hexdigest() != _SHA256[name]:
-        raise Unusable(f"{folder / name} is damaged (its checksum is wrong)")
+        raise UnusableModel(f"{folder / name} is damaged (its checksum is wrong)")
     return content
 
 
@@ -94,10 +94,10 @@ def fetch(store: Path, copy_of: Path | None = None) -> None:
             source = folder if name not in wanted else copy_of or _download(name, Path(scratch, "hub"))
             try:
                 (staged / name).write_bytes(read_checked(source, name))
-            except Unusable as fault:
+            except UnusableModel as fault:
                 raise ToolError(Code.INVALID_REQUEST, f"That is no copy of {REPOSITORY}: {fault}.") from None
             (staged / name).chmod(0o600)
-        # The folder's presence turns the feature on in running servers, so it appears whole.
+        # Running servers start using the model when its folder appears, so it must appear complete.
         shutil.rmtree(folder, ignore_errors=True)
         os.replace(staged, folder)
 
@@ -110,7 +110,7 @@ def remove_model(store: Path) -> None:
 def _is_sound(folder: Path, name: str) -> bool:
     try:
         read_checked(folder, name)
-    except Unusable:
+    except UnusableModel:
         return False
     return True
 

@@ -20,7 +20,7 @@ _IDENTIFIER_JOINT = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z]{2})|_|[\ud800-\udfff
 
 class Embedder:
     def __init__(self, folder: Path) -> None:
-        """Raises Unusable."""
+        """Load the model, or raise `UnusableModel`."""
         self._tokenizer = Tokenizer.from_str(read_checked(folder, TOKENIZER).decode())
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(_MOST_TOKENS)
@@ -32,14 +32,14 @@ class Embedder:
         self._network = onnxruntime.InferenceSession(read_checked(folder, NETWORK), options, ["CPUExecutionProvider"])
 
     def embed(self, text: str) -> Vector:
-        """One text at a time: the network quantises by the range of its batch, so company would change a vector."""
+        """Embed one text. There is no batching, because quantisation would make a vector depend on its batch."""
         ids = numpy.array([self._tokenizer.encode(_readable(text)).ids], "int64")
         inputs = {"input_ids": ids, "attention_mask": numpy.ones_like(ids), "token_type_ids": numpy.zeros_like(ids)}
         mean = self._network.run(None, inputs)[0][0].mean(axis=0)
         return mean / numpy.linalg.norm(mean)
 
     def embed_if_english(self, text: str) -> Vector:
-        """Zeros for other text, which is near to nothing. To the model, any two French sentences are much alike."""
+        """Embed English text, and return zeros for the rest: the model finds any two French sentences alike."""
         words = re.findall(r"[^\W\d_]+", _readable(text).lower())[:40]
         letters = "".join(words)
         if sum(map(str.isascii, letters)) <= 0.7 * len(letters):

@@ -1,4 +1,4 @@
-"""What the rest of memory sees: an index that steps aside when there is no model, and says why when it should."""
+"""The semantic index. Without a model it leaves word matches as they are, and reports a broken one."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from logic_actors.memory.db.connection import Connection
 from logic_actors.memory.db.schema import Corpus
 from logic_actors.memory.search.semantic.download import (
-    Unusable,
+    UnusableModel,
     fetch_command,
     model_folder,
     require_libraries,
@@ -29,7 +29,7 @@ class SemanticIndex:
         self._matcher: Matcher | None = None
         self._fault: str | None = None
         self.problem: str | None = None
-        """What the reader of the last search should know."""
+        """A caveat on the last search, to show with its results."""
 
     @property
     def active(self) -> bool:
@@ -42,13 +42,13 @@ class SemanticIndex:
     def fuse(
         self, db: Connection, query: str, scopes: Sequence[str] | None, by_words: dict[int, float]
     ) -> dict[int, float]:
-        """The memories that bear on the query by words or by meaning, with scores that are higher for better."""
+        """Merge word scores with matches by meaning, and return a score for each memory id. Higher is better."""
         matcher = self._for_search(db, [Corpus.MEMORIES])
         return matcher.fuse(query, scopes, by_words) if matcher else by_words
 
     def paraphrases(self, db: Connection, corpus: Corpus, approach: str) -> dict[int, float]:
-        """The attempts, in any project, that say what the approach says in other words."""
-        # One reply searches both, and has one `problem`.
+        """Return a score for each attempt, in any project, that paraphrases the approach."""
+        # `before_you_try` searches both corpora and shows one `problem`, so both are counted.
         matcher = self._for_search(db, [Corpus.DEAD_ENDS, Corpus.PROCEDURES])
         return matcher.paraphrases(db, corpus, approach) if matcher else {}
 
@@ -57,7 +57,7 @@ class SemanticIndex:
         self.problem = self._fault
         if matcher is None:
             if self._fault is None and db.value("SELECT 1 FROM vectors"):
-                self.problem = unusable(self._store, Unusable(f"{self._folder} is missing"))
+                self.problem = unusable(self._store, UnusableModel(f"{self._folder} is missing"))
         elif waiting := sum(matcher.catch_up(db, corpus) for corpus in corpora):
             self.problem = (
                 f"Older records ({waiting:,}) were compared only by words. "
@@ -66,7 +66,7 @@ class SemanticIndex:
         return matcher
 
     def _load(self) -> Matcher | None:
-        """Follows the folder, so that a running server needs no restart after a fetch or a repair."""
+        """Return the matcher, reloading it if the model's folder changed, so that a fetch needs no restart."""
         try:
             status = os.stat(self._folder)
             version = (status.st_ino, status.st_ctime_ns)

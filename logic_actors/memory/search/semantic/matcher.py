@@ -37,7 +37,7 @@ class Matcher:
         return self._vectors[corpus].catch_up(db)
 
     def fuse(self, query: str, scopes: Sequence[str] | None, by_words: dict[int, float]) -> dict[int, float]:
-        """Half the score is for words and half for meaning, each as a share of the best."""
+        """Score each memory half by words and half by meaning, each relative to the best match."""
         vectors = self._vectors[Corpus.MEMORIES]
         if not vectors.live or not document_terms(query[:_COMPARED_CHARACTERS]):
             return by_words
@@ -66,7 +66,7 @@ class Matcher:
         return {id: score for score, id in scores[:_MOST_PARAPHRASES] if score >= max(floor, scores[0][0] - 0.1)}
 
     def _nearness_apart(self, one: str, other: str) -> float:
-        """The cosine of two texts without the words they share.
+        """Return the cosine of two texts without the words they share.
 
         Any two sentences that name one technology have a high cosine. Only a paraphrase stays near without the name.
         """
@@ -83,12 +83,12 @@ class Matcher:
 
 
 def _floor(among_few: float, compared: int) -> float:
-    """The more texts are compared, the nearer the nearest comes by chance."""
+    """Return the least cosine that counts. It rises with the number compared, as chance matches do."""
     return among_few + 0.08 * math.log10(max(compared / 50, 1))
 
 
 def _above(floor: float, ids: Vector, cosines: Vector, live: set[int]) -> Iterator[tuple[int, float]]:
-    """Nearest first."""
+    """Yield the live ids whose cosine reaches the floor, nearest first."""
     places = numpy.flatnonzero(cosines >= floor)
     for place in places[numpy.argsort(-cosines[places], kind="stable")]:
         if int(ids[place]) in live:

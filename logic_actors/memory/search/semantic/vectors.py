@@ -12,7 +12,7 @@ from logic_actors.memory.db.schema import Corpus
 from logic_actors.memory.search.documents import documents
 from logic_actors.memory.search.semantic.embedder import DIMENSIONS, Embedder, Vector
 
-# One byte a dimension. The parts of a unit vector this long stay within ±0.3, and a cosine moves by about 0.001.
+# A vector has one byte a dimension. Its parts stay within ±0.3, and rounding moves a cosine by about 0.001.
 _SCALE = 400
 _CATCH_UP_SECONDS = 1
 _CATCH_UP_BATCH = 32
@@ -23,7 +23,7 @@ def packed(vector: Vector) -> bytes:
 
 
 def save_vectors(db: Connection, corpus: Corpus, rows: Sequence[tuple[int, str, bytes]]) -> None:
-    """Each row is an id, a scope and a vector. One whose text has left the corpus meanwhile is not saved."""
+    """Store rows of id, scope and vector, skipping those whose text has left the corpus meanwhile."""
     db.executemany(
         "INSERT OR IGNORE INTO vectors (corpus, id, scope, vector)"
         f" SELECT ?, rowid, ?, ? FROM {corpus} WHERE rowid = ?",
@@ -32,28 +32,28 @@ def save_vectors(db: Connection, corpus: Corpus, rows: Sequence[tuple[int, str, 
 
 
 @dataclass(slots=True)
-class _Shelf:
+class _ScopeVectors:
     ids: list[int] = field(default_factory=list)
     rows: bytearray = field(default_factory=bytearray)
 
 
 class Vectors:
-    """An id's text never changes, so a vector once held stays right. `live` says which of them still count."""
+    """A cache of one corpus's vectors. They never go stale, since texts never change. `live` holds the current ids."""
 
     def __init__(self, corpus: Corpus, embedder: Embedder) -> None:
         self._corpus = corpus
         self._embedder = embedder
-        self._shelves: defaultdict[str, _Shelf] = defaultdict(_Shelf)
+        self._by_scope: defaultdict[str, _ScopeVectors] = defaultdict(_ScopeVectors)
         self._held: set[int] = set()
         self._missing: set[int] = set()
         self._last_seq = self._highest = 0
         self._rewrites = -1
         self.live: set[int] = set()
         self.unsaved: list[tuple[int, str, bytes]] = []
-        """Made during a search, which may not write. The next write stores them."""
+        """Vectors made during a search, which may not write. The next write stores them."""
 
     def catch_up(self, db: Connection) -> int:
-        """Reads what is new, spends a short while on texts that have no vector, and counts those that are left."""
+        """Read new vectors, briefly embed texts that have none, and return how many still have none."""
         with db.reading():
             self._follow_corpus(db)
             newest = db.value("SELECT max(seq) FROM vectors") or 0
@@ -72,13 +72,13 @@ class Vectors:
         return len(waiting)
 
     def cosines(self, query: Vector, scopes: Sequence[str] | None) -> tuple[Vector, Vector]:
-        """Two arrays: the ids held in those scopes, and how near each is to the query."""
-        shelves = [self._shelves[scope] for scope in (self._shelves if scopes is None else scopes)]
-        ids = [numpy.array(shelf.ids, "int64") for shelf in shelves]
-        # einsum, because `@` would copy the bytes to floats and wake a pool of threads.
+        """Return two arrays: the ids in those scopes, and the cosine of each with the query."""
+        groups = [self._by_scope[scope] for scope in (self._by_scope if scopes is None else scopes)]
+        ids = [numpy.array(group.ids, "int64") for group in groups]
+        # `@` would copy the bytes to floats and wake a pool of threads, and einsum does neither.
         near = [
-            numpy.einsum("ij,j->i", numpy.frombuffer(shelf.rows, "int8").reshape(-1, DIMENSIONS), query / _SCALE)
-            for shelf in shelves
+            numpy.einsum("ij,j->i", numpy.frombuffer(group.rows, "int8").reshape(-1, DIMENSIONS), query / _SCALE)
+            for group in groups
         ]
         return numpy.concatenate([numpy.empty(0, "int64"), *ids]), numpy.concatenate([numpy.empty(0), *near])
 
@@ -97,5 +97,5 @@ class Vectors:
         if id not in self._held and len(vector) == DIMENSIONS:
             self._held.add(id)
             self._missing.discard(id)
-            self._shelves[scope].ids.append(id)
-            self._shelves[scope].rows += vector
+            self._by_scope[scope].ids.append(id)
+            self._by_scope[scope].rows += vector
