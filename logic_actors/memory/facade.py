@@ -23,6 +23,7 @@ from logic_actors.memory.transcripts.distillation import evidence
 from logic_actors.memory.transcripts.harvest import headline, turn_line
 from logic_actors.memory.transcripts.importing import ImportOptions, ImportResult, import_file
 from logic_actors.memory.transcripts.records import Transcript, first_request, pending_transcripts
+from logic_actors.text import well_formed
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,10 +132,10 @@ class MemoryFacade:
             return list(map(described, pending_transcripts(db)))
 
     def promote_transcript(self, id: str, project: str | None) -> SavedCheckpoint:
-        return promotion.promote(self._db, id, project)
+        return promotion.promote(self._db, well_formed(id), project)
 
     def reject_transcript(self, id: str) -> Transcript:
-        return promotion.reject(self._db, id)
+        return promotion.reject(self._db, well_formed(id))
 
     def semantic_status(self) -> SemanticStatus:
         db = self._db

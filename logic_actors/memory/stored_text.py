@@ -5,11 +5,7 @@ import unicodedata
 
 from logic_actors.errors import Code, ToolError
 from logic_actors.limits import Limits
-from logic_actors.text import byte_size, one_line, well_formed
-
-
-def storable(text: str) -> str:
-    return well_formed(text).strip()
+from logic_actors.text import byte_size, one_line
 
 
 def fingerprint(text: str) -> bytes:
@@ -19,7 +15,7 @@ def fingerprint(text: str) -> bytes:
 
 
 def require_size(field: str, limits: Limits, *texts: str) -> None:
-    total = sum(byte_size(storable(text)) for text in texts)
+    total = sum(byte_size(text.strip()) for text in texts)
     if total > limits.field_bytes:
         raise ToolError(
             Code.LIMIT,

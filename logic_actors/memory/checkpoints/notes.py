@@ -5,7 +5,7 @@ import time
 from logic_actors.errors import Code, ToolError
 from logic_actors.memory.checkpoints.entries import Author, Entry, EntryKind, StoredEntry, add_entry, select_entries
 from logic_actors.memory.database import Database
-from logic_actors.memory.stored_text import require_size, storable
+from logic_actors.memory.stored_text import require_size
 from logic_actors.text import one_line
 
 SILENCE_SECONDS = 30 * 60
@@ -16,7 +16,7 @@ def add_note(db: Database, project_id: int, author: Author, text: str) -> int:
     if not one_line(text):
         raise ToolError(Code.INVALID_REQUEST, "`text` is empty. Say in a line what you just did or learned.")
     with db.writing():
-        return add_entry(db, None, project_id, author, time.time(), EntryKind.NOTE, Entry(storable(text)))
+        return add_entry(db, None, project_id, author, time.time(), EntryKind.NOTE, Entry(text.strip()))
 
 
 def pending_notes(db: Database, project_id: int, limit: int) -> list[StoredEntry]:

@@ -23,7 +23,7 @@ from logic_actors.memory.checkpoints.saved_models import RuleSet, SavedModel, ke
 from logic_actors.memory.database import Database
 from logic_actors.memory.db.connection import Parameters
 from logic_actors.memory.project_catalog import find_project, touch_project
-from logic_actors.memory.stored_text import fingerprint, require_size, storable
+from logic_actors.memory.stored_text import fingerprint, require_size
 from logic_actors.text import one_line
 
 Entries = Mapping[EntryKind, Sequence[Entry]]
@@ -84,7 +84,7 @@ class Checkpoint:
 
 
 def save_checkpoint(db: Database, draft: CheckpointDraft) -> SavedCheckpoint:
-    texts = {name: storable(getattr(draft, name)) for name in ("task", "intent", "state", "next")}
+    texts = {name: getattr(draft, name).strip() for name in ("task", "intent", "state", "next")}
     for name, text in texts.items():
         require_size(name, db.limits, text)
     entries, placeholders = _tidy(db, draft.entries)
@@ -148,7 +148,7 @@ def replace_inferred(db: Database, checkpoint_id: int, entries: Entries, intent:
         _add_entries(db, checkpoint_id, record.project_id, author, record.time, tidied, auto=True)
         if intent is not None:
             require_size("intent", db.limits, intent)
-            db.execute("UPDATE checkpoints SET intent = ? WHERE id = ?", (storable(intent), checkpoint_id))
+            db.execute("UPDATE checkpoints SET intent = ? WHERE id = ?", (intent.strip(), checkpoint_id))
 
 
 def delete_auto_record(db: Database, checkpoint_id: int) -> None:
@@ -206,7 +206,7 @@ def _tidy(db: Database, entries: Entries) -> tuple[dict[EntryKind, list[Entry]],
     placeholders = 0
     for kind, items in entries.items():
         require_size(kind, db.limits, *(entry.text for entry in items))
-        distinct = {storable(entry.text): entry for entry in items if one_line(entry.text)}
+        distinct = {entry.text.strip(): entry for entry in items if one_line(entry.text)}
         literal = kind in (EntryKind.FILE, EntryKind.COMMAND)
         kept = [replace(entry, text=text) for text, entry in distinct.items() if literal or not is_placeholder(text)]
         placeholders += len(distinct) - len(kept)

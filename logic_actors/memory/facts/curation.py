@@ -26,7 +26,7 @@ from logic_actors.memory.project_catalog import touch_project
 from logic_actors.memory.route_records import read_record
 from logic_actors.memory.search.documents import scope_of
 from logic_actors.memory.search.tokenizer import document_terms
-from logic_actors.memory.stored_text import fingerprint, require_size, storable
+from logic_actors.memory.stored_text import fingerprint, require_size
 from logic_actors.text import one_line
 
 _CONFLICT_CANDIDATES = 40
@@ -183,7 +183,7 @@ def _checked(db: Database, kind: MemoryKind, text: str) -> str:
             Code.INVALID_REQUEST,
             "A procedure needs both parts: 'route: <the method> | trap: <what breaks otherwise>'. Nothing was stored.",
         )
-    return storable(text)
+    return text.strip()
 
 
 def _duplicates(db: Database, project_id: int | None, kind: MemoryKind, text: str) -> list[Memory]:

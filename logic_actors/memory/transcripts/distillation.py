@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from logic_actors.memory.checkpoints.records import replace_inferred
 from logic_actors.memory.database import Database
-from logic_actors.memory.stored_text import storable
 from logic_actors.memory.transcripts.promotion import checkpoint_entries
 from logic_actors.memory.transcripts.records import Distillation, Transcript, read_turns
 from logic_actors.memory.transcripts.turns import Action, Speaker, Turn, TurnStatus
@@ -30,7 +29,7 @@ def filter_by_evidence(
     kept: dict[str, list[str]] = {}
     dropped = []
     for name, texts in entries.items():
-        for text in dict.fromkeys(map(storable, texts)):
+        for text in dict.fromkeys(map(str.strip, texts)):
             if not one_line(text):
                 continue
             if reason := _objection(db, transcript, name, text):

@@ -16,7 +16,6 @@ from pathlib import Path, PureWindowsPath
 from logic_actors.errors import Code, ToolError
 from logic_actors.memory.database import Database
 from logic_actors.memory.project_catalog import find_project
-from logic_actors.memory.stored_text import storable
 from logic_actors.memory.transcripts.discovery import TranscriptStream
 from logic_actors.memory.transcripts.promotion import drop_auto_record, save_auto_record
 from logic_actors.memory.transcripts.reader import HarnessReader
@@ -29,7 +28,7 @@ from logic_actors.memory.transcripts.records import (
 )
 from logic_actors.memory.transcripts.turns import Action, Turn
 from logic_actors.projects import LONGEST_NAME, local_project, project_key, project_name
-from logic_actors.text import one_line
+from logic_actors.text import one_line, well_formed
 
 _BATCH_TURNS = 500
 
@@ -85,7 +84,7 @@ class _Import:
     def __init__(self, db: Database, path: Path, file: io.BufferedReader, options: ImportOptions, variant: int) -> None:
         self._db, self._path, self._file, self._options, self._variant = db, path, file, options, variant
         self._status = os.fstat(file.fileno())
-        self._source = storable(str(path.resolve()))
+        self._source = well_formed(str(path.resolve())).strip()
         self._stamp = f"{self._status.st_size}:{self._status.st_mtime_ns}:{self._status.st_ctime_ns}"
         self._transaction = db.reading if options.dry_run else db.writing
         self._id = self._folder = ""

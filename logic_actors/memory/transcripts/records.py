@@ -8,7 +8,6 @@ from enum import StrEnum
 from logic_actors.errors import Code, ToolError
 from logic_actors.memory.database import Database
 from logic_actors.memory.db.connection import Parameters
-from logic_actors.memory.stored_text import storable
 from logic_actors.memory.transcripts.turns import Action, Speaker, Turn, TurnStatus
 from logic_actors.projects import project_key
 from logic_actors.text import listed, quoted
@@ -75,7 +74,7 @@ def pending_transcripts(db: Database) -> list[Transcript]:
 
 def find_transcript(db: Database, name: str) -> Transcript:
     """Find a transcript by its id, the start of its id, or the address of its auto record."""
-    name = storable(name)
+    name = name.strip()
     by_address = name.startswith(AUTO_RECORD_PREFIX)
     id = (name.rpartition("/")[2].removesuffix(".md") if by_address else name).lower()
     found = select_transcripts(db, "id >= :id AND id < :id || char(1114111) ORDER BY id LIMIT 9", {"id": id})

@@ -15,7 +15,7 @@ Vector: TypeAlias = Any
 DIMENSIONS = 384
 _MOST_TOKENS = 128
 _MOST_CHARACTERS = 2000
-_IDENTIFIER_JOINT = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z]{2})|_|[\ud800-\udfff]")
+_IDENTIFIER_JOINT = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z]{2})|_")
 
 
 class Embedder:
