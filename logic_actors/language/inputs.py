@@ -53,7 +53,7 @@ class Key(NamedTuple):
 class Text(NamedTuple):
     """A bundle, rule or claim."""
 
-    lang: str
+    lang: Lang
     text: str
 
 
@@ -74,7 +74,6 @@ class Sorts(NamedTuple):
 
 
 Input: TypeAlias = Text | Facts | Quantity | Sorts
-Source: TypeAlias = Input
 
 
 def rule_lang(text: str) -> Lang:

@@ -158,6 +158,3 @@ def _holders(program: Program, name: str) -> list[Key]:
 
 def _keys(constraints: Iterable[SortConstraints]) -> list[Key]:
     return [one.key for one in constraints]
-
-
-slips = likely_typos

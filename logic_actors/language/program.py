@@ -169,7 +169,7 @@ class Program:
     def sort_of(self, name: str) -> Sort | None:
         return self._namespace.sorts.get(name) or hidden_sort(name)
 
-    def spelled(self, text: str) -> str | None:
+    def find_name(self, text: str) -> str | None:
         """Returns the known name that this text spells, with or without bars, or None."""
         name = text if text in self._namespace.sorts else parse_name(text, self._limits) or text.strip("|")
         return name if name in self._namespace.sorts else None
@@ -185,9 +185,8 @@ class Program:
         table = self._namespace.table
         symbols = [name, *table.dependents([name])]
         references = [reference for symbol in symbols for reference in table.references_to(symbol)]
-        return dict.fromkeys(
-            [*self.linker.users(symbols), *self.linker.readers_of(references), *table.bounding_keys(name)]
-        )
+        keys = [*self.linker.users(symbols), *self.linker.readers_of(references), *table.bounding_keys(name)]
+        return dict.fromkeys(keys)
 
     def declarations_for(
         self, what: Formula | Declaration | Sort | str, skip: Container[str] = ()

@@ -7,8 +7,7 @@ from dataclasses import dataclass, fields
 from typing import Any, ClassVar
 
 from logic_actors.errors import Code, Notice, ToolError, WarningCode
-from logic_actors.language.detect import bundle_lang, rule_lang
-from logic_actors.language.inputs import FactValue, Lang
+from logic_actors.language.inputs import FactValue, Lang, bundle_lang, rule_lang
 from logic_actors.model.draft import Draft, at_op
 from logic_actors.model.items import (
     Binding,

@@ -7,7 +7,7 @@ import re
 from typing import Any
 
 from logic_actors.errors import Code, ToolError
-from logic_actors.language.detect import rule_lang
+from logic_actors.language.inputs import rule_lang
 from logic_actors.model import Binding, Bundle, Expectation, Item, Kind, Model, Rule
 from logic_actors.text import well_formed
 

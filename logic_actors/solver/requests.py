@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
 from logic_actors.errors import Code, ToolError
-from logic_actors.language.inputs import FactValue, Text
+from logic_actors.language.inputs import FactValue, Lang, Text
 from logic_actors.model.views import Detail
 from logic_actors.solver.phrases import unchecked_write
 from logic_actors.solver.results import (
@@ -30,7 +30,7 @@ class Statement(NamedTuple):
     """A stored bundle or rule, as far as the solver cares."""
 
     is_bundle: bool
-    lang: str
+    lang: Lang
     text: str
 
 

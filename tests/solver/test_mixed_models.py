@@ -10,8 +10,7 @@ from functools import cache
 import z3
 
 from logic_actors.errors import ToolError
-from logic_actors.language.detect import bundle_lang, rule_lang
-from logic_actors.language.inputs import Facts, Key, Quantity, Role, Text
+from logic_actors.language.inputs import Facts, Key, Quantity, Role, Text, bundle_lang, rule_lang
 from logic_actors.language.program import Program
 from logic_actors.limits import Limits
 from logic_actors.solver.worker.backend.encode import Asts

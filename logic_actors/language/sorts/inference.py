@@ -9,6 +9,8 @@ from logic_actors.language.sorts.propagation import LabelPropagator
 from logic_actors.language.symbols import discard
 from logic_actors.language.terms import BOOL, INT, REAL, STRING, Sort
 
+_Update = Callable[..., None]
+
 
 class Inference:
     def __init__(self) -> None:
@@ -37,9 +39,7 @@ class Inference:
                 self._touched[name] = None
         self._apply(constraints, -1, LabelPropagator.remove_seed, LabelPropagator.remove_edge)
 
-    def _apply(
-        self, constraints: SortConstraints, count: int, seed: Callable[..., None], edge: Callable[..., None]
-    ) -> None:
+    def _apply(self, constraints: SortConstraints, count: int, seed: _Update, edge: _Update) -> None:
         if self._parsable or constraints.parsable or constraints.whole:
             self._touched.update(constraints.names)
         for name, kind in constraints.kinds:
@@ -106,9 +106,8 @@ class Inference:
         def seeds(constraints: SortConstraints) -> bool:
             if propagator is self._reals:
                 return root in constraints.real
-            return (root, propagator.labels[root]) in (
-                constraints.kinds if propagator is self._kinds else constraints.fallbacks
-            )
+            seeded = constraints.kinds if propagator is self._kinds else constraints.fallbacks
+            return (root, propagator.labels[root]) in seeded
 
         return ([edge.key] if edge else []) + self._first_input(root, seeds)
 

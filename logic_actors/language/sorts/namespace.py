@@ -105,10 +105,8 @@ class Namespace:
         return iter(sorted(symbol for reference in references if (symbol := self.resolve(reference)) is not None))
 
     def in_order(self, symbols: Iterable[str], skip: Container[str] = (), within: Container[str] = ()) -> list[str]:
-        """Returns one symbol for each declaration that these need, their own included, dependencies first.
-
-        The search leaves out the symbols in `skip` and, if `within` has any, those outside it.
-        """
+        """Returns one symbol for each declaration that these need, their own included, dependencies first. It leaves
+        out the symbols in `skip` and, if `within` has any, those outside it."""
         ordered: list[str] = []
         done: set[str] = set()
         path: dict[str, None] = {}

@@ -8,7 +8,7 @@ from fractions import Fraction
 from logic_actors.errors import Code, ToolError
 from logic_actors.language.errors import CompileError, Place, describe
 from logic_actors.language.formulas import Formula
-from logic_actors.language.inputs import Facts, Key, Role, Sorts, Source, Text
+from logic_actors.language.inputs import Facts, Input, Key, Role, Sorts, Text
 from logic_actors.language.program import Edit, Program
 from logic_actors.language.terms import BOOL, INT, REAL, STRING, Sort
 from logic_actors.limits import Limits
@@ -27,10 +27,10 @@ TYPES: dict[Sort | None, tuple[type, ...]] = {BOOL: (bool,), INT: (int,), REAL: 
 INHERITED = Key(Role.SORTS, "inherited")
 
 
-def sources(id: str, item: Logic | None) -> dict[Key, Source]:
+def compiler_inputs(id: str, item: Logic | None) -> dict[Key, Input]:
     if isinstance(item, Statement):
         return {Key(Role.BUNDLE if item.is_bundle else Role.RULE, id): Text(item.lang, item.text)}
-    found: dict[Key, Source] = {}
+    found: dict[Key, Input] = {}
     if item is not None and item.claim is not None:
         found[Key(Role.EXPECTATION, id)] = item.claim
         if item.facts:
@@ -112,7 +112,7 @@ class SolverState:
             message = f"Stored item '{id}' does not compile, so nothing can be proved. Replace or remove it. {error}"
             raise ToolError(error.code, message, {**error.details, "id": id})
 
-    def suppose(self, texts: Mapping[Key, Source]) -> Edit:
+    def suppose(self, texts: Mapping[Key, Input]) -> Edit:
         """Compiles a query's own texts beside the stored ones, until `tidy` or the next `suppose`."""
         self.stop_supposing()
         self._supposed = self._edit(texts, probe=False, whole=False)
@@ -165,10 +165,10 @@ class SolverState:
         self, changes: Mapping[str, Logic | None], sorts: Mapping[str, str], *, probe: bool, whole: bool
     ) -> Write:
         former = {id: self.items.get(id) for id in changes}
-        texts: dict[Key, Source | None] = {}
+        texts: dict[Key, Input | None] = {}
         for id, item in changes.items():
-            texts.update(dict.fromkeys(sources(id, former[id])))
-            texts.update(sources(id, item))
+            texts.update(dict.fromkeys(compiler_inputs(id, former[id])))
+            texts.update(compiler_inputs(id, item))
         if sorts != self._sorts:
             texts[INHERITED] = Sorts(sorts) if sorts else None
         write = Write(changes, former, self._sorts, self._edit(texts, probe=probe, whole=whole))
@@ -187,7 +187,7 @@ class SolverState:
                 if isinstance(item, Expected):
                     self.expectations.add(id)
 
-    def _edit(self, texts: Mapping[Key, Source | None], *, probe: bool, whole: bool) -> Edit:
+    def _edit(self, texts: Mapping[Key, Input | None], *, probe: bool, whole: bool) -> Edit:
         self.prover.forget()
         edit = self.program.edit(texts, keep_definitions=not whole)
         try:
@@ -229,7 +229,7 @@ class SolverState:
                         self.engine.try_asserting(formula)
 
     @contextmanager
-    def _as_compile_error(self, texts: Mapping[Key, Source | None]) -> Iterator[None]:
+    def _as_compile_error(self, texts: Mapping[Key, Input | None]) -> Iterator[None]:
         try:
             yield
         except Rejected as rejected:

@@ -6,8 +6,7 @@ from pydantic import Field
 
 from logic_actors.arguments.reader import Arguments, Content, Facts
 from logic_actors.errors import Code, ToolError
-from logic_actors.language.detect import rule_lang
-from logic_actors.language.inputs import Text
+from logic_actors.language.inputs import Lang, Text, rule_lang
 from logic_actors.limits import Limits
 from logic_actors.model.draft import MAX_ID_CHARACTERS, is_id
 from logic_actors.model.items import Kind, joined
@@ -26,7 +25,7 @@ class RuleText(Arguments):
 
     def as_text(self) -> Text:
         text = joined(self.rule)
-        return Text(self.lang or rule_lang(text), text)
+        return Text(Lang(self.lang or rule_lang(text)), text)
 
 
 class Assumption(RuleText):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from logic_actors.errors import Notice
 from logic_actors.language import lints
 from logic_actors.language.formulas import Formula
-from logic_actors.language.inputs import Facts, Key, Role, Source
+from logic_actors.language.inputs import Facts, Input, Key, Role
 from logic_actors.solver.requests import Hypothesis
 from logic_actors.solver.worker.search.query import Premises
 from logic_actors.solver.worker.state import SolverState
@@ -23,7 +23,7 @@ class Patch:
     """The stored rules that it replaces or removes."""
 
     @staticmethod
-    def texts(hypothesis: Hypothesis) -> dict[Key, Source]:
+    def texts(hypothesis: Hypothesis) -> dict[Key, Input]:
         return {Key(Role.PATCH, id): text for id, text in hypothesis.set_rules.items()}
 
     @classmethod
@@ -63,7 +63,7 @@ class Supposed:
     warnings: list[Notice]
 
 
-def suppose(state: SolverState, hypothesis: Hypothesis, question: Mapping[Key, Source] | None = None) -> Supposed:
+def suppose(state: SolverState, hypothesis: Hypothesis, question: Mapping[Key, Input] | None = None) -> Supposed:
     texts = Patch.texts(hypothesis)
     texts.update({Key(Role.ASSUMPTION, id): text for id, text in hypothesis.assumptions.items()})
     texts.update(question or {})
@@ -74,11 +74,11 @@ def suppose(state: SolverState, hypothesis: Hypothesis, question: Mapping[Key, S
         texts[FACTS] = given
         edit = state.suppose(texts)
         facts = state.program.formulas(FACTS)
-    warnings = [*lints.slips(state.program, edit, list(texts)), *lints.assumed_sorts(state.program, edit, True)]
+    warnings = [*lints.likely_typos(state.program, edit, list(texts)), *lints.assumed_sorts(state.program, edit, True)]
     baseline = Premises((*facts, *state.formulas(Role.ASSUMPTION, hypothesis.assumptions)))
     patch = Patch.of(state, hypothesis)
     return Supposed(facts, patch, baseline, patch.applied_to(baseline), warnings)
 
 
 def selected_names(state: SolverState, wanted: tuple[str, ...]) -> list[str]:
-    return sorted({name for name in map(state.program.spelled, wanted) if name is not None})
+    return sorted({name for name in map(state.program.find_name, wanted) if name is not None})

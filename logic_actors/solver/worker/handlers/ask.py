@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from logic_actors.errors import Notice
 from logic_actors.language.formulas import Formula
-from logic_actors.language.inputs import Key, Quantity, Role, Source
+from logic_actors.language.inputs import Input, Key, Quantity, Role
 from logic_actors.language.terms import BASIC_SORTS
 from logic_actors.solver.requests import Ask
 from logic_actors.solver.results import AskResult, ClaimVerdict, Range, Reason, Values
@@ -27,7 +27,7 @@ FEW_NAMES = 20
 def answer(state: SolverState, request: Ask) -> AskResult:
     state.require_whole()
     state.prover.settle()
-    question: dict[Key, Source] = {Key(Role.RANGE, text): Quantity(text) for text in request.ranges}
+    question: dict[Key, Input] = {Key(Role.RANGE, text): Quantity(text) for text in request.ranges}
     if request.claim is not None:
         question[CLAIM] = request.claim
     return AskHandler(state, request, suppose(state, request.hypothesis, question)).run()

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from logic_actors.errors import ToolError
 from logic_actors.language.formulas import Formula
-from logic_actors.language.inputs import Key, Role, Sorts, Source, Text
+from logic_actors.language.inputs import Input, Key, Lang, Role, Sorts, Text
 from logic_actors.language.terms import BASIC_SORTS, INT
 from logic_actors.solver.requests import CheckClaims, Claim
 from logic_actors.solver.results import ClaimResult, ClaimsResult, ClaimVerdict, Reason, Status
@@ -46,8 +46,8 @@ def answer(state: SolverState, request: CheckClaims) -> ClaimsResult:
 def _suppose(state: SolverState, texts: Mapping[Key, str], sorts: Mapping[str, str] | None) -> None:
     state.stop_supposing()
     kept = {name: sort for name, sort in (sorts or {}).items() if not state.program.is_declared(name)}
-    sources: dict[Key, Source] = {key: Text("pyexpr", text) for key, text in texts.items()}
-    state.suppose({**sources, SAVED_SORTS: Sorts(kept)} if kept else sources)
+    inputs: dict[Key, Input] = {key: Text(Lang.PYEXPR, text) for key, text in texts.items()}
+    state.suppose({**inputs, SAVED_SORTS: Sorts(kept)} if kept else inputs)
 
 
 def _decide(state: SolverState, claim: Claim, until: float) -> ClaimResult:

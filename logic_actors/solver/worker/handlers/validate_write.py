@@ -12,7 +12,7 @@ from logic_actors.solver.worker.analysis.cores import minimal_core
 from logic_actors.solver.worker.analysis.expectations import refresh_expectations, refresh_raising, restated_rule
 from logic_actors.solver.worker.analysis.hypothesis import NO_PATCH
 from logic_actors.solver.worker.search.query import STORED
-from logic_actors.solver.worker.state import SolverState, sources
+from logic_actors.solver.worker.state import SolverState, compiler_inputs
 from logic_actors.solver.worker.verdict_cache import CachedVerdict, VerdictCache
 
 MOST_OF_A_KIND = 5
@@ -38,8 +38,11 @@ def answer(state: SolverState, request: ValidateWrite) -> WriteResult:
         fresh_start if state.witness.conflicts else Before.of(each) for each in (state.expectations, state.raising)
     ]
     write = state.try_write(request)
-    keys = [key for id, item in request.changes.items() for key in sources(id, item)]
-    warnings = [*lints.assumed_sorts(state.program, write.edit, False), *lints.slips(state.program, write.edit, keys)]
+    keys = [key for id, item in request.changes.items() for key in compiler_inputs(id, item)]
+    warnings = [
+        *lints.assumed_sorts(state.program, write.edit, False),
+        *lints.likely_typos(state.program, write.edit, keys),
+    ]
 
     def unfinished(reason: str = Reason.TIMEOUT) -> WriteResult:
         return WriteResult((*warnings, phrases.unchecked_write(reason)))
