@@ -120,7 +120,7 @@ class Settings(NamedTuple):
         return {"Authorization": f"Bearer {self.token}"} if self.token else {}
 
     def save(self) -> None:
-        """The token is left out: the work folder is often a repository."""
+        """Writes the settings without the token, because the work folder is often a repository."""
         config = {"Remote": self.remote, "Session": self.session, "ToolUrl": self.tool_url}
         text = json.dumps({key: value for key, value in config.items() if value}, indent=2) + "\n"
         try:
@@ -389,7 +389,7 @@ class Connection:
     async def beat(self) -> None:
         while True:
             await trio.sleep(HEARTBEAT_SECONDS)
-            with trio.fail_after(HEARTBEAT_SECONDS):  # A dead network closes nothing.
+            with trio.fail_after(HEARTBEAT_SECONDS):  # Only a timeout shows that the network is gone.
                 await self.report("heartbeat")
                 await self.websocket.ping()
 

@@ -1,4 +1,4 @@
-"""Who gets in: tokens, and the `Origin` and `Host` checks that keep web pages away from a local server."""
+"""Decides who gets in, by token. The `Origin` and `Host` checks keep web pages away from a local server."""
 
 import hmac
 import ipaddress
@@ -18,7 +18,7 @@ BOOTSTRAP = "/agents/bootstrap"
 @dataclass(frozen=True, slots=True)
 class Grant:
     session: str | None = None
-    """None is full access; else the one session that a session token opens."""
+    """The one session that a session token opens, or None for full access."""
 
 
 FULL_ACCESS = Grant()
@@ -85,7 +85,7 @@ class Policy:
         return FULL_ACCESS
 
     def grant_of_token(self, scope: Mapping[str, Any], headers: Headers) -> Grant | None:
-        """None if the request has no valid token."""
+        """Returns what the request's token opens, or None if it has no valid token."""
         for token in _offered_tokens(scope["query_string"], headers.get(b"authorization")):
             if hmac.compare_digest(token.encode(), self.admin_token.encode()):
                 return FULL_ACCESS
@@ -108,7 +108,7 @@ class Policy:
         (name, port), (own_name, own_port) = _split(authority), _split(host)
         if not name:
             return False
-        # Another port of this machine is another program's page.
+        # The ports must match, because a page on another port of this machine belongs to another program.
         if (port or default_port) == (own_port or default_port):
             return name == own_name or name in self.allowed_hosts or (is_loopback(name) and is_loopback(own_name))
         # A proxy may have replaced the Host, and with it the port that the browser saw.
@@ -129,13 +129,13 @@ def _offered_tokens(query: bytes, authorization: bytes | None) -> list[str]:
 
 
 def _opens(session: str, path: str) -> bool:
-    # The slash lets a client's probes below its own URL get their 404.
+    # Paths below the session's URL are admitted too, so that a client that probes them gets 404 and not 403.
     return path == SIDECAR_SOCKET or f"{path}/".startswith((f"/sessions/{session}/", f"{BOOTSTRAP}/"))
 
 
 @lru_cache(maxsize=256)
 def _split(authority: str) -> tuple[str, int | None]:
-    """The name and port of `name:port`. The name is empty if it is anything else."""
+    """Splits `name:port`. The name is empty if the text has any other form."""
     try:
         parts = urlsplit(f"//{authority}")
         if parts.netloc != authority or "@" in authority or " " in authority:

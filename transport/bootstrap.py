@@ -7,12 +7,12 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import BaseRoute, Route
 
-from transport.shipped_files import manifest_folder, sidecar_file
+from transport.distribution import manifest_folder, sidecar_file
 
 
 @dataclass(frozen=True)
 class _Downloads:
-    """Files under one URL prefix. A request picks among them by name, and so never gives a path."""
+    """Files under one URL prefix. A request picks one by name, so it can reach no other path."""
 
     prefix: str
     files: dict[str, Path]

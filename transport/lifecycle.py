@@ -1,4 +1,4 @@
-"""How a serving process starts, and how it ends."""
+"""Sets up a serving process, and stops it cleanly on a signal."""
 
 import contextlib
 import gc
@@ -20,7 +20,7 @@ from logic_actors.limits import Limits
 FINISH_SECONDS = 3
 """How long calls in flight may go on after a signal. Then they are failed."""
 FAIL_SECONDS = 2
-"""How long the replies to those may take to leave. Then snapshots are written."""
+"""How long the failed calls' replies may take to be sent. Then snapshots are written."""
 EXIT_SECONDS = 9
 WANTED_OPEN_FILES = 65_536
 
@@ -29,7 +29,7 @@ Serve = Callable[[Service, trio.Event], Awaitable[None]]
 
 def run_server(store: Path, limits: Limits, serve: Serve, log_level: str = "warning") -> None:
     """Runs `serve(service, stopping)`. When `stopping` is set, it takes no more work, answers what it has, and ends."""
-    # Unbuffered: text that a full disk refused would be tried again at exit, and make the exit code 120.
+    # Stderr is unbuffered, or text that a full disk refused would be tried again at exit and make the exit code 120.
     sys.stderr = io.TextIOWrapper(io.FileIO(2, "w", closefd=False), errors="backslashreplace", write_through=True)
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
     for package in ("logic_actors", "transport", "hypercorn"):
@@ -37,15 +37,15 @@ def run_server(store: Path, limits: Limits, serve: Serve, log_level: str = "warn
     if log_level in ("error", "critical"):
         logging.getLogger().setLevel(log_level.upper())
     _raise_open_files_limit()
-    # What is imported lives as long as the process. Frozen, it no longer lengthens each full collection.
+    # Imported objects live as long as the process, so freezing them shortens each full garbage collection.
     gc.freeze()
-    # Beside a thread that loads a large session, the event loop waits this long after each of its system calls.
+    # While a thread loads a large session, the event loop waits this long for the GIL after each system call.
     sys.setswitchinterval(0.0005)
     trio.run(_run, store, limits, serve)
 
 
 def announce(text: str) -> None:
-    """Tells the operator where the server is. Stderr may be a file on a full disk, and reads must go on."""
+    """Prints a line for the operator. A failure is ignored, since a full disk must not stop the server."""
     with contextlib.suppress(OSError):
         sys.stderr.write(text + "\n")
 
@@ -70,7 +70,7 @@ async def _run(store: Path, limits: Limits, serve: Serve) -> None:
     # Under nohup a hang-up is ignored, and must stay so.
     hang_up = [] if signal.getsignal(signal.SIGHUP) is signal.SIG_IGN else [signal.SIGHUP]
     ending = [signal.SIGTERM, signal.SIGINT, *hang_up]
-    # The receiver puts these back as it ends. A repeated signal would otherwise turn a clean stop into a kill.
+    # The receiver restores these handlers when it closes. Ignoring keeps a second signal from killing a clean stop.
     for number in ending:
         signal.signal(number, signal.SIG_IGN)
     with trio.open_signal_receiver(*ending) as signals:
@@ -82,13 +82,13 @@ async def _run(store: Path, limits: Limits, serve: Serve) -> None:
 
 
 def _exit_now() -> None:
-    """A disk that hangs must not keep the process. Every acknowledged write is already in a journal."""
+    """Ends the process even if the disk hangs. Every acknowledged write is already in a journal."""
     logging.getLogger(__name__).warning("Stopping took %d s, so some snapshots were left unwritten.", EXIT_SECONDS)
     os._exit(0)
 
 
 def _raise_open_files_limit() -> None:
-    """Each live session holds several files, and the usual soft limit is 1,024 or 256."""
+    """Raises the soft limit, which is usually 1,024 or 256, because each live session holds several files."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     # macOS reports no hard limit, but refuses more than 10,240.
     for wanted in (WANTED_OPEN_FILES, 10_240):

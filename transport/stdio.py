@@ -30,7 +30,7 @@ class _Oversized:
     tail: bytes
 
     def id(self) -> RequestId | None:
-        """Clients put the id first or last, so the two ends are enough to tell them which request was refused."""
+        """Returns the id of the refused request. Clients put it first or last, so the two ends are enough."""
         found = _ID_FIRST.match(self.head) or _ID_LAST.search(self.tail)
         return json.loads(found[1]) if found else None
 
@@ -44,7 +44,7 @@ class Wire:
 
     @classmethod
     def claim(cls) -> "Wire":
-        """From here on, whatever prints, here or in a child, goes to stderr and cannot corrupt the protocol."""
+        """Takes over stdin and stdout. Later prints, also a child's, go to stderr and cannot corrupt the protocol."""
         wire = cls(os.dup(0), os.dup(1))
         with open(os.devnull, "rb") as nothing:
             os.dup2(nothing.fileno(), 0)

@@ -35,7 +35,7 @@ NESTED_LIMITS = [
 
 
 def examine(store: Path, environment: Mapping[str, str]) -> Iterator[tuple[str, list[Problem]]]:
-    """Each check's subject and its problems, as they are found."""
+    """Yields each check's subject and its problems, as they are found."""
     try:
         limits = Limits.from_environment(environment)
     except ToolError:

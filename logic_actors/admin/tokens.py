@@ -14,7 +14,7 @@ TOKEN_FILE = ".token"
 
 
 def admin_token(store: Path, environment: Mapping[str, str]) -> str:
-    """LOGIC_TOKEN, else the store's own token, which is made on first use."""
+    """Returns LOGIC_TOKEN, else the store's own token, which is made on first use."""
     if given := environment.get("LOGIC_TOKEN", "").strip():
         if not _fits_a_header(given):
             raise ToolError(Code.INVALID_REQUEST, "LOGIC_TOKEN must be printable ASCII, to fit in an HTTP header.")
@@ -33,7 +33,7 @@ def stored_token(store: Path) -> str:
 
 
 def session_token(admin: str, session_id: str) -> str:
-    """It names its session and is checked by deriving it again, so no list of tokens is kept."""
+    """Derives a session's token. It is checked by deriving it again, so no list of tokens is kept."""
     proof = hmac.digest(admin.encode(), f"session {session_id}".encode(), "sha256")
     return f"{session_id}.{proof[:24].hex()}"
 
@@ -44,10 +44,10 @@ def _fits_a_header(token: str) -> bool:
 
 def _create(store: Path) -> None:
     store.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile("w", dir=store, prefix=TOKEN_FILE) as draft:  # made with mode 0600
+    with tempfile.NamedTemporaryFile("w", dir=store, prefix=TOKEN_FILE) as draft:  # Its mode is 0600.
         draft.write(secrets.token_hex(24) + "\n")
         draft.flush()
         os.fsync(draft.fileno())
-        # A link appears whole and replaces nothing, so processes that start together agree on one token.
+        # A hard link is atomic and overwrites nothing, so processes that start together agree on one token.
         with contextlib.suppress(FileExistsError):
             os.link(draft.name, store / TOKEN_FILE)

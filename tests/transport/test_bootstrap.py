@@ -3,7 +3,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from transport.shipped_files import manifest_folder, sidecar_file
+from transport.distribution import manifest_folder, sidecar_file
 
 
 def listing(server, path, **headers):

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from logic_actors.errors import ToolError
-from transport.identity import NAME
+from transport.distribution import NAME
 
 # The summaries stand here so that `--help` imports none of the modules.
 COMMANDS = {

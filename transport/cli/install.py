@@ -1,4 +1,4 @@
-"""`logic-actors install`"""
+"""`logic-actors install`."""
 
 import os
 import shlex

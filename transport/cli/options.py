@@ -12,7 +12,7 @@ import click
 
 from logic_actors.caller import Caller
 from logic_actors.limits import Limits
-from transport.identity import NAME
+from transport.distribution import NAME
 
 if TYPE_CHECKING:
     from logic_actors.actors.service import Service
@@ -78,7 +78,7 @@ tools_option = click.option(
 
 
 def local_caller(session: str, *, tools: frozenset[str] | None = None, agent: str | None = "cli") -> Caller:
-    """Someone working in the current folder. `agent` is their name unless LOGOS_AGENT gives one."""
+    """Returns the caller for the current folder's project. LOGOS_AGENT overrides `agent`."""
     from logic_actors.projects import local_project
 
     return Caller(

@@ -1,4 +1,4 @@
-"""`logic-actors rules`"""
+"""`logic-actors rules`."""
 
 import json
 import math
@@ -130,7 +130,7 @@ def export(format_: str, session: str, store: Path) -> None:
             text = model_as_toml(source.model)
         else:
             text = with_solver(source, limits, lambda solver: solver.ask(Export(), limits.load_seconds)).script
-    # As bytes, so that the file is the same whatever the platform and the locale.
+    # Bytes are written, so that the file is the same whatever the platform and the locale.
     click.echo(text.encode(errors="backslashreplace"), nl=False)
 
 
@@ -172,7 +172,7 @@ def _source(file: Path | None, session: str, store: Path, limits: Limits, show: 
 
 @contextmanager
 def _progress() -> Iterator[Callable[[str], None]]:
-    """On a terminal, one line with the stage and the time so far, which is gone before the result is printed."""
+    """Shows the stage and the time so far on a terminal, in one line that is erased at the end."""
     if not sys.stderr.isatty():
         yield lambda stage: None
         return
@@ -191,5 +191,5 @@ def _print(lines: Iterable[str], err: bool = False) -> None:
 
 
 def _inert(line: str) -> str:
-    """Rule text cannot move the cursor, hide a line or start one of its own."""
+    """Escapes control characters, so that rule text cannot move the cursor, hide a line or start one."""
     return "".join(each if each.isprintable() else " " if each == "\t" else ascii(each)[1:-1] for each in line)

@@ -19,7 +19,7 @@ STATUSES = {Code.UNKNOWN_ID: 404, Code.BUSY: 503, Code.TIMEOUT: 504, Code.STORE:
 
 
 class ApiError(Refused):
-    """A refusal whose body has more keys."""
+    """A refusal that adds `more` to its JSON body."""
 
     def __init__(self, status: int, error: str, message: str, **more: object) -> None:
         super().__init__(status, error, message)
@@ -43,7 +43,7 @@ def route(method: str, path: str, handler: Callable[[Request], Awaitable[Json]])
 
 
 async def body_of(request: Request) -> Json:
-    """An empty body is `{}`, but a garbled one is refused: the defaults of a reset would wipe the log."""
+    """Returns the JSON body, or `{}` if it is empty. A garbled one is refused, since a reset's defaults wipe logs."""
     content = await request.body()
     try:
         body = json.loads(content) if content.strip() else {}
@@ -55,15 +55,11 @@ async def body_of(request: Request) -> Json:
 
 
 def whole(request: Request, name: str, default: int, least: int, most: int) -> int:
-    """A number in the query, brought within its range."""
+    """Returns a whole number from the query, clamped to its range."""
     try:
         return max(least, min(most, int(request.query_params[name])))
     except (KeyError, ValueError):
         return default
-
-
-def clipped(text: str, most: int) -> str:
-    return text if len(text) <= most else text[: most - 1] + "…"
 
 
 def _media_type(request: Request) -> str:

@@ -21,7 +21,7 @@ from transport.sidecars.registry import SidecarRegistry
 
 QUEUED_EVENTS = 100
 REST_SECONDS = 0.25
-"""Between two batches, so that a flood of calls costs a bounded share of the event loop."""
+"""The pause between two batches, which bounds the share of the event loop that a flood of calls takes."""
 
 
 class _Queue:

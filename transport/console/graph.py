@@ -1,4 +1,4 @@
-"""What to draw: all of a small session, or the neighbourhood of one item in a large one. Pure.
+"""Chooses what the graph shows: all of a small session, or the neighbourhood of one item in a large one.
 
 Besides the stored links, items are joined through the names that they share. Those are read off the text, which is
 good enough for a picture and needs no solver.
@@ -11,6 +11,7 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import NamedTuple
 
+from logic_actors.language.inputs import Lang
 from logic_actors.model import Binding, Bundle, Concept, Expectation, Item, Kind, Rule
 from logic_actors.model.items import joined
 from transport.console.api import Json
@@ -33,7 +34,7 @@ _NOT_NAMES = {*keyword.kwlist, *_OTHER_WORDS.split()}
 
 
 class GraphNode(NamedTuple):
-    """A name may be spelled like an item's id."""
+    """An item or a name. The type tells them apart, since a name may be spelled like an item's id."""
 
     type: str
     id: str
@@ -52,8 +53,8 @@ class Graph:
                 self._neighbours[other].add(node)
 
     def drawing(self, focus: GraphNode | None, health: Health) -> Json:
-        """`edges` and `focus` are indexes into `nodes`. `focus` is None if everything is drawn."""
-        # A bundle mentions every name that it declares, and would tie the picture in a knot.
+        """Returns the graph. `edges` and `focus` index into `nodes`. `focus` is None if everything is drawn."""
+        # A bundle mentions every name that it declares, so drawing it would clutter the picture.
         shown = [node for node in {**self._items, **self._neighbours} if self._is_drawn(node, health)]
         if focus is None and max(Counter(node.type for node in shown).values(), default=0) > MOST_IN_COLUMN:
             focus = min(shown, key=lambda node: self._rank(node, health))
@@ -73,7 +74,7 @@ class Graph:
         return node.type != Kind.BUNDLE or node.id in health.conflict
 
     def _around(self, focus: GraphNode, shown: set[GraphNode], health: Health) -> list[GraphNode]:
-        """Nearest first, while a column has room. Among equals, trouble first, then what a rare link leads to."""
+        """Returns the nodes nearest the focus that fit. Ties go to items in trouble, then to less crowded links."""
         chosen, ring = [focus], [focus]
         counts = Counter([focus.type])
         for _ in range(MOST_STEPS):
@@ -85,7 +86,7 @@ class Graph:
                     counts[node.type] += 1
                     ring.append(node)
             chosen += ring
-        # A name that joins nothing to anything is clutter, unless the focus mentions it.
+        # A name that links fewer than two nodes is left out, unless the focus mentions it.
         kept = set(chosen)
         joining = {node: self._neighbours.get(node, set()) & kept for node in chosen if node.type == NAME}
         kept -= {name for name, users in joining.items() if len(users) < 2 and focus not in (name, *users)}
@@ -113,7 +114,7 @@ def _names(item: Item) -> Iterable[str]:
     return ()
 
 
-def _scanned(text: str, lang: str | None) -> set[str]:
-    pattern = _SMT2_NAME if lang == "smt2" else _PYEXPR_NAME
+def _scanned(text: str, lang: Lang | None) -> set[str]:
+    pattern = _SMT2_NAME if lang == Lang.SMT2 else _PYEXPR_NAME
     found = {match[match.lastindex] for match in pattern.finditer(text, 0, SCANNED_CHARACTERS) if match.lastindex}
     return found - _NOT_NAMES

@@ -1,11 +1,12 @@
-"""One page of a session's items, with what needs attention first. Pure."""
+"""Filters, sorts and pages a session's items, with those that need attention first."""
 
 from collections import Counter
 from collections.abc import Sequence
 
 from logic_actors.model import Binding, Bundle, Concept, Expectation, Item, Kind, Rule
 from logic_actors.model.items import joined
-from transport.console.api import Json, clipped
+from logic_actors.text import ELLIPSIS, shortened
+from transport.console.api import Json
 from transport.console.health import TROUBLE, Health
 
 TEXT_CHARACTERS = 300
@@ -14,12 +15,12 @@ _KINDS = (Kind.EXPECTATION, Kind.RULE, Kind.BUNDLE, Kind.CONCEPT, Kind.CODE_BIND
 
 
 def page_of(items: Sequence[Item], health: Health, query: str, kind: str, offset: int, limit: int) -> Json:
-    """`counts` are of the items that match the query, whatever their kind."""
+    """Returns one page. Its `counts` are of the items that match the query, whatever their kind."""
     if words := query.casefold().split():
         items = [item for item in items if _has_all(item, words)]
     counts = Counter(item.type for item in items)
     wanted = sorted((item for item in items if kind in ("", item.type)), key=lambda item: rank(item, health))
-    if offset >= len(wanted):  # The list has shrunk under the reader.
+    if offset >= len(wanted):  # The list has shrunk since the browser's last page.
         offset = max(0, len(wanted) - 1) // limit * limit
     rows = [row(item, health) for item in wanted[offset : offset + limit]]
     return {"counts": counts, "total": len(wanted), "offset": offset, "items": rows}
@@ -33,7 +34,7 @@ def row(item: Item, health: Health) -> Json:
     return {
         "id": item.id,
         "type": item.type,
-        "text": clipped(text_of(item), TEXT_CHARACTERS),
+        "text": shortened(text_of(item), TEXT_CHARACTERS, ELLIPSIS),
         "mark": health.mark(item),
     }
 

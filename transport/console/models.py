@@ -47,13 +47,13 @@ class ModelApi:
         return [*looks, route("POST", "/sessions/{id}/health", self._health)]
 
     async def _visit(self, request: Request, look: Callable[[Session], Awaitable[T]]) -> T:
-        """One at a time, so that requests which pile up behind a long solve cannot fill the agents' queue."""
+        """Runs `look` in the actor, one request at a time, so that the console cannot fill the agents' queue."""
         id = await existing_session(self._service, request)
         async with self._turns.setdefault(id, trio.Lock()):
             return await self._service.visit(id, look)
 
     async def _glance(self, request: Request, look: Callable[[Session], T]) -> T:
-        """While the actor is in our own check, which takes seconds on a large model, that model stands still."""
+        """Like `_visit`, but does not wait behind the console's own health check, during which no edit can run."""
 
         async def visit(session: Session) -> T:
             return look(session)

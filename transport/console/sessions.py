@@ -51,7 +51,7 @@ class SessionApi:
         return {"calls": await trio.to_thread.run_sync(lambda: [shown_entry(call) for call in calls[::-1][:limit]])}
 
     async def _what_if(self, request: Request) -> Json:
-        """A person's question is a tool call like any other, so it is audited."""
+        """Puts a person's question to the session as an ordinary, audited tool call."""
         body, caller = await body_of(request), Caller(await existing_session(self._service, request))
         tool, defaults = ("logic_ask", {}) if body.get("claim") else ("logic_check", {"detail_level": "more"})
         arguments = defaults | {name: value for name, value in body.items() if value is not None}

@@ -11,7 +11,7 @@ from transport.protocol.messages import encode
 
 JSON = b"application/json"
 DRAINED_BODIES = 8
-"""A refused body is read up to this many times the limit: a client that is still sending cannot see the reply."""
+"""A refused body is read up to this many times the limit, because a client sees no reply while it is sending."""
 DRAIN_PAUSE_SECONDS = 2
 """A client that sends nothing for this long is waiting for the reply."""
 
@@ -31,7 +31,7 @@ class Body:
         self.complete = False
 
     async def read(self, announced: bytes) -> bytes:
-        """`announced` is the Content-Length, or empty."""
+        """Returns the whole body, or raises Refused. `announced` is the Content-Length, or empty."""
         self._require_within_limit(int(announced) if announced.isdigit() else 0)
         parts = []
         with trio.move_on_at(self._deadline):
@@ -63,7 +63,7 @@ class Body:
 
 
 def replay(body: bytes, receive: Receive) -> Receive:
-    """A `receive` for an application that reads the body itself."""
+    """Returns a `receive` that gives the body again, for an application that reads it itself."""
     unread = [{"type": "http.request", "body": body, "more_body": False}]
 
     async def receive_again() -> Message:

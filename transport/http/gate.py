@@ -1,7 +1,7 @@
-"""What happens once, before any route: the access check, and reading the body within its limits.
+"""Checks access and reads the body within its limits, before any route sees the request.
 
-Hypercorn queues ten messages for an application, then waits, also with the news that the client has gone. So
-whatever is answered without being read would leak its connection, and the gate reads on until that news.
+Hypercorn blocks once ten messages wait for an application, even when the next one is the disconnect. A request that
+is answered without being read would therefore leak its connection, so the gate reads on until the disconnect.
 """
 
 import contextlib
@@ -91,6 +91,6 @@ async def _read_to_disconnect(receive: Receive) -> None:
 
 
 def _log(scope: Scope, refusal: Refused) -> None:
-    # Neither the path nor the query: a token may have been put in either.
+    # The path and the query are not logged, because either may hold a token.
     level = logging.DEBUG if refusal.status in (404, 405) else logging.INFO
     logger.log(level, "Refused a request from %s: %d %s", (scope["client"] or "?")[0], refusal.status, refusal.error)

@@ -23,7 +23,7 @@ from logic_actors.limits import Limits
 
 BACKLOG = 2048
 KEEP_ALIVE_SECONDS = 75
-"""Longer than clients and proxies keep an idle connection, so that they never send into one that is closing."""
+"""This is longer than clients and proxies keep an idle connection, so they never send into one that is closing."""
 
 logger = logging.getLogger(__name__)
 
@@ -44,7 +44,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def authority(listening: socket.socket) -> str:
-    """Where a program on this machine reaches the socket."""
+    """Returns the `host:port` at which a program on this machine reaches the socket."""
     host, port = listening.getsockname()[:2]
     host = "127.0.0.1" if host in ("0.0.0.0", "::") else host
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
@@ -85,7 +85,7 @@ async def serve(app: ASGIApp, listening: socket.socket, limits: Limits, stopping
 
 
 class _IdleTimer:
-    """Stands in for Hypercorn's idle task: a deadline on reading, while no request is in hand."""
+    """Replaces Hypercorn's idle task with a deadline on reading, which applies while no request is being served."""
 
     def __init__(self, context: WorkerContext) -> None:
         self.scope = trio.CancelScope()
@@ -131,7 +131,8 @@ class _Connection(TCPServer):
                 await self.protocol.handle(RawData(bytes(data)))
                 if not data:
                     break
-                self.idle.end_within(self._stall_seconds)  # Still idle after bytes came: half a request's head.
+                # If the connection is still idle, only part of a request's head came, and the rest must follow soon.
+                self.idle.end_within(self._stall_seconds)
         await self.protocol.handle(Closed())
 
     async def protocol_send(self, event: Event) -> None:
@@ -140,7 +141,7 @@ class _Connection(TCPServer):
                 self.idle.scope.cancel()  # Hypercorn would wait for ever at a pipelined request.
             await super().protocol_send(event)
         elif event.data.startswith(b"HTTP/1.1 200") and not self._head:
-            self._head = event.data  # It leaves in one packet with the body, or with the empty end of the reply.
+            self._head = event.data  # The head is held back, to be sent in one packet with the body.
         elif data := self._head + event.data:
             self._head = b""
             try:
@@ -168,10 +169,10 @@ class _Connection(TCPServer):
             finally:
                 self.send_lock.release()
         except trio.Cancelled:
-            self._abandon()  # Nothing can follow half a message.
+            self._abandon()  # Half a message was sent, so the connection is unusable.
             raise
 
     def _abandon(self) -> None:
-        """The reader ends, and tells the application that the client has gone."""
+        """Closes the socket. That ends the read loop, which tells the application that the client has gone."""
         self._socket.close()
         self.idle.scope.cancel()

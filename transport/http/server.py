@@ -1,4 +1,4 @@
-"""`logic-actors serve`: which route gets which request."""
+"""Assembles the routes of `logic-actors serve`, and serves them behind the gate."""
 
 import socket
 
@@ -11,12 +11,12 @@ from starlette.types import Receive, Scope, Send
 from logic_actors.actors.service import Service
 from transport import bootstrap, console
 from transport.access import Grant, Headers, Policy, Refused
+from transport.distribution import NAME, version
 from transport.http import listener
 from transport.http.exchange import replay
 from transport.http.gate import Gate
 from transport.http.metrics import Metrics
 from transport.http.sessions import PREFIX, open_session_route
-from transport.identity import NAME, version
 from transport.lifecycle import announce
 from transport.sidecars.hub import SidecarHub
 

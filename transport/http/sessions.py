@@ -93,7 +93,7 @@ async def open_session_route(service: Service, tools: frozenset[str]) -> AsyncIt
 
 @lru_cache(maxsize=1024)
 def _read_url(raw_path: bytes, query: bytes, tools: frozenset[str]) -> tuple[Caller, str]:
-    """The caller, and what follows the session id in the path."""
+    """Returns the caller, and what follows the session id in the path."""
     # Split before decoding, so that an encoded slash is part of the id, and is refused with it.
     segment, _, below = raw_path.decode("latin-1").removeprefix(PREFIX).partition("/")
     options = {name: value.strip() for name, value in parse_qsl(query.decode("latin-1"))}
@@ -103,7 +103,7 @@ def _read_url(raw_path: bytes, query: bytes, tools: frozenset[str]) -> tuple[Cal
 
 
 def _headers_agree(headers: Headers, request: Request) -> bool:
-    """Whether the SDK would find nothing wrong in the headers."""
+    """Returns whether the SDK would find nothing wrong in the headers."""
     if not headers.get(b"content-type", b"").startswith(JSON):
         return False
     revision = headers.get(b"mcp-protocol-version")

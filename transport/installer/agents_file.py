@@ -1,4 +1,4 @@
-"""Our section of an AGENTS.md. Every byte outside it stays as it was."""
+"""Writes our section into an AGENTS.md. Every byte outside it stays as it was."""
 
 import json
 import re
@@ -15,7 +15,7 @@ _END = "<!-- logic-mcp:end -->"
 _LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
 _FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})")
 _OUR_HEADING = re.compile(r" {0,3}##\s+Logic MCP[\s#]*")
-# A heading as high as ours, or the comment that opens another tool's section.
+# Our section ends at a heading of its level or higher, or at the comment that opens another tool's section.
 _NEXT_SECTION = re.compile(r" {0,3}(#{1,2}(\s|$)|<!--)")
 _UNDERLINE = re.compile(r" {0,3}(=+|-+)\s*")
 
@@ -89,7 +89,7 @@ def _is_ours(line: str) -> bool:
 
 
 def _lines_outside_code(text: str) -> list[_Line]:
-    """A fence that is never closed hides nothing: our section may have been appended after it."""
+    """Returns the lines outside code fences. An unclosed fence hides none, since our section may follow it."""
     lines: list[_Line] = []
     fence, opened_at = "", 0
     for match in _LINE.finditer(text):
@@ -114,7 +114,7 @@ def _marked_spans(lines: list[_Line]) -> Iterator[tuple[int, int]]:
 
 
 def _unmarked_span(text: str, lines: list[_Line], former_snippet: str) -> tuple[int, int] | None:
-    """The section under our heading, where one mark or both are missing."""
+    """Finds the section under our heading when one mark or both are missing."""
     heading = next((index for index, line in enumerate(lines) if _OUR_HEADING.fullmatch(line.text)), None)
     if heading is None:
         return None

@@ -39,7 +39,7 @@ class Registration:
     """What a client holds under the name `logic`."""
 
     url: str
-    """Without its query, which may hold a token."""
+    """The query is left out, because it may hold a token."""
     with_token: bool
 
 
@@ -74,7 +74,7 @@ def registered(client: Client, project: Path) -> Registration | None:
 
 
 def register(client: Client, project: Path) -> str | None:
-    """Gives the reason if it fails."""
+    """Registers the server with the client. Returns the reason if that fails, else None."""
     done = _run(client, client.add[1:], project)
     if done.returncode and "already exists" in done.stdout + done.stderr:
         # Claude Code does not replace an entry, and adds to this scope.

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from logic_actors.decoding import decode
 from logic_actors.errors import Code, ToolError
+from transport.distribution import manifest_folder
 from transport.installer.agents_file import section_text, with_section
-from transport.shipped_files import manifest_folder
 
 _MANIFEST_NAME = ".logic_mcp_manifest"
 _SNIPPET = "AGENTS.snippet.md"
@@ -96,7 +96,7 @@ def write_files(plan: Plan) -> None:
 
 
 def _overwrite(file: Path, content: bytes) -> None:
-    """In place, so that links, owner and mode stay, and uncut until the end, so that a full disk can be undone."""
+    """Writes in place, so that links, owner and mode stay. It truncates last, so that a failed write can be undone."""
     with file.open("r+b") as stream:
         stream.write(content)
         stream.truncate()

@@ -1,1 +1,1 @@
-"""MCP itself, whatever carries it: HTTP, stdio or the bridge."""
+"""The MCP protocol, which HTTP, stdio and the bridge share."""

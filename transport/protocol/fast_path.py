@@ -1,4 +1,4 @@
-"""What the server answers without the SDK: tool calls, and what a client asks as it starts.
+"""Answers tool calls, and what a client asks as it starts, without the SDK.
 
 The SDK would double the cost of a call, and add a second to the start of a stdio server. Only plainly
 well-formed requests are answered here. The rest go to `sdk.py`, which is built on these same functions.
@@ -10,7 +10,7 @@ from logic_actors.actors.service import Service
 from logic_actors.caller import Caller
 from logic_actors.tools.registry import all_tools
 from transport import resources
-from transport.identity import NAME, version
+from transport.distribution import NAME, version
 from transport.protocol.messages import (
     CAPABILITIES_KEY,
     CLIENT_KEY,
@@ -43,7 +43,7 @@ _CAPABILITIES = {
 
 
 async def answer_directly(service: Service, caller: Caller, request: Request) -> Json | None:
-    """The result, or None if the request is the SDK's to judge."""
+    """Returns the result, or None if the SDK must handle the request."""
     method, params, stateless = request.method, request.params, request.is_stateless
     if "_meta" in params and not _is_plain_meta(params["_meta"], stateless):
         return None
@@ -82,7 +82,7 @@ async def refuse_unparsed(service: Service, caller: Caller, data: bytes, fault: 
 
 
 def tool_named_in(message: object) -> str | None:
-    """The tool that a message, however malformed, tries to call: "" if it names none, None if it is no tool call."""
+    """Returns the tool that even a malformed message tries to call: "" if it names none, None if it is no call."""
     for part in message if isinstance(message, list) else [message]:
         if isinstance(part, dict) and part.get("method") == "tools/call":
             name = part["params"].get("name") if isinstance(part.get("params"), dict) else None
@@ -91,7 +91,7 @@ def tool_named_in(message: object) -> str | None:
 
 
 async def audit_refused_call(service: Service, caller: Caller, tool: str, data: bytes, reason: str) -> None:
-    """A call that broke the protocol never reaches the service, but belongs in the audit log all the same."""
+    """Writes the audit entry of a call that broke the protocol, and so was never run."""
     await service.record_unparsed(caller.session_id, f"The call was not run: {reason}", data, tool)
 
 

@@ -1,4 +1,4 @@
-"""JSON-RPC messages: bytes in, bytes out."""
+"""Parses and builds JSON-RPC messages."""
 
 import json
 from dataclasses import dataclass
@@ -41,8 +41,8 @@ class Request:
 
 
 def decode(data: bytes) -> Any:
-    """Raises ValueError, with the place. Lone surrogates and deep nesting count as faults, as they do in the SDK."""
-    # Not in a thread, however large: a JSON parser holds the GIL throughout, and this one takes about 10 ms a MB.
+    """Parses JSON, or raises ValueError with the place. Like the SDK, it refuses lone surrogates and deep nesting."""
+    # A thread would not help: the parser holds the GIL throughout, for about 10 ms a MB.
     return pydantic_core.from_json(data)
 
 
@@ -59,7 +59,7 @@ def is_request_id(value: object) -> TypeGuard[RequestId]:
 
 
 def as_request(message: object) -> Request | None:
-    """None for a notification, a response, and anything malformed."""
+    """Returns None for a notification, a response, and anything malformed."""
     if not isinstance(message, dict) or message.get("jsonrpc") != "2.0":
         return None
     id, method, params = message.get("id"), message.get("method"), message.get("params")
@@ -74,7 +74,7 @@ def id_of(message: object) -> RequestId | None:
 
 
 def id_in_refused(data: bytes) -> RequestId | None:
-    """The id of a request that only a laxer parser reads, so that its sender is not left waiting."""
+    """Returns the id of a refused request if a laxer parser finds one, so that its sender is not left waiting."""
     try:
         return id_of(json.loads(data))
     except (ValueError, RecursionError):

@@ -1,4 +1,4 @@
-"""The official SDK's server. It judges and answers every request that `surface.py` leaves alone."""
+"""The official SDK's server. It validates and answers every request that `fast_path.py` does not."""
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
@@ -18,7 +18,7 @@ from logic_actors.actors.service import Service
 from logic_actors.caller import Caller
 from logic_actors.errors import Code, ToolError
 from transport import resources
-from transport.identity import NAME, version
+from transport.distribution import NAME, version
 from transport.protocol.fast_path import LISTINGS, call_tool
 from transport.protocol.messages import (
     INTERNAL_ERROR,
@@ -36,7 +36,7 @@ _STATELESS_FIELDS = {"resultType": "complete", "ttlMs": 0, "cacheScope": "privat
 
 @dataclass
 class Exchange:
-    """One request's passage through the SDK. Over HTTP it rides in `scope["exchange"]`."""
+    """The caller of one request to the SDK, and whether it was audited. Over HTTP it is `scope["exchange"]`."""
 
     caller: Caller
     audited: bool = False
@@ -74,7 +74,7 @@ def build_server(service: Service) -> Server[Any]:
         on_get_prompt=_handler(prompt),
         on_completion=_handler(complete),
     )
-    server.middleware.clear()  # OpenTelemetry spans, which nothing here exports
+    server.middleware.clear()  # It only makes OpenTelemetry spans, which nothing here exports.
     return server
 
 
@@ -93,7 +93,7 @@ def _handler(answer: Callable[[Exchange, str, Json], Awaitable[Json]]) -> Callab
 
 
 async def answer_one(server: Server[Any], exchange: Exchange, request: Request, negotiated: str) -> Json:
-    """The reply to a request that came on a stream, whose handshake settled on `negotiated`."""
+    """Returns the reply to a request that came on a stream whose handshake settled on `negotiated`."""
     if request.is_stateless:
         route = classify_inbound_request({"method": request.method, "params": request.params})
         if isinstance(route, InboundLadderRejection):

@@ -31,7 +31,7 @@ _LONGEST_AGENT_NAME = 100
 
 
 class MessageStream:
-    """Requests run side by side in `nursery`, so that a ping does not wait for a proof."""
+    """Answers the messages of one stream. Requests run side by side, so a ping does not wait for a proof."""
 
     def __init__(
         self, service: Service, caller: Caller, nursery: trio.Nursery, send: Callable[[bytes], Awaitable[None]]
@@ -43,8 +43,8 @@ class MessageStream:
         self._sending = trio.StrictFIFOLock()
         self._revision = HANDSHAKE_REVISIONS[-1]
         self._cancelled: dict[RequestId, bool] = {}
-        """For each request under way. A cancelled call still runs and is audited, as over HTTP, but gets no reply."""
-        # A client that stops reading its replies is not read from either. Far sooner, a flood gets E_BUSY.
+        """Whether each running request was cancelled. A cancelled call still runs and is audited, but gets no reply."""
+        # This stops reading from a client that reads no replies. A mere flood gets E_BUSY well before this bound.
         self._room = trio.Semaphore(4 * service.limits.queued_calls)
         self._sdk_server: Any = None
 

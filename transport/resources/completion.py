@@ -21,7 +21,7 @@ _SHOWN_KINDS = ("all", "bundles", "rules", "expectations", "concepts", "code_bin
 async def complete(
     service: Service, caller: Caller, ref: Mapping[str, Any], argument: Mapping[str, Any]
 ) -> dict[str, Any]:
-    """What is unknown has no suggestions: a client asks at every keystroke, and has no use for an error."""
+    """Returns suggestions. An unknown argument gets none and no error, because clients ask at every keystroke."""
     name = argument.get("name", "")
     if ref.get("type") == "ref/prompt":
         options = await _for_prompt(service, caller, ref.get("name", ""), name)

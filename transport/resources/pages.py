@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from transport.shipped_files import manifest_folder
+from transport.distribution import manifest_folder
 
 FOCUSES = ("onboarding", "discovery", "experiment", "hygiene", "handoff")
 

@@ -15,7 +15,7 @@ class PromptArgument:
     name: str
     description: str
     default: str | None
-    """None makes it required."""
+    """An argument whose default is None is required."""
     suggestions: tuple[str, ...] = ()
 
 

@@ -22,7 +22,7 @@ _SHOWN_IDS = 6
 
 
 async def reply_of(service: Service, caller: Caller, name: str, raw_arguments: dict[str, object]) -> str:
-    """The envelope of a read-only tool, as JSON. A failure is raised, since a resource has no error body."""
+    """Returns a read-only tool's envelope as JSON. A failure is raised, since a resource has no error body."""
     tool = all_tools()[name]
     arguments = read_arguments(tool.arguments, raw_arguments)
 
