@@ -424,7 +424,7 @@ class Connection:
         return await reply.receive()
 
     async def work(self) -> None:
-        await self.report("hello")
+        await self.report("hello", reads_files=True)
         with trio.fail_after(OPEN_SECONDS):
             await self.acknowledged.wait()
         self.sidecar.retry_seconds = RETRY_SECONDS[0]

@@ -183,7 +183,8 @@ class SidecarHub:
             sidecar.facts |= {"connected_at_epoch": time.time(), "disconnected_at_epoch": None}
             self.registry.entries[sidecar.instance_id] = sidecar
         self._update(link, sidecar, frame)
-        await link.to_send.send({"type": "hello_ack", "instance_id": sidecar.instance_id, "checks_bindings": True})
+        offer = {"checks_bindings": True} if frame.get("reads_files") is True else {}
+        await link.to_send.send({"type": "hello_ack", "instance_id": sidecar.instance_id, **offer})
 
     def _allows(self, link: Link, sidecar: SidecarEntry, frame: Json) -> bool:
         if sidecar.opens(field_text(frame.get("session"))):
