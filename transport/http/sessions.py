@@ -19,7 +19,7 @@ from transport.protocol.fast_path import answer_directly, audit_refused_call, re
 from transport.protocol.messages import (
     HANDSHAKE_REVISIONS,
     STATELESS_REVISION,
-    Request,
+    RpcRequest,
     as_request,
     decode,
     encode,
@@ -102,7 +102,7 @@ def _read_url(raw_path: bytes, query: bytes, tools: frozenset[str]) -> tuple[Cal
     return Caller(unquote(segment), tools, options.get("project") or None, options.get("agent") or None), below
 
 
-def _headers_agree(headers: Headers, request: Request) -> bool:
+def _headers_agree(headers: Headers, request: RpcRequest) -> bool:
     """Returns whether the SDK would find nothing wrong in the headers."""
     if not headers.get(b"content-type", b"").startswith(JSON):
         return False

@@ -20,7 +20,7 @@ from transport.protocol.messages import (
     SERVER_KEY,
     STATELESS_REVISION,
     Json,
-    Request,
+    RpcRequest,
     encode,
     error_reply,
     id_in_refused,
@@ -42,7 +42,7 @@ _CAPABILITIES = {
 }
 
 
-async def answer_directly(service: Service, caller: Caller, request: Request) -> Json | None:
+async def answer_directly(service: Service, caller: Caller, request: RpcRequest) -> Json | None:
     """Returns the result, or None if the SDK must handle the request."""
     method, params, stateless = request.method, request.params, request.is_stateless
     if "_meta" in params and not _is_plain_meta(params["_meta"], stateless):

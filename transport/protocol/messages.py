@@ -24,7 +24,7 @@ RequestId = str | int
 
 
 @dataclass(slots=True)
-class Request:
+class RpcRequest:
     id: RequestId
     method: str
     params: Json
@@ -58,13 +58,13 @@ def is_request_id(value: object) -> TypeGuard[RequestId]:
     return type(value) in (int, str)
 
 
-def as_request(message: object) -> Request | None:
+def as_request(message: object) -> RpcRequest | None:
     """Returns None for a notification, a response, and anything malformed."""
     if not isinstance(message, dict) or message.get("jsonrpc") != "2.0":
         return None
     id, method, params = message.get("id"), message.get("method"), message.get("params")
     if is_request_id(id) and isinstance(method, str) and isinstance(params, dict | None):
-        return Request(id, method, params or {})
+        return RpcRequest(id, method, params or {})
     return None
 
 

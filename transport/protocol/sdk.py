@@ -24,8 +24,8 @@ from transport.protocol.messages import (
     INTERNAL_ERROR,
     INVALID_PARAMS,
     Json,
-    Request,
     RequestId,
+    RpcRequest,
     error_reply,
     result_reply,
 )
@@ -92,7 +92,7 @@ def _handler(answer: Callable[[Exchange, str, Json], Awaitable[Json]]) -> Callab
     return handle
 
 
-async def answer_one(server: Server[Any], exchange: Exchange, request: Request, negotiated: str) -> Json:
+async def answer_one(server: Server[Any], exchange: Exchange, request: RpcRequest, negotiated: str) -> Json:
     """Returns the reply to a request that came on a stream whose handshake settled on `negotiated`."""
     if request.is_stateless:
         route = classify_inbound_request({"method": request.method, "params": request.params})

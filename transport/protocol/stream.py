@@ -15,8 +15,8 @@ from transport.protocol.messages import (
     HANDSHAKE_REVISIONS,
     INVALID_REQUEST,
     Json,
-    Request,
     RequestId,
+    RpcRequest,
     as_request,
     decode,
     encode,
@@ -77,13 +77,13 @@ class MessageStream:
         async with self._sending:
             await self._send(encode(message))
 
-    def _learn_client_name(self, request: Request) -> None:
+    def _learn_client_name(self, request: RpcRequest) -> None:
         if self._caller.agent is None:
             match request.params.get("clientInfo") or request.meta.get(CLIENT_KEY):
                 case {"name": str(name)} if name.strip():
                     self._caller = replace(self._caller, agent=name.strip()[:_LONGEST_AGENT_NAME])
 
-    async def _answer(self, request: Request, data: bytes, *, task_status: trio.TaskStatus[None]) -> None:
+    async def _answer(self, request: RpcRequest, data: bytes, *, task_status: trio.TaskStatus[None]) -> None:
         self._cancelled[request.id] = False
         task_status.started()
         result = await answer_directly(self._service, self._caller, request)
@@ -94,7 +94,7 @@ class MessageStream:
             await self.reply(reply)
         self._room.release()
 
-    async def _ask_sdk(self, request: Request, data: bytes) -> Json:
+    async def _ask_sdk(self, request: RpcRequest, data: bytes) -> Json:
         if self._sdk_server is None:
             await trio.to_thread.run_sync(import_module, "transport.protocol.sdk")
         from transport.protocol import sdk

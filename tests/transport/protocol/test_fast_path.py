@@ -9,7 +9,7 @@ from mcp_types import version
 from logic_actors.caller import Caller
 from transport.protocol import messages, sdk
 from transport.protocol.fast_path import LISTINGS, answer_directly
-from transport.protocol.messages import Request, encode, result_reply
+from transport.protocol.messages import RpcRequest, encode, result_reply
 
 CALLER = Caller("both")
 CLIENT = {"name": "tests", "version": "1"}
@@ -25,7 +25,7 @@ CALLS = [
 
 
 async def assert_same_reply(service, revision, method, params):
-    request = Request(7, method, params)
+    request = RpcRequest(7, method, params)
     direct = await answer_directly(service, CALLER, request)
     official = await sdk.answer_one(sdk.build_server(service), sdk.Exchange(CALLER), request, revision)
     assert json.loads(encode(result_reply(7, direct))) == official
@@ -71,7 +71,7 @@ async def test_the_stateless_revision(service):
     ],
 )
 async def test_a_faulty_request_is_left_to_the_sdk_which_refuses_it(service, method, params):
-    request = Request(7, method, params)
+    request = RpcRequest(7, method, params)
     assert await answer_directly(service, CALLER, request) is None
     reply = await sdk.answer_one(sdk.build_server(service), sdk.Exchange(CALLER), request, "2025-11-25")
     assert reply["error"]["code"] in (-32601, -32602, -32022)
