@@ -8,10 +8,10 @@ from enum import StrEnum
 import trio
 
 from logic_actors.errors import Notice, ToolError, WarningCode
-from logic_actors.language.inputs import Text
+from logic_actors.language.inputs import Lang, Text
 from logic_actors.limits import Limits
 from logic_actors.model import Expectation, Rule
-from logic_actors.model.items import joined
+from logic_actors.model.items import ExpectationKind, joined
 from logic_actors.model.views import Detail
 from logic_actors.rule_files.scripts import ScriptSource
 from logic_actors.rule_files.solving import LoneSolver, with_solver
@@ -112,10 +112,10 @@ async def _explain(solver: LoneSolver, failure: Failure, gate: GateResult, secon
     if expectation.claim is None or expectation.claim_lang is None:
         return
     claim = joined(expectation.claim)
-    if expectation.kind == "possible" or failure.reason == Reason.FACTS_IMPOSSIBLE:
+    if expectation.kind is ExpectationKind.POSSIBLE or failure.reason == Reason.FACTS_IMPOSSIBLE:
         asked = await solver.ask(Ask(Hypothesis(expectation.facts), Text(expectation.claim_lang, claim)), seconds)
         failure.because = asked.blame.ids if asked.blame else []
         gate.add_caveats(asked.warnings)
-    elif expectation.claim_lang == "pyexpr":
+    elif expectation.claim_lang is Lang.PYEXPR:
         found = await solver.ask(CheckClaims((Claim(claim, dead_end=False),)), seconds)
         failure.nearby = [id for id in found.claims[0].nearby if id in solver.source.model.all(Rule)]

@@ -14,7 +14,7 @@ from logic_actors.rule_files.source import Source
 from logic_actors.session.solver_view import SolverView
 from logic_actors.solver.client import Solver
 from logic_actors.solver.pool import open_solver_pool
-from logic_actors.solver.requests import R, Request, ValidateWrite
+from logic_actors.solver.requests import R, SolverRequest, ValidateWrite
 
 T = TypeVar("T")
 
@@ -35,10 +35,10 @@ class LoneSolver:
         self._solver.changed(logic)
         return result.warnings
 
-    async def ask(self, request: Request[R], seconds: float) -> R:
+    async def ask(self, request: SolverRequest[R], seconds: float) -> R:
         return await self._request(self.source.model, request, seconds)
 
-    async def _request(self, model: Model, request: Request[R], seconds: float) -> R:
+    async def _request(self, model: Model, request: SolverRequest[R], seconds: float) -> R:
         try:
             return await self._solver.request(SolverView(model), request, seconds, math.inf)
         except ToolError as error:

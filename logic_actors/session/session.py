@@ -13,7 +13,7 @@ from logic_actors.session.runtime import Runtime
 from logic_actors.session.snapshotter import Snapshotter, Unsaved
 from logic_actors.session.solver_view import SolverView, validation_of
 from logic_actors.solver.client import Solver
-from logic_actors.solver.requests import R, Request, ValidateWrite
+from logic_actors.solver.requests import R, SolverRequest, ValidateWrite
 from logic_actors.store import compaction
 from logic_actors.store.audit import AuditLog
 from logic_actors.store.history import History
@@ -75,7 +75,7 @@ class Session:
         except ToolError as error:
             self._failure = error
 
-    async def solve(self, request: Request[R], seconds: float) -> R:
+    async def solve(self, request: SolverRequest[R], seconds: float) -> R:
         return await self._solver.request(SolverView(self.model), request, seconds, self.deadline)
 
     async def ever_held(self, ids: Iterable[str]) -> set[str]:

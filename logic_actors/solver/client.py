@@ -14,7 +14,7 @@ from logic_actors.solver import protocol
 from logic_actors.solver.pool import SolverPool
 from logic_actors.solver.processes import Worker
 from logic_actors.solver.protocol import Order, Progress, Sync
-from logic_actors.solver.requests import Ask, Check, CheckClaims, Logic, R, Request, Review, ValidateWrite
+from logic_actors.solver.requests import Ask, Check, CheckClaims, Logic, R, Review, SolverRequest, ValidateWrite
 from logic_actors.solver.results import Reason, WriteResult
 
 GRACE_SECONDS = 1.5
@@ -52,7 +52,7 @@ class Solver:
         self._discard_worker()
         self._pool.vacate(self, alive=False)
 
-    async def request(self, model: StoredModel, request: Request[R], seconds: float, deadline: float) -> R:
+    async def request(self, model: StoredModel, request: SolverRequest[R], seconds: float, deadline: float) -> R:
         """Returns the answer by `deadline`. Solving gets `seconds`, counted from when the model has loaded."""
         # Items can be removed even from a model that cannot be loaded, since they may be the cause.
         removal = self._worker is None and isinstance(request, ValidateWrite) and not any(request.changes.values())
@@ -78,7 +78,7 @@ class Solver:
         return outcome
 
     async def _attempt(
-        self, model: StoredModel, request: Request[R], seconds: float, deadline: float
+        self, model: StoredModel, request: SolverRequest[R], seconds: float, deadline: float
     ) -> R | ToolError | None:
         """Sends the request once. Returns None if the process died before it read it, so a retry is safe."""
         if self._worker is None:
@@ -131,7 +131,7 @@ class Solver:
             else:
                 self._witness[name] = value
 
-    def _not_loaded(self, request: Request[R], reason: str) -> R | ToolError:
+    def _not_loaded(self, request: SolverRequest[R], reason: str) -> R | ToolError:
         limits = self._pool.limits
         if isinstance(request, CheckClaims) or (reason == Reason.STOPPED and isinstance(request, Check | Ask | Review)):
             return cast(R, request.undecided(reason))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from logic_actors.errors import ToolError
 from logic_actors.language.terms import Value
-from logic_actors.solver.requests import Logic, Request
+from logic_actors.solver.requests import Logic, SolverRequest
 from logic_actors.solver.results import Result
 
 HEADER = struct.Struct("!I")
@@ -35,7 +35,7 @@ class Order(NamedTuple):
 
     revision: int
     sync: Sync | None
-    request: Request[Result]
+    request: SolverRequest[Result]
     seconds: float
     """The time allowed for solving, once the model is loaded."""
     most_seconds: float

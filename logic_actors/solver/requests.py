@@ -7,6 +7,7 @@ from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
 from logic_actors.errors import Code, ToolError
 from logic_actors.language.inputs import FactValue, Lang, Text
+from logic_actors.model.items import ExpectationKind
 from logic_actors.model.views import Detail
 from logic_actors.solver.phrases import unchecked_write
 from logic_actors.solver.results import (
@@ -37,7 +38,7 @@ class Statement(NamedTuple):
 class Expected(NamedTuple):
     """A stored expectation, as far as the solver cares."""
 
-    kind: str
+    kind: ExpectationKind
     a_ref: str | None = None
     b_ref: str | None = None
     claim: Text | None = None
@@ -59,7 +60,7 @@ class Hypothesis:
         return [*self.set_rules, *self.remove_rules]
 
 
-class Request(Generic[R]):
+class SolverRequest(Generic[R]):
     def undecided(self, reason: str) -> R | ToolError:
         """Returns the answer to give when the solver could not finish, and nothing that it found is known."""
         code = Code.TIMEOUT if reason == Reason.TIMEOUT else Code.SOLVER_ERROR
@@ -67,7 +68,7 @@ class Request(Generic[R]):
 
 
 @dataclass
-class ValidateWrite(Request[WriteResult]):
+class ValidateWrite(SolverRequest[WriteResult]):
     """Compiles a write and finds its warnings. A write that cannot load is an error."""
 
     changes: Mapping[str, Logic | None]
@@ -80,11 +81,11 @@ class ValidateWrite(Request[WriteResult]):
         return WriteResult((unchecked_write(reason),))
 
 
-class Symbols(Request[SymbolsResult]):
+class Symbols(SolverRequest[SymbolsResult]):
     """Lists every name with its sort."""
 
 
-class Export(Request[ExportResult]):
+class Export(SolverRequest[ExportResult]):
     """Writes the bundles and rules as one SMT-LIB script."""
 
 
@@ -98,7 +99,7 @@ class ModelScope(StrEnum):
 
 
 @dataclass
-class Check(Request[CheckResult]):
+class Check(SolverRequest[CheckResult]):
     hypothesis: Hypothesis
     detail: Detail
     model_scope: ModelScope = ModelScope.NONE
@@ -109,7 +110,7 @@ class Check(Request[CheckResult]):
 
 
 @dataclass
-class Ask(Request[AskResult]):
+class Ask(SolverRequest[AskResult]):
     hypothesis: Hypothesis
     claim: Text | None = None
     ranges: tuple[str, ...] = ()
@@ -122,7 +123,7 @@ class Ask(Request[AskResult]):
 
 
 @dataclass
-class Review(Request[ReviewResult]):
+class Review(SolverRequest[ReviewResult]):
     limit: int
 
     def undecided(self, reason: str) -> ReviewResult:
@@ -134,13 +135,13 @@ class Claim(NamedTuple):
 
     text: str
     dead_end: bool
-    """A dead end or an approach, which is judged without the settings of the names that it mentions."""
+    """A dead end or an approach, which is decided without the settings of the names that it mentions."""
     sorts: Mapping[str, str] | None = None
     """The sorts that its names had when it was saved."""
 
 
 @dataclass
-class CheckClaims(Request[ClaimsResult]):
+class CheckClaims(SolverRequest[ClaimsResult]):
     """Puts claims to the rules, in order, while time lasts, and finds the dead ends that the approach implies."""
 
     claims: tuple[Claim, ...] = ()

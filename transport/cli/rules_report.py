@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from logic_actors.model import Binding, Bundle, Concept, Expectation, Item, Kind, Rule
-from logic_actors.model.items import joined
+from logic_actors.model.items import ExpectationKind, joined
 from logic_actors.rule_files.checking import MOST_EXPLAINED, Failure, GateResult, GateVerdict
 from logic_actors.rule_files.source import Source
 from logic_actors.solver.results import Reason, ReviewResult, Status
@@ -127,7 +127,7 @@ def _failure(source: Source, failure: Failure) -> Iterator[str]:
     if refs := [ref for _, ref in expectation.links()]:
         yield "  The two rules:"
         yield from _items(source, list(dict.fromkeys(refs)), 2)
-    elif failure.reason == Reason.FACTS_IMPOSSIBLE or expectation.kind == "possible":
+    elif failure.reason == Reason.FACTS_IMPOSSIBLE or expectation.kind is ExpectationKind.POSSIBLE:
         subject = "Its facts" if failure.reason == Reason.FACTS_IMPOSSIBLE else "Its claim"
         yield f"  {subject} can never hold" + (", because of:" if failure.because else ".")
         yield from _items(source, failure.because, _MOST_PROVING)
@@ -173,7 +173,8 @@ def _text(item: Item) -> str:
         case Bundle() | Rule():
             return item.text
         case Expectation(claim=None):
-            return f"{item.a_ref!r} {'entails' if item.kind == 'entails' else 'is equivalent to'} {item.b_ref!r}"
+            relation = "entails" if item.kind is ExpectationKind.ENTAILS else "is equivalent to"
+            return f"{item.a_ref!r} {relation} {item.b_ref!r}"
         case Expectation():
             facts = "".join(f"\ngiven {line}" for line in _values(item.facts))
             return f"{item.kind}: {joined(item.claim or '').strip()}{facts}"

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Key, Role
+from logic_actors.model.items import ExpectationKind
 from logic_actors.solver.requests import Expected
 from logic_actors.solver.results import ExpectationResults, ExpectationStatus, Reason, Status
 from logic_actors.solver.worker.analysis.cores import bounds
@@ -54,11 +55,13 @@ def judge_expectation(state: SolverState, id: str, until: float, patch: Patch = 
     keys = Key(Role.EXPECTATION, id), Key(Role.EXPECTATION_FACTS, id)
     claim, facts = state.program.formulas(keys[0]), state.program.formulas(keys[1]) if expected.facts else ()
     queries, premises = TrackedQueries(state, until, *keys), patch.applied_to(STORED).plus(*facts)
-    if facts and expected.kind != "never" and not (given := queries.solve(premises)).sat:
+    if facts and expected.kind is not ExpectationKind.NEVER and not (given := queries.solve(premises)).sat:
         return queries.verdict(given, PASS, Reason.FACTS_IMPOSSIBLE)
-    if expected.kind == "possible":
+    if expected.kind is ExpectationKind.POSSIBLE:
         return queries.verdict(queries.solve(premises.plus(*claim)), PASS)
-    wanted, unwanted = ((not_all(claim),), claim) if expected.kind == "never" else (claim, (not_all(claim),))
+    wanted, unwanted = (
+        ((not_all(claim),), claim) if expected.kind is ExpectationKind.NEVER else (claim, (not_all(claim),))
+    )
     result = queries.solve(premises.plus(*unwanted), (*claim, *facts))
     if result.unsat and state.engine.asts.has_recursion and any(formula.shared for formula in claim):
         # A call that never returns makes both a claim and its negation unsat, which proves neither.
@@ -76,7 +79,7 @@ def _judge_relation(state: SolverState, expected: Expected, patch: Patch, until:
     queries, rules = TrackedQueries(state, until, *keys), patch.applied_to(STORED)
     others = rules.without((*a, *b))
     questions = [(others.plus(*a, not_all(b)), "")]
-    if expected.kind == "equivalent":
+    if expected.kind is ExpectationKind.EQUIVALENT:
         questions.append((others.plus(*b, not_all(a)), ""))
     for id in dict.fromkeys(ids):
         if id in patch.old and id not in patch.new:
@@ -138,12 +141,16 @@ def judge_expectations(state: SolverState, patch: Patch, until: float) -> Expect
 def restated_rule(state: SolverState, id: str, until: float) -> str | None:
     """Returns the rule, if any, that a passing `always` or `never` only repeats. Raises TimeoutError if undecided."""
     expected, verdict = state.items[id], state.expectations.verdicts.get(id)
-    if not isinstance(expected, Expected) or expected.kind not in ("always", "never") or verdict is None:
+    if (
+        not isinstance(expected, Expected)
+        or expected.kind not in (ExpectationKind.ALWAYS, ExpectationKind.NEVER)
+        or verdict is None
+    ):
         return None
     if verdict.reason == Reason.NO_VALUE:
         return None
     claim = state.formulas(Role.EXPECTATION, [id])
-    wanted = (not_all(claim),) if expected.kind == "never" else claim
+    wanted = (not_all(claim),) if expected.kind is ExpectationKind.NEVER else claim
     names = frozenset().union(*[formula.names for formula in claim])
     users = min((state.graph.mentions.get(name, {}) for name in names), key=len, default={})
     for rule in dict.fromkeys([*(user for user in users if user.names == names), *verdict.core]):

@@ -7,6 +7,7 @@ import z3
 from logic_actors.language import lints
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Key, Role
+from logic_actors.model.items import ExpectationKind
 from logic_actors.solver import phrases
 from logic_actors.solver.requests import Expected, Review
 from logic_actors.solver.results import ExpectationResult, ExpectationStatus, Finding, FindingKind, ReviewResult
@@ -167,10 +168,10 @@ class ReviewHandler:
     def _way_to_fail(self, id: str, expected: Expected, facts: tuple[Formula, ...]) -> tuple[Formula, ...]:
         """Returns what must be possible, rules aside, for the expectation to depend on the rules."""
         if expected.claim is None:
-            refs = [expected.b_ref, *([expected.a_ref] if expected.kind == "equivalent" else [])]
+            refs = [expected.b_ref, *([expected.a_ref] if expected.kind is ExpectationKind.EQUIVALENT else [])]
             return (not_all(self._state.formulas(Role.RULE, filter(None, refs))),)
         claim = self._state.formulas(Role.EXPECTATION, [id])
-        if expected.kind == "possible":
+        if expected.kind is ExpectationKind.POSSIBLE:
             # Nearly every `possible` passes with no rules. What makes it useful is that a rule could forbid it.
             return () if facts else (not_all(claim),)
-        return (*facts, *claim) if expected.kind == "never" else (*facts, not_all(claim))
+        return (*facts, *claim) if expected.kind is ExpectationKind.NEVER else (*facts, not_all(claim))
