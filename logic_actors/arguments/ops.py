@@ -59,9 +59,10 @@ def edits_of(ops: Iterable[Op], default: Why | None = None) -> Iterator[ItemEdit
     """Convert ops one at a time, so that a batch reports its first faulty op. An error names the index of its op."""
     motivation = default.motivation() if default else None
     for index, op in enumerate(ops):
-        with at_op(index):
-            edit = edit_of(op, motivation)
-        yield edit
+        try:
+            yield edit_of(op, motivation)
+        except ToolError as error:
+            raise at_op(error, index) from None
 
 
 def edit_of(op: Op, default: Motivation | None = None) -> ItemEdit:

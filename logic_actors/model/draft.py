@@ -1,7 +1,5 @@
 """A draft collects the edits of one write and checks them, without changing the model."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -81,7 +79,7 @@ class Draft:
         self._check_count()
         if violation := next(self._after.violations(), None):
             error = ToolError(Code.INVALID_REQUEST, violation.message, violation.details)
-            raise _indexed(error, self._indexes.get(violation.culprit))
+            raise at_op(error, self._indexes.get(violation.culprit))
         sorts = None if self._sorts == self.model.sorts else self._sorts
         return Change(self._changed, sorts, self._reset, self._whole)
 
@@ -94,7 +92,7 @@ class Draft:
             edits = {id: self._indexes[id] for id in self._changed if id in self._indexes}
             replaced = [index for id, index in edits.items() if self.model.kind_of(id) in (Kind.BUNDLE, Kind.RULE)]
             index = min(replaced or edits.values(), default=None)
-        return _indexed(error, index)
+        return at_op(error, index)
 
     def _set(self, id: str, item: Item | None) -> None:
         self._changed[id] = item
@@ -143,19 +141,11 @@ class Draft:
                 f"{self._limits.session_items + excess:,}. Remove some, or use another session.",
                 {"limit": self._limits.session_items},
             )
-            raise _indexed(error, self._indexes.get(added[-min(excess, len(added))]))
+            raise at_op(error, self._indexes.get(added[-min(excess, len(added))]))
 
 
-@contextmanager
-def at_op(index: int) -> Iterator[None]:
-    """Put the position of an op in its batch on any error that is raised inside."""
-    try:
-        yield
-    except ToolError as error:
-        raise _indexed(error, index) from None
-
-
-def _indexed(error: ToolError, index: int | None) -> ToolError:
+def at_op(error: ToolError, index: int | None) -> ToolError:
+    """Return the error with the position of its op in a batch, if it has one."""
     if index is None:
         return error
     return ToolError(error.code, f"ops[{index}]: {error.message}", error.details | {"index": index})

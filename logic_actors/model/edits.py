@@ -164,7 +164,8 @@ class BindingEdit(PartialEdit):
 
 def apply_edit(draft: Draft, edit: ItemEdit) -> None:
     """Make one edit. The item that its `motivatedByItem` names must be live."""
-    _require_cause(draft, edit.id, _apply(draft, edit))
+    if cause := _apply(draft, edit):
+        raise _unknown_cause(draft, edit.id, cause)
 
 
 def apply_batch(draft: Draft, edits: Iterable[ItemEdit], *, forward_causes: bool) -> None:
@@ -174,14 +175,16 @@ def apply_batch(draft: Draft, edits: Iterable[ItemEdit], *, forward_causes: bool
     """
     awaited = []
     for draft.index, edit in enumerate(edits):
-        with at_op(draft.index):
+        try:
             if not forward_causes:
                 apply_edit(draft, edit)
             elif cause := _apply(draft, edit):
                 awaited.append((draft.index, edit.id, cause))
+        except ToolError as error:
+            raise at_op(error, draft.index) from None
     for index, id, cause in awaited:
-        with at_op(index):
-            _require_cause(draft, id, cause)
+        if draft.get(cause) is None:
+            raise at_op(_unknown_cause(draft, id, cause), index)
 
 
 def _apply(draft: Draft, edit: ItemEdit) -> str | None:
@@ -191,11 +194,7 @@ def _apply(draft: Draft, edit: ItemEdit) -> str | None:
     return cause if cause and not draft.get(cause) else None
 
 
-def _require_cause(draft: Draft, id: str, cause: str | None) -> None:
-    if cause and draft.get(cause) is None:
-        raise ToolError(
-            Code.INVALID_REQUEST,
-            f"The motivatedByItem of {id!r} is {quoted(cause)}, but there is no such item."
-            + (did_you_mean(cause, draft.model.items) or " Add it first, or leave motivatedByItem out."),
-            {"id": id, "motivatedByItem": cause},
-        )
+def _unknown_cause(draft: Draft, id: str, cause: str) -> ToolError:
+    advice = did_you_mean(cause, draft.model.items) or " Add it first, or leave motivatedByItem out."
+    message = f"The motivatedByItem of {id!r} is {quoted(cause)}, but there is no such item.{advice}"
+    return ToolError(Code.INVALID_REQUEST, message, {"id": id, "motivatedByItem": cause})

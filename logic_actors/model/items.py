@@ -160,34 +160,42 @@ class Expectation(Item):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Concept(Item):
-    type = Kind.CONCEPT
-    concept: str
-    meaning: str
-    primary_symbols: tuple[str, ...] = ()
+class ContextItem(Item):
+    """A concept or a code binding. It links to other items, and the solver does not see it."""
+
+    link_fields: ClassVar[Mapping[str, Kind]]
+    """The names of the fields that hold ids, with the kind of item that each refers to."""
     related_rule_ids: tuple[str, ...] = ()
     related_expectation_ids: tuple[str, ...] = ()
-    related_code_binding_ids: tuple[str, ...] = ()
 
     def links(self) -> Iterator[tuple[Kind, str]]:
-        yield from ((Kind.RULE, ref) for ref in self.related_rule_ids)
-        yield from ((Kind.EXPECTATION, ref) for ref in self.related_expectation_ids)
-        yield from ((Kind.CODE_BINDING, ref) for ref in self.related_code_binding_ids)
+        return ((kind, ref) for name, kind in self.link_fields.items() for ref in getattr(self, name))
 
-    def _own_record(self) -> Record:
-        return {
-            "concept": self.concept,
-            "meaning": self.meaning,
-            "primary_symbols": list(self.primary_symbols),
-            "related_rule_ids": list(self.related_rule_ids),
-            "related_expectation_ids": list(self.related_expectation_ids),
-            "related_code_binding_ids": list(self.related_code_binding_ids),
-        }
+    def link_record(self) -> Record:
+        return {name: list(getattr(self, name)) for name in self.link_fields}
+
+
+_LOGIC_LINKS = {"related_rule_ids": Kind.RULE, "related_expectation_ids": Kind.EXPECTATION}
 
 
 @dataclass(frozen=True, kw_only=True)
-class Binding(Item):
+class Concept(ContextItem):
+    type = Kind.CONCEPT
+    link_fields = _LOGIC_LINKS | {"related_code_binding_ids": Kind.CODE_BINDING}
+    concept: str
+    meaning: str
+    primary_symbols: tuple[str, ...] = ()
+    related_code_binding_ids: tuple[str, ...] = ()
+
+    def _own_record(self) -> Record:
+        own = {"concept": self.concept, "meaning": self.meaning, "primary_symbols": list(self.primary_symbols)}
+        return own | self.link_record()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Binding(ContextItem):
     type = Kind.CODE_BINDING
+    link_fields = _LOGIC_LINKS | {"related_concept_ids": Kind.CONCEPT}
     path: str
     kind: str = "source"
     start: Position | None = None
@@ -195,14 +203,7 @@ class Binding(Item):
     line_excerpt: str | None = None
     symbols_used: tuple[str, ...] = ()
     stale: Staleness | None = None
-    related_rule_ids: tuple[str, ...] = ()
-    related_expectation_ids: tuple[str, ...] = ()
     related_concept_ids: tuple[str, ...] = ()
-
-    def links(self) -> Iterator[tuple[Kind, str]]:
-        yield from ((Kind.RULE, ref) for ref in self.related_rule_ids)
-        yield from ((Kind.EXPECTATION, ref) for ref in self.related_expectation_ids)
-        yield from ((Kind.CONCEPT, ref) for ref in self.related_concept_ids)
 
     def place(self) -> Record:
         """Return the `path`, with `from` and `to` where they are set."""
@@ -211,11 +212,4 @@ class Binding(Item):
 
     def _own_record(self) -> Record:
         optional = {"line_excerpt": self.line_excerpt, "symbols_used": list(self.symbols_used), "stale": self.stale}
-        return {
-            **self.place(),
-            "kind": self.kind,
-            **without_empty(optional),
-            "related_rule_ids": list(self.related_rule_ids),
-            "related_expectation_ids": list(self.related_expectation_ids),
-            "related_concept_ids": list(self.related_concept_ids),
-        }
+        return {**self.place(), "kind": self.kind, **without_empty(optional), **self.link_record()}

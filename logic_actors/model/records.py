@@ -108,6 +108,10 @@ def _strings(record: Record, key: str) -> tuple[str, ...]:
     return tuple(values)
 
 
+def _links(record: Record, names: Iterable[str]) -> Record:
+    return {name: _strings(record, name) for name in names}
+
+
 def _content(record: Record, key: str) -> Content:
     content = member(record, key, (str, list))
     return content if isinstance(content, str) else list(_strings(record, key))
@@ -154,9 +158,7 @@ def _concept(record: Record, common: Record) -> Item:
         concept=member(record, "concept", str),
         meaning=member(record, "meaning", str, ""),
         primary_symbols=_strings(record, "primary_symbols"),
-        related_rule_ids=_strings(record, "related_rule_ids"),
-        related_expectation_ids=_strings(record, "related_expectation_ids"),
-        related_code_binding_ids=_strings(record, "related_code_binding_ids"),
+        **_links(record, Concept.link_fields),
         **common,
     )
 
@@ -173,9 +175,7 @@ def _binding(record: Record, common: Record) -> Item:
         line_excerpt=member(record, "line_excerpt", str, None),
         symbols_used=_strings(record, "symbols_used"),
         stale=_one_of(record, "stale", Staleness, None),
-        related_rule_ids=_strings(record, "related_rule_ids"),
-        related_expectation_ids=_strings(record, "related_expectation_ids"),
-        related_concept_ids=_strings(record, "related_concept_ids"),
+        **_links(record, Binding.link_fields),
         **common,
     )
 

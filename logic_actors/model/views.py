@@ -42,22 +42,12 @@ def _levels(model: Model, item: Item, detail: Detail) -> tuple[Record, Record, R
             subject = {"a_ref": item.a_ref, "b_ref": item.b_ref, "claim": item.claim, "facts": dict(item.facts)}
             return {"kind": item.kind}, subject, bound, {"version": item.version}
         case Concept():
-            links = {
-                "related_rule_ids": list(item.related_rule_ids),
-                "related_expectation_ids": list(item.related_expectation_ids),
-                "related_code_binding_ids": list(item.related_code_binding_ids),
-            }
             full = {"primary_symbols": list(item.primary_symbols), "version": item.version}
-            return {"concept": item.concept}, {"meaning": item.meaning}, links | bound, full
+            return {"concept": item.concept}, {"meaning": item.meaning}, item.link_record() | bound, full
         case _:
             assert isinstance(item, Binding)
-            links = {
-                "related_rule_ids": list(item.related_rule_ids),
-                "related_expectation_ids": list(item.related_expectation_ids),
-                "related_concept_ids": list(item.related_concept_ids),
-            }
             code = {"line_excerpt": item.line_excerpt, "symbols_used": list(item.symbols_used)}
-            return item.place(), {"kind": item.kind, "stale": item.stale}, links, code
+            return item.place(), {"kind": item.kind, "stale": item.stale}, item.link_record(), code
 
 
 def _bindings(model: Model, item: Item) -> list[Record]:

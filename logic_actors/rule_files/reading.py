@@ -14,7 +14,7 @@ from logic_actors.arguments.reader import read_arguments
 from logic_actors.decoding import encoding_of
 from logic_actors.errors import Code, ToolError
 from logic_actors.limits import Limits
-from logic_actors.model import Change, Kind, Model
+from logic_actors.model import Binding, Change, Concept, Kind, Model
 from logic_actors.model.draft import Draft
 from logic_actors.rule_files.scripts import read_script
 from logic_actors.rule_files.source import Source, TomlSource
@@ -24,7 +24,6 @@ from logic_actors.text import did_you_mean, listed, quoted
 _MOST_BYTES = 256 * 1024 * 1024
 _SORTS = ("Int", "Real", "Bool", "String")
 _KINDS = {table_name(kind): kind for kind in Kind}
-_LINKS = ("related_rule_ids", "related_expectation_ids")
 _REQUIRED = {
     Kind.BUNDLE: ("bundle", "motivation"),
     Kind.RULE: ("rule", "motivation"),
@@ -36,8 +35,8 @@ _OPTIONAL = {
     Kind.BUNDLE: (),
     Kind.RULE: ("lang", "intent"),
     Kind.EXPECTATION: ("claim", "facts", "a_ref", "b_ref"),
-    Kind.CONCEPT: ("primary_symbols", *_LINKS, "related_code_binding_ids"),
-    Kind.CODE_BINDING: ("kind", "from", "to", "line_excerpt", "symbols_used", "stale", *_LINKS, "related_concept_ids"),
+    Kind.CONCEPT: ("primary_symbols", *Concept.link_fields),
+    Kind.CODE_BINDING: ("kind", "from", "to", "line_excerpt", "symbols_used", "stale", *Binding.link_fields),
 }
 
 
