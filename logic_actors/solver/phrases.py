@@ -9,6 +9,7 @@ from logic_actors.text import listed, quoted, shortened
 
 SHOWN_VALUES = 6
 SHOWN_CHARACTERS = 40
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def ids(names: Iterable[str]) -> str:
@@ -22,7 +23,7 @@ def named(noun: str, names: Sequence[str]) -> str:
 
 def values(example: Values) -> str:
     shown = list(example.items())[:SHOWN_VALUES]
-    pairs = [f"{name} = {shortened(json.dumps(value, ensure_ascii=False), SHOWN_CHARACTERS)}" for name, value in shown]
+    pairs = [f"{name} = {shortened(_as_json(value), SHOWN_CHARACTERS)}" for name, value in shown]
     return ", ".join(pairs) + (" and more" if len(example) > SHOWN_VALUES else "")
 
 

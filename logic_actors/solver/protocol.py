@@ -3,13 +3,16 @@
 Pickle is safe here: both ends are ours, and the socket pair is reachable by no one else.
 """
 
+import copyreg
 import pickle
 import struct
+import zlib
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from logic_actors.errors import ToolError
 from logic_actors.language.terms import Value
+from logic_actors.solver import requests, results
 from logic_actors.solver.requests import Logic, SolverRequest
 from logic_actors.solver.results import Result
 
@@ -57,6 +60,12 @@ class Done(NamedTuple):
     dying: bool = False
     moved: Mapping[str, Value | None] = {}
     """How the witness changed since the last answer."""
+
+
+# Unpickling imports a class's module each time that it meets one, unless the class has an extension code.
+for _class in (*vars(requests).values(), *vars(results).values(), Sync, Order, Done):
+    if isinstance(_class, type) and _class.__module__.startswith("logic_actors."):
+        copyreg.add_extension(_class.__module__, _class.__name__, zlib.crc32(_class.__name__.encode()) >> 1)
 
 
 def encode(message: Order | Progress | Done) -> bytes:

@@ -72,12 +72,14 @@ class ExpectationResults(NamedTuple):
 
     @property
     def failing(self) -> list[str]:
+        if not self.not_passed:
+            return []
         return sorted(id for id, each in self.not_passed.items() if each.status is ExpectationStatus.FAIL)
 
     @property
     def undecided_reason(self) -> str | None:
         """Rules that contradict each other leave nothing open, so that is no reason here."""
-        if self.unjudged is not None:
+        if self.unjudged is not None or not self.not_passed:
             return None if self.unjudged == Reason.RULES_CONTRADICT else self.unjudged
         return next((e.reason for e in self.not_passed.values() if e.status is ExpectationStatus.UNKNOWN), None)
 
@@ -179,7 +181,7 @@ class CheckResult(NamedTuple):
         baseline, candidate = self.baseline, self.candidate
         if (baseline.status is Status.SAT and candidate.status is Status.UNSAT) or self.broken:
             return CheckVerdict.BREAKS
-        if self.undecided_reason or Status.UNKNOWN in (baseline.status, candidate.status):
+        if self.undecided_reason is not None:
             return CheckVerdict.UNKNOWN
         if baseline.is_bad:
             return CheckVerdict.CONFLICT if candidate.is_bad else CheckVerdict.FIXES

@@ -13,10 +13,12 @@ from logic_actors.tools.truncation import brief
 class AskArguments(Arguments):
     claim: Content | None = Field(None, description="A condition, such as `total >= 0`")
     hypothesis: HypothesisArguments | None = Field(None, description="The question is put to the patched rules")
-    ranges: list[str] = Field([], description="Numeric expressions whose least and greatest values you want")
+    ranges: list[str] = Field(
+        default_factory=list, description="Numeric expressions whose least and greatest values you want"
+    )
     forced: bool = Field(False, description="List the names that can take only one value")
     examples: int = Field(0, ge=0, le=50, description="How many different solutions of the claim to list")
-    model_symbols: list[str] = Field([], description="The names to show in examples")
+    model_symbols: list[str] = Field(default_factory=list, description="The names to show in examples")
     timeout_ms: TimeoutMs = None
 
 

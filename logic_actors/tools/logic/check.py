@@ -22,7 +22,7 @@ class CheckArguments(Arguments):
     model_scope: Literal["none", "facts", "all", "selected"] | None = Field(
         None, description="Whose values to show. Default: facts, or all at full"
     )
-    model_symbols: list[str] = Field([], description="The names for scope selected")
+    model_symbols: list[str] = Field(default_factory=list, description="The names for scope selected")
     include_metrics: bool | None = Field(None, description="Default: true except at minimal")
     timeout_ms: TimeoutMs = None
 

@@ -33,13 +33,17 @@ class Assumption(RuleText):
 
 
 class PatchArguments(Arguments):
-    set_rules: dict[str, RuleText] = Field({}, description="Id -> rule. A stored rule's id replaces it")
-    remove_rules: list[str] = Field([], description="Ids")
+    set_rules: dict[str, RuleText] = Field(
+        default_factory=dict, description="Id -> rule. A stored rule's id replaces it"
+    )
+    remove_rules: list[str] = Field(default_factory=list, description="Ids")
 
 
 class HypothesisArguments(Arguments):
-    facts: Facts = Field({}, description='Name -> value; "?" asks for one. To change a setting, patch its rule')
-    assumptions: list[Assumption] = Field([], description="Extra rules for this call")
+    facts: Facts = Field(
+        default_factory=dict, description='Name -> value; "?" asks for one. To change a setting, patch its rule'
+    )
+    assumptions: list[Assumption] = Field(default_factory=list, description="Extra rules for this call")
     patch: PatchArguments | None = Field(None, description="The edit to try")
 
     def resolve(self, model: Model) -> Hypothesis:

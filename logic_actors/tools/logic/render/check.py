@@ -65,9 +65,10 @@ def _details(result: CheckResult, patched: list[str], model: Model, detail: Deta
     details = filled(
         change=result.effect and _change(result.effect),
         affected=model.affected([*patched, *_blamed(result.candidate)]),
-        delta=_delta(result, patched),
-        expectation_failures=filled(**{name: side.failing for name, side in sides.items()}),
     )
+    if result.baseline.is_bad or result.candidate.is_bad:
+        failing = filled(**{name: side.failing for name, side in sides.items()})
+        details |= filled(delta=_delta(result, patched), expectation_failures=failing)
     if detail >= Detail.MORE:
         if ids := result.expectation_ids:
             details["expectations"] = {
