@@ -62,12 +62,12 @@ class ExpectationResults(NamedTuple):
     """How every expectation stands on one side."""
 
     not_passed: Mapping[str, ExpectationResult] = EMPTY
-    unjudged: str | None = None
+    all_unknown: str | None = None
     """The reason, if none of them could be decided."""
 
     def of(self, id: str) -> ExpectationResult:
-        if self.unjudged is not None:
-            return ExpectationResult(reason=self.unjudged)
+        if self.all_unknown is not None:
+            return ExpectationResult(reason=self.all_unknown)
         return self.not_passed.get(id) or ExpectationResult(ExpectationStatus.PASS)
 
     @property
@@ -79,8 +79,8 @@ class ExpectationResults(NamedTuple):
     @property
     def undecided_reason(self) -> str | None:
         """Rules that contradict each other leave nothing open, so that is no reason here."""
-        if self.unjudged is not None or not self.not_passed:
-            return None if self.unjudged == Reason.RULES_CONTRADICT else self.unjudged
+        if self.all_unknown is not None or not self.not_passed:
+            return None if self.all_unknown == Reason.RULES_CONTRADICT else self.all_unknown
         return next((e.reason for e in self.not_passed.values() if e.status is ExpectationStatus.UNKNOWN), None)
 
 

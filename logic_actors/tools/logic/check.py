@@ -45,7 +45,8 @@ async def logic_check(context: Context, arguments: CheckArguments) -> Reply:
 
     with_metrics = bool(detail) if arguments.include_metrics is None else arguments.include_metrics
     reply = check_reply(request, result, model, with_metrics)
-    if detail >= Detail.MORE:
+    has_nothing_to_cut = not (detail or with_model or reply.warnings)
+    if has_nothing_to_cut or detail >= Detail.MORE:
         return reply
     advice, spared = "Ask with detail_level more for all of it.", ("model",) if asked_scope else ()
     return brief(reply.result or {}, reply.warnings, context.limits, advice, spared)

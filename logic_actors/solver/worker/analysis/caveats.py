@@ -9,7 +9,7 @@ from logic_actors.language.terms import INT
 from logic_actors.solver import phrases
 from logic_actors.solver.results import ExpectationStatus, Status
 from logic_actors.solver.worker.analysis.cores import UnsatCore
-from logic_actors.solver.worker.analysis.expectations import judge_raising
+from logic_actors.solver.worker.analysis.expectations import decide_raising
 from logic_actors.solver.worker.analysis.hypothesis import Patch
 from logic_actors.solver.worker.backend.connectives import names_in, not_all
 from logic_actors.solver.worker.state import SolverState
@@ -33,7 +33,7 @@ def caveats(
     warnings: list[Notice] = []
     for formula in core.formulas:
         if formula.defined is not None and formula.key.role in (Role.RULE, Role.PATCH) and len(warnings) < MOST_RAISING:
-            verdict = judge_raising(state, formula, until, patch)
+            verdict = decide_raising(state, formula, until, patch)
             if verdict.status is ExpectationStatus.FAIL:
                 warnings.append(phrases.may_raise(formula.key.id, verdict.result.counterexample))
     return warnings + _whole_numbers(state, core, claim, denied, until)

@@ -46,12 +46,12 @@ class TrackedQueries:
         return CachedVerdict(FAIL, reason, result.values, tuple(result.core), footprint)
 
 
-def judge_expectation(state: SolverState, id: str, until: float, patch: Patch = NO_PATCH) -> CachedVerdict:
+def decide_expectation(state: SolverState, id: str, until: float, patch: Patch = NO_PATCH) -> CachedVerdict:
     """Decides one expectation. The caller must have shown that the rules, with the patch, are consistent."""
     expected = state.items[id]
     assert isinstance(expected, Expected)
     if expected.claim is None:
-        return _judge_relation(state, expected, patch, until)
+        return _decide_relation(state, expected, patch, until)
     keys = Key(Role.EXPECTATION, id), Key(Role.EXPECTATION_FACTS, id)
     claim, facts = state.program.formulas(keys[0]), state.program.formulas(keys[1]) if expected.facts else ()
     queries, premises = TrackedQueries(state, until, *keys), patch.applied_to(STORED).plus(*facts)
@@ -71,7 +71,7 @@ def judge_expectation(state: SolverState, id: str, until: float, patch: Patch = 
     return queries.verdict(result, FAIL)
 
 
-def _judge_relation(state: SolverState, expected: Expected, patch: Patch, until: float) -> CachedVerdict:
+def _decide_relation(state: SolverState, expected: Expected, patch: Patch, until: float) -> CachedVerdict:
     """Decides whether, given the other rules, rule `a` implies rule `b` or is equivalent to it."""
     ids = [expected.a_ref or "", expected.b_ref or ""]
     keys = [Key(Role.RULE, id) for id in ids]
@@ -93,37 +93,37 @@ def _judge_relation(state: SolverState, expected: Expected, patch: Patch, until:
     return replace(undecided[0], footprint=verdicts[-1].footprint) if undecided else verdicts[-1]
 
 
-def judge_raising(state: SolverState, formula: Formula, until: float, patch: Patch = NO_PATCH) -> CachedVerdict:
+def decide_raising(state: SolverState, formula: Formula, until: float, patch: Patch = NO_PATCH) -> CachedVerdict:
     """Returns `fail` if the other rules allow values on which this one raises. Their own raising forbids nothing."""
     queries = TrackedQueries(state, until, formula.key)
     rules = replace(patch.applied_to(STORED), reading=Reading.LENIENT)
     return queries.verdict(queries.solve(rules.plus(raises(formula)), [formula]), FAIL)
 
 
-def refresh(cache: VerdictCache, judge: Callable[[str, float], CachedVerdict], until: float, *, retry: bool) -> None:
-    """Judges what is stale and, with `retry`, what was left undecided."""
+def refresh(cache: VerdictCache, decide: Callable[[str, float], CachedVerdict], until: float, *, retry: bool) -> None:
+    """Decides what is stale and, with `retry`, what was left undecided."""
     ids = [*cache.stale, *sorted(cache.undecided.difference(cache.stale) if retry else ())]
     for id, share in time_slices(ids, until):
-        cache.record(id, judge(id, share))
+        cache.record(id, decide(id, share))
 
 
 def refresh_expectations(state: SolverState, until: float, *, retry: bool = True) -> None:
-    refresh(state.expectations, lambda id, share: judge_expectation(state, id, share), until, retry=retry)
+    refresh(state.expectations, lambda id, share: decide_expectation(state, id, share), until, retry=retry)
 
 
 def refresh_raising(state: SolverState, until: float, *, retry: bool = True) -> None:
-    def judge(id: str, share: float) -> CachedVerdict:
-        return judge_raising(state, state.formulas(Role.RULE, [id])[0], share)
+    def decide(id: str, share: float) -> CachedVerdict:
+        return decide_raising(state, state.formulas(Role.RULE, [id])[0], share)
 
-    refresh(state.raising, judge, until, retry=retry)
+    refresh(state.raising, decide, until, retry=retry)
 
 
-def judge_expectations(state: SolverState, patch: Patch, until: float) -> ExpectationResults:
-    """Returns all verdicts under the patch. Cached ones that the patch cannot affect are not judged again."""
+def decide_expectations(state: SolverState, patch: Patch, until: float) -> ExpectationResults:
+    """Returns all verdicts under the patch. Cached ones that the patch cannot affect are not decided again."""
     cache, rules = state.expectations, patch.applied_to(STORED)
     consistency = state.prover.solve(rules, until)
     if not consistency.sat:
-        return ExpectationResults(unjudged=Reason.RULES_CONTRADICT if consistency.unsat else consistency.reason)
+        return ExpectationResults(all_unknown=Reason.RULES_CONTRADICT if consistency.unsat else consistency.reason)
     if not patch:
         refresh_expectations(state, until)
     verdicts = {id: cache.verdicts[id] for id in (*cache.failing, *cache.undecided)}
@@ -134,7 +134,7 @@ def judge_expectations(state: SolverState, patch: Patch, until: float) -> Expect
         open_ids |= cache.undecided | cache.readers([*consistency.footprint, *touched, *keys])
     verdicts.update(dict.fromkeys(open_ids, OUT_OF_TIME))
     for id, share in time_slices(sorted(open_ids) if patch else (), until):
-        verdicts[id] = judge_expectation(state, id, share, patch)
+        verdicts[id] = decide_expectation(state, id, share, patch)
     return ExpectationResults({id: verdict.result for id, verdict in verdicts.items() if verdict.status != PASS})
 
 

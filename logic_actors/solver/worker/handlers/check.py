@@ -24,7 +24,7 @@ from logic_actors.solver.worker.analysis import cores
 from logic_actors.solver.worker.analysis.caveats import blamed_settings, caveats
 from logic_actors.solver.worker.analysis.cores import UnsatCore, correction_set, minimal_core
 from logic_actors.solver.worker.analysis.examples import find_example
-from logic_actors.solver.worker.analysis.expectations import judge_expectations
+from logic_actors.solver.worker.analysis.expectations import decide_expectations
 from logic_actors.solver.worker.analysis.hypothesis import NO_PATCH, Patch, Supposed, selected_names, suppose
 from logic_actors.solver.worker.analysis.patch_effect import edit_influences, patch_effect
 from logic_actors.solver.worker.backend.decode import on_wire
@@ -64,8 +64,8 @@ class CheckHandler:
     def __init__(self, state: SolverState, request: Check) -> None:
         self._state, self._request, self._started = state, request, time.monotonic()
         self._prover, self._watchdog = state.prover, state.engine.watchdog
-        unjudged = ExpectationResults(unjudged=Reason.TIMEOUT if state.counts[Role.EXPECTATION] else None)
-        self._baseline, self._candidate = Side(unjudged), Side(unjudged)
+        all_unknown = ExpectationResults(all_unknown=Reason.TIMEOUT if state.counts[Role.EXPECTATION] else None)
+        self._baseline, self._candidate = Side(all_unknown), Side(all_unknown)
         self._symbol_count = 0
         self._settings: tuple[str, ...] = ()
         self._effect, self._repair = PatchEffect(), Repair()
@@ -112,12 +112,12 @@ class CheckHandler:
         try:
             state.suppose(Patch.texts(self._request.hypothesis))
         except CompileError:
-            candidate.expectations = ExpectationResults(unjudged=Reason.PATCH_UNCOMPILABLE)
-            baseline.expectations = judge_expectations(state, NO_PATCH, share(0.5))
+            candidate.expectations = ExpectationResults(all_unknown=Reason.PATCH_UNCOMPILABLE)
+            baseline.expectations = decide_expectations(state, NO_PATCH, share(0.5))
             return
         patch = Patch.of(state, self._request.hypothesis)
-        baseline.expectations = judge_expectations(state, NO_PATCH, share(0.4 if patch else 0.7))
-        candidate.expectations = judge_expectations(state, patch, share(0.6)) if patch else baseline.expectations
+        baseline.expectations = decide_expectations(state, NO_PATCH, share(0.4 if patch else 0.7))
+        candidate.expectations = decide_expectations(state, patch, share(0.6)) if patch else baseline.expectations
 
     def _decide_sides(self, supposed: Supposed) -> None:
         baseline, candidate, show = self._baseline, self._candidate, self._model_names(supposed)

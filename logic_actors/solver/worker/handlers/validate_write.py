@@ -23,7 +23,7 @@ class Before:
     """What a cache knew before the write."""
 
     failing: frozenset[str]
-    unjudged: frozenset[str]
+    stale: frozenset[str]
 
     @classmethod
     def of(cls, cache: VerdictCache) -> "Before":
@@ -83,9 +83,7 @@ def _warn_of_new_failures(
         circular, reason = [], reason or Reason.TIMEOUT
 
     failing = [cache.failures() for cache in caches]
-    if any(
-        was.unjudged.intersection(now).difference(request.changes) for was, now in zip(before, failing, strict=True)
-    ):
+    if any(was.stale.intersection(now).difference(request.changes) for was, now in zip(before, failing, strict=True)):
         before = _failures_before(state, before)
     failed, raising = (
         {id: verdict for id, verdict in now.items() if id in request.changes or id not in was.failing}
