@@ -13,7 +13,7 @@ from logic_actors.redaction import mask
 from logic_actors.session.runtime import Runtime
 from logic_actors.session.session import Session
 from logic_actors.store.audit import AuditEntry
-from logic_actors.store.strict_json import json_safe
+from logic_actors.strict_json import json_safe
 from logic_actors.text import did_you_mean, listed, quoted
 from logic_actors.tools.envelopes import Envelope, failure, success
 from logic_actors.tools.registry import all_tools

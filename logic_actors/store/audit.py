@@ -19,7 +19,7 @@ from typing import Any
 from logic_actors.limits import MIB, Limits
 from logic_actors.store.disk import make_private_folder
 from logic_actors.store.paths import SessionPaths
-from logic_actors.store.strict_json import json_line, json_safe
+from logic_actors.strict_json import json_line, json_safe
 from logic_actors.text import timestamp
 
 logger = logging.getLogger(__name__)

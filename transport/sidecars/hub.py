@@ -22,7 +22,7 @@ from logic_actors.errors import Code, ToolError
 from logic_actors.session_id import is_session_id
 from logic_actors.sources.bindings import BindingState
 from logic_actors.sources.reader import FolderUnreachable
-from logic_actors.store.strict_json import json_safe
+from logic_actors.strict_json import json_safe
 from transport.access import SIDECAR_SOCKET, Grant, Refused
 from transport.protocol.messages import Json
 from transport.sidecars.link import (
