@@ -139,3 +139,16 @@ async def test_a_default_motivation_cannot_blow_a_batch_up(tmp_path):
     async with open_agent(tmp_path, body_bytes=10_000) as agent:
         ops = set_rules(**{f"r{number}": "p" for number in range(100)})
         assert (await agent.error("logic_apply", ops=ops, motivation="x" * 5000))["code"] == "E_LIMIT"
+
+
+async def test_an_empty_set_beside_a_rule_is_ignored(agent):
+    for rule in ("x > 1", "x > 2"):
+        await agent.ok("logic_apply", ops=[op | {"set": {}} for op in set_rules(a=rule)], motivation=f"For {rule}")
+        item = (await agent.ok("logic_read", id="a"))["item"]
+        assert (item["content"], item["motivation"]) == (rule, {"rationale": f"For {rule}"})
+
+
+async def test_a_batch_may_remove_an_item_that_motivated_itself(agent):
+    ops = [*set_rules(a="x > 1"), {"op": "remove_rule", "id": "a"}]
+    await agent.ok("logic_apply", ops=ops, motivation={"rationale": "why", "motivatedByItem": "a"})
+    assert await agent.ids() == []
