@@ -8,20 +8,9 @@ from typing import Any, ClassVar
 
 from logic_actors.errors import Code, Notice, ToolError, WarningCode
 from logic_actors.language.inputs import FactValue, Lang, bundle_lang, rule_lang
+from logic_actors.model import items
 from logic_actors.model.draft import Draft, at_op
-from logic_actors.model.items import (
-    Binding,
-    Bundle,
-    Concept,
-    Content,
-    Expectation,
-    ExpectationKind,
-    Item,
-    Kind,
-    Motivation,
-    Rule,
-    joined,
-)
+from logic_actors.model.items import Content, ExpectationKind, Item, Kind, Motivation, joined
 from logic_actors.text import did_you_mean, listed, quoted
 
 
@@ -63,7 +52,9 @@ class BundleEdit(ItemEdit):
     motivation: Motivation
 
     def apply(self, draft: Draft) -> Motivation | None:
-        return self._put(draft, Bundle, self.motivation, lang=bundle_lang(joined(self.content)), content=self.content)
+        return self._put(
+            draft, items.Bundle, self.motivation, lang=bundle_lang(joined(self.content)), content=self.content
+        )
 
 
 @dataclass(frozen=True)
@@ -75,7 +66,7 @@ class RuleEdit(ItemEdit):
 
     def apply(self, draft: Draft) -> Motivation | None:
         lang = self._lang_of(self.content, self.lang)
-        return self._put(draft, Rule, self.motivation, lang=lang, content=self.content, intent=self.intent)
+        return self._put(draft, items.Rule, self.motivation, lang=lang, content=self.content, intent=self.intent)
 
 
 @dataclass(frozen=True)
@@ -93,11 +84,11 @@ class ExpectationEdit(ItemEdit):
             if self.a_ref is None or self.b_ref is None or claim is not None or self.facts:
                 message = f"An `{kind}` expectation takes two rule ids, a_ref and b_ref, and no claim or facts."
                 raise self._invalid(message)
-            return self._put(draft, Expectation, why, kind=kind, a_ref=self.a_ref, b_ref=self.b_ref)
+            return self._put(draft, items.Expectation, why, kind=kind, a_ref=self.a_ref, b_ref=self.b_ref)
         if claim is None or self.a_ref or self.b_ref:
             raise self._invalid(f"An expectation of kind `{kind}` takes a claim, perhaps facts, and no a_ref or b_ref.")
         lang = self._lang_of(claim)
-        return self._put(draft, Expectation, why, kind=kind, claim=claim, claim_lang=lang, facts=self.facts or {})
+        return self._put(draft, items.Expectation, why, kind=kind, claim=claim, claim_lang=lang, facts=self.facts or {})
 
 
 @dataclass(frozen=True)
@@ -130,12 +121,12 @@ class PartialEdit(ItemEdit):
 
 
 class ConceptEdit(PartialEdit):
-    item_class = Concept
+    item_class = items.Concept
     required = ("concept", "meaning", "motivation")
 
 
 class BindingEdit(PartialEdit):
-    item_class = Binding
+    item_class = items.Binding
     required = ("path", "motivation")
 
     def _validated(self, draft: Draft, merged: dict[str, Any]) -> dict[str, Any]:

@@ -106,8 +106,7 @@ class Item:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Bundle(Item):
-    type = Kind.BUNDLE
+class TextItem(Item):
     lang: Lang
     content: Content
 
@@ -119,19 +118,17 @@ class Bundle(Item):
         return {"lang": self.lang, "content": self.content}
 
 
+class Bundle(TextItem):
+    type = Kind.BUNDLE
+
+
 @dataclass(frozen=True, kw_only=True)
-class Rule(Item):
+class Rule(TextItem):
     type = Kind.RULE
-    lang: Lang
-    content: Content
     intent: str | None = None
 
-    @property
-    def text(self) -> str:
-        return joined(self.content)
-
     def _own_record(self) -> Record:
-        return {"lang": self.lang, "content": self.content} | without_empty({"intent": self.intent})
+        return super()._own_record() | without_empty({"intent": self.intent})
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,23 +7,8 @@ from typing import Any
 
 from logic_actors.errors import Code, ToolError
 from logic_actors.language.inputs import Lang
-from logic_actors.model.items import (
-    LOGICAL_KINDS,
-    Binding,
-    Bundle,
-    Concept,
-    Content,
-    Expectation,
-    ExpectationKind,
-    Item,
-    Kind,
-    Motivation,
-    Position,
-    Record,
-    Rule,
-    Staleness,
-    compact_json,
-)
+from logic_actors.model import items
+from logic_actors.model.items import LOGICAL_KINDS, Content, Item, Kind, Position, Record, compact_json
 from logic_actors.model.model import Model, State
 
 FORMAT = 1
@@ -43,7 +28,9 @@ def read_item(kind: Kind, id: str, record: Record) -> Item:
         why = member(record, "motivation", dict, {})
         common = {
             "id": id,
-            "motivation": Motivation(member(why, "rationale", str, ""), member(why, "motivatedByItem", str, None)),
+            "motivation": items.Motivation(
+                member(why, "rationale", str, ""), member(why, "motivatedByItem", str, None)
+            ),
             "version": member(record, "version", int, 1),
             "created_at": float(member(record, "created_at", (int, float), 0)),
         }
@@ -78,8 +65,8 @@ def member(record: object, key: str, wanted: type | tuple[type, ...], default: A
 
 def dump_model(model: Model) -> str:
     """Serialise the live items and inherited sorts. Versions and times are left out, so equal models match."""
-    items = ",".join([model.items[id].canonical for id in sorted(model.items)])
-    return f'{{"format":{FORMAT},"symbols":{compact_json(dict(sorted(model.sorts.items())))},"items":[{items}]}}'
+    records = ",".join([model.items[id].canonical for id in sorted(model.items)])
+    return f'{{"format":{FORMAT},"symbols":{compact_json(dict(sorted(model.sorts.items())))},"items":[{records}]}}'
 
 
 def load_model(text: str) -> Model:
@@ -87,8 +74,8 @@ def load_model(text: str) -> Model:
         document = parse_json(text)
         if member(document, "format", int) > FORMAT:
             raise ToolError(Code.STORE, "This model was saved by a newer version of logic-actors. Upgrade to load it.")
-        items = [read_typed_item(record) for record in member(document, "items", list)]
-        return Model(State(0, items, {}, read_sorts(document)))
+        live = [read_typed_item(record) for record in member(document, "items", list)]
+        return Model(State(0, live, {}, read_sorts(document)))
     except ValueError as error:
         raise ToolError(Code.STORE, f"The saved model is damaged ({error}). Restore it from a backup.") from None
 
@@ -132,33 +119,35 @@ def _position(record: Record, key: str) -> Position | None:
 
 def _bundle(record: Record, common: Record) -> Item:
     lang = _one_of(record, "lang", (Lang.SMT2, Lang.PYDECL), Lang.SMT2)
-    return Bundle(lang=lang, content=_content(record, "content"), **common)
+    return items.Bundle(lang=lang, content=_content(record, "content"), **common)
 
 
 def _rule(record: Record, common: Record) -> Item:
     lang = _one_of(record, "lang", _RULE_LANGS)
-    return Rule(lang=lang, content=_content(record, "content"), intent=member(record, "intent", str, None), **common)
+    return items.Rule(
+        lang=lang, content=_content(record, "content"), intent=member(record, "intent", str, None), **common
+    )
 
 
 def _expectation(record: Record, common: Record) -> Item:
     content = member(record, "content", dict)
-    kind = _one_of(content, "kind", ExpectationKind)
+    kind = _one_of(content, "kind", items.ExpectationKind)
     if kind.relates_rules:
         a_ref, b_ref = member(content, "a_ref", str), member(content, "b_ref", str)
-        return Expectation(kind=kind, a_ref=a_ref, b_ref=b_ref, **common)
+        return items.Expectation(kind=kind, a_ref=a_ref, b_ref=b_ref, **common)
     facts = member(content, "facts", dict, {})
     for name in facts:
         member(facts, name, (bool, int, float, str))
     lang = _one_of(content, "claim_lang", _RULE_LANGS)
-    return Expectation(kind=kind, claim=_content(content, "claim"), claim_lang=lang, facts=facts, **common)
+    return items.Expectation(kind=kind, claim=_content(content, "claim"), claim_lang=lang, facts=facts, **common)
 
 
 def _concept(record: Record, common: Record) -> Item:
-    return Concept(
+    return items.Concept(
         concept=member(record, "concept", str),
         meaning=member(record, "meaning", str, ""),
         primary_symbols=_strings(record, "primary_symbols"),
-        **_links(record, Concept.link_fields),
+        **_links(record, items.Concept.link_fields),
         **common,
     )
 
@@ -167,15 +156,15 @@ def _binding(record: Record, common: Record) -> Item:
     # Early stores of the original server have an `anchor` in place of `from`.
     anchor = record.get("anchor")
     anchored = Position(anchor["line"]) if isinstance(anchor, dict) and isinstance(anchor.get("line"), int) else None
-    return Binding(
+    return items.Binding(
         path=member(record, "path", str),
         kind=member(record, "kind", str, "source"),
         start=_position(record, "from") or anchored,
         end=_position(record, "to"),
         line_excerpt=member(record, "line_excerpt", str, None),
         symbols_used=_strings(record, "symbols_used"),
-        stale=_one_of(record, "stale", Staleness, None),
-        **_links(record, Binding.link_fields),
+        stale=_one_of(record, "stale", items.Staleness, None),
+        **_links(record, items.Binding.link_fields),
         **common,
     )
 
