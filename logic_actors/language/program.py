@@ -185,7 +185,7 @@ class Program:
         table = self._namespace.table
         symbols = [name, *table.dependents([name])]
         references = [reference for symbol in symbols for reference in table.references_to(symbol)]
-        keys = [*self.linker.users(symbols), *self.linker.readers_of(references), *table.bounding_keys(name)]
+        keys = [*self.linker.users(symbols), *self.linker.readers_of(references), *table.bounds.get(name, ())]
         return dict.fromkeys(keys)
 
     def declarations_for(

@@ -1,10 +1,10 @@
-"""Declared symbols, and the scope in which a unit looks them up."""
+"""Declared symbols: their kinds, their sorts and the references to them."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from enum import Enum, auto
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
-from logic_actors.language.terms import Sort, Term, Value
+from logic_actors.language.terms import Sort, Value
 
 # SMT-LIB keeps sorts apart from terms, and a rule's `mod` is not the operator in `(mod a b)`. These prefixes keep
 # the three kinds of reference apart. No user's name can start with a bar.
@@ -40,20 +40,6 @@ class SymbolInfo(NamedTuple):
     """The sort of its value or result. A generic symbol and a sort have none."""
     parameters: tuple[Sort, ...] = ()
     bound: DeclaredBound | None = None
-
-
-class Scope(Protocol):
-    @property
-    def declared(self) -> Mapping[str, SymbolInfo]: ...
-
-    @property
-    def terms(self) -> Mapping[str, Term]:
-        """The term for each name, declared or not, and for each defined constant and constructor."""
-
-    def constants_under(self, references: Iterable[str]) -> frozenset[str]:
-        """Returns the free constants among these references, and those that their definitions reach."""
-
-    def constructors(self, sort: Sort) -> Collection[str]: ...
 
 
 def discard(index: dict[str, dict[Any, Any]], symbol: str, member: object) -> None:

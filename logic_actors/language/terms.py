@@ -53,15 +53,13 @@ def parse_sort(text: str) -> Sort:
     return BasicSort(text) if text in BASIC_SORTS else SmtSort(text)
 
 
+@dataclass(eq=False, repr=False, slots=True)
 class Term:
     """One node of a graph in which equal parts may be shared, so terms compare by identity.
 
     Operands have exactly the sorts that SMT-LIB asks for: Int and Real are never mixed.
     """
 
-    __slots__ = ("args", "op", "sort")
-
-    def __init__(self, op: Op, args: tuple[Any, ...], sort: Sort) -> None:
-        self.op = op
-        self.args = args
-        self.sort = sort
+    op: Op
+    args: tuple[Any, ...]
+    sort: Sort

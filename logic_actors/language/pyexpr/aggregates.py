@@ -3,30 +3,13 @@
 from collections.abc import Sequence
 from itertools import combinations
 
+from logic_actors.language import term_builders as build
 from logic_actors.language.errors import quote, unsupported
 from logic_actors.language.pyexpr.arithmetic import add_up
-from logic_actors.language.pyexpr.bounded import raises
 from logic_actors.language.pyexpr.context import Lowerer, LoweringContext, check_alike, noun
 from logic_actors.language.pyexpr.iteration import Step, is_unordered, members, read_range, steps
 from logic_actors.language.pyexpr.syntax import COLLECTIONS, Node
-from logic_actors.language.term_builders import (
-    FALSE,
-    ONE,
-    TRUE,
-    ZERO,
-    balanced,
-    choice,
-    conjunction,
-    disjunction,
-    equality,
-    exclusive,
-    floor,
-    implication,
-    literal,
-    negation,
-    ordering,
-    to_real,
-)
+from logic_actors.language.term_builders import FALSE, ONE, TRUE, ZERO
 from logic_actors.language.terms import BOOL, INT, STRING, Term
 
 Pair = tuple[Term, Term]
@@ -34,15 +17,15 @@ Pair = tuple[Term, Term]
 
 def short_circuit(context: LoweringContext, decisive: bool, parts: Sequence[Pair]) -> Term:
     """Lowers Python's `or` (if `decisive` is True) or `and`. Each part is a value and when that is defined."""
-    connect = disjunction if decisive else conjunction
+    connect = build.disjunction if decisive else build.conjunction
 
     def in_turn(first: Pair, second: Pair) -> Pair:
-        goes_on = negation(first[0]) if decisive else first[0]
-        return connect((first[0], second[0])), conjunction((first[1], implication(goes_on, second[1])))
+        goes_on = build.negation(first[0]) if decisive else first[0]
+        return connect((first[0], second[0])), build.conjunction((first[1], build.implication(goes_on, second[1])))
 
     for _, defined in parts:
         if defined is not TRUE:
-            context.require(balanced(parts, in_turn)[1])
+            context.require(build.balanced(parts, in_turn)[1])
             break
     return connect([value for value, _ in parts])
 
@@ -58,7 +41,9 @@ def _quantify(context: LoweringContext, node: Node) -> Term:
     parts = []
     for step in steps(context, node.args[0]):
         value = context.as_condition(step.value, step.node)
-        counted = conjunction((step.present, value)) if node.op == "any" else implication(step.present, value)
+        counted = (
+            build.conjunction((step.present, value)) if node.op == "any" else build.implication(step.present, value)
+        )
         parts.append((counted, step.defined))
     return _first_decisive(context, node.op == "any", node.args[0], parts)
 
@@ -66,8 +51,8 @@ def _quantify(context: LoweringContext, node: Node) -> Term:
 def contains(context: LoweringContext, member: Term, member_node: Node, source: Node) -> Term:
     if source.op == "range":
         check_alike(member, ZERO, member_node)
-        inside = read_range(context, source).holds(whole := floor(member))
-        return inside if member.sort is INT else conjunction((equality(whole, member), inside))
+        inside = read_range(context, source).holds(whole := build.floor(member))
+        return inside if member.sort is INT else build.conjunction((build.equality(whole, member), inside))
     if source.op not in COLLECTIONS:
         return _substring(context, member, member_node, source)
     if source.op == "display":
@@ -79,7 +64,7 @@ def contains(context: LoweringContext, member: Term, member_node: Node, source: 
             parts.append((FALSE, step.defined))
         else:
             check_alike(member, step.value, step.node)
-            parts.append((conjunction((step.present, equality(member, step.value))), step.defined))
+            parts.append((build.conjunction((step.present, build.equality(member, step.value))), step.defined))
     return _first_decisive(context, True, source, parts)
 
 
@@ -95,45 +80,42 @@ def _substring(context: LoweringContext, part: Term, part_node: Node, source: No
         )
     context.as_string(part, part_node)
     if part.op == text.op == "lit":
-        return literal(part.args[0] in text.args[0])
+        return build.literal(part.args[0] in text.args[0])
     return Term("str.contains", (text, part), BOOL)
 
 
 def _sum(context: LoweringContext, node: Node) -> Term:
     found = members(context, node.args[0])
-    terms = [choice(step.present, context.as_count(step.value, step.node), ZERO) for step in found]
+    terms = [build.choice(step.present, context.as_count(step.value, step.node), ZERO) for step in found]
     return add_up(context, terms + [context.number(start) for start in node.args[1:]], node)
 
 
 def _length(context: LoweringContext, node: Node) -> Term:
     source = node.args[0]
     if source.op in COLLECTIONS and source.value != "generator":
-        return add_up(context, [choice(step.present, ONE, ZERO) for step in members(context, source)], node)
+        return add_up(context, [build.choice(step.present, ONE, ZERO) for step in members(context, source)], node)
     text = context.as_string(context.lower(source), source)
-    return literal(len(text.args[0])) if text.op == "lit" else Term("str.len", (text,), INT)
+    return build.literal(len(text.args[0])) if text.op == "lit" else Term("str.len", (text,), INT)
 
 
 def _extreme(context: LoweringContext, node: Node) -> Term:
     def better(first: Pair, second: Pair) -> Pair:
-        beats = ordering("<=" if node.op == "min" else ">=", first[1], second[1])
-        wins = conjunction((first[0], implication(second[0], beats)))
-        return disjunction((first[0], second[0])), choice(wins, first[1], second[1])
+        beats = build.ordering("<=" if node.op == "min" else ">=", first[1], second[1])
+        wins = build.conjunction((first[0], build.implication(second[0], beats)))
+        return build.disjunction((first[0], second[0])), build.choice(wins, first[1], second[1])
 
     found = [(step.present, context.as_number(step.value, step.node)) for step in members(context, node.args[0])]
+    present, best = build.balanced(found, better) if found else (FALSE, ZERO)
     if len(node.args) > 1:
-        present, best = balanced(found, better) if found else (FALSE, ZERO)
-        return choice(present, best, context.number(node.args[1]))
-    if not found:
-        return raises(context)
-    present, best = balanced(found, better)
+        return build.choice(present, best, context.number(node.args[1]))
     context.require(present)
     return best
 
 
 def _parity(context: LoweringContext, node: Node) -> Term:
     found = members(context, node.args[0])
-    terms = [conjunction((step.present, context.as_condition(step.value, step.node))) for step in found]
-    return balanced(terms or [FALSE], exclusive)
+    terms = [build.conjunction((step.present, context.as_condition(step.value, step.node))) for step in found]
+    return build.balanced(terms or [FALSE], build.exclusive)
 
 
 def _distinct(context: LoweringContext, node: Node) -> Term:
@@ -143,10 +125,12 @@ def _distinct(context: LoweringContext, node: Node) -> Term:
     values = [step.value for step in found]
     if len(found) > 2 and all(step.present is TRUE for step in found):
         mixed = len({value.sort for value in values}) > 1
-        return Term("distinct", tuple(map(to_real, values) if mixed else values), BOOL)
+        return Term("distinct", tuple(map(build.to_real, values) if mixed else values), BOOL)
     context.spend(len(found) ** 2 // 2, node)
-    repeats = [conjunction((a.present, b.present, equality(a.value, b.value))) for a, b in combinations(found, 2)]
-    return negation(disjunction(repeats))
+    repeats = [
+        build.conjunction((a.present, b.present, build.equality(a.value, b.value))) for a, b in combinations(found, 2)
+    ]
+    return build.negation(build.disjunction(repeats))
 
 
 def _look_up(context: LoweringContext, node: Node) -> Term:
@@ -158,10 +142,10 @@ def _look_up(context: LoweringContext, node: Node) -> Term:
         check_alike(entries[0].value, entry.value, entry.node, "in one table with")
 
     def later_wins(first: Pair, second: Pair) -> Pair:
-        return disjunction((first[0], second[0])), choice(second[0], second[1], first[1])
+        return build.disjunction((first[0], second[0])), build.choice(second[0], second[1], first[1])
 
-    context.require(disjunction([entry.present for entry in entries]))
-    return balanced([(entry.present, entry.value) for entry in entries], later_wins)[1]
+    context.require(build.disjunction([entry.present for entry in entries]))
+    return build.balanced([(entry.present, entry.value) for entry in entries], later_wins)[1]
 
 
 def _by_key(context: LoweringContext, table: Node, key_node: Node) -> list[Step]:
@@ -169,7 +153,7 @@ def _by_key(context: LoweringContext, table: Node, key_node: Node) -> list[Step]
     key, entries = context.lower(key_node), []
     for k in range(0, len(terms), 2):
         check_alike(key, terms[k], table.args[k])
-        entries.append(Step(equality(key, terms[k]), terms[k + 1], table.args[k + 1]))
+        entries.append(Step(build.equality(key, terms[k]), terms[k + 1], table.args[k + 1]))
     return entries
 
 
@@ -182,7 +166,9 @@ def _by_position(context: LoweringContext, table: Node, key_node: Node) -> list[
         raise unsupported("a list whose length varies cannot be indexed", hint, table.at)
     index = context.whole(key_node)
     return [
-        step._replace(present=disjunction([equality(index, literal(place)) for place in (k, k - len(found))]))
+        step._replace(
+            present=build.disjunction([build.equality(index, build.literal(place)) for place in (k, k - len(found))])
+        )
         for k, step in enumerate(found)
     ]
 

@@ -4,35 +4,17 @@ import re
 from collections.abc import Callable
 from fractions import Fraction
 
+from logic_actors.language import term_builders as build
 from logic_actors.language.errors import past_limit, unsupported
 from logic_actors.language.pyexpr.bounded import by_cases, raises
 from logic_actors.language.pyexpr.context import Lowerer, LoweringContext, clash, noun
 from logic_actors.language.pyexpr.syntax import Node
 from logic_actors.language.pyexpr.syntax_hints import BITWISE_HINTS
-from logic_actors.language.term_builders import (
-    NUMERIC,
-    ONE,
-    ZERO,
-    balanced,
-    choice,
-    conjunction,
-    disjunction,
-    equality,
-    euclidean,
-    exclusive,
-    floor,
-    literal,
-    minus,
-    negation,
-    ordering,
-    product,
-    to_real,
-    total,
-)
+from logic_actors.language.term_builders import NUMERIC, ONE, ZERO
 from logic_actors.language.terms import BOOL, INT, REAL, STRING, Op, Term
 from logic_actors.language.values import too_many_digits
 
-_HALF = literal(Fraction(1, 2))
+_HALF = build.literal(Fraction(1, 2))
 _FOLDED_AT_ONCE = 8
 
 
@@ -44,12 +26,12 @@ def _add(context: LoweringContext, node: Node) -> Term:
                 return _join(context, terms, node)
             terms[k] = term = context.as_number(term, node.args[k])
         if k and node.value[k - 1] == "-":
-            terms[k] = minus(term)
+            terms[k] = build.minus(term)
     return add_up(context, terms, node)
 
 
 def add_up(context: LoweringContext, terms: list[Term], node: Node) -> Term:
-    return _gather(context, total, terms, node)
+    return _gather(context, build.total, terms, node)
 
 
 def _gather(context: LoweringContext, combine: Callable[..., Term], terms: list[Term], node: Node) -> Term:
@@ -71,7 +53,7 @@ def _join(context: LoweringContext, terms: list[Term], node: Node) -> Term:
     if sum(len(term.args[0]) for term in terms) > context.limits.item_bytes:
         problem = f"a string has more than {context.limits.item_bytes:,} characters"
         raise past_limit(problem, "Use a shorter one.", node.at)
-    return literal("".join(term.args[0] for term in terms))
+    return build.literal("".join(term.args[0] for term in terms))
 
 
 def _multiply(context: LoweringContext, node: Node) -> Term:
@@ -81,37 +63,37 @@ def _multiply(context: LoweringContext, node: Node) -> Term:
         if operator == "*":
             factors.append(right)
             continue
-        left = _gather(context, product, factors, operand)
+        left = _gather(context, build.product, factors, operand)
         if operator == "/":
             factors = [_divide(context, left, right)]
         else:
             factors = [_floor_divide(context, "div" if operator == "//" else "mod", left, right)]
-    return _gather(context, product, factors, node)
+    return _gather(context, build.product, factors, node)
 
 
 def _divide(context: LoweringContext, dividend: Term, divisor: Term) -> Term:
     if divisor.op == "lit":
         value = divisor.args[0]
-        return product(dividend, literal(1 / Fraction(value))) if value else to_real(raises(context))
-    context.require(negation(equality(divisor, ZERO)))
-    return Term("/", (to_real(dividend), to_real(divisor)), REAL)
+        return build.product(dividend, build.literal(1 / Fraction(value))) if value else build.to_real(raises(context))
+    context.require(build.negation(build.equality(divisor, ZERO)))
+    return Term("/", (build.to_real(dividend), build.to_real(divisor)), REAL)
 
 
 def _floor_divide(context: LoweringContext, op: Op, dividend: Term, divisor: Term) -> Term:
     """Python rounds a quotient down, and gives a remainder the divisor's sign. SMT-LIB agrees for positive divisors."""
     if REAL in (dividend.sort, divisor.sort):
-        quotient = floor(_divide(context, dividend, divisor))
-        return quotient if op == "div" else total(dividend, minus(product(divisor, quotient)))
+        quotient = build.floor(_divide(context, dividend, divisor))
+        return quotient if op == "div" else build.total(dividend, build.minus(build.product(divisor, quotient)))
     if divisor.op == "lit":
         value = divisor.args[0]
         if value >= 0:
-            return euclidean(op, dividend, value) if value else raises(context)
-        mirrored = euclidean(op, minus(dividend), -value)
-        return mirrored if op == "div" else minus(mirrored)
-    context.require(negation(equality(divisor, ZERO)))
-    mirrored = Term(op, (minus(dividend), minus(divisor)), INT)
+            return build.euclidean(op, dividend, value) if value else raises(context)
+        mirrored = build.euclidean(op, build.minus(dividend), -value)
+        return mirrored if op == "div" else build.minus(mirrored)
+    context.require(build.negation(build.equality(divisor, ZERO)))
+    mirrored = Term(op, (build.minus(dividend), build.minus(divisor)), INT)
     direct = Term(op, (dividend, divisor), INT)
-    return choice(ordering(">", divisor, ZERO), direct, mirrored if op == "div" else minus(mirrored))
+    return build.choice(build.ordering(">", divisor, ZERO), direct, mirrored if op == "div" else build.minus(mirrored))
 
 
 def _power(context: LoweringContext, node: Node) -> Term:
@@ -124,7 +106,7 @@ def _raise_to(context: LoweringContext, base: Term, exponent: int, node: Node) -
         return _divide(context, ONE, _raise_to(context, base, -exponent, node))
     if base.op != "lit":
         context.spend(exponent, node)
-        return product(*[base] * exponent) if exponent else Term("lit", (1,), base.sort)
+        return build.product(*[base] * exponent) if exponent else Term("lit", (1,), base.sort)
     value = base.args[0]
     if (max(abs(value.numerator), value.denominator).bit_length() - 1) * exponent > 4 * context.limits.number_digits:
         raise too_many_digits(context.limits.number_digits, node.at)
@@ -142,10 +124,10 @@ def _shift_once(context: LoweringContext, operator: str, number: Term, places: N
     def shifted(count: int) -> Term:
         if count < 0:
             return raises(context)
-        scale = _raise_to(context, literal(2), count, places)
+        scale = _raise_to(context, build.literal(2), count, places)
         if operator == ">>":
-            return euclidean("div", number, scale.args[0])
-        return context.bounded_size(product(number, scale), places)
+            return build.euclidean("div", number, scale.args[0])
+        return context.bounded_size(build.product(number, scale), places)
 
     return by_cases(context, context.whole(places), places, "the shift", shifted)
 
@@ -154,8 +136,8 @@ def _bitwise(context: LoweringContext, node: Node) -> Term:
     terms = [context.lower(operand) for operand in node.args]
     if all(term.sort is BOOL for term in terms):
         if node.op == "^":
-            return balanced(terms, exclusive)
-        return conjunction(terms) if node.op == "&" else disjunction(terms)
+            return build.balanced(terms, build.exclusive)
+        return build.conjunction(terms) if node.op == "&" else build.disjunction(terms)
     result = terms[0]
     for term, operand in zip(terms[1:], node.args[1:], strict=True):
         number, mask = (result, term) if _is_mask(term) else (term, result)
@@ -177,8 +159,12 @@ def _mask(context: LoweringContext, number: Term, mask: int, node: Node) -> Term
     for run in re.finditer("1+", f"{mask:b}"[::-1]):
         context.spend(1, node)
         low = 2 ** run.start()
-        fields.append(product(literal(low), euclidean("mod", euclidean("div", number, low), 2 ** len(run[0]))))
-    return total(*fields)
+        fields.append(
+            build.product(
+                build.literal(low), build.euclidean("mod", build.euclidean("div", number, low), 2 ** len(run[0]))
+            )
+        )
+    return build.total(*fields)
 
 
 def _round(context: LoweringContext, node: Node) -> Term:
@@ -189,9 +175,9 @@ def _round(context: LoweringContext, node: Node) -> Term:
     def to_places(places: int) -> Term:
         if number.sort is INT and places >= 0:
             return number
-        unit = _raise_to(context, literal(10), -places, node)
-        rounded = product(_nearest(_divide(context, number, unit)), unit)
-        return rounded if number.sort is INT else to_real(rounded)
+        unit = _raise_to(context, build.literal(10), -places, node)
+        rounded = build.product(_nearest(_divide(context, number, unit)), unit)
+        return rounded if number.sort is INT else build.to_real(rounded)
 
     return by_cases(context, context.whole(node.args[1]), node.args[1], "the number of digits", to_places)
 
@@ -200,24 +186,28 @@ def _nearest(number: Term) -> Term:
     """Rounds to the nearest whole number, and a half to the even one."""
     if number.sort is INT:
         return number
-    lifted = total(number, _HALF)
-    up = floor(lifted)
-    odd_tie = conjunction((equality(up, lifted), equality(euclidean("mod", up, 2), ONE)))
-    return choice(odd_tie, total(up, minus(ONE)), up)
+    lifted = build.total(number, _HALF)
+    up = build.floor(lifted)
+    odd_tie = build.conjunction((build.equality(up, lifted), build.equality(build.euclidean("mod", up, 2), ONE)))
+    return build.choice(odd_tie, build.total(up, build.minus(ONE)), up)
 
 
 def _ceiling(number: Term) -> Term:
-    return minus(floor(minus(number)))
+    return build.minus(build.floor(build.minus(number)))
 
 
 def _truncate(context: LoweringContext, node: Node) -> Term:
     number = context.as_count(context.lower(node.args[0]), node.args[0])
-    return number if number.sort is INT else choice(ordering(">=", number, ZERO), floor(number), _ceiling(number))
+    return (
+        number
+        if number.sort is INT
+        else build.choice(build.ordering(">=", number, ZERO), build.floor(number), _ceiling(number))
+    )
 
 
 def _absolute(context: LoweringContext, node: Node) -> Term:
     number = context.number(node.args[0])
-    return choice(ordering(">=", number, ZERO), number, minus(number))
+    return build.choice(build.ordering(">=", number, ZERO), number, build.minus(number))
 
 
 RULES: dict[str, Lowerer] = {
@@ -226,12 +216,12 @@ RULES: dict[str, Lowerer] = {
     "**": _power,
     "shift": _shift,
     **dict.fromkeys("&|^", _bitwise),
-    "neg": lambda context, node: minus(context.number(node.args[0])),
+    "neg": lambda context, node: build.minus(context.number(node.args[0])),
     "pos": lambda context, node: context.number(node.args[0]),
     "abs": _absolute,
     "round": _round,
     "int": _truncate,
-    "float": lambda context, node: to_real(context.number(node.args[0])),
-    "floor": lambda context, node: floor(context.number(node.args[0])),
+    "float": lambda context, node: build.to_real(context.number(node.args[0])),
+    "floor": lambda context, node: build.floor(context.number(node.args[0])),
     "ceil": lambda context, node: _ceiling(context.number(node.args[0])),
 }

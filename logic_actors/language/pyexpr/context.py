@@ -6,7 +6,7 @@ from typing import TypeVar
 from logic_actors.language.errors import Refusal, past_limit, quote
 from logic_actors.language.pyexpr.syntax import Node
 from logic_actors.language.pyexpr.syntax_hints import BITWISE_HINTS
-from logic_actors.language.symbols import Scope
+from logic_actors.language.sorts.namespace import Namespace
 from logic_actors.language.term_builders import NUMERIC, ONE, TRUE, ZERO, choice, conjunction
 from logic_actors.language.terms import BOOL, INT, REAL, STRING, Sort, Term
 from logic_actors.language.values import too_many_digits
@@ -30,7 +30,7 @@ class LoweringContext:
 
     __slots__ = ("_rules", "budget", "guards", "implications", "limits", "loops", "needs", "scope", "shared")
 
-    def __init__(self, rules: Mapping[str, Lowerer], scope: Scope, limits: Limits) -> None:
+    def __init__(self, rules: Mapping[str, Lowerer], scope: Namespace, limits: Limits) -> None:
         self._rules = rules
         self.scope = scope
         self.limits = limits

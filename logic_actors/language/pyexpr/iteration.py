@@ -4,25 +4,12 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
+from logic_actors.language import term_builders as build
 from logic_actors.language.errors import Refusal, quote, unsupported
 from logic_actors.language.pyexpr.bounded import whole_values
 from logic_actors.language.pyexpr.context import LoweringContext, check_alike
 from logic_actors.language.pyexpr.syntax import Node
-from logic_actors.language.term_builders import (
-    FALSE,
-    TRUE,
-    ZERO,
-    conjunction,
-    disjunction,
-    equality,
-    euclidean,
-    implication,
-    literal,
-    minus,
-    negation,
-    ordering,
-    total,
-)
+from logic_actors.language.term_builders import FALSE, TRUE, ZERO
 from logic_actors.language.terms import Term
 
 
@@ -42,10 +29,12 @@ class SymbolicRange(NamedTuple):
 
     def holds(self, number: Term) -> Term:
         """Returns the condition that an Int is a member of the range."""
-        started = ordering("<=" if self.step > 0 else ">=", self.start, number)
-        not_ended = ordering("<" if self.step > 0 else ">", number, self.stop)
-        on_step = equality(euclidean("mod", total(number, minus(self.start)), abs(self.step)), ZERO)
-        return conjunction((started, not_ended, on_step))
+        started = build.ordering("<=" if self.step > 0 else ">=", self.start, number)
+        not_ended = build.ordering("<" if self.step > 0 else ">", number, self.stop)
+        on_step = build.equality(
+            build.euclidean("mod", build.total(number, build.minus(self.start)), abs(self.step)), ZERO
+        )
+        return build.conjunction((started, not_ended, on_step))
 
 
 def steps(context: LoweringContext, node: Node) -> list[Step]:
@@ -104,7 +93,7 @@ def _count(context: LoweringContext, node: Node) -> list[Step]:
         run = range(start, stops[-1] if upward else stops[0], span.step)[: context.budget + 1]
         context.spend(len(run), node)
         numbers += run
-    values = map(literal, sorted(numbers, reverse=not upward))
+    values = map(build.literal, sorted(numbers, reverse=not upward))
     if span.start.op == span.stop.op == "lit":
         return [Step(TRUE, value, node) for value in values]
     return [Step(span.holds(value), value, node) for value in values]
@@ -121,8 +110,10 @@ def _without_repeats(context: LoweringContext, found: Sequence[Step]) -> list[St
             continue
         rivals = uncertain if constant else kept
         context.spend(len(rivals), step.node)
-        seen = disjunction([conjunction((rival.present, equality(rival.value, step.value))) for rival in rivals])
-        kept.append(Step(conjunction((step.present, negation(seen))), step.value, step.node))
+        seen = build.disjunction(
+            [build.conjunction((rival.present, build.equality(rival.value, step.value))) for rival in rivals]
+        )
+        kept.append(Step(build.conjunction((step.present, build.negation(seen))), step.value, step.node))
         if constant:
             constants.add(step.value.args[0])
         else:
@@ -148,18 +139,18 @@ def _loop(
 
     def may_raise(where: Term, defined: Term) -> None:
         if defined is not TRUE:
-            found.append(Step(FALSE, FALSE, element, implication(where, defined)))
+            found.append(Step(FALSE, FALSE, element, build.implication(where, defined)))
 
     for step in source:
         context.spend(1, clause)
         may_raise(reached, step.defined)
         context.loops[clause.value] = step.value
-        present = conjunction((reached, step.present))
+        present = build.conjunction((reached, step.present))
         for test in clause.args[1:]:
             if present is not FALSE:
                 passes, defined = context.guarded(context.condition, test, present)
                 may_raise(present, defined)
-                present = conjunction((present, passes))
+                present = build.conjunction((present, passes))
         if present is FALSE:
             continue
         if inner:
@@ -168,7 +159,7 @@ def _loop(
             found += _loop(context, element, inner, collection, present)
         else:
             value, defined = context.guarded(context.lower, element, present)
-            found.append(Step(present, value, element, implication(present, defined)))
+            found.append(Step(present, value, element, build.implication(present, defined)))
     context.loops[clause.value] = None
     return found
 

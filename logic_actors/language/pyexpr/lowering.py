@@ -3,27 +3,16 @@
 import re
 from functools import partial
 
+from logic_actors.language import term_builders as build
 from logic_actors.language.errors import Refusal, quote, unsupported
 from logic_actors.language.pyexpr import aggregates, arithmetic
 from logic_actors.language.pyexpr.calls import BUILTINS, instead_of_function
 from logic_actors.language.pyexpr.context import Lowerer, LoweringContext, check_alike, clash, not_a_number_hint, noun
 from logic_actors.language.pyexpr.iteration import loop_variable
 from logic_actors.language.pyexpr.syntax import Node
-from logic_actors.language.symbols import Scope, SymbolKind
-from logic_actors.language.term_builders import (
-    NUMERIC,
-    ORDERINGS,
-    TRUE,
-    choice,
-    conjunction,
-    disjunction,
-    equality,
-    implication,
-    literal,
-    negation,
-    ordering,
-    to_real,
-)
+from logic_actors.language.sorts.namespace import Namespace
+from logic_actors.language.symbols import SymbolKind
+from logic_actors.language.term_builders import NUMERIC, ORDERINGS, TRUE
 from logic_actors.language.terms import BASIC_SORTS, BOOL, INT, REAL, STRING, Term
 from logic_actors.limits import Limits
 from logic_actors.text import nearest
@@ -38,7 +27,7 @@ _LAST_TWO_PARTS = re.compile(r"(?:^|\.)(\w+)\.(\w+)$")
 _MEMBER_FIELD = re.compile(r"\.(?:value|name)$")
 
 
-def new_context(scope: Scope, limits: Limits) -> LoweringContext:
+def new_context(scope: Namespace, limits: Limits) -> LoweringContext:
     return LoweringContext(_RULES, scope, limits)
 
 
@@ -86,7 +75,7 @@ def _call(context: LoweringContext, node: Node) -> Term:
     for argument, sort in zip(node.args, info.parameters, strict=True):
         term = context.lower(argument)
         if (term.sort, sort) == (INT, REAL):
-            term = to_real(term)
+            term = build.to_real(term)
         if term.sort != sort:
             refusal = clash(f"{quote(name)} takes {sort} here, not {term.sort}", argument, term, hint=hint)
             refusal.names += (name,)
@@ -114,31 +103,31 @@ def _connective(context: LoweringContext, node: Node) -> Term:
         value, defined = part = context.guarded(context.condition, operand, reached)
         parts.append(part)
         if context.implications is not None:
-            reached = conjunction((reached, defined, value if node.op == "and" else negation(value)))
+            reached = build.conjunction((reached, defined, value if node.op == "and" else build.negation(value)))
     return aggregates.short_circuit(context, node.op == "or", parts)
 
 
 def _implies(context: LoweringContext, node: Node) -> Term:
     condition = context.condition(node.args[0])
     if context.implications is not None:
-        context.implications.setdefault(node, []).append(conjunction((*context.guards, condition)))
+        context.implications.setdefault(node, []).append(build.conjunction((*context.guards, condition)))
     conclusion, defined = context.guarded(context.condition, node.args[1], condition)
     if defined is not TRUE:
-        context.require(implication(condition, defined))
-    return implication(condition, conclusion)
+        context.require(build.implication(condition, defined))
+    return build.implication(condition, conclusion)
 
 
 def _conditional(context: LoweringContext, node: Node) -> Term:
     condition = context.condition(node.args[0])
     then, then_defined = context.guarded(context.lower, node.args[1], condition)
-    otherwise, otherwise_defined = context.guarded(context.lower, node.args[2], negation(condition))
+    otherwise, otherwise_defined = context.guarded(context.lower, node.args[2], build.negation(condition))
     if (then.sort is BOOL) != (otherwise.sort is BOOL):
         value, branch = (otherwise, node.args[2]) if then.sort is BOOL else (then, node.args[1])
         hint = "Python reads `x == a if c else b` as `(x == a) if c else b`: write `x == (a if c else b)`."
         raise clash(f"one branch is a condition, and the other is {noun(value)}", branch, then, otherwise, hint=hint)
     check_alike(then, otherwise, node, "the alternative to")
-    context.require(choice(condition, then_defined, otherwise_defined))
-    return choice(condition, then, otherwise)
+    context.require(build.choice(condition, then_defined, otherwise_defined))
+    return build.choice(condition, then, otherwise)
 
 
 def _compare(context: LoweringContext, node: Node) -> Term:
@@ -156,7 +145,7 @@ def _compare(context: LoweringContext, node: Node) -> Term:
         parts.append((holds, defined))
         left_node = right_node
         if context.implications is not None:
-            reached = conjunction((reached, defined, holds))
+            reached = build.conjunction((reached, defined, holds))
     return aggregates.short_circuit(context, False, parts)
 
 
@@ -166,17 +155,17 @@ def _link(
     """Lowers one comparison of a chain. Also returns its right operand, unless it tests membership."""
     if operator in ("in", "not in"):
         holds = aggregates.contains(context, left, left_node, right_node)
-        return holds if operator == "in" else negation(holds), None
+        return holds if operator == "in" else build.negation(holds), None
     right = context.lower(right_node)
     if operator in ORDERINGS:
         if left.sort not in NUMERIC:
             raise _not_ordered(left, left_node)
         if right.sort not in NUMERIC:
             raise _not_ordered(right, right_node)
-        return ordering(operator, left, right), right
+        return build.ordering(operator, left, right), right
     check_alike(left, right, left_node)
-    holds = equality(left, right)
-    return holds if operator == "==" else negation(holds), right
+    holds = build.equality(left, right)
+    return holds if operator == "==" else build.negation(holds), right
 
 
 def _not_ordered(term: Term, node: Node) -> Refusal:
@@ -202,21 +191,21 @@ def _affix(context: LoweringContext, node: Node) -> Term:
     for option in argument.args if (argument.op, argument.value) == ("display", "tuple") else (argument,):
         part = context.as_string(context.lower(option), option)
         if text.op == part.op == "lit":
-            found.append(literal(getattr(text.args[0], node.op)(part.args[0])))
+            found.append(build.literal(getattr(text.args[0], node.op)(part.args[0])))
         else:
             found.append(Term("str.prefixof" if node.op == "startswith" else "str.suffixof", (part, text), BOOL))
-    return disjunction(found)
+    return build.disjunction(found)
 
 
 _RULES: dict[str, Lowerer] = {
-    "lit": lambda context, node: literal(node.value),
+    "lit": lambda context, node: build.literal(node.value),
     "name": _name,
     "call": _call,
     "and": _connective,
     "or": _connective,
-    "not": lambda context, node: negation(context.condition(node.args[0])),
+    "not": lambda context, node: build.negation(context.condition(node.args[0])),
     "implies": _implies,
-    "iff": lambda context, node: equality(context.condition(node.args[0]), context.condition(node.args[1])),
+    "iff": lambda context, node: build.equality(context.condition(node.args[0]), context.condition(node.args[1])),
     "if": _conditional,
     "compare": _compare,
     "startswith": _affix,

@@ -9,26 +9,10 @@ from fractions import Fraction
 from sys import float_info, intern
 
 from logic_actors.language.errors import Refusal, past_limit, quote, unsupported
-from logic_actors.language.pyexpr.ambiguity import Assignment, check_bitwise, check_chain
+from logic_actors.language.pyexpr import syntax
 from logic_actors.language.pyexpr.calls import BUILTINS, METHODS, call_node, is_keyword
-from logic_actors.language.pyexpr.syntax import (
-    BIT_OR,
-    BRACKETS,
-    COMPARE,
-    CONDITIONAL,
-    IFF,
-    INFIX,
-    OR,
-    POSTFIX,
-    POWER,
-    PREFIX,
-    RESERVED,
-    RUNS,
-    TRUTHS,
-    UNARY,
-    Node,
-)
-from logic_actors.language.pyexpr.syntax_hints import unexpected
+from logic_actors.language.pyexpr.syntax import BRACKETS, INFIX, POSTFIX, PREFIX, RESERVED, RUNS, TRUTHS, Node
+from logic_actors.language.pyexpr.syntax_hints import Assignment, check_bitwise, check_chain, unexpected
 from logic_actors.language.pyexpr.tokens import END, is_number, is_string, read_number, read_string, read_word, tokenize
 from logic_actors.limits import Limits
 
@@ -94,7 +78,7 @@ class Parser:
         self.expect(":")
         return Node("implies", start, (condition, self._nested(self.statement)), (start + 1, end))
 
-    def expression(self, loosest: int = IFF) -> Node:
+    def expression(self, loosest: int = syntax.IFF) -> Node:
         """Parses up to the first operator that binds more loosely than `loosest`."""
         tokens, start = self.tokens, self.at
         token = tokens[start]
@@ -111,7 +95,7 @@ class Parser:
             left = self._operand(loosest)
         while (found := INFIX.get(tokens[self.at])) and found[0] >= loosest:
             level = found[0]
-            if level == COMPARE:
+            if level == syntax.COMPARE:
                 left = self._comparison(start, left, loosest)
             elif level in RUNS:
                 operands, operators = [left], []
@@ -140,11 +124,11 @@ class Parser:
     def _right_associative(self, start: int, left: Node, level: int, op: str) -> Node:
         end = self.at
         self.at += 1
-        if level == CONDITIONAL:
-            condition = self.expression(OR)
+        if level == syntax.CONDITIONAL:
+            condition = self.expression(syntax.OR)
             self.expect("else")
-            return Node("if", start, (condition, left, self._nested(self.expression, CONDITIONAL)))
-        right = self._nested(self.expression, UNARY if level == POWER else level)
+            return Node("if", start, (condition, left, self._nested(self.expression, syntax.CONDITIONAL)))
+        right = self._nested(self.expression, syntax.UNARY if level == syntax.POWER else level)
         if self.tokens[end] == "=>" and right.op == "lit" and type(right.value) in (int, Fraction):
             raise Refusal("`=>` is an implication, and a number follows it", "Write `>=` to compare.", end)
         return Node(op, start, (left, right), (start, end))
@@ -152,14 +136,14 @@ class Parser:
     def _comparison(self, start: int, left: Node, loosest: int) -> Node:
         tokens = self.tokens
         operands, operators, places = [left], [], []
-        while (found := INFIX.get(tokens[self.at])) and found[0] == COMPARE:
+        while (found := INFIX.get(tokens[self.at])) and found[0] == syntax.COMPARE:
             operator = found[1]
             places.append(self.at)
             self.at += 1
             if operator == "not":
                 self.expect("in")
                 operator = "not in"
-            before, operand = self.at, self.expression(BIT_OR)
+            before, operand = self.at, self.expression(syntax.BIT_OR)
             if operand.op in "&|^" and operand.at == before:
                 check_bitwise(operand, self.token)
             operators.append(operator)
@@ -170,13 +154,13 @@ class Parser:
         if tokens[places[0]] == "=":
             check_chain(tokens, places)
             # Only the last `=` can be an assignment, and only where a whole expression starts.
-            assigns = loosest <= CONDITIONAL and left.op == "name" and len(places) == 1
+            assigns = loosest <= syntax.CONDITIONAL and left.op == "name" and len(places) == 1
             self.assignment = Assignment(node, places[0], self.token) if assigns else None
         return node
 
     def _operand(self, loosest: int) -> Node:
         start, token = self.at, self.token
-        if (prefix := PREFIX.get(token)) and prefix[0] >= min(loosest, UNARY):
+        if (prefix := PREFIX.get(token)) and prefix[0] >= min(loosest, syntax.UNARY):
             self.at += 1
             return Node(prefix[1], start, (self._nested(self.expression, prefix[0]),))
         if token.isidentifier() and token not in RESERVED:
@@ -308,9 +292,9 @@ class Parser:
                 raise unsupported(f"{quote(variable)} already has a meaning here", "Choose another name.", at)
             self.at += 1
             self.expect("in")
-            parts = [self.expression(OR)]
+            parts = [self.expression(syntax.OR)]
             while self.accept("if"):
-                parts.append(self.expression(OR))
+                parts.append(self.expression(syntax.OR))
             clauses.append(Node("for", at, parts, variable))
             self._check_depth(len(clauses))
         return Node("comprehension", element.at, (element, *clauses), kind)

@@ -2,9 +2,11 @@
 
 import keyword
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 
+@dataclass(eq=False, repr=False, slots=True)
 class Node:
     """One construct. `at` is the index of its first token. Runs of one operator are flat, so length is not depth.
 
@@ -27,13 +29,10 @@ class Node:
     | `for` | collection, then each filter | the variable |
     """
 
-    __slots__ = ("args", "at", "op", "value")
-
-    def __init__(self, op: str, at: int, args: Sequence["Node"] = (), value: Any = None) -> None:
-        self.op = op
-        self.at = at
-        self.args = args
-        self.value = value
+    op: str
+    at: int
+    args: Sequence["Node"] = ()
+    value: Any = None
 
 
 COLLECTIONS = frozenset({"display", "comprehension", "range"})

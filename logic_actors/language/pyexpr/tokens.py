@@ -87,15 +87,11 @@ def read_number(token: str, most_digits: int, at: int) -> int | Fraction:
         return number
     plain = token.replace("_", "")
     value = None if _LONE_UNDERSCORE.search(token) else read_decimal(plain, most_digits, at)
-    if value is None and token.count(".") > 1:
-        hint = "Write a version as a string or as one number, and a span as `1 <= x <= 5`."
-        raise Refusal(f"{quote(token)} is not a number", hint, at)
     if value is None:
-        raise Refusal(
-            f"{quote(token)} is not a number",
-            "Numbers have no units: put the unit in the name (`timeout_s <= 30`), and write 30% as 0.3.",
-            at,
-        )
+        hint = "Numbers have no units: put the unit in the name (`timeout_s <= 30`), and write 30% as 0.3."
+        if token.count(".") > 1:
+            hint = "Write a version as a string or as one number, and a span as `1 <= x <= 5`."
+        raise Refusal(f"{quote(token)} is not a number", hint, at)
     if not plain.isdigit():
         return value
     if plain[0] == "0" and value:

@@ -24,6 +24,7 @@ class Namespace:
         self.inference = Inference()
         self.declared: Mapping[str, SymbolInfo] = self.table.infos
         self.terms: dict[str, Term] = {}
+        """The term for each name, declared or not, and for each defined constant and constructor."""
         self.sorts: dict[str, Sort] = {}
         """The sort of each free constant."""
         self._with_smt_sort: dict[str, None] = {}
@@ -75,6 +76,7 @@ class Namespace:
         return symbol if entry or symbol in self.sorts else None
 
     def constants_under(self, references: Iterable[str]) -> frozenset[str]:
+        """Returns the free constants among these references, and those that their definitions reach."""
         constants, seen, waiting = set(), set[SymbolEntry](), list(references)
         while waiting:
             symbol = self.resolve(waiting.pop())

@@ -21,7 +21,7 @@ class _Reason(NamedTuple):
 class LabelPropagator:
     """A name has a label exactly when a chain of edges, through names that are not blocked, leads to a seed of it.
 
-    The reasons form a forest in which a parent's rank is never above its child's. So losing a edge or a seed that was
+    The reasons form a forest in which a parent's rank is never above its child's. So losing an edge or a seed that was
     nobody's reason costs nothing, and a name that does lose its reason only has to search as far as any name of lower
     rank, which cannot be its own descendant. Only if it finds none is the whole region visited, and then the whole
     region changes.

@@ -54,7 +54,7 @@ class SymbolTable:
         self.built_on: dict[str, dict[SymbolEntry, None]] = {}
         """For each reference, the entries that use it."""
         self._holders: dict[str, dict[str, dict[SymbolEntry, None]]] = {}
-        self._bounds: dict[str, dict[Key, AllowedValues]] = {}
+        self.bounds: dict[str, dict[Key, AllowedValues]] = {}
         self._saved: dict[str, dict[Key, Sort]] = {}
         self._steps = 0
 
@@ -105,9 +105,6 @@ class SymbolTable:
     def holder(self, symbol: str) -> Key:
         return self.entries[symbol].key if symbol in self.entries else min(self._saved[symbol])
 
-    def bounding_keys(self, name: str) -> Iterable[Key]:
-        return self._bounds.get(name, ())
-
     def _add(self, declares: UnitDeclarations) -> None:
         for entry in declares.entries:
             for symbol in entry.signatures:
@@ -115,7 +112,7 @@ class SymbolTable:
             for reference in entry.references:
                 self.built_on.setdefault(reference, {})[entry] = None
         for name, allowed in declares.bounds.items():
-            self._bounds.setdefault(name, {})[declares.key] = allowed
+            self.bounds.setdefault(name, {})[declares.key] = allowed
         for name, sort in declares.saved_sorts.items():
             self._saved.setdefault(name, {})[declares.key] = sort
 
@@ -128,7 +125,7 @@ class SymbolTable:
             for reference in entry.references:
                 discard(self.built_on, reference, entry)
         for name in declares.bounds:
-            discard(self._bounds, name, declares.key)
+            discard(self.bounds, name, declares.key)
         for name in declares.saved_sorts:
             discard(self._saved, name, declares.key)
 
@@ -147,14 +144,14 @@ class SymbolTable:
                     f"{quote(symbol.removeprefix(SORT))} is declared as {new}, but as {old} in {describe(first.key)}"
                 )
                 change.fault = CompileError(other.key, Code.PARSE_ERROR, problem, _DECLARE_ONCE, other.place)
-        return info._replace(bound=self._bound(symbol, change)) if symbol in self._bounds else info
+        return info._replace(bound=self._bound(symbol, change)) if symbol in self.bounds else info
 
     def _shown(self, entry: SymbolEntry, symbol: str, change: TableChange) -> str:
         info = self._resolve(entry, symbol, change)
         return str(info.sort) if info.kind is SymbolKind.CONSTANT else quote(entry.declaration.command)
 
     def _bound(self, name: str, change: TableChange) -> DeclaredBound:
-        bounds = self._bounds[name]
+        bounds = self.bounds[name]
         (first_key, first), *others = bounds.items()
         for key, other in others:
             if not same_values(first.values, other.values):

@@ -6,8 +6,9 @@ from logic_actors.language.errors import CompileError, Place, Refusal
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Key
 from logic_actors.language.sorts.constraints import SortConstraints
+from logic_actors.language.sorts.namespace import Namespace
 from logic_actors.language.sorts.symbol_table import UnitDeclarations
-from logic_actors.language.symbols import Scope, SymbolInfo
+from logic_actors.language.symbols import SymbolInfo
 
 
 class Unit:
@@ -28,7 +29,7 @@ class Unit:
     def collect_constraints(self, declared: Mapping[str, SymbolInfo]) -> None:
         """Sets `constraints` from the input and the current declarations. It never raises."""
 
-    def compile(self, scope: Scope) -> tuple[Formula, ...]:
+    def compile(self, scope: Namespace) -> tuple[Formula, ...]:
         return ()
 
     def place(self, at: int) -> Place | None:

@@ -17,7 +17,7 @@ from logic_actors.language.sorts.constraints import SortConstraints
 from logic_actors.language.sorts.entries import constant_entry
 from logic_actors.language.sorts.namespace import Namespace
 from logic_actors.language.sorts.symbol_table import AllowedValues, UnitDeclarations, same_values
-from logic_actors.language.symbols import Scope, SymbolInfo
+from logic_actors.language.symbols import SymbolInfo
 from logic_actors.language.term_builders import disjunction, equality, literal
 from logic_actors.language.terms import BOOL, INT, REAL, STRING, Sort, Term, Value
 from logic_actors.language.units.base import Unit
@@ -67,7 +67,7 @@ class DeclarationsUnit(Unit):
             if isinstance(values[0], str):
                 self.constraints.strings += [(name, str(value)) for value in values]
 
-    def compile(self, scope: Scope) -> tuple[Formula, ...]:
+    def compile(self, scope: Namespace) -> tuple[Formula, ...]:
         formulas = []
         for name, (values, _) in self._bounds.items():
             variable = scope.terms[name]

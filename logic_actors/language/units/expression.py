@@ -15,7 +15,8 @@ from logic_actors.language.pyexpr.repair_moves import moves
 from logic_actors.language.pyexpr.syntax import Node
 from logic_actors.language.pyexpr.tokens import place_of_token, spans
 from logic_actors.language.sorts.constraints import SortConstraints
-from logic_actors.language.symbols import Scope, SymbolInfo, SymbolKind
+from logic_actors.language.sorts.namespace import Namespace
+from logic_actors.language.symbols import SymbolInfo, SymbolKind
 from logic_actors.language.term_builders import NUMERIC, conjunction, disjunction
 from logic_actors.language.terms import BOOL, Term
 from logic_actors.language.units.base import Unit
@@ -43,7 +44,7 @@ class ExpressionUnit(Unit):
         self.constraints = collect_constraints(self.key, self.tree, declared, self._is_quantity)
         self.references = self.constraints.calls
 
-    def compile(self, scope: Scope) -> tuple[Formula, ...]:
+    def compile(self, scope: Namespace) -> tuple[Formula, ...]:
         context, tree = new_context(scope, self._limits), self.tree
         if self._assignment:
             target = scope.terms.get(self._assignment.name)
@@ -71,7 +72,7 @@ class ExpressionUnit(Unit):
             term = conjunction((defined, term))
         return Formula(self.key, names, term, defined=defined, shared=context.shared, needs=context.needs)
 
-    def conditions(self, scope: Scope) -> tuple[tuple[str, Formula], ...]:
+    def conditions(self, scope: Namespace) -> tuple[tuple[str, Formula], ...]:
         context = new_context(scope, self._limits)
         context.implications = {}
         context.lower(self.tree)
@@ -83,10 +84,10 @@ class ExpressionUnit(Unit):
             found.append((text, self._formula(context, disjunction(cases), self.constraints)))
         return tuple(found)
 
-    def settings(self, scope: Scope) -> frozenset[str]:
+    def settings(self, scope: Namespace) -> frozenset[str]:
         return frozenset(filter(None, (_setting(part, scope) for part in _conjuncts(self.tree))))
 
-    def without_settings(self, scope: Scope, names: Collection[str]) -> tuple[Formula, ...]:
+    def without_settings(self, scope: Namespace, names: Collection[str]) -> tuple[Formula, ...]:
         kept = [part for part in _conjuncts(self.tree) if _setting(part, scope) not in names]
         if not kept:
             return ()
@@ -111,7 +112,7 @@ def _conjuncts(node: Node) -> Iterator[Node]:
         yield node
 
 
-def _setting(node: Node, scope: Scope) -> str | None:
+def _setting(node: Node, scope: Namespace) -> str | None:
     """Returns the name that `name == constant`, `flag` or `not flag` sets."""
     if node.op == "compare" and node.value == ["=="]:
         left, right = node.args
@@ -122,7 +123,7 @@ def _setting(node: Node, scope: Scope) -> str | None:
     return name
 
 
-def _is_constant(node: Node, scope: Scope) -> bool:
+def _is_constant(node: Node, scope: Namespace) -> bool:
     if node.op == "name":
         return node.value in scope.declared and scope.declared[node.value].kind is SymbolKind.CONSTRUCTOR
     return node.op != "call" and all(_is_constant(part, scope) for part in node.args)

@@ -14,7 +14,8 @@ from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import FactValue, Key
 from logic_actors.language.pyexpr.parser import parse_name
 from logic_actors.language.sorts.constraints import NUMBER, Hyperedge, SortConstraints, kind_of
-from logic_actors.language.symbols import Scope, SymbolInfo, SymbolKind
+from logic_actors.language.sorts.namespace import Namespace
+from logic_actors.language.symbols import SymbolInfo, SymbolKind
 from logic_actors.language.term_builders import NUMERIC, TRUE, equality, literal
 from logic_actors.language.terms import BASIC_SORTS, BOOL, INT, REAL, STRING, BasicSort, Sort, Term, Value, parse_sort
 from logic_actors.language.units.base import Unit
@@ -51,7 +52,7 @@ def hidden_sort(name: str) -> Sort | None:
     return parse_sort(name.removeprefix(_HIDDEN).rsplit("\n", 3)[0]) if name.startswith(_HIDDEN) else None
 
 
-def plain_facts(key: Key, values: Mapping[str, FactValue], scope: Scope) -> tuple[Formula, ...] | None:
+def plain_facts(key: Key, values: Mapping[str, FactValue], scope: Namespace) -> tuple[Formula, ...] | None:
     """Returns the facts' formulas if each is a small Int or a Bool for a name known to have that sort, else None.
 
     Such facts tell inference nothing, so they need no place in the program.
@@ -155,7 +156,7 @@ class FactsUnit(Unit):
         if type(reading) is Fraction:
             constraints.real.append(name)
 
-    def compile(self, scope: Scope) -> tuple[Formula, ...]:
+    def compile(self, scope: Namespace) -> tuple[Formula, ...]:
         hidden = self._hidden_variables(scope) if self._shared else {}
         formulas = []
         for name, value, is_symbol in self._facts:
@@ -184,7 +185,7 @@ class FactsUnit(Unit):
             formulas.append(formula)
         return tuple(formulas)
 
-    def _hidden_variables(self, scope: Scope) -> dict[str, Term]:
+    def _hidden_variables(self, scope: Namespace) -> dict[str, Term]:
         hidden: dict[str, Term] = {}
         for number, names in enumerate(self._shared):
             sorts = {_subject(name, scope).sort: name for name in names}
@@ -197,7 +198,7 @@ class FactsUnit(Unit):
             hidden |= dict.fromkeys(names, variable)
         return hidden
 
-    def _constant(self, subject: Term, value: Value, scope: Scope) -> Term:
+    def _constant(self, subject: Term, value: Value, scope: Namespace) -> Term:
         name, sort = subject.args[0], subject.sort
         reading = _parse_scalar(value, self._limits) if isinstance(value, str) and sort is not STRING else value
         if isinstance(reading, str | bool):
@@ -223,7 +224,7 @@ class FactsUnit(Unit):
         return CompileError(self.key, code, refusal.problem + note, refusal.hint)
 
 
-def _subject(name: str, scope: Scope) -> Term:
+def _subject(name: str, scope: Namespace) -> Term:
     info = scope.declared.get(name)
     if info and info.kind not in (SymbolKind.CONSTANT, SymbolKind.DEFINED):
         what = "constructor" if info.kind is SymbolKind.CONSTRUCTOR else "function"

@@ -10,8 +10,9 @@ from logic_actors.language.smtlib.declarations import DECLARING, Signature, read
 from logic_actors.language.smtlib.lexer import Command, split
 from logic_actors.language.smtlib.references import References
 from logic_actors.language.sorts.entries import SymbolEntry
+from logic_actors.language.sorts.namespace import Namespace
 from logic_actors.language.sorts.symbol_table import UnitDeclarations
-from logic_actors.language.symbols import CALL, SORT, Scope, SymbolKind
+from logic_actors.language.symbols import CALL, SORT, SymbolKind
 from logic_actors.language.units.base import Unit
 from logic_actors.limits import Limits
 from logic_actors.text import nearest
@@ -73,7 +74,7 @@ class ScriptUnit(Unit):
             at = lines.place(command.end)
         return "".join(pieces)
 
-    def compile(self, scope: Scope) -> tuple[Formula, ...]:
+    def compile(self, scope: Namespace) -> tuple[Formula, ...]:
         if not self._script:
             return ()
         return (Formula(self.key, scope.constants_under(self.references), script=self._script, shared=True),)
