@@ -36,9 +36,9 @@ def byte_size(text: str) -> int:
     return len(text.encode())
 
 
-def shortened(text: str, most: int, mark: str = "...") -> str:
-    """Keep the first `most` characters, followed by `mark` if there were more."""
-    return text if len(text) <= most else text[:most] + mark
+def shortened(text: str, most: int) -> str:
+    """Keep the first `most` characters, followed by `...` if there were more."""
+    return text if len(text) <= most else text[:most] + "..."
 
 
 def clip(text: str, most_bytes: int) -> str:

@@ -331,7 +331,7 @@ class Sidecar:
                 connect_timeout=OPEN_SECONDS,
                 disconnect_timeout=2,
             ) as websocket:
-                await Connection(self, websocket).serve()
+                await ServerConnection(self, websocket).serve()
                 closed = websocket.closed
         except trio_websocket.ConnectionRejected as rejection:
             if rejection.status_code in (401, 403):
@@ -347,7 +347,7 @@ class Sidecar:
         return "it closed" if closed else "it stopped answering"
 
 
-class Connection:
+class ServerConnection:
     def __init__(self, sidecar: Sidecar, websocket: trio_websocket.WebSocketConnection) -> None:
         self.sidecar = sidecar
         self.websocket = websocket

@@ -27,11 +27,11 @@ FULL_ACCESS = Grant()
 class Refused(Exception):
     """A request that gets an HTTP error in place of its route. The message never repeats a token."""
 
-    def __init__(self, status: int, error: str, message: str) -> None:
+    def __init__(self, status: int, error: str, message: str, **more: object) -> None:
         super().__init__(message)
         self.status = status
         self.error = error
-        self.message = message
+        self.body = {"ok": False, "error": error, "message": message, **more}
 
 
 class TokenNeed(Enum):

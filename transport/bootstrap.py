@@ -7,7 +7,7 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import BaseRoute, Route
 
-from transport.distribution import manifest_folder, sidecar_file
+from transport.distribution import MANIFEST_FOLDER, SIDECAR_FILE
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class _Downloads:
 def routes() -> list[BaseRoute]:
     rules = _Downloads(
         "/agents/bootstrap/resources/",
-        {file.name: file for file in sorted((manifest_folder() / "cursor-rules").glob("*.mdc"))},
+        {file.name: file for file in sorted((MANIFEST_FOLDER / "cursor-rules").glob("*.mdc"))},
         "text/markdown",
         "These rules teach an agent to use this server. Save them in the project's .cursor/rules/ folder.",
         "bootstrap_urls",
@@ -50,7 +50,7 @@ def routes() -> list[BaseRoute]:
     )
     sidecar = _Downloads(
         "/agents/bootstrap/sidecar/",
-        {sidecar_file().name: sidecar_file()},
+        {SIDECAR_FILE.name: SIDECAR_FILE},
         "text/x-python",
         "Save the sidecar, then run it in the project's folder: uv run logicar.py --remote SERVER_URL --session ID",
         "artifact_urls",

@@ -6,6 +6,7 @@ import socket
 from dataclasses import replace
 
 import trio
+from starlette.status import WS_1001_GOING_AWAY
 from starlette.types import Receive, Scope, Send
 
 from logic_actors.actors.service import Service
@@ -17,7 +18,6 @@ from transport.lifecycle import announce
 from transport.protocol.stream import MessageStream
 
 PATH = "/mcp"
-GOING_AWAY = 1001
 
 
 async def serve_bridge(
@@ -66,4 +66,4 @@ async def _converse(service: Service, caller: Caller, stopping: trio.Event, rece
             await stopping.wait()
             reading.cancel_scope.cancel()
     if stopping.is_set():
-        await send({"type": "websocket.close", "code": GOING_AWAY})
+        await send({"type": "websocket.close", "code": WS_1001_GOING_AWAY})

@@ -8,14 +8,8 @@ NAME = "logic-actors"
 # The files are inside this package in a wheel, and beside it in a checkout.
 _PACKAGE = Path(__file__).resolve().parent
 _ROOT = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.parent
-
-
-def manifest_folder() -> Path:
-    return _ROOT / "manifest"
-
-
-def sidecar_file() -> Path:
-    return _ROOT / "sidecar" / "logicar.py"
+MANIFEST_FOLDER = _ROOT / "manifest"
+SIDECAR_FILE = _ROOT / "sidecar" / "logicar.py"
 
 
 @cache

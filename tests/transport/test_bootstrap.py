@@ -3,7 +3,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from transport.distribution import manifest_folder, sidecar_file
+from transport.distribution import MANIFEST_FOLDER, SIDECAR_FILE
 
 
 def listing(server, path, **headers):
@@ -15,7 +15,7 @@ def listing(server, path, **headers):
 def test_every_listed_file_downloads(server):
     urls = listing(server, "/agents/bootstrap")["bootstrap_urls"]
     urls += listing(server, "/agents/bootstrap/sidecar/")["artifact_urls"]
-    files = [*sorted((manifest_folder() / "cursor-rules").iterdir()), sidecar_file()]
+    files = [*sorted((MANIFEST_FOLDER / "cursor-rules").iterdir()), SIDECAR_FILE]
     assert len(files) == 7 and all(url.startswith(server.url) for url in urls)
     assert [server.request("GET", urlsplit(url).path) for url in urls] == [(200, file.read_bytes()) for file in files]
 

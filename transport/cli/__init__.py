@@ -1,9 +1,9 @@
-"""The `logic-actors` command. Each subcommand is a module that exports `command`, imported only when it runs."""
+"""The `logic-actors` command. A subcommand's module is imported only when it runs."""
 
 import errno
 import io
 import sys
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import Any
 
 import click
@@ -13,20 +13,20 @@ from transport.distribution import NAME
 
 # The summaries stand here so that `--help` imports none of the modules.
 COMMANDS = {
-    "serve": ("serve", "Serve MCP over HTTP, with the console."),
-    "mcp": ("mcp", "Serve MCP over stdio, or to a browser extension."),
-    "install": ("install", "Connect this project's agents to a server."),
-    "call": ("call", "Call one tool and print its reply."),
-    "rules": ("rules", "Check, export, load or review a model."),
-    "show": ("show", "Show where a project's work stands."),
-    "memory": ("memory", "List, search and edit memories."),
-    "review": ("review", "Decide on conflicting memories and distilled transcripts."),
-    "import": ("importing", "Import Claude Code and Codex transcripts."),
-    "semantic": ("semantic", "Set up matching by meaning."),
-    "sessions": ("sessions", "List or delete sessions."),
-    "token": ("token", "Print the admin token, or one for a session."),
-    "backup": ("backup", "Copy the store, also while it is in use."),
-    "doctor": ("doctor", "Look for problems, and say what to do."),
+    "serve": ("serve:command", "Serve MCP over HTTP, with the console."),
+    "mcp": ("mcp:command", "Serve MCP over stdio, or to a browser extension."),
+    "install": ("install:command", "Connect this project's agents to a server."),
+    "call": ("call:command", "Call one tool and print its reply."),
+    "rules": ("rules:command", "Check, export, load or review a model."),
+    "show": ("show:command", "Show where a project's work stands."),
+    "memory": ("memory:command", "List, search and edit memories."),
+    "review": ("review:command", "Decide on conflicting memories and distilled transcripts."),
+    "import": ("importing:command", "Import Claude Code and Codex transcripts."),
+    "semantic": ("semantic:command", "Set up matching by meaning."),
+    "sessions": ("sessions:command", "List or delete sessions."),
+    "token": ("admin:token", "Print the admin token, or one for a session."),
+    "backup": ("admin:backup", "Copy the store, also while it is in use."),
+    "doctor": ("admin:doctor", "Look for problems, and say what to do."),
 }
 
 
@@ -41,7 +41,7 @@ class _Root(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = import_module(f"{__name__}.{COMMANDS[cmd_name][0]}").command
+        command: click.Command = resolve_name(f"{__name__}.{COMMANDS[cmd_name][0]}")
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -8,14 +8,7 @@ import click
 
 from logic_actors.text import one_line
 from transport.cli import Mistake
-from transport.cli.memory_access import (
-    call_tool,
-    iso_time,
-    memory_json,
-    memory_tags,
-    open_memory,
-    print_json,
-)
+from transport.cli.memory_access import call_tool, iso_time, memory_json, memory_tags, open_memory, print_json
 from transport.cli.options import json_option, session_option, store_option
 
 _KINDS = ["fact", "preference", "person", "context", "procedure"]

@@ -33,45 +33,38 @@ def command(
     store: Path,
 ) -> None:
     """List the memories that dispute another, or the imported transcripts, and decide on them."""
-    if sum(id is not None for id in (accept, reject, promote)) > 1:
+    ids = [id for id in (accept, reject, promote) if id is not None]
+    if len(ids) > 1:
         raise click.UsageError("Give one of --accept, --reject and --promote.")
     if accept is not None and of_transcripts:
         raise click.UsageError("--accept is for memories. A transcript takes --promote.")
     if project is not None and promote is None:
         raise click.UsageError("--project goes with --promote.")
     with open_memory(store) as stored:
-        if (accept, reject, promote) == (None, None, None):
+        if not ids:
             output = "\n".join((_candidate_lines if of_transcripts else _dispute_lines)(stored, store, as_json))
         else:
-            if promote is not None:
-                outcome, said = _promote(stored, promote, project)
-            elif accept is not None:
-                outcome, said = _accept(stored, accept)
+            if of_transcripts or promote is not None:
+                outcome, said = _decide_on_transcript(stored, ids[0], promote is not None, project)
             else:
-                outcome, said = (_reject_transcript if of_transcripts else _reject_memory)(stored, reject or "")
+                outcome, said = _decide_on_memory(stored, ids[0], accept is not None)
             output = json_text(outcome) if as_json else f"✓ {one_line(said)}"
     click.echo(output)
 
 
-def _promote(stored: MemoryFacade, id: str, project: str | None) -> _Report:
+def _decide_on_transcript(stored: MemoryFacade, id: str, promote: bool, project: str | None) -> _Report:
+    if not promote:
+        id = stored.reject_transcript(id).id
+        return {"rejected": id}, f"Rejected transcript {id}. Importing it again will not bring it back."
     saved = stored.promote_transcript(id, project)
     return {"checkpoint": saved.id, "project": saved.project}, f"Promoted to checkpoint {saved.id} of {saved.project}."
 
 
-def _reject_transcript(stored: MemoryFacade, id: str) -> _Report:
-    id = stored.reject_transcript(id).id
-    return {"rejected": id}, f"Rejected transcript {id}. Importing it again will not bring it back."
-
-
-def _accept(stored: MemoryFacade, id: str) -> _Report:
-    dispute = stored.accept_memory(id)
+def _decide_on_memory(stored: MemoryFacade, id: str, accept: bool) -> _Report:
+    dispute = stored.accept_memory(id) if accept else stored.reject_memory(id)
     new, old = dispute.queued, dispute.live
-    return {"replaced": old.id, "live": new.id}, f"Accepted #{new.id} in place of #{old.id}: {new.text}"
-
-
-def _reject_memory(stored: MemoryFacade, id: str) -> _Report:
-    dispute = stored.reject_memory(id)
-    new, old = dispute.queued, dispute.live
+    if accept:
+        return {"replaced": old.id, "live": new.id}, f"Accepted #{new.id} in place of #{old.id}: {new.text}"
     return {"rejected": new.id, "live": old.id}, f"Rejected #{new.id}. #{old.id} stands: {old.text}"
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from logic_actors.text import did_you_mean, quoted, timestamp
 from transport.cli import Mistake
 from transport.cli.options import json_option, run_service, store_option
 
@@ -19,8 +20,6 @@ def command() -> None:
 @store_option
 def list_sessions(as_json: bool, store: Path) -> None:
     """List the store's sessions."""
-    from logic_actors.text import timestamp
-
     sessions = run_service(store, lambda service: service.sessions())
     rows = [
         {"id": each.id, "last_activity": each.last_activity and timestamp(each.last_activity), "bytes": each.bytes}
@@ -42,8 +41,6 @@ def list_sessions(as_json: bool, store: Path) -> None:
 @store_option
 def delete(session: str, store: Path) -> None:
     """Delete a session's rules, history and audit log, for good. Memory belongs to projects, and stays."""
-    from logic_actors.text import did_you_mean, quoted
-
     if not run_service(store, lambda service: service.delete_session(session)):
         known = [each.id for each in run_service(store, lambda service: service.sessions())]
         raise Mistake(f"{store} has no session {quoted(session)}.{did_you_mean(session, known)}")

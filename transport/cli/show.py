@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from logic_actors.text import age, brief, counted, one_line
 from transport.cli.memory_access import call_tool, iso_time, open_memory, print_json
 from transport.cli.options import json_option, session_option, store_option
 
@@ -40,8 +41,6 @@ def command(
 
 
 def _list_projects(store: Path, as_json: bool) -> None:
-    from logic_actors.text import age, brief, counted, one_line
-
     with open_memory(store) as stored:
         projects = stored.projects()
     if as_json:

@@ -3,12 +3,11 @@
 from starlette.routing import BaseRoute
 
 from logic_actors.actors.service import Service
-from transport.console import page
+from transport.console import page, sidecars
 from transport.console.events import EventSocket
 from transport.console.models import ModelApi
 from transport.console.projects import ProjectApi
 from transport.console.sessions import SessionApi
-from transport.console.sidecars import SidecarApi
 from transport.sidecars.hub import SidecarHub
 
 
@@ -19,6 +18,6 @@ def routes(service: Service, hub: SidecarHub) -> list[BaseRoute]:
         *events.routes(),
         *SessionApi(service, events.publish).routes(),
         *ModelApi(service).routes(),
-        *SidecarApi(hub).routes(),
+        *sidecars.routes(hub),
         *ProjectApi(service).routes(),
     ]

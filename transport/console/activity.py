@@ -8,8 +8,8 @@ from typing import Any
 import trio
 
 from logic_actors.actors.service import Service, SessionInfo
-from logic_actors.text import ELLIPSIS, shortened, timestamp
-from transport.console.api import Json
+from logic_actors.text import shortened, timestamp
+from transport.protocol.messages import Json
 
 HOUR = 3600
 SHOWN_CHARACTERS = 2000
@@ -52,7 +52,7 @@ def _cut(value: Any, room: list[int], depth: int) -> Any:
     """`room` holds how many more values may be shown."""
     room[0] -= 1
     if isinstance(value, str):
-        return shortened(value, SHOWN_CHARACTERS if room[0] > SHOWN_VALUES - 20 else 200, ELLIPSIS)
+        return shortened(value, SHOWN_CHARACTERS if room[0] > SHOWN_VALUES - 20 else 200)
     if not isinstance(value, dict | list):
         return value
     if room[0] <= 0 or not depth:
@@ -60,7 +60,5 @@ def _cut(value: Any, room: list[int], depth: int) -> Any:
     most = min(room[0], 30)
     if isinstance(value, list):
         return [_cut(each, room, depth - 1) for each in value[:most]] + ["…"] * (len(value) > most)
-    shown = {
-        shortened(str(key), 200, ELLIPSIS): _cut(each, room, depth - 1) for key, each in islice(value.items(), most)
-    }
+    shown = {shortened(str(key), 200): _cut(each, room, depth - 1) for key, each in islice(value.items(), most)}
     return shown | ({"…": "…"} if len(value) > most else {})

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Awaitable, Callable
-from typing import Any
 
 from starlette.requests import Request
 from starlette.responses import Response
@@ -10,20 +9,10 @@ from starlette.routing import Route
 
 from logic_actors.errors import Code, ToolError
 from transport.access import Refused
-from transport.protocol.messages import encode
-
-Json = dict[str, Any]
+from transport.protocol.messages import Json, encode
 
 PRIVATE = {"Cache-Control": "no-store", "Referrer-Policy": "no-referrer", "X-Content-Type-Options": "nosniff"}
 STATUSES = {Code.UNKNOWN_ID: 404, Code.BUSY: 503, Code.TIMEOUT: 504, Code.STORE: 500, Code.SOLVER_ERROR: 500}
-
-
-class ApiError(Refused):
-    """A refusal that adds `more` to its JSON body."""
-
-    def __init__(self, status: int, error: str, message: str, **more: object) -> None:
-        super().__init__(status, error, message)
-        self.more = more
 
 
 def route(method: str, path: str, handler: Callable[[Request], Awaitable[Json]]) -> Route:
@@ -34,8 +23,7 @@ def route(method: str, path: str, handler: Callable[[Request], Awaitable[Json]])
                 raise Refused(415, "json_required", "Send the body with `Content-Type: application/json`.")
             return _reply(200, {"ok": True, **await handler(request)})
         except Refused as refusal:
-            more = refusal.more if isinstance(refusal, ApiError) else {}
-            return _reply(refusal.status, {"ok": False, "error": refusal.error, "message": refusal.message, **more})
+            return _reply(refusal.status, refusal.body)
         except ToolError as error:
             return _reply(STATUSES.get(error.code, 400), {"ok": False, "error": error.code, "message": error.message})
 

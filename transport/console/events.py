@@ -10,13 +10,12 @@ from functools import partial
 
 import trio
 from starlette.routing import BaseRoute, WebSocketRoute
+from starlette.status import WS_1001_GOING_AWAY
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from logic_actors.actors.service import CallEvent, Service
 from transport.console.activity import session_rows, shown_entry
-from transport.console.api import Json
-from transport.protocol.messages import encode
-from transport.sidecars.link import GOING_AWAY
+from transport.protocol.messages import Json, encode
 from transport.sidecars.registry import SidecarRegistry
 
 QUEUED_EVENTS = 100
@@ -75,17 +74,14 @@ class EventSocket:
             await websocket.state.stopping.wait()
             nursery.cancel_scope.cancel()
         with suppress(WebSocketDisconnect, OSError, RuntimeError):
-            await websocket.close(GOING_AWAY)
+            await websocket.close(WS_1001_GOING_AWAY)
 
     async def _tell(self, websocket: WebSocket) -> None:
         queue = _Queue()
         self._queues.add(queue)
         put_sidecar = partial(queue.put, "sidecar_updated")
         try:
-            with (
-                self._service.watch(queue.put_call),
-                self._sidecars.watch(put_sidecar),
-            ):
+            with self._service.watch(queue.put_call), self._sidecars.watch(put_sidecar):
                 snapshot = {"sessions": await session_rows(self._service), "sidecars": self._sidecars.rows()}
                 await websocket.send_text(encode({"type": "snapshot", "data": snapshot}).decode())
                 while True:

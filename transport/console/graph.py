@@ -14,9 +14,9 @@ from typing import NamedTuple
 from logic_actors.language.inputs import Lang
 from logic_actors.model import Binding, Bundle, Concept, Expectation, Item, Kind, Rule
 from logic_actors.model.items import joined
-from transport.console.api import Json
 from transport.console.health import Health
 from transport.console.listing import rank, row, text_of
+from transport.protocol.messages import Json
 
 NAME = "name"
 MOST_IN_COLUMN = 16
@@ -45,10 +45,8 @@ class Graph:
         self._items = {GraphNode(item.type, item.id): item for item in items}
         self._neighbours: dict[GraphNode, set[GraphNode]] = defaultdict(set)
         for node, item in self._items.items():
-            for other in [
-                *(GraphNode(*link) for link in item.links()),
-                *(GraphNode(NAME, name) for name in _names(item)),
-            ]:
+            links = [*item.links(), *((NAME, name) for name in _names(item))]
+            for other in map(GraphNode._make, links):
                 self._neighbours[node].add(other)
                 self._neighbours[other].add(node)
 

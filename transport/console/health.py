@@ -12,7 +12,7 @@ from logic_actors.session.session import Session
 from logic_actors.solver.requests import Check, Hypothesis
 from logic_actors.solver.results import ExpectationResult, ExpectationStatus, Status, Values
 from logic_actors.tools.logic.render.check import expectation_record
-from transport.console.api import Json
+from transport.protocol.messages import Json
 
 SOLVE_SECONDS = 2
 INSISTED_SECONDS = 20

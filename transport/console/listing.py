@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from logic_actors.model import Binding, Bundle, Concept, Expectation, Item, Kind, Rule
 from logic_actors.model.items import joined
-from logic_actors.text import ELLIPSIS, shortened
-from transport.console.api import Json
+from logic_actors.text import shortened
 from transport.console.health import TROUBLE, Health
+from transport.protocol.messages import Json
 
 TEXT_CHARACTERS = 300
 _URGENCY = {mark: rank for rank, mark in enumerate(TROUBLE)}
@@ -34,7 +34,7 @@ def row(item: Item, health: Health) -> Json:
     return {
         "id": item.id,
         "type": item.type,
-        "text": shortened(text_of(item), TEXT_CHARACTERS, ELLIPSIS),
+        "text": shortened(text_of(item), TEXT_CHARACTERS),
         "mark": health.mark(item),
     }
 

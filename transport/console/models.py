@@ -16,11 +16,12 @@ from logic_actors.model.views import Detail, view
 from logic_actors.session.session import Session
 from logic_actors.tools.registry import all_tools
 from logic_actors.tools.tool import Context
-from transport.console.api import Json, route, whole
+from transport.console.api import route, whole
 from transport.console.graph import NAME, Graph, GraphNode
 from transport.console.health import Health, HealthChecks
 from transport.console.listing import page_of
 from transport.console.sessions import existing_session
+from transport.protocol.messages import Json
 
 T = TypeVar("T")
 

@@ -1,6 +1,7 @@
 """The routes for memory: projects with their checkpoints, and the review queue."""
 
 from dataclasses import asdict
+from functools import partial
 
 from starlette.requests import Request
 from starlette.routing import BaseRoute
@@ -11,13 +12,14 @@ from logic_actors.memory.checkpoints.records import Checkpoint
 from logic_actors.memory.facade import MemoryFacade, ProjectRecords
 from logic_actors.memory.facts.records import Memory
 from logic_actors.memory.route_records import describe, read_record
-from logic_actors.text import ELLIPSIS, quoted, shortened
+from logic_actors.text import quoted, shortened
 from transport.access import Refused
-from transport.console.api import Json, body_of, route, whole
+from transport.console.api import body_of, route, whole
+from transport.protocol.messages import Json
 
-TEXT_CHARACTERS = 2000
 MOST_ENTRIES = 30
 MOST_ROWS = 1000
+_shown = partial(shortened, most=2000)
 
 
 class ProjectApi:
@@ -35,7 +37,7 @@ class ProjectApi:
     async def _projects(self, request: Request) -> Json:
         limit = whole(request, "limit", 100, 1, MOST_ROWS)
         projects = await self._memory.use(lambda stored: stored.projects(limit + 1))
-        rows = [asdict(project) | {"task": shortened(project.task, 200, ELLIPSIS)} for project in projects[:limit]]
+        rows = [asdict(project) | {"task": shortened(project.task, 200)} for project in projects[:limit]]
         return {"projects": rows, "more": len(projects) > limit}
 
     async def _project(self, request: Request) -> Json:
@@ -69,14 +71,14 @@ def _records(records: ProjectRecords, limit: int) -> Json:
         "name": records.project,
         "checkpoints": [_checkpoint(checkpoint) for checkpoint in records.checkpoints[:limit]],
         "memories": [_memory(memory) for memory in records.memories[:limit]],
-        "notes": [shortened(note.text, TEXT_CHARACTERS, ELLIPSIS) for note in records.notes[:limit]],
+        "notes": [_shown(note.text) for note in records.notes[:limit]],
         "more": max(len(records.checkpoints), len(records.memories), len(records.notes)) > limit,
     }
 
 
 def _memory(memory: Memory) -> Json:
     plain = {name: getattr(memory, name) for name in ("id", "project", "kind", "visibility", "agent", "time")}
-    return plain | {"text": shortened(memory.text, TEXT_CHARACTERS, ELLIPSIS), "disputed": bool(memory.rivals)}
+    return plain | {"text": _shown(memory.text), "disputed": bool(memory.rivals)}
 
 
 def _whole(memory: Memory) -> Json:
@@ -86,10 +88,7 @@ def _whole(memory: Memory) -> Json:
 
 def _checkpoint(checkpoint: Checkpoint) -> Json:
     plain = {name: getattr(checkpoint, name) for name in ("id", "time", "agent", "successor", "auto")}
-    texts = {
-        name: shortened(getattr(checkpoint, name), TEXT_CHARACTERS, ELLIPSIS)
-        for name in ("task", "intent", "state", "next")
-    }
+    texts = {name: _shown(getattr(checkpoint, name)) for name in ("task", "intent", "state", "next")}
     entries = {
         kind: {"count": len(found), "shown": [_entry(entry) for entry in found[:MOST_ENTRIES]]}
         for kind in EntryKind
@@ -100,7 +99,4 @@ def _checkpoint(checkpoint: Checkpoint) -> Json:
 
 def _entry(entry: StoredEntry) -> Json:
     prose, claim = describe(read_record(entry.text)) if entry.kind == EntryKind.FAILED else entry.text, entry.claim
-    return {
-        "text": shortened(prose, TEXT_CHARACTERS, ELLIPSIS),
-        "claim": claim and shortened(claim, TEXT_CHARACTERS, ELLIPSIS),
-    }
+    return {"text": _shown(prose), "claim": claim and _shown(claim)}

@@ -11,7 +11,8 @@ from logic_actors.caller import Caller
 from logic_actors.errors import Code, ToolError
 from transport.access import Refused
 from transport.console.activity import session_rows, shown_entry
-from transport.console.api import ApiError, Json, body_of, route, whole
+from transport.console.api import body_of, route, whole
+from transport.protocol.messages import Json
 
 MERGED_LOGS = 10
 
@@ -84,7 +85,7 @@ async def existing_session(service: Service, request: Request) -> str:
     id: str = request.path_params["id"]
     if not await _has_folder(service, id):
         message = f"There is no session {id}. One is made by its first tool call."
-        raise ApiError(404, "session_not_found", message, session_id=id)
+        raise Refused(404, "session_not_found", message, session_id=id)
     return id
 
 
@@ -93,5 +94,5 @@ async def _has_folder(service: Service, id: str) -> bool:
     return service.has_session(id)
 
 
-def _failed(error: str, id: str, code: str, message: str) -> ApiError:
-    return ApiError(503 if code == Code.BUSY else 500, error, message, session_id=id)
+def _failed(error: str, id: str, code: str, message: str) -> Refused:
+    return Refused(503 if code == Code.BUSY else 500, error, message, session_id=id)

@@ -5,7 +5,9 @@ from starlette.routing import BaseRoute
 
 from logic_actors.session_id import require_session_id
 from logic_actors.text import listed
-from transport.console.api import ApiError, Json, body_of, route
+from transport.access import Refused
+from transport.console.api import body_of, route
+from transport.protocol.messages import Json
 from transport.sidecars.hub import SidecarHub
 
 CLIENT_COMMANDS = ("add_tool", "list_tools", "remove_tool")
@@ -13,34 +15,30 @@ COMMANDS = sorted([*CLIENT_COMMANDS, "set_session", "write_bootstrap", "check_bi
 CLIENTS = ["claude", "codex"]
 
 
-class SidecarApi:
-    def __init__(self, hub: SidecarHub) -> None:
-        self._hub = hub
+def routes(hub: SidecarHub) -> list[BaseRoute]:
+    async def listing(request: Request) -> Json:
+        return {"sidecars": hub.registry.rows()}
 
-    def routes(self) -> list[BaseRoute]:
-        return [route("GET", "/sidecars", self._list), route("POST", "/sidecars/{id:path}/command", self._command)]
-
-    async def _list(self, request: Request) -> Json:
-        return {"sidecars": self._hub.registry.rows()}
-
-    async def _command(self, request: Request) -> Json:
+    async def send_command(request: Request) -> Json:
         body, instance_id = await body_of(request), request.path_params["id"]
         command, args = body.get("command"), body.get("args")
         if command not in COMMANDS:
-            raise ApiError(400, "invalid_command", f"The commands are {listed(COMMANDS)}.", valid_commands=COMMANDS)
+            raise Refused(400, "invalid_command", f"The commands are {listed(COMMANDS)}.", valid_commands=COMMANDS)
         checked = _checked(command, args if isinstance(args, dict) else {})
-        return {"instance_id": instance_id, "result": await self._hub.command(instance_id, command, checked)}
+        return {"instance_id": instance_id, "result": await hub.command(instance_id, command, checked)}
+
+    return [route("GET", "/sidecars", listing), route("POST", "/sidecars/{id:path}/command", send_command)]
 
 
 def _checked(command: str, args: Json) -> Json:
-    """Only the arguments that the command takes."""
+    """Returns only the arguments that the command takes. Raises if one is wrong."""
     if command in CLIENT_COMMANDS:
         if args.get("client") not in CLIENTS:
-            raise ApiError(400, "invalid_client", f"The clients are {listed(CLIENTS)}.", valid_clients=CLIENTS)
+            raise Refused(400, "invalid_client", f"The clients are {listed(CLIENTS)}.", valid_clients=CLIENTS)
         return {"client": args["client"]}
     if command == "set_session":
         if not isinstance(session := args.get("session"), str):
-            raise ApiError(400, "session_must_be_string", 'Give args.session: a session id, or "" to detach.')
+            raise Refused(400, "session_must_be_string", 'Give args.session: a session id, or "" to detach.')
         if session:
             require_session_id(session)
         return {"session": session}

@@ -73,25 +73,19 @@ def replay(body: bytes, receive: Receive) -> Receive:
 
 
 async def respond(
-    send: Send,
-    status: int,
-    body: bytes,
-    content_type: bytes = JSON,
-    headers: Sequence[tuple[bytes, bytes]] = (),
-    *,
-    prefix: str = "",
+    send: Send, status: int, body: bytes, headers: Sequence[tuple[bytes, bytes]] = (), prefix: str = ""
 ) -> None:
-    all_headers = [(b"content-type", content_type), (b"content-length", b"%d" % len(body)), *headers]
+    all_headers = [(b"content-type", JSON), (b"content-length", b"%d" % len(body)), *headers]
     await send({"type": f"{prefix}http.response.start", "status": status, "headers": all_headers})
     await send({"type": f"{prefix}http.response.body", "body": body})
 
 
 async def refuse(scope: Scope, send: Send, refusal: Refused, *, closing: bool = False) -> None:
     """Answers a request or a websocket handshake with an error."""
-    body = encode({"ok": False, "error": refusal.error, "message": refusal.message})
     headers = [(b"www-authenticate", b"Bearer")] if refusal.status == 401 else []
     if refusal.status == 405:
         headers.append((b"allow", b"POST"))
     if closing:
         headers.append((b"connection", b"close"))
-    await respond(send, refusal.status, body, JSON, headers, prefix="websocket." * (scope["type"] == "websocket"))
+    prefix = "websocket." if scope["type"] == "websocket" else ""
+    await respond(send, refusal.status, encode(refusal.body), headers, prefix)

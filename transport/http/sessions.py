@@ -15,20 +15,13 @@ from logic_actors.errors import ToolError
 from logic_actors.tools.registry import select_tools
 from transport.access import Headers, Refused
 from transport.http.exchange import JSON, replay, respond
+from transport.protocol import messages
 from transport.protocol.fast_path import answer_directly, audit_refused_call, refuse_unparsed, tool_named_in
-from transport.protocol.messages import (
-    HANDSHAKE_REVISIONS,
-    STATELESS_REVISION,
-    RpcRequest,
-    as_request,
-    decode,
-    encode,
-    result_reply,
-)
+from transport.protocol.messages import RpcRequest, encode
 from transport.protocol.sdk import Exchange, build_server
 
 PREFIX = "/sessions/"
-_HANDSHAKE_HEADERS = {None, *(revision.encode() for revision in HANDSHAKE_REVISIONS)}
+_HANDSHAKE_HEADERS = {None, *(revision.encode() for revision in messages.HANDSHAKE_REVISIONS)}
 
 
 class SessionRoute:
@@ -50,15 +43,15 @@ class SessionRoute:
 
         body = body.removeprefix(codecs.BOM_UTF8)
         try:
-            message = decode(body)
+            message = messages.decode(body)
         except ValueError as fault:
             await respond(send, 400, encode(await refuse_unparsed(self._service, caller, body, fault)))
             return
-        request = as_request(message)
+        request = messages.as_request(message)
         if request and _headers_agree(headers, request):
             result = await answer_directly(self._service, caller, request)
             if result is not None:
-                await respond(send, 200, encode(result_reply(request.id, result)))
+                await respond(send, 200, encode(messages.result_reply(request.id, result)))
                 return
         await self._ask_sdk(scope, caller, tool_named_in(message), body, receive, send)
 
@@ -110,7 +103,7 @@ def _headers_agree(headers: Headers, request: RpcRequest) -> bool:
     if not request.is_stateless:
         return revision in _HANDSHAKE_HEADERS
     return (
-        revision == STATELESS_REVISION.encode()
+        revision == messages.STATELESS_REVISION.encode()
         and headers.get(b"mcp-method", b"").decode("latin-1") == request.method
         and b"mcp-name" in headers
         and headers[b"mcp-name"].decode("latin-1") == request.params.get("name")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from logic_actors.decoding import decode
 from logic_actors.errors import Code, ToolError
-from transport.distribution import manifest_folder
+from transport.distribution import MANIFEST_FOLDER
 from transport.installer.agents_file import section_text, with_section
 
 _MANIFEST_NAME = ".logic_mcp_manifest"
@@ -28,7 +28,7 @@ class Places:
             return Path(os.path.abspath(os.path.expanduser(environment.get(variable) or default)))
 
         project = place("PROJECT_DIR", Path.cwd())
-        source = place("MANIFEST_SOURCE_DIR", manifest_folder())
+        source = place("MANIFEST_SOURCE_DIR", MANIFEST_FOLDER)
         target = place("MANIFEST_TARGET_DIR", project / _MANIFEST_NAME)
         for variable, folder in (("PROJECT_DIR", project), ("MANIFEST_SOURCE_DIR", source)):
             if not folder.is_dir():
@@ -56,7 +56,7 @@ def plan_files(places: Places, project_name: str) -> Plan:
     for file in (*contents, places.agents_file):
         _require_room_for(file)
 
-    snippet = _text(source / _SNIPPET) or _text(manifest_folder() / _SNIPPET)
+    snippet = _text(source / _SNIPPET) or _text(MANIFEST_FOLDER / _SNIPPET)
     link = Path(os.path.relpath(target, places.agents_file.parent)).as_posix()
     section = section_text(snippet.replace(f"{_MANIFEST_NAME}/", f"{link}/"), project_name)
     try:

@@ -9,30 +9,17 @@ from collections.abc import Callable
 from logic_actors.actors.service import Service
 from logic_actors.caller import Caller
 from logic_actors.tools.registry import all_tools
-from transport import resources
 from transport.distribution import NAME, version
-from transport.protocol.messages import (
-    CAPABILITIES_KEY,
-    CLIENT_KEY,
-    HANDSHAKE_REVISIONS,
-    PARSE_ERROR,
-    REVISION_KEY,
-    SERVER_KEY,
-    STATELESS_REVISION,
-    Json,
-    RpcRequest,
-    encode,
-    error_reply,
-    id_in_refused,
-    is_request_id,
-)
+from transport.protocol import messages
+from transport.protocol.messages import Json, RpcRequest, encode, is_request_id
 from transport.protocol.tool_list import list_tools
+from transport.resources import catalog, pages, prompts
 
 LISTINGS: dict[str, Callable[[Caller], Json]] = {
     "tools/list": lambda caller: list_tools(caller.tools),
-    "prompts/list": lambda caller: resources.list_prompts(),
-    "resources/list": lambda caller: resources.list_resources(),
-    "resources/templates/list": lambda caller: resources.list_resource_templates(),
+    "prompts/list": lambda caller: prompts.list_prompts(),
+    "resources/list": lambda caller: catalog.list_resources(),
+    "resources/templates/list": lambda caller: catalog.list_resource_templates(),
 }
 _CAPABILITIES = {
     "tools": {"listChanged": False},
@@ -50,7 +37,7 @@ async def answer_directly(service: Service, caller: Caller, request: RpcRequest)
     if method == "tools/call" and isinstance(params.get("name"), str):
         result = await call_tool(service, caller, params["name"], params.get("arguments"))
         if stateless:
-            result |= {"resultType": "complete", "_meta": {SERVER_KEY: _server_info()}}
+            result |= {"resultType": "complete", "_meta": {messages.SERVER_KEY: _server_info()}}
         return result
     if stateless:
         return None
@@ -78,7 +65,7 @@ async def call_tool(service: Service, caller: Caller, name: str, arguments: obje
 async def refuse_unparsed(service: Service, caller: Caller, data: bytes, fault: ValueError) -> Json:
     message = f"The request is not JSON: {fault}."
     await service.record_unparsed(caller.session_id, message, data)
-    return error_reply(id_in_refused(data), PARSE_ERROR, message)
+    return messages.error_reply(messages.id_in_refused(data), messages.PARSE_ERROR, message)
 
 
 def tool_named_in(message: object) -> str | None:
@@ -106,10 +93,10 @@ def _initialize(params: Json) -> Json | None:
     if not _is_client_info(params.get("clientInfo")):
         return None
     return {
-        "protocolVersion": asked if asked in HANDSHAKE_REVISIONS else HANDSHAKE_REVISIONS[-1],
+        "protocolVersion": asked if asked in messages.HANDSHAKE_REVISIONS else messages.HANDSHAKE_REVISIONS[-1],
         "capabilities": _CAPABILITIES,
         "serverInfo": _server_info(),
-        "instructions": resources.INSTRUCTIONS,
+        "instructions": pages.instructions(),
     }
 
 
@@ -121,7 +108,7 @@ def _is_plain_meta(meta: object, stateless: bool) -> bool:
     if not isinstance(meta, dict) or not is_request_id(meta.get("progressToken", 0)):
         return False
     return not stateless or (
-        meta[REVISION_KEY] == STATELESS_REVISION
-        and isinstance(meta.get(CAPABILITIES_KEY), dict)
-        and (CLIENT_KEY not in meta or _is_client_info(meta[CLIENT_KEY]))
+        meta[messages.REVISION_KEY] == messages.STATELESS_REVISION
+        and isinstance(meta.get(messages.CAPABILITIES_KEY), dict)
+        and (messages.CLIENT_KEY not in meta or _is_client_info(meta[messages.CLIENT_KEY]))
     )

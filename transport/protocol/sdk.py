@@ -1,6 +1,6 @@
 """The official SDK's server. It validates and answers every request that `fast_path.py` does not."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,18 +17,11 @@ from mcp.shared.transport_context import TransportContext
 from logic_actors.actors.service import Service
 from logic_actors.caller import Caller
 from logic_actors.errors import Code, ToolError
-from transport import resources
 from transport.distribution import NAME, version
+from transport.protocol import messages
 from transport.protocol.fast_path import LISTINGS, call_tool
-from transport.protocol.messages import (
-    INTERNAL_ERROR,
-    INVALID_PARAMS,
-    Json,
-    RequestId,
-    RpcRequest,
-    error_reply,
-    result_reply,
-)
+from transport.protocol.messages import Json, RequestId, RpcRequest, error_reply
+from transport.resources import catalog, completion, pages, prompts
 
 # 2026-07-28 requires these. The SDK drops them from each revision and kind of result that lacks them.
 _STATELESS_FIELDS = {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
@@ -43,53 +36,47 @@ class Exchange:
 
 
 def build_server(service: Service) -> Server[Any]:
-    async def listing(exchange: Exchange, method: str, params: Json) -> Json:
-        return LISTINGS[method](exchange.caller)
-
-    async def call(exchange: Exchange, method: str, params: Json) -> Json:
-        exchange.audited = True
-        return await call_tool(service, exchange.caller, params["name"], params.get("arguments"))
-
-    async def read(exchange: Exchange, method: str, params: Json) -> Json:
-        return await resources.read_resource(service, exchange.caller, params["uri"])
-
-    async def prompt(exchange: Exchange, method: str, params: Json) -> Json:
-        return resources.get_prompt(params["name"], params.get("arguments") or {})
-
-    async def complete(exchange: Exchange, method: str, params: Json) -> Json:
-        return await resources.complete(service, exchange.caller, params["ref"], params["argument"])
+    async def handle(context: ServerRequestContext[Any], validated: object) -> Any:
+        exchange = context.request.scope["exchange"] if context.request else context.lifespan_context
+        params = dict(context.params or {})
+        try:
+            return _STATELESS_FIELDS | await _answer(service, exchange, context.method, params)
+        except ToolError as error:
+            code = messages.INTERNAL_ERROR if error.code in (Code.STORE, Code.BUSY) else messages.INVALID_PARAMS
+            data = {"uri": params["uri"]} if "uri" in params else None
+            raise MCPError(code=code, message=error.message, data=data) from None
 
     server: Server[Any] = Server(
         NAME,
         version=version(),
-        instructions=resources.INSTRUCTIONS,
+        instructions=pages.instructions(),
         # No schema mirrors an argument in a header. Without this, each call would first list the tools.
         get_tool_input_schema=lambda name: None,
-        on_list_tools=_handler(listing),
-        on_list_prompts=_handler(listing),
-        on_list_resources=_handler(listing),
-        on_list_resource_templates=_handler(listing),
-        on_call_tool=_handler(call),
-        on_read_resource=_handler(read),
-        on_get_prompt=_handler(prompt),
-        on_completion=_handler(complete),
+        on_list_tools=handle,
+        on_list_prompts=handle,
+        on_list_resources=handle,
+        on_list_resource_templates=handle,
+        on_call_tool=handle,
+        on_read_resource=handle,
+        on_get_prompt=handle,
+        on_completion=handle,
     )
     server.middleware.clear()  # It only makes OpenTelemetry spans, which nothing here exports.
     return server
 
 
-def _handler(answer: Callable[[Exchange, str, Json], Awaitable[Json]]) -> Callable[[Any, Any], Awaitable[Any]]:
-    async def handle(context: ServerRequestContext[Any], validated: object) -> Json:
-        exchange = context.request.scope["exchange"] if context.request else context.lifespan_context
-        params = dict(context.params or {})
-        try:
-            return _STATELESS_FIELDS | await answer(exchange, context.method, params)
-        except ToolError as error:
-            code = INTERNAL_ERROR if error.code in (Code.STORE, Code.BUSY) else INVALID_PARAMS
-            data = {"uri": params["uri"]} if "uri" in params else None
-            raise MCPError(code=code, message=error.message, data=data) from None
-
-    return handle
+async def _answer(service: Service, exchange: Exchange, method: str, params: Json) -> Json:
+    match method:
+        case "tools/call":
+            exchange.audited = True
+            return await call_tool(service, exchange.caller, params["name"], params.get("arguments"))
+        case "resources/read":
+            return await catalog.read_resource(service, exchange.caller, params["uri"])
+        case "prompts/get":
+            return prompts.get_prompt(params["name"], params.get("arguments") or {})
+        case "completion/complete":
+            return await completion.complete(service, exchange.caller, params["ref"], params["argument"])
+    return LISTINGS[method](exchange.caller)
 
 
 async def answer_one(server: Server[Any], exchange: Exchange, request: RpcRequest, negotiated: str) -> Json:
@@ -108,7 +95,7 @@ async def answer_one(server: Server[Any], exchange: Exchange, request: RpcReques
     except Exception as fault:
         error = modern_error_data(fault)
         return error_reply(request.id, error.code, error.message, error.data)
-    return result_reply(request.id, result)
+    return messages.result_reply(request.id, result)
 
 
 @dataclass

@@ -9,22 +9,9 @@ import trio
 
 from logic_actors.actors.service import Service
 from logic_actors.caller import Caller
+from transport.protocol import messages
 from transport.protocol.fast_path import answer_directly, audit_refused_call, refuse_unparsed, tool_named_in
-from transport.protocol.messages import (
-    CLIENT_KEY,
-    HANDSHAKE_REVISIONS,
-    INVALID_REQUEST,
-    Json,
-    RequestId,
-    RpcRequest,
-    as_request,
-    decode,
-    encode,
-    error_reply,
-    id_of,
-    is_request_id,
-    result_reply,
-)
+from transport.protocol.messages import INVALID_REQUEST, Json, RequestId, RpcRequest, error_reply, is_request_id
 
 _MALFORMED = 'Send one JSON-RPC request: an object with "jsonrpc": "2.0", an id, a method, and params as an object.'
 _LONGEST_AGENT_NAME = 100
@@ -41,7 +28,7 @@ class MessageStream:
         self._nursery = nursery
         self._send = send
         self._sending = trio.StrictFIFOLock()
-        self._revision = HANDSHAKE_REVISIONS[-1]
+        self._revision = messages.HANDSHAKE_REVISIONS[-1]
         self._cancelled: dict[RequestId, bool] = {}
         """Whether each running request was cancelled. A cancelled call still runs and is audited, but gets no reply."""
         # This stops reading from a client that reads no replies. A mere flood gets E_BUSY well before this bound.
@@ -51,11 +38,11 @@ class MessageStream:
     async def take(self, data: bytes) -> None:
         """Returns once the message is under way, so that calls reach the actor in the order of their arrival."""
         try:
-            message = decode(data)
+            message = messages.decode(data)
         except ValueError as fault:
             await self.reply(await refuse_unparsed(self._service, self._caller, data, fault))
             return
-        if request := as_request(message):
+        if request := messages.as_request(message):
             self._learn_client_name(request)
             await self._room.acquire()
             await self._nursery.start(self._answer, request, data)
@@ -71,15 +58,15 @@ class MessageStream:
             case {"result": _} | {"error": _}:
                 pass
             case _:
-                await self.reply(error_reply(id_of(message), INVALID_REQUEST, _MALFORMED))
+                await self.reply(error_reply(messages.id_of(message), INVALID_REQUEST, _MALFORMED))
 
     async def reply(self, message: Json) -> None:
         async with self._sending:
-            await self._send(encode(message))
+            await self._send(messages.encode(message))
 
     def _learn_client_name(self, request: RpcRequest) -> None:
         if self._caller.agent is None:
-            match request.params.get("clientInfo") or request.meta.get(CLIENT_KEY):
+            match request.params.get("clientInfo") or request.meta.get(messages.CLIENT_KEY):
                 case {"name": str(name)} if name.strip():
                     self._caller = replace(self._caller, agent=name.strip()[:_LONGEST_AGENT_NAME])
 
@@ -87,7 +74,7 @@ class MessageStream:
         self._cancelled[request.id] = False
         task_status.started()
         result = await answer_directly(self._service, self._caller, request)
-        reply = await self._ask_sdk(request, data) if result is None else result_reply(request.id, result)
+        reply = await self._ask_sdk(request, data) if result is None else messages.result_reply(request.id, result)
         if request.method == "initialize" and "result" in reply:
             self._revision = reply["result"]["protocolVersion"]
         if not self._cancelled.pop(request.id, False):

@@ -1,20 +1,16 @@
 """The resources and their templates, and which of them a URI means."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import parse_qs, unquote
 
+from logic_actors.actors.service import Service
 from logic_actors.caller import Caller
 from logic_actors.errors import Code, ToolError
 from logic_actors.text import did_you_mean, quoted
 from transport.resources import session_views
 from transport.resources.pages import FOCUSES, page, playbook, use_case_index
-
-if TYPE_CHECKING:
-    from logic_actors.actors.service import Service
 
 MARKDOWN = "text/markdown"
 JSON = "application/json"

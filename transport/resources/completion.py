@@ -1,18 +1,14 @@
 """Suggestions for the arguments of prompts and resource templates."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from logic_actors.actors.service import Service
 from logic_actors.caller import Caller
 from logic_actors.model import Kind
 from transport.resources import session_views
 from transport.resources.pages import FOCUSES
 from transport.resources.prompts import DETAIL_LEVELS, PROMPTS
-
-if TYPE_CHECKING:
-    from logic_actors.actors.service import Service
 
 _MOST_VALUES = 30
 _SHOWN_KINDS = ("all", "bundles", "rules", "expectations", "concepts", "code_bindings", "symbols")

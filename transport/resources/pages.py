@@ -2,14 +2,18 @@
 
 from functools import cache
 
-from transport.distribution import manifest_folder
+from transport.distribution import MANIFEST_FOLDER
 
 FOCUSES = ("onboarding", "discovery", "experiment", "hygiene", "handoff")
 
 
 @cache
 def page(name: str) -> str:
-    return (manifest_folder() / f"{name}.md").read_text(encoding="utf-8")
+    return (MANIFEST_FOLDER / f"{name}.md").read_text(encoding="utf-8")
+
+
+def instructions() -> str:
+    return page("instructions").strip()
 
 
 def playbook(focus: str) -> str:

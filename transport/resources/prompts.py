@@ -90,10 +90,10 @@ def _described(prompt: Prompt) -> dict[str, Any]:
     return {"name": prompt.name, "title": prompt.title, "description": prompt.description, "arguments": arguments}
 
 
-def get_prompt(name: str, arguments: Mapping[str, str] | None) -> dict[str, Any]:
+def get_prompt(name: str, given: Mapping[str, str]) -> dict[str, Any]:
     if name not in PROMPTS:
         raise ToolError(Code.UNKNOWN_ID, f"There is no prompt {quoted(name)}. The prompts are {listed(PROMPTS)}.")
-    prompt, given = PROMPTS[name], arguments or {}
+    prompt = PROMPTS[name]
     known = [argument.name for argument in prompt.arguments]
     for key in given:
         if key not in known:

@@ -1,22 +1,17 @@
 """A session's model as resources show it. Reading one is no tool call, so it is not audited and creates no folder."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
+from logic_actors.actors.service import Service
 from logic_actors.arguments.reader import read_arguments
 from logic_actors.caller import Caller
 from logic_actors.model import Kind, Model
+from logic_actors.session.session import Session
 from logic_actors.text import listed, quoted
 from logic_actors.tools.envelopes import success
 from logic_actors.tools.registry import all_tools
 from logic_actors.tools.tool import Context
-
-if TYPE_CHECKING:
-    from logic_actors.actors.service import Service
-    from logic_actors.session.session import Session
 
 _SHOWN_IDS = 6
 

@@ -25,17 +25,7 @@ from logic_actors.sources.reader import FolderUnreachable
 from logic_actors.strict_json import json_safe
 from transport.access import SIDECAR_SOCKET, Grant, Refused
 from transport.protocol.messages import Json
-from transport.sidecars.link import (
-    GOING_AWAY,
-    NO_HELLO,
-    OUTSIDE_TOKEN,
-    QUEUED_FRAMES,
-    REPLACED,
-    Link,
-    LinkClosed,
-    SidecarReader,
-    field_text,
-)
+from transport.sidecars.link import QUEUED_FRAMES, CloseCode, Link, LinkClosed, SidecarReader, field_text
 from transport.sidecars.registry import SidecarEntry, SidecarRegistry
 
 HELLO_SECONDS = 15
@@ -86,7 +76,7 @@ class SidecarHub:
     async def _serve(self, websocket: WebSocket) -> None:
         async def close_on_stop() -> None:
             await websocket.state.stopping.wait()
-            link.close(GOING_AWAY, "The server is stopping.")
+            link.close(CloseCode.GOING_AWAY, "The server is stopping.")
 
         await websocket.accept()
         link = Link(websocket)
@@ -112,7 +102,8 @@ class SidecarHub:
             with trio.move_on_at(trio.current_time() + SILENCE_SECONDS if sidecar else hello_deadline) as waiting:
                 message = await link.websocket.receive()
             if waiting.cancelled_caught:
-                return link.close(GOING_AWAY if sidecar else NO_HELLO, "Nothing was heard for too long.")
+                code = CloseCode.GOING_AWAY if sidecar else CloseCode.NO_HELLO
+                return link.close(code, "Nothing was heard for too long.")
             if message["type"] == "websocket.disconnect" or link.scope.cancel_called:
                 return None
             if (frame := _parsed(message.get("text"))) is None:
@@ -120,7 +111,7 @@ class SidecarHub:
             if frame["type"] == "hello":
                 await self._greet(link, frame)
             elif sidecar is None:
-                return link.close(NO_HELLO, "The first frame must be hello.")
+                return link.close(CloseCode.NO_HELLO, "The first frame must be hello.")
             elif frame["type"] in ("heartbeat", "status"):
                 self._update(link, sidecar, frame)
             elif frame["type"] == "command_result" and isinstance(frame.get("command_id"), str):
@@ -178,7 +169,7 @@ class SidecarHub:
         if sidecar.link is not link:
             if earlier := sidecar.link:
                 self._disconnected(earlier)
-                earlier.close(REPLACED, "Another connection took this id.")
+                earlier.close(CloseCode.REPLACED, "Another connection took this id.")
             sidecar.link, self._greeted[link] = link, sidecar
             sidecar.facts |= {"connected_at_epoch": time.time(), "disconnected_at_epoch": None}
             self.registry.entries[sidecar.instance_id] = sidecar
@@ -189,7 +180,7 @@ class SidecarHub:
     def _allows(self, link: Link, sidecar: SidecarEntry, frame: Json) -> bool:
         if sidecar.opens(field_text(frame.get("session"))):
             return True
-        link.close(OUTSIDE_TOKEN, "The token opens another session than the one that was asked for.")
+        link.close(CloseCode.OUTSIDE_TOKEN, "The token opens another session than the one that was asked for.")
         return False
 
     def _update(self, link: Link, sidecar: SidecarEntry, frame: Json) -> None:

@@ -4,6 +4,7 @@ import base64
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from enum import IntEnum
 
 import trio
 from starlette.websockets import WebSocket, WebSocketDisconnect
@@ -14,7 +15,13 @@ from transport.protocol.messages import Json, encode
 
 QUEUED_FRAMES = 64
 FIELD_CHARACTERS = 1000
-GOING_AWAY, NO_HELLO, OUTSIDE_TOKEN, REPLACED = 1001, 4400, 4403, 4409
+
+
+class CloseCode(IntEnum):
+    GOING_AWAY = 1001
+    NO_HELLO = 4400
+    OUTSIDE_TOKEN = 4403
+    REPLACED = 4409
 
 
 class LinkClosed(Exception):
@@ -50,9 +57,9 @@ class Link:
         self.awaited: dict[str, trio.MemorySendChannel[Json]] = {}
         self.downloads: dict[str, _Download] = {}
         self.scope = trio.CancelScope()
-        self.farewell = (GOING_AWAY, "")
+        self.farewell = (CloseCode.GOING_AWAY, "")
 
-    def close(self, code: int, reason: str) -> None:
+    def close(self, code: CloseCode, reason: str) -> None:
         self.farewell = (code, reason)
         self.scope.cancel()
 

@@ -5,7 +5,7 @@ import pytest
 
 from logic_actors.caller import Caller
 from logic_actors.errors import ToolError
-from transport import resources
+from transport.resources import catalog, completion, prompts
 from transport.resources.pages import FOCUSES
 
 CALLER = Caller("mine")
@@ -13,7 +13,7 @@ ITEM = {"type": "ref/resource", "uri": "logic://session/{session_id}/item/{item_
 
 
 async def read(service, path):
-    return (await resources.read_resource(service, CALLER, f"logic://{path}"))["contents"][0]["text"]
+    return (await catalog.read_resource(service, CALLER, f"logic://{path}"))["contents"][0]["text"]
 
 
 async def add_rules(service, *ids):
@@ -68,7 +68,7 @@ async def test_the_snapshot_and_completions_count_everything_and_show_a_part(ser
     await add_rules(service, *(f"Rule{number:03}" for number in range(600)))
     snapshot = await read(service, "session/current/snapshot")
     assert "Rules: 600 ('Rule000', " in snapshot and "and 594 more" in snapshot and "expectation`" in snapshot
-    found = (await resources.complete(service, CALLER, ITEM, {"name": "item_id", "value": "rule5"}))["completion"]
+    found = (await completion.complete(service, CALLER, ITEM, {"name": "item_id", "value": "rule5"}))["completion"]
     assert (found["values"][0], len(found["values"]), found["total"], found["hasMore"]) == ("Rule500", 30, 100, True)
 
 
@@ -84,7 +84,7 @@ async def test_the_snapshot_and_completions_count_everything_and_show_a_part(ser
     ],
 )
 async def test_completions(service, ref, name, typed, values):
-    found = await resources.complete(service, CALLER, ref, {"name": name, "value": typed})
+    found = await completion.complete(service, CALLER, ref, {"name": name, "value": typed})
     assert found["completion"]["values"] == values
 
 
@@ -98,4 +98,4 @@ async def test_completions(service, ref, name, typed, values):
 )
 def test_a_bad_prompt_request_says_what_is_wrong(name, arguments, said):
     with pytest.raises(ToolError, match=said):
-        resources.get_prompt(name, arguments)
+        prompts.get_prompt(name, arguments)
