@@ -14,8 +14,8 @@ MAX_LIMIT = 1000
 MAPS_OF_VALUES = ("model", "example", "counterexample", "newly_forbidden", "newly_allowed")
 # This leaves room for the envelope, a cursor and a W_TRUNCATED warning.
 _RESERVED_BYTES = 400
-_SHOWN_ENTRIES = 20
-_SHOWN_CHARACTERS = 600
+_EARLY_VALUES = 20
+_LATE_CHARACTERS = 200
 
 
 def read_cursor(cursor: str | None) -> int | None:
@@ -44,15 +44,29 @@ def fits(value: object, reply_bytes: int) -> bool:
     return len(compact_json(value)) <= reply_bytes - _RESERVED_BYTES
 
 
-def abridged(value: Any) -> Any:
-    """Return the value with only the start of each long string, list and object."""
-    if isinstance(value, str):
-        return shortened(value, _SHOWN_CHARACTERS)
-    if isinstance(value, dict):
-        return {key: abridged(each) for key, each in islice(value.items(), _SHOWN_ENTRIES)}
-    if isinstance(value, list | tuple):
-        return [abridged(each) for each in value[:_SHOWN_ENTRIES]]
-    return value
+def abridged(value: Any, characters: int = 600, entries: int = 20, most_values: int | None = None) -> Any:
+    """Return the value with only the start of each long string, list and object.
+
+    `most_values` bounds the whole too. Then keys and later strings are cut shorter, and `...` marks every cut.
+    """
+    seen = 0
+
+    def cut(part: Any) -> Any:
+        nonlocal seen
+        seen += 1
+        if isinstance(part, str):
+            return shortened(part, _LATE_CHARACTERS if most_values and seen >= _EARLY_VALUES else characters)
+        if not isinstance(part, dict | list | tuple):
+            return part
+        most = max(0, min(entries, most_values - seen)) if most_values else entries
+        marks = ["..."] if most_values and len(part) > most else []
+        if not isinstance(part, dict):
+            return [*map(cut, part[:most]), *marks]
+        pairs = islice(part.items(), most)
+        kept = {shortened(str(key), _LATE_CHARACTERS) if most_values else key: cut(each) for key, each in pairs}
+        return kept | dict.fromkeys(marks, "...")
+
+    return cut(value)
 
 
 def fitting_warnings(warnings: Sequence[Notice], reply_bytes: int) -> Sequence[Notice]:

@@ -24,7 +24,7 @@ def outcome(path="/sessions/my.app/", peer="127.0.0.1", query="", need=TokenNeed
     try:
         return Policy(ADMIN, need, frozenset({"logic.test"})).admit(scope, folded_headers(pairs)).session or "all"
     except Refused as refusal:
-        assert not token or token not in refusal.message
+        assert not token or token not in str(refusal.body)
         return refusal.status
 
 

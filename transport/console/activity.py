@@ -2,19 +2,16 @@
 
 import re
 import time
-from itertools import islice
 from typing import Any
 
 import trio
 
 from logic_actors.actors.service import Service, SessionInfo
-from logic_actors.text import shortened, timestamp
+from logic_actors.text import timestamp
+from logic_actors.tools.truncation import abridged
 from transport.protocol.messages import Json
 
 HOUR = 3600
-SHOWN_CHARACTERS = 2000
-SHOWN_VALUES = 200
-SHOWN_DEPTH = 12
 
 
 async def session_rows(service: Service) -> list[Json]:
@@ -45,20 +42,4 @@ def _natural(info: SessionInfo) -> list[Any]:
 
 def shown_entry(entry: Json) -> Json:
     """Cuts an audit entry until it is small enough to show, however large the call was."""
-    return {key: _cut(value, [SHOWN_VALUES], SHOWN_DEPTH) for key, value in entry.items()}
-
-
-def _cut(value: Any, room: list[int], depth: int) -> Any:
-    """`room` holds how many more values may be shown."""
-    room[0] -= 1
-    if isinstance(value, str):
-        return shortened(value, SHOWN_CHARACTERS if room[0] > SHOWN_VALUES - 20 else 200)
-    if not isinstance(value, dict | list):
-        return value
-    if room[0] <= 0 or not depth:
-        return "…"
-    most = min(room[0], 30)
-    if isinstance(value, list):
-        return [_cut(each, room, depth - 1) for each in value[:most]] + ["…"] * (len(value) > most)
-    shown = {shortened(str(key), 200): _cut(each, room, depth - 1) for key, each in islice(value.items(), most)}
-    return shown | ({"…": "…"} if len(value) > most else {})
+    return {key: abridged(value, characters=2000, entries=30, most_values=200) for key, value in entry.items()}

@@ -16,7 +16,7 @@ from transport.http import listener
 from transport.http.exchange import replay
 from transport.http.gate import Gate
 from transport.http.metrics import Metrics
-from transport.http.sessions import PREFIX, open_session_route
+from transport.http.sessions import PREFIX, SessionRoute
 from transport.lifecycle import announce
 from transport.sidecars.hub import SidecarHub
 
@@ -26,7 +26,7 @@ HEALTH = "/healthz"
 async def serve_http(
     listening: socket.socket, policy: Policy, tools: frozenset[str], service: Service, stopping: trio.Event
 ) -> None:
-    metrics, hub = Metrics(service), SidecarHub(service)
+    metrics, hub, sessions = Metrics(service), SidecarHub(service), SessionRoute(service, tools)
     routes = [
         Route(HEALTH, _health),
         Route("/metrics", metrics.page),
@@ -49,7 +49,7 @@ async def serve_http(
             await router(scope, replay(body, receive), send)
 
     with service.watch(metrics.count):
-        async with open_session_route(service, tools) as sessions:
+        async with sessions.sdk.run():
             base = f"http://{listener.authority(listening)}"
             announce(
                 f"{NAME} {version()}\n"

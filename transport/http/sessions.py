@@ -1,8 +1,6 @@
 """`/sessions/<id>`: MCP over streamable HTTP, stateless, with JSON replies."""
 
 import codecs
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from functools import lru_cache
 from urllib.parse import parse_qsl, unquote
 
@@ -25,10 +23,14 @@ _HANDSHAKE_HEADERS = {None, *(revision.encode() for revision in messages.HANDSHA
 
 
 class SessionRoute:
-    def __init__(self, service: Service, tools: frozenset[str], sdk: StreamableHTTPSessionManager) -> None:
+    """Serves requests while `sdk.run()` is open."""
+
+    def __init__(self, service: Service, tools: frozenset[str]) -> None:
         self._service = service
         self._tools = tools
-        self._sdk = sdk
+        self.sdk = StreamableHTTPSessionManager(
+            build_server(service), stateless=True, json_response=True, max_request_body_size=service.limits.body_bytes
+        )
 
     async def __call__(self, scope: Scope, headers: Headers, body: bytes, receive: Receive, send: Send) -> None:
         try:
@@ -67,21 +69,12 @@ class SessionRoute:
         async def hold(message: Message) -> None:
             held.append(message)
 
-        await self._sdk.handle_request(scope, replay(body, receive), hold)
+        await self.sdk.handle_request(scope, replay(body, receive), hold)
         if tool is not None and not exchange.audited:
             said = b"".join(message.get("body", b"") for message in held).decode(errors="replace")
             await audit_refused_call(self._service, caller, tool, body, said or "It has no id.")
         for message in held:
             await send(message)
-
-
-@asynccontextmanager
-async def open_session_route(service: Service, tools: frozenset[str]) -> AsyncIterator[SessionRoute]:
-    sdk = StreamableHTTPSessionManager(
-        build_server(service), stateless=True, json_response=True, max_request_body_size=service.limits.body_bytes
-    )
-    async with sdk.run():
-        yield SessionRoute(service, tools, sdk)
 
 
 @lru_cache(maxsize=1024)
