@@ -8,7 +8,7 @@ from pathlib import Path
 
 from logic_actors.errors import Code, Problem, ToolError
 from logic_actors.limits import Limits
-from logic_actors.store.disk import Disk
+from logic_actors.store.disk import Disk, StoreError
 from logic_actors.store.lock import FileLock
 from logic_actors.store.paths import SessionPaths, session_ids
 from logic_actors.store.recovery import recover
@@ -43,10 +43,9 @@ def examine_sessions(store: Path, limits: Limits) -> list[Problem]:
         paths = SessionPaths(store, id)
         try:
             problems += _examine(paths, limits)
-        except ToolError as error:
-            what, _, advice = error.message.partition(". ")
+        except StoreError as error:
             where = error.details.get("file", paths.lock if error.code is Code.BUSY else paths.folder)
-            problems.append(Problem(where, what + ".", advice))
+            problems.append(Problem(where, error.what, error.advice))
         except OSError as error:
             where = error.filename or paths.folder
             if all(problem.where != where for problem in problems):

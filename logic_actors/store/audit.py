@@ -17,14 +17,13 @@ from itertools import islice
 from typing import Any
 
 from logic_actors.limits import MIB, Limits
-from logic_actors.store.disk import make_private_folder
+from logic_actors.store.disk import open_private
 from logic_actors.store.paths import SessionPaths
 from logic_actors.strict_json import json_line, json_safe
 from logic_actors.text import timestamp
 
 logger = logging.getLogger(__name__)
 
-_FLAGS = os.O_RDWR | os.O_APPEND | os.O_CREAT
 _BLOCK_BYTES = 1 << 16
 _MOST_BYTES_READ = 32 * MIB
 
@@ -105,11 +104,7 @@ class AuditLog:
 
     def _append(self, line: bytes, may_rotate: bool) -> bool:
         """Append the line and return True, or rotate a full file and return False."""
-        try:
-            descriptor = os.open(self._paths.log, _FLAGS, 0o600)
-        except FileNotFoundError:
-            make_private_folder(self._paths.folder)
-            descriptor = os.open(self._paths.log, _FLAGS, 0o600)
+        descriptor = open_private(self._paths.log, os.O_RDWR | os.O_APPEND)
         try:
             size = os.lseek(descriptor, 0, os.SEEK_END)
             # The event loop must not wait for a lock. Whoever holds this one is rotating the file already.

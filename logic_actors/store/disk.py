@@ -6,11 +6,19 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 from logic_actors.errors import Code, ToolError
 
 CHUNK_BYTES = 1 << 20
+
+
+class StoreError(ToolError):
+    """A failure of the store's files. `doctor` shows its two parts separately."""
+
+    def __init__(self, what: str, advice: str, code: Code = Code.STORE, **details: Any) -> None:
+        super().__init__(code, f"{what} {advice}", details)
+        self.what, self.advice = what, advice
 
 
 class Stamp(NamedTuple):
@@ -131,8 +139,17 @@ def make_private_folder(path: str) -> None:
             os.mkdir(path, 0o700)
 
 
-def store_error(action: str, path: str, error: OSError, outcome: str = "Nothing was changed.") -> ToolError:
+def open_private(path: str, flags: int) -> int:
+    """Open a file, creating it and its folders if need be, for their owner alone."""
+    try:
+        return os.open(path, flags | os.O_CREAT, 0o600)
+    except FileNotFoundError:
+        make_private_folder(os.path.dirname(path))
+        return os.open(path, flags | os.O_CREAT, 0o600)
+
+
+def store_error(action: str, path: str, error: OSError, outcome: str = "Nothing was changed.") -> StoreError:
     path = os.fsdecode(error.filename) if isinstance(error.filename, str | bytes) else path
     full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
     advice = "Free some space and try again." if full else "Check the disk and the permissions, then try again."
-    return ToolError(Code.STORE, f"Could not {action} {path}: {error.strerror}. {outcome} {advice}", {"file": path})
+    return StoreError(f"Could not {action} {path}: {error.strerror}.", f"{outcome} {advice}", file=path)

@@ -8,8 +8,8 @@ import hashlib
 import re
 from typing import NamedTuple
 
-from logic_actors.errors import Code, ToolError
 from logic_actors.model.records import FORMAT
+from logic_actors.store.disk import StoreError
 
 OPENING = b'{"checksum":"'
 _DIGITS = 16
@@ -45,9 +45,5 @@ def unseal(text: bytes, path: str) -> Frame | None:
 
 def require_known_format(number: int, path: str) -> None:
     if number > FORMAT:
-        raise ToolError(
-            Code.STORE,
-            f"{path} has format {number}, and this version of logic-actors reads up to {FORMAT}. "
-            "Upgrade logic-actors. The file was left as it is.",
-            {"file": path, "format": number},
-        )
+        what = f"{path} has format {number}, and this version of logic-actors reads up to {FORMAT}."
+        raise StoreError(what, "Upgrade logic-actors. The file was left as it is.", file=path, format=number)

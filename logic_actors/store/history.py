@@ -10,7 +10,7 @@ from logic_actors.model.items import Record
 from logic_actors.model.model import Model, State
 from logic_actors.model.views import Detail, view
 from logic_actors.store import journal
-from logic_actors.store.disk import Disk, store_error
+from logic_actors.store.disk import Disk, StoreError, store_error
 from logic_actors.store.journal import JournalEntry, Scan
 
 MOST_IDS_SHOWN = 20
@@ -61,12 +61,9 @@ class History:
 
     def _require_whole(self, scan: Scan) -> None:
         if not scan.is_whole:
-            raise ToolError(
-                Code.STORE,
-                f"{self._path} is damaged, so past revisions cannot be rebuilt. The present model is whole. "
-                "Restore the file from a backup, or go on: history starts again with the next write.",
-                {"file": self._path},
-            )
+            what = f"{self._path} is damaged, so past revisions cannot be rebuilt. The present model is whole."
+            advice = "Restore the file from a backup, or go on: history starts again with the next write."
+            raise StoreError(what, advice, file=self._path)
 
     def _steps(self, scan: Scan, newest: int) -> Iterator[tuple[Model, JournalEntry | None]]:
         """Yield the model after each line, with the line's entry. A base line has no entry."""

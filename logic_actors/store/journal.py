@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from logic_actors.errors import Code, ToolError
+from logic_actors.errors import Code
 from logic_actors.model.items import Item, compact_json
 from logic_actors.model.model import Change, Model, State
 from logic_actors.model.records import member, parse_json, read_sorts, read_typed_item, stored_json
 from logic_actors.store import frames, snapshot
-from logic_actors.store.disk import Disk
+from logic_actors.store.disk import Disk, StoreError
 
 # JSON never holds this byte. A block that was allocated but not written before the power went reads as a run of them.
 _UNWRITTEN = b"\0" * 8
@@ -134,12 +134,13 @@ def read(disk: Disk, path: str, lines: Sequence[JournalLine]) -> Iterator[Journa
             file.seek(line.start)
             text = file.read(line.end - line.start)
             if line_of(text, line.start, path) != line:
-                raise ToolError(Code.BUSY, f"{path} was trimmed while it was being read. Try again.")
+                raise StoreError(f"{path} was trimmed while it was being read.", "Try again.", Code.BUSY)
             try:
                 document = parse_json(text)
                 step = snapshot.read_state(document) if line.is_base else _entry(line, document)
             except ValueError as error:
-                raise _unreadable(path, line, error) from None
+                what = f"{path} cannot be read at revision {line.revision}: {error}."
+                raise StoreError(what, "Restore the session from a backup.", file=path) from None
             yield step
 
 
@@ -159,8 +160,3 @@ def _entry(line: JournalLine, document: dict[str, object]) -> JournalEntry:
     sorts = read_sorts(document) if "symbols" in document else None
     change = Change(items, sorts, member(document, "reset", bool, False))
     return JournalEntry(line.revision, member(document, "time", str), member(document, "tool", str), change)
-
-
-def _unreadable(path: str, line: JournalLine, error: ValueError) -> ToolError:
-    message = f"{path} cannot be read at revision {line.revision}: {error}. Restore the session from a backup."
-    return ToolError(Code.STORE, message, {"file": path})

@@ -4,12 +4,11 @@ import fcntl
 import os
 import time
 from collections.abc import Iterator
-from types import TracebackType
 
 import trio
 
-from logic_actors.errors import Code, ToolError
-from logic_actors.store.disk import make_private_folder, store_error
+from logic_actors.errors import Code
+from logic_actors.store.disk import StoreError, open_private, store_error
 
 # The pauses are short, because a busy holder releases the lock only briefly between two writes.
 _FIRST_PAUSE_SECONDS = 0.001
@@ -33,14 +32,14 @@ class FileLock:
         for pause in self._attempts():
             await trio.sleep(pause)
 
-    def __exit__(self, *_: type[BaseException] | BaseException | TracebackType | None) -> None:
+    def __exit__(self, *_: object) -> None:
         if self._descriptor is not None:
             # Closing alone would not do: a child that is being started holds a copy of the descriptor.
             fcntl.flock(self._descriptor, fcntl.LOCK_UN)
             os.close(self._descriptor)
             self._descriptor = None
 
-    async def __aexit__(self, *_: type[BaseException] | BaseException | TracebackType | None) -> None:
+    async def __aexit__(self, *_: object) -> None:
         self.__exit__()
 
     def _attempts(self) -> Iterator[float]:
@@ -48,16 +47,14 @@ class FileLock:
         deadline, pause = time.monotonic() + self._seconds, _FIRST_PAUSE_SECONDS
         while not self._try():
             if time.monotonic() >= deadline:
-                message = (
-                    f"Another process has held {self._path} for {self._seconds:.3g} s. Nothing was done: try again."
-                )
-                raise ToolError(Code.BUSY, message)
+                what = f"Another process has held {self._path} for {self._seconds:.3g} s."
+                raise StoreError(what, "Nothing was done: try again.", Code.BUSY)
             yield pause
             pause = min(pause * 1.2, _LONGEST_PAUSE_SECONDS)
 
     def _try(self) -> bool:
         try:
-            descriptor = self._open()
+            descriptor = open_private(self._path, os.O_RDWR)
         except OSError as error:
             if self._shared:
                 # A full or read-only disk must not stop reads.
@@ -72,10 +69,3 @@ class FileLock:
             raise store_error("lock", self._path, error) from None
         self._descriptor = descriptor
         return True
-
-    def _open(self) -> int:
-        try:
-            return os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
-        except FileNotFoundError:
-            make_private_folder(os.path.dirname(self._path))
-            return os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)

@@ -5,10 +5,9 @@ A model is returned only when the files show that no later revision is lost. doc
 
 from dataclasses import dataclass
 
-from logic_actors.errors import Code, ToolError
 from logic_actors.model.model import Model
 from logic_actors.store import journal, snapshot
-from logic_actors.store.disk import Disk
+from logic_actors.store.disk import Disk, StoreError
 from logic_actors.store.journal import Scan
 from logic_actors.store.paths import SessionPaths
 from logic_actors.store.snapshot import DamagedSnapshot, Snapshot
@@ -98,6 +97,6 @@ def _fault(scan: Scan) -> str:
     return f"is damaged at line {scan.damaged_line}"
 
 
-def _refusal(path: str, fault: str) -> ToolError:
+def _refusal(path: str, fault: str) -> StoreError:
     advice = "The files were left as they are. Restore this session's folder from a backup, or use another session."
-    return ToolError(Code.STORE, f"{path} {fault}. {advice}", {"file": path})
+    return StoreError(f"{path} {fault}.", advice, file=path)

@@ -28,3 +28,11 @@ def test_examining_tells_mendable_from_lost_and_changes_nothing(tmp_path):
     (problem,) = examine_sessions(tmp_path, Limits())
     assert "journal.jsonl" in problem.what and "backup" in problem.advice
     assert writer.snapshot.read_text() == writer.journal.read_text() == "ruined"
+
+
+def test_a_full_stop_in_the_path_does_not_split_the_problem(tmp_path):
+    store = tmp_path / "Dr. Who"
+    (store / "s").mkdir(parents=True)
+    (store / "s/session.json").write_text("ruined")
+    (problem,) = examine_sessions(store, Limits())
+    assert problem.what.startswith(problem.where) and problem.advice.startswith("The files were left")
