@@ -11,8 +11,8 @@ from logic_actors.errors import Notice, ToolError
 from logic_actors.limits import Limits
 from logic_actors.model import Model
 from logic_actors.rule_files.source import Source
-from logic_actors.session.solver_view import SolverView
 from logic_actors.solver.client import Solver
+from logic_actors.solver.model_logic import all_logic
 from logic_actors.solver.pool import open_solver_pool
 from logic_actors.solver.requests import R, SolverRequest, ValidateWrite
 
@@ -29,7 +29,7 @@ class LoneSolver:
 
     async def load(self) -> tuple[Notice, ...]:
         """Loads the model as one write to an empty session, and returns that write's warnings."""
-        logic = SolverView(self.source.model).all_logic()
+        logic = all_logic(self.source.model)
         write = ValidateWrite(logic, self.source.model.sorts or None)
         result = await self._request(Model(), write, self._limits.write_check_seconds)
         self._solver.changed(logic)
@@ -40,7 +40,7 @@ class LoneSolver:
 
     async def _request(self, model: Model, request: SolverRequest[R], seconds: float) -> R:
         try:
-            return await self._solver.request(SolverView(model), request, seconds, math.inf)
+            return await self._solver.request(model, request, seconds, math.inf)
         except ToolError as error:
             raise self.source.located(error) from None
 

@@ -11,8 +11,8 @@ from logic_actors.model import Change, Model
 from logic_actors.model.draft import Draft
 from logic_actors.session.runtime import Runtime
 from logic_actors.session.snapshotter import Snapshotter, Unsaved
-from logic_actors.session.solver_view import SolverView, validation_of
 from logic_actors.solver.client import Solver
+from logic_actors.solver.model_logic import validation_of
 from logic_actors.solver.requests import R, SolverRequest, ValidateWrite
 from logic_actors.store import compaction
 from logic_actors.store.audit import AuditLog
@@ -76,7 +76,7 @@ class Session:
             self._failure = error
 
     async def solve(self, request: SolverRequest[R], seconds: float) -> R:
-        return await self._solver.request(SolverView(self.model), request, seconds, self.deadline)
+        return await self._solver.request(self.model, request, seconds, self.deadline)
 
     async def ever_held(self, ids: Iterable[str]) -> set[str]:
         """Return those of `ids` that the session holds or once held, as far back as its history goes."""

@@ -4,34 +4,25 @@ The process is only a cache of the stored model. It is killed if it misses a dea
 """
 
 from collections.abc import Iterable, Mapping
-from typing import Protocol, cast
+from typing import cast
 
 import trio
 
 from logic_actors.errors import Code, ToolError
 from logic_actors.language.terms import Value
+from logic_actors.model import Model
 from logic_actors.solver import protocol
+from logic_actors.solver.model_logic import all_logic, logic_of
 from logic_actors.solver.pool import SolverPool
 from logic_actors.solver.processes import Worker
 from logic_actors.solver.protocol import Order, Progress, Sync
-from logic_actors.solver.requests import Ask, Check, CheckClaims, Logic, R, Review, SolverRequest, ValidateWrite
+from logic_actors.solver.requests import Ask, Check, CheckClaims, R, Review, SolverRequest, ValidateWrite
 from logic_actors.solver.results import Reason, WriteResult
 
 GRACE_SECONDS = 1.5
 """How late an answer may be. The process gives up by itself sooner, with what it has decided so far."""
 LARGE_BATCH = 500
 """An order with this many items is encoded on a thread, to keep the event loop free."""
-
-
-class StoredModel(Protocol):
-    """The stored model, of which a solver process holds a copy."""
-
-    @property
-    def revision(self) -> int: ...
-    @property
-    def sorts(self) -> Mapping[str, str]: ...
-    def logic(self, id: str, /) -> Logic | None: ...
-    def all_logic(self) -> dict[str, Logic]: ...
 
 
 class Solver:
@@ -52,11 +43,11 @@ class Solver:
         self._discard_worker()
         self._pool.vacate(self, alive=False)
 
-    async def request(self, model: StoredModel, request: SolverRequest[R], seconds: float, deadline: float) -> R:
+    async def request(self, model: Model, request: SolverRequest[R], seconds: float, deadline: float) -> R:
         """Returns the answer by `deadline`. Solving gets `seconds`, counted from when the model has loaded."""
         # Items can be removed even from a model that cannot be loaded, since they may be the cause.
         removal = self._worker is None and isinstance(request, ValidateWrite) and not any(request.changes.values())
-        if removal and isinstance(request, ValidateWrite) and model.all_logic().keys() <= request.changes.keys():
+        if removal and isinstance(request, ValidateWrite) and all_logic(model).keys() <= request.changes.keys():
             return cast(R, WriteResult())
         outcome: R | ToolError | None = None
         try:
@@ -70,7 +61,9 @@ class Solver:
                 self._discard_worker()
             self._pool.vacate(self, alive=self._worker is not None)
         if outcome is None:
-            outcome = _busy() if isinstance(request, ValidateWrite) else request.undecided(Reason.TIMEOUT)
+            if isinstance(request, ValidateWrite):
+                raise ToolError(Code.BUSY, "No solver was free in time, and nothing changed. Try again.")
+            outcome = request.undecided(Reason.TIMEOUT)
         if removal and isinstance(outcome, ToolError) and outcome.code in (Code.TIMEOUT, Code.LIMIT):
             outcome = request.undecided("the stored rules did not load")
         if isinstance(outcome, ToolError):
@@ -78,7 +71,7 @@ class Solver:
         return outcome
 
     async def _attempt(
-        self, model: StoredModel, request: SolverRequest[R], seconds: float, deadline: float
+        self, model: Model, request: SolverRequest[R], seconds: float, deadline: float
     ) -> R | ToolError | None:
         """Sends the request once. Returns None if the process died before it read it, so a retry is safe."""
         if self._worker is None:
@@ -114,15 +107,15 @@ class Solver:
             return cast("R | None", fallback) or request.undecided(reason)
         return self._not_loaded(request, reason)
 
-    def _sync(self, model: StoredModel) -> Sync | None:
+    def _sync(self, model: Model) -> Sync | None:
         since, changed = self._revision, self._changed
         if since == model.revision and not changed:
             return None
         self._revision, self._changed = model.revision, set()
         if since is not None:
-            return Sync(since, {id: model.logic(id) for id in changed}, model.sorts)
+            return Sync(since, {id: logic_of(model.items.get(id)) for id in changed}, model.sorts)
         guesses, self._witness = self._witness, {}
-        return Sync(None, model.all_logic(), model.sorts, guesses)
+        return Sync(None, all_logic(model), model.sorts, guesses)
 
     def _update_witness(self, moved: Mapping[str, Value | None]) -> None:
         for name, value in moved.items():
@@ -151,10 +144,6 @@ class Solver:
         if self._worker is not None:
             self._worker.close()
         self._worker, self._revision, self._changed = None, None, set()
-
-
-def _busy() -> ToolError:
-    return ToolError(Code.BUSY, "No solver was free in time, and nothing changed. Try again.")
 
 
 async def _encode(order: Order) -> bytes:

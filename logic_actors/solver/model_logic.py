@@ -1,30 +1,13 @@
 """Converts a model, and a change to it, into the inputs of the solver."""
 
-from collections.abc import Mapping
-
 from logic_actors.language.inputs import Text
 from logic_actors.model import Bundle, Change, Expectation, Item, Model, Rule
 from logic_actors.model.items import joined
 from logic_actors.solver.requests import Expected, Logic, Statement, ValidateWrite
 
 
-class SolverView:
-    def __init__(self, model: Model) -> None:
-        self._model = model
-
-    @property
-    def revision(self) -> int:
-        return self._model.revision
-
-    @property
-    def sorts(self) -> Mapping[str, str]:
-        return self._model.sorts
-
-    def logic(self, id: str) -> Logic | None:
-        return _logic(self._model.items.get(id))
-
-    def all_logic(self) -> dict[str, Logic]:
-        return {id: logic for id, item in self._model.items.items() if (logic := _logic(item))}
+def all_logic(model: Model) -> dict[str, Logic]:
+    return {id: logic for id, item in model.items.items() if (logic := logic_of(item))}
 
 
 def validation_of(model: Model, change: Change) -> ValidateWrite | None:
@@ -33,14 +16,14 @@ def validation_of(model: Model, change: Change) -> ValidateWrite | None:
         return None
     changes = {}
     for id, item in change.items.items():
-        new, old = _logic(item), _logic(model.items.get(id))
+        new, old = logic_of(item), logic_of(model.items.get(id))
         # To Python the facts `1` and `true` are equal.
         if new != old or (isinstance(new, Expected) and repr(new) != repr(old)):
             changes[id] = new
     return ValidateWrite(changes, change.sorts, whole=change.whole) if changes or change.sorts is not None else None
 
 
-def _logic(item: Item | None) -> Logic | None:
+def logic_of(item: Item | None) -> Logic | None:
     if isinstance(item, Bundle | Rule):
         return Statement(isinstance(item, Bundle), item.lang, item.text)
     if isinstance(item, Expectation):
