@@ -37,12 +37,7 @@ class CallEvent:
 
 class Call(Message):
     def __init__(
-        self,
-        caller: Caller,
-        name: str,
-        arguments: object,
-        runtime: Runtime,
-        announce: Callable[[CallEvent], None],
+        self, caller: Caller, name: str, arguments: object, runtime: Runtime, announce: Callable[[CallEvent], None]
     ) -> None:
         super().__init__(runtime.limits.call_seconds)
         self._caller = caller
@@ -54,14 +49,11 @@ class Call(Message):
         self._tool = all_tools().get(name)
         # A misspelt memory tool's arguments are as secret as the real one's.
         self._is_secret = self._tool is None or self._tool.is_memory
+        self.is_all_or_nothing = self._tool is None or self._tool.read_only or not self._tool.is_memory
         self._is_bulky = _is_bulky(arguments)
         self._masked: int | None = None
         self._reply = Reply()
         self._envelope: Envelope | None = None
-
-    @property
-    def is_all_or_nothing(self) -> bool:
-        return self._tool is None or self._tool.read_only or not self._tool.is_memory
 
     async def run(self, session: Session) -> None:
         tool, arguments = await session.threads.run(self._read) if self._is_bulky else self._read()

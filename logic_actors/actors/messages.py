@@ -14,6 +14,9 @@ T = TypeVar("T")
 
 
 class Message(ABC):
+    is_all_or_nothing = True
+    """Whether it is sure to have changed nothing if it is cancelled."""
+
     def __init__(self, seconds: float) -> None:
         self.deadline = trio.current_time() + seconds
         self.is_next = False
@@ -29,11 +32,6 @@ class Message(ABC):
 
     async def conclude(self, session: Session) -> None:  # noqa: B027
         """Clean up after `run`, whether or not it succeeded, before the sender is answered."""
-
-    @property
-    def is_all_or_nothing(self) -> bool:
-        """Whether it is sure to have changed nothing if it is cancelled."""
-        return True
 
     def refuse(self, why: str) -> None:
         self.error = ToolError(Code.BUSY, f"{why} Nothing was done: try again.")

@@ -23,9 +23,8 @@ from logic_actors.session.session import Session
 from logic_actors.session_id import require_session_id
 from logic_actors.solver.pool import open_solver_pool
 from logic_actors.store.audit import AuditEntry, AuditLog, UnparsedRequest
-from logic_actors.store.call_counts import CallCounter
 from logic_actors.store.disk import Disk, make_private_folder
-from logic_actors.store.listing import SessionInfo, list_sessions
+from logic_actors.store.listing import CallCounter, SessionInfo, list_sessions
 from logic_actors.store.paths import SessionPaths, require_first_spelling
 from logic_actors.tools.envelopes import Envelope, failure
 
@@ -136,15 +135,15 @@ class Service:
     async def _deliver(self, session_id: str, message: Message, *, make_folder: bool) -> None:
         if self._supervisor.stopping:
             message.refuse(STOPPING)
-        else:
-            try:
-                self._admit(session_id, make_folder=make_folder)
-            except ToolError as error:
-                message.error = error
-                return
-            actor = self._supervisor.actor(session_id)
-            actor.has_folder |= make_folder
-            actor.submit(message)
+            return
+        try:
+            self._admit(session_id, make_folder=make_folder)
+        except ToolError as error:
+            message.error = error
+            return
+        actor = self._supervisor.actor(session_id)
+        actor.has_folder |= make_folder
+        actor.submit(message)
         await message.wait()
 
     def _admit(self, session_id: str, *, make_folder: bool) -> None:

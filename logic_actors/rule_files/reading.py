@@ -71,12 +71,12 @@ def _read_toml(source: TomlSource, limits: Limits) -> Source:
             if not isinstance(members, dict):
                 raise _invalid(f"`{table}` must hold tables named by id, as in [{table}.my_id].")
         for id, fields in members.items():
-            if table == SORTS_TABLE:
-                with _blaming(source, table, id):
-                    _require_sort(id, fields)
-            else:
-                _draft_item(source, draft, table, id, fields)
-                tables[id] = table
+            with _blaming(source, table, id):
+                if table != SORTS_TABLE:
+                    _draft_item(draft, table, id, fields)
+                    tables[id] = table
+                elif fields not in _SORTS:
+                    raise _invalid(f"The sort of {quoted(id)} must be one of {listed(map(quoted, _SORTS))}.")
     try:
         change = draft.finish()
     except ToolError as error:
@@ -114,23 +114,22 @@ def _exact(written: str) -> float | str:
     return written.replace("_", "").removeprefix("+")
 
 
-def _draft_item(source: TomlSource, draft: Draft, table: str, id: str, fields: object) -> None:
+def _draft_item(draft: Draft, table: str, id: str, fields: object) -> None:
     kind = _KINDS[table]
-    with _blaming(source, table, id):
-        if not isinstance(fields, dict):
-            raise _invalid(f"{quoted(id)} must be a table, [{table}.{toml_key(id)}], with {listed(_REQUIRED[kind])}.")
-        _require_fields(table, id, fields)
-        if kind in (Kind.CONCEPT, Kind.CODE_BINDING):
-            op = read_arguments(Op, {"op": f"set_{kind}", "id": id})
-            op.set = read_arguments(ContextFields, fields)
-            if op.set.end and not op.set.start:
-                raise _invalid("It has `to` but no `from`.", "to")
-        else:
-            if isinstance(fields.get("facts"), dict):
-                fields["facts"] = dict(_flattened(fields["facts"]))
-            op = read_arguments(Op, {"op": f"set_{kind}", "id": id, **fields})
-        # A session keeps a motivatedByItem whose item was removed, so a file may too.
-        edit_of(op).apply(draft)
+    if not isinstance(fields, dict):
+        raise _invalid(f"{quoted(id)} must be a table, [{table}.{toml_key(id)}], with {listed(_REQUIRED[kind])}.")
+    _require_fields(table, id, fields)
+    if kind in (Kind.CONCEPT, Kind.CODE_BINDING):
+        op = read_arguments(Op, {"op": f"set_{kind}", "id": id})
+        op.set = read_arguments(ContextFields, fields)
+        if op.set.end and not op.set.start:
+            raise _invalid("It has `to` but no `from`.", "to")
+    else:
+        if isinstance(fields.get("facts"), dict):
+            fields["facts"] = dict(_flattened(fields["facts"]))
+        op = read_arguments(Op, {"op": f"set_{kind}", "id": id, **fields})
+    # A session keeps a motivatedByItem whose item was removed, so a file may too.
+    edit_of(op).apply(draft)
 
 
 def _require_fields(table: str, id: str, fields: dict[str, Any]) -> None:
@@ -150,11 +149,6 @@ def _require_known(name: str, known: Collection[str], where: str) -> None:
     if name not in known:
         advice = did_you_mean(name, known) or f" It takes {listed(known, 20)}."
         raise _invalid(f"{quoted(name)} has no meaning in {where}.{advice}", name)
-
-
-def _require_sort(name: str, sort: object) -> None:
-    if sort not in _SORTS:
-        raise _invalid(f"The sort of {quoted(name)} must be one of {listed(map(quoted, _SORTS))}.")
 
 
 def _flattened(facts: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -9,22 +9,10 @@ from logic_actors.errors import Code, ToolError
 from logic_actors.language.inputs import FactValue, Lang, Text
 from logic_actors.model.items import ExpectationKind
 from logic_actors.model.views import Detail
+from logic_actors.solver import results
 from logic_actors.solver.phrases import unchecked_write
-from logic_actors.solver.results import (
-    AskResult,
-    CheckResult,
-    ClaimResult,
-    ClaimsResult,
-    ExportResult,
-    Reason,
-    Result,
-    ReviewResult,
-    SideResult,
-    SymbolsResult,
-    WriteResult,
-)
 
-R = TypeVar("R", bound=Result, covariant=True)
+R = TypeVar("R", bound=results.Result, covariant=True)
 
 
 class Statement(NamedTuple):
@@ -63,12 +51,12 @@ class Hypothesis:
 class SolverRequest(Generic[R]):
     def undecided(self, reason: str) -> R | ToolError:
         """Returns the answer to give when the solver could not finish, and nothing that it found is known."""
-        code = Code.TIMEOUT if reason == Reason.TIMEOUT else Code.SOLVER_ERROR
+        code = Code.TIMEOUT if reason == results.Reason.TIMEOUT else Code.SOLVER_ERROR
         return ToolError(code, f"Not finished ({reason}). Try again.")
 
 
 @dataclass
-class ValidateWrite(SolverRequest[WriteResult]):
+class ValidateWrite(SolverRequest[results.WriteResult]):
     """Compiles a write and finds its warnings. A write that cannot load is an error."""
 
     changes: Mapping[str, Logic | None]
@@ -77,15 +65,15 @@ class ValidateWrite(SolverRequest[WriteResult]):
     whole: bool = False
     """The result is a whole model from elsewhere, so a name may lose its definition and become a plain one."""
 
-    def undecided(self, reason: str) -> WriteResult:
-        return WriteResult((unchecked_write(reason),))
+    def undecided(self, reason: str) -> results.WriteResult:
+        return results.WriteResult((unchecked_write(reason),))
 
 
-class Symbols(SolverRequest[SymbolsResult]):
+class Symbols(SolverRequest[results.SymbolsResult]):
     """Lists every name with its sort."""
 
 
-class Export(SolverRequest[ExportResult]):
+class Export(SolverRequest[results.ExportResult]):
     """Writes the bundles and rules as one SMT-LIB script."""
 
 
@@ -99,18 +87,18 @@ class ModelScope(StrEnum):
 
 
 @dataclass
-class Check(SolverRequest[CheckResult]):
+class Check(SolverRequest[results.CheckResult]):
     hypothesis: Hypothesis
     detail: Detail
     model_scope: ModelScope = ModelScope.NONE
     model_symbols: tuple[str, ...] = ()
 
-    def undecided(self, reason: str) -> CheckResult:
-        return CheckResult(SideResult(reason=reason), SideResult(reason=reason))
+    def undecided(self, reason: str) -> results.CheckResult:
+        return results.CheckResult(results.SideResult(reason=reason), results.SideResult(reason=reason))
 
 
 @dataclass
-class Ask(SolverRequest[AskResult]):
+class Ask(SolverRequest[results.AskResult]):
     hypothesis: Hypothesis
     claim: Text | None = None
     ranges: tuple[str, ...] = ()
@@ -118,16 +106,16 @@ class Ask(SolverRequest[AskResult]):
     examples: int = 0
     model_symbols: tuple[str, ...] = ()
 
-    def undecided(self, reason: str) -> AskResult:
-        return AskResult(reason=reason)
+    def undecided(self, reason: str) -> results.AskResult:
+        return results.AskResult(reason=reason)
 
 
 @dataclass
-class Review(SolverRequest[ReviewResult]):
+class Review(SolverRequest[results.ReviewResult]):
     limit: int
 
-    def undecided(self, reason: str) -> ReviewResult:
-        return ReviewResult()
+    def undecided(self, reason: str) -> results.ReviewResult:
+        return results.ReviewResult()
 
 
 class Claim(NamedTuple):
@@ -141,12 +129,14 @@ class Claim(NamedTuple):
 
 
 @dataclass
-class CheckClaims(SolverRequest[ClaimsResult]):
+class CheckClaims(SolverRequest[results.ClaimsResult]):
     """Puts claims to the rules, in order, while time lasts, and finds the dead ends that the approach implies."""
 
     claims: tuple[Claim, ...] = ()
     approach: Claim | None = None
     dead_ends: tuple[Claim, ...] = ()
 
-    def undecided(self, reason: str) -> ClaimsResult:
-        return ClaimsResult((ClaimResult(reason=reason),) * len(self.claims), ClaimResult(reason=reason))
+    def undecided(self, reason: str) -> results.ClaimsResult:
+        return results.ClaimsResult(
+            (results.ClaimResult(reason=reason),) * len(self.claims), results.ClaimResult(reason=reason)
+        )

@@ -78,7 +78,7 @@ class ExpectationResults(NamedTuple):
 
     @property
     def undecided_reason(self) -> str | None:
-        """Rules that contradict each other leave nothing open, so that is no reason here."""
+        """Why an expectation is undecided, or None. Contradictory rules do not count as a reason."""
         if self.all_unknown is not None or not self.not_passed:
             return None if self.all_unknown == Reason.RULES_CONTRADICT else self.all_unknown
         return next((e.reason for e in self.not_passed.values() if e.status is ExpectationStatus.UNKNOWN), None)

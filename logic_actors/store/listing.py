@@ -1,16 +1,20 @@
-"""Lists the sessions of a store without loading them."""
+"""Lists the sessions of a store and their activity from the files, so that every process's calls are included."""
 
 import os
 import re
+import threading
+from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
 from logic_actors.store.disk import store_error
 from logic_actors.store.paths import SessionPaths, session_ids
+from logic_actors.text import timestamp
 
 _TIME = re.compile(rb'\{"time":"([^"]+)"')
+_SECOND = re.compile(rb'\{"time":"([\dT:-]{19})')
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,3 +48,40 @@ def _describe(id: str, paths: SessionPaths) -> SessionInfo:
         if found := _TIME.match(log.read(64)):
             first = datetime.fromisoformat(found[1].decode()).timestamp()
     return SessionInfo(id, size, first, max(changed, default=None))
+
+
+@dataclass
+class _Tally:
+    """Counts the calls of one log by their second. Each line is read once."""
+
+    offset: int = 0
+    seconds: Counter[bytes] = field(default_factory=Counter)
+
+    def count(self, path: str, since: bytes) -> int:
+        with suppress(OSError), open(path, "rb") as log:
+            log.seek(self.offset)
+            for line in log:
+                if not line.endswith(b"\n"):
+                    break
+                self.offset += len(line)
+                if found := _SECOND.match(line):
+                    self.seconds[found[1]] += 1
+        self.seconds = Counter({second: calls for second, calls in self.seconds.items() if second >= since})
+        return self.seconds.total()
+
+
+class CallCounter:
+    def __init__(self, store: Path) -> None:
+        self._store = store
+        self._lock = threading.Lock()
+        # A log that was wiped or rotated starts at another time, and so gets a new tally.
+        self._tallies: dict[tuple[str, float | None], _Tally] = {}
+
+    def count(self, sessions: list[SessionInfo], since: float) -> dict[str, int]:
+        """Returns the calls of each session that was active after `since`. Earlier calls are forgotten for good."""
+        second = timestamp(since)[:19].encode()
+        active = [(info.id, info.first_activity) for info in sessions if (info.last_activity or 0) > since]
+        with self._lock:
+            self._tallies = {key: self._tallies.get(key) or _Tally() for key in active}
+            tallies = self._tallies.items()
+            return {id: tally.count(SessionPaths(self._store, id).log, second) for (id, _), tally in tallies}

@@ -1,4 +1,4 @@
-"""`logic_ask`."""
+"""logic_ask tells what follows from the rules."""
 
 from pydantic import Field
 
@@ -39,7 +39,6 @@ async def logic_ask(context: Context, arguments: AskArguments) -> Reply:
         tuple(arguments.model_symbols),
     )
     result = await context.session.solve(request, solver_seconds(arguments.timeout_ms, context.limits))
-    reply = ask_reply(request, result)
     spared = ("ranges", "forced", "examples", *(("example", "counterexample") if arguments.model_symbols else ()))
     advice = "Name the values that you need in model_symbols."
-    return brief(reply.result or {}, reply.warnings, context.limits, advice, spared)
+    return brief(ask_reply(request, result), context.limits, advice, spared)

@@ -1,4 +1,4 @@
-"""`logic_check`."""
+"""logic_check compares the stored rules with patched ones."""
 
 from typing import Literal
 
@@ -49,4 +49,4 @@ async def logic_check(context: Context, arguments: CheckArguments) -> Reply:
     if has_nothing_to_cut or detail >= Detail.MORE:
         return reply
     advice, spared = "Ask with detail_level more for all of it.", ("model",) if asked_scope else ()
-    return brief(reply.result or {}, reply.warnings, context.limits, advice, spared)
+    return brief(reply, context.limits, advice, spared)

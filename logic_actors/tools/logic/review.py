@@ -1,4 +1,4 @@
-"""`logic_review`."""
+"""logic_review finds what is wrong with the stored model."""
 
 from pydantic import Field
 
@@ -30,7 +30,7 @@ async def logic_review(context: Context, arguments: ReviewArguments) -> Reply:
     result = review_record(with_stale_bindings(review, context.session.model, limit))
     if arguments.limit:
         return Reply(result)
-    reply = brief(result, [], context.limits, "Pass a limit for all of them.")
+    reply = brief(Reply(result), context.limits, "Pass a limit for all of them.")
     if reply.warnings and reply.result:
         reply.result["complete"] = False
     return reply

@@ -76,7 +76,7 @@ def _effect(effect: PatchEffect | None) -> str:
 
 
 def _setting_advice(rules: Sequence[str]) -> str:
-    """A fact cannot override a rule, which surprises those who ask about another value of a setting."""
+    """Returns advice to patch these rules, since a fact cannot override the value that a rule sets."""
     if not rules:
         return ""
     return f" To try another setting, patch {phrases.named('rule', rules)} in hypothesis.patch.set_rules."
