@@ -93,7 +93,7 @@ def _row(notice: Notice, share_bytes: int) -> Record:
     return row
 
 
-def brief(reply: Reply, limits: Limits, advice: str, spared: Container[str] = ()) -> Reply:
+def truncated(reply: Reply, limits: Limits, advice: str, spared: Container[str] = ()) -> Reply:
     """Return a reply that fits, by halving its longest lists and maps of values. `spared` keys are never cut."""
     result, warnings = reply.result or {}, fitting_warnings(reply.warnings, limits.reply_bytes // 2)
     room = limits.reply_bytes - (len(compact_json([vars(notice) for notice in warnings])) if warnings else 0)

@@ -7,7 +7,7 @@ from logic_actors.solver.requests import Ask, Hypothesis
 from logic_actors.tools.logic.hypothesis import HypothesisArguments, RuleText, TimeoutMs, solver_seconds
 from logic_actors.tools.logic.render.ask import ask_reply
 from logic_actors.tools.tool import Context, Reply, tool
-from logic_actors.tools.truncation import brief
+from logic_actors.tools.truncation import truncated
 
 
 class AskArguments(Arguments):
@@ -41,4 +41,4 @@ async def logic_ask(context: Context, arguments: AskArguments) -> Reply:
     result = await context.session.solve(request, solver_seconds(arguments.timeout_ms, context.limits))
     spared = ("ranges", "forced", "examples", *(("example", "counterexample") if arguments.model_symbols else ()))
     advice = "Name the values that you need in model_symbols."
-    return brief(ask_reply(request, result), context.limits, advice, spared)
+    return truncated(ask_reply(request, result), context.limits, advice, spared)
