@@ -84,15 +84,10 @@ class SolverState:
         if sync is not None:
             waiting = {id: item for id, (item, _) in self.uncompilable.items()}
             self._load({**waiting, **sync.changes}, sync.sorts)
-            mentions, sort_of = self.graph.mentions, self.program.sort_of
             if sync.guesses:
-                self.witness.guess(
-                    {
-                        name: value
-                        for name, value in sync.guesses.items()
-                        if name in mentions and type(value) in TYPES.get(sort_of(name), ())
-                    }
-                )
+                mentions, sort_of = self.graph.mentions, self.program.sort_of
+                used = ((name, value) for name, value in sync.guesses.items() if name in mentions)
+                self.witness.guess({name: value for name, value in used if type(value) in TYPES.get(sort_of(name), ())})
 
     def try_write(self, request: ValidateWrite) -> Write:
         sorts = self._sorts if request.sorts is None else request.sorts

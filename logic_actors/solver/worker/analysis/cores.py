@@ -26,10 +26,6 @@ class UnsatCore:
     formulas: tuple[Formula, ...]
     minimal: bool
 
-    @classmethod
-    def unshrunk(cls, core: Collection[Formula]) -> "UnsatCore":
-        return cls(tuple(core), minimal=False)
-
     @property
     def blame(self) -> Blame:
         ids = {formula.key.id for formula in self.formulas if formula.key.role not in FACT_ROLES}

@@ -141,13 +141,9 @@ def decide_expectations(state: SolverState, patch: Patch, until: float) -> Expec
 def restated_rule(state: SolverState, id: str, until: float) -> str | None:
     """Returns the rule, if any, that a passing `always` or `never` only repeats. Raises TimeoutError if undecided."""
     expected, verdict = state.items[id], state.expectations.verdicts.get(id)
-    if (
-        not isinstance(expected, Expected)
-        or expected.kind not in (ExpectationKind.ALWAYS, ExpectationKind.NEVER)
-        or verdict is None
-    ):
+    if not isinstance(expected, Expected) or expected.kind not in (ExpectationKind.ALWAYS, ExpectationKind.NEVER):
         return None
-    if verdict.reason == Reason.NO_VALUE:
+    if verdict is None or verdict.reason == Reason.NO_VALUE:
         return None
     claim = state.formulas(Role.EXPECTATION, [id])
     wanted = (not_all(claim),) if expected.kind is ExpectationKind.NEVER else claim

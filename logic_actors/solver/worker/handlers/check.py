@@ -53,7 +53,7 @@ class Side:
     def result(self, detail: Detail) -> SideResult:
         outcome, blame = self.outcome, None
         if outcome.unsat and detail >= Detail.COMPACT:
-            blame = (self.core or UnsatCore.unshrunk(outcome.core)).blame
+            blame = (self.core or UnsatCore(tuple(outcome.core), minimal=False)).blame
         model = on_wire(outcome.values)
         return SideResult(
             outcome.status, outcome.reason, model, self.expectations, blame, self.core_recurs, self.seconds

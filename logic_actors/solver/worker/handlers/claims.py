@@ -88,14 +88,11 @@ def _decide(state: SolverState, claim: Claim, until: float) -> ClaimResult:
         proof = minimal_core(prover, holds.core, until, formulas)
         return base._replace(verdict=ClaimVerdict.NEVER, rules=tuple(proof.blame.ids), example=example)
     if fails.unsat:
-        return base._replace(
-            verdict=ClaimVerdict.ALWAYS, rules=tuple(minimal_core(prover, fails.core, until, [denial]).blame.ids)
-        )
-    return (
-        base._replace(verdict=ClaimVerdict.SOMETIMES, example=example)
-        if fails.sat
-        else base._replace(reason=fails.reason)
-    )
+        proof = minimal_core(prover, fails.core, until, [denial])
+        return base._replace(verdict=ClaimVerdict.ALWAYS, rules=tuple(proof.blame.ids))
+    if fails.sat:
+        return base._replace(verdict=ClaimVerdict.SOMETIMES, example=example)
+    return base._replace(reason=fails.reason)
 
 
 def _without_settings(state: SolverState, names: list[str]) -> Premises:

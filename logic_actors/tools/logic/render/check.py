@@ -5,29 +5,18 @@ from typing import Any
 from logic_actors.model import Kind, Model
 from logic_actors.model.items import Record
 from logic_actors.model.views import Detail
-from logic_actors.solver import phrases
+from logic_actors.solver import phrases, results
 from logic_actors.solver.requests import Check, Hypothesis
-from logic_actors.solver.results import (
-    CheckResult,
-    CheckVerdict,
-    ExpectationResult,
-    ExpectationStatus,
-    PatchEffect,
-    Reason,
-    Relation,
-    SideResult,
-    Status,
-)
 from logic_actors.tools.logic.render.summaries import check_summary
 from logic_actors.tools.tool import Reply
 
 
-def check_reply(request: Check, result: CheckResult, model: Model, with_metrics: bool) -> Reply:
+def check_reply(request: Check, result: results.CheckResult, model: Model, with_metrics: bool) -> Reply:
     verdict, patched = result.verdict, request.hypothesis.patched
     record: Record = {"verdict": verdict.value}
     if request.detail >= Detail.COMPACT:
         record["summary"] = check_summary(result, verdict, bool(patched))
-    record["breaks"] = verdict is CheckVerdict.BREAKS
+    record["breaks"] = verdict is results.CheckVerdict.BREAKS
     record["baseline"], record["candidate"] = _side(result.baseline), _side(result.candidate)
     if result.started and request.detail >= Detail.COMPACT:
         record |= _details(result, patched, model, request.detail)
@@ -37,12 +26,12 @@ def check_reply(request: Check, result: CheckResult, model: Model, with_metrics:
         record["candidate"]["repair"] = found
     if result.started and with_metrics:
         record["metrics"] = _metrics(result, request.hypothesis, model)
-    if verdict is CheckVerdict.UNKNOWN:
-        return Reply(record, [*result.warnings, phrases.unchecked(result.undecided_reason or Reason.TIMEOUT)])
+    if verdict is results.CheckVerdict.UNKNOWN:
+        return Reply(record, [*result.warnings, phrases.unchecked(result.undecided_reason or results.Reason.TIMEOUT)])
     return Reply(record, result.warnings)
 
 
-def expectation_record(result: ExpectationResult) -> Record:
+def expectation_record(result: results.ExpectationResult) -> Record:
     return filled(status=result.status.value, counterexample=result.counterexample, reason=result.reason)
 
 
@@ -51,7 +40,7 @@ def filled(**fields: Any) -> Record:
     return {key: value for key, value in fields.items() if value}
 
 
-def _side(side: SideResult) -> Record:
+def _side(side: results.SideResult) -> Record:
     record = filled(status=side.status.value, reason=side.reason, model=side.model)
     if blame := side.blame:
         record |= filled(unsat_core=blame.ids, conflicting_facts=blame.facts)
@@ -60,7 +49,7 @@ def _side(side: SideResult) -> Record:
     return record
 
 
-def _details(result: CheckResult, patched: list[str], model: Model, detail: Detail) -> Record:
+def _details(result: results.CheckResult, patched: list[str], model: Model, detail: Detail) -> Record:
     sides = {"baseline": result.baseline.expectations, "candidate": result.candidate.expectations}
     details = filled(
         change=result.effect and _change(result.effect),
@@ -78,16 +67,16 @@ def _details(result: CheckResult, patched: list[str], model: Model, detail: Deta
     return details
 
 
-def _change(effect: PatchEffect) -> Record:
+def _change(effect: results.PatchEffect) -> Record:
     examples = {"newly_forbidden": effect.newly_forbidden, "newly_allowed": effect.newly_allowed}
     return {"relation": effect.relation.value} | {key: each for key, each in examples.items() if each is not None}
 
 
-def _blamed(side: SideResult) -> list[str]:
+def _blamed(side: results.SideResult) -> list[str]:
     return side.blame.ids if side.blame else []
 
 
-def _delta(result: CheckResult, patched: list[str]) -> Record:
+def _delta(result: results.CheckResult, patched: list[str]) -> Record:
     """Sorts the blamed ids and the failing expectations by the sides on which they fail."""
     newly: set[str] = set()
     no_longer: set[str] = set()
@@ -98,7 +87,7 @@ def _delta(result: CheckResult, patched: list[str]) -> Record:
         (result.baseline, result.candidate, no_longer),
     ):
         ids = set(_blamed(side))
-        if other.status is Status.UNKNOWN:
+        if other.status is results.Status.UNKNOWN:
             unknown |= ids
         elif side.blame_recurs or ids.isdisjoint(patched):
             still |= ids
@@ -107,7 +96,7 @@ def _delta(result: CheckResult, patched: list[str]) -> Record:
             alone |= ids
         for id in side.expectations.failing:
             status = other.expectations.of(id).status
-            {ExpectationStatus.PASS: alone, ExpectationStatus.FAIL: still}.get(status, unknown).add(id)
+            {results.ExpectationStatus.PASS: alone, results.ExpectationStatus.FAIL: still}.get(status, unknown).add(id)
     return filled(
         newly_failed=sorted(newly - still),
         no_longer_failed=sorted(no_longer - still),
@@ -116,18 +105,18 @@ def _delta(result: CheckResult, patched: list[str]) -> Record:
     )
 
 
-def _patch_influence(result: CheckResult) -> bool | str:
+def _patch_influence(result: results.CheckResult) -> bool | str:
     statuses, effect = {result.baseline.status, result.candidate.status}, result.effect
-    if Status.UNKNOWN in statuses:
+    if results.Status.UNKNOWN in statuses:
         return "unknown"
     if effect is None:
         return len(statuses) > 1
     if effect.newly_forbidden is not None or effect.newly_allowed is not None:
         return True
-    return "unknown" if effect.relation is Relation.UNKNOWN else False
+    return "unknown" if effect.relation is results.Relation.UNKNOWN else False
 
 
-def _edits(result: CheckResult) -> Record:
+def _edits(result: results.CheckResult) -> Record:
     details: dict[str, Record] = {"add": {}, "delete": {}, "replace": {}}
     skipped = []
     for edit in result.influences:
@@ -141,7 +130,7 @@ def _edits(result: CheckResult) -> Record:
     return filled(details=filled(**details), skipped=skipped)
 
 
-def _metrics(result: CheckResult, hypothesis: Hypothesis, model: Model) -> dict[str, int]:
+def _metrics(result: results.CheckResult, hypothesis: Hypothesis, model: Model) -> dict[str, int]:
     replaced = sum(id in model.items for id in hypothesis.set_rules)
     added, deleted, rules = len(hypothesis.set_rules) - replaced, len(hypothesis.remove_rules), model.count(Kind.RULE)
     return {
