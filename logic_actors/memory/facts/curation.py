@@ -9,19 +9,10 @@ from logic_actors.errors import Code, ToolError
 from logic_actors.memory.database import Database
 from logic_actors.memory.db.erasure import erase_deleted
 from logic_actors.memory.db.schema import Corpus
+from logic_actors.memory.facts import records
 from logic_actors.memory.facts.conflicts import contradicts, may_contradict
 from logic_actors.memory.facts.history import MemoryChange, record
-from logic_actors.memory.facts.records import (
-    Memory,
-    MemoryKind,
-    MemoryStatus,
-    Visibility,
-    find_memories,
-    index_memory,
-    read_memory,
-    select_memories,
-    unindex_memory,
-)
+from logic_actors.memory.facts.records import Memory, MemoryKind, MemoryStatus, Visibility
 from logic_actors.memory.project_catalog import touch_project
 from logic_actors.memory.route_records import read_record
 from logic_actors.memory.search.documents import scope_of
@@ -63,7 +54,7 @@ def remember(db: Database, project_id: int | None, kind: MemoryKind, text: str, 
             (duplicate for duplicate in duplicates if duplicate.status != MemoryStatus.REPLACED), None
         ):
             if duplicate.disputes:
-                return Remembered(RememberStatus.QUEUED, duplicate, read_memory(db, duplicate.disputes))
+                return Remembered(RememberStatus.QUEUED, duplicate, records.read_memory(db, duplicate.disputes))
             record(db, MemoryChange.REINFORCED, duplicate)
             return Remembered(RememberStatus.REINFORCED, duplicate)
         # A text that was corrected does not come back by being said again, however unlike its correction it is.
@@ -88,7 +79,7 @@ def correct(db: Database, id: int | str, text: str, agent: str) -> tuple[Memory,
 
 def supersede(db: Database, old: Memory, new: Memory) -> Memory:
     """Makes `new` the live version of `old`. A pin carries over, and so do other disputes."""
-    unindex_memory(db, old)
+    records.unindex_memory(db, old)
     db.execute("UPDATE memories SET status = 'replaced', replaced_by = ? WHERE id = ?", (new.id, old.id))
     record(db, MemoryChange.REPLACED, old)
     if new.status == MemoryStatus.QUEUED:
@@ -100,7 +91,7 @@ def supersede(db: Database, old: Memory, new: Memory) -> Memory:
         return set_visibility(db, new.id, Visibility.PINNED)
     if new.visibility == Visibility.EXCLUDED:
         return set_visibility(db, new.id, Visibility.NORMAL)
-    return read_memory(db, new.id)
+    return records.read_memory(db, new.id)
 
 
 def set_visibility(db: Database, id: int | str, visibility: Visibility) -> Memory:
@@ -108,17 +99,17 @@ def set_visibility(db: Database, id: int | str, visibility: Visibility) -> Memor
         memory = _live(db, id)
         db.execute("UPDATE memories SET visibility = ? WHERE id = ?", (visibility, memory.id))
         if memory.is_shown and visibility == Visibility.EXCLUDED:
-            unindex_memory(db, memory)
+            records.unindex_memory(db, memory)
             record(db, MemoryChange.EXCLUDED, memory)
         elif not memory.is_shown and visibility != Visibility.EXCLUDED:
-            index_memory(db, memory)
+            records.index_memory(db, memory)
             record(db, MemoryChange.RESTORED, memory)
-        return read_memory(db, memory.id)
+        return records.read_memory(db, memory.id)
 
 
 def forget(db: Database, id: int | str) -> Forgotten:
     with db.writing():
-        memory = read_memory(db, id)
+        memory = records.read_memory(db, id)
         versions = [
             version
             for (version,) in db.execute(
@@ -128,7 +119,7 @@ def forget(db: Database, id: int | str) -> Forgotten:
                 (memory.id,),
             )
         ]
-        unindex_memory(db, memory)
+        records.unindex_memory(db, memory)
         # A corrected text that was said again waits in the queue. It is a copy of that version, and goes with it.
         db.execute(
             """WITH versions AS (SELECT id, fingerprint FROM memories WHERE id IN (SELECT value FROM json_each(?)))
@@ -139,7 +130,7 @@ def forget(db: Database, id: int | str) -> Forgotten:
             (json.dumps(versions), latest_version(db, memory).id),
         )
         record(db, MemoryChange.FORGOTTEN, memory)
-        released = next(iter(find_memories(db, (id for id, _ in memory.rivals))), None)
+        released = next(iter(records.find_memories(db, (id for id, _ in memory.rivals))), None)
         if released:
             # With nothing left to dispute, the newest rival stands, and the others dispute it.
             _make_live(db, released)
@@ -153,12 +144,12 @@ def forget(db: Database, id: int | str) -> Forgotten:
 
 def latest_version(db: Database, memory: Memory) -> Memory:
     while memory.replaced_by:
-        memory = read_memory(db, memory.replaced_by)
+        memory = records.read_memory(db, memory.replaced_by)
     return memory
 
 
 def _live(db: Database, id: int | str) -> Memory:
-    memory = read_memory(db, id)
+    memory = records.read_memory(db, id)
     if memory.status == MemoryStatus.REPLACED:
         successor = latest_version(db, memory).id
         raise ToolError(Code.INVALID_REQUEST, f"Memory #{memory.id} was replaced by #{successor}. Use that id.")
@@ -188,7 +179,9 @@ def _checked(db: Database, kind: MemoryKind, text: str) -> str:
 
 def _duplicates(db: Database, project_id: int | None, kind: MemoryKind, text: str) -> list[Memory]:
     """Return the memories with the same text, scope and corpus, newest first."""
-    found = select_memories(db, "project IS ? AND fingerprint = ? ORDER BY +id DESC", (project_id, fingerprint(text)))
+    found = records.select_memories(
+        db, "project IS ? AND fingerprint = ? ORDER BY +id DESC", (project_id, fingerprint(text))
+    )
     return [duplicate for duplicate in found if duplicate.kind.corpus == kind.corpus]
 
 
@@ -200,7 +193,7 @@ def _contradicted(db: Database, project_id: int | None, kind: MemoryKind, text: 
     queries = dict.fromkeys([tuple(terms), tuple(term for term in terms if not term[0].isdigit())])
     index, scopes = db.words[Corpus.MEMORIES], [scope_of(project_id)]
     hits = [hit for query in queries for hit in index.search(query, scopes, _CONFLICT_CANDIDATES)]
-    candidates = find_memories(db, (hit.id for hit in hits if may_contradict(terms, hit.terms)))
+    candidates = records.find_memories(db, (hit.id for hit in hits if may_contradict(terms, hit.terms)))
     return next((memory for memory in candidates if contradicts(text, memory.text)), None)
 
 
@@ -218,14 +211,14 @@ def _insert(
         time=time.time(),
         disputes=disputed and disputed.id,
     )
-    memory = read_memory(db, id)
+    memory = records.read_memory(db, id)
     if not disputed:
-        index_memory(db, memory)
+        records.index_memory(db, memory)
     record(db, MemoryChange.QUEUED if disputed else MemoryChange.ADDED, memory)
     return memory
 
 
 def _make_live(db: Database, queued: Memory) -> None:
     db.execute("UPDATE memories SET status = 'live', disputes = NULL WHERE id = ?", (queued.id,))
-    index_memory(db, queued)
+    records.index_memory(db, queued)
     record(db, MemoryChange.ADDED, queued)

@@ -16,16 +16,11 @@ from pathlib import Path, PureWindowsPath
 from logic_actors.errors import Code, ToolError
 from logic_actors.memory.database import Database
 from logic_actors.memory.project_catalog import find_project
+from logic_actors.memory.transcripts import records
 from logic_actors.memory.transcripts.discovery import TranscriptStream
 from logic_actors.memory.transcripts.promotion import drop_auto_record, save_auto_record
 from logic_actors.memory.transcripts.reader import HarnessReader
-from logic_actors.memory.transcripts.records import (
-    ReviewState,
-    Transcript,
-    auto_record_address,
-    read_turns,
-    select_transcripts,
-)
+from logic_actors.memory.transcripts.records import ReviewState, Transcript
 from logic_actors.memory.transcripts.turns import Action, Turn
 from logic_actors.projects import LONGEST_NAME, local_project, project_key, project_name
 from logic_actors.text import one_line, well_formed
@@ -92,7 +87,7 @@ class _Import:
         self._turns = self._new_turns = 0
 
     def run(self, progress: Callable[[int], None]) -> ImportResult | None:
-        for known in select_transcripts(self._db, "source = ? AND stamp = ?", (self._source, self._stamp)):
+        for known in records.select_transcripts(self._db, "source = ? AND stamp = ?", (self._source, self._stamp)):
             self._id, self._project, self._turns = known.id, known.project, known.turns
             return self._finish(known.harness, known.handed_over, 0) if self._is_wanted() else None
 
@@ -154,11 +149,11 @@ class _Import:
         return min(reader.info.ended or self._status.st_mtime, time.time())
 
     def _stored(self) -> Transcript | None:
-        return next(iter(select_transcripts(self._db, "id = ?", (self._id,))), None)
+        return next(iter(records.select_transcripts(self._db, "id = ?", (self._id,))), None)
 
     def _store(self, reader: HarnessReader, batch: list[Turn]) -> None:
         db, stored = self._db, self._stored()
-        known = read_turns(db, stored.key, self._turns + 1, self._turns + len(batch)) if stored else []
+        known = records.read_turns(db, stored.key, self._turns + 1, self._turns + len(batch)) if stored else []
         if known != batch[: len(known)]:
             raise _Differs
         fresh, first = batch[len(known) :], self._turns + len(known) + 1
@@ -206,7 +201,7 @@ class _Import:
                     save_auto_record(db, replace(stored, project=project))
                 elif not deserves_record:
                     drop_auto_record(db, stored)
-        address = auto_record_address(project, self._id) if makes_record else None
+        address = records.auto_record_address(project, self._id) if makes_record else None
         return ImportResult(self._id, harness, project, self._turns, self._new_turns, skipped_lines, address)
 
 

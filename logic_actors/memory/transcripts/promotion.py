@@ -13,15 +13,8 @@ from logic_actors.memory.checkpoints.records import (
     save_checkpoint,
 )
 from logic_actors.memory.database import Database
-from logic_actors.memory.transcripts.records import (
-    Distillation,
-    ReviewState,
-    Transcript,
-    find_transcript,
-    first_request,
-    last_inputs,
-    require_pending,
-)
+from logic_actors.memory.transcripts import records
+from logic_actors.memory.transcripts.records import Distillation, ReviewState, Transcript
 from logic_actors.memory.transcripts.turns import Action, TurnStatus
 
 ENTRY_KINDS = {
@@ -89,8 +82,8 @@ def checkpoint_entries(distillation: Distillation) -> Entries:
 
 
 def _pending(db: Database, name: str) -> Transcript:
-    transcript = find_transcript(db, name)
-    require_pending(transcript)
+    transcript = records.find_transcript(db, name)
+    records.require_pending(transcript)
     return transcript
 
 
@@ -103,13 +96,13 @@ def _settle(db: Database, transcript: Transcript, review: ReviewState) -> None:
 
 
 def _draft(db: Database, transcript: Transcript, findings: Entries) -> CheckpointDraft:
-    commands = last_inputs(db, transcript, Action.COMMAND, _MOST_COMMANDS)
-    paths = last_inputs(db, transcript, Action.EDIT, _MOST_FILES)
+    commands = records.last_inputs(db, transcript, Action.COMMAND, _MOST_COMMANDS)
+    paths = records.last_inputs(db, transcript, Action.EDIT, _MOST_FILES)
     return CheckpointDraft(
         transcript.project or "",
         agent=transcript.harness,
         conversation=transcript.id,
-        task=first_request(db, transcript),
+        task=records.first_request(db, transcript),
         entries={
             **findings,
             EntryKind.COMMAND: [Entry(f"{command} ({OUTCOMES[status]})") for command, status in commands.items()],

@@ -8,16 +8,11 @@ from logic_actors.arguments.reader import Arguments
 from logic_actors.errors import Code, ToolError
 from logic_actors.memory.database import Database
 from logic_actors.memory.stored_text import require_size
+from logic_actors.memory.transcripts import records
 from logic_actors.memory.transcripts.distillation import filter_by_evidence, save_candidate, save_inferred
 from logic_actors.memory.transcripts.harvest import harvest, headline
 from logic_actors.memory.transcripts.promotion import ENTRY_KINDS
-from logic_actors.memory.transcripts.records import (
-    AUTO_RECORD_PREFIX,
-    Distillation,
-    find_transcript,
-    pending_transcripts,
-    require_pending,
-)
+from logic_actors.memory.transcripts.records import AUTO_RECORD_PREFIX, Distillation
 from logic_actors.text import brief, counted, listed, one_line
 from logic_actors.tools.memory.replies import command, receipt, text_reply
 from logic_actors.tools.tool import Context, Reply, tool
@@ -62,10 +57,10 @@ async def ingest_distil(context: Context, arguments: DistilArguments) -> Reply:
 
 
 def _distil(db: Database, context: Context, arguments: DistilArguments) -> Reply:
-    find_transcript(db, arguments.session)  # an unknown id must not be what creates the database
+    records.find_transcript(db, arguments.session)  # an unknown id must not be what creates the database
     with db.writing():
-        transcript = find_transcript(db, arguments.session)
-        require_pending(transcript)
+        transcript = records.find_transcript(db, arguments.session)
+        records.require_pending(transcript)
         auto_record = transcript.auto_record if arguments.session.strip().startswith(AUTO_RECORD_PREFIX) else None
         # Nobody has checked an auto record, so it may not tell the next agent what to do.
         ignored = [name for name in (("blockers", "next") if auto_record else ("wanted",)) if getattr(arguments, name)]
@@ -117,7 +112,7 @@ async def ingest_harvest(context: Context, arguments: HarvestArguments) -> Reply
 def _waiting(db: Database, context: Context) -> Reply:
     with db.reading():
         # Undistilled transcripts come first, so that distilling one brings the next into view.
-        waiting = sorted(pending_transcripts(db), key=lambda transcript: transcript.distillation is not None)
+        waiting = sorted(records.pending_transcripts(db), key=lambda transcript: transcript.distillation is not None)
         lines = [f"- {headline(db, transcript)}" for transcript in waiting[:_MOST_LISTED]]
     if not waiting:
         advice = f"A person imports them with {command(context, 'import --from transcripts')}."
@@ -132,8 +127,8 @@ def _waiting(db: Database, context: Context) -> Reply:
 
 
 def _turns(db: Database, context: Context, name: str, max_turns: int) -> Reply:
-    transcript = find_transcript(db, name)
-    require_pending(transcript)
+    transcript = records.find_transcript(db, name)
+    records.require_pending(transcript)
     session = transcript.address if name.strip().startswith(AUTO_RECORD_PREFIX) else transcript.id
     shown = f"{min(max_turns, transcript.turns):,} of {counted(transcript.turns, 'turn')}"
     project = f" in {transcript.project}" if transcript.project else ""

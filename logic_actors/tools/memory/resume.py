@@ -6,6 +6,7 @@ from difflib import SequenceMatcher
 from pydantic import Field
 
 from logic_actors.arguments.reader import Arguments
+from logic_actors.memory import project_catalog
 from logic_actors.memory.checkpoints.claims import rule_set
 from logic_actors.memory.database import Database
 from logic_actors.memory.packs.conversations import find_conversation
@@ -13,15 +14,7 @@ from logic_actors.memory.packs.gather import PackContents, PackRequest, gather
 from logic_actors.memory.packs.layout import Line, Section, lay_out
 from logic_actors.memory.packs.lines import FRAME, byline, name
 from logic_actors.memory.packs.sections import checkpoint_sections, pack_sections
-from logic_actors.memory.project_catalog import (
-    Project,
-    ProjectChoice,
-    ProjectOrigin,
-    choose_project,
-    has_records,
-    recent_projects,
-    suggest_projects,
-)
+from logic_actors.memory.project_catalog import Project, ProjectChoice, ProjectOrigin
 from logic_actors.memory.stored_text import require_size
 from logic_actors.projects import LONGEST_NAME, project_key
 from logic_actors.text import brief, counted
@@ -74,10 +67,13 @@ async def resume(context: Context, arguments: ResumeArguments) -> Reply:
     most_bytes = _bytes(arguments.budget)
 
     def look(db: Database) -> _Gathered:
-        choice = choose_project(db, context.caller, arguments.project)
-        choices = [choice.project, *([] if choice.origin == ProjectOrigin.ARGUMENT else recent_projects(db, 20))]
-        project = next((project for project in choices if project and has_records(db, project)), None)
-        caveat = "" if project else suggest_projects(db, choice.name)
+        choice = project_catalog.choose_project(db, context.caller, arguments.project)
+        choices = [
+            choice.project,
+            *([] if choice.origin == ProjectOrigin.ARGUMENT else project_catalog.recent_projects(db, 20)),
+        ]
+        project = next((project for project in choices if project and project_catalog.has_records(db, project)), None)
+        caveat = "" if project else project_catalog.suggest_projects(db, choice.name)
         if project and project != choice.project:
             caveat = f"This is the most recently active project: nothing is on record for {name(choice.name)}."
         contents = gather(db, PackRequest(project, most_bytes, since=arguments.since))
@@ -101,7 +97,7 @@ async def context(context: Context, arguments: ContextArguments) -> Reply:
         caveats = [f"No project is named {brief(hint)}, so that was used as a search hint."] if hint else []
         if choice.project is None:
             caveats += [SESSION_AS_PROJECT] if choice.origin == ProjectOrigin.SESSION_ID else []
-            caveats.append(suggest_projects(db, hint or choice.name))
+            caveats.append(project_catalog.suggest_projects(db, hint or choice.name))
         contents = gather(db, PackRequest(choice.project, most_bytes, task, hint, arguments.since))
         return _Gathered(choice.name, choice.project, contents, " ".join(caveats))
 
@@ -111,16 +107,16 @@ async def context(context: Context, arguments: ContextArguments) -> Reply:
 def _project_or_hint(db: Database, context: Context, written: str | None) -> tuple[ProjectChoice, str]:
     named = (written or "").strip()
     if len(named) <= LONGEST_NAME and named.strip("/\\"):
-        choice = choose_project(db, context.caller, named)
+        choice = project_catalog.choose_project(db, context.caller, named)
         if choice.project or _is_misspelt_project(db, named):
             return choice, ""
-    return choose_project(db, context.caller, None), named
+    return project_catalog.choose_project(db, context.caller, None), named
 
 
 def _is_misspelt_project(db: Database, named: str) -> bool:
     """Whether the name is a typo of a project's. Used as a search hint, it would show another project's state."""
     matcher = SequenceMatcher(b=project_key(named))
-    for project in recent_projects(db, 1000):
+    for project in project_catalog.recent_projects(db, 1000):
         matcher.set_seq1(project_key(project.name))
         if matcher.quick_ratio() >= 0.75 and matcher.ratio() >= 0.75:
             return not any(mark in named for mark in "/\\")
@@ -161,7 +157,7 @@ async def _pack(context: Context, gathered: _Gathered, most_bytes: int, verb: st
 
 async def _conversation(context: Context, wanted: str, project: str | None) -> Reply:
     found = await context.memory.read(
-        lambda db: find_conversation(db, wanted, choose_project(db, context.caller, project))
+        lambda db: find_conversation(db, wanted, project_catalog.choose_project(db, context.caller, project))
     )
     latest, asked_for = found.latest, found.asked_for
     checker = ClaimChecker(context)

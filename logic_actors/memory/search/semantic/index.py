@@ -9,13 +9,8 @@ from typing import TYPE_CHECKING
 
 from logic_actors.memory.db.connection import Connection
 from logic_actors.memory.db.schema import Corpus
-from logic_actors.memory.search.semantic.download import (
-    UnusableModel,
-    fetch_command,
-    model_folder,
-    require_libraries,
-    unusable,
-)
+from logic_actors.memory.search.semantic import download
+from logic_actors.memory.search.semantic.download import UnusableModel
 
 if TYPE_CHECKING:
     from logic_actors.memory.search.semantic.matcher import Matcher
@@ -24,7 +19,7 @@ if TYPE_CHECKING:
 class SemanticIndex:
     def __init__(self, store: Path) -> None:
         self._store = store
-        self._folder = model_folder(store)
+        self._folder = download.model_folder(store)
         self._loaded_from: tuple[int, int] | None = None
         self._matcher: Matcher | None = None
         self._fault: str | None = None
@@ -57,11 +52,11 @@ class SemanticIndex:
         self.problem = self._fault
         if matcher is None:
             if self._fault is None and db.value("SELECT 1 FROM vectors"):
-                self.problem = unusable(self._store, UnusableModel(f"{self._folder} is missing"))
+                self.problem = download.unusable(self._store, UnusableModel(f"{self._folder} is missing"))
         elif waiting := sum(matcher.catch_up(db, corpus) for corpus in corpora):
             self.problem = (
                 f"Older records ({waiting:,}) were compared only by words. "
-                f"`{fetch_command(self._store)}` indexes them by meaning."
+                f"`{download.fetch_command(self._store)}` indexes them by meaning."
             )
         return matcher
 
@@ -76,10 +71,10 @@ class SemanticIndex:
             self._loaded_from, self._matcher, self._fault = version, None, None
             if version is not None:
                 try:
-                    require_libraries()
+                    download.require_libraries()
                     from logic_actors.memory.search.semantic.matcher import Matcher
 
                     self._matcher = Matcher(self._folder)
                 except Exception as fault:  # a native library that fails to load must not fail a write
-                    self._fault = unusable(self._store, fault)
+                    self._fault = download.unusable(self._store, fault)
         return self._matcher
