@@ -18,6 +18,46 @@ class Move(NamedTuple):
     """Whether the number must differ from `value`."""
 
 
+class Cut(NamedTuple):
+    """A place where a run can pass the unrolling limit. When one does, the formula's terms mean nothing."""
+
+    when: Term
+    item: str
+    line: int
+    what: str
+    """What runs on, and what to bound: `the loop can take over 256 turns`."""
+
+
+class Draw(NamedTuple):
+    """One call of a stub. Its result is made of hidden variables, whose names start with a bar."""
+
+    stub: str
+    when: Term
+    """True exactly when the run reaches the call and it returns."""
+    parts: Mapping[str, Term]
+    """The result's scalars, by what flattening adds to a name. A scalar's only key is the empty string."""
+
+
+class Raised(NamedTuple):
+    """An exception that a run ended with, and where it was raised."""
+
+    name: str
+    item: str
+    line: int
+
+
+class Replay(NamedTuple):
+    """What the interpreter saw on one assignment."""
+
+    raised: Raised | None = None
+    draws: tuple[tuple[str, str], ...] = ()
+    """Each stub that was called, in order, with its result as Python source."""
+
+
+class CannotTell(Exception):
+    """The interpreter ran past a budget, or met something that it does not model."""
+
+
 @dataclass(eq=False, slots=True)
 class Formula:
     """One assertion, fact or quantity of an input. Exactly one of `term` and `script` is set."""
@@ -39,11 +79,21 @@ class Formula:
     needs: frozenset[str] = frozenset()
     """The ids of the bundles whose bounds it was expanded under."""
     evaluate: Callable[[Mapping[str, Value]], bool] | None = None
-    """Tests an assignment by Python's own rules, without `term`. It is None for shared formulas and quantities."""
+    """Tests an assignment by Python's own rules, without `term`. It is None for shared formulas and quantities.
+    It raises CannotTell if Python code runs too long."""
     moves: Callable[[dict[str, Value], bool], Iterator[Move]] | None = None
     """Yields changes to an assignment that may make the formula true, or false."""
     value: Value | None = None
     """The value of `label`, if this is a fact that has an `evaluate`."""
+    cuts: tuple[Cut, ...] = ()
+    draws: tuple[Draw, ...] = ()
+    """In the order of the calls. Their hidden variables are among `names`."""
+    assumed: frozenset[str] = frozenset()
+    """The calls that are taken to do nothing."""
+    explain: Callable[[Mapping[str, Value]], Replay] | None = None
+    """Runs the Python code that it calls, as `evaluate` does. It is None if it calls none."""
+    constants: tuple[Value, ...] = ()
+    """The literals of that code, near which inputs are worth trying."""
 
 
 @dataclass(frozen=True, slots=True)
