@@ -20,6 +20,8 @@ _COMMAND = re.compile(
     )""",
     re.VERBOSE,
 )
+_STRING_OR_COMMENT = re.compile(r""""(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?|#.*""")
+_CODE = re.compile(r"(?<![.\w])(?:def|class|import)(?!\w)|(?<![=!<>])=(?!=)")
 
 
 class Lang(StrEnum):
@@ -28,6 +30,7 @@ class Lang(StrEnum):
     PYEXPR = "pyexpr"
     SMT2 = "smt2"
     PYDECL = "pydecl"
+    PYTHON = "python"
 
 
 class Role(StrEnum):
@@ -83,5 +86,8 @@ def rule_lang(text: str) -> Lang:
 
 
 def bundle_lang(text: str) -> Lang:
-    """Returns `smt2` if the text starts with a bracket or an SMT-LIB comment, else `pydecl`."""
-    return Lang.SMT2 if text.lstrip(_BLANK).startswith(("(", ";")) else Lang.PYDECL
+    """Returns `smt2` if the text starts with a bracket or an SMT-LIB comment, `python` if it has a `def`, a `class`,
+    an import or an assignment, and else `pydecl`."""
+    if text.lstrip(_BLANK).startswith(("(", ";")):
+        return Lang.SMT2
+    return Lang.PYTHON if _CODE.search(_STRING_OR_COMMENT.sub("", text)) else Lang.PYDECL
