@@ -94,6 +94,8 @@ class Formula:
     """Runs the Python code that it calls, as `evaluate` does. It is None if it calls none."""
     constants: tuple[Value, ...] = ()
     """The literals of that code, near which inputs are worth trying."""
+    sources: tuple["Formula", ...] = ()
+    """If the solver built it out of others, those of them that call Python code."""
 
 
 @dataclass(frozen=True, slots=True)

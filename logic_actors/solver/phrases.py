@@ -4,9 +4,11 @@ import json
 from collections.abc import Iterable, Sequence
 
 from logic_actors.errors import Notice, WarningCode
+from logic_actors.language.formulas import Cut
 from logic_actors.solver.results import Blame, ExpectationResult, Reason, Values
 from logic_actors.text import listed, quoted, shortened
 
+PAST_LIMIT = "an allowed input runs past the unrolling limit"
 SHOWN_VALUES = 6
 SHOWN_CHARACTERS = 40
 _as_json = json.JSONEncoder(ensure_ascii=False).encode
@@ -65,10 +67,16 @@ def may_raise(id: str, example: Values) -> Notice:
     return Notice(WarningCode.MAY_RAISE, message, {"id": id, "example": example})
 
 
+def past_limit(cut: Cut) -> str:
+    return f"{PAST_LIMIT} at line {cut.line} of {ids([cut.item])}: {cut.what}"
+
+
 def unchecked(reason: str) -> Notice:
     advice = "Narrow the question with facts or bounds, or simplify the rules that it touches."
     if reason == Reason.TIMEOUT:
         advice = "Raise timeout_ms, or narrow the question with facts or bounds."
+    elif reason.startswith(PAST_LIMIT):
+        advice = "Bound what it runs on, with a declaration such as `n: range(0, 100)` or a rule."
     return Notice(WarningCode.UNCHECKED, f"Not decided ({reason}), so nothing was proved. {advice}")
 
 

@@ -15,7 +15,7 @@ from logic_actors.language.formulas import Formula
 from logic_actors.language.terms import BOOL, INT, REAL, Op, Term
 from logic_actors.solver.results import Bound, Range
 from logic_actors.solver.worker.analysis.cores import Undecided
-from logic_actors.solver.worker.backend.connectives import TRUE, about
+from logic_actors.solver.worker.backend.connectives import TRUE, about, cuts_in, uncut
 from logic_actors.solver.worker.backend.decode import Opaque
 from logic_actors.solver.worker.backend.engine import SatResult
 from logic_actors.solver.worker.search.prover import Prover
@@ -63,8 +63,10 @@ class Maximizer:
         self._is_int = quantity.term.sort == INT
         self._term = quantity.term
         region = prover.closure(premises)
+        whole_runs = [uncut(cuts)] if (cuts := cuts_in(region.formulas)) else []
         self._names = [name for name in sorted(region.free) if prover.program.sort_of(name) in (INT, REAL)]
-        self._rules = z3.And([self._asts.expression(formula) for formula in region.formulas])
+        # These rules only suggest a bound or show that values come near it, and a cut run shows nothing.
+        self._rules = z3.And([self._asts.expression(formula) for formula in (*region.formulas, *whole_runs)])
         self._is_plain = not any(formula.shared for formula in region.formulas)
         self._goal = self._asts.expression(quantity)
 

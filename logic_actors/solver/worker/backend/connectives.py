@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from logic_actors.language.formulas import Formula
+from logic_actors.language.formulas import Cut, Formula
 from logic_actors.language.inputs import Key, Role
 from logic_actors.language.terms import BOOL, Op, Sort, Term, Value
 from logic_actors.solver.worker.backend.decode import Found, Opaque
@@ -38,7 +38,18 @@ def about(
         shared=any(formula.shared for formula in formulas),
         needs=frozenset().union(*[formula.needs for formula in formulas]),
         evaluate=evaluate,
+        cuts=cuts_in(formulas),
+        sources=tuple(source for formula in formulas for source in formula.sources or (formula,) if source.explain),
     )
+
+
+def cuts_in(formulas: Iterable[Formula]) -> tuple[Cut, ...]:
+    return tuple(dict.fromkeys(cut for formula in formulas for cut in formula.cuts))
+
+
+def uncut(cuts: Sequence[Cut]) -> Formula:
+    """Returns a formula that holds when no run is cut at any of these places."""
+    return Formula(OURS, frozenset(), negated(joined("or", [cut.when for cut in cuts])))
 
 
 def not_all(formulas: Sequence[Formula]) -> Formula:

@@ -59,6 +59,11 @@ def array(asts: list[Ast]) -> Any:
     return (z3.Ast * len(asts))(*asts)
 
 
+def _weakened(term: Term, formula: Formula) -> Term:
+    """Makes an assertion true wherever a run is cut, so that no `unsat` rests on what such a run would give."""
+    return Term("or", (*(cut.when for cut in formula.cuts), term), BOOL) if term.sort == BOOL else term
+
+
 class Asts:
     """One Z3 context, and the terms built in it."""
 
@@ -85,7 +90,7 @@ class Asts:
         ast = self._built.get(formula)
         if ast is None:
             if formula.term is not None:
-                ast = self._build(formula, formula.term)
+                ast = self._build(formula, _weakened(formula.term, formula) if formula.cuts else formula.term)
             else:
                 assertions = self.reader().assertions(formula)
                 whole = assertions[0] if len(assertions) == 1 else z3.And(assertions, self.context)

@@ -18,7 +18,9 @@ from z3 import z3core as c
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Key, Role
 from logic_actors.language.terms import BOOL, INT, Term
+from logic_actors.solver.phrases import past_limit
 from logic_actors.solver.results import Reason, Status
+from logic_actors.solver.worker.backend.connectives import cuts_in, uncut
 from logic_actors.solver.worker.backend.decode import Found, Z3Model
 from logic_actors.solver.worker.backend.encode import Asts
 from logic_actors.solver.worker.backend.warm_solver import WarmSolver
@@ -53,6 +55,8 @@ class SatResult:
     measured: Found | None = None
     footprint: Collection[str] = ()
     """The names that the result depends on."""
+    past_limit: bool = False
+    """For `unknown`, that every solution has a run that is cut, so more time would not help Z3."""
 
     @property
     def sat(self) -> bool:
@@ -92,13 +96,42 @@ class Engine:
 
     def quickly(self, formulas: Collection[Formula], until: float) -> SatResult:
         """Checks on a warm solver, briefly, because incremental mode never ends on some easy problems."""
+        return self._within_limits(formulas, partial(self._quickly, until=until))
+
+    def thoroughly(self, formulas: Collection[Formula], until: float, quick: SatResult) -> SatResult:
+        """Checks on fresh solvers, which simplify first, and then on the warm one again if the cause was a timeout."""
+        if quick.past_limit:
+            return quick
+        return self._within_limits(formulas, partial(self._thoroughly, until=until, quick=quick))
+
+    def _within_limits(
+        self, formulas: Collection[Formula], check: Callable[[Collection[Formula]], SatResult]
+    ) -> SatResult:
+        """Checks formulas whose loops may be cut short.
+
+        Invariant: `unsat` holds whatever a cut run would give, since a formula is true wherever its run is cut, and
+        `sat` comes with a model in which no run is cut.
+        """
+        result = check(formulas)
+        if not result.sat or not (cuts := cuts_in(formulas)):
+            return result
+        assert result.model is not None
+        model = result.model()
+        reached = next((cut for cut in cuts if model.evaluate(self.asts.of(uncut([cut]))) is not True), None)
+        if reached is None:
+            return result
+        result = check([*formulas, uncut(cuts)])
+        if result.sat:
+            return result
+        return SatResult(Status.UNKNOWN, reason=past_limit(reached), past_limit=result.unsat)
+
+    def _quickly(self, formulas: Collection[Formula], until: float) -> SatResult:
         now = time.monotonic()
         if now >= until:
             return SatResult(Status.UNKNOWN, reason=Reason.TIMEOUT)
         return self._incrementally(formulas, now + min(quick_seconds(len(formulas)), (until - now) / 2), operator.call)
 
-    def thoroughly(self, formulas: Collection[Formula], until: float, quick: SatResult) -> SatResult:
-        """Checks on fresh solvers, which simplify first, and then on the warm one again if the cause was a timeout."""
+    def _thoroughly(self, formulas: Collection[Formula], until: float, quick: SatResult) -> SatResult:
         result = quick
         for share, settings in FRESH_ATTEMPTS:
             if self.exhausted or self.watchdog.is_past(until):

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Mapping
 from itertools import islice
 from typing import Any
 
-from logic_actors.language.formulas import Formula, Move
+from logic_actors.language.formulas import CannotTell, Formula, Move
 from logic_actors.language.program import Program
 from logic_actors.language.terms import BOOL, INT, REAL, STRING, Sort, Value
 from logic_actors.solver.results import Status
@@ -38,7 +38,7 @@ class LocalSearch:
         """Moves the solution until it satisfies the premises. Unless the result is `sat`, the solution is of no use."""
         try:
             return self._search()
-        except NeedsZ3:
+        except (NeedsZ3, CannotTell):
             return SatResult(Status.UNKNOWN)
 
     def _search(self) -> SatResult:

@@ -146,7 +146,11 @@ class Prover:
             unproved += earlier.removed - premises.removed
             names = {*show, *(name for formula in unproved for name in formula.names)}
             with suppress(NeedsZ3):
-                if all(each.evaluate for each in unproved) and solution.read(names) and not solution.refutes(unproved):
+                if (
+                    all(each.evaluate for each in unproved)
+                    and solution.read(names)
+                    and all(map(solution.truth, unproved))
+                ):
                     return _sat(solution, show, names.union(footprint))
         return None
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Container, Iterable, Mapping
 
-from logic_actors.language.formulas import Formula
+from logic_actors.language.formulas import CannotTell, Formula
 from logic_actors.language.program import Program
 from logic_actors.language.terms import Value
 from logic_actors.solver.worker.backend.decode import DEFAULTS, Found, Opaque, Z3Model
@@ -61,7 +61,13 @@ class Solution(dict[str, Found]):
 
     def refutes(self, formulas: Iterable[Formula]) -> bool:
         """Returns whether a formula evaluates to false. Those that Python cannot evaluate are skipped."""
-        return any(
-            formula.evaluate is not None and self.read(formula.names) and not formula.evaluate(self)  # type: ignore[arg-type]
-            for formula in formulas
-        )
+        return any(self.truth(formula) is False for formula in formulas)
+
+    def truth(self, formula: Formula) -> bool | None:
+        """Evaluates the formula, or returns None if Python cannot."""
+        if formula.evaluate is None or not self.read(formula.names):
+            return None
+        try:
+            return formula.evaluate(self)  # type: ignore[arg-type]
+        except CannotTell:
+            return None

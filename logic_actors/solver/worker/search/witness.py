@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import NamedTuple
 
-from logic_actors.language.formulas import Formula
+from logic_actors.language.formulas import CannotTell, Formula
 from logic_actors.language.terms import Value
 
 
@@ -84,4 +84,7 @@ class Witness:
         # Outside its bounds, a formula that needs them has no meaning, and the witness may be outside new ones.
         if formula.evaluate is None or formula.needs or not self.values.keys() >= formula.names:
             return False
-        return formula.evaluate(self.values)
+        try:
+            return formula.evaluate(self.values)
+        except CannotTell:
+            return False
