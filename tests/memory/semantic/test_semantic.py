@@ -2,7 +2,9 @@
 
 import json
 import os
+import select
 import shutil
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -153,6 +155,22 @@ def test_no_library_of_the_extra_loads_without_a_model(person):
     """
     done = subprocess.run([sys.executable, "-c", script], env=person.environment, capture_output=True, timeout=120)
     assert done.returncode == 0 and b"Off" in done.stdout
+
+
+def test_the_model_uses_no_network_and_writes_nothing_in_the_home_folder(model, tmp_path):
+    # Left to itself, onnxruntime writes a device id at once, and makes its first upload after 9 s.
+    script = """if True:
+        import pathlib, sys, time
+        from logic_actors.memory.search.semantic.embedder import Embedder
+        Embedder(pathlib.Path(sys.argv[1])).embed("Tea")
+        time.sleep(11)
+    """
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        url = f"http://127.0.0.1:{proxy.getsockname()[1]}"
+        environment = {"HOME": str(tmp_path), "http_proxy": url, "https_proxy": url}
+        subprocess.run([sys.executable, "-c", script, model], env=environment, check=True, timeout=120)
+        assert select.select([proxy], [], [], 0)[0] == [], "a connection is waiting at the proxy"
+    assert list(tmp_path.iterdir()) == []
 
 
 async def test_the_model_finds_paraphrases_and_raises_few_false_alarms(tmp_path, model):

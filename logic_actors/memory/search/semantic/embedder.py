@@ -1,8 +1,12 @@
 """Turns text into unit vectors. Importing this module loads the libraries of the [semantic] extra."""
 
+import os
 import re
 from pathlib import Path
 from typing import Any, TypeAlias
+
+# Without this, onnxruntime writes a device id and starts to upload telemetry before its API can be called.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import numpy
 import onnxruntime
@@ -24,7 +28,7 @@ class Embedder:
         self._tokenizer = Tokenizer.from_str(read_checked(folder, TOKENIZER).decode())
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(_MOST_TOKENS)
-        onnxruntime.disable_telemetry_events()
+        onnxruntime.disable_telemetry_events()  # Some Windows builds ignore the variable.
         options = onnxruntime.SessionOptions()
         # A pool of spinning threads would take the cores from the solvers.
         options.intra_op_num_threads = options.inter_op_num_threads = 1
