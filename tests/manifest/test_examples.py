@@ -11,7 +11,7 @@ from logic_actors.caller import Caller
 from logic_actors.limits import Limits
 from logic_actors.rule_files.reading import read_model_file
 from logic_actors.tools.registry import all_tools
-from tests.support.documented_calls import Call, blocks
+from tests.support.documented_calls import Call, blocks, schema_faults
 from tests.support.server import ROOT
 
 MANIFEST = sorted((ROOT / "manifest").rglob("*.md*"))
@@ -44,6 +44,18 @@ async def test_the_replies_are_as_shown(service, page):
             envelope = await service.call(Caller(session), call.tool, call.arguments)
             real = json.dumps(envelope, ensure_ascii=False)
             assert call.is_answered_by(envelope), f"{call.tool} {call.arguments}\nshown: {call.shown}\nreal: {real}"
+            assert schema_faults(envelope) == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def test_every_call_fits_its_advertised_schema(page):
+    """Gemini CLI refuses a call that does not, although the server would accept it."""
+    assert schema_faults(text_of(page)) == []
+
+
+def test_a_call_that_breaks_its_schema_is_noticed():
+    reply = {"warnings": [{"message": 'Load them with `logic_apply {"from_checkpoint": 1}`.'}]}
+    assert schema_faults(reply) == ["logic_apply: 1 is not of type 'string'"]
 
 
 @pytest.mark.parametrize(

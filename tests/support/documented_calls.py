@@ -8,6 +8,11 @@ anything. After `mcp`, `session=ID` picks the session, and `load=FILE` first loa
 import json
 import re
 from dataclasses import dataclass
+from functools import cache
+
+from jsonschema import Draft202012Validator
+
+from logic_actors.tools.registry import all_tools, input_schema
 
 BLOCK = re.compile(r"^ *```mcp(?P<options> [^\n]*)?\n(?P<body>.*?)^ *```$", re.MULTILINE | re.DOTALL)
 
@@ -40,6 +45,27 @@ def _call(text):
     rest = text[len(tool) :]
     arguments, end = json.JSONDecoder().raw_decode(rest, 1) if rest.startswith(" {") else ({}, 0)
     return Call(tool, arguments, rest[end:].strip())
+
+
+def schema_faults(shown):
+    """How each `tool {json}` in a page or a reply breaks the tool's advertised schema."""
+    if isinstance(shown, dict | list):
+        parts = shown.values() if isinstance(shown, dict) else shown
+        return [fault for part in parts for fault in schema_faults(part)]
+    faults = []
+    for found in re.finditer(r"\b(\w{3,30})`? '?(?=\{\")", shown) if isinstance(shown, str) else ():
+        if found[1] in all_tools():
+            try:
+                arguments = json.JSONDecoder().raw_decode(shown, found.end())[0]
+            except ValueError:
+                continue  # It is a sketch of a call, or was cut short.
+            faults += [f"{found[1]}: {error.message}" for error in _validator(found[1]).iter_errors(arguments)]
+    return faults
+
+
+@cache
+def _validator(tool):
+    return Draft202012Validator(input_schema(all_tools()[tool]))
 
 
 def matches(shown, real):

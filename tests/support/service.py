@@ -9,6 +9,7 @@ from logic_actors.actors.service import Service, open_service
 from logic_actors.caller import Caller
 from logic_actors.limits import Limits
 from logic_actors.store.disk import Disk
+from tests.support.documented_calls import schema_faults
 
 WHY = {"rationale": "Needed for this test"}
 
@@ -23,7 +24,9 @@ class Agent:
 
     async def call(self, tool: str, /, **arguments: Any) -> dict[str, Any]:
         """The envelope, whether or not the call succeeded."""
-        return await self.service.call(self.caller, tool, arguments)
+        envelope = await self.service.call(self.caller, tool, arguments)
+        assert schema_faults(envelope) == [], "The reply suggests a call that a strict client would refuse"
+        return envelope
 
     async def ok(self, tool: str, /, **arguments: Any) -> Any:
         """The result."""

@@ -41,6 +41,11 @@ def test_definitions_stay_small(sets, count, most_bytes):
     assert len(tools) == count and len(json.dumps(definitions, separators=(",", ":"))) < most_bytes
 
 
+def test_only_what_erases_for_good_is_destructive():
+    """Codex refuses a destructive tool when it runs unattended."""
+    assert {name for name, tool in all_tools().items() if tool.destructive} == {"logic_reset", "forget"}
+
+
 def test_sets_combine_and_an_unknown_one_is_named():
     assert len(select_tools("Logic, continuity")) == 15 + 11
     with pytest.raises(ToolError, match="Did you mean 'memory'"):

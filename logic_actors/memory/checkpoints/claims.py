@@ -36,7 +36,7 @@ class CheckedClaim:
 
 
 def load_call(checkpoint: int | None) -> str:
-    return f'`logic_apply {{"from_checkpoint": {checkpoint}}}`'
+    return f'`logic_apply {{"from_checkpoint": "{checkpoint}"}}`'
 
 
 def digests(model: Model, ids: Iterable[str]) -> dict[str, str]:

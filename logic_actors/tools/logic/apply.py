@@ -33,7 +33,6 @@ class Apply(Arguments):
     "Make many edits as one revision, all or none; only the final state must be valid. Or undo with "
     "`restore_revision` (see logic_history), or take over another agent's model with `from_checkpoint`. "
     "Give exactly one of the three.",
-    destructive=True,
 )
 async def logic_apply(context: Context, arguments: Apply) -> Reply:
     session, ops, revision = context.session, arguments.ops, arguments.restore_revision

@@ -54,7 +54,7 @@ async def logic_set_rule(context: Context, arguments: SetRule) -> Reply:
     return await _write(context, "logic_set_rule", edit)
 
 
-@tool("Remove Rule", "Remove a rule. Refused while another item links to it.", destructive=True)
+@tool("Remove Rule", "Remove a rule. Refused while another item links to it.")
 async def logic_remove_rule(context: Context, arguments: Remove) -> Reply:
     return await _write(context, "logic_remove_rule", Removal(arguments.id, Kind.RULE))
 
@@ -69,7 +69,7 @@ async def logic_set_bundle(context: Context, arguments: SetBundle) -> Reply:
     return await _write(context, "logic_set_bundle", edit)
 
 
-@tool("Remove Bundle", "Remove a bundle. Refused if an item cannot compile without it.", destructive=True)
+@tool("Remove Bundle", "Remove a bundle. Refused if an item cannot compile without it.")
 async def logic_remove_bundle(context: Context, arguments: Remove) -> Reply:
     return await _write(context, "logic_remove_bundle", Removal(arguments.id, Kind.BUNDLE))
 
@@ -87,7 +87,7 @@ async def logic_set_expectation(context: Context, arguments: SetExpectation) -> 
     return await _write(context, "logic_set_expectation", edit)
 
 
-@tool("Remove Expectation", "Remove an expectation. Refused while another item links to it.", destructive=True)
+@tool("Remove Expectation", "Remove an expectation. Refused while another item links to it.")
 async def logic_remove_expectation(context: Context, arguments: Remove) -> Reply:
     return await _write(context, "logic_remove_expectation", Removal(arguments.id, Kind.EXPECTATION))
 
