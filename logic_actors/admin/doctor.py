@@ -4,6 +4,7 @@ import fcntl
 import os
 import resource
 import shlex
+import sqlite3
 import stat
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -22,6 +23,7 @@ from logic_actors.store.admin import examine_sessions
 from logic_actors.text import listed
 from logic_actors.tools.registry import select_tools
 
+SQLITE_VERSION = sqlite3.sqlite_version
 LOW_SPACE_BYTES = 256 * MIB
 LOW_INODES = 1000
 FEW_OPEN_FILES = 1024

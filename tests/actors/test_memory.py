@@ -10,10 +10,11 @@ from contextlib import closing, contextmanager
 import pytest
 import trio
 
+from logic_actors.errors import ToolError
 from logic_actors.limits import Limits
 from logic_actors.memory.admin import backup_memory, examine_memory
 from logic_actors.memory.database import open_database
-from logic_actors.memory.db.erasure import erase_deleted
+from logic_actors.memory.db.erasure import erase_deleted, finish_erasures
 from tests.support.service import open_agent
 
 WRITER = """
@@ -191,10 +192,22 @@ async def test_a_backup_holds_what_is_still_in_the_log(agent, tmp_path):
         assert (await restored.ok("recall", query="backup", project="p"))["ids"] == [1]
 
 
-def test_erasing_waits_for_another_process_that_is_emptying_the_log(tmp_path, monkeypatch):
-    with open_database(tmp_path, Limits()) as db:
+def test_nothing_is_written_or_checkpointed_while_another_process_holds_the_write_lock(tmp_path):
+    """A commit that overlaps a checkpoint can meet SQLite's WAL-reset bug."""
+    limits = Limits(lock_seconds=0.05)
+    with open_database(tmp_path, limits) as db, open_database(tmp_path, limits) as other:
         with db.writing():
             db.execute("INSERT INTO pending_erasures DEFAULT VALUES")
-        busy, value = [1, 1], db.value
-        monkeypatch.setattr(db, "value", lambda sql: busy.pop() if busy and "TRUNCATE" in sql else value(sql))
-        assert erase_deleted(db) and not busy
+            with pytest.raises(ToolError, match="has held"), other.write_lock(0):
+                pass
+        statements = []
+        db.connection.set_trace_callback(statements.append)
+        with other.write_lock(0):
+            with pytest.raises(ToolError, match="has held"), db.writing():
+                pass
+            with pytest.raises(ToolError, match="has held"):
+                db.fold_log()
+            finish_erasures(db)
+            assert not erase_deleted(db)
+        assert [sql for sql in statements if not sql.startswith(("SELECT", "PRAGMA busy_timeout"))] == []
+        assert db.has_unfolded_writes and erase_deleted(db)

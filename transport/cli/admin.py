@@ -39,13 +39,14 @@ def backup(target: Path, store: Path) -> None:
 @store_option
 def doctor(as_json: bool, store: Path) -> None:
     """Examine the settings, the store and the solver, and say what to do. Exits 1 if there is a problem."""
-    from logic_actors.admin.doctor import examine
+    from logic_actors.admin.doctor import SQLITE_VERSION, examine
 
     def say(line: str) -> None:
         if not as_json:
             click.echo(line)
 
     say(f"Store: {store}" + ("" if store.exists() else " (not made yet)"))
+    say(f"SQLite: {SQLITE_VERSION}")
     found = []
     for subject, problems in examine(store, os.environ):
         say(f"{click.style('FAIL', fg='red') if problems else click.style('ok  ', fg='green')}  {subject}")
@@ -53,5 +54,6 @@ def doctor(as_json: bool, store: Path) -> None:
             say(f"      {problem.where}: {problem.what}\n        {problem.advice}")
             found.append({"check": subject} | asdict(problem))
     if as_json:
-        click.echo(json.dumps({"ok": not found, "store": str(store), "problems": found}, indent=2))
+        report = {"ok": not found, "store": str(store), "sqlite": SQLITE_VERSION, "problems": found}
+        click.echo(json.dumps(report, indent=2))
     sys.exit(1 if found else 0)

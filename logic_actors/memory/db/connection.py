@@ -8,6 +8,7 @@ from typing import Any
 
 from logic_actors.limits import Limits
 from logic_actors.memory.db.files import NO_ROOM, MemoryFiles, empty_database, result_code
+from logic_actors.store.lock import FileLock
 
 Parameters = Sequence[Any] | Mapping[str, Any]
 
@@ -87,19 +88,28 @@ class Connection:
         if self._identity is None:
             self.files.create(self.limits.lock_seconds)
             self._open()
-        self.execute("BEGIN IMMEDIATE")
-        self._writing = True
-        try:
-            yield
-            self.execute("COMMIT")
-            self.has_unfolded_writes = True
-        except BaseException:
-            self._drop_caches()
-            with suppress(sqlite3.Error):
-                self.connection.rollback()
-            raise
-        finally:
-            self._writing = False
+        with self.write_lock(self.limits.lock_seconds):
+            self.execute("BEGIN IMMEDIATE")
+            self._writing = True
+            try:
+                yield
+                self.execute("COMMIT")
+                self.has_unfolded_writes = True
+            except BaseException:
+                self._drop_caches()
+                with suppress(sqlite3.Error):
+                    self.connection.rollback()
+                raise
+            finally:
+                self._writing = False
+
+    def write_lock(self, seconds: float) -> FileLock:
+        """Return the lock that every write and every checkpoint of the log holds.
+
+        Before 3.51.3, SQLite can lose a commit that restarts the log while another process begins a checkpoint (its
+        "WAL-reset bug"). Its own locks allow that overlap, even for the checkpoint that follows a large commit.
+        """
+        return FileLock(str(self.files.lock), seconds)
 
     def fold_log(self) -> None:
         """Moves the write-ahead log into the file, if no other process is in the way.
@@ -108,7 +118,8 @@ class Connection:
         """
         self.execute("PRAGMA busy_timeout = 0")
         try:
-            self.has_unfolded_writes = bool(self.value("PRAGMA wal_checkpoint(TRUNCATE)"))
+            with self.write_lock(0):
+                self.has_unfolded_writes = bool(self.value("PRAGMA wal_checkpoint(TRUNCATE)"))
         finally:
             self.execute(f"PRAGMA busy_timeout = {round(self.limits.lock_seconds * 1000)}")
 

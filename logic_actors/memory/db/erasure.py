@@ -1,12 +1,10 @@
 """Clearing deleted text out of the database's files."""
 
 import sqlite3
-import time
 from contextlib import suppress
 
 from logic_actors.memory.db.connection import Connection
-
-_RETRY_SECONDS = 0.02
+from logic_actors.store.disk import StoreError
 
 
 def erase_deleted(db: Connection) -> bool:
@@ -18,25 +16,23 @@ def erase_deleted(db: Connection) -> bool:
         pending = db.value("SELECT max(id) FROM pending_erasures")
         if pending is None:
             return True
-        db.execute("VACUUM")
-        # SQLite waits for readers and writers here, but gives up at once if another process is emptying the log too.
-        deadline = time.monotonic() + db.limits.lock_seconds
-        while db.value("PRAGMA wal_checkpoint(TRUNCATE)"):
-            if time.monotonic() >= deadline:
+        with db.write_lock(db.limits.lock_seconds):
+            db.execute("VACUUM")
+            if db.value("PRAGMA wal_checkpoint(TRUNCATE)"):  # It has waited for readers, and one is still there.
                 return False
-            time.sleep(_RETRY_SECONDS)
         with db.writing():
             db.execute("DELETE FROM pending_erasures WHERE id <= ?", (pending,))
-    except sqlite3.OperationalError:
+    except (sqlite3.OperationalError, StoreError):
         return False
     return True
 
 
 def finish_erasures(db: Connection) -> None:
     """Retries what `erase_deleted` left, without waiting for a reader that is still in the way."""
-    with suppress(sqlite3.OperationalError):
+    with suppress(sqlite3.OperationalError, StoreError):
         if not db.value("SELECT 1 FROM pending_erasures"):
             return
-        _, logged, moved = db.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
+        with db.write_lock(0):
+            _, logged, moved = db.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
         if logged == moved:
             erase_deleted(db)

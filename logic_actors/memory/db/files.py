@@ -17,6 +17,7 @@ class MemoryFiles:
         self.folder = store.absolute() / ".memory"
         self.database = self.folder / "memory.db"
         self.log = self.folder / "memory.db-wal"
+        self.lock = self.folder / "lock"
         # SQLite reads a missing or emptied file as a new database. This marker file tells the two apart.
         self.marker = self.folder / "created"
 

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -95,6 +96,7 @@ def test_doctor_finds_a_sound_store_and_an_absent_one_sound(store, tmp_path):
     for folder in (store, tmp_path / "absent"):
         done = run(folder, "doctor")
         assert done.exit_code == 0 and "FAIL" not in done.stdout, done.stdout
+        assert f"SQLite: {sqlite3.sqlite_version}" in done.stdout
     assert not (tmp_path / "absent").exists()
 
 
