@@ -13,6 +13,7 @@ from logic_actors.text import one_line, quoted
 
 LONGEST_NAME = 200
 _MARKER = ".logos-project"
+_VARIABLE = re.compile(r"\$\{[^}]*\}|(?<![^/])\$[A-Z_][A-Z0-9_]+(?![^/])")
 _ABSOLUTE_PATH = re.compile(r"(?:~?/|[A-Za-z]:[\\/]|\\\\)")
 
 
@@ -28,6 +29,13 @@ def project_name(written: str) -> str:
     return name
 
 
+def require_expanded(text: str, what: str) -> None:
+    """Refuse a name or path in which a client left `${VAR}` or `$VAR` as it was written in its settings."""
+    if found := _VARIABLE.search(text):
+        message = f"{what} holds {quoted(found[0])}, a variable that nothing expanded. Set it, or write its value out."
+        raise ToolError(Code.INVALID_REQUEST, message)
+
+
 def project_key(name: str) -> str:
     """Return the key that all spellings of one name share."""
     return re.sub(r"[-_\s]+", "-", unicodedata.normalize("NFKC", name).casefold()).strip("-")
@@ -36,6 +44,7 @@ def project_key(name: str) -> str:
 def local_project(cwd: Path | str, environ: Mapping[str, str]) -> str | None:
     """Return the default project of a process that runs in `cwd`. The home folder and the root have none."""
     if named := one_line(environ.get("LOGOS_PROJECT", "")):
+        require_expanded(named, "LOGOS_PROJECT")
         return named
     folder = Path(cwd).absolute()
     repository, _ = _repository(folder)

@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from logic_actors.caller import Caller
 from logic_actors.memory.database import Database
-from logic_actors.projects import project_key, project_name
+from logic_actors.projects import project_key, project_name, require_expanded
 from logic_actors.text import brief, listed, nearest
 
 
@@ -59,7 +59,8 @@ def choose_project(db: Database, caller: Caller, named: str | None) -> ProjectCh
         )
     if not name:
         name, origin = caller.session_id, ProjectOrigin.SESSION_ID
-    project = find_project(db, name)
+    if (project := find_project(db, name)) is None:
+        require_expanded(name, "The project's name")
     return ProjectChoice(project.name if project else project_name(name), origin, project)
 
 

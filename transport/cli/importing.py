@@ -9,7 +9,7 @@ import click
 from logic_actors.memory.facade import MemoryFacade
 from logic_actors.memory.transcripts.discovery import transcript_files, usual_folders
 from logic_actors.memory.transcripts.importing import ImportOptions, ImportResult, NotATranscript
-from logic_actors.projects import project_name
+from logic_actors.projects import project_name, require_expanded
 from logic_actors.text import counted, one_line
 from transport.cli import Mistake
 from transport.cli.memory_access import open_memory, print_json, progress_bar, quoted_command
@@ -38,6 +38,8 @@ def command(given: str | None, project: str | None, auto: bool, dry_run: bool, a
     if given == "":
         raise click.BadParameter("it is empty. Give a file or a folder.", param_hint="--path")
     path = Path(os.path.expanduser(given)) if given else None
+    if path and project:
+        require_expanded(project, "--project")
     project = None if project is None else project_name(project)
     options = ImportOptions(
         file_under=project if path else None, only=None if path else project, auto=auto, dry_run=dry_run

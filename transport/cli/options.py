@@ -31,6 +31,10 @@ def _store(context: click.Context, option: click.Parameter, given: str | None) -
         from platformdirs import user_data_path
 
         store = user_data_path(NAME, appauthor=False)
+    if given and "$" in given and not store.exists():
+        from logic_actors.projects import require_expanded
+
+        require_expanded(given, "The store's path")
     if store.exists() and not store.is_dir():
         raise click.BadParameter(f"{store} is a file. A store is a folder.")
     return store
