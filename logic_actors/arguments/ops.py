@@ -31,7 +31,7 @@ class OpName(StrEnum):
 _TAKES = {
     OpName.SET_RULE: ("rule", "lang", "intent", "motivation"),
     OpName.SET_BUNDLE: ("bundle", "motivation"),
-    OpName.SET_EXPECTATION: ("kind", "claim", "facts", "a_ref", "b_ref", "motivation"),
+    OpName.SET_EXPECTATION: ("kind", "claim", "facts", "a_ref", "b_ref", "waived", "motivation"),
     OpName.SET_CONCEPT: ("set", "motivation"),
     OpName.SET_CODE_BINDING: ("set", "motivation"),
 }
@@ -51,6 +51,7 @@ class Op(Arguments):
     facts: Facts | None = None
     a_ref: str | None = None
     b_ref: str | None = None
+    waived: Words | None = None
     set: ContextFields | None = None
     motivation: Why | None = None
 
@@ -76,7 +77,8 @@ def edit_of(op: Op, default: Motivation | None = None) -> ItemEdit:
         case OpName.SET_BUNDLE if op.bundle is not None:
             return BundleEdit(op.id, op.bundle, _motivation(op, default))
         case OpName.SET_EXPECTATION if op.kind is not None:
-            return ExpectationEdit(op.id, op.kind, _motivation(op, default), op.claim, op.facts, op.a_ref, op.b_ref)
+            why = _motivation(op, default)
+            return ExpectationEdit(op.id, op.kind, why, op.claim, op.facts, op.a_ref, op.b_ref, op.waived)
         case OpName.SET_CONCEPT | OpName.SET_CODE_BINDING if op.set is not None:
             cls = ConceptEdit if op.op is OpName.SET_CONCEPT else BindingEdit
             why = op.set.motivation or op.motivation

@@ -12,6 +12,7 @@ from logic_actors.model.items import (
     Position,
     Rule,
     Staleness,
+    Tracked,
 )
 from logic_actors.model.model import Change, Model
 from logic_actors.model.records import dump_model, load_model
@@ -30,6 +31,7 @@ __all__ = [
     "Position",
     "Rule",
     "Staleness",
+    "Tracked",
     "dump_model",
     "load_model",
 ]

@@ -4,6 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
+from functools import partial
 from typing import Any, ClassVar
 
 from logic_actors.errors import Code, Notice, ToolError, WarningCode
@@ -77,18 +78,21 @@ class ExpectationEdit(ItemEdit):
     facts: Mapping[str, FactValue] | None = None
     a_ref: str | None = None
     b_ref: str | None = None
+    waived: str | None = None
 
     def apply(self, draft: Draft) -> Motivation | None:
-        kind, claim, why = self.kind, self.claim, self.motivation
+        kind, claim = self.kind, self.claim
+        if kind is ExpectationKind.INVARIANT:
+            raise ToolError(Code.UNSUPPORTED, "Invariants cannot be judged yet.", {"id": self.id[:1000]})
+        put = partial(self._put, draft, items.Expectation, self.motivation, kind=kind, waived=self.waived)
         if kind.relates_rules:
             if self.a_ref is None or self.b_ref is None or claim is not None or self.facts:
                 message = f"An `{kind}` expectation takes two rule ids, a_ref and b_ref, and no claim or facts."
                 raise self._invalid(message)
-            return self._put(draft, items.Expectation, why, kind=kind, a_ref=self.a_ref, b_ref=self.b_ref)
+            return put(a_ref=self.a_ref, b_ref=self.b_ref)
         if claim is None or self.a_ref or self.b_ref:
             raise self._invalid(f"An expectation of kind `{kind}` takes a claim, perhaps facts, and no a_ref or b_ref.")
-        lang = self._lang_of(claim)
-        return self._put(draft, items.Expectation, why, kind=kind, claim=claim, claim_lang=lang, facts=self.facts or {})
+        return put(claim=claim, claim_lang=self._lang_of(claim), facts=self.facts or {})
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,10 @@
-"""The five kinds of item. `record()` gives the stored form, which `records` reads back."""
+"""The six kinds of item. `record()` gives the stored form, which `records` reads back."""
 
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from fractions import Fraction
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, TypeAlias
 
@@ -21,10 +22,16 @@ class Kind(StrEnum):
     EXPECTATION = "expectation"
     CONCEPT = "concept"
     CODE_BINDING = "code_binding"
+    TRACKED = "tracked"
 
     @property
     def noun(self) -> str:
-        return self.replace("_", " ")
+        return "tracked item" if self is Kind.TRACKED else self.replace("_", " ")
+
+    @property
+    def plural(self) -> str:
+        """The name of this kind's section in a snapshot, a model file and a listing."""
+        return self.value if self is Kind.TRACKED else f"{self}s"
 
     @property
     def a_noun(self) -> str:
@@ -37,6 +44,7 @@ class ExpectationKind(StrEnum):
     POSSIBLE = "possible"
     ENTAILS = "entails"
     EQUIVALENT = "equivalent"
+    INVARIANT = "invariant"
 
     @property
     def relates_rules(self) -> bool:
@@ -51,7 +59,7 @@ class Staleness(StrEnum):
     MISSING = "missing"
 
 
-LOGICAL_KINDS = frozenset({Kind.BUNDLE, Kind.RULE, Kind.EXPECTATION})
+LOGICAL_KINDS = frozenset({Kind.BUNDLE, Kind.RULE, Kind.EXPECTATION, Kind.TRACKED})
 """The kinds that the solver sees. Once removed, such an item keeps its id and its version count until a reset."""
 
 
@@ -92,6 +100,11 @@ class Item:
         """Yield the kind and id of each item that this one refers to. Those must stay live."""
         return iter(())
 
+    @property
+    def format(self) -> int:
+        """The oldest store format that can hold this item."""
+        return 1
+
     def record(self) -> Record:
         """Return the stored form, without the version and the time."""
         return {"id": self.id, "type": self.type.value, **self._own_record(), "motivation": self.motivation.record()}
@@ -121,6 +134,10 @@ class TextItem(Item):
 class Bundle(TextItem):
     type = Kind.BUNDLE
 
+    @property
+    def format(self) -> int:
+        return 2 if self.lang is Lang.PYTHON else 1
+
 
 @dataclass(frozen=True, kw_only=True)
 class Rule(TextItem):
@@ -140,6 +157,17 @@ class Expectation(Item):
     claim: Content | None = None
     claim_lang: Lang | None = None
     facts: Mapping[str, FactValue] = field(default_factory=dict)
+    of: str | None = None
+    """The class that an invariant is about."""
+    steps: tuple[str, ...] = ()
+    """The methods that an invariant's sequences call. If empty, they are the public ones."""
+    waived: str | None = None
+    """Why it decides neither a verdict nor the gate."""
+
+    @property
+    def format(self) -> int:
+        has_plain_facts = all(isinstance(value, int | float | str) for value in self.facts.values())
+        return 1 if has_plain_facts and not self.waived and self.kind is not ExpectationKind.INVARIANT else 2
 
     def links(self) -> Iterator[tuple[Kind, str]]:
         return ((Kind.RULE, ref) for ref in (self.a_ref, self.b_ref) if ref is not None)
@@ -152,8 +180,66 @@ class Expectation(Item):
             "claim": self.claim,
             "claim_lang": self.claim_lang,
             "facts": dict(sorted(self.facts.items())),
+            "of": self.of,
+            "steps": list(self.steps),
+            "waived": self.waived,
         }
         return {"lang": "expect", "content": without_empty(content)}
+
+
+class TrackedValue(NamedTuple):
+    """Where one name's value stands in a tracked file: under a `key`, or on the line that matches a `pattern`."""
+
+    name: str
+    key: str | None = None
+    pattern: str | None = None
+    unit: str | None = None
+
+    def record(self) -> Record:
+        return without_empty(self._asdict())
+
+
+class Reading(NamedTuple):
+    """What a tracked item last took from its files."""
+
+    values: Mapping[str, bool | int | Fraction | str]
+    code: str = ""
+    """The Python bundle that its symbols make."""
+
+    def record(self) -> Record:
+        values = {name: {"real": str(each)} if type(each) is Fraction else each for name, each in self.values.items()}
+        return without_empty({"values": values, "code": self.code})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tracked(Item):
+    """Settings and Python symbols that are read from a file of the project."""
+
+    type = Kind.TRACKED
+    path: str
+    values: tuple[TrackedValue, ...] = ()
+    symbols: tuple[str, ...] = ()
+    reading: Reading | None = None
+    """This is None only until the files are first read, which is before the item is stored."""
+    unreadable: str | None = None
+    """Why the files can no longer be read. The old reading then serves only to compile the items that use it."""
+    folder: str | None = None
+    """The project folder in which the files were seen when this version was stored."""
+
+    @property
+    def format(self) -> int:
+        return 2
+
+    def selection(self) -> Record:
+        """Return what is tracked, as the `track` op gives it."""
+        values = [value.record() for value in self.values]
+        return without_empty({"path": self.path, "values": values, "symbols": list(self.symbols)})
+
+    def _own_record(self) -> Record:
+        reading = self.reading and self.reading.record()
+        return self.selection() | without_empty(
+            {"reading": reading, "unreadable": self.unreadable, "folder": self.folder}
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

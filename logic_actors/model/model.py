@@ -16,7 +16,7 @@ _MOST_INSERTIONS = 200
 
 
 class Retired(NamedTuple):
-    """The kind and last version of a removed bundle, rule or expectation."""
+    """The kind and last version of a removed item of a logical kind."""
 
     type: Kind
     version: int

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Iterable, Mapping
+from fractions import Fraction
 from typing import Any
 
 from logic_actors.errors import Code, ToolError
@@ -11,10 +12,16 @@ from logic_actors.model import items
 from logic_actors.model.items import LOGICAL_KINDS, Content, Item, Kind, Position, Record, compact_json
 from logic_actors.model.model import Model, State
 
-FORMAT = 1
+FORMAT = 2
+"""The newest format. What is written takes the oldest format that can hold it."""
 
 _RULE_LANGS = (Lang.PYEXPR, Lang.SMT2)
 _REQUIRED: Any = object()
+
+
+def format_of(stored: Iterable[Item | None]) -> int:
+    """Return the oldest format that can hold these items."""
+    return max((item.format for item in stored if item), default=1)
 
 
 def stored_json(item: Item) -> str:
@@ -35,7 +42,7 @@ def read_item(kind: Kind, id: str, record: Record) -> Item:
             "created_at": float(member(record, "created_at", (int, float), 0)),
         }
         return _READERS[kind](record, common)
-    except (ValueError, OverflowError) as error:
+    except (ValueError, ArithmeticError) as error:
         raise ValueError(f"{kind.noun} {id!r}: {error}") from None
 
 
@@ -66,7 +73,8 @@ def member(record: object, key: str, wanted: type | tuple[type, ...], default: A
 def dump_model(model: Model) -> str:
     """Serialise the live items and inherited sorts. Versions and times are left out, so equal models match."""
     records = ",".join([model.items[id].canonical for id in sorted(model.items)])
-    return f'{{"format":{FORMAT},"symbols":{compact_json(dict(sorted(model.sorts.items())))},"items":[{records}]}}'
+    sorts = compact_json(dict(sorted(model.sorts.items())))
+    return f'{{"format":{format_of(model.items.values())},"symbols":{sorts},"items":[{records}]}}'
 
 
 def load_model(text: str) -> Model:
@@ -118,7 +126,7 @@ def _position(record: Record, key: str) -> Position | None:
 
 
 def _bundle(record: Record, common: Record) -> Item:
-    lang = _one_of(record, "lang", (Lang.SMT2, Lang.PYDECL), Lang.SMT2)
+    lang = _one_of(record, "lang", (Lang.SMT2, Lang.PYDECL, Lang.PYTHON), Lang.SMT2)
     return items.Bundle(lang=lang, content=_content(record, "content"), **common)
 
 
@@ -132,14 +140,44 @@ def _rule(record: Record, common: Record) -> Item:
 def _expectation(record: Record, common: Record) -> Item:
     content = member(record, "content", dict)
     kind = _one_of(content, "kind", items.ExpectationKind)
+    common = common | {"waived": member(content, "waived", str, None)}
+    if kind is items.ExpectationKind.INVARIANT:
+        common |= {"of": member(content, "of", str), "steps": _strings(content, "steps")}
     if kind.relates_rules:
         a_ref, b_ref = member(content, "a_ref", str), member(content, "b_ref", str)
         return items.Expectation(kind=kind, a_ref=a_ref, b_ref=b_ref, **common)
     facts = member(content, "facts", dict, {})
     for name in facts:
-        member(facts, name, (bool, int, float, str))
+        member(facts, name, (bool, int, float, str, list, dict), None)
     lang = _one_of(content, "claim_lang", _RULE_LANGS)
     return items.Expectation(kind=kind, claim=_content(content, "claim"), claim_lang=lang, facts=facts, **common)
+
+
+def _tracked(record: Record, common: Record) -> Item:
+    values = tuple(
+        items.TrackedValue(
+            member(value, "name", str), *(member(value, key, str, None) for key in ("key", "pattern", "unit"))
+        )
+        for value in member(record, "values", list, ())
+    )
+    reading = member(record, "reading", dict)
+    settings = member(reading, "values", dict, {})
+    return items.Tracked(
+        path=member(record, "path", str),
+        values=values,
+        symbols=_strings(record, "symbols"),
+        reading=items.Reading(
+            {value.name: _setting(settings, value.name) for value in values}, member(reading, "code", str, "")
+        ),
+        unreadable=member(record, "unreadable", str, None),
+        folder=member(record, "folder", str, None),
+        **common,
+    )
+
+
+def _setting(settings: Record, name: str) -> Any:
+    value = member(settings, name, (bool, int, str, dict))
+    return Fraction(member(value, "real", str)) if isinstance(value, dict) else value
 
 
 def _concept(record: Record, common: Record) -> Item:
@@ -175,4 +213,5 @@ _READERS = {
     Kind.EXPECTATION: _expectation,
     Kind.CONCEPT: _concept,
     Kind.CODE_BINDING: _binding,
+    Kind.TRACKED: _tracked,
 }

@@ -2,7 +2,19 @@
 
 from enum import IntEnum
 
-from logic_actors.model.items import Binding, Bundle, Concept, Expectation, Item, Record, Rule, without_empty
+from logic_actors.language.values import to_wire
+from logic_actors.model.items import (
+    Binding,
+    Bundle,
+    Concept,
+    Expectation,
+    Item,
+    Reading,
+    Record,
+    Rule,
+    Tracked,
+    without_empty,
+)
 from logic_actors.model.model import Model
 
 _SUMMARY_CHARACTERS = 120
@@ -40,7 +52,17 @@ def _levels(model: Model, item: Item, detail: Detail) -> tuple[Record, Record, R
             )
         case Expectation():
             subject = {"a_ref": item.a_ref, "b_ref": item.b_ref, "claim": item.claim, "facts": dict(item.facts)}
+            subject |= {"of": item.of, "steps": list(item.steps), "waived": item.waived}
             return {"kind": item.kind}, subject, bound, {"version": item.version}
+        case Tracked():
+            reading = item.reading if item.reading and not item.unreadable else Reading({})
+            settings = {name: to_wire(value) for name, value in reading.values.items()}
+            return (
+                {"path": item.path, "unreadable": item.unreadable},
+                {"settings": settings, "symbols": list(item.symbols)},
+                {"values": [value.record() for value in item.values]},
+                {"version": item.version, "content": reading.code},
+            )
         case Concept():
             full = {"primary_symbols": list(item.primary_symbols), "version": item.version}
             return {"concept": item.concept}, {"meaning": item.meaning}, item.link_record() | bound, full

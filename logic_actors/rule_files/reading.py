@@ -18,12 +18,12 @@ from logic_actors.model import Binding, Change, Concept, Kind, Model
 from logic_actors.model.draft import Draft
 from logic_actors.rule_files.scripts import read_script
 from logic_actors.rule_files.source import Source, TomlSource
-from logic_actors.rule_files.writing import SORTS_TABLE, table_name, toml_key
+from logic_actors.rule_files.writing import SORTS_TABLE, toml_key
 from logic_actors.text import did_you_mean, listed, quoted
 
 _MOST_BYTES = 256 * 1024 * 1024
 _SORTS = ("Int", "Real", "Bool", "String")
-_KINDS = {table_name(kind): kind for kind in Kind}
+_KINDS = {kind.plural: kind for kind in Kind if kind is not Kind.TRACKED}
 _REQUIRED = {
     Kind.BUNDLE: ("bundle", "motivation"),
     Kind.RULE: ("rule", "motivation"),
@@ -34,7 +34,7 @@ _REQUIRED = {
 _OPTIONAL = {
     Kind.BUNDLE: (),
     Kind.RULE: ("lang", "intent"),
-    Kind.EXPECTATION: ("claim", "facts", "a_ref", "b_ref"),
+    Kind.EXPECTATION: ("claim", "facts", "a_ref", "b_ref", "waived"),
     Kind.CONCEPT: ("primary_symbols", *Concept.link_fields),
     Kind.CODE_BINDING: ("kind", "from", "to", "line_excerpt", "symbols_used", "stale", *Binding.link_fields),
 }

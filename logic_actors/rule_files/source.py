@@ -7,7 +7,6 @@ from logic_actors.errors import ToolError
 from logic_actors.model import Bundle, Expectation, Model, Rule
 from logic_actors.model.items import joined
 from logic_actors.rule_files.key_lines import KeyPath, key_lines
-from logic_actors.rule_files.writing import table_name
 
 
 @dataclass
@@ -45,7 +44,7 @@ class TomlSource(Source):
         return next((self._lines[keys[:end]] for end in range(len(keys), 0, -1) if keys[:end] in self._lines), 1)
 
     def line_of_item(self, id: str) -> int:
-        return self.line_of(table_name(self.model.items[id].type), id)
+        return self.line_of(self.model.items[id].type.plural, id)
 
     def _place_of_fault(self, error: ToolError) -> str:
         item = self.model.items.get(error.details.get("id", ""))
@@ -56,7 +55,7 @@ class TomlSource(Source):
         else:
             return self.place(item.id) if item else ""
         # A text's lines follow its key in order, but not always one to a line: there are lists, comments and escapes.
-        line = first = self.line_of(table_name(item.type), item.id, key)
+        line = first = self.line_of(item.type.plural, item.id, key)
         written = self.text.split("\n")
         end = min((other for other in self._lines.values() if other > first), default=len(written) + 1)
         start = first

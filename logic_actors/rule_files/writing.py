@@ -16,15 +16,11 @@ _WIDTH = 100
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 
 
-def table_name(kind: Kind) -> str:
-    return f"{kind}s"
-
-
 def model_as_toml(model: Model) -> str:
     tables = [_table(SORTS_TABLE, dict(sorted(model.sorts.items())))] if model.sorts else []
     for kind in Kind:
         for id in model.sorted_ids([kind]):
-            tables.append(_table(f"{table_name(kind)}.{toml_key(id)}", _arguments(model.items[id])))
+            tables.append(_table(f"{kind.plural}.{toml_key(id)}", _arguments(model.items[id])))
     return "\n".join(tables)
 
 
@@ -40,6 +36,7 @@ def _arguments(item: Item) -> dict[str, Any]:
         case Expectation():
             arguments = {"kind": item.kind, "a_ref": item.a_ref, "b_ref": item.b_ref, "claim": item.claim}
             arguments["facts"] = dict(sorted(item.facts.items()))
+            arguments |= {"of": item.of, "steps": list(item.steps), "waived": item.waived}
         case _:
             arguments = {key: value for key, value in item.record().items() if key not in ("id", "type", "motivation")}
             if isinstance(item, Binding) and item.kind == "source":
@@ -72,6 +69,8 @@ def toml_key(name: str) -> str:
 
 
 def _inline(value: Any) -> str:
+    if value is None:  # TOML has no null, and a fact reads this as one.
+        return '"None"'
     if isinstance(value, str):
         return _string(value)
     if isinstance(value, list):

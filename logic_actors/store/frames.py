@@ -28,9 +28,9 @@ def checksum(covered: bytes | memoryview) -> str:
     return hashlib.sha256(covered).hexdigest()[:_DIGITS]
 
 
-def seal(revision: int, members: str) -> bytes:
+def seal(format: int, revision: int, members: str) -> bytes:
     """Return one framed line. `members` is the text of a JSON object without its braces."""
-    covered = f'"format":{FORMAT},"revision":{revision},{members}}}'.encode()
+    covered = f'"format":{format},"revision":{revision},{members}}}'.encode()
     return b"".join((OPENING, checksum(covered).encode(), b'",', covered, b"\n"))
 
 

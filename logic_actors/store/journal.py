@@ -7,7 +7,7 @@ from typing import NamedTuple
 from logic_actors.errors import Code
 from logic_actors.model.items import Item, compact_json
 from logic_actors.model.model import Change, Model, State
-from logic_actors.model.records import member, parse_json, read_sorts, read_typed_item, stored_json
+from logic_actors.model.records import format_of, member, parse_json, read_sorts, read_typed_item, stored_json
 from logic_actors.store import frames, snapshot
 from logic_actors.store.disk import Disk, StoreError
 
@@ -74,7 +74,7 @@ def encode(entry: JournalEntry) -> bytes:
         members.append(f'"remove":{compact_json(removed)}')
     if records := [stored_json(item) for item in change.items.values() if item]:
         members.append(f'"set":[{",".join(records)}]')
-    return frames.seal(entry.revision, ",".join(members))
+    return frames.seal(format_of(change.items.values()), entry.revision, ",".join(members))
 
 
 def line_of(text: bytes, start: int, path: str) -> JournalLine | None:

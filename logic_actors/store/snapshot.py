@@ -6,11 +6,11 @@ from typing import Any
 
 from logic_actors.model.items import LOGICAL_KINDS, Expectation, Item, Kind, compact_json
 from logic_actors.model.model import Retired, State
-from logic_actors.model.records import member, parse_json, read_item, read_sorts, stored_json
+from logic_actors.model.records import format_of, member, parse_json, read_item, read_sorts, stored_json
 from logic_actors.store import frames
 from logic_actors.store.disk import Disk
 
-_SECTIONS = {kind: f"{kind}s" for kind in Kind}
+_SECTIONS = {kind: kind.plural for kind in Kind}
 _CLAIMED_REVISION = re.compile(rb'"revision": ?(\d{1,18})')
 
 
@@ -41,13 +41,17 @@ def encode(state: State, line: tuple[str, int] | None = None) -> bytes:
     for id, (kind, version) in state.retired.items():
         key = compact_json(id)
         sections[kind].append(f'{key}:[{{"id":{key},"version":{version},"enabled":false}}]')
-    bundles, rules, expectations, concepts, bindings = (
+    bundles, rules, expectations, concepts, bindings, tracked = (
         f'"{_SECTIONS[kind]}":{{{",".join(sections[kind])}}}' for kind in Kind
     )
     journal = f'"journal":{{"checksum":"{line[0]}","bytes":{line[1]}}},' if line else ""
+    # Format 1 has no section for tracked items, not even for removed ones.
+    has_tracked = bool(sections[Kind.TRACKED])
+    logic = ",".join([bundles, rules, expectations, *[tracked] * has_tracked])
     return frames.seal(
+        2 if has_tracked else format_of(state.items),
         state.revision,
-        f'{journal}"symbols":{compact_json(dict(state.sorts))},{bundles},{rules},{expectations},"defaults":{{}},'
+        f'{journal}"symbols":{compact_json(dict(state.sorts))},{logic},"defaults":{{}},'
         f'"context":{{{concepts},{bindings}}}',
     )
 

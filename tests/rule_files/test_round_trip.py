@@ -6,12 +6,13 @@ import tomllib
 import pytest
 
 from logic_actors.errors import ToolError
+from logic_actors.language.inputs import bundle_lang
 from logic_actors.limits import Limits
 from logic_actors.model import Binding, Bundle, Concept, Expectation, Model, Motivation, Position, Rule, dump_model
 from logic_actors.model.model import State
 from logic_actors.rule_files.key_lines import key_lines
 from logic_actors.rule_files.reading import read_model_file
-from logic_actors.rule_files.writing import model_as_toml, table_name, toml_key
+from logic_actors.rule_files.writing import model_as_toml, toml_key
 
 PRINTABLE = [*"\"'\\.#=[]{} ,aé店😀", '"""', "'''", "[rules.x]", "\\n"]
 ANY = [*PRINTABLE, *"\n\n\n\r\t\0\x7f\x1b\u2028\u202e\ufeff\U000e0001", "\r\n", " \n"]
@@ -27,10 +28,11 @@ def random_model(rng):
     ids = [f"{text(PRINTABLE)}{number}" for number in range(7)]
     why = Motivation(words(), rng.choice([None, ids[0], "removed since"]))
     facts = {text(): rng.choice([True, 1, -(10**30), 0.1, 1e22, 1.0, "", text()]) for _ in range(rng.randrange(4))}
+    bundle = words()
     items = [
         Rule(id=ids[0], lang="pyexpr", content=text(), intent=rng.choice([None, words()]), motivation=why),
         Rule(id=ids[1], lang="smt2", content=[text(), text()], motivation=why),
-        Bundle(id=ids[2], lang="pydecl", content=rng.choice([words(), [words(), ""]]), motivation=why),
+        Bundle(id=ids[2], lang=bundle_lang(bundle), content=rng.choice([bundle, [bundle, ""]]), motivation=why),
         Expectation(id=ids[3], kind="never", claim=words(), claim_lang="pyexpr", facts=facts, motivation=why),
         Expectation(id=ids[4], kind="entails", a_ref=ids[0], b_ref=ids[1], motivation=why),
         Concept(id=ids[5], concept=words(), meaning=words(), related_code_binding_ids=(ids[6],), motivation=why),
@@ -62,7 +64,7 @@ def test_any_model_comes_back_exactly_and_each_item_is_found_at_its_line(tmp_pat
         assert model_as_toml(source.model) == text
         for id, item in model.items.items():
             line = int(source.place(id).rpartition(":")[2])
-            assert text.split("\n")[line - 1] == f"[{table_name(item.type)}.{toml_key(id)}]"
+            assert text.split("\n")[line - 1] == f"[{item.type.plural}.{toml_key(id)}]"
 
 
 def test_the_text_is_what_a_person_would_write():

@@ -78,7 +78,7 @@ DAMAGE = {
     "cut snapshot, empty journal": (4, lambda data: data[:50], lambda data: b"", "snapshot"),
     "cut snapshot, journal a line short": (4, lambda data: data[:90], without_line(4), "snapshot"),
     "both altered": (4, altered(1), altered(2), "snapshot"),
-    "newer snapshot": (4, edited(format=2), keep, "snapshot"),
+    "newer snapshot": (4, edited(format=3), keep, "snapshot"),
 }
 
 
@@ -131,19 +131,19 @@ def test_history_behind_a_damaged_line_is_refused_and_not_left_out(tmp_path):
 
 def test_a_line_in_a_newer_format_is_refused(tmp_path):
     writer = saved(tmp_path)
-    covered = b'"format":2,"revision":5,"novelty":true}'
+    covered = b'"format":3,"revision":5,"novelty":true}'
     with writer.journal.open("ab") as journal:
         journal.write(frames.OPENING + frames.checksum(covered).encode() + b'",' + covered + b"\n")
-    with pytest.raises(ToolError, match=r"journal\.jsonl has format 2"):
+    with pytest.raises(ToolError, match=r"journal\.jsonl has format 3"):
         writer.rules()
 
 
 def test_a_newer_snapshot_is_never_overwritten(tmp_path):
     writer = saved(tmp_path)
-    writer.snapshot.write_text('{"format": 2}')
+    writer.snapshot.write_text('{"format": 3}')
     with pytest.raises(ToolError, match="Upgrade"):
         writer.compact()
-    assert writer.snapshot.read_text() == '{"format": 2}'
+    assert writer.snapshot.read_text() == '{"format": 3}'
 
 
 def test_files_from_two_histories_are_refused(tmp_path):
