@@ -5,7 +5,7 @@
 # ///
 """LogiCar: runs beside your code for a logic-actors server, which cannot see it.
 
-It hands the server the files that code bindings name, registers the server with Codex or Claude Code, and fetches
+It hands the server the files that a model tracks or binds, registers the server with Codex or Claude Code, and fetches
 Cursor rules. It reads and writes only inside its work folder.
 Start it with `uv run logicar.py --session ID --remote URL`.
 
@@ -15,6 +15,7 @@ This is one file so that it can be downloaded. In order: the work folder, settin
 import argparse
 import base64
 import contextlib
+import hashlib
 import http.client
 import itertools
 import json
@@ -27,6 +28,7 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 import uuid
 from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
@@ -54,6 +56,8 @@ RETRY_SECONDS = (0.25, 10)
 OUTPUT_CHARACTERS = 20_000
 MOST_BYTES = 64 * 1024 * 1024
 PART_BYTES = 512 * 1024
+SETTLED_NANOSECONDS = 2_100_000_000  # A file that changed more recently can change again and keep its times.
+READS = ("read_files", "digest_files")
 
 
 class SidecarError(Exception):
@@ -88,6 +92,24 @@ def read_inside(workdir: Path, relative: str) -> bytes:
     if path.stat().st_size > MOST_BYTES:
         raise OSError(f"{relative} is too large to read")
     return path.read_bytes()
+
+
+def digest_inside(workdir: Path, relative: str, settled: dict[str, tuple[tuple[int, ...], str]]) -> str:
+    """Returns a file's SHA-256, `absent` or `unreadable`. `settled` remembers it, so an unchanged file is not read."""
+    try:
+        now, found = time.time_ns(), os.stat(workdir / relative)
+        status = found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
+        if (known := settled.get(relative)) and known[0] == status:
+            return known[1]
+        digest = hashlib.sha256(read_inside(workdir, relative)).hexdigest()
+    except (FileNotFoundError, NotADirectoryError):
+        return "absent"
+    except (OSError, ValueError):
+        return "unreadable"
+    # On Windows the change time is the time of creation.
+    if now - max(status[-2:]) > SETTLED_NANOSECONDS:
+        settled[relative] = status, digest
+    return digest
 
 
 def write_inside(workdir: Path, relative: str, content: bytes) -> None:
@@ -130,7 +152,7 @@ class Settings(NamedTuple):
 
 
 def read_settings(arguments: list[str], environment: Mapping[str, str]) -> Settings:
-    parser = argparse.ArgumentParser(prog="logicar", description="Keeps a session's code bindings true to this folder.")
+    parser = argparse.ArgumentParser(prog="logicar", description="Shows a session the files of this folder.")
     parser.add_argument("--workdir", help="the project's folder (default: this one, if it looks like a project)")
     parser.add_argument("--session", help="the session to attach to (default: the one last used here)")
     parser.add_argument("--remote", help="the server, as host:port or a URL (default: the one last used here)")
@@ -308,6 +330,7 @@ class Sidecar:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.instance_id = str(uuid.uuid4())
+        self.digests: dict[str, tuple[tuple[int, ...], str]] = {}
         self.retry_seconds: float = RETRY_SECONDS[0]
 
     async def run(self) -> None:
@@ -409,7 +432,7 @@ class ServerConnection:
                         caller.send_nowait(dict(response))
                 case {"type": "command"}:
                     try:  # Waiting here would hold up the replies that the running command needs.
-                        (self.to_read if frame.get("command") == "read_files" else self.to_obey).send_nowait(frame)
+                        (self.to_read if frame.get("command") in READS else self.to_obey).send_nowait(frame)
                     except trio.WouldBlock:
                         await self.answer(frame, {"ok": False, "error": "busy", "message": "Too many commands wait."})
                 case {"type": "ping"}:
@@ -483,6 +506,10 @@ class ServerConnection:
                 return await self.check_bindings()
             case "read_files":
                 return await self.read_files(frame.get("command_id"), args)
+            case "digest_files":
+                workdir, known = self.attached_to(args).workdir, self.sidecar.digests
+                digests = (digest_inside(workdir, path, known) for path in args["paths"])
+                return {"digests": await trio.to_thread.run_sync(list, digests)}
             case None | "":
                 raise SidecarError("missing_command", "The frame names no command.")
         raise SidecarError(
@@ -498,18 +525,22 @@ class ServerConnection:
             raise SidecarError("invalid_workdir", f"The work folder {settings.workdir} is gone.")
         return settings
 
-    async def read_files(self, command_id: object, args: Json) -> Json:
-        """Sends each file in one or more `file` frames, or else the reason why it cannot be read."""
+    def attached_to(self, args: Json) -> Settings:
         settings = self.attached()
         if args.get("session") != settings.session:
             raise SidecarError("other_session", "This sidecar is now attached to another session.")
+        return settings
+
+    async def read_files(self, command_id: object, args: Json) -> Json:
+        """Sends each file in one or more `file` frames, or else the reason why it cannot be read."""
+        settings = self.attached_to(args)
         step = min(args["part_bytes"], PART_BYTES)
         for index, path in enumerate(args["paths"]):
             heading = {"type": "file", "command_id": command_id, "index": index}
             try:
                 content = await trio.to_thread.run_sync(read_inside, settings.workdir, path)
             except (OSError, ValueError) as error:
-                await self.send({**heading, "error": str(error)})
+                await self.send({**heading, "error": str(error), "absent": isinstance(error, FileNotFoundError)})
                 continue
             for start in range(0, len(content) or 1, step):
                 await self.send({**heading, "data": base64.b64encode(content[start : start + step]).decode()})

@@ -27,7 +27,9 @@ WANTED_OPEN_FILES = 65_536
 Serve = Callable[[Service, trio.Event], Awaitable[None]]
 
 
-def run_server(store: Path, limits: Limits, serve: Serve, log_level: str = "warning") -> None:
+def run_server(
+    store: Path, limits: Limits, serve: Serve, log_level: str = "warning", *, folder: Path | None = None
+) -> None:
     """Runs `serve(service, stopping)`. When `stopping` is set, it takes no more work, answers what it has, and ends."""
     # Stderr is unbuffered, or text that a full disk refused would be tried again at exit and make the exit code 120.
     sys.stderr = io.TextIOWrapper(io.FileIO(2, "w", closefd=False), errors="backslashreplace", write_through=True)
@@ -41,7 +43,7 @@ def run_server(store: Path, limits: Limits, serve: Serve, log_level: str = "warn
     gc.freeze()
     # While a thread loads a large session, the event loop waits this long for the GIL after each system call.
     sys.setswitchinterval(0.0005)
-    trio.run(_run, store, limits, serve)
+    trio.run(_run, store, limits, serve, folder)
 
 
 def announce(text: str) -> None:
@@ -50,7 +52,7 @@ def announce(text: str) -> None:
         sys.stderr.write(text + "\n")
 
 
-async def _run(store: Path, limits: Limits, serve: Serve) -> None:
+async def _run(store: Path, limits: Limits, serve: Serve, folder: Path | None) -> None:
     stopping = trio.Event()
 
     async def stop_on_signal() -> None:
@@ -74,7 +76,7 @@ async def _run(store: Path, limits: Limits, serve: Serve) -> None:
     for number in ending:
         signal.signal(number, signal.SIG_IGN)
     with trio.open_signal_receiver(*ending) as signals:
-        async with open_service(store, limits) as service, trio.open_nursery() as nursery:
+        async with open_service(store, limits, folder=folder) as service, trio.open_nursery() as nursery:
             nursery.start_soon(stop_on_signal)
             nursery.start_soon(hurry_the_end)
             await serve(service, stopping)

@@ -18,7 +18,7 @@ from logic_actors.errors import Code, ToolError
 from logic_actors.limits import Limits
 from logic_actors.memory.actor import open_memory_actor
 from logic_actors.redaction import mask
-from logic_actors.session.runtime import Runtime
+from logic_actors.session.runtime import Readers, Runtime
 from logic_actors.session.session import Session
 from logic_actors.session_id import require_session_id
 from logic_actors.solver.pool import open_solver_pool
@@ -52,6 +52,7 @@ class Service:
         self.store = runtime.store
         self.limits = runtime.limits
         self.memory = runtime.memory
+        self.readers = runtime.readers
 
     @property
     def counters(self) -> Counters:
@@ -169,15 +170,20 @@ class Service:
 
 
 @asynccontextmanager
-async def open_service(store: Path, limits: Limits, disk: Disk | None = None) -> AsyncIterator[Service]:
-    """Start the service. On exit it answers or fails the calls in flight, writes snapshots and stops the solvers."""
+async def open_service(
+    store: Path, limits: Limits, disk: Disk | None = None, *, folder: Path | None = None
+) -> AsyncIterator[Service]:
+    """Start the service. On exit it answers or fails the calls in flight, writes snapshots and stops the solvers.
+
+    `folder` is the project's root, for a process that serves one project. Without it, only sidecars give files.
+    """
     failed: BaseException | None = None
     async with (
         open_solver_pool(limits) as solvers,
         open_memory_actor(store, limits) as memory,
         trio.open_nursery() as nursery,
     ):
-        runtime = Runtime(store, limits, disk or Disk(), solvers, memory)
+        runtime = Runtime(store, limits, disk or Disk(), solvers, memory, Readers(folder))
         supervisor = Supervisor(runtime, nursery)
         try:
             yield Service(runtime, supervisor)

@@ -10,6 +10,7 @@ import trio
 from logic_actors.limits import Limits
 from logic_actors.memory.actor import MemoryActor
 from logic_actors.solver.pool import SolverPool
+from logic_actors.sources.reader import FileReader, FolderReader, FolderUnreachable
 from logic_actors.store.disk import Disk
 
 T = TypeVar("T")
@@ -33,6 +34,23 @@ class Threads:
         return await trio.to_thread.run_sync(function, *arguments, limiter=self._for_background, abandon_on_cancel=True)
 
 
+class Readers:
+    """Finds the reader of a session's project: the process's own folder, or else the session's sidecar."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self._local = FolderReader(folder) if folder else None
+        self.find_sidecar: Callable[[str], FileReader | None] = lambda session_id: None
+
+    def of(self, session_id: str) -> FileReader:
+        """Return the reader, or raise FolderUnreachable with what to do."""
+        if reader := self._local or self.find_sidecar(session_id):
+            return reader
+        raise FolderUnreachable(
+            "This server cannot see the project's files. In the project's folder, run "
+            f"`logic-actors sidecar --session {session_id} --remote URL`, with this server's URL."
+        )
+
+
 @dataclass(frozen=True)
 class Runtime:
     store: Path
@@ -40,4 +58,5 @@ class Runtime:
     disk: Disk
     solvers: SolverPool
     memory: MemoryActor
+    readers: Readers
     threads: Threads = field(default_factory=Threads)

@@ -14,6 +14,7 @@ from logic_actors.session.snapshotter import Snapshotter, Unsaved
 from logic_actors.solver.client import Solver
 from logic_actors.solver.model_logic import validation_of
 from logic_actors.solver.requests import R, SolverRequest, ValidateWrite
+from logic_actors.sources.reader import FileReader
 from logic_actors.store import compaction
 from logic_actors.store.audit import AuditLog
 from logic_actors.store.history import History
@@ -57,6 +58,10 @@ class Session:
     @property
     def revision(self) -> int:
         return self.model.revision
+
+    def reader(self) -> FileReader:
+        """Return the reader of the project's files, or raise FolderUnreachable."""
+        return self._runtime.readers.of(self.id)
 
     async def refresh(self) -> None:
         """Load what other processes wrote. A failure is kept, and raised when `model` is read."""

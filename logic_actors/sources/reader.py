@@ -4,7 +4,9 @@
 outside the project's folder. Callers must keep a file's content out of the store, the logs and replies.
 """
 
+import hashlib
 import os
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +15,9 @@ from typing import Protocol
 import trio
 
 MOST_FILE_BYTES = 64 * 1024 * 1024
+SETTLED_NANOSECONDS = 2_100_000_000
+"""The coarsest file clocks tick every 2 s, so a file that changed more recently can change again and keep its times."""
+ABSENT = "absent"
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +25,7 @@ class UnreadableFile:
     """A file that is gone, too large, closed to us or outside the folder."""
 
     reason: str
+    is_absent: bool = False
 
 
 class FolderUnreachable(Exception):
@@ -29,25 +35,74 @@ class FolderUnreachable(Exception):
 FileContent = bytes | UnreadableFile
 
 
+def digest_of(content: FileContent) -> str:
+    """Returns a short text that differs whenever the content does."""
+    if isinstance(content, UnreadableFile):
+        return ABSENT if content.is_absent else "unreadable"
+    return hashlib.sha256(content).hexdigest()
+
+
 class FileReader(Protocol):
+    @property
+    def place(self) -> str:
+        """Names the folder, so that two checkouts can be told apart."""
+
     async def read(self, paths: Sequence[str]) -> dict[str, FileContent]:
         """Returns an entry for every path. Raises FolderUnreachable."""
 
+    async def digests(self, paths: Sequence[str]) -> dict[str, str]:
+        """Returns `digest_of` each file, at little cost if it has not changed. Raises FolderUnreachable."""
 
-@dataclass(frozen=True)
+
 class FolderReader:
-    """The sidecar cannot import this class, so `read_inside` in `sidecar/logicar.py` keeps the same rules."""
+    """The sidecar cannot import this class, so `sidecar/logicar.py` keeps the same rules."""
 
-    folder: Path
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.place = os.path.realpath(folder)
+        self._settled: dict[str, tuple[tuple[int, ...], str]] = {}
+        """The status and digest of each file that was last changed well before it was read."""
 
     async def read(self, paths: Sequence[str]) -> dict[str, FileContent]:
-        return await trio.to_thread.run_sync(self._read_all, paths)
+        return await trio.to_thread.run_sync(lambda: {path: _content(self._root(), path) for path in paths})
 
-    def _read_all(self, paths: Sequence[str]) -> dict[str, FileContent]:
-        root = Path(os.path.realpath(self.folder))
-        if not root.is_dir():
+    async def digests(self, paths: Sequence[str]) -> dict[str, str]:
+        found = {path: self._known_digest(path) for path in paths}
+        if unknown := [path for path, digest in found.items() if not digest]:
+            found |= await trio.to_thread.run_sync(lambda: {path: self._fresh_digest(path) for path in unknown})
+        return found
+
+    def _known_digest(self, path: str) -> str:
+        """Returns the digest if a `stat` is enough to tell it, and else an empty string."""
+        try:
+            status = self._status(path)
+        except (FileNotFoundError, NotADirectoryError):
+            return ABSENT if os.path.isdir(self.place) else ""
+        except (OSError, ValueError):
+            return ""
+        known = self._settled.get(path)
+        return known[1] if known and known[0] == status else ""
+
+    def _fresh_digest(self, path: str) -> str:
+        root, now = self._root(), time.time_ns()
+        try:
+            status = self._status(path)
+        except (OSError, ValueError):
+            return digest_of(_content(root, path))
+        digest = digest_of(_content(root, path))
+        if now - status[-1] > SETTLED_NANOSECONDS:
+            self._settled[path] = status, digest
+        return digest
+
+    def _status(self, path: str) -> tuple[int, ...]:
+        # A program can set a file's modification time back, but not its change time.
+        status = os.stat(f"{self.place}/{path}")
+        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+    def _root(self) -> Path:
+        if not os.path.isdir(self.place):
             raise FolderUnreachable(f"The work folder {self.folder} is gone.")
-        return {path: _content(root, path) for path in paths}
+        return Path(self.place)
 
 
 def _content(root: Path, relative: str) -> FileContent:
@@ -57,7 +112,7 @@ def _content(root: Path, relative: str) -> FileContent:
         if not path.is_relative_to(root) or any(map(os.path.islink, (path, *path.parents))):
             return UnreadableFile(f"{relative} leads outside the work folder")
         if not path.is_file():  # Opening a pipe would wait for ever.
-            return UnreadableFile(f"{relative} is not there")
+            return UnreadableFile(f"{relative} is not there", is_absent=True)
         if path.stat().st_size > MOST_FILE_BYTES:
             return UnreadableFile(f"{relative} is too large to read")
         return path.read_bytes()

@@ -26,7 +26,7 @@ async def test_only_plain_files_inside_the_folder_are_read(tmp_path):
     for path in refused:
         with pytest.raises((OSError, ValueError)) as refusal:
             read_inside(folder, path)
-        assert files[path] == UnreadableFile(str(refusal.value))
+        assert files[path] == UnreadableFile(str(refusal.value), refusal.type is FileNotFoundError)
 
 
 async def test_a_folder_that_is_gone_says_nothing_about_its_files(tmp_path):

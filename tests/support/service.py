@@ -63,8 +63,8 @@ class Agent:
 
 @asynccontextmanager
 async def open_agent(
-    store: Path, session: str = "test", disk: Disk | None = None, **limits: Any
+    store: Path, session: str = "test", disk: Disk | None = None, folder: Path | None = None, **limits: Any
 ) -> AsyncIterator[Agent]:
     """An agent with a service of its own, as another process would have."""
-    async with open_service(store, Limits(**limits), disk) as service:
+    async with open_service(store, Limits(**limits), disk, folder=folder) as service:
         yield Agent(service, session)

@@ -9,7 +9,7 @@ import click
 from logic_actors.caller import Caller
 from logic_actors.limits import Limits
 from transport.cli import Mistake
-from transport.cli.options import local_caller, session_option, store_option, tools_option
+from transport.cli.options import local_caller, local_root, session_option, store_option, tools_option
 
 BRIDGE_PORT = 8137
 
@@ -37,7 +37,7 @@ def serve(tools: frozenset[str], session: str, bridge: bool, port: int | None, s
         from transport.lifecycle import run_server
         from transport.stdio import Wire, serve_stdio
 
-        run_server(store, limits, partial(serve_stdio, Wire.claim(), caller))
+        run_server(store, limits, partial(serve_stdio, Wire.claim(), caller), folder=local_root())
 
 
 def _serve_bridge(store: Path, limits: Limits, caller: Caller, port: int) -> None:
@@ -57,4 +57,4 @@ def _serve_bridge(store: Path, limits: Limits, caller: Caller, port: int) -> Non
 
     with listen("127.0.0.1", port) as listening:
         policy = Policy(admin_token(store, os.environ))
-        run_server(store, limits, partial(serve_bridge, listening, policy, origin, caller), "info")
+        run_server(store, limits, partial(serve_bridge, listening, policy, origin, caller), "info", folder=local_root())

@@ -94,13 +94,19 @@ def local_caller(session: str, *, tools: frozenset[str] | None = None, agent: st
     )
 
 
+def local_root() -> Path:
+    from logic_actors.projects import project_root
+
+    return project_root(Path.cwd(), os.environ)
+
+
 def run_service(store: Path, use: Callable[[Service], Awaitable[T]]) -> T:
     import trio
 
     from logic_actors.actors.service import open_service
 
     async def run() -> T:
-        async with open_service(store, limits) as service:
+        async with open_service(store, limits, folder=local_root()) as service:
             return await use(service)
 
     limits = Limits.from_environment(os.environ)

@@ -23,12 +23,15 @@ from logic_actors.session_id import is_session_id
 from logic_actors.sources.bindings import BindingState
 from logic_actors.sources.reader import FolderUnreachable
 from logic_actors.strict_json import json_safe
+from logic_actors.text import listed
 from transport.access import SIDECAR_SOCKET, Grant, Refused
 from transport.protocol.messages import Json
 from transport.sidecars.link import QUEUED_FRAMES, CloseCode, Link, LinkClosed, SidecarReader, field_text
 from transport.sidecars.registry import SidecarEntry, SidecarRegistry
 
 HELLO_SECONDS = 15
+READ_SECONDS = 2
+"""How long an agent's call waits for a sidecar's files."""
 SILENCE_SECONDS = 120
 """This is six missed heartbeats."""
 UNATTACHED = {
@@ -43,6 +46,7 @@ class SidecarHub:
         self._greeted: dict[Link, SidecarEntry] = {}
         self._command_seconds = _seconds("LOGIC_SUPERVISOR_SIDECAR_COMMAND_TIMEOUT_SEC", 30)
         self.registry = SidecarRegistry(service, _seconds("LOGIC_SUPERVISOR_STALE_SIDECAR_REMOVE_SEC", 3600))
+        service.readers.find_sidecar = self._reader
 
     def routes(self) -> list[BaseRoute]:
         return [WebSocketRoute(SIDECAR_SOCKET, self._serve)]
@@ -72,6 +76,24 @@ class SidecarHub:
             message = f"The sidecar disconnected before it answered. It may or may not have run {name}."
             self._record(sidecar, command_id, False, message)
             raise Refused(409, "sidecar_offline", message) from None
+
+    def _reader(self, session_id: str) -> SidecarReader | None:
+        """Returns the reader of the session's sidecar. Raises FolderUnreachable if those attached will not do."""
+        attached = {link: each for link, each in self._greeted.items() if each.session_id == session_id}
+        # Of two in one folder the later is taken, since the earlier may be a connection that has died.
+        links = {each.place: link for link, each in attached.items() if each.reads_files}
+        if len(links) > 1:
+            raise FolderUnreachable(
+                f"Sidecars in several folders are attached to this session ({listed(sorted(links))}), so it is not "
+                "known whose files are meant. Give each folder a session of its own."
+            )
+        for place, link in links.items():
+            return SidecarReader(link, session_id, place, READ_SECONDS, self._service.limits.body_bytes)
+        if attached:
+            raise FolderUnreachable(
+                "This session's sidecar is too old to hand over files. Stop it, and run `logic-actors sidecar` there."
+            )
+        return None
 
     async def _serve(self, websocket: WebSocket) -> None:
         async def close_on_stop() -> None:
@@ -139,7 +161,8 @@ class SidecarHub:
 
     async def _check_bindings(self, link: Link, caller: Caller) -> Json:
         """Returns the result of the sidecar's `check_bindings` command."""
-        reader = SidecarReader(link, caller.session_id, self._command_seconds, self._service.limits.body_bytes)
+        place = self._greeted[link].place if link in self._greeted else ""
+        reader = SidecarReader(link, caller.session_id, place, self._command_seconds, self._service.limits.body_bytes)
         try:
             findings = await update_bindings(self._service, caller, reader)
         except ToolError as error:
@@ -173,8 +196,9 @@ class SidecarHub:
             sidecar.link, self._greeted[link] = link, sidecar
             sidecar.facts |= {"connected_at_epoch": time.time(), "disconnected_at_epoch": None}
             self.registry.entries[sidecar.instance_id] = sidecar
+        sidecar.reads_files = frame.get("reads_files") is True
         self._update(link, sidecar, frame)
-        offer = {"checks_bindings": True} if frame.get("reads_files") is True else {}
+        offer = {"checks_bindings": True} if sidecar.reads_files else {}
         await link.to_send.send({"type": "hello_ack", "instance_id": sidecar.instance_id, **offer})
 
     def _allows(self, link: Link, sidecar: SidecarEntry, frame: Json) -> bool:
@@ -201,7 +225,9 @@ class SidecarHub:
         self.registry.announce(sidecar)
 
     def _finish(self, link: Link, sidecar: SidecarEntry, frame: Json) -> None:
-        self._update(link, sidecar, frame)
+        # A read comes before most answers, and is no news for the console.
+        if frame.get("command") not in ("read_files", "digest_files"):
+            self._update(link, sidecar, frame)
         ok = frame.get("ok") is True
         summary = field_text(frame.get("message")) or field_text(frame.get("error")) or ("ok" if ok else "failed")
         self._record(sidecar, frame["command_id"], ok, summary)

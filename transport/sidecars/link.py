@@ -45,7 +45,8 @@ class _Download:
         try:
             content += base64.b64decode(frame["data"], validate=True)
         except (KeyError, TypeError, ValueError):
-            self.files[index] = UnreadableFile(field_text(frame.get("error")) or "the sidecar sent it garbled")
+            reason = field_text(frame.get("error")) or "the sidecar sent it garbled"
+            self.files[index] = UnreadableFile(reason, frame.get("absent") is True)
         if len(content) > MOST_FILE_BYTES:
             self.files[index] = UnreadableFile("it is too large to read")
 
@@ -88,27 +89,40 @@ class SidecarReader:
 
     link: Link
     session_id: str
+    place: str
     seconds: float
     frame_bytes: int
     """The largest frame that the server accepts. A file arrives in parts that fit."""
 
     async def read(self, paths: Sequence[str]) -> dict[str, FileContent]:
         command_id = f"read-{uuid.uuid4().hex}"
-        args = {"session": self.session_id, "paths": list(paths), "part_bytes": self.frame_bytes // 2}
         download = self.link.downloads[command_id] = _Download(len(paths))
         try:
+            await self._ask(command_id, "read_files", {"paths": list(paths), "part_bytes": self.frame_bytes // 2})
+        finally:
+            del self.link.downloads[command_id]
+        if len(download.files) < len(paths):
+            raise FolderUnreachable("The sidecar did not send the files.")
+        files = download.files.items()
+        return {paths[index]: bytes(file) if isinstance(file, bytearray) else file for index, file in files}
+
+    async def digests(self, paths: Sequence[str]) -> dict[str, str]:
+        match await self._ask(f"read-{uuid.uuid4().hex}", "digest_files", {"paths": list(paths)}):
+            case {"result": {"digests": list(digests)}} if len(digests) == len(paths):
+                return dict(zip(paths, map(field_text, digests), strict=True))
+        raise FolderUnreachable("The sidecar did not say whether the files have changed.")
+
+    async def _ask(self, command_id: str, name: str, args: Json) -> Json:
+        try:
             with trio.fail_after(self.seconds):
-                result = await self.link.command(command_id, "read_files", args)
+                result = await self.link.command(command_id, name, {"session": self.session_id, **args})
         except trio.TooSlowError:
             raise FolderUnreachable(f"The sidecar did not send the files within {self.seconds:g} s.") from None
         except LinkClosed:
             raise FolderUnreachable("The sidecar disconnected before it sent the files.") from None
-        finally:
-            del self.link.downloads[command_id]
-        if result.get("ok") is not True or len(download.files) < len(paths):
+        if result.get("ok") is not True:
             raise FolderUnreachable(field_text(result.get("message")) or "The sidecar did not send the files.")
-        files = download.files.items()
-        return {paths[index]: bytes(file) if isinstance(file, bytearray) else file for index, file in files}
+        return result
 
 
 def field_text(value: object) -> str:

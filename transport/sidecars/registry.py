@@ -19,8 +19,15 @@ class SidecarEntry:
     grant: Grant
     link: Link | None = None
     session_id: str = ""
+    reads_files: bool = False
     facts: Json = field(default_factory=dict)
     """The fields of its row: what it reported, when it was seen, and its last command."""
+
+    @property
+    def place(self) -> str:
+        """Its work folder, with the name of its machine."""
+        host = self.facts.get("local", "").partition(" ")[0]
+        return f"{host}:{self.facts.get('workdir', '')}"
 
     def opens(self, session_id: str) -> bool:
         return not session_id or self.grant.session in (None, session_id)

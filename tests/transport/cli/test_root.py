@@ -17,7 +17,7 @@ def test_help_and_version_import_nothing_heavy(tmp_path):
     assert CliRunner().invoke(main, ["--version"]).output == f"logic-actors {metadata.version('logic-actors')}\n"
 
 
-@pytest.mark.parametrize("name", COMMANDS)
+@pytest.mark.parametrize("name", [name for name in COMMANDS if name != "sidecar"])
 def test_every_command_takes_a_store(name):
     command = main.get_command(None, name)
     for leaf in getattr(command, "commands", {name: command}).values():
