@@ -77,8 +77,8 @@ def edit_of(op: Op, default: Motivation | None = None) -> ItemEdit:
         case OpName.SET_BUNDLE if op.bundle is not None:
             return BundleEdit(op.id, op.bundle, _motivation(op, default))
         case OpName.SET_EXPECTATION if op.kind is not None:
-            why = _motivation(op, default)
-            return ExpectationEdit(op.id, op.kind, why, op.claim, op.facts, op.a_ref, op.b_ref, op.waived)
+            motivation = _motivation(op, default)
+            return ExpectationEdit(op.id, op.kind, motivation, op.claim, op.facts, op.a_ref, op.b_ref, op.waived)
         case OpName.SET_CONCEPT | OpName.SET_CODE_BINDING if op.set is not None:
             cls = ConceptEdit if op.op is OpName.SET_CONCEPT else BindingEdit
             why = op.set.motivation or op.motivation
