@@ -1,6 +1,8 @@
 """Sorts, values, and the typed terms with SMT-LIB's semantics that Python-style rules are lowered to."""
 
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from enum import StrEnum
 from fractions import Fraction
 from typing import Any, Literal, TypeAlias
@@ -25,15 +27,42 @@ class SmtSort:
         return self.text
 
 
-Sort: TypeAlias = BasicSort | SmtSort
-"""`str(sort)` is the spelling that Z3, replies and the store use, and `parse_sort` reads it back."""
+@dataclass(unsafe_hash=True)
+class TypedSort(ABC):
+    """The sort of an optional, an enum, a set or a list. Z3 sees only scalar variables, which no reply shows."""
+
+    text: str = field(compare=False)
+    layout: str
+    """The type with its classes written out. Two sorts that have the same layout have the same values."""
+
+    def __str__(self) -> str:
+        return self.text
+
+    @abstractmethod
+    def variables(self, name: str) -> "Iterator[Term]": ...
+
+    @abstractmethod
+    def decode(self, name: str, read: "Callable[[Term], Any]") -> "Value":
+        """Returns the name's value, given those of its variables."""
+
+    @abstractmethod
+    def equals(self, name: str, value: "Value") -> "Term": ...
+
+    @abstractmethod
+    def default(self) -> "Value": ...
+
+
+Sort: TypeAlias = BasicSort | SmtSort | TypedSort
+"""`str(sort)` is the spelling that replies and the store use. Z3 and `parse_sort` read all but a `TypedSort`'s."""
 
 # Reading a member from its enum costs several times as much as reading a global.
 BOOL, INT, REAL, STRING = BasicSort.BOOL, BasicSort.INT, BasicSort.REAL, BasicSort.STRING
 BASIC_SORTS = frozenset(BasicSort)
 
 Value: TypeAlias = bool | int | Fraction | str
-"""A value of a basic sort. A Real is an `int` or a `Fraction`."""
+"""A value of a basic sort, or a `TypedValue`. A Real is an `int` or a `Fraction`."""
+
+DEFAULTS: dict[Sort, Value] = {BOOL: False, INT: 0, REAL: 0, STRING: ""}
 
 # A term's operator, with its `args`. These are strings because comparing with an enum's member is six times slower.
 Op: TypeAlias = Literal[

@@ -1,8 +1,10 @@
 """Reads and writes exact values as JSON and as text."""
 
 import re
+from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
+from typing import Any, TypeAlias
 
 from logic_actors.language.errors import Refusal, past_limit, unsupported
 from logic_actors.language.terms import Value
@@ -15,12 +17,77 @@ _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _DECIMAL = re.compile(r"[-+]?(?=\.?[0-9])([0-9]*)\.?([0-9]*)(?:[eE]([-+]?[0-9]+))?")
 
 
-def to_wire(value: Value) -> bool | int | str:
-    """Returns a value as replies show it. Sent back as a fact, it means the same value."""
-    if isinstance(value, bool):
+@dataclass(frozen=True, slots=True)
+class EnumMember:
+    enum: str
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class RecordValue:
+    cls: str
+    fields: "dict[str, Data]"
+
+
+Data: TypeAlias = "Value | EnumMember | RecordValue | tuple[Data, ...] | list[Data] | frozenset[Data] | None"
+"""A value of any declared type. A `float` is always a `Fraction`. Nothing changes one in place."""
+
+
+class TypedValue(str):
+    """The value of a name that has a `TypedSort`.
+
+    As a string it is its own Python source, so it is stored, hashed and compared like any other value, and `None` can
+    go on meaning that a name has no value.
+    """
+
+    data: Data
+
+    def __new__(cls, data: Data) -> "TypedValue":
+        value = super().__new__(cls, python_source(data))
+        value.data = data
         return value
-    if isinstance(value, str):
-        return "?" + value if value.startswith("?") else value
+
+    def __getnewargs__(self) -> tuple[Any]:
+        return (self.data,)
+
+
+def python_source(data: Data) -> str:
+    """Returns an expression for the value. Different values have different ones."""
+    match data:
+        case EnumMember(enum, name):
+            return f"{enum}.{name}"
+        case RecordValue(cls, fields):
+            return f"{cls}({', '.join(f'{field}={python_source(part)}' for field, part in fields.items())})"
+        case tuple():
+            return f"({', '.join(map(python_source, data))}{',' * (len(data) == 1)})"
+        case list():
+            return f"[{', '.join(map(python_source, data))}]"
+        case frozenset():
+            return f"{{{', '.join(sorted(map(python_source, data)))}}}" if data else "set()"
+        case None | bool() | str():
+            return repr(data)
+    return f"{to_wire(data)}{'.0' * (isinstance(data, Fraction) and data.denominator == 1)}"
+
+
+def to_wire(value: Data) -> Any:
+    """Returns a value as replies show it. Sent back as a fact, it means the same value."""
+    match value:
+        case None | bool():
+            return value
+        case int() | Fraction():
+            return _number_to_wire(value)
+        case TypedValue():
+            return to_wire(value.data)
+        case str():
+            return "?" + value if value.startswith("?") else value
+        case EnumMember():
+            return python_source(value)
+        case RecordValue(_, fields):
+            return {field: to_wire(part) for field, part in fields.items()}
+    return [to_wire(item) for item in (sorted(value, key=python_source) if isinstance(value, frozenset) else value)]
+
+
+def _number_to_wire(value: int | Fraction) -> int | str:
     top, bottom = value.numerator, value.denominator
     if bottom == 1:
         return top if abs(top) <= LARGEST_JSON_INTEGER else digits(top)

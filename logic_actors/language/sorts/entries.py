@@ -60,4 +60,4 @@ def with_legal_symbols(printed: str) -> str:
 
 def _legal(name: str) -> str:
     """Percent-encodes the bars and backslashes of a subscript. Z3 prints them escaped, but cannot read that."""
-    return name.replace("\\", "%5C").replace("|", "%7C")
+    return name.removeprefix("|").replace("\\", "%5C").replace("|", "%7C")

@@ -10,7 +10,9 @@ from logic_actors.language.errors import CompileError, Place, describe
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Facts, Input, Key, Role, Sorts, Text
 from logic_actors.language.program import Edit, Program
-from logic_actors.language.terms import BOOL, INT, REAL, STRING, Sort
+from logic_actors.language.term_builders import FALSE
+from logic_actors.language.terms import BOOL, INT, REAL, STRING, Sort, TypedSort, Value
+from logic_actors.language.values import TypedValue
 from logic_actors.limits import Limits
 from logic_actors.solver.protocol import Sync
 from logic_actors.solver.requests import Expected, Logic, Statement, ValidateWrite
@@ -87,7 +89,7 @@ class SolverState:
             if sync.guesses:
                 mentions, sort_of = self.graph.mentions, self.program.sort_of
                 used = ((name, value) for name, value in sync.guesses.items() if name in mentions)
-                self.witness.guess({name: value for name, value in used if type(value) in TYPES.get(sort_of(name), ())})
+                self.witness.guess({name: value for name, value in used if _is_of_sort(value, sort_of(name))})
 
     def try_write(self, request: ValidateWrite) -> Write:
         sorts = self._sorts if request.sorts is None else request.sorts
@@ -260,6 +262,12 @@ class SolverState:
     def _invalidate(self, marks: Iterable[Hashable]) -> None:
         self.expectations.invalidate(marks)
         self.raising.invalidate(marks)
+
+
+def _is_of_sort(value: Value, sort: Sort | None) -> bool:
+    if isinstance(sort, TypedSort):
+        return isinstance(value, TypedValue) and sort.equals("", value) is not FALSE
+    return type(value) in TYPES.get(sort, ())
 
 
 def _stored_keys(edit: Edit) -> list[Key]:

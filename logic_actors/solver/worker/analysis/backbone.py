@@ -6,7 +6,7 @@ from collections.abc import Collection
 import z3
 
 from logic_actors.language.formulas import Formula
-from logic_actors.language.terms import BASIC_SORTS, BOOL
+from logic_actors.language.terms import BOOL, SmtSort
 from logic_actors.solver.worker.backend.connectives import differs
 from logic_actors.solver.worker.backend.decode import Found
 from logic_actors.solver.worker.backend.engine import SMALL
@@ -69,7 +69,7 @@ def _by_refutation(
 ) -> bool:
     """Asks for a batch of names all to differ at once. An unsat core with only one of them proves it forced."""
     waiting = deque(
-        differs({name: value}, prover.sort_of, prover.sort_of(name) not in BASIC_SORTS)
+        differs({name: value}, prover.sort_of, isinstance(prover.sort_of(name), SmtSort))
         for name, value in candidates.items()
     )
     complete = True

@@ -5,7 +5,7 @@ from typing import Any
 
 from logic_actors.language.formulas import Cut, Formula
 from logic_actors.language.inputs import Key, Role
-from logic_actors.language.terms import BOOL, Op, Sort, Term, Value
+from logic_actors.language.terms import BOOL, Op, Sort, Term, TypedSort, Value
 from logic_actors.solver.worker.backend.decode import Found, Opaque
 from logic_actors.solver.worker.backend.encode import HOLDS, READY
 
@@ -79,6 +79,10 @@ def premise_of(formula: Formula, implication: Any) -> Formula:
 
 
 def equality(name: str, sort: Sort, value: Found) -> Term:
+    if isinstance(sort, TypedSort):
+        if not isinstance(value, Opaque):
+            return sort.equals(name, value)
+        return joined("and", [equality(part.args[0], part.sort, found) for part, found in value.expression.items()])
     constant = Term(READY, (value.expression,), sort) if isinstance(value, Opaque) else Term("lit", (value,), sort)
     return Term("=", (Term("var", (name,), sort), constant), BOOL)
 

@@ -8,11 +8,10 @@ from typing import Any, TypeAlias
 import z3
 from z3 import z3core as c
 
-from logic_actors.language.terms import BOOL, INT, REAL, STRING, Sort, Value
+from logic_actors.language.terms import BOOL, DEFAULTS, INT, REAL, Sort, Term, TypedSort, Value
 from logic_actors.language.values import to_wire
 from logic_actors.solver.worker.backend.encode import Ast, Asts
 
-DEFAULTS: dict[Sort, Value] = {BOOL: False, INT: 0, REAL: 0, STRING: ""}
 LONGEST_STRING = 100_000
 LONGEST_TEXT = 2000
 
@@ -23,6 +22,7 @@ class Opaque:
 
     text: str
     expression: Any
+    """Z3's own value or, for a `TypedSort`, the value of each of the name's variables."""
 
 
 Found: TypeAlias = Value | Opaque
@@ -38,6 +38,8 @@ class Z3Model:
         self._model = z3.ModelRef(c.Z3_solver_get_model(asts.ref, solver.solver), asts.context)
 
     def value(self, name: str, sort: Sort) -> Found:
+        if isinstance(sort, TypedSort):
+            return self._typed_value(name, sort)
         ref, constant = self._asts.ref, self._asts.constant(name, sort)
         if sort in DEFAULTS:
             ast = c.Z3_model_get_const_interp(ref, self._model.model, c.Z3_get_app_decl(ref, constant))
@@ -48,6 +50,18 @@ class Z3Model:
             if sort == INT and c.Z3_get_ast_kind(ref, ast) == z3.Z3_NUMERAL_AST:
                 return int(c.Z3_get_numeral_string(ref, ast))
         return self.evaluate(constant)
+
+    def _typed_value(self, name: str, sort: TypedSort) -> Found:
+        used: dict[Term, Found] = {}
+
+        def read(variable: Term) -> Value:
+            value = used[variable] = self.value(variable.args[0], variable.sort)
+            if isinstance(value, Opaque):
+                return Fraction(value.text.rstrip("?")) if variable.sort is REAL else value.text
+            return value
+
+        value = sort.decode(name, read)
+        return Opaque(f"{value}?", used) if any(isinstance(part, Opaque) for part in used.values()) else value
 
     def evaluate(self, ast: Ast) -> Found:
         value = self._model.eval(self._asts.wrap(ast), model_completion=True)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from logic_actors.errors import Notice
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Input, Key, Quantity, Role
-from logic_actors.language.terms import BASIC_SORTS
+from logic_actors.language.terms import SmtSort
 from logic_actors.solver.requests import Ask
 from logic_actors.solver.results import AskResult, ClaimVerdict, Range, Reason, Values
 from logic_actors.solver.worker.analysis.backbone import find_backbone
@@ -125,7 +125,7 @@ class AskHandler:
         found: list[dict[str, Found]] = []
         # Solutions that differ in a few names come first: asking for a difference anywhere touches the whole model.
         for varied in [names[:FEW_NAMES], names] if len(names) > FEW_NAMES else [names]:
-            shared = any(prover.sort_of(name) not in BASIC_SORTS for name in varied)
+            shared = any(isinstance(prover.sort_of(name), SmtSort) for name in varied)
             unlike: list[Formula] = []
             while True:
                 for values in found[len(unlike) :]:

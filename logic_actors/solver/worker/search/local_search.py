@@ -13,6 +13,7 @@ from typing import Any
 from logic_actors.language.formulas import CannotTell, Formula, Move
 from logic_actors.language.program import Program
 from logic_actors.language.terms import BOOL, INT, REAL, STRING, Sort, Value
+from logic_actors.language.values import TypedValue
 from logic_actors.solver.results import Status
 from logic_actors.solver.worker.backend.engine import SatResult
 from logic_actors.solver.worker.search.query import Premises
@@ -105,6 +106,8 @@ class LocalSearch:
 def _of_sort(move: Move, sort: Sort | None) -> Value | None:
     """Returns the value of this sort that the move asks for, or None if there is none."""
     value, side = move.value, move.side
+    if isinstance(value, TypedValue):
+        return value
     if isinstance(value, bool | str):
         return value if sort == (BOOL if isinstance(value, bool) else STRING) else None
     if sort not in (INT, REAL) or max(abs(value.numerator), value.denominator) > LARGEST:

@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 from logic_actors.language.formulas import Formula
 from logic_actors.language.program import Program
-from logic_actors.language.terms import BOOL, Sort
+from logic_actors.language.terms import BOOL, SmtSort, Sort
 from logic_actors.solver.results import Status
 from logic_actors.solver.worker.backend.connectives import holds_or_raises, pin
-from logic_actors.solver.worker.backend.decode import DEFAULTS, Opaque
+from logic_actors.solver.worker.backend.decode import Opaque
 from logic_actors.solver.worker.backend.engine import Engine, SatResult, quick_seconds
 from logic_actors.solver.worker.search.local_search import LocalSearch
 from logic_actors.solver.worker.search.query import STORED, Premises, Reading
@@ -137,7 +137,7 @@ class Prover:
         return list(names)
 
     def _is_constrained(self, name: str) -> bool:
-        return name in self.graph.mentions or self.sort_of(name) not in DEFAULTS
+        return name in self.graph.mentions or isinstance(self.sort_of(name), SmtSort)
 
     def _reuse_solution(self, premises: Premises, show: Collection[str]) -> SatResult | None:
         """Returns `sat` if an earlier solution also satisfies every formula that it was not solved for."""
@@ -182,7 +182,7 @@ class Prover:
         persist: bool = True,
     ) -> SatResult:
         """Decides the region with Z3. The result holds for the whole model, and depends only on the region's names."""
-        if any(self.sort_of(name) not in DEFAULTS for name in show if name in region.free):
+        if any(isinstance(self.sort_of(name), SmtSort) for name in show if name in region.free):
             region.widen([SHARED])  # Any SMT-LIB formula may limit the values of a sort.
         checked = self._check_widening(region, premises, until, persist)
         footprint = region.free.union(region.pinned)
@@ -244,7 +244,7 @@ class Prover:
         """Moves the witness to a solution of the region, which settles every formula in it."""
         for name in region.free:
             if name in self.graph.mentions:
-                value = solution[name] if name != SHARED and self.sort_of(name) in DEFAULTS else None
+                value = None if name == SHARED or isinstance(self.sort_of(name), SmtSort) else solution[name]
                 self.witness.move(name, None if isinstance(value, Opaque) else value)
         for formula in region.formulas:
             self.witness.unsettled.pop(formula, None)

@@ -4,8 +4,8 @@ from collections.abc import Callable, Container, Iterable, Mapping
 
 from logic_actors.language.formulas import CannotTell, Formula
 from logic_actors.language.program import Program
-from logic_actors.language.terms import Value
-from logic_actors.solver.worker.backend.decode import DEFAULTS, Found, Opaque, Z3Model
+from logic_actors.language.terms import DEFAULTS, SmtSort, TypedSort, Value
+from logic_actors.solver.worker.backend.decode import Found, Opaque, Z3Model
 
 
 class NeedsZ3(Exception):
@@ -43,10 +43,10 @@ class Solution(dict[str, Found]):
             assert sort is not None
             if name in self._free:
                 value = self.model.value(name, sort)
-            elif name in self._constrained or sort not in DEFAULTS:
+            elif name in self._constrained or isinstance(sort, SmtSort):
                 raise NeedsZ3
             else:
-                value = DEFAULTS[sort]
+                value = sort.default() if isinstance(sort, TypedSort) else DEFAULTS[sort]
             if isinstance(value, Opaque):
                 self._opaque.add(name)
         self[name] = value
