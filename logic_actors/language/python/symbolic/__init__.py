@@ -1,0 +1,1 @@
+"""Symbolic execution of Python source, to terms for the solver."""
