@@ -107,6 +107,6 @@ class Choice:
 
 
 Symbolic: TypeAlias = (
-    Term | None | Member | TupleValue | ListValue | SetValue | DictValue | Instance | RangeValue | Choice
-    | Function | Class | External | Method | Closure | ExceptionValue | Opaque
+    Term | Member | TupleValue | ListValue | SetValue | DictValue | Instance | RangeValue | Choice
+    | Function | Class | External | Method | Closure | ExceptionValue | Opaque | None
 )  # fmt: skip
