@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from logic_actors.language.formulas import Cut, Draw
 from logic_actors.language.python.definitions import ExceptionClass, Site
 from logic_actors.language.python.symbolic.values import Symbolic
 from logic_actors.language.terms import Term
@@ -14,25 +15,18 @@ class Raise(NamedTuple):
     site: Site
 
 
-class Overrun(NamedTuple):
-    """Where `guard` holds, a loop, a recursion or an exponent goes past its unrolling, and nothing is known."""
-
-    guard: Term
-    site: Site
-    what: str
-    """`loop`, `recursion` or `exponent`."""
-
-
 @dataclass(frozen=True, slots=True)
 class Run:
-    """For any values of the variables, exactly one holds: `returned`, one raise's guard, or one overrun's guard."""
+    """For any values of the variables, exactly one holds: `returned`, one raise's guard, or one cut."""
 
     value: Symbolic
     """The result, where `returned` holds."""
     returned: Term
     raises: tuple[Raise, ...]
-    overruns: tuple[Overrun, ...]
-    draws: tuple[Term, ...]
+    cuts: tuple[Cut, ...]
+    draws: tuple[Draw, ...]
+    """In program order."""
+    hidden: tuple[Term, ...]
     """The hidden variables that stand for what stubs gave. Every value of them is allowed."""
     assumed: tuple[str, ...]
     """The names of the calls that were taken to do nothing."""
