@@ -2,8 +2,8 @@
 
 import copy
 import sys
-from collections.abc import Collection, Container, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Container, Iterable, Mapping
+from dataclasses import dataclass, replace
 
 from logic_actors.errors import Code
 from logic_actors.language import blame
@@ -74,10 +74,21 @@ class Program:
             raise blamed from None
         return Edit(self._install(formulas), swap.resorted, frozenset(redefined), declared, swap)
 
-    def undo(self, edit: Edit) -> None:
-        """Takes back an edit. The latest edit must be undone first."""
-        self.linker.swap(edit.swap.former)
-        self._install(edit.recompiled)
+    def undo(self, edit: Edit) -> Edit:
+        """Takes back the latest edit. Undoing the result makes that edit again, with the same formulas."""
+        swap = self.linker.swap(edit.swap.former)
+        return replace(edit, recompiled=self._install(edit.recompiled), resorted=swap.resorted, swap=swap)
+
+    def sets_sorts(self, keys: Iterable[Key]) -> bool:
+        """Returns whether these inputs declare something, or a name would have another sort without them."""
+        namespace, units = self._namespace, [self.linker.units[key] for key in keys]
+        if any(unit.declares for unit in units):
+            return True
+        without = namespace.inference.sorts_without([unit.constraints for unit in units if unit.constraints])
+        return any(
+            sort not in (None, namespace.sorts.get(name)) and name not in namespace.declared
+            for name, sort in without.items()
+        )
 
     def _read(self, key: Key, given: Input) -> Unit:
         limits, unit = self._limits, Unit(key)

@@ -74,6 +74,16 @@ class Inference:
         reals = self._reals.labels
         return {name: (REAL if name in reals else INT) if kind is NUMBER else kind for name, kind in kinds.items()}
 
+    def sorts_without(self, dropped: list[SortConstraints]) -> dict[str, Sort | None]:
+        """Returns what `settle` would if these constraints were removed, and leaves everything as it was."""
+        for constraints in dropped:
+            self.remove(constraints)
+        sorts = self.settle()
+        for constraints in dropped:
+            self.add(constraints)
+        self.settle()
+        return sorts
+
     @property
     def clashes(self) -> list[str]:
         """The names that the last `settle` found to have two kinds."""

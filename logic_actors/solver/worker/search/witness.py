@@ -27,12 +27,12 @@ class Witness:
         """Sets of stored formulas that are known not to hold together."""
         self._on_move = on_move
         self._unreported: dict[str, Value | None] = {}
-        self._saved: SavedWitness | None = None
+        self._saved: list[SavedWitness] = []
 
     def move(self, name: str, value: Value | None) -> None:
         old = self.values.get(name)
-        if self._saved is not None:
-            self._saved.values.setdefault(name, old)
+        for saved in self._saved:
+            saved.values.setdefault(name, old)
         if value is None:
             self.values.pop(name, None)
         else:
@@ -67,15 +67,14 @@ class Witness:
         self.conflicts = [smaller if known is conflict else known for known in self.conflicts]
 
     def save(self) -> None:
-        """Starts a transaction, which `keep` commits and `restore` rolls back."""
-        self._saved = SavedWitness({}, dict(self.unsettled), list(self.conflicts))
+        """Starts a transaction. `restore` rolls back the innermost one, and `keep` commits them all."""
+        self._saved.append(SavedWitness({}, dict(self.unsettled), list(self.conflicts)))
 
     def keep(self) -> None:
-        self._saved = None
+        self._saved.clear()
 
     def restore(self) -> None:
-        saved, self._saved = self._saved, None
-        assert saved is not None
+        saved = self._saved.pop()
         for name, value in saved.values.items():
             self.move(name, value)
         self.unsettled, self.conflicts = saved.unsettled, saved.conflicts
