@@ -1,0 +1,1 @@
+"""Names whose declared type is more than one scalar: optionals, enums, records, tuples, sets and lists."""
