@@ -1,7 +1,12 @@
 """What is asked of a tracked file, and what comes back."""
 
+import re
 from dataclasses import dataclass
 from fractions import Fraction
+
+from logic_actors.decoding import decode
+
+MOST_TRACKED_BYTES = 2 * 1024 * 1024
 
 Setting = bool | int | Fraction | str
 """A number written with a point or an exponent is a Fraction, even if it is whole."""
@@ -67,3 +72,17 @@ class ReadError(Exception):
         super().__init__(cause)
         self.cause = cause
         self.line = line
+
+    def refusal(self, path: str, subject: str) -> SourceRefusal:
+        place = SourceLine(path, self.line) if self.line else path
+        return SourceRefusal(path, f"{place}, {subject}: {self.cause}", self.line or None)
+
+
+def text_of(content: bytes) -> str:
+    """Returns a tracked file's text, with `\\n` for every line ending. Raises ReadError."""
+    if len(content) > MOST_TRACKED_BYTES:
+        raise ReadError(f"The file is larger than {MOST_TRACKED_BYTES // 2**20} MiB, the limit for a tracked file.")
+    text = re.sub(r"\r\n?", "\n", decode(content))
+    if conflict := re.search(r"(?m)^<{7} ", text):
+        raise ReadError("The file has an unresolved merge conflict.", text.count("\n", 0, conflict.start()) + 1)
+    return text

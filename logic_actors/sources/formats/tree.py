@@ -1,0 +1,56 @@
+"""The tree that every format is parsed into. Scalars keep their spelling, so that no digit is lost."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from logic_actors.sources.readings import ReadError
+
+MOST_DEPTH = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Leaf:
+    text: str
+    line: int
+    doubt: str = ""
+    """Why programs disagree on the value, unless it is taken as text."""
+
+
+@dataclass(frozen=True, slots=True)
+class Branch:
+    """A mapping."""
+
+    entries: Mapping[str, "Entry"]
+    line: int
+
+
+@dataclass(frozen=True, slots=True)
+class Array:
+    items: Sequence["Entry"]
+    line: int
+
+
+@dataclass(frozen=True, slots=True)
+class Undetermined:
+    """A part that the file does not settle. It is refused only when a key reaches it."""
+
+    cause: str
+    line: int
+
+
+Entry = Leaf | Branch | Array | Undetermined
+
+
+def null(line: int) -> Undetermined:
+    return Undetermined("It has no value.", line)
+
+
+def add_once(entries: dict[str, Entry], name: str, entry: Entry) -> None:
+    """Adds an entry to a format in which programs disagree on what a repeated key means."""
+    if name in entries:
+        entry = Undetermined(f"It is set twice, on lines {entries[name].line} and {entry.line}.", entry.line)
+    entries[name] = entry
+
+
+def too_deep(line: int | None = None) -> ReadError:
+    return ReadError(f"The file is nested more than {MOST_DEPTH} deep.", line)
