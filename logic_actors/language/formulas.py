@@ -78,6 +78,8 @@ class Formula:
     function, definition or sort."""
     needs: frozenset[str] = frozenset()
     """The ids of the bundles whose bounds it was expanded under."""
+    reaches: frozenset[str] = frozenset()
+    """The ids of the Python bundles whose code, classes or constants it was compiled from."""
     evaluate: Callable[[Mapping[str, Value]], bool] | None = None
     """Tests an assignment by Python's own rules, without `term`. It is None for shared formulas and quantities.
     It raises CannotTell if Python code runs too long."""

@@ -1,7 +1,10 @@
 """Converts a model, and a change to it, into the inputs of the solver."""
 
-from logic_actors.language.inputs import Text
-from logic_actors.model import Bundle, Change, Expectation, Item, Model, Rule
+from fractions import Fraction
+
+from logic_actors.language.inputs import Lang, Text
+from logic_actors.language.values import to_wire
+from logic_actors.model import Bundle, Change, Expectation, Item, Model, Rule, Tracked
 from logic_actors.model.items import joined
 from logic_actors.solver.requests import Expected, Logic, Statement, ValidateWrite
 
@@ -26,7 +29,25 @@ def validation_of(model: Model, change: Change) -> ValidateWrite | None:
 def logic_of(item: Item | None) -> Logic | None:
     if isinstance(item, Bundle | Rule):
         return Statement(isinstance(item, Bundle), item.lang, item.text)
+    if isinstance(item, Tracked):
+        return _tracked_logic(item)
     if isinstance(item, Expectation):
         claim = None if item.claim is None or item.claim_lang is None else Text(item.claim_lang, joined(item.claim))
         return Expected(item.kind, item.a_ref, item.b_ref, claim, dict(sorted(item.facts.items())) or None)
     return None
+
+
+def _tracked_logic(item: Tracked) -> Statement:
+    assert item.reading is not None
+    values, code, is_unreadable = item.reading.values, item.reading.code, item.unreadable is not None
+    if not values:
+        return Statement(True, Lang.PYTHON, code, is_unreadable=is_unreadable)
+    settings = " and ".join(f"{name} == {_literal(value)}" for name, value in values.items())
+    # The old values then give the names their sorts, and constrain nothing.
+    return Statement(False, Lang.PYEXPR, f"True or {settings}" if is_unreadable else settings, code, is_unreadable)
+
+
+def _literal(value: bool | int | Fraction | str) -> str:
+    if not isinstance(value, Fraction):
+        return repr(value)
+    return f"{value}.0" if value.denominator == 1 else str(to_wire(value))

@@ -75,6 +75,8 @@ def unchecked(reason: str) -> Notice:
     advice = "Narrow the question with facts or bounds, or simplify the rules that it touches."
     if reason == Reason.TIMEOUT:
         advice = "Raise timeout_ms, or narrow the question with facts or bounds."
+    elif reason == Reason.UNREADABLE:
+        advice = "Mend the file, or change what is tracked."
     elif reason.startswith(PAST_LIMIT):
         advice = "Bound what it runs on, with a declaration such as `n: range(0, 100)` or a rule."
     return Notice(WarningCode.UNCHECKED, f"Not decided ({reason}), so nothing was proved. {advice}")

@@ -7,7 +7,7 @@ from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
 from logic_actors.errors import Code, ToolError
 from logic_actors.language.inputs import FactValue, Lang, Text
-from logic_actors.model.items import ExpectationKind
+from logic_actors.model.items import ExpectationKind, TrackedValue
 from logic_actors.model.views import Detail
 from logic_actors.solver import results
 from logic_actors.solver.phrases import unchecked_write
@@ -16,11 +16,15 @@ R = TypeVar("R", bound=results.Result, covariant=True)
 
 
 class Statement(NamedTuple):
-    """A stored bundle or rule, as far as the solver cares."""
+    """A stored bundle, rule or tracked item, as far as the solver cares."""
 
     is_bundle: bool
     lang: Lang
     text: str
+    code: str = ""
+    """The Python bundle of a tracked item whose `text` is the rule that sets its values."""
+    is_unreadable: bool = False
+    """Whether it is a tracked item whose files cannot be read, so that nothing may be answered from it."""
 
 
 class Expected(NamedTuple):
@@ -75,6 +79,33 @@ class Symbols(SolverRequest[results.SymbolsResult]):
 
 class Export(SolverRequest[results.ExportResult]):
     """Writes the bundles and rules as one SMT-LIB script."""
+
+
+@dataclass(frozen=True)
+class ReadSource(SolverRequest[results.SourceResult]):
+    """Reads a tracked item's values and symbols from its files."""
+
+    path: str
+    values: tuple[TrackedValue, ...]
+    symbols: tuple[str, ...]
+    declarations: tuple[Text, ...]
+    """The bundles that may declare one of its names `str`."""
+    files: Mapping[str, bytes | None] = field(default_factory=dict)
+    """None stands for a file that does not exist."""
+
+    def undecided(self, reason: str) -> ToolError:
+        return ToolError(Code.TIMEOUT, f"{self.path} was not read to the end ({reason}).")
+
+
+@dataclass
+class FindUsed(SolverRequest[results.UsedResult]):
+    """Finds which of these rules the proofs of the expectations may use."""
+
+    rules: tuple[str, ...]
+    is_patched: bool
+
+    def undecided(self, reason: str) -> results.UsedResult:
+        return results.UsedResult(self.rules)
 
 
 class ModelScope(StrEnum):

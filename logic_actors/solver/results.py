@@ -10,6 +10,8 @@ from fractions import Fraction
 from typing import Any, Final, NamedTuple, TypeAlias
 
 from logic_actors.errors import Notice
+from logic_actors.model.items import Reading
+from logic_actors.sources.readings import SourceLine
 
 Values: TypeAlias = Mapping[str, Any]
 """The JSON value of each name in a solution."""
@@ -31,6 +33,7 @@ class Reason(StrEnum):
     CRASHED = "the solver failed"
     NO_VALUE = "the claim calls a recursive function that never returns"
     PATCH_UNCOMPILABLE = "the patch does not compile by itself"
+    UNREADABLE = "it depends on a tracked file that cannot be read"
     RULES_CONTRADICT = "rules_contradict"
     FACTS_IMPOSSIBLE = "facts_impossible"
     RULE_REMOVED = "rule_removed"
@@ -291,4 +294,31 @@ class ExportResult(NamedTuple):
     script: str
 
 
-Result: TypeAlias = CheckResult | AskResult | ClaimsResult | ReviewResult | WriteResult | SymbolsResult | ExportResult
+class SourceResult(NamedTuple):
+    """A tracked item's reading and where its parts stand, or else what is lacking or wrong."""
+
+    reading: Reading | None = None
+    lines: Mapping[str, int] = EMPTY
+    """The line of each value."""
+    origins: tuple[SourceLine, ...] = ()
+    """Where each line of the code stands."""
+    needed: tuple[str, ...] = ()
+    """Files that must be sent too."""
+    refusal: str = ""
+
+
+class UsedResult(NamedTuple):
+    rules: tuple[str, ...]
+
+
+Result: TypeAlias = (
+    CheckResult
+    | AskResult
+    | ClaimsResult
+    | ReviewResult
+    | WriteResult
+    | SymbolsResult
+    | ExportResult
+    | SourceResult
+    | UsedResult
+)

@@ -12,10 +12,20 @@ from logic_actors.errors import Code, ToolError
 from logic_actors.limits import Limits
 from logic_actors.solver import protocol
 from logic_actors.solver.protocol import Done, Order
-from logic_actors.solver.requests import Ask, Check, CheckClaims, Export, Review, Symbols, ValidateWrite
+from logic_actors.solver.requests import (
+    Ask,
+    Check,
+    CheckClaims,
+    Export,
+    FindUsed,
+    ReadSource,
+    Review,
+    Symbols,
+    ValidateWrite,
+)
 from logic_actors.solver.results import Reason, Result
 from logic_actors.solver.worker.backend.engine import Engine
-from logic_actors.solver.worker.handlers import ask, check, claims, listings, review, validate_write
+from logic_actors.solver.worker.handlers import ask, check, claims, listings, review, sources, validate_write
 from logic_actors.solver.worker.state import SolverState
 
 HANDLERS: dict[type, Callable[[SolverState, Any], Result]] = {
@@ -26,6 +36,8 @@ HANDLERS: dict[type, Callable[[SolverState, Any], Result]] = {
     CheckClaims: claims.answer,
     Symbols: listings.symbols,
     Export: listings.export,
+    ReadSource: sources.read,
+    FindUsed: sources.find_used,
 }
 OBJECTS_BEFORE_COLLECTION = 20_000
 

@@ -8,7 +8,7 @@ from fractions import Fraction
 from logic_actors.errors import Code, ToolError
 from logic_actors.language.errors import CompileError, Place, describe
 from logic_actors.language.formulas import Formula
-from logic_actors.language.inputs import Facts, Input, Key, Role, Sorts, Text
+from logic_actors.language.inputs import Facts, Input, Key, Lang, Role, Sorts, Text
 from logic_actors.language.program import Edit, Program
 from logic_actors.language.term_builders import FALSE
 from logic_actors.language.terms import BOOL, INT, REAL, STRING, Sort, TypedSort, Value
@@ -20,6 +20,7 @@ from logic_actors.solver.worker.backend.engine import Engine
 from logic_actors.solver.worker.backend.smtlib import Rejected
 from logic_actors.solver.worker.search.prover import Prover
 from logic_actors.solver.worker.search.slicing import DependencyGraph, links
+from logic_actors.solver.worker.search.taint import Taint
 from logic_actors.solver.worker.search.witness import Witness
 from logic_actors.solver.worker.verdict_cache import VerdictCache
 
@@ -31,7 +32,8 @@ INHERITED = Key(Role.SORTS, "inherited")
 
 def compiler_inputs(id: str, item: Logic | None) -> dict[Key, Input]:
     if isinstance(item, Statement):
-        return {Key(Role.BUNDLE if item.is_bundle else Role.RULE, id): Text(item.lang, item.text)}
+        text: dict[Key, Input] = {Key(Role.BUNDLE if item.is_bundle else Role.RULE, id): Text(item.lang, item.text)}
+        return text | {Key(Role.BUNDLE, id): Text(Lang.PYTHON, item.code)} if item.code else text
     found: dict[Key, Input] = {}
     if item is not None and item.claim is not None:
         found[Key(Role.EXPECTATION, id)] = item.claim
@@ -53,6 +55,7 @@ class Write:
 class SolverState:
     def __init__(self, engine: Engine, limits: Limits) -> None:
         self.engine = engine
+        self.limits = limits
         self.program = Program(limits)
         self.graph = DependencyGraph()
         self.witness = Witness(self._invalidate)
@@ -183,6 +186,18 @@ class SolverState:
                 self.counts[_role(item)] += 1
                 if isinstance(item, Expected):
                     self.expectations.add(id)
+        self._follow_unreadable(changes)
+
+    def _follow_unreadable(self, changes: Mapping[str, Logic | None]) -> None:
+        """Finds again what depends on an unreadable item, and drops the verdicts on all that does or did."""
+        former = self.prover.taint
+        marked = [id for id, item in changes.items() if isinstance(item, Statement) and item.is_unreadable]
+        if former.ids or marked:
+            ids = former.ids.difference(changes).union(marked)
+            self.prover.taint = Taint.of(ids, self.graph)
+            both = Taint(former.ids | ids, former.names | self.prover.taint.names)
+            keys = (key for id, item in self.items.items() for key in compiler_inputs(id, item))
+            self._invalidate([*both.names, *(key for key in keys if both.touches(self.program.formulas(key)))])
 
     def _edit(self, texts: Mapping[Key, Input | None], *, probe: bool, whole: bool) -> Edit:
         self.prover.forget()

@@ -37,6 +37,7 @@ def about(
         term,
         shared=any(formula.shared for formula in formulas),
         needs=frozenset().union(*[formula.needs for formula in formulas]),
+        reaches=frozenset().union(*[formula.reaches for formula in formulas]),
         evaluate=evaluate,
         cuts=cuts_in(formulas),
         sources=tuple(source for formula in formulas for source in formula.sources or (formula,) if source.explain),

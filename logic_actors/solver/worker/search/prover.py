@@ -12,7 +12,7 @@ from typing import NamedTuple
 from logic_actors.language.formulas import Formula
 from logic_actors.language.program import Program
 from logic_actors.language.terms import BOOL, SmtSort, Sort
-from logic_actors.solver.results import Status
+from logic_actors.solver.results import Reason, Status
 from logic_actors.solver.worker.backend.connectives import holds_or_raises, pin
 from logic_actors.solver.worker.backend.decode import Opaque
 from logic_actors.solver.worker.backend.engine import Engine, SatResult, quick_seconds
@@ -20,6 +20,7 @@ from logic_actors.solver.worker.search.local_search import LocalSearch
 from logic_actors.solver.worker.search.query import STORED, Premises, Reading
 from logic_actors.solver.worker.search.slicing import SHARED, DependencyGraph, Region
 from logic_actors.solver.worker.search.solution import NeedsZ3, Solution
+from logic_actors.solver.worker.search.taint import Taint
 from logic_actors.solver.worker.search.witness import Witness
 
 SETTLE_BATCH = 8
@@ -44,6 +45,7 @@ class Prover:
         self.program = program
         self.graph = graph
         self.witness = witness
+        self.taint = Taint()
         self._derived: dict[object, Formula] = {}
         """Pins and lenient forms are kept so that one call loads each into Z3 only once."""
         self._solved: list[Solved] = []
@@ -60,6 +62,15 @@ class Prover:
         self, premises: Premises, until: float, show: Collection[str] = (), measure: Formula | None = None
     ) -> SatResult:
         """Decides the premises. A `sat` result has a value for each name in `show` and for the quantity `measure`."""
+        if not (taint := self.taint).ids:
+            return self._solve(premises, until, show, measure)
+        asked = (*premises.added, measure) if measure else premises.added
+        if taint.touches(asked) or not taint.names.isdisjoint(show):
+            return _tainted(asked, show)
+        result = self._solve(premises, until, show, measure)
+        return _tainted((*asked, *result.core), show) if taint.touches(result.core) else result
+
+    def _solve(self, premises: Premises, until: float, show: Collection[str], measure: Formula | None) -> SatResult:
         witness, as_written = self.witness, premises.reading is Reading.AS_WRITTEN
         if as_written:
             for core in witness.conflicts:
@@ -82,6 +93,8 @@ class Prover:
 
     def decide(self, formulas: Sequence[Formula], until: float) -> SatResult:
         """Decides just these formulas, with none of the stored ones."""
+        if self.taint.ids and self.taint.touches(formulas):
+            return _tainted(formulas, ())
         solution = Solution(self.program, self.witness.values, ())
         result = LocalSearch(self.program, {}, Premises(tuple(formulas)), solution).run()
         return self.engine.decide(formulas, until) if result.unknown else result
@@ -262,6 +275,11 @@ class Prover:
         if key not in self._derived:
             self._derived[key] = pin(*key)
         return self._derived[key]
+
+
+def _tainted(formulas: Iterable[Formula], show: Collection[str]) -> SatResult:
+    footprint = set(show).union(*[formula.names for formula in formulas])
+    return SatResult(Status.UNKNOWN, reason=Reason.UNREADABLE, footprint=footprint)
 
 
 def _sat(solution: Solution, show: Collection[str], footprint: Collection[str]) -> SatResult:
