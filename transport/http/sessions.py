@@ -16,6 +16,7 @@ from transport.http.exchange import JSON, replay, respond
 from transport.protocol import messages
 from transport.protocol.fast_path import answer_directly, audit_refused_call, refuse_unparsed, tool_named_in
 from transport.protocol.messages import RpcRequest, encode
+from transport.protocol.responder import Responder
 from transport.protocol.sdk import Exchange, build_server
 
 PREFIX = "/sessions/"
@@ -28,8 +29,9 @@ class SessionRoute:
     def __init__(self, service: Service, tools: frozenset[str]) -> None:
         self._service = service
         self._tools = tools
+        self._sdk_server = build_server(service)
         self.sdk = StreamableHTTPSessionManager(
-            build_server(service), stateless=True, json_response=True, max_request_body_size=service.limits.body_bytes
+            self._sdk_server, stateless=True, json_response=True, max_request_body_size=service.limits.body_bytes
         )
 
     async def __call__(self, scope: Scope, headers: Headers, body: bytes, receive: Receive, send: Send) -> None:
@@ -48,6 +50,12 @@ class SessionRoute:
             message = messages.decode(body)
         except ValueError as fault:
             await respond(send, 400, encode(await refuse_unparsed(self._service, caller, body, fault)))
+            return
+        if isinstance(message, list) and _is_json(headers):
+            revision = headers.get(b"mcp-protocol-version", b"").decode("latin-1") or messages.BATCH_REVISION
+            replies = await Responder(self._service, caller, revision, self._sdk_server).answer_batch(message, body)
+            status = 202 if replies is None else 200 if isinstance(replies, list) else 400
+            await respond(send, status, encode(replies) if replies else b"")
             return
         request = messages.as_request(message)
         if request and _headers_agree(headers, request):
@@ -88,9 +96,13 @@ def _read_url(raw_path: bytes, query: bytes, tools: frozenset[str]) -> tuple[Cal
     return Caller(unquote(segment), tools, options.get("project") or None, options.get("agent") or None), below
 
 
+def _is_json(headers: Headers) -> bool:
+    return headers.get(b"content-type", b"").startswith(JSON)
+
+
 def _headers_agree(headers: Headers, request: RpcRequest) -> bool:
     """Returns whether the SDK would find nothing wrong in the headers."""
-    if not headers.get(b"content-type", b"").startswith(JSON):
+    if not _is_json(headers):
         return False
     revision = headers.get(b"mcp-protocol-version")
     if not request.is_stateless:

@@ -42,7 +42,7 @@ async def answer_directly(service: Service, caller: Caller, request: RpcRequest)
     if stateless:
         return None
     if method == "initialize":
-        return _initialize(params)
+        return _initialize(params, caller)
     if method == "ping":
         return {}
     if method in LISTINGS and params.get("cursor") is None:
@@ -86,7 +86,7 @@ def _server_info() -> Json:
     return {"name": NAME, "version": version()}
 
 
-def _initialize(params: Json) -> Json | None:
+def _initialize(params: Json, caller: Caller) -> Json | None:
     asked = params.get("protocolVersion")
     if not (isinstance(asked, str) and isinstance(params.get("capabilities"), dict)):
         return None
@@ -96,7 +96,7 @@ def _initialize(params: Json) -> Json | None:
         "protocolVersion": asked if asked in messages.HANDSHAKE_REVISIONS else messages.HANDSHAKE_REVISIONS[-1],
         "capabilities": _CAPABILITIES,
         "serverInfo": _server_info(),
-        "instructions": pages.instructions(),
+        "instructions": pages.instructions(caller.tools),
     }
 
 

@@ -14,6 +14,8 @@ INTERNAL_ERROR = -32603
 # The SDK has these too, but takes a second to import. A test keeps them equal.
 HANDSHAKE_REVISIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 STATELESS_REVISION = "2026-07-28"
+BATCH_REVISION = "2025-03-26"
+"""The one revision that has batches. An HTTP request that names no revision is taken to speak it."""
 REVISION_KEY = "io.modelcontextprotocol/protocolVersion"
 CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities"
 CLIENT_KEY = "io.modelcontextprotocol/clientInfo"

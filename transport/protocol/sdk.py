@@ -8,6 +8,7 @@ import anyio
 from mcp import MCPError
 from mcp.server import Server, ServerRequestContext
 from mcp.server.connection import Connection
+from mcp.server.context import CallNext
 from mcp.server.runner import modern_error_data, serve_one
 from mcp.shared.dispatcher import CallOptions
 from mcp.shared.exceptions import NoBackChannelError
@@ -37,10 +38,9 @@ class Exchange:
 
 def build_server(service: Service) -> Server[Any]:
     async def handle(context: ServerRequestContext[Any], validated: object) -> Any:
-        exchange = context.request.scope["exchange"] if context.request else context.lifespan_context
         params = dict(context.params or {})
         try:
-            return _STATELESS_FIELDS | await _answer(service, exchange, context.method, params)
+            return _STATELESS_FIELDS | await _answer(service, _exchange_of(context), context.method, params)
         except ToolError as error:
             code = messages.INTERNAL_ERROR if error.code in (Code.STORE, Code.BUSY) else messages.INVALID_PARAMS
             data = {"uri": params["uri"]} if "uri" in params else None
@@ -49,7 +49,7 @@ def build_server(service: Service) -> Server[Any]:
     server: Server[Any] = Server(
         NAME,
         version=version(),
-        instructions=pages.instructions(),
+        instructions=pages.instructions(None),
         # No schema mirrors an argument in a header. Without this, each call would first list the tools.
         get_tool_input_schema=lambda name: None,
         on_list_tools=handle,
@@ -61,8 +61,22 @@ def build_server(service: Service) -> Server[Any]:
         on_get_prompt=handle,
         on_completion=handle,
     )
-    server.middleware.clear()  # It only makes OpenTelemetry spans, which nothing here exports.
+    # This replaces the SDK's own, which only makes OpenTelemetry spans that nothing here exports.
+    server.middleware[:] = [_fit_instructions]
     return server
+
+
+def _exchange_of(context: ServerRequestContext[Any, Any]) -> Exchange:
+    exchange: Exchange = context.request.scope["exchange"] if context.request else context.lifespan_context
+    return exchange
+
+
+async def _fit_instructions(ctx: ServerRequestContext[Any, Any], call_next: CallNext) -> Any:
+    """The SDK keeps one text for all callers, whichever tools each is served."""
+    result = await call_next(ctx)
+    if isinstance(result, dict) and "instructions" in result:
+        return result | {"instructions": pages.instructions(_exchange_of(ctx).caller.tools)}
+    return result
 
 
 async def _answer(service: Service, exchange: Exchange, method: str, params: Json) -> Json:
@@ -76,6 +90,8 @@ async def _answer(service: Service, exchange: Exchange, method: str, params: Jso
             return prompts.get_prompt(params["name"], params.get("arguments") or {})
         case "completion/complete":
             return await completion.complete(service, exchange.caller, params["ref"], params["argument"])
+    if params.get("cursor"):
+        raise ToolError(Code.INVALID_REQUEST, "That cursor is not from this server, whose lists have one page each.")
     return LISTINGS[method](exchange.caller)
 
 

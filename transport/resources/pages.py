@@ -2,6 +2,7 @@
 
 from functools import cache
 
+from logic_actors.tools.registry import all_tools
 from transport.distribution import MANIFEST_FOLDER
 
 FOCUSES = ("onboarding", "discovery", "experiment", "hygiene", "handoff")
@@ -12,8 +13,14 @@ def page(name: str) -> str:
     return (MANIFEST_FOLDER / f"{name}.md").read_text(encoding="utf-8")
 
 
-def instructions() -> str:
-    return page("instructions").strip()
+def instructions(served: frozenset[str] | None) -> str:
+    """Returns the instructions, one line a paragraph, without the page's lines that name a tool that is not served."""
+    absent = [f"`{name}`" for name in all_tools() if served is not None and name not in served]
+    paragraphs = (
+        " ".join(line for line in paragraph.splitlines() if not any(name in line for name in absent))
+        for paragraph in page("instructions").split("\n\n")
+    )
+    return "\n\n".join(filter(None, paragraphs))
 
 
 def playbook(focus: str) -> str:

@@ -73,7 +73,7 @@ def test_a_body_that_is_not_json_is_refused_with_the_place_and_audited(server, c
         (LIST | {"jsonrpc": "1.0"}, {}, 400, "logic_list"),
         (LIST | {"params": 7}, {}, 400, ""),
         (LIST | {"params": {"name": 7}}, {}, 200, ""),
-        ([LIST], {}, 400, "logic_list"),
+        ([LIST], {"MCP-Protocol-Version": "2025-06-18"}, 400, "logic_list"),
         (LIST, {"Content-Type": "text/plain"}, 400, "logic_list"),
         (LIST, {"MCP-Protocol-Version": "1999-01-01"}, 400, "logic_list"),
     ],
