@@ -226,8 +226,11 @@ def client_command(settings: Settings, client: object, action: str) -> list[str]
     if client not in ("codex", "claude"):
         raise SidecarError("invalid_client", "The client must be codex or claude.")
     start = [str(client), "mcp", action]
-    if action != "add":
-        return start if action == "list" else [*start, "logic"]
+    if action == "list":
+        return start
+    if action == "remove":
+        # Claude Code wants a scope when the name is in two, and `add` uses this one.
+        return [*start, "logic", *(["--scope", "local"] if client == "claude" else [])]
     if not settings.tool_url.startswith(("http://", "https://")):
         raise SidecarError("missing_tool_url", "Attach this sidecar to a session first.")
     # Both clients are given the variable's name, so the token itself is in no command line and no reply.
@@ -314,13 +317,14 @@ def write_bootstrap(settings: Settings) -> Json:
         raise SidecarError("bootstrap_urls_missing", "The server lists no rule files.")
     files = {f"{RULES_FOLDER}/{name}": fetch(settings, f"/agents/bootstrap/resources/{name}") for name in names}
     try:
-        for relative in files:
-            inside(settings.workdir, relative)
-        for relative, content in files.items():
-            write_inside(settings.workdir, relative, content)
+        found = {relative: inside(settings.workdir, relative) for relative in files}
+        # A file that differs may hold the user's edits.
+        kept = [relative for relative, file in found.items() if file.is_file() and file.read_bytes() != files[relative]]
+        for relative in files.keys() - kept:
+            write_inside(settings.workdir, relative, files[relative])
     except OSError as error:
         raise SidecarError("bootstrap_write_failed", f"Cannot write the rule files: {error}.") from None
-    return {"written_files": list(files)}
+    return {"written_files": [relative for relative in files if relative not in kept], "kept_files": kept}
 
 
 # The connection

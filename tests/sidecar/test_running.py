@@ -85,7 +85,7 @@ def test_it_registers_each_client_in_its_own_syntax(server, start):
     add = f"claude mcp add --transport http logic {server.url}/sessions/registered/"
     assert (car.workdir / "calls").read_text().splitlines() == [
         f"codex mcp add logic --url {url}",
-        *[add, add, "claude mcp remove logic", add],
+        *[add, add, "claude mcp remove logic --scope local", add],
         "codex mcp remove logic",
     ]
     failed = car.command("list_tools", client="claude")
@@ -106,6 +106,10 @@ def test_it_writes_cursor_rules_only_inside_its_folder(server, start, tmp_path):
     (car.workdir / ".cursor").unlink()
     written = car.command("write_bootstrap")["written_files"]
     assert written and sorted(written) == sorted(f".cursor/rules/{f.name}" for f in car.workdir.glob(".cursor/rules/*"))
+    (car.workdir / written[0]).write_text("My own rule")
+    again = car.command("write_bootstrap")
+    assert (again["kept_files"], again["written_files"]) == (written[:1], written[1:])
+    assert (car.workdir / written[0]).read_text() == "My own rule"
 
 
 def test_it_reconnects_with_its_token_and_checks_bindings_on_attaching(launch, start):

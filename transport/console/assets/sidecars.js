@@ -109,7 +109,7 @@ function sidecarCard({ instance_id, session_id }) {
 }
 
 function describe({ command, ok, session, message, error, result }) {
-  const { shell, stdout, stderr, checked, moved, stale, written_files } = result ?? {};
+  const { shell, stdout, stderr, checked, moved, stale, written_files, kept_files } = result ?? {};
   const links = (ids) => ids?.length > 0 && itemLinks(session, ids);
   return [
     !ok && problem(message ?? error ?? "The command failed."),
@@ -120,5 +120,6 @@ function describe({ command, ok, session, message, error, result }) {
       fields(["Moved", links(moved)], ["Stale", links(stale)]),
     ],
     written_files && h("pre", written_files.map((file) => `wrote ${file}`).join("\n")),
+    kept_files?.length > 0 && h("pre", kept_files.map((file) => `kept ${file}, which differs from ours`).join("\n")),
   ];
 }
