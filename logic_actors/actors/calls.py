@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from logic_actors.actors.messages import Message
@@ -60,7 +60,7 @@ class Call(Message):
         await session.refresh()
         runtime = self._runtime
         context = Context(self._caller, session, runtime.memory, runtime.limits, runtime.store, self._masked or 0)
-        self._reply = await tool.handler(context, arguments)
+        self._reply = await answer(tool, context, arguments)
 
     async def conclude(self, session: Session) -> None:
         if self.error and self.error.code is Code.BUSY:
@@ -106,6 +106,16 @@ class Call(Message):
         seconds = time.perf_counter() - self._arrived
         self._announce(CallEvent(self._caller.session_id, self._name, outcome, seconds, entry))
         return envelope
+
+
+async def answer(tool: Tool, context: Context, arguments: Arguments) -> Reply:
+    """Run a tool's handler, and put the warnings about tracked files before its own."""
+    reply = await tool.handler(context, arguments)
+    if not (notices := context.session.notices()):
+        return reply
+    # A write's own warning is newer than that of the sync before it.
+    own = {warning.code for warning in reply.warnings}
+    return replace(reply, warnings=[*(notice for notice in notices if notice.code not in own), *reply.warnings])
 
 
 def _is_bulky(arguments: object) -> bool:

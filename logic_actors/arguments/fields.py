@@ -39,6 +39,13 @@ class PositionArguments(Arguments):
     col: int | None = Field(None, ge=1, le=_LAST_POSITION)
 
 
+class ValueArguments(Arguments):
+    name: Words
+    key: str | None = Field(None, max_length=1000)
+    pattern: str | None = Field(None, max_length=1000)
+    unit: Literal["ms", "s", "bytes", "cpu"] | None = None
+
+
 class ContextFields(Arguments):
     """The fields of a concept and of a code binding, in one object because some clients reject unions."""
 

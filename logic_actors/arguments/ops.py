@@ -5,13 +5,27 @@ from dataclasses import fields
 from enum import StrEnum, auto
 from typing import Any
 
-from logic_actors.arguments.fields import ContextFields, PositionArguments, RuleLang, Why, Words
+from pydantic import Field
+
+from logic_actors.arguments.fields import ContextFields, PositionArguments, RuleLang, ValueArguments, Why, Words
 from logic_actors.arguments.reader import Arguments, Content, Facts, Lines
 from logic_actors.errors import Code, ToolError
 from logic_actors.model import ExpectationKind, Kind, Motivation, Position, Staleness
 from logic_actors.model.draft import at_op
-from logic_actors.model.edits import BindingEdit, BundleEdit, ConceptEdit, ExpectationEdit, ItemEdit, Removal, RuleEdit
+from logic_actors.model.edits import (
+    BindingEdit,
+    BundleEdit,
+    ConceptEdit,
+    ExpectationEdit,
+    ItemEdit,
+    Removal,
+    RuleEdit,
+    TrackEdit,
+)
+from logic_actors.model.items import TrackedValue
 from logic_actors.text import listed, quoted
+
+MOST_TRACKED_NAMES = 100
 
 
 class OpName(StrEnum):
@@ -25,6 +39,8 @@ class OpName(StrEnum):
     REMOVE_CONCEPT = auto()
     SET_CODE_BINDING = auto()
     REMOVE_CODE_BINDING = auto()
+    TRACK = auto()
+    UNTRACK = auto()
 
 
 # These are the arguments of each op that sets an item, besides `op` and `id`. The first is required.
@@ -34,6 +50,7 @@ _TAKES = {
     OpName.SET_EXPECTATION: ("kind", "claim", "facts", "a_ref", "b_ref", "waived", "motivation"),
     OpName.SET_CONCEPT: ("set", "motivation"),
     OpName.SET_CODE_BINDING: ("set", "motivation"),
+    OpName.TRACK: ("path", "values", "symbols", "motivation"),
 }
 
 
@@ -53,6 +70,9 @@ class Op(Arguments):
     b_ref: str | None = None
     waived: Words | None = None
     set: ContextFields | None = None
+    path: str | None = None
+    values: list[ValueArguments] | None = Field(None, max_length=MOST_TRACKED_NAMES)
+    symbols: list[Words] | None = Field(None, max_length=MOST_TRACKED_NAMES)
     motivation: Why | None = None
 
 
@@ -83,6 +103,11 @@ def edit_of(op: Op, default: Motivation | None = None) -> ItemEdit:
             cls = ConceptEdit if op.op is OpName.SET_CONCEPT else BindingEdit
             why = op.set.motivation or op.motivation
             return cls(op.id, _item_values(op.id, op.set, cls), why.motivation() if why else None, default)
+        case OpName.TRACK if op.path is not None:
+            values = tuple(TrackedValue(each.name, each.key, each.pattern, each.unit) for each in op.values or ())
+            return TrackEdit(op.id, op.path, values, tuple(dict.fromkeys(op.symbols or ())), _motivation(op, default))
+        case OpName.UNTRACK:
+            return Removal(op.id, Kind.TRACKED)
     if op.op in _TAKES:
         raise ToolError(Code.INVALID_REQUEST, f"{op.op} of {quoted(op.id)} needs `{takes[0]}`.")
     return Removal(op.id, Kind(op.op.removeprefix("remove_")))

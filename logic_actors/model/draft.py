@@ -1,5 +1,6 @@
 """A draft collects the edits of one write and checks them, without changing the model."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -7,7 +8,7 @@ from logic_actors.errors import Code, Notice, ToolError
 from logic_actors.limits import Limits
 from logic_actors.model.invariants import ChangedModel
 from logic_actors.model.items import LOGICAL_KINDS, Item, Kind
-from logic_actors.model.model import Change, Model
+from logic_actors.model.model import Change, ItemT, Model
 from logic_actors.text import byte_size, quoted, well_formed
 
 MAX_ID_CHARACTERS = 200
@@ -36,6 +37,22 @@ class Draft:
 
     def get(self, id: str) -> Item | None:
         return self._after.get(id)
+
+    @property
+    def changed(self) -> Mapping[str, Item | None]:
+        return self._changed
+
+    def all(self, cls: type[ItemT]) -> dict[str, ItemT]:
+        """Return the items of one class as they would be after the write, by id."""
+        after = {**self.model.all(cls), **self._changed}
+        return {id: item for id, item in after.items() if isinstance(item, cls)}
+
+    def amend(self, item: Item) -> None:
+        """Put another state of a live item in its place. It gets a new version unless this write gave it one."""
+        if item is not self.get(item.id):
+            self._check_size(item)
+            version = item.version + (item.id not in self._changed)
+            self._changed[item.id] = replace(item, version=version, created_at=self._now)
 
     def put(self, cls: type[Item], id: str, /, **fields: Any) -> bool:
         """Set an item, and return whether that changed it."""

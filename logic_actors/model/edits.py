@@ -1,5 +1,6 @@
 """The edits that a write is made of, and what each does to a draft. Tools and model files both produce them."""
 
+import keyword
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
@@ -11,7 +12,7 @@ from logic_actors.errors import Code, Notice, ToolError, WarningCode
 from logic_actors.language.inputs import FactValue, Lang, bundle_lang, rule_lang
 from logic_actors.model import items
 from logic_actors.model.draft import Draft, at_op
-from logic_actors.model.items import Content, ExpectationKind, Item, Kind, Motivation, joined
+from logic_actors.model.items import Content, ExpectationKind, Item, Kind, Motivation, TrackedValue, joined
 from logic_actors.text import did_you_mean, listed, quoted
 
 
@@ -34,6 +35,16 @@ class ItemEdit(ABC):
                 "A pyexpr text is one string, not a list. Join its parts with `and`, or make each a rule."
             )
         return lang
+
+    def _relative(self, path: str, advice_on_a_line: str) -> str:
+        slashed = path.strip().replace("\\", "/")
+        segments = [segment for segment in slashed.split("/") if segment not in ("", ".")]
+        if re.match(r"/|[A-Za-z]:/", slashed) or ".." in segments or not segments:
+            message = f"The path {quoted(path)} must name a file relative to the project's root, with no '..'."
+            raise self._invalid(message)
+        if re.search(r":\d", slashed):
+            raise self._invalid(f"The path {quoted(path)} holds a line number. {advice_on_a_line}")
+        return "/".join(segments)
 
     def _invalid(self, message: str) -> ToolError:
         return ToolError(Code.INVALID_REQUEST, message, {"id": self.id[:1000]})
@@ -96,6 +107,28 @@ class ExpectationEdit(ItemEdit):
 
 
 @dataclass(frozen=True)
+class TrackEdit(ItemEdit):
+    """Drafts a tracked item with no reading. Whoever has the files gives it one before the draft is finished."""
+
+    path: str
+    values: tuple[TrackedValue, ...]
+    symbols: tuple[str, ...]
+    motivation: Motivation
+
+    def apply(self, draft: Draft) -> Motivation | None:
+        if not (self.values or self.symbols):
+            raise self._invalid(f"Tracking {quoted(self.path)} needs `values` or `symbols`.")
+        names = [value.name for value in self.values]
+        for name in (*names, *self.symbols):
+            if not all(part.isidentifier() and not keyword.iskeyword(part) for part in name.split(".")):
+                raise self._invalid(f"{quoted(name)} cannot be a name. Use one such as `max_retries`.")
+            if names.count(name) > 1:
+                raise self._invalid(f"Two values are named {quoted(name)}. Give each a name of its own.")
+        path = self._relative(self.path, "Leave it out: a key or a pattern finds the line.")
+        return self._put(draft, items.Tracked, self.motivation, path=path, values=self.values, symbols=self.symbols)
+
+
+@dataclass(frozen=True)
 class PartialEdit(ItemEdit):
     """Sets some fields of an item. The others, the motivation included, keep their values."""
 
@@ -135,7 +168,7 @@ class BindingEdit(PartialEdit):
 
     def _validated(self, draft: Draft, merged: dict[str, Any]) -> dict[str, Any]:
         if "path" in self.values:
-            merged["path"] = self._relative(merged["path"])
+            merged["path"] = self._relative(merged["path"], 'Give that as `from`: {"line": 12}.')
         start, end = merged.get("start"), merged.get("end")
         if end and not start:
             merged["end"] = None
@@ -145,16 +178,6 @@ class BindingEdit(PartialEdit):
             message = f"In code binding {quoted(self.id)}, `to` (line {end.line}) is before `from`. Set both."
             raise self._invalid(message)
         return merged
-
-    def _relative(self, path: str) -> str:
-        slashed = path.strip().replace("\\", "/")
-        segments = [segment for segment in slashed.split("/") if segment not in ("", ".")]
-        if re.match(r"/|[A-Za-z]:/", slashed) or ".." in segments or not segments:
-            message = f"The path {quoted(path)} must name a file relative to the project's root, with no '..'."
-            raise self._invalid(message)
-        if re.search(r":\d", slashed):
-            raise self._invalid(f'The path {quoted(path)} holds a line number. Give that as `from`: {{"line": 12}}.')
-        return "/".join(segments)
 
 
 def apply_edit(draft: Draft, edit: ItemEdit) -> None:

@@ -2,7 +2,9 @@
 
 import math
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from contextlib import asynccontextmanager, suppress
+from functools import partial
 
 import trio
 
@@ -11,6 +13,7 @@ from logic_actors.model import Change, Model
 from logic_actors.model.draft import Draft
 from logic_actors.session.runtime import Runtime
 from logic_actors.session.snapshotter import Snapshotter, Unsaved
+from logic_actors.session.tracker import Tracker
 from logic_actors.solver.client import Solver
 from logic_actors.solver.model_logic import validation_of
 from logic_actors.solver.requests import R, SolverRequest, ValidateWrite
@@ -27,6 +30,8 @@ from logic_actors.text import timestamp
 
 BULKY_ITEMS = 200
 """Work on more items than this would hold up the event loop."""
+SYNC = "sync"
+"""The tool that history names for a revision which follows the tracked files."""
 
 
 class Session:
@@ -47,6 +52,7 @@ class Session:
         self.log = AuditLog(self._paths, self._limits)
         self.history = History(runtime.disk, self._paths.journal)
         self.snapshotter = Snapshotter(runtime, self._paths, self._require_reload)
+        self.sources = Tracker(self.reader, partial(self._request, seconds=self._limits.solve_seconds))
 
     @property
     def model(self) -> Model:
@@ -64,7 +70,8 @@ class Session:
         return self._runtime.readers.of(self.id)
 
     async def refresh(self) -> None:
-        """Load what other processes wrote. A failure is kept, and raised when `model` is read."""
+        """Begin a call, and load what other processes wrote. A failure is kept, and raised when `model` is read."""
+        self.sources.begin()
         if not (self._must_reload or self._store.has_moved()):
             return
         if self.snapshotter.is_behind and not self._store.has_grown():
@@ -81,7 +88,25 @@ class Session:
             self._failure = error
 
     async def solve(self, request: SolverRequest[R], seconds: float) -> R:
-        return await self._solver.request(self.model, request, seconds, self.deadline)
+        """Put a request to the model, once that matches the tracked files."""
+        await self.sync()
+        return await self._request(request, seconds)
+
+    async def sync(self) -> None:
+        """Bring the tracked items in line with their files, once in a call. `notices` then says what was found."""
+        if self.sources.has_looked:
+            return
+        try:
+            if await self.sources.updates(self.model):
+                async with self._writing():
+                    await self._store_readings()
+        except ToolError:
+            self.sources.has_looked = False
+            raise
+
+    def notices(self) -> list[Notice]:
+        """Return the warnings about tracked files, if this call looked at them."""
+        return self.sources.notices(self._model) if self.sources.has_looked else []
 
     async def ever_held(self, ids: Iterable[str]) -> set[str]:
         """Return those of `ids` that the session holds or once held, as far back as its history goes."""
@@ -101,18 +126,17 @@ class Session:
         A `bulky` edit runs in a thread, so it may block.
         """
         if dry_run:
+            await self.sync()
             return (await self._try(edit, bulky, time.time()))[1]
-        async with self._lock():
-            if self._must_reload or self._store.has_moved():
-                await self._catch_up()
+        async with self._writing():
+            await self._store_readings()
             now = time.time()
             change, warnings = await self._try(edit, bulky, now)
-            if change:
-                entry = JournalEntry(self._model.revision + 1, timestamp(now), tool, change)
-                # There is no checkpoint from here on: a write that reached the disk reaches the model and the reply.
-                await self.threads.run(self._store.append, self._model, entry)
-                self._apply(change)
-                self._note_unsaved()
+            await self._store_change(tool, change, now)
+            if self.sources.has_rejected:
+                # The write may be what those readings needed. It is stored, so a failure here must not fail the call.
+                with suppress(ToolError), trio.move_on_at(self.deadline):
+                    await self._store_readings()
         return warnings
 
     async def delete(self) -> bool:
@@ -124,22 +148,67 @@ class Session:
     def close(self) -> None:
         self._solver.close()
 
-    async def _try(self, edit: Callable[[Draft], object], bulky: bool, now: float) -> tuple[Change, list[Notice]]:
-        draft = Draft(self.model, self._limits, now)
+    @asynccontextmanager
+    async def _writing(self) -> AsyncIterator[None]:
+        async with self._lock():
+            if self._must_reload or self._store.has_moved():
+                await self._catch_up()
+            yield
 
-        def drafted() -> tuple[Change, ValidateWrite | None]:
-            edit(draft)
+    async def _store_change(self, tool: str, change: Change, now: float, unsaid: Sequence[Notice] = ()) -> None:
+        if change:
+            entry = JournalEntry(self._model.revision + 1, timestamp(now), tool, change)
+            # There is no checkpoint from here on: a write that reached the disk reaches the model and the reply.
+            await self.threads.run(self._store.append, self._model, entry)
+            self.sources.note(self._model.items, change, unsaid)
+            self._apply(change)
+            self._note_unsaved()
+
+    async def _store_readings(self) -> None:
+        """Store, as one revision, what has changed in the tracked files. This needs the write lock."""
+        if updates := await self.sources.updates(self.model):
+            now = time.time()
+            change, warnings = await self.sources.accept(updates, partial(self._drafted, now), self._validate)
+            await self._store_change(SYNC, change, now, warnings)
+        self.sources.synced(self._model)
+
+    def _drafted(self, now: float) -> Draft:
+        return Draft(self.model, self._limits, now)
+
+    async def _try(self, edit: Callable[[Draft], object], bulky: bool, now: float) -> tuple[Change, list[Notice]]:
+        async def attempt(retry_rejected: bool) -> tuple[Change, list[Notice]]:
+            draft = self._drafted(now)
+            await self.threads.run(edit, draft) if bulky else edit(draft)
+            try:
+                await self.sources.complete(draft, retry_rejected=retry_rejected)
+            except ToolError as error:
+                raise draft.blamed(error) from None
+            return await self._validate(draft, bulky)
+
+        try:
+            return await attempt(retry_rejected=False)
+        except ToolError:
+            if not self.sources.has_rejected:
+                raise
+        # The write may be meant for the files as they are now, with which the model did not compile before.
+        return await attempt(retry_rejected=True)
+
+    async def _validate(self, draft: Draft, bulky: bool = False) -> tuple[Change, list[Notice]]:
+        def finished() -> tuple[Change, ValidateWrite | None]:
             change = draft.finish()
             return change, validation_of(draft.model, change)
 
-        change, validation = await self.threads.run(drafted) if bulky else drafted()
+        change, validation = await self.threads.run(finished) if bulky else finished()
         if validation is None:
             return change, draft.warnings
         try:
-            result = await self.solve(validation, self._limits.write_check_seconds)
+            result = await self._request(validation, self._limits.write_check_seconds)
         except ToolError as error:
             raise draft.blamed(error) from None
         return change, [*result.warnings, *draft.warnings]
+
+    async def _request(self, request: SolverRequest[R], seconds: float) -> R:
+        return await self._solver.request(self.model, request, seconds, self.deadline)
 
     def _lock(self, *, shared: bool = False) -> FileLock:
         seconds = min(self._limits.lock_seconds, max(0, self.deadline - trio.current_time()))

@@ -19,7 +19,9 @@ class Apply(Arguments):
     ops: list[Op] | None = Field(
         None,
         fail_fast=True,
-        description="Each takes the arguments of the tool of its name, or of logic_context_patch's op.",
+        description="Each takes the arguments of the tool of its name, or of logic_context_patch's op. "
+        "`track` follows a real file: `path`, with `values` (by `key`, or by a line `pattern` with {}) or Python "
+        "`symbols`.",
     )
     restore_revision: int | None = Field(None, ge=0, description="Go back to the model of this revision.")
     from_checkpoint: str | None = Field(None, description="Take the model that this checkpoint saved.")

@@ -18,9 +18,9 @@ from logic_actors.tools.truncation import MAX_LIMIT, abridged, fits, fitting, re
 
 
 class List(Arguments):
-    show: list[Literal["all", "bundles", "rules", "expectations", "concepts", "code_bindings", "symbols"]] = Field(
-        ["all"], description="The kinds to list. `symbols`, the names with their sorts, is not part of `all`."
-    )
+    show: list[
+        Literal["all", "bundles", "rules", "expectations", "concepts", "code_bindings", "tracked", "symbols"]
+    ] = Field(["all"], description="The kinds to list. `symbols`, the names with their sorts, is not part of `all`.")
     detail_level: Literal["minimal", "compact", "more"] = Field("compact", description="`more` adds links.")
     limit: int = Field(50, ge=1, description=f"At most {MAX_LIMIT}.")
     cursor: str | None = Field(None, description="The last page's next_cursor.")
@@ -39,10 +39,11 @@ class Read(Arguments):
     read_only=True,
 )
 async def logic_list(context: Context, arguments: List) -> Reply:
+    await context.session.sync()
     model, detail = context.session.model, Detail[arguments.detail_level.upper()]
     start = read_cursor(arguments.cursor) or 0
     stop = start + min(arguments.limit, MAX_LIMIT)
-    ids = model.sorted_ids(kind for kind in Kind if "all" in arguments.show or f"{kind}s" in arguments.show)
+    ids = model.sorted_ids(kind for kind in Kind if "all" in arguments.show or kind.plural in arguments.show)
     rows: Iterable[Record]
     if "symbols" in arguments.show:
         symbols = await context.session.solve(Symbols(), context.limits.solve_seconds)
@@ -72,6 +73,8 @@ async def logic_list(context: Context, arguments: List) -> Reply:
 
 @tool("Read Item", "Read one item: its text, links, version and motivation.", read_only=True)
 async def logic_read(context: Context, arguments: Read) -> Reply:
+    if context.session.model.kind_of(arguments.id) is Kind.TRACKED:
+        await context.session.sync()
     model = context.session.model
     if arguments.id not in model.items:
         raise model.unknown(arguments.id)

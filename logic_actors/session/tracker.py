@@ -1,0 +1,176 @@
+"""Works out how a model's tracked items must change to match their files, and what a reply must say about them."""
+
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
+from dataclasses import replace
+
+from logic_actors.errors import Code, Notice, ToolError
+from logic_actors.model import Bundle, Change, Item, Model, Tracked
+from logic_actors.model.draft import Draft
+from logic_actors.model.items import Reading
+from logic_actors.session.observer import Observer
+from logic_actors.session.source_notices import SourceNews, unreadable_notices, unseen_notice
+from logic_actors.solver.requests import ReadSource
+from logic_actors.solver.results import SourceResult
+from logic_actors.sources.reader import FileReader, FolderUnreachable
+
+
+class Tracker:
+    """One call of `begin` starts each answer. Within it the files are looked at once, and a sidecar is awaited once."""
+
+    def __init__(
+        self, reader: Callable[[], FileReader], parse: Callable[[ReadSource], Awaitable[SourceResult]]
+    ) -> None:
+        self.observer = Observer(parse)
+        self.has_looked = False
+        self._reader = reader
+        self._unreachable: FolderUnreachable | None = None
+        self._agreed: tuple[Model, int] | None = None
+        """The revision that was last found to match the observations."""
+        self._rejected: dict[str, Reading] = {}
+        """Readings with which the rest of the model does not compile."""
+        self._rejected_in: tuple[Model, int] | None = None
+        self._news = SourceNews()
+
+    @property
+    def paths(self) -> list[str]:
+        return self.observer.paths
+
+    @property
+    def has_rejected(self) -> bool:
+        return bool(self._rejected)
+
+    def begin(self) -> None:
+        self.has_looked, self._unreachable = False, None
+        self.observer.look_afresh()
+
+    def reader(self) -> FileReader:
+        """Return the reader, or raise FolderUnreachable, at once if it has already failed during this answer."""
+        if self._unreachable:
+            raise self._unreachable
+        return self._reader()
+
+    async def updates(self, model: Model) -> dict[str, Tracked]:
+        """Return the tracked items that differ from their files, as they should be."""
+        self.has_looked, now, items = True, (model, model.revision), model.all(Tracked)
+        if self._rejected_in != now:
+            self._rejected = {}
+        if not items:
+            self.observer.seen = {}
+            return {}
+        try:
+            reader = self.reader()
+            if self._agreed == now and await self.observer.is_current(reader):
+                return {}
+            self._agreed = None
+            await self.observer.observe(reader, items.values(), model.all(Bundle).values())
+        except FolderUnreachable as error:
+            self._unreachable = error
+            return {}
+        seen = {id: self._as_seen(item, reader) for id, item in items.items() if not self._is_rejected(id)}
+        updates = {id: item for id, item in seen.items() if item is not items[id]}
+        self._agreed = None if updates else now
+        return updates
+
+    async def complete(self, draft: Draft, *, retry_rejected: bool = False) -> None:
+        """Give the draft's tracked items their readings. Raise ToolError if a newly tracked one cannot be read."""
+        if not (retry_rejected or any(isinstance(item, Tracked | Bundle) for item in draft.changed.values())):
+            return
+        if not (items := {id: _with_last_reading(item, draft.model) for id, item in draft.all(Tracked).items()}):
+            return
+        fresh = [id for id, item in draft.all(Tracked).items() if item.reading is None]
+        self._agreed, self.has_looked = None, True
+        try:
+            reader = self.reader()
+            await self.observer.observe(reader, items.values(), draft.all(Bundle).values())
+        except FolderUnreachable as error:
+            self._unreachable = error
+            if fresh:
+                raise _refusal(items[fresh[0]], f"{items[fresh[0]].path} cannot be tracked. {error}") from None
+        else:
+            for id, item in items.items():
+                result = self.observer.seen[id].result
+                if id in fresh and result.refusal:
+                    raise _refusal(item, result.refusal)
+                if retry_rejected or id in draft.changed or not self._is_rejected(id):
+                    items[id] = self._as_seen(item, reader)
+        for item in items.values():
+            draft.amend(item)
+
+    async def accept(
+        self,
+        updates: Mapping[str, Tracked],
+        new_draft: Callable[[], Draft],
+        validate: Callable[[Draft], Awaitable[tuple[Change, list[Notice]]]],
+    ) -> tuple[Change, list[Notice]]:
+        """Return the change that makes the updates, and its warnings. One that does not compile becomes unreadable."""
+
+        def drafted(items: Iterable[Tracked]) -> Draft:
+            draft = new_draft()
+            for item in items:
+                draft.amend(item)
+            return draft
+
+        async def tried(items: Iterable[Tracked]) -> tuple[Change, list[Notice]] | ToolError:
+            try:
+                return await validate(drafted(items))
+            except ToolError as error:
+                if error.code in (Code.BUSY, Code.STORE, Code.SOLVER_ERROR):
+                    raise
+                return error
+
+        if not isinstance(outcome := await tried(updates.values()), ToolError):
+            return outcome
+        stored, accepted = new_draft().model.all(Tracked), [item for item in updates.values() if item.unreadable]
+        for item in updates.values():
+            if item.unreadable:
+                continue
+            if isinstance(error := await tried([*accepted, item]), ToolError):
+                if item.reading and error.code is not Code.TIMEOUT:
+                    self._rejected[item.id] = item.reading
+                cause = f"As {item.path} is now, the model does not compile. {error.message}"
+                item = replace(stored[item.id], unreadable=cause)
+            accepted.append(item)
+        outcome = await tried(accepted)
+        # Even a model that no longer loads must be marked, or no item could be removed from it.
+        return (drafted(accepted).finish(), []) if isinstance(outcome, ToolError) else outcome
+
+    def synced(self, model: Model) -> None:
+        self._rejected_in = model, model.revision
+
+    def note(self, before: Mapping[str, Item], change: Change, warnings: Collection[Notice]) -> None:
+        """Keep what a write changes in tracked readings, and a sync's warnings, until a reply can carry them."""
+        self._news.add(before, change, warnings)
+
+    def notices(self, model: Model) -> list[Notice]:
+        """Return the warnings that belong on the present answer. Each change is given only once."""
+        items = model.all(Tracked).values()
+        unseen = [unseen_notice(items, self.observer.present, self._unreachable)] if items and self._unreachable else []
+        return [*unreadable_notices(items), *unseen, *self._news.take()]
+
+    def _is_rejected(self, id: str) -> bool:
+        return id in self._rejected and _same(self.observer.seen[id].result.reading, self._rejected[id])
+
+    def _as_seen(self, item: Tracked, reader: FileReader) -> Tracked:
+        """Return the item with its last observation, or the same object if that is no news."""
+        result = self.observer.seen[item.id].result
+        reading, unreadable = result.reading or item.reading, result.refusal or None
+        if _same(reading, item.reading) and unreadable == item.unreadable:
+            return item
+        return replace(item, reading=reading, unreadable=unreadable, folder=reader.place)
+
+
+def _same(one: Reading | None, other: Reading | None) -> bool:
+    # To Python `1`, `1.0` and `True` are equal.
+    return repr(one) == repr(other)
+
+
+def _with_last_reading(item: Tracked, model: Model) -> Tracked:
+    """Return the item with the stored reading of the same selection, which is newer than one from a past revision."""
+    stored = model.all(Tracked).get(item.id)
+    if stored is None or stored is item or stored.selection() != item.selection():
+        return item
+    return replace(item, reading=stored.reading, unreadable=stored.unreadable, folder=stored.folder)
+
+
+def _refusal(item: Tracked, message: str) -> ToolError:
+    return ToolError(Code.INVALID_REQUEST, message, {"id": item.id, "path": item.path})
