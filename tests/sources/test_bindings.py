@@ -102,3 +102,108 @@ async def test_without_an_excerpt_nothing_is_judged(tmp_path, excerpt):
 
 def test_a_stray_byte_in_utf8_hides_no_excerpt():
     assert judge("größe = 1 # ".encode() + b"\xff", "größe = 1").state == "in_place"
+
+
+def states(path, text, *bound):
+    """Each binding is an excerpt and its line. A binding that moved gives its new line."""
+    bindings = [Binding(id=str(line), path=path, line_excerpt=quote, start=Position(line)) for quote, line in bound]
+    return [found.start.line if found.start else found.state for found in judge_file(bindings, text.encode())]
+
+
+CHARGE = 'def charge(n):\n    """Adds\n    tax."""\n    if n:\n        log()\n    return n + 1\n'
+METHOD = "class A:\n" + "".join(f"    {line}\n" for line in CHARGE.splitlines())
+
+
+@pytest.mark.parametrize("elsewhere", ["", "type Newer = int\nbroken(\n"])
+@pytest.mark.parametrize(
+    ("now", "state"),
+    [
+        (CHARGE.replace("n + 1", "(n\n + 1)  # one").replace('"""', "'''"), "in_place"),
+        (METHOD, 2),
+        (CHARGE + "    raise Unreachable\n", "changed"),
+        (CHARGE.replace("    return", "        return"), "changed"),
+        (CHARGE.replace("1", "1.0"), "changed"),
+        ("@cached(\n    1,\n)\n" + CHARGE, "changed"),
+        (CHARGE.replace("1", "2") + METHOD, "changed"),
+        (f"'''\n{CHARGE}'''\n", "changed"),
+    ],
+)
+def test_a_whole_definition_is_compared_by_its_tree(now, state, elsewhere):
+    assert states("a.py", now + elsewhere, (CHARGE, 1)) == [state]
+
+
+@pytest.mark.parametrize("later", ["def charge(n):\n    return 0\n", "charge = twice(charge)\n"])
+def test_a_definition_that_is_replaced_has_changed(later):
+    assert states("a.py", CHARGE + later, (CHARGE, 1)) == ["changed"]
+
+
+def test_a_method_may_be_quoted_with_or_without_its_first_indentation():
+    text = "class A:\n    @property\n    def n(self):\n        return 1  # one\n"
+    quote = "    @property\n    def n(self):\n        return 1"
+    assert states("a.py", text, (quote, 2), (quote.strip(), 2)) == ["in_place"] * 2
+
+
+def test_a_definition_stays_whole_after_it_moves_and_grows_a_comment():
+    finding = judge("\n\ndef f():\n    # why\n    g()\n", "def f():\n    g()", 1, 2)
+    assert judge("\n\ndef f():\n    g()\n    h()\n", "def f():\n    g()", finding.start, finding.end).is_stale
+
+
+def test_a_range_past_the_excerpt_makes_it_the_start_of_a_definition():
+    assert judge("def f():\n    g()\n    h()\n", "def f():\n    g()", 1, 3).state == "in_place"
+
+
+@pytest.mark.parametrize(
+    ("path", "excerpt", "now", "is_stale"),
+    [
+        ("a.py", "        a()\n    b()", "        a()\n        b()", True),
+        ("a.py", "a()\n    b()", "        a()\n        b()", True),
+        ("a.py", "a()\n    b()", "        a()\n    b()", False),
+        ("a.py", "if a:\n    b()", "    if a:\n        # why\n        b()", False),
+        ("a.py", "f(a,\n  b)", "f(a,\n      b)", False),
+        ("a.yaml", "  a: 1\n  b: 2", "  a: 1\nb: 2", True),
+        ("a.c", "  a();\n  b();", "  a();\nb();", False),
+        ("a.py", "wait(5)", "pass  # wait(5)", True),
+        ("a.py", "wait(5)", '"""\nwait(5)\n"""', True),
+        ("a.py", "at most five", '"""Waits\nat most five"""', False),
+        ("a.py", "# wait(5)", "# wait(5)", False),
+        ("a.py", "wait(5)  # why", "# wait(5)  # why", True),
+        ("a.py", "wait(5)  # why", "wait(5)  # why", False),
+        ("a.js", "wait(5);", "/*\nwait(5);\n*/", True),
+        ("a.js", "* Waits 5 s.", "/**\n * Waits 5 s.\n */", False),
+        ("a.js", "wait(5)", "get('http://a'); wait(5)", False),
+        ("a.conf", "wait 5;", "#wait 5;", True),
+        ("a.c", "#define N 5", "#define N 5", False),
+        ("a.py", "n = 5", "n = 5 * 2", True),
+        ("a.py", "n = 5", "n = 5 // 2", True),
+        ("a.py", "n = 5", "n = 5 if a else 6", True),
+        ("a.py", "n = 5", "n = 5, 6", True),
+        ("a.py", "n = 5", "n = 5 \\\n * 2", True),
+        ("a.js", "n = 5", "n = 5\n  * 2", True),
+        ("a.js", "n = 5", "const n = 5; // why", False),
+        ("a.js", "n: 5", "  n: 5,", False),
+        ("a.py", "n=5", "f(n=5, *rest)", False),
+        ("a.py", "n = min(", "n = min(a, b)", False),
+        ("a.py", "f(n=5)", "with f(n=5) as g:", False),
+        ("a.py", "if n == 5", "if n == 5:", False),
+        ("a.xml", 'n="5"', '<a n="5" m="6"/>', False),
+        ("a.yaml", "n: 1", "max-n: 1", True),
+        ("a.yaml", "n: 1", "n: 20\nb:\n  n: 1", True),
+        ("a.yaml", "n: 1", "# new\nn: 20\nb:\n  n: 1", True),
+        ("a.yaml", "n: 1\nm: 2", "n: 1\nm: 3\n---\nn: 1\nm: 2", True),
+    ],
+)
+def test_indentation_comments_and_values(path, excerpt, now, is_stale):
+    assert (states(path, now, (excerpt, 1)) == ["changed"]) == is_stale
+
+
+def test_a_repeated_excerpt_follows_the_other_bindings():
+    text = "# new\nweb:\n  n: 1\n  port: 80\njobs:\n  n: 1\n"
+    assert states("a.yaml", text, ("n: 1", 2), ("port: 80", 3)) == [3, 4]
+    assert states("a.yaml", text, ("n: 1", 2), ("n: 1", 5)) == [3, 6]
+    assert states("a.yaml", text, ("n: 1", 2)) == ["changed"]
+    assert states("a.yaml", text.replace("n: 1", "n: 9", 1), ("n: 1", 2), ("port: 80", 3)) == ["changed", 4]
+
+
+def test_a_namesake_that_slides_onto_the_bound_line_hides_no_change():
+    text = "#\n#\n#\nweb:\n  n: 1\n  port: 80\njobs:\n  n: 9\n"
+    assert states("a.yaml", text, ("port: 80", 3), ("n: 1", 5)) == [6, "changed"]
