@@ -33,7 +33,8 @@ def logic_of(item: Item | None) -> Logic | None:
         return _tracked_logic(item)
     if isinstance(item, Expectation):
         claim = None if item.claim is None or item.claim_lang is None else Text(item.claim_lang, joined(item.claim))
-        return Expected(item.kind, item.a_ref, item.b_ref, claim, dict(sorted(item.facts.items())) or None)
+        facts = dict(sorted(item.facts.items())) or None
+        return Expected(item.kind, item.a_ref, item.b_ref, claim, facts, bool(item.waived))
     return None
 
 

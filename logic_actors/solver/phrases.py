@@ -77,6 +77,10 @@ def unchecked(reason: str) -> Notice:
         advice = "Raise timeout_ms, or narrow the question with facts or bounds."
     elif reason == Reason.UNREADABLE:
         advice = "Mend the file, or change what is tracked."
+    elif reason == Reason.UNDECIDED_BEFORE:
+        advice = "An earlier call had as much time. Raise timeout_ms, bound its names, or set it again with `waived`."
+    elif reason == Reason.NEEDS_FRACTIONS:
+        advice = "Declare the name in a bundle, as in `price: float`."
     elif reason.startswith(PAST_LIMIT):
         advice = "Bound what it runs on, with a declaration such as `n: range(0, 100)` or a rule."
     return Notice(WarningCode.UNCHECKED, f"Not decided ({reason}), so nothing was proved. {advice}")

@@ -35,6 +35,7 @@ class Expected(NamedTuple):
     b_ref: str | None = None
     claim: Text | None = None
     facts: Mapping[str, FactValue] | None = None
+    waived: bool = False
 
 
 Logic: TypeAlias = Statement | Expected
@@ -46,10 +47,13 @@ class Hypothesis:
     assumptions: Mapping[str, Text] = field(default_factory=dict)
     set_rules: Mapping[str, Text] = field(default_factory=dict)
     remove_rules: tuple[str, ...] = ()
+    set_bundles: Mapping[str, Text] = field(default_factory=dict)
+    linked: frozenset[str] = frozenset()
+    """The removed rules that an expectation names."""
 
     @property
     def patched(self) -> list[str]:
-        return [*self.set_rules, *self.remove_rules]
+        return [*self.set_rules, *self.set_bundles, *self.remove_rules]
 
 
 class SolverRequest(Generic[R]):

@@ -34,6 +34,8 @@ class Reason(StrEnum):
     NO_VALUE = "the claim calls a recursive function that never returns"
     PATCH_UNCOMPILABLE = "the patch does not compile by itself"
     UNREADABLE = "it depends on a tracked file that cannot be read"
+    NEEDS_FRACTIONS = "the rules contradict each other, unless a fact or an assumption makes a whole name a fraction"
+    UNDECIDED_BEFORE = "undecided_before"
     RULES_CONTRADICT = "rules_contradict"
     FACTS_IMPOSSIBLE = "facts_impossible"
     RULE_REMOVED = "rule_removed"
@@ -62,11 +64,12 @@ class ExpectationResult(NamedTuple):
 
 
 class ExpectationResults(NamedTuple):
-    """How every expectation stands on one side."""
+    """How every expectation stands on one side. Those that passed are only counted, since there may be thousands."""
 
     not_passed: Mapping[str, ExpectationResult] = EMPTY
-    all_unknown: str | None = None
-    """The reason, if none of them could be decided."""
+    all_unknown: str | None = Reason.TIMEOUT
+    """The reason, if none of them could be decided. It is None only once each has passed or is in `not_passed`."""
+    waived: frozenset[str] = frozenset()
 
     def of(self, id: str) -> ExpectationResult:
         if self.all_unknown is not None:
@@ -75,16 +78,16 @@ class ExpectationResults(NamedTuple):
 
     @property
     def failing(self) -> list[str]:
-        if not self.not_passed:
-            return []
-        return sorted(id for id, each in self.not_passed.items() if each.status is ExpectationStatus.FAIL)
+        """The ids that fail and are not waived."""
+        return self._counting(ExpectationStatus.FAIL) if self.not_passed else []
 
     @property
-    def undecided_reason(self) -> str | None:
-        """Why an expectation is undecided, or None. Contradictory rules do not count as a reason."""
-        if self.all_unknown is not None or not self.not_passed:
-            return None if self.all_unknown == Reason.RULES_CONTRADICT else self.all_unknown
-        return next((e.reason for e in self.not_passed.values() if e.status is ExpectationStatus.UNKNOWN), None)
+    def undecided(self) -> list[str]:
+        """The ids that are not waived, and were left undecided while others could be decided."""
+        return self._counting(ExpectationStatus.UNKNOWN) if self.not_passed else []
+
+    def _counting(self, status: ExpectationStatus) -> list[str]:
+        return sorted(id for id, each in self.not_passed.items() if each.status is status and id not in self.waived)
 
 
 class SideResult(NamedTuple):
@@ -103,9 +106,16 @@ class SideResult(NamedTuple):
     def is_bad(self) -> bool:
         return self.status is Status.UNSAT or bool(self.expectations.failing)
 
-    @property
-    def undecided_reason(self) -> str | None:
-        return self.reason if self.status is Status.UNKNOWN else self.expectations.undecided_reason
+    def undecided_reason(self, has_expectations: bool) -> str | None:
+        """Returns why the side or an expectation on it is undecided, or None."""
+        expectations = self.expectations
+        if self.status is Status.UNKNOWN:
+            return self.reason or Reason.TIMEOUT
+        if not has_expectations:
+            return None
+        if expectations.all_unknown == Reason.RULES_CONTRADICT:
+            return None if self.status is Status.UNSAT else Reason.NEEDS_FRACTIONS
+        return expectations.all_unknown or next((expectations.of(id).reason for id in expectations.undecided), None)
 
 
 class Relation(StrEnum):
@@ -158,6 +168,8 @@ class CheckResult(NamedTuple):
     started: bool = False
     """False if the solver never reached the question, or its findings were lost."""
     expectation_count: int = 0
+    """How many are not waived."""
+    waived: tuple[str, ...] = ()
     expectation_ids: tuple[str, ...] = ()
     """All of them, sorted, from `Detail.MORE`."""
     symbol_count: int = 0
@@ -177,7 +189,8 @@ class CheckResult(NamedTuple):
 
     @property
     def undecided_reason(self) -> str | None:
-        return self.candidate.undecided_reason or self.baseline.undecided_reason
+        judged = bool(self.expectation_count)
+        return self.candidate.undecided_reason(judged) or self.baseline.undecided_reason(judged)
 
     @property
     def verdict(self) -> CheckVerdict:

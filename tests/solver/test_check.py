@@ -12,7 +12,7 @@ async def test_a_breaking_patch_names_the_rules_and_the_code_at_stake(agent):
     await agent.ok("logic_context_patch", ops=[{"op": "set_code_binding", "id": "code", "set": binding}])
     assert await check(agent, set_rules={"cap": "pool <= 2"}, include_metrics=False) == {
         "verdict": "breaks",
-        "summary": "The patch breaks the rules: 'cap' and 'floor' cannot hold together.",
+        "summary": "The patch breaks the rules: 'cap' and 'floor' cannot hold together. The patch adds 'cap'.",
         "breaks": True,
         "baseline": {"status": "sat"},
         "candidate": {"status": "unsat", "unsat_core": ["cap", "floor"]},
@@ -78,7 +78,7 @@ async def test_facts_never_reach_an_expectation_even_through_a_sort(agent):
     await agent.rules(positive="price > 0")
     await expect(agent, "whole", "always", "2 * price >= 2")
     assert (await check(agent, {"price": 0.5}))["verdict"] == "holds"
-    assert (await check(agent, set_rules={"scaled": "price <= 9.5"}))["verdict"] == "conflict"
+    assert (await check(agent, set_rules={"scaled": "price <= 9.5"}))["verdict"] == "breaks"
 
 
 async def test_removing_a_rule_that_an_expectation_names(agent):

@@ -5,7 +5,8 @@ The rules mix both languages, strings, enums, functions and bounded names, and t
 
 import copy
 import random
-from functools import cache
+from contextlib import suppress
+from functools import cache, partial
 
 import z3
 
@@ -217,8 +218,23 @@ async def edit(agent, rng, history):
         history.append(edited)
 
 
+def sides(items, added, removed, **supposed):
+    """An oracle for each side. They are one and the same unless the patch, once stored, would change a sort."""
+    baseline = Oracle(items)
+    with suppress(ToolError):
+        linked = {each.get(ref) for each in items.values() for ref in ("a_ref", "b_ref")}
+        patched = {id: item for id, item in items.items() if id in linked or id not in removed}
+        patched |= {id: {"rule": rule} for id, rule in added.items()}
+        sorts = [Oracle(patched).program.sort_of, baseline.program.sort_of]
+        with suppress(ToolError):
+            sorts.append(Oracle(items, added, removed).program.sort_of)
+        if len(sorts) < 3 or any(len({sort(name) for sort in sorts} - {None}) > 1 for name in baseline.program.names()):
+            return partial(Oracle, items, **supposed), partial(Oracle, patched, (), removed, **supposed)
+    return (cache(partial(Oracle, items, added, removed, **supposed)),) * 2
+
+
 async def suppose(agent, rng, items, tool, question, **arguments):
-    """The result, its oracle, and the oracle that heeds only the patch; or None if both refuse the hypothesis."""
+    """The result, the oracles of its sides, and its patch; or None if they refuse the hypothesis as the agent does."""
     facts, assumptions = random_facts(rng), [random_rule(rng)] * (rng.random() < 0.3)
     added = {f"r{rng.randrange(9)}": random_rule(rng) for _ in range(rng.randrange(3))}
     removed = [id for id in items if "rule" in items[id] and id not in added and rng.random() < 0.15]
@@ -226,20 +242,23 @@ async def suppose(agent, rng, items, tool, question, **arguments):
     reply = await agent.call(tool, hypothesis=hypothesis, timeout_ms=50_000, **arguments)
     supposed = {"facts": Facts(facts), **question} | ({"assumption": text(assumptions[0])} if assumptions else {})
     try:
-        oracle = Oracle(items, added, removed, **supposed)
+        oracles = [side() for side in sides(items, added, removed, **supposed)[bool(question) :]]
     except ToolError:
         assert not reply["ok"]
         return None
     assert reply["ok"], reply
-    return reply["result"], oracle, (added, removed)
+    return reply["result"], oracles, (added, removed)
 
 
 async def compare_check(agent, rng, items):
     if not (asked := await suppose(agent, rng, items, "logic_check", {}, detail_level="full")):
         return
-    result, oracle, patch = asked
-    apart = Oracle(items, *patch)
-    for name, rules, own in (("baseline", oracle.rules, apart.rules), ("candidate", oracle.patched, apart.patched)):
+    result, (before, after), patch = asked
+    bare_before, bare_after = (side() for side in sides(items, *patch))
+    for name, oracle, rules, apart, own in (
+        ("baseline", before, before.rules, bare_before, bare_before.rules),
+        ("candidate", after, after.patched, bare_after, bare_after.patched),
+    ):
         side = result[name]
         assert side["status"] == ("sat" if oracle.holds(rules, *oracle.given) else "unsat")
         if side["status"] == "sat":
@@ -252,7 +271,7 @@ async def compare_check(agent, rng, items):
                 claim = apart.term(Role.EXPECTATION, id)
                 shown = apart.values(verdict["counterexample"])
                 assert apart.holds(own, *shown, claim if items[id]["kind"] == "never" else z3.Not(claim))
-    if change := result.get("change"):
+    if before is after and (change := result.get("change")):
         found = []
         for key, side, other in (
             ("newly_forbidden", oracle.rules, oracle.patched),
@@ -277,7 +296,7 @@ async def compare_ask(agent, rng, items):
     arguments = {"claim": claim, "ranges": [quantity], "forced": True, "examples": 2}
     if not (asked := await suppose(agent, rng, items, "logic_ask", question, **arguments)):
         return
-    result, oracle, _ = asked
+    result, [oracle], _ = asked
     claim = oracle.term(Role.CLAIM, "claim")
 
     def can(*terms):

@@ -56,6 +56,8 @@ def serve(connection: socket.socket, engine: Engine, limits: Limits) -> None:
         if done.dying:
             return
         # After the reply, so that no one waits for it.
+        if not isinstance(order.request, ValidateWrite):
+            state.take_back()
         state.tidy()
         if gc.get_count()[0] > OBJECTS_BEFORE_COLLECTION:
             gc.collect(2 if gc.get_count()[2] >= 20 else 1)

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from logic_actors.errors import Code, ToolError
@@ -48,6 +48,7 @@ class Write:
 
     changes: Mapping[str, Logic | None]
     former: Mapping[str, Logic | None]
+    sorts: Mapping[str, str]
     former_sorts: Mapping[str, str]
     edit: Edit
 
@@ -67,10 +68,14 @@ class SolverState:
         self.expectations = VerdictCache()
         self.raising = VerdictCache()
         """For each rule that can raise, `fail` if the other rules let it."""
+        self.waived: set[str] = set()
+        self._caches = (self.expectations, self.raising)
         self._sorts: Mapping[str, str] = {}
         self._revision: int | None = None
         self._trial: Write | None = None
-        self._supposed: Edit | None = None
+        self._taken_back: Write | None = None
+        """The last trial, with the edit that undid it."""
+        self._supposed: list[Edit] = []
         engine.asts.needs = self.program.declarations_for
 
     def catch_up(self, revision: int, sync: Sync | None) -> None:
@@ -82,6 +87,8 @@ class SolverState:
         if trial is not None and sync is not None and self._is_stored(trial, sync):
             self._trial = None
             self.witness.keep()
+            for cache in self._caches:
+                cache.keep()
             if not self.uncompilable:
                 return
         else:
@@ -95,15 +102,34 @@ class SolverState:
                 self.witness.guess({name: value for name, value in used if _is_of_sort(value, sort_of(name))})
 
     def try_write(self, request: ValidateWrite) -> Write:
+        """Makes the write until it is taken back. If it raises CompileError, nothing has changed."""
         sorts = self._sorts if request.sorts is None else request.sorts
-        self._trial = self._write(request.changes, sorts, probe=True, whole=request.whole)
+        self._begin_trial()
+        try:
+            self._trial = self._write(request.changes, sorts, probe=True, whole=request.whole)
+        except CompileError:
+            self._roll_back()
+            raise
         return self._trial
 
     def take_back(self) -> None:
         if (trial := self._trial) is not None:
-            self._trial = None
-            self._undo(trial.edit)
+            self.stop_supposing()
+            self._trial, self._taken_back = None, replace(trial, edit=self._undo(trial.edit))
             self._set_items(trial.former, trial.former_sorts)
+            self._roll_back()
+
+    def try_again(self) -> None:
+        """Makes the trial that was last taken back again, with the same formulas."""
+        trial, self._taken_back = self._taken_back, None
+        assert trial is not None
+        self._begin_trial()
+        self.prover.forget()
+        edit = self.program.undo(trial.edit)
+        self.engine.forget(edit.redefined)
+        self._follow(edit)
+        self._set_items(trial.changes, trial.sorts)
+        self._trial = replace(trial, edit=edit)
 
     def require_whole(self) -> None:
         """Raises ToolError if a stored item does not compile, since a proof without it could be wrong."""
@@ -112,19 +138,23 @@ class SolverState:
             message = f"Stored item '{id}' does not compile, so nothing can be proved. Replace or remove it. {error}"
             raise ToolError(error.code, message, {**error.details, "id": id})
 
-    def suppose(self, texts: Mapping[Key, Input]) -> Edit:
-        """Compiles a query's own texts beside the stored ones, until `tidy` or the next `suppose`."""
-        self.stop_supposing()
-        self._supposed = self._edit(texts, probe=False, whole=False)
-        return self._supposed
+    def suppose(self, texts: Mapping[Key, Input], kept: int = 0) -> Edit:
+        """Compiles a query's own texts beside the stored ones, in place of all but the first `kept` such edits."""
+        self.stop_supposing(kept)
+        self._supposed.append(self._edit(texts, probe=False, whole=False))
+        return self._supposed[-1]
 
-    def stop_supposing(self) -> None:
-        if (edit := self._supposed) is not None:
-            self._supposed = None
-            self._undo(edit)
+    @property
+    def supposed_edits(self) -> int:
+        return len(self._supposed)
+
+    def stop_supposing(self, kept: int = 0) -> None:
+        while len(self._supposed) > kept:
+            self._undo(self._supposed.pop())
 
     def tidy(self) -> None:
         self.stop_supposing()
+        self._taken_back = None
         self.prover.forget()
         self.engine.tidy(self.graph.formulas, len(self.program.names()))
 
@@ -136,6 +166,17 @@ class SolverState:
 
     def is_rule(self, id: str) -> bool:
         return isinstance(item := self.items.get(id), Statement) and not item.is_bundle
+
+    def _begin_trial(self) -> None:
+        self.stop_supposing()
+        self.witness.save()
+        for cache in self._caches:
+            cache.save()
+
+    def _roll_back(self) -> None:
+        self.witness.restore()
+        for cache in self._caches:
+            cache.restore()
 
     def _is_stored(self, trial: Write, sync: Sync) -> bool:
         # By repr, because the facts 1, 1.0 and True are equal to Python and not to us.
@@ -171,7 +212,7 @@ class SolverState:
             texts.update(compiler_inputs(id, item))
         if sorts != self._sorts:
             texts[INHERITED] = Sorts(sorts) if sorts else None
-        write = Write(changes, former, self._sorts, self._edit(texts, probe=probe, whole=whole))
+        write = Write(changes, former, sorts, self._sorts, self._edit(texts, probe=probe, whole=whole))
         self._set_items(changes, sorts)
         return write
 
@@ -181,11 +222,14 @@ class SolverState:
             if (old := self.items.pop(id, None)) is not None:
                 self.counts[_role(old)] -= 1
                 self.expectations.remove(id)
+                self.waived.discard(id)
             if item is not None:
                 self.items[id] = item
                 self.counts[_role(item)] += 1
                 if isinstance(item, Expected):
                     self.expectations.add(id)
+                    if item.waived:
+                        self.waived.add(id)
         self._follow_unreadable(changes)
 
     def _follow_unreadable(self, changes: Mapping[str, Logic | None]) -> None:
@@ -209,6 +253,11 @@ class SolverState:
             self.program.undo(edit)
             self.engine.forget(None)
             raise
+        self._follow(edit)
+        return edit
+
+    def _follow(self, edit: Edit) -> None:
+        """Brings the graph, the witness and the caches in line with an edit of the program."""
         if keys := _stored_keys(edit):
             self.witness.save()
             old, new = self._relink(keys, edit.recompiled)
@@ -216,17 +265,16 @@ class SolverState:
                 if name not in self.graph.mentions or edit.resorted.get(name, (INT, REAL)) != (INT, REAL):
                     self.witness.move(name, None)
             self.witness.replace(old, new)
-        return edit
 
-    def _undo(self, edit: Edit) -> None:
+    def _undo(self, edit: Edit) -> Edit:
         self.prover.forget()
         keys = _stored_keys(edit)
-        current = {key: self.program.formulas(key) for key in keys}
-        self.program.undo(edit)
+        undone = self.program.undo(edit)
         self.engine.forget(edit.redefined)
         if keys:
-            self._relink(keys, current)
+            self._relink(keys, undone.recompiled)
             self.witness.restore()
+        return undone
 
     def _validate_smtlib(self, edit: Edit, probe: bool) -> None:
         """Loads the edit's SMT-LIB text into Z3, since only Z3 can tell whether it is well formed."""
@@ -275,8 +323,8 @@ class SolverState:
         return old, new
 
     def _invalidate(self, marks: Iterable[Hashable]) -> None:
-        self.expectations.invalidate(marks)
-        self.raising.invalidate(marks)
+        for cache in self._caches:
+            cache.invalidate(marks)
 
 
 def _is_of_sort(value: Value, sort: Sort | None) -> bool:

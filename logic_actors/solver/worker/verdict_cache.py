@@ -22,6 +22,8 @@ class CachedVerdict:
     A proof is valid while its formulas are unchanged. A counterexample is valid while its region is unchanged and the
     witness keeps its values at that region's border. So only an edit or a witness move within the footprint matters.
     """
+    tried_seconds: float = 0
+    """If it is undecided, the timeout of the call that gave it all the time that could be spared."""
 
     @cached_property
     def result(self) -> ExpectationResult:
@@ -36,12 +38,19 @@ class VerdictCache:
         self.failing: set[str] = set()
         self.undecided: set[str] = set()
         self._readers: dict[Hashable, set[str]] = {}
+        self._saved: dict[str, tuple[CachedVerdict | None, bool]] | None = None
+        """Within a transaction, the former verdict of each id that has changed, and whether it was stale."""
+
+    @property
+    def ids(self) -> set[str]:
+        return self.verdicts.keys() | self.stale.keys()
 
     def add(self, id: str) -> None:
         self.remove(id)
         self.stale[id] = None
 
     def remove(self, id: str) -> None:
+        self._note(id)
         self._unlink(id)
         self.verdicts.pop(id, None)
         self.stale.pop(id, None)
@@ -68,8 +77,34 @@ class VerdictCache:
 
     def invalidate(self, marks: Iterable[Hashable]) -> None:
         for id in sorted(self.readers(marks)):
-            self._unlink(id)
-            self.stale[id] = None
+            self._note(id)
+            self._make_stale(id)
+
+    def save(self) -> None:
+        """Starts a transaction, which `keep` commits and `restore` rolls back."""
+        self._saved = {}
+
+    def keep(self) -> None:
+        self._saved = None
+
+    def restore(self) -> None:
+        """Brings back the former verdicts. The formulas and the witness must be as they were too."""
+        saved, self._saved = self._saved, None
+        assert saved is not None
+        for id, (verdict, was_stale) in saved.items():
+            self.remove(id)
+            if verdict is not None:
+                self.record(id, verdict)
+            if was_stale:
+                self._make_stale(id)
+
+    def _note(self, id: str) -> None:
+        if self._saved is not None:
+            self._saved.setdefault(id, (self.verdicts.get(id), id in self.stale))
+
+    def _make_stale(self, id: str) -> None:
+        self._unlink(id)
+        self.stale[id] = None
 
     def _unlink(self, id: str) -> None:
         if id in self.verdicts and id not in self.stale:

@@ -12,11 +12,14 @@ import threading
 import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
+from typing import TypeVar
 
 from logic_actors.errors import Code, ToolError
 from logic_actors.solver import protocol
 from logic_actors.solver.protocol import Done, Progress
 from logic_actors.solver.results import Result
+
+T = TypeVar("T")
 
 TICK_SECONDS = 0.02
 PATIENCE_SECONDS = 0.7
@@ -25,7 +28,7 @@ TICKS_BEFORE_SLEEP = 50
 ANNOUNCE_SECONDS = 0.25
 
 
-def time_slices(ids: Collection[str], until: float) -> Iterator[tuple[str, float]]:
+def time_slices(ids: Collection[T], until: float) -> Iterator[tuple[T, float]]:
     """Yields each id with its own deadline, so that one hard query leaves time for the others. Stops at `until`."""
     for position, id in enumerate(list(ids)):
         now = time.monotonic()
@@ -69,6 +72,11 @@ class Watchdog:
         if fallback is not None or self.deadline > self._announced + ANNOUNCE_SECONDS:
             self._announced = self.deadline
             self._send(Progress(self.deadline - now, fallback))
+
+    @property
+    def seconds(self) -> float:
+        """The time that the request was given."""
+        return self._seconds
 
     def share(self, fraction: float) -> float:
         """Returns the moment at which that fraction of the request's remaining time is spent."""

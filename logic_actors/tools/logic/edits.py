@@ -34,6 +34,7 @@ class SetExpectation(Arguments):
     facts: Facts | None = Field(None, description="Values to judge the claim under, by name.")
     a_ref: str | None = Field(None, description="The id of rule A.")
     b_ref: str | None = Field(None, description="The id of rule B.")
+    waived: Words | None = Field(None, description="Why it may fail: it then decides no verdict.")
     motivation: Why = Field(description=_WHY)
 
 
@@ -83,7 +84,7 @@ async def logic_remove_bundle(context: Context, arguments: Remove) -> Reply:
 )
 async def logic_set_expectation(context: Context, arguments: SetExpectation) -> Reply:
     why, refs = arguments.motivation.motivation(), (arguments.a_ref, arguments.b_ref)
-    edit = ExpectationEdit(arguments.id, arguments.kind, why, arguments.claim, arguments.facts, *refs)
+    edit = ExpectationEdit(arguments.id, arguments.kind, why, arguments.claim, arguments.facts, *refs, arguments.waived)
     return await _write(context, "logic_set_expectation", edit)
 
 

@@ -10,7 +10,7 @@ from logic_actors.solver import phrases
 from logic_actors.solver.results import ExpectationStatus, Status
 from logic_actors.solver.worker.analysis.cores import UnsatCore
 from logic_actors.solver.worker.analysis.expectations import decide_raising
-from logic_actors.solver.worker.analysis.hypothesis import Patch
+from logic_actors.solver.worker.analysis.sides import Patch
 from logic_actors.solver.worker.backend.connectives import names_in, not_all
 from logic_actors.solver.worker.state import SolverState
 from logic_actors.text import listed

@@ -1,26 +1,23 @@
-"""Decides whether each expectation passes and whether each rule can raise, and keeps their caches up to date."""
+"""Decides whether each expectation passes and whether each rule can raise."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Key, Role
 from logic_actors.model.items import ExpectationKind
 from logic_actors.solver.requests import Expected
-from logic_actors.solver.results import ExpectationResults, ExpectationStatus, Reason, Status
+from logic_actors.solver.results import ExpectationStatus, Reason, Status
 from logic_actors.solver.worker.analysis.cores import bounds
 from logic_actors.solver.worker.analysis.examples import find_example
-from logic_actors.solver.worker.analysis.hypothesis import NO_PATCH, Patch
+from logic_actors.solver.worker.analysis.sides import NO_PATCH, Patch
 from logic_actors.solver.worker.backend.connectives import not_all, raises
 from logic_actors.solver.worker.backend.engine import SatResult
 from logic_actors.solver.worker.search.query import STORED, Premises, Reading
-from logic_actors.solver.worker.search.slicing import links
 from logic_actors.solver.worker.state import SolverState
-from logic_actors.solver.worker.verdict_cache import CachedVerdict, VerdictCache
-from logic_actors.solver.worker.watchdog import time_slices
+from logic_actors.solver.worker.verdict_cache import CachedVerdict
 
 PASS, FAIL, UNKNOWN = ExpectationStatus.PASS, ExpectationStatus.FAIL, ExpectationStatus.UNKNOWN
-OUT_OF_TIME = CachedVerdict(UNKNOWN, Reason.TIMEOUT)
 
 
 class TrackedQueries:
@@ -98,44 +95,6 @@ def decide_raising(state: SolverState, formula: Formula, until: float, patch: Pa
     queries = TrackedQueries(state, until, formula.key)
     rules = replace(patch.applied_to(STORED), reading=Reading.LENIENT)
     return queries.verdict(queries.solve(rules.plus(raises(formula)), [formula]), FAIL)
-
-
-def refresh(cache: VerdictCache, decide: Callable[[str, float], CachedVerdict], until: float, *, retry: bool) -> None:
-    """Decides what is stale and, with `retry`, what was left undecided."""
-    ids = [*cache.stale, *sorted(cache.undecided.difference(cache.stale) if retry else ())]
-    for id, share in time_slices(ids, until):
-        cache.record(id, decide(id, share))
-
-
-def refresh_expectations(state: SolverState, until: float, *, retry: bool = True) -> None:
-    refresh(state.expectations, lambda id, share: decide_expectation(state, id, share), until, retry=retry)
-
-
-def refresh_raising(state: SolverState, until: float, *, retry: bool = True) -> None:
-    def decide(id: str, share: float) -> CachedVerdict:
-        return decide_raising(state, state.formulas(Role.RULE, [id])[0], share)
-
-    refresh(state.raising, decide, until, retry=retry)
-
-
-def decide_expectations(state: SolverState, patch: Patch, until: float) -> ExpectationResults:
-    """Returns all verdicts under the patch. Cached ones that the patch cannot affect are not decided again."""
-    cache, rules = state.expectations, patch.applied_to(STORED)
-    consistency = state.prover.solve(rules, until)
-    if not consistency.sat:
-        return ExpectationResults(all_unknown=Reason.RULES_CONTRADICT if consistency.unsat else consistency.reason)
-    if not patch:
-        refresh_expectations(state, until)
-    verdicts = {id: cache.verdicts[id] for id in (*cache.failing, *cache.undecided)}
-    open_ids = set(cache.stale)
-    if patch:
-        touched = [name for formula in patch.removed for name in links(formula)]
-        keys = [Key(Role.RULE, id) for id in patch.old]
-        open_ids |= cache.undecided | cache.readers([*consistency.footprint, *touched, *keys])
-    verdicts.update(dict.fromkeys(open_ids, OUT_OF_TIME))
-    for id, share in time_slices(sorted(open_ids) if patch else (), until):
-        verdicts[id] = decide_expectation(state, id, share, patch)
-    return ExpectationResults({id: verdict.result for id, verdict in verdicts.items() if verdict.status != PASS})
 
 
 def restated_rule(state: SolverState, id: str, until: float) -> str | None:

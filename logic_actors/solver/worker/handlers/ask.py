@@ -12,8 +12,9 @@ from logic_actors.solver.worker.analysis.backbone import find_backbone
 from logic_actors.solver.worker.analysis.caveats import blamed_settings, caveats
 from logic_actors.solver.worker.analysis.cores import minimal_core
 from logic_actors.solver.worker.analysis.examples import find_example
-from logic_actors.solver.worker.analysis.hypothesis import Supposed, selected_names, suppose
+from logic_actors.solver.worker.analysis.hypothesis import Supposed, WhatIf, selected_names
 from logic_actors.solver.worker.analysis.ranges import find_range
+from logic_actors.solver.worker.analysis.sides import Side
 from logic_actors.solver.worker.backend.connectives import differs, not_all
 from logic_actors.solver.worker.backend.decode import Found, on_wire
 from logic_actors.solver.worker.backend.engine import SatResult
@@ -30,16 +31,18 @@ def answer(state: SolverState, request: Ask) -> AskResult:
     question: dict[Key, Input] = {Key(Role.RANGE, text): Quantity(text) for text in request.ranges}
     if request.claim is not None:
         question[CLAIM] = request.claim
-    return AskHandler(state, request, suppose(state, request.hypothesis, question)).run()
+    what_if = WhatIf(state, request.hypothesis)
+    state.prover.settle()
+    return AskHandler(state, request, what_if.suppose(Side.CANDIDATE, question), what_if.warnings).run()
 
 
 class AskHandler:
-    def __init__(self, state: SolverState, request: Ask, supposed: Supposed) -> None:
+    def __init__(self, state: SolverState, request: Ask, supposed: Supposed, warnings: list[Notice]) -> None:
         self._state, self._request, self._supposed = state, request, supposed
         self._prover, self._watchdog = state.prover, state.engine.watchdog
-        self._premises = supposed.candidate
+        self._premises = supposed.premises
         self._claim = state.program.formulas(CLAIM) if request.claim is not None else ()
-        self._warnings: list[Notice] = supposed.warnings
+        self._warnings = warnings
         self._decided = AskResult()
         """The verdict and its evidence."""
         self._ranges: dict[str, Range] = {}
@@ -100,6 +103,9 @@ class AskHandler:
             self._prove(ClaimVerdict.NEVER, holds, until, claim)
         denial = not_all(claim)
         fails = find_example(prover, premises.plus(denial), until, show)
+        if holds.reason == Reason.TIMEOUT and not (fails.unsat and given.sat):
+            holds = find_example(prover, premises.plus(*claim), until, show)
+            self._decided = AskResult(example=on_wire(holds.values))
         reason = holds.reason or fails.reason or given.reason or Reason.TIMEOUT
         self._decided = self._decided._replace(reason=reason, counterexample=on_wire(fails.values))
         if holds.sat and fails.sat:
@@ -108,7 +114,7 @@ class AskHandler:
             self._decided = AskResult(reason=Reason.NO_VALUE)
         elif fails.unsat and (given.sat or holds.sat):
             self._prove(ClaimVerdict.ALWAYS, fails, until, [denial])
-        elif holds.unsat and fails.sat and not given.sat:
+        elif holds.unsat and (fails.sat or given.sat) and self._decided.verdict is not ClaimVerdict.NEVER:
             self._prove(ClaimVerdict.NEVER, holds, until, claim)
         return given.sat or holds.sat or fails.sat
 

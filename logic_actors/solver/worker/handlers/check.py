@@ -1,61 +1,60 @@
 """`logic_check`: decides both sides, then explains them for as long as time lasts."""
 
 import time
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 from logic_actors.errors import Notice
-from logic_actors.language.errors import CompileError
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Role
 from logic_actors.model.views import Detail
+from logic_actors.solver import results
 from logic_actors.solver.requests import Check, ModelScope
-from logic_actors.solver.results import (
-    CheckResult,
-    EditInfluence,
-    ExpectationResults,
-    PatchEffect,
-    Reason,
-    Repair,
-    SideResult,
-    Status,
-)
+from logic_actors.solver.results import CheckResult, ExpectationResults, Reason, Repair, Status
 from logic_actors.solver.worker.analysis import cores
 from logic_actors.solver.worker.analysis.caveats import blamed_settings, caveats
 from logic_actors.solver.worker.analysis.cores import UnsatCore, correction_set, minimal_core
 from logic_actors.solver.worker.analysis.examples import find_example
-from logic_actors.solver.worker.analysis.expectations import decide_expectations
-from logic_actors.solver.worker.analysis.hypothesis import NO_PATCH, Patch, Supposed, selected_names, suppose
+from logic_actors.solver.worker.analysis.hypothesis import Supposed, WhatIf, selected_names
 from logic_actors.solver.worker.analysis.patch_effect import edit_influences, patch_effect
+from logic_actors.solver.worker.analysis.scheduling import ExpectationRun
+from logic_actors.solver.worker.analysis.sides import Side
 from logic_actors.solver.worker.backend.decode import on_wire
 from logic_actors.solver.worker.backend.engine import SatResult
 from logic_actors.solver.worker.search.query import Premises
 from logic_actors.solver.worker.state import SolverState
 
+BASELINE, CANDIDATE = Side.BASELINE, Side.CANDIDATE
+SPARE = 0.1
+"""The part of a call's time that is kept for explanations, or is too little to try anything again."""
 RULE_ROLES = (Role.RULE, Role.PATCH)
 
 
 def answer(state: SolverState, request: Check) -> CheckResult:
     state.require_whole()
+    state.prover.settle()
     return CheckHandler(state, request).run()
 
 
 @dataclass(slots=True)
-class Side:
+class SideFindings:
     """What is known so far of the baseline or the candidate."""
 
-    expectations: ExpectationResults
+    run: ExpectationRun
+    expectations: ExpectationResults = field(default_factory=ExpectationResults)
     outcome: SatResult = field(default_factory=lambda: SatResult(Status.UNKNOWN, reason=Reason.TIMEOUT))
     core: UnsatCore | None = None
     core_recurs: bool = False
     seconds: float = 0
 
-    def result(self, detail: Detail) -> SideResult:
+    def result(self, detail: Detail) -> results.SideResult:
         outcome, blame = self.outcome, None
         if outcome.unsat and detail >= Detail.COMPACT:
             blame = (self.core or UnsatCore(tuple(outcome.core), minimal=False)).blame
         model = on_wire(outcome.values)
-        return SideResult(
+        return results.SideResult(
             outcome.status, outcome.reason, model, self.expectations, blame, self.core_recurs, self.seconds
         )
 
@@ -64,82 +63,104 @@ class CheckHandler:
     def __init__(self, state: SolverState, request: Check) -> None:
         self._state, self._request, self._started = state, request, time.monotonic()
         self._prover, self._watchdog = state.prover, state.engine.watchdog
-        all_unknown = ExpectationResults(all_unknown=Reason.TIMEOUT if state.counts[Role.EXPECTATION] else None)
-        self._baseline, self._candidate = Side(all_unknown), Side(all_unknown)
+        self._is_patched = bool(request.hypothesis.patched)
+        self._baseline = SideFindings(ExpectationRun(state, is_stored=True))
+        self._candidate = SideFindings(ExpectationRun(state, is_stored=False)) if self._is_patched else self._baseline
+        self._sides = {BASELINE: self._baseline, CANDIDATE: self._candidate}
+        self._known = CheckResult(
+            results.SideResult(),
+            results.SideResult(),
+            started=True,
+            expectation_count=state.counts[Role.EXPECTATION] - len(state.waived),
+            waived=tuple(sorted(state.waived)),
+            expectation_ids=tuple(sorted(state.expectations.ids)) if request.detail >= Detail.MORE else (),
+        )
+        """The parts of the result that belong to neither side."""
         self._symbol_count = 0
-        self._settings: tuple[str, ...] = ()
-        self._effect, self._repair = PatchEffect(), Repair()
-        self._influences: tuple[EditInfluence, ...] = ()
+        self._effect: results.PatchEffect | None = results.PatchEffect()
+        self._repair = Repair()
         self._warnings: list[Notice] = []
+        self._what_if = WhatIf(state, request.hypothesis)
 
     def run(self) -> CheckResult:
-        state = self._state
         self._watchdog.last_words = self._result
         self._prover.settle()
-        if state.counts[Role.EXPECTATION]:
-            self._decide_expectations()
-        supposed = suppose(state, self._request.hypothesis)
-        self._warnings += supposed.warnings
-        self._symbol_count = len(state.program.names())
-        self._decide_sides(supposed)
+        self._decide()
         if self._request.detail >= Detail.COMPACT:
-            self._explain(supposed)
+            self._explain()
         return self._result()
 
     def _result(self) -> CheckResult:
         """Returns what is decided so far. It does not call Z3, so the watchdog can send it at any moment."""
         baseline, candidate, detail = self._baseline, self._candidate, self._request.detail
-        cache, more = self._state.expectations, detail >= Detail.MORE
-        compared = detail and self._request.hypothesis.patched and baseline.outcome.sat and candidate.outcome.sat
-        return CheckResult(
-            baseline.result(detail),
-            candidate.result(detail),
-            started=True,
-            expectation_count=self._state.counts[Role.EXPECTATION],
-            expectation_ids=tuple(sorted({*cache.verdicts, *cache.stale})) if more else (),
+        compared = detail and self._is_patched and baseline.outcome.sat and candidate.outcome.sat
+        return self._known._replace(
+            baseline=baseline.result(detail),
+            candidate=candidate.result(detail)._replace(seconds=candidate.seconds if self._is_patched else 0),
             symbol_count=self._symbol_count,
             seconds=time.monotonic() - self._started,
-            settings=self._settings,
             effect=self._effect if compared else None,
-            influences=self._influences,
-            repair=self._repair if more and candidate.outcome.unsat else None,
-            warnings=tuple(self._warnings),
+            repair=self._repair if detail >= Detail.MORE and candidate.outcome.unsat else None,
+            warnings=(*self._what_if.warnings, *self._warnings),
         )
 
-    def _decide_expectations(self) -> None:
-        """Runs before the facts and assumptions are supposed, since those must not even change a sort here."""
-        state, share, baseline, candidate = self._state, self._watchdog.share, self._baseline, self._candidate
-        try:
-            state.suppose(Patch.texts(self._request.hypothesis))
-        except CompileError:
-            candidate.expectations = ExpectationResults(all_unknown=Reason.PATCH_UNCOMPILABLE)
-            baseline.expectations = decide_expectations(state, NO_PATCH, share(0.5))
-            return
-        patch = Patch.of(state, self._request.hypothesis)
-        baseline.expectations = decide_expectations(state, NO_PATCH, share(0.4 if patch else 0.7))
-        candidate.expectations = decide_expectations(state, patch, share(0.6)) if patch else baseline.expectations
+    def _decide(self) -> None:
+        """Gives every question a short try, and then shares the time that is left among those that need more."""
+        watchdog = self._watchdog
+        for side in (BASELINE, CANDIDATE) if self._is_patched else (BASELINE,):
+            self._decide_expectations(side, watchdog.share(0.4), patient=False)
+            self._decide_side(side, watchdog.share(0.15))
+        spare = SPARE * watchdog.seconds
+        while not watchdog.is_past(watchdog.deadline - 1.5 * spare) and (steps := self._unfinished()):
+            until = watchdog.deadline - (spare if self._request.detail >= Detail.COMPACT else 0)
+            for done, step in enumerate(steps):
+                step(watchdog.part_of(until, 1 / (len(steps) - done)))
+            if not watchdog.is_past(until - spare) and len(self._unfinished()) == len(steps):
+                break
 
-    def _decide_sides(self, supposed: Supposed) -> None:
-        baseline, candidate, show = self._baseline, self._candidate, self._model_names(supposed)
+    def _unfinished(self) -> list[Callable[[float], None]]:
+        """Returns the steps that ran out of time. What only an earlier call left open waits for all the rest."""
+        sides = (CANDIDATE, BASELINE) if self._is_patched else (BASELINE,)
+        steps: list[Callable[[float], None]] = []
+        for side in sides:
+            if self._sides[side].outcome.reason == Reason.TIMEOUT:
+                steps.append(partial(self._decide_side, side))
+            if self._sides[side].run.is_unfinished:
+                steps.append(partial(self._decide_expectations, side, patient=True))
+        if not steps and self._baseline.run.has_older and self._result().verdict is not results.CheckVerdict.BREAKS:
+            steps.append(self._retry_older)
+        return steps
 
-        def decide(side: Side, premises: Premises, share: float) -> None:
-            started = time.monotonic()
-            side.outcome = find_example(self._prover, premises, self._watchdog.share(share), show)
-            side.seconds += time.monotonic() - started
+    def _retry_older(self, until: float) -> None:
+        self._baseline.run.reopen_older()
+        self._decide_expectations(BASELINE, until, patient=True)
 
-        if not supposed.patch:
-            decide(baseline, supposed.baseline, 1)
-            candidate.outcome = baseline.outcome
+    def _decide_expectations(self, side: Side, until: float, *, patient: bool) -> None:
+        findings = self._sides[side]
+        if not self._state.counts[Role.EXPECTATION]:
             return
-        # A first try only, so that a hard baseline cannot take the time of a patch that removes the difficulty.
-        decide(baseline, supposed.baseline, 0.15)
-        if baseline.outcome.unsat and supposed.candidate.removed.isdisjoint(baseline.outcome.core):
-            candidate.outcome = baseline.outcome
+        if side is CANDIDATE and not self._what_if.compiles_alone:
+            findings.expectations = ExpectationResults(all_unknown=Reason.PATCH_UNCOMPILABLE)
             return
-        retry = baseline.outcome.reason == Reason.TIMEOUT
-        decide(candidate, supposed.candidate, 0.5 if retry else 1)
-        if retry:
-            decide(baseline, supposed.baseline, 1)
+        findings.expectations = findings.run.decide(self._what_if.enter(side), until, patient=patient)
+        if patient and side is BASELINE and self._is_patched:
+            # The candidate takes over each verdict that the patch does not touch.
+            self._decide_expectations(CANDIDATE, self._watchdog.share(0.3), patient=False)
+
+    def _decide_side(self, side: Side, until: float) -> None:
+        findings, supposed, started = self._sides[side], self._what_if.suppose(side), time.monotonic()
+        self._symbol_count = len(self._state.program.names())
+        known = self._baseline.outcome
+        if side is CANDIDATE and known.unsat and self._survives(known.core):
+            findings.outcome = known
+        else:
+            findings.outcome = find_example(self._prover, supposed.premises, until, self._model_names(supposed))
+        findings.seconds += time.monotonic() - started
+
+    def _survives(self, conflict: Collection[Formula]) -> bool:
+        """Returns whether the candidate is sure to have this conflict of the baseline's."""
+        changed = self._what_if.changed(BASELINE)
+        return self._what_if.write is None and not any(formula.key.id in changed for formula in conflict)
 
     def _model_names(self, supposed: Supposed) -> list[str]:
         names = self._state.program.names()
@@ -152,39 +173,49 @@ class CheckHandler:
                 return selected_names(self._state, self._request.model_symbols)
         return []
 
-    def _explain(self, supposed: Supposed) -> None:
+    def _explain(self) -> None:
+        what_if, detail = self._what_if, self._request.detail
+        if self._baseline.outcome.unsat or self._candidate.outcome.unsat:
+            self._explain_conflicts()
+        elif what_if.write is not None and not what_if.formulas(BASELINE) and not what_if.formulas(CANDIDATE):
+            self._effect = None  # The patch changes only code that no rule calls.
+        elif self._is_patched and self._baseline.outcome.sat and self._candidate.outcome.sat:
+            self._effect = patch_effect(what_if, self._watchdog.share(0.6 if detail is Detail.FULL else 1))
+            if detail is Detail.FULL:
+                influences = tuple(edit_influences(what_if, self._request.hypothesis))
+                self._known = self._known._replace(influences=influences)
+        if detail >= Detail.MORE and self._candidate.outcome.unsat:
+            self._find_repair(what_if.suppose(CANDIDATE).premises)
+
+    def _explain_conflicts(self) -> None:
         state, share, baseline, candidate = self._state, self._watchdog.share, self._baseline, self._candidate
         if baseline.outcome.unsat:
+            self._what_if.suppose(BASELINE)
             baseline.core = minimal_core(self._prover, baseline.outcome.core, share(0.4))
-        if candidate.outcome.unsat:
-            kept = baseline.core and supposed.candidate.removed.isdisjoint(baseline.core.formulas)
+        if candidate.outcome.unsat and self._is_patched:
+            self._what_if.suppose(CANDIDATE)
+            kept = baseline.core and self._survives(baseline.core.formulas)
             candidate.core = baseline.core if kept else minimal_core(self._prover, candidate.outcome.core, share(0.6))
         if baseline.core and candidate.core:
             if baseline.core is not candidate.core:
-                baseline.core_recurs = self._recurs(baseline.core, supposed, supposed.patch)
-                candidate.core_recurs = self._recurs(candidate.core, supposed, NO_PATCH)
-            self._settings = blamed_settings(state, candidate.core)
+                candidate.core_recurs = self._recurs(candidate.core, BASELINE)
+                baseline.core_recurs = self._recurs(baseline.core, CANDIDATE)
+            self._known = self._known._replace(settings=blamed_settings(state, candidate.core))
         if core := candidate.core or baseline.core:
-            self._warnings += caveats(state, core, supposed.patch if candidate.core else NO_PATCH, share(0.3))
-        if supposed.patch and baseline.outcome.sat and candidate.outcome.sat:
-            is_full = self._request.detail is Detail.FULL
-            self._effect = patch_effect(state, supposed, share(0.6 if is_full else 1))
-            if is_full:
-                self._influences = tuple(edit_influences(state, self._request.hypothesis, supposed))
-        if self._request.detail >= Detail.MORE and candidate.outcome.unsat:
-            self._find_repair(supposed.candidate)
+            patch = self._what_if.suppose(CANDIDATE if candidate.core else BASELINE).patch
+            self._warnings += caveats(state, core, patch, share(0.3))
 
-    def _recurs(self, core: UnsatCore, supposed: Supposed, patch: Patch) -> bool:
-        """Returns whether the same ids and facts also conflict on the other side, which has this patch."""
+    def _recurs(self, core: UnsatCore, side: Side) -> bool:
+        """Returns whether the same ids and facts also conflict on that side."""
+        state, supposed = self._state, self._what_if.suppose(side)
         formulas: list[Formula] = list(supposed.facts)
-        for formula in core.formulas:
-            id = formula.key.id
-            if formula.key.role not in RULE_ROLES:
-                formulas.append(formula)
-            elif id in patch.new:
-                formulas += patch.new[id]
-            elif id not in patch.old and self._state.is_rule(id):
-                formulas += self._state.formulas(Role.RULE, [id])
+        for key in dict.fromkeys(formula.key for formula in core.formulas):
+            if key.role not in RULE_ROLES:
+                formulas += state.program.formulas(key)
+            elif key.id in supposed.patch.new:
+                formulas += supposed.patch.new[key.id]
+            elif key.id not in supposed.patch.old and state.is_rule(key.id):
+                formulas += state.formulas(Role.RULE, [key.id])
         formulas = list(dict.fromkeys([*formulas, *cores.bounds(self._prover, formulas)]))
         return self._prover.decide(formulas, self._watchdog.share(0.3)).unsat
 

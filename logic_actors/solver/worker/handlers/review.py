@@ -12,7 +12,8 @@ from logic_actors.solver import phrases
 from logic_actors.solver.requests import Expected, Review
 from logic_actors.solver.results import ExpectationResult, ExpectationStatus, Finding, FindingKind, ReviewResult
 from logic_actors.solver.worker.analysis.cores import UnsatCore, minimal_core
-from logic_actors.solver.worker.analysis.expectations import refresh_expectations, refresh_raising, restated_rule
+from logic_actors.solver.worker.analysis.expectations import restated_rule
+from logic_actors.solver.worker.analysis.scheduling import refresh_expectations, refresh_raising
 from logic_actors.solver.worker.backend.connectives import not_all, premise_of
 from logic_actors.solver.worker.backend.engine import SatResult
 from logic_actors.solver.worker.search.query import STORED, Premises, Reading
@@ -96,7 +97,8 @@ class ReviewHandler:
     def _failing_expectations(self) -> Iterator[Finding]:
         refresh_expectations(self._state, self._watchdog.share(0.6))
         for id, result in self._failures(self._state.expectations):
-            message = f"Expectation {phrases.ids([id])} fails{phrases.how_it_fails(result)}."
+            waived = " It is waived." if id in self._state.waived else ""
+            message = f"Expectation {phrases.ids([id])} fails{phrases.how_it_fails(result)}.{waived}"
             yield Finding(FindingKind.EXPECTATION_FAILS, [id], message)
 
     def _raising_rules(self) -> Iterator[Finding]:

@@ -9,8 +9,9 @@ from logic_actors.solver.requests import Expected, ValidateWrite
 from logic_actors.solver.results import Blame, Reason, WriteResult
 from logic_actors.solver.worker.analysis.caveats import caveats
 from logic_actors.solver.worker.analysis.cores import minimal_core
-from logic_actors.solver.worker.analysis.expectations import refresh_expectations, refresh_raising, restated_rule
-from logic_actors.solver.worker.analysis.hypothesis import NO_PATCH
+from logic_actors.solver.worker.analysis.expectations import restated_rule
+from logic_actors.solver.worker.analysis.scheduling import refresh_expectations, refresh_raising
+from logic_actors.solver.worker.analysis.sides import NO_PATCH
 from logic_actors.solver.worker.search.query import STORED
 from logic_actors.solver.worker.state import SolverState, compiler_inputs
 from logic_actors.solver.worker.verdict_cache import CachedVerdict, VerdictCache
@@ -75,21 +76,21 @@ def _warn_of_new_failures(
     refresh_raising(state, watchdog.deadline, retry=False)
     reason: str | None = Reason.TIMEOUT if any(cache.stale for cache in caches) else None
     for cache, ids in zip(caches, due, strict=True):
-        for id in ids & cache.undecided:
+        for id in (ids & cache.undecided) - state.waived:
             reason = reason or cache.verdicts[id].reason
     try:
         circular = _circular(state, request)
     except TimeoutError:
         circular, reason = [], reason or Reason.TIMEOUT
 
-    failing = [cache.failures() for cache in caches]
+    failing, waived = [cache.failures() for cache in caches], frozenset(state.waived)
     if any(was.stale.intersection(now).difference(request.changes) for was, now in zip(before, failing, strict=True)):
         before = _failures_before(state, before)
     failed, raising = (
         {id: verdict for id, verdict in now.items() if id in request.changes or id not in was.failing}
         for was, now in zip(before, failing, strict=True)
     )
-    if failed:
+    if failed := {id: verdict for id, verdict in failed.items() if id not in waived}:
         warnings.insert(0, _expectations_fail(failed))
     warnings += [
         phrases.may_raise(id, raising[id].result.counterexample) for id in list(raising)[:MOST_OF_A_KIND]

@@ -7,7 +7,7 @@ from logic_actors.model.items import Record
 from logic_actors.model.views import Detail
 from logic_actors.solver import phrases, results
 from logic_actors.solver.requests import Check, Hypothesis
-from logic_actors.tools.logic.render.summaries import check_summary
+from logic_actors.tools.logic.render.summaries import check_summary, patch_summary
 from logic_actors.tools.tool import Reply
 
 
@@ -15,7 +15,7 @@ def check_reply(request: Check, result: results.CheckResult, model: Model, with_
     verdict, patched = result.verdict, request.hypothesis.patched
     record: Record = {"verdict": verdict.value}
     if request.detail >= Detail.COMPACT:
-        record["summary"] = check_summary(result, verdict, bool(patched))
+        record["summary"] = check_summary(result, verdict, bool(patched)) + patch_summary(request.hypothesis, model)
     record["breaks"] = verdict is results.CheckVerdict.BREAKS
     record["baseline"], record["candidate"] = _side(result.baseline), _side(result.candidate)
     if result.started and request.detail >= Detail.COMPACT:
@@ -53,6 +53,7 @@ def _details(result: results.CheckResult, patched: list[str], model: Model, deta
     sides = {"baseline": result.baseline.expectations, "candidate": result.candidate.expectations}
     details = filled(
         change=result.effect and _change(result.effect),
+        waived={id: result.candidate.expectations.of(id).status.value for id in result.waived},
         affected=model.affected([*patched, *_blamed(result.candidate)]),
     )
     if result.baseline.is_bad or result.candidate.is_bad:
@@ -141,7 +142,7 @@ def _metrics(result: results.CheckResult, hypothesis: Hypothesis, model: Model) 
         "active_bundle_count": model.count(Kind.BUNDLE),
         "active_rule_count": rules,
         "candidate_rule_count": rules + added - deleted,
-        "active_expectation_count": result.expectation_count,
+        "active_expectation_count": result.expectation_count + len(result.waived),
         "fact_count": len(hypothesis.facts),
         "patch_add_count": added,
         "patch_replace_count": replaced,

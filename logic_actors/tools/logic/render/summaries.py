@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from logic_actors.model import Model
 from logic_actors.solver import phrases, results
-from logic_actors.solver.requests import Ask
+from logic_actors.solver.requests import Ask, Hypothesis
 from logic_actors.text import listed, quoted
 
 
@@ -12,9 +13,11 @@ def check_summary(result: results.CheckResult, verdict: results.CheckVerdict, is
         case results.CheckVerdict.HOLDS:
             count = result.expectation_count
             passing = "the expectation passes" if count == 1 else f"all {count} expectations pass"
-            return f"Consistent, and {passing}.{_effect(result.effect)}"
+            waived = f", leaving aside {len(result.waived)} waived" if result.waived else ""
+            return f"Consistent, and {passing}{waived}.{_effect(result.effect)}"
         case results.CheckVerdict.CONSISTENT:
-            return f"Consistent, but with no expectations nothing was proved safe.{_effect(result.effect)}"
+            lack = "every expectation waived" if result.waived else "no expectations"
+            return f"Consistent, but with {lack} nothing was proved safe.{_effect(result.effect)}"
         case results.CheckVerdict.BREAKS:
             return f"The patch breaks {_faults(result.candidate, result.broken, 'the rules: ', '')}."
         case results.CheckVerdict.CONFLICT:
@@ -25,7 +28,20 @@ def check_summary(result: results.CheckResult, verdict: results.CheckVerdict, is
             faults = _faults(result.baseline, result.baseline.expectations.failing)
             return f"The patch fixes a conflict. Without it, {faults}."
         case results.CheckVerdict.UNKNOWN:
-            return f"Undecided ({result.undecided_reason or results.Reason.TIMEOUT}). Do not read this as safe."
+            reason = result.undecided_reason or results.Reason.TIMEOUT
+            return f"Undecided ({reason}){_open(result)}. Do not read this as safe."
+
+
+def patch_summary(hypothesis: Hypothesis, model: Model) -> str:
+    """Returns a sentence that says which ids the patch adds, replaces and removes, so that a wrong id shows."""
+    put = [*hypothesis.set_rules, *hypothesis.set_bundles]
+    edits = {
+        "adds": [id for id in put if id not in model.items],
+        "replaces": [id for id in put if id in model.items],
+        "removes": hypothesis.remove_rules,
+    }
+    parts = [f"{verb} {phrases.ids(ids)}" for verb, ids in edits.items() if ids]
+    return f" The patch {'; '.join(parts)}." if parts else ""
 
 
 def ask_summary(request: Ask, result: results.AskResult) -> str:
@@ -46,6 +62,17 @@ def ask_summary(request: Ask, result: results.AskResult) -> str:
     if request.forced and not result.forced_complete:
         undecided.append("whether other names are forced")
     return f"{text} Not decided: {listed(undecided, 3)}." if undecided else text
+
+
+def _open(result: results.CheckResult) -> str:
+    """Names the expectations that are undecided, and says how the rest stand."""
+    candidate = result.candidate.expectations
+    if not (ids := candidate.undecided or result.baseline.expectations.undecided):
+        return ""
+    text = f": {phrases.named('expectation', ids)}{'' if candidate.undecided else ', without the patch'}"
+    if candidate.failing:
+        return f"{text}; and {phrases.failures(candidate.failing, candidate.of(candidate.failing[0]))}"
+    return f"{text}; the others pass" if candidate.all_unknown is None and result.expectation_count > len(ids) else text
 
 
 def _faults(side: results.SideResult, failing: list[str], opening: str = "", verb: str = " fails") -> str:
