@@ -1,6 +1,6 @@
 """The compiler's output: formulas and declarations for the solver."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -94,8 +94,8 @@ class Formula:
     """The calls that are taken to do nothing."""
     explain: Callable[[Mapping[str, Value]], Replay] | None = None
     """Runs the Python code that it calls, as `evaluate` does. It is None if it calls none."""
-    constants: tuple[Value, ...] = ()
-    """The literals of that code, near which inputs are worth trying."""
+    constants: Callable[[], Iterable[Value]] = tuple
+    """Finds the constants of that code, near which inputs are worth trying."""
     sources: tuple["Formula", ...] = ()
     """If the solver built it out of others, those of them that call Python code."""
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from logic_actors.language.formulas import CannotTell, Draw, Formula, Raised, Replay
 from logic_actors.language.python.codebase import Codebase
+from logic_actors.language.python.interpreter.constants import constants_under
 from logic_actors.language.python.interpreter.display import source_of
 from logic_actors.language.python.interpreter.interpreter import Interpreter, Returned
 from logic_actors.language.python.interpreter.outside import Drawn
@@ -38,6 +39,7 @@ class Replayer:
 
     def attach(self, formula: Formula) -> None:
         formula.evaluate, formula.explain, formula.draws = self.holds, self.explain, self.draws
+        formula.constants = partial(constants_under, self.codebase, "", self.claim)
 
     def holds(self, values: _Values) -> bool:
         outcome = self.run(values)[0]

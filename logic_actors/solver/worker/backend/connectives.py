@@ -40,8 +40,14 @@ def about(
         reaches=frozenset().union(*[formula.reaches for formula in formulas]),
         evaluate=evaluate,
         cuts=cuts_in(formulas),
-        sources=tuple(source for formula in formulas for source in formula.sources or (formula,) if source.explain),
+        assumed=frozenset().union(*[formula.assumed for formula in formulas]),
+        sources=python_sources(formulas),
     )
+
+
+def python_sources(formulas: Iterable[Formula]) -> tuple[Formula, ...]:
+    """Returns the user's formulas that call Python code, among these or among those that they were built from."""
+    return tuple([source for formula in formulas for source in formula.sources or (formula,) if source.explain])
 
 
 def cuts_in(formulas: Iterable[Formula]) -> tuple[Cut, ...]:

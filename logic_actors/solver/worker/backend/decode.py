@@ -10,6 +10,7 @@ from z3 import z3core as c
 
 from logic_actors.language.terms import BOOL, DEFAULTS, INT, REAL, Sort, Term, TypedSort, Value
 from logic_actors.language.values import to_wire
+from logic_actors.solver.replayed import Replayed
 from logic_actors.solver.worker.backend.encode import Ast, Asts
 
 LONGEST_STRING = 100_000
@@ -29,7 +30,8 @@ Found: TypeAlias = Value | Opaque
 
 
 def on_wire(values: dict[str, Found]) -> dict[str, Any]:
-    return {name: value.text if isinstance(value, Opaque) else to_wire(value) for name, value in values.items()}
+    shown = {name: value.text if isinstance(value, Opaque) else to_wire(value) for name, value in values.items()}
+    return Replayed(shown, values.replay) if isinstance(values, Replayed) else shown
 
 
 class Z3Model:

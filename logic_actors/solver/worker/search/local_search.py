@@ -70,7 +70,7 @@ class LocalSearch:
         best: tuple[str, Value, list[Formula]] | None = None
         moves = formula.moves(values, True) if formula.moves else ()
         for move in islice((move for move in moves if move.name not in self._moved), MOST_GUESSES):
-            if (value := _of_sort(move, self._program.sort_of(move.name))) is None:
+            if (value := value_for(move, self._program.sort_of(move.name))) is None:
                 continue
             former, values[move.name] = values[move.name], value
             broken = self._broken(self._users(move.name))
@@ -103,7 +103,7 @@ class LocalSearch:
         return broken
 
 
-def _of_sort(move: Move, sort: Sort | None) -> Value | None:
+def value_for(move: Move, sort: Sort | None) -> Value | None:
     """Returns the value of this sort that the move asks for, or None if there is none."""
     value, side = move.value, move.side
     if isinstance(value, TypedValue):

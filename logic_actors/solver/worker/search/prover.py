@@ -12,12 +12,14 @@ from typing import NamedTuple
 from logic_actors.language.formulas import Formula
 from logic_actors.language.program import Program
 from logic_actors.language.terms import BOOL, SmtSort, Sort
+from logic_actors.solver.replayed import Replayed
 from logic_actors.solver.results import Reason, Status
-from logic_actors.solver.worker.backend.connectives import holds_or_raises, pin
+from logic_actors.solver.worker.backend.connectives import holds_or_raises, pin, python_sources
 from logic_actors.solver.worker.backend.decode import Opaque
 from logic_actors.solver.worker.backend.engine import Engine, SatResult, quick_seconds
 from logic_actors.solver.worker.search.local_search import LocalSearch
 from logic_actors.solver.worker.search.query import STORED, Premises, Reading
+from logic_actors.solver.worker.search.sampling import find_sample
 from logic_actors.solver.worker.search.slicing import SHARED, DependencyGraph, Region
 from logic_actors.solver.worker.search.solution import NeedsZ3, Solution
 from logic_actors.solver.worker.search.taint import Taint
@@ -164,7 +166,7 @@ class Prover:
                     and solution.read(names)
                     and all(map(solution.truth, unproved))
                 ):
-                    return _sat(solution, show, names.union(footprint))
+                    return self._sat(solution, premises, show, names.union(footprint))
         return None
 
     def _search_locally(self, premises: Premises, show: Collection[str]) -> SatResult:
@@ -177,7 +179,7 @@ class Prover:
             return result
         self._remember(Solved(solution, premises, result.footprint))
         try:
-            return _sat(solution, show, result.footprint)
+            return self._sat(solution, premises, show, result.footprint)
         except NeedsZ3:
             return SatResult(Status.UNKNOWN)
 
@@ -197,17 +199,20 @@ class Prover:
         """Decides the region with Z3. The result holds for the whole model, and depends only on the region's names."""
         if any(isinstance(self.sort_of(name), SmtSort) for name in show if name in region.free):
             region.widen([SHARED])  # Any SMT-LIB formula may limit the values of a sort.
-        checked = self._check_widening(region, premises, until, persist)
+        checked = self._check_widening(region, premises, until, persist, may_sample=measure is None)
         footprint = region.free.union(region.pinned)
         if not checked.sat:
             return SatResult(checked.status, checked.core, checked.reason, footprint=footprint)
         solution = Solution(self.program, self.witness.values, self.graph.mentions, region.free, checked.model)
+        solution.update(checked.values)
         result = self._accept(Solved(solution, premises, footprint), region, show)
         if result.sat and measure is not None:
             result.measured = solution.model.evaluate(self.engine.asts.of(measure))
         return result
 
-    def _check_widening(self, region: Region, premises: Premises, until: float, persist: bool) -> SatResult:
+    def _check_widening(
+        self, region: Region, premises: Premises, until: float, persist: bool, may_sample: bool
+    ) -> SatResult:
         """Checks the region, and widens it for as long as its pins may be what prevents a solution.
 
         Invariant: no pin is in an unsat core that this returns, since a pin is our assumption and not the user's.
@@ -221,6 +226,12 @@ class Prover:
             elif not result.unknown:
                 return result
             elif not pins:
+                if (
+                    persist
+                    and may_sample
+                    and (sample := find_sample(self.engine, formulas, self.sort_of, result, until))
+                ):
+                    return sample
                 # The fresh solvers' core is everything that they were given, so they get only a region without pins.
                 return self.engine.thoroughly(formulas, until, result) if persist else result
             elif time.monotonic() < until:
@@ -238,20 +249,36 @@ class Prover:
         as_written, unsettled = premises.reading is Reading.AS_WRITTEN, bool(self.witness.unsettled)
         # A solution under extra premises still solves the stored rules, but not one that left a stored rule out.
         adopt = unsettled and as_written and self.graph.formulas.isdisjoint(premises.removed)
-        if not (adopt or show):
+        if not (adopt or show or python_sources(premises.added)):
             return SatResult(Status.SAT, footprint=footprint)
         reusable = as_written and len(region.free) <= REUSABLE_NAMES and SHARED not in region.free
         replayed = self._as_read(region, premises)
         if not (adopt or reusable):
-            replayed = [formula for formula in replayed if not formula.names.isdisjoint(show)]
+            replayed = [
+                formula
+                for formula in replayed
+                if formula.sources or formula.explain or not formula.names.isdisjoint(show)
+            ]
         if solution.refutes(replayed):
             return SatResult(Status.UNKNOWN, reason=FAILED_REPLAY, footprint=footprint)
-        result = _sat(solution, show, footprint)
+        result = self._sat(solution, premises, show, footprint)
         if adopt:
             self._adopt(solution, region)
         elif reusable and not unsettled and solution.read(region.free):
             self._remember(solved)
         return result
+
+    def _sat(
+        self, solution: Solution, premises: Premises, show: Collection[str], footprint: Collection[str]
+    ) -> SatResult:
+        """Returns the shown values, with what the Python code of the question and of the rules on them did."""
+        values = {name: solution[name] for name in show}
+        stubbed = [f for f in self.graph.calling_stubs if premises.in_force(f) and not f.names.isdisjoint(show)]
+        if (code := python_sources([*stubbed, *premises.added])) and any(
+            replay := solution.replay(dict.fromkeys(code))
+        ):
+            values = Replayed(values, replay)
+        return SatResult(Status.SAT, values=values, footprint=footprint)
 
     def _adopt(self, solution: Solution, region: Region) -> None:
         """Moves the witness to a solution of the region, which settles every formula in it."""
@@ -280,7 +307,3 @@ class Prover:
 def _tainted(formulas: Iterable[Formula], show: Collection[str]) -> SatResult:
     footprint = set(show).union(*[formula.names for formula in formulas])
     return SatResult(Status.UNKNOWN, reason=Reason.UNREADABLE, footprint=footprint)
-
-
-def _sat(solution: Solution, show: Collection[str], footprint: Collection[str]) -> SatResult:
-    return SatResult(Status.SAT, values={name: solution[name] for name in show}, footprint=footprint)

@@ -21,14 +21,18 @@ class DependencyGraph:
     def __init__(self) -> None:
         self.formulas: set[Formula] = set()
         self.mentions: dict[str, dict[Formula, None]] = {}
+        self.calling_stubs: dict[Formula, None] = {}
 
     def add(self, formula: Formula) -> None:
         self.formulas.add(formula)
+        if formula.draws:
+            self.calling_stubs[formula] = None
         for name in links(formula):
             self.mentions.setdefault(name, {})[formula] = None
 
     def remove(self, formula: Formula) -> None:
         self.formulas.remove(formula)
+        self.calling_stubs.pop(formula, None)
         for name in links(formula):
             users = self.mentions[name]
             del users[formula]

@@ -1,8 +1,9 @@
 """A solution of the whole model: the witness, with a region's new values laid over it."""
 
 from collections.abc import Callable, Container, Iterable, Mapping
+from contextlib import suppress
 
-from logic_actors.language.formulas import CannotTell, Formula
+from logic_actors.language.formulas import CannotTell, Formula, Replay
 from logic_actors.language.program import Program
 from logic_actors.language.terms import DEFAULTS, SmtSort, TypedSort, Value
 from logic_actors.solver.worker.backend.decode import Found, Opaque, Z3Model
@@ -62,6 +63,16 @@ class Solution(dict[str, Found]):
     def refutes(self, formulas: Iterable[Formula]) -> bool:
         """Returns whether a formula evaluates to false. Those that Python cannot evaluate are skipped."""
         return any(self.truth(formula) is False for formula in formulas)
+
+    def replay(self, formulas: Iterable[Formula]) -> Replay:
+        """Runs the formulas' Python code. Returns the first exception, and all that their stubs gave."""
+        runs = []
+        for formula in formulas:
+            with suppress(CannotTell, NeedsZ3):
+                if formula.explain is not None and self.read(formula.names):
+                    runs.append(formula.explain(self))  # type: ignore[arg-type]
+        raised = next((run.raised for run in runs if run.raised), None)
+        return Replay(raised, tuple(draw for run in runs for draw in run.draws))
 
     def truth(self, formula: Formula) -> bool | None:
         """Evaluates the formula, or returns None if Python cannot."""

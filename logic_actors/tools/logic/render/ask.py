@@ -3,6 +3,7 @@
 from logic_actors.language.values import to_wire
 from logic_actors.model.items import Record
 from logic_actors.solver import phrases
+from logic_actors.solver.replayed import replay_fields
 from logic_actors.solver.requests import Ask
 from logic_actors.solver.results import AskResult, ClaimVerdict, Range
 from logic_actors.tools.logic.render.check import filled
@@ -12,6 +13,7 @@ from logic_actors.tools.tool import Reply
 
 def ask_reply(request: Ask, result: AskResult) -> Reply:
     record = filled(verdict=result.verdict.value, summary=ask_summary(request, result), example=result.example)
+    record |= replay_fields(result.example, "example_")
     if blame := result.blame:
         record |= filled(because=filled(rules=blame.ids, facts=blame.facts))
         if not blame.minimal:
@@ -21,6 +23,7 @@ def ask_reply(request: Ask, result: AskResult) -> Reply:
     is_unknown = result.verdict is ClaimVerdict.UNKNOWN
     record |= filled(
         counterexample=result.counterexample,
+        **replay_fields(result.counterexample),
         reason=is_unknown and result.reason,
         ranges={text: _range(result.ranges.get(text)) for text in request.ranges},
         forced=result.forced,
