@@ -13,6 +13,7 @@ from logic_actors.model.items import (
     Record,
     Rule,
     Tracked,
+    compact_json,
     without_empty,
 )
 from logic_actors.model.model import Model
@@ -70,6 +71,15 @@ def _levels(model: Model, item: Item, detail: Detail) -> tuple[Record, Record, R
             assert isinstance(item, Binding)
             code = {"line_excerpt": item.line_excerpt, "symbols_used": list(item.symbols_used)}
             return item.place(), {"kind": item.kind, "stale": item.stale}, item.link_record(), code
+
+
+def tracked_text(item: Tracked) -> str:
+    """Return what an item tracks, in one line: `values.yaml: replicas = 2, backoff`."""
+    values = item.reading.values if item.reading and not item.unreadable else {}
+    settings = [
+        f"{each.name} = {compact_json(to_wire(values[each.name]))}" if values else each.name for each in item.values
+    ]
+    return f"{item.path}: {', '.join([*settings, *item.symbols])}"
 
 
 def _bindings(model: Model, item: Item) -> list[Record]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 import trio
@@ -10,9 +10,10 @@ import trio
 from logic_actors.errors import Notice, ToolError, WarningCode
 from logic_actors.language.inputs import Lang, Text
 from logic_actors.limits import Limits
-from logic_actors.model import Expectation, Rule
+from logic_actors.model import Expectation, Rule, Tracked
 from logic_actors.model.items import ExpectationKind, joined
 from logic_actors.model.views import Detail
+from logic_actors.rule_files.margins import PlacedValue, placed_values
 from logic_actors.rule_files.scripts import ScriptSource
 from logic_actors.rule_files.solving import LoneSolver, with_solver
 from logic_actors.rule_files.source import Source
@@ -40,6 +41,7 @@ class Failure:
     because: list[str] = field(default_factory=list)
     """Rules that prove that the claim, or its facts, cannot hold."""
     nearby: list[str] = field(default_factory=list)
+    values: list[PlacedValue] = field(default_factory=list)
 
 
 @dataclass
@@ -56,6 +58,8 @@ class GateResult:
     failures: list[Failure] = field(default_factory=list)
     undecided: dict[str, str] = field(default_factory=dict)
     bindings: list[BindingFinding] = field(default_factory=list)
+    unreadable: list[str] = field(default_factory=list)
+    """The tracked items whose files cannot be read."""
 
     def add_caveats(self, warnings: Iterable[Notice]) -> None:
         said = {warning.message for warning in self.warnings}
@@ -63,6 +67,8 @@ class GateResult:
 
     @property
     def verdict(self) -> GateVerdict:
+        if self.unreadable:
+            return GateVerdict.FAILED
         if self.status is Status.UNSAT or self.failures or any(binding.is_stale for binding in self.bindings):
             return GateVerdict.FAILED
         return GateVerdict.PASSED if self.status is Status.SAT and not self.undecided else GateVerdict.UNDECIDED
@@ -70,7 +76,7 @@ class GateResult:
 
 def check_model(source: Source, limits: Limits, seconds: float) -> tuple[Source, GateResult]:
     """Returns the result, and the source whose items it names."""
-    gate = with_solver(source, limits, lambda solver: _check(solver, seconds))
+    gate = with_solver(source, limits, lambda solver: check_with(solver, seconds))
     if isinstance(source, ScriptSource) and gate.status is Status.UNSAT:
         # The verdict stands as it is. Taking the script apart can only say better where the conflict lies.
         with suppress(ToolError):
@@ -79,6 +85,26 @@ def check_model(source: Source, limits: Limits, seconds: float) -> tuple[Source,
             if finer.status is Status.UNSAT:
                 return parts, finer
     return source, gate
+
+
+async def check_with(solver: LoneSolver, seconds: float) -> GateResult:
+    """Checks the solver's model. A tracked file that is at fault fails the gate, and is no mistake in the model."""
+    model = solver.source.model
+    try:
+        gate = await _check(solver, seconds)
+    except ToolError as error:
+        blamed = model.all(Tracked).get(error.details.get("id", ""))
+        if blamed and not blamed.unreadable:
+            solver.amend([replace(blamed, reading=None, unreadable=error.message)])
+            return await check_with(solver, seconds)
+        if not any(item.unreadable and item.reading is None for item in model.all(Tracked).values()):
+            raise
+        # What calls code that was never read cannot be compiled.
+        undecided = dict.fromkeys(sorted(model.all(Expectation)), str(Reason.UNREADABLE))
+        gate = GateResult(Status.UNKNOWN, Reason.UNREADABLE, [], True, [], undecided=undecided)
+    gate.unreadable = sorted(id for id, item in model.all(Tracked).items() if item.unreadable)
+    gate.warnings[:0] = [notice for notice in solver.notices if notice.code not in _SAID_OTHERWISE]
+    return gate
 
 
 async def _check(solver: LoneSolver, seconds: float) -> GateResult:
@@ -111,7 +137,13 @@ async def _explain(solver: LoneSolver, failure: Failure, gate: GateResult, secon
     expectation = solver.source.model.all(Expectation)[failure.id]
     if expectation.claim is None or expectation.claim_lang is None:
         return
-    claim = joined(expectation.claim)
+    claim, until = joined(expectation.claim), trio.current_time() + seconds
+    failure.values = await placed_values(
+        solver.source,
+        expectation,
+        failure.counterexample,
+        lambda ask: solver.ask(ask, max(0.01, (until - trio.current_time()) / 4)),
+    )
     if expectation.kind is ExpectationKind.POSSIBLE or failure.reason == Reason.FACTS_IMPOSSIBLE:
         asked = await solver.ask(Ask(Hypothesis(expectation.facts), Text(expectation.claim_lang, claim)), seconds)
         failure.because = asked.blame.ids if asked.blame else []

@@ -23,13 +23,14 @@ from logic_actors.text import did_you_mean, listed, quoted
 
 _MOST_BYTES = 256 * 1024 * 1024
 _SORTS = ("Int", "Real", "Bool", "String")
-_KINDS = {kind.plural: kind for kind in Kind if kind is not Kind.TRACKED}
+_KINDS = {kind.plural: kind for kind in Kind}
 _REQUIRED = {
     Kind.BUNDLE: ("bundle", "motivation"),
     Kind.RULE: ("rule", "motivation"),
     Kind.EXPECTATION: ("kind", "motivation"),
     Kind.CONCEPT: ("concept", "meaning", "motivation"),
     Kind.CODE_BINDING: ("path", "motivation"),
+    Kind.TRACKED: ("path", "motivation"),
 }
 _OPTIONAL = {
     Kind.BUNDLE: (),
@@ -37,6 +38,7 @@ _OPTIONAL = {
     Kind.EXPECTATION: ("claim", "facts", "a_ref", "b_ref", "waived"),
     Kind.CONCEPT: ("primary_symbols", *Concept.link_fields),
     Kind.CODE_BINDING: ("kind", "from", "to", "line_excerpt", "symbols_used", "stale", *Binding.link_fields),
+    Kind.TRACKED: ("values", "symbols"),
 }
 
 
@@ -46,7 +48,7 @@ def read_model_file(path: Path, limits: Limits) -> Source:
     # No TOML document starts as SMT-LIB does.
     if path.suffix.lower() == ".smt2" or re.match(r"\s*[(;]", text):
         return read_script(path, text, limits)
-    return _read_toml(TomlSource(str(path), Model(), text), limits)
+    return _read_toml(TomlSource(str(path), Model(), text, folder=path.absolute().parent), limits)
 
 
 def _text_of(path: Path) -> str:
@@ -124,6 +126,8 @@ def _draft_item(draft: Draft, table: str, id: str, fields: object) -> None:
         op.set = read_arguments(ContextFields, fields)
         if op.set.end and not op.set.start:
             raise _invalid("It has `to` but no `from`.", "to")
+    elif kind is Kind.TRACKED:
+        op = read_arguments(Op, {"op": "track", "id": id, **fields})
     else:
         if isinstance(fields.get("facts"), dict):
             fields["facts"] = dict(_flattened(fields["facts"]))

@@ -1,7 +1,7 @@
 """A solver for one model that belongs to no session, so that asking it needs no store."""
 
 import math
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
@@ -9,12 +9,15 @@ import trio
 
 from logic_actors.errors import Notice, ToolError
 from logic_actors.limits import Limits
-from logic_actors.model import Model
+from logic_actors.model import Bundle, Change, Model, Tracked
 from logic_actors.rule_files.source import Source
+from logic_actors.session.observer import Observer
+from logic_actors.session.source_notices import unreadable_notices
 from logic_actors.solver.client import Solver
 from logic_actors.solver.model_logic import all_logic
 from logic_actors.solver.pool import open_solver_pool
 from logic_actors.solver.requests import R, SolverRequest, ValidateWrite
+from logic_actors.sources.reader import FolderReader
 
 T = TypeVar("T")
 
@@ -26,6 +29,33 @@ class LoneSolver:
         self.source = source
         self._solver = solver
         self._limits = limits
+
+    @property
+    def paths(self) -> list[str]:
+        """Every file that the tracked items depend on, including those that must stay absent."""
+        return sorted({path for observation in self.source.observed.values() for path in observation.digests})
+
+    @property
+    def notices(self) -> Sequence[Notice]:
+        return self.source.notices
+
+    async def read_tracked(self) -> None:
+        """Gives a model file's tracked items their readings, or the reason why they have none."""
+        source, items = self.source, list(self.source.model.all(Tracked).values())
+        if source.folder is None or not items:
+            return
+        observer = Observer(lambda request: self._solver.request(Model(), request, self._limits.load_seconds, math.inf))
+        await observer.observe(FolderReader(source.folder), items, source.model.all(Bundle).values())
+        source.observed, source.folder = observer.seen, None
+        results = [(item, observer.seen[item.id].result) for item in items]
+        self.amend([replace(item, reading=each.reading, unreadable=each.refusal or None) for item, each in results])
+
+    def amend(self, items: Iterable[Tracked]) -> None:
+        """Puts other states of tracked items in the model. This must come before `load` has succeeded."""
+        model = self.source.model
+        model.apply(Change({item.id: item for item in items}))
+        self.source.notices = unreadable_notices(model.all(Tracked).values())
+        self._solver.close()
 
     async def load(self) -> tuple[Notice, ...]:
         """Loads the model as one write to an empty session, and returns that write's warnings."""
@@ -51,6 +81,8 @@ def with_solver(source: Source, limits: Limits, use: Callable[[LoneSolver], Awai
 
     async def run() -> T:
         async with open_solver_pool(limits) as pool:
-            return await use(LoneSolver(source, Solver(pool), limits))
+            solver = LoneSolver(source, Solver(pool), limits)
+            await solver.read_tracked()
+            return await use(solver)
 
     return trio.run(run)

@@ -1,12 +1,15 @@
 """Pairs a model with the file that it came from, so that a message can point at a line."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
+from pathlib import Path
 
-from logic_actors.errors import ToolError
+from logic_actors.errors import Notice, ToolError
 from logic_actors.model import Bundle, Expectation, Model, Rule
 from logic_actors.model.items import joined
 from logic_actors.rule_files.key_lines import KeyPath, key_lines
+from logic_actors.session.observer import Observation
 
 
 @dataclass
@@ -15,6 +18,13 @@ class Source:
 
     name: str
     model: Model
+    _: KW_ONLY
+    folder: Path | None = None
+    """Where its tracked files are still to be read from. A session's model has its readings already."""
+    observed: Mapping[str, Observation] = field(default_factory=dict)
+    """What was found in each tracked item's files, by id."""
+    notices: Sequence[Notice] = ()
+    """The warnings about those files."""
 
     def line_of_item(self, id: str) -> int:
         """Return the item's line number, or 0 if it has none."""

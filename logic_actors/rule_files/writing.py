@@ -8,7 +8,7 @@ from typing import Any
 
 from logic_actors.errors import Code, ToolError
 from logic_actors.language.inputs import rule_lang
-from logic_actors.model import Binding, Bundle, Expectation, Item, Kind, Model, Rule
+from logic_actors.model import Binding, Bundle, Expectation, Item, Kind, Model, Rule, Tracked
 from logic_actors.text import well_formed
 
 SORTS_TABLE = "sorts"
@@ -37,6 +37,8 @@ def _arguments(item: Item) -> dict[str, Any]:
             arguments = {"kind": item.kind, "a_ref": item.a_ref, "b_ref": item.b_ref, "claim": item.claim}
             arguments["facts"] = dict(sorted(item.facts.items()))
             arguments |= {"of": item.of, "steps": list(item.steps), "waived": item.waived}
+        case Tracked():
+            arguments = item.selection()
         case _:
             arguments = {key: value for key, value in item.record().items() if key not in ("id", "type", "motivation")}
             if isinstance(item, Binding) and item.kind == "source":

@@ -9,14 +9,16 @@ from functools import partial
 import trio
 
 from logic_actors.errors import Code, Notice, ToolError
-from logic_actors.model import Change, Model
+from logic_actors.model import Change, Kind, Model, Tracked
 from logic_actors.model.draft import Draft
+from logic_actors.session import proofs
 from logic_actors.session.runtime import Runtime
 from logic_actors.session.snapshotter import Snapshotter, Unsaved
 from logic_actors.session.tracker import Tracker
 from logic_actors.solver.client import Solver
 from logic_actors.solver.model_logic import validation_of
-from logic_actors.solver.requests import R, SolverRequest, ValidateWrite
+from logic_actors.solver.requests import Check, FindUsed, R, SolverRequest, ValidateWrite
+from logic_actors.solver.results import Result
 from logic_actors.sources.reader import FileReader
 from logic_actors.store import compaction
 from logic_actors.store.audit import AuditLog
@@ -90,7 +92,12 @@ class Session:
     async def solve(self, request: SolverRequest[R], seconds: float) -> R:
         """Put a request to the model, once that matches the tracked files."""
         await self.sync()
-        return await self._request(request, seconds)
+        result = await self._request(request, seconds)
+        if self._model.count(Kind.CODE_BINDING):
+            await self._doubt_stale_bindings(request, result)
+        if any(item.unreadable for item in self._model.all(Tracked).values()):
+            return proofs.without_whole_model_claims(result)
+        return result
 
     async def sync(self) -> None:
         """Bring the tracked items in line with their files, once in a call. `notices` then says what was found."""
@@ -147,6 +154,16 @@ class Session:
 
     def close(self) -> None:
         self._solver.close()
+
+    async def _doubt_stale_bindings(self, request: SolverRequest[Result], result: Result) -> None:
+        used, is_check = proofs.rules_of_proofs(result), proofs.proves_expectations(result)
+        if not (used or is_check) or not (stale := await self.sources.stale_bindings(self.model)):
+            return
+        if isinstance(request, Check):
+            bound = tuple({id for binding in stale for id in binding.related_rule_ids})
+            search = FindUsed(bound, is_patched=bool(request.hypothesis.patched))
+            used = (await self._request(search, self._limits.solve_seconds)).rules
+        self.sources.doubt(stale, set(used))
 
     @asynccontextmanager
     async def _writing(self) -> AsyncIterator[None]:

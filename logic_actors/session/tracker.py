@@ -4,9 +4,10 @@ from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 
 from logic_actors.errors import Code, Notice, ToolError
-from logic_actors.model import Bundle, Change, Item, Model, Tracked
+from logic_actors.model import Binding, Bundle, Change, Item, Kind, Model, Tracked
 from logic_actors.model.draft import Draft
 from logic_actors.model.items import Reading
+from logic_actors.session.binding_watch import BindingWatch, stale_notice
 from logic_actors.session.observer import Observer
 from logic_actors.session.source_notices import SourceNews, unreadable_notices, unseen_notice
 from logic_actors.solver.requests import ReadSource
@@ -30,6 +31,9 @@ class Tracker:
         """Readings with which the rest of the model does not compile."""
         self._rejected_in: tuple[Model, int] | None = None
         self._news = SourceNews()
+        self._bindings = BindingWatch()
+        self._doubted: dict[str, Binding] = {}
+        """The stale bindings of the rules that the present answer's proofs use."""
 
     @property
     def paths(self) -> list[str]:
@@ -40,7 +44,7 @@ class Tracker:
         return bool(self._rejected)
 
     def begin(self) -> None:
-        self.has_looked, self._unreachable = False, None
+        self.has_looked, self._unreachable, self._doubted = False, None, {}
         self.observer.look_afresh()
 
     def reader(self) -> FileReader:
@@ -134,6 +138,20 @@ class Tracker:
         # Even a model that no longer loads must be marked, or no item could be removed from it.
         return (drafted(accepted).finish(), []) if isinstance(outcome, ToolError) else outcome
 
+    async def stale_bindings(self, model: Model) -> list[Binding]:
+        """Return the bindings that are stale in the files, or as they were last known if those cannot be reached."""
+        if not model.count(Kind.CODE_BINDING):
+            return []
+        try:
+            await self._bindings.look(model, self.reader())
+        except FolderUnreachable as error:
+            self._unreachable = error
+        return self._bindings.stale(model)
+
+    def doubt(self, stale: Iterable[Binding], used: Collection[str]) -> None:
+        """Have the answer warn of those stale bindings whose rules its proof used."""
+        self._doubted |= {each.id: each for each in stale if any(id in used for id in each.related_rule_ids)}
+
     def synced(self, model: Model) -> None:
         self._rejected_in = model, model.revision
 
@@ -143,9 +161,15 @@ class Tracker:
 
     def notices(self, model: Model) -> list[Notice]:
         """Return the warnings that belong on the present answer. Each change is given only once."""
-        items = model.all(Tracked).values()
-        unseen = [unseen_notice(items, self.observer.present, self._unreachable)] if items and self._unreachable else []
-        return [*unreadable_notices(items), *unseen, *self._news.take()]
+        stale = stale_notice(list(self._doubted.values())) if self._doubted else None
+        found = [*unreadable_notices(model.all(Tracked).values()), self.unseen(model), *self._news.take(), stale]
+        return [notice for notice in found if notice]
+
+    def unseen(self, model: Model) -> Notice | None:
+        """Return the warning that the tracked files could not be reached for the present answer, if so."""
+        if self._unreachable and (items := model.all(Tracked).values()):
+            return unseen_notice(items, self.observer.present, self._unreachable)
+        return None
 
     def _is_rejected(self, id: str) -> bool:
         return id in self._rejected and _same(self.observer.seen[id].result.reading, self._rejected[id])

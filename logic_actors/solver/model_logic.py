@@ -1,5 +1,6 @@
 """Converts a model, and a change to it, into the inputs of the solver."""
 
+from collections.abc import Collection
 from fractions import Fraction
 
 from logic_actors.language.inputs import Lang, Text
@@ -39,13 +40,18 @@ def logic_of(item: Item | None) -> Logic | None:
 
 
 def _tracked_logic(item: Tracked) -> Statement:
-    assert item.reading is not None
-    values, code, is_unreadable = item.reading.values, item.reading.code, item.unreadable is not None
-    if not values:
-        return Statement(True, Lang.PYTHON, code, is_unreadable=is_unreadable)
-    settings = " and ".join(f"{name} == {_literal(value)}" for name, value in values.items())
-    # The old values then give the names their sorts, and constrain nothing.
-    return Statement(False, Lang.PYEXPR, f"True or {settings}" if is_unreadable else settings, code, is_unreadable)
+    code, is_unreadable = item.reading.code if item.reading else "", item.unreadable is not None
+    if not item.values:
+        return Statement(True, Lang.PYTHON, code or "pass", is_unreadable=is_unreadable)
+    rule = settings_rule(item, [value.name for value in item.values] if is_unreadable else ())
+    return Statement(False, Lang.PYEXPR, rule, code, is_unreadable)
+
+
+def settings_rule(item: Tracked, free: Collection[str] = ()) -> str:
+    """Return the rule that sets an item's names. For one in `free`, the value only tells its sort."""
+    literals = {name: _literal(value) for name, value in item.reading.values.items()} if item.reading else {}
+    settings = {name: f"{name} == {literals.get(name, name)}" for name, *_ in item.values}
+    return " and ".join(f"(True or {text})" if name in free else text for name, text in settings.items())
 
 
 def _literal(value: bool | int | Fraction | str) -> str:

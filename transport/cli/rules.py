@@ -12,10 +12,10 @@ from pathlib import Path
 import click
 import trio
 
-from logic_actors.actors.rule_transfer import load_into, session_source
+from logic_actors.actors.rule_transfer import load_into, rebase_tracked, session_source
 from logic_actors.actors.service import Service
 from logic_actors.limits import Limits
-from logic_actors.model import Binding
+from logic_actors.model import Binding, Tracked
 from logic_actors.rule_files.checking import GateVerdict, check_model
 from logic_actors.rule_files.reading import read_model_file
 from logic_actors.rule_files.solving import LoneSolver, with_solver
@@ -28,7 +28,7 @@ from logic_actors.sources.reader import FolderReader
 from logic_actors.text import counted, did_you_mean
 from logic_actors.tools.logic.render.review import review_record, with_stale_bindings
 from logic_actors.tools.logic.review import DEFAULT_LIMIT
-from transport.cli.options import json_option, run_service, session_option, store_option
+from transport.cli.options import json_option, local_root, run_service, session_option, store_option
 from transport.cli.rules_report import check_record, check_report, review_report, warning_line
 
 _EXIT_STATUS = {GateVerdict.PASSED: 0, GateVerdict.FAILED: 1, GateVerdict.UNDECIDED: 3}
@@ -64,7 +64,7 @@ def check(file: Path | None, bindings: bool, timeout: float, as_json: bool, sess
 
     \b
     Exit 0  the rules are consistent, and every expectation passes
-    Exit 1  a contradiction, a failing expectation or a stale binding
+    Exit 1  a contradiction, a failing expectation, an unreadable tracked file or a stale binding
     Exit 2  a mistake in the file or the command
     Exit 3  the solver could not decide
     """
@@ -103,7 +103,11 @@ def review(file: Path | None, limit: int, timeout: float, as_json: bool, session
     with _progress() as show:
         source = _source(file, session, store, limits, show)
         show(f"Reviewing {counted(len(source.model.items), 'item')}")
-        result = with_stale_bindings(with_solver(source, limits, reviewed), source.model, limit)
+        stale = [binding for _, binding in sorted(source.model.all(Binding).items()) if binding.stale]
+        result = with_stale_bindings(with_solver(source, limits, reviewed), stale, limit)
+    _print_notices(source)
+    if any(item.unreadable for item in source.model.all(Tracked).values()):
+        result = result._replace(complete=False)
     if as_json:
         click.echo(json.dumps(review_record(result), indent=2))
     else:
@@ -124,12 +128,13 @@ def export(format_: str, session: str, store: Path) -> None:
     """Print the session's model."""
     limits = Limits.from_environment(os.environ)
     with _progress() as show:
-        source = _source(None, session, store, limits, show)
+        source = _source(None, session, store, limits, show, synced=format_ != "toml")
         show(f"Writing {counted(len(source.model.items), 'item')}")
         if format_ == "toml":
             text = model_as_toml(source.model)
         else:
             text = with_solver(source, limits, lambda solver: solver.ask(Export(), limits.load_seconds)).script
+    _print_notices(source)
     # Bytes are written, so that the file is the same whatever the platform and the locale.
     click.echo(text.encode(errors="backslashreplace"), nl=False)
 
@@ -144,6 +149,7 @@ def load(file: Path, dry_run: bool, session: str, store: Path) -> None:
     with _progress() as show:
         source = _source(file, session, store, Limits.from_environment(os.environ), show)
         show(f"Loading {counted(len(source.model.items), 'item')}")
+        rebase_tracked(source, local_root())
         loaded = run_service(store, lambda service: load_into(service, session, source, dry_run))
     _print((warning_line(source, warning.message, warning.details) for warning in loaded.warnings), err=True)
     if not loaded.changes:
@@ -156,7 +162,9 @@ def load(file: Path, dry_run: bool, session: str, store: Path) -> None:
         _print([f"Session {session} is at revision {loaded.revision}: {'; '.join(loaded.changes)}.", f"Undo: {undo}"])
 
 
-def _source(file: Path | None, session: str, store: Path, limits: Limits, show: Callable[[str], None]) -> Source:
+def _source(
+    file: Path | None, session: str, store: Path, limits: Limits, show: Callable[[str], None], *, synced: bool = True
+) -> Source:
     show("Reading")
     if file is not None:
         return read_model_file(file, limits)
@@ -165,7 +173,7 @@ def _source(file: Path | None, session: str, store: Path, limits: Limits, show: 
         if not service.has_session(session):
             hint = did_you_mean(session, [each.id for each in await service.sessions()])
             _print([f"Warning: {store} has no session {session}, so it is empty.{hint}"], err=True)
-        return await session_source(service, session)
+        return await session_source(service, session, synced=synced)
 
     return run_service(store, from_session)
 
@@ -183,6 +191,10 @@ def _progress() -> Iterator[Callable[[str], None]]:
     with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
         task = progress.add_task("")
         yield lambda stage: progress.update(task, description=stage, refresh=True)
+
+
+def _print_notices(source: Source) -> None:
+    _print((warning_line(source, notice.message, notice.details) for notice in source.notices), err=True)
 
 
 def _print(lines: Iterable[str], err: bool = False) -> None:

@@ -5,8 +5,9 @@ import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from logic_actors.model import Binding, Bundle, Concept, Expectation, Item, Kind, Rule
+from logic_actors.model import Binding, Bundle, Concept, Expectation, Item, Kind, Rule, Tracked
 from logic_actors.model.items import ExpectationKind, joined
+from logic_actors.model.views import tracked_text
 from logic_actors.rule_files.checking import MOST_EXPLAINED, Failure, GateResult, GateVerdict
 from logic_actors.rule_files.source import Source
 from logic_actors.solver.results import Reason, ReviewResult, Status
@@ -49,7 +50,13 @@ def check_record(source: Source, gate: GateResult) -> dict[str, Any]:
         core_minimal=None if gate.conflict_is_minimal else False,
         passed=[entry(id) for id in gate.passed],
         failed=[
-            entry(each.id, reason=each.reason, counterexample=each.counterexample, because=each.because)
+            entry(
+                each.id,
+                reason=each.reason,
+                counterexample=each.counterexample,
+                because=each.because,
+                tracked=[_filled(**value._asdict()) for value in each.values],
+            )
             for each in gate.failures
         ],
         undecided=[entry(id, reason=reason) for id, reason in gate.undecided.items()],
@@ -86,9 +93,11 @@ def _summary(source: Source, gate: GateResult) -> Iterator[str]:
     model = source.model
     if gate.status is Status.UNSAT:
         yield "the rules contradict each other"
+    elif gate.unreadable:
+        yield f"{counted(len(gate.unreadable), 'tracked item')} cannot be read"
     elif gate.status is Status.UNKNOWN:
         yield f"the solver could not tell whether the rules are consistent ({gate.reason})"
-    elif model.count(Kind.RULE) or model.count(Kind.BUNDLE):
+    elif any(map(model.count, (Kind.RULE, Kind.BUNDLE, Kind.TRACKED))):
         yield "the rules are consistent"
     else:
         yield f"{source.name} has no rules"
@@ -124,6 +133,11 @@ def _failure(source: Source, failure: Failure) -> Iterator[str]:
     if failure.counterexample:
         yield "  Counterexample:"
         yield from _indented(_values(failure.counterexample), 4)
+    if failure.values:
+        yield "  The tracked values:"
+    for name, value, path, line, margin in failure.values:
+        setting = _clipped(f"{name} = {json.dumps(value, ensure_ascii=False)}")
+        yield f"    {path}{f':{line}' if line else ''}: {setting}" + (f" ({margin})" if margin else "")
     if refs := [ref for _, ref in expectation.links()]:
         yield "  The two rules:"
         yield from _items(source, list(dict.fromkeys(refs)), 2)
@@ -178,6 +192,8 @@ def _text(item: Item) -> str:
         case Expectation():
             facts = "".join(f"\ngiven {line}" for line in _values(item.facts))
             return f"{item.kind}: {joined(item.claim or '').strip()}{facts}"
+        case Tracked():
+            return tracked_text(item)
         case Concept():
             return f"{item.concept}: {item.meaning}"
     assert isinstance(item, Binding)

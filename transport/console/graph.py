@@ -12,7 +12,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from logic_actors.language.inputs import Lang
-from logic_actors.model import Binding, Bundle, Concept, Expectation, Item, Kind, Rule
+from logic_actors.model import Binding, Bundle, Concept, Expectation, Item, Kind, Rule, Tracked
 from logic_actors.model.items import joined
 from transport.console.health import Health
 from transport.console.listing import rank, row, text_of
@@ -109,6 +109,8 @@ def _names(item: Item) -> Iterable[str]:
         return _scanned(item.text, item.lang)
     if isinstance(item, Expectation):
         return {*_scanned(joined(item.claim or ""), item.claim_lang), *islice(item.facts, MOST_IN_COLUMN)}
+    if isinstance(item, Tracked):
+        return [value.name for value in item.values]
     return ()
 
 

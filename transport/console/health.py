@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from weakref import WeakKeyDictionary
 
 from logic_actors.errors import ToolError
-from logic_actors.model import Binding, Item, Kind, Model
+from logic_actors.model import Binding, Item, Kind, Model, Staleness, Tracked
 from logic_actors.model.views import Detail
 from logic_actors.session.session import Session
 from logic_actors.solver.requests import Check, Hypothesis
@@ -19,7 +19,7 @@ INSISTED_SECONDS = 20
 REST_FACTOR = 4
 """After a solve, the session is left alone for this many times as long, however fast its rules change."""
 MOST_FAILURES = 3
-TROUBLE = ("conflict", "fail", "missing", "changed", "unknown")
+TROUBLE = ("conflict", "fail", "unreadable", "missing", "changed", "unknown")
 """The marks that need attention, worst first."""
 
 
@@ -32,10 +32,16 @@ class Health:
     conflict: frozenset[str] = frozenset()
     expectations: Mapping[str, ExpectationResult] = field(default_factory=dict)
     is_current: bool = True
+    stale: Mapping[str, Staleness | None] | None = None
+    """The stale bindings at the last look. None leaves it to what is stored."""
+    unseen: str = ""
+    """The warning that the tracked files could not be reached, if so."""
 
     def mark(self, item: Item) -> str | None:
         if isinstance(item, Binding):
-            return item.stale
+            return item.stale if self.stale is None or not self.is_current else self.stale.get(item.id)
+        if isinstance(item, Tracked) and item.unreadable:
+            return "unreadable"
         if item.id in self.conflict:
             return "conflict"
         status = self.expectations[item.id].status if item.id in self.expectations else None
@@ -61,6 +67,7 @@ class Health:
         return {
             "state": state,
             "outdated": not self.is_current,
+            **({"unseen": self.unseen} if self.unseen else {}),
             "conflict": sorted(self.conflict),
             "failures": [{**expectation_record(self.expectations[id]), "id": id} for id in failing[:MOST_FAILURES]],
             "failing": len(failing),
@@ -85,15 +92,19 @@ class HealthChecks:
 
     async def checked(self, session: Session, insist: bool) -> Health:
         """Solves a new revision unless the session is resting. With `insist`, it always solves, and for longer."""
+        await session.sync()
         model, started = session.model, time.monotonic()
         if insist or (not self.known(session).is_current and started >= self._rest_until.get(model, 0)):
             self._latest[model] = await _check(session, INSISTED_SECONDS if insist else SOLVE_SECONDS)
             self._rest_until[model] = time.monotonic() + REST_FACTOR * min(time.monotonic() - started, SOLVE_SECONDS)
+        stale = {binding.id: binding.stale for binding in await session.sources.stale_bindings(model)}
+        unseen = session.sources.unseen(model)
+        self._latest[model] = replace(self.known(session), stale=stale, unseen=unseen.message if unseen else "")
         return self.known(session)
 
 
 async def _check(session: Session, seconds: float) -> Health:
-    if not any(map(session.model.count, (Kind.BUNDLE, Kind.RULE, Kind.EXPECTATION))):
+    if not any(map(session.model.count, (Kind.BUNDLE, Kind.RULE, Kind.EXPECTATION, Kind.TRACKED))):
         return Health(session.revision)
     try:
         result = await session.solve(Check(Hypothesis(), Detail.MORE), seconds)

@@ -3,15 +3,16 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from logic_actors.model import Binding, Bundle, Concept, Expectation, Item, Kind, Rule
+from logic_actors.model import Binding, Bundle, Concept, Expectation, Item, Kind, Rule, Tracked
 from logic_actors.model.items import joined
+from logic_actors.model.views import tracked_text
 from logic_actors.text import shortened
 from transport.console.health import TROUBLE, Health
 from transport.protocol.messages import Json
 
 TEXT_CHARACTERS = 300
 _URGENCY = {mark: rank for rank, mark in enumerate(TROUBLE)}
-_KINDS = (Kind.EXPECTATION, Kind.RULE, Kind.BUNDLE, Kind.CONCEPT, Kind.CODE_BINDING)
+_KINDS = (Kind.EXPECTATION, Kind.TRACKED, Kind.RULE, Kind.BUNDLE, Kind.CONCEPT, Kind.CODE_BINDING)
 
 
 def page_of(items: Sequence[Item], health: Health, query: str, kind: str, offset: int, limit: int) -> Json:
@@ -48,6 +49,8 @@ def text_of(item: Item) -> str:
         case Expectation():
             given = ", ".join(f"{name} = {value!r}" for name, value in item.facts.items())
             return f"{item.kind}: {joined(item.claim or '')}" + (f", given {given}" if given else "")
+        case Tracked():
+            return tracked_text(item)
         case Concept():
             return f"{item.concept}: {item.meaning}"
         case _:

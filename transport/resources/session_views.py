@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 
+from logic_actors.actors.calls import answer
 from logic_actors.actors.service import Service
 from logic_actors.arguments.reader import read_arguments
 from logic_actors.caller import Caller
@@ -22,7 +23,7 @@ async def reply_of(service: Service, caller: Caller, name: str, raw_arguments: d
     arguments = read_arguments(tool.arguments, raw_arguments)
 
     async def run(session: Session) -> str:
-        reply = await tool.handler(Context(caller, session, service.memory, service.limits, service.store), arguments)
+        reply = await answer(tool, Context(caller, session, service.memory, service.limits, service.store), arguments)
         return json.dumps(success(reply), separators=(",", ":"))
 
     return await service.visit(caller.session_id, run)
@@ -51,10 +52,10 @@ def _count(kind: Kind, held: Sequence[str]) -> str:
 
 
 def _next_step(model: Model) -> str:
-    if not model.count(Kind.RULE) and not model.count(Kind.BUNDLE):
+    if not any(map(model.count, (Kind.RULE, Kind.BUNDLE, Kind.TRACKED))):
         return "call `resume`, in case a checkpoint has rules. Else record what the code does with `logic_set_rule`."
     if not model.count(Kind.EXPECTATION):
         return "record what must stay true with `logic_set_expectation`. Until then no edit can be proved safe."
-    if not model.count(Kind.CODE_BINDING):
+    if not (model.count(Kind.CODE_BINDING) or model.count(Kind.TRACKED)):
         return "bind the rules to their code with `logic_context_patch`, so that `why` finds them and drift is noticed."
     return "put your edit to `logic_check` as a patch, or look for faults in the model with `logic_review`."

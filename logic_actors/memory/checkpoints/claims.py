@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from logic_actors.memory.checkpoints.saved_models import RuleSet
-from logic_actors.model import Bundle, Kind, Model, Rule
+from logic_actors.model import Bundle, Kind, Model, Rule, Tracked
 from logic_actors.text import brief
 
 
@@ -40,17 +40,23 @@ def load_call(checkpoint: int | None) -> str:
 
 
 def digests(model: Model, ids: Iterable[str]) -> dict[str, str]:
-    """Return a digest of each rule's or bundle's text. A new motivation does not change it."""
+    """Return a digest of each item's text or reading. A new motivation does not change it."""
     items = (model.items.get(id) for id in ids)
     return {
-        item.id: hashlib.sha256(f"{item.lang} {item.text}".encode(errors="replace")).hexdigest()[:16]
+        item.id: hashlib.sha256(_logic(item).encode(errors="replace")).hexdigest()[:16]
         for item in items
-        if isinstance(item, Rule | Bundle)
+        if isinstance(item, Rule | Bundle | Tracked)
     }
 
 
+def _logic(item: Rule | Bundle | Tracked) -> str:
+    if isinstance(item, Tracked):
+        return json.dumps(item.reading and item.reading.record())
+    return f"{item.lang} {item.text}"
+
+
 def all_digests(model: Model) -> dict[str, str]:
-    return digests(model, sorted([*model.all(Bundle), *model.all(Rule)]))
+    return digests(model, sorted([*model.all(Bundle), *model.all(Rule), *model.all(Tracked)]))
 
 
 def differing(then: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
@@ -58,4 +64,5 @@ def differing(then: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
 
 
 def rule_set(model: Model) -> RuleSet:
-    return RuleSet(model.count(Kind.RULE), hashlib.sha256(json.dumps(all_digests(model)).encode()).digest())
+    count = model.count(Kind.RULE) + model.count(Kind.TRACKED)
+    return RuleSet(count, hashlib.sha256(json.dumps(all_digests(model)).encode()).digest())

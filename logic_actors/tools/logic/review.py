@@ -27,7 +27,8 @@ class ReviewArguments(Arguments):
 async def logic_review(context: Context, arguments: ReviewArguments) -> Reply:
     limit = arguments.limit or DEFAULT_LIMIT
     review = await context.session.solve(Review(limit), solver_seconds(arguments.timeout_ms, context.limits))
-    result = review_record(with_stale_bindings(review, context.session.model, limit))
+    stale = await context.session.sources.stale_bindings(context.session.model)
+    result = review_record(with_stale_bindings(review, stale, limit))
     if arguments.limit:
         return Reply(result)
     reply = truncated(Reply(result), context.limits, "Pass a limit for all of them.")

@@ -8,7 +8,7 @@ from logic_actors.errors import ToolError
 from logic_actors.memory.checkpoints.claims import CheckedClaim, all_digests, differing, digests
 from logic_actors.memory.checkpoints.entries import EntryKind, StoredEntry
 from logic_actors.memory.checkpoints.saved_models import checkpoint_model
-from logic_actors.model import Model, Rule, load_model
+from logic_actors.model import Kind, Model, load_model
 from logic_actors.session.session import BULKY_ITEMS
 from logic_actors.solver.requests import CheckClaims, Claim
 from logic_actors.solver.results import ClaimResult, ClaimsResult, ClaimVerdict
@@ -88,7 +88,9 @@ class ClaimChecker:
             held = self.model.items.keys() & entry.proof.keys()
         never_held = sorted(entry.proof.keys() - held)
         # Sessions that share no rule may well give their declarations the same id.
-        is_foreign = bool(never_held) and all(id in self.model.items and id not in self.model.all(Rule) for id in held)
+        is_foreign = bool(never_held) and all(
+            self.model.kind_of(id) not in (None, Kind.RULE, Kind.TRACKED) for id in held
+        )
         changed = differing(entry.proof, digests(self.model, entry.proof))
         if not (changed or is_foreign):
             # The proof's rules are unchanged, so the cause is a declaration or a sort outside them.

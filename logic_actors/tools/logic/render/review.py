@@ -1,7 +1,8 @@
 """The reply of `logic_review`."""
 
+from collections.abc import Iterable
+
 from logic_actors.model.items import Binding, Record
-from logic_actors.model.model import Model
 from logic_actors.solver.results import Finding, FindingKind, ReviewResult
 from logic_actors.text import quoted
 
@@ -13,11 +14,9 @@ def review_record(review: ReviewResult) -> Record:
     return {"findings": findings, "complete": review.complete}
 
 
-def with_stale_bindings(review: ReviewResult, model: Model, limit: int) -> ReviewResult:
+def with_stale_bindings(review: ReviewResult, stale: Iterable[Binding], limit: int) -> ReviewResult:
     """Adds the one kind of finding that the solver cannot see."""
-    bindings = model.all(Binding)
-    stale = [_stale(bindings[id]) for id in sorted(bindings) if bindings[id].stale]
-    found = sorted([*review.findings, *stale], key=lambda each: each.kind in MILDER_THAN_A_STALE_BINDING)
+    found = sorted([*review.findings, *map(_stale, stale)], key=lambda each: each.kind in MILDER_THAN_A_STALE_BINDING)
     return ReviewResult(tuple(found[:limit]), review.complete and len(found) <= limit)
 
 
