@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from logic_actors.actors.file_text import without_file_text
 from logic_actors.actors.messages import Message
 from logic_actors.arguments.reader import Arguments, read_arguments
 from logic_actors.caller import Caller
@@ -95,7 +96,8 @@ class Call(Message):
     def _audit(self, session: Session) -> dict[str, Any]:
         self._mask_arguments()
         response = mask(self._response())[0] if self._is_secret else self._response()
-        return session.log.add(AuditEntry(self._name, self._raw, response, time.perf_counter() - self._arrived))
+        arguments = without_file_text(self._raw)
+        return session.log.add(AuditEntry(self._name, arguments, response, time.perf_counter() - self._arrived))
 
     def _response(self) -> Envelope:
         return failure(self.error) if self.error else success(self._reply)

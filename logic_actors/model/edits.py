@@ -13,6 +13,7 @@ from logic_actors.language.inputs import FactValue, Lang, bundle_lang, rule_lang
 from logic_actors.model import items
 from logic_actors.model.draft import Draft, at_op
 from logic_actors.model.items import Content, ExpectationKind, Item, Kind, Motivation, TrackedValue, joined
+from logic_actors.redaction import mask
 from logic_actors.text import did_you_mean, listed, quoted
 
 
@@ -124,6 +125,8 @@ class TrackEdit(ItemEdit):
                 raise self._invalid(f"{quoted(name)} cannot be a name. Use one such as `max_retries`.")
             if names.count(name) > 1:
                 raise self._invalid(f"Two values are named {quoted(name)}. Give each a name of its own.")
+        if any(mask(value.pattern.replace("{}", "1"))[1] for value in self.values if value.pattern):
+            raise self._invalid("A pattern holds what looks like a secret, and secrets are never stored.")
         path = self._relative(self.path, "Leave it out: a key or a pattern finds the line.")
         return self._put(draft, items.Tracked, self.motivation, path=path, values=self.values, symbols=self.symbols)
 

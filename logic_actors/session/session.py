@@ -12,6 +12,7 @@ from logic_actors.errors import Code, Notice, ToolError
 from logic_actors.model import Change, Kind, Model, Tracked
 from logic_actors.model.draft import Draft
 from logic_actors.session import proofs
+from logic_actors.session.binding_watch import stale_notice
 from logic_actors.session.runtime import Runtime
 from logic_actors.session.snapshotter import Snapshotter, Unsaved
 from logic_actors.session.tracker import Tracker
@@ -163,7 +164,8 @@ class Session:
             bound = tuple({id for binding in stale for id in binding.related_rule_ids})
             search = FindUsed(bound, is_patched=bool(request.hypothesis.patched))
             used = (await self._request(search, self._limits.solve_seconds)).rules
-        self.sources.doubt(stale, set(used))
+        if doubted := [binding for binding in stale if any(id in used for id in binding.related_rule_ids)]:
+            self.sources.warn(stale_notice(doubted))
 
     @asynccontextmanager
     async def _writing(self) -> AsyncIterator[None]:

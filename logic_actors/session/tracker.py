@@ -7,7 +7,7 @@ from logic_actors.errors import Code, Notice, ToolError
 from logic_actors.model import Binding, Bundle, Change, Item, Kind, Model, Tracked
 from logic_actors.model.draft import Draft
 from logic_actors.model.items import Reading
-from logic_actors.session.binding_watch import BindingWatch, stale_notice
+from logic_actors.session.binding_watch import BindingWatch
 from logic_actors.session.observer import Observer
 from logic_actors.session.source_notices import SourceNews, unreadable_notices, unseen_notice
 from logic_actors.solver.requests import ReadSource
@@ -32,8 +32,8 @@ class Tracker:
         self._rejected_in: tuple[Model, int] | None = None
         self._news = SourceNews()
         self._bindings = BindingWatch()
-        self._doubted: dict[str, Binding] = {}
-        """The stale bindings of the rules that the present answer's proofs use."""
+        self._warnings: list[Notice] = []
+        """What else the present answer must say."""
 
     @property
     def paths(self) -> list[str]:
@@ -44,7 +44,7 @@ class Tracker:
         return bool(self._rejected)
 
     def begin(self) -> None:
-        self.has_looked, self._unreachable, self._doubted = False, None, {}
+        self.has_looked, self._unreachable, self._warnings = False, None, []
         self.observer.look_afresh()
 
     def reader(self) -> FileReader:
@@ -148,9 +148,9 @@ class Tracker:
             self._unreachable = error
         return self._bindings.stale(model)
 
-    def doubt(self, stale: Iterable[Binding], used: Collection[str]) -> None:
-        """Have the answer warn of those stale bindings whose rules its proof used."""
-        self._doubted |= {each.id: each for each in stale if any(id in used for id in each.related_rule_ids)}
+    def warn(self, notice: Notice) -> None:
+        if notice not in self._warnings:
+            self._warnings.append(notice)
 
     def synced(self, model: Model) -> None:
         self._rejected_in = model, model.revision
@@ -161,9 +161,8 @@ class Tracker:
 
     def notices(self, model: Model) -> list[Notice]:
         """Return the warnings that belong on the present answer. Each change is given only once."""
-        stale = stale_notice(list(self._doubted.values())) if self._doubted else None
-        found = [*unreadable_notices(model.all(Tracked).values()), self.unseen(model), *self._news.take(), stale]
-        return [notice for notice in found if notice]
+        found = [*unreadable_notices(model.all(Tracked).values()), self.unseen(model), *self._news.take()]
+        return [*filter(None, found), *self._warnings]
 
     def unseen(self, model: Model) -> Notice | None:
         """Return the warning that the tracked files could not be reached for the present answer, if so."""

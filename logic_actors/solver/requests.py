@@ -53,7 +53,7 @@ class Hypothesis:
 
     @property
     def patched(self) -> list[str]:
-        return [*self.set_rules, *self.set_bundles, *self.remove_rules]
+        return [*{**self.set_rules, **self.set_bundles}, *self.remove_rules]
 
 
 class SolverRequest(Generic[R]):

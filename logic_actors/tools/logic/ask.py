@@ -3,8 +3,8 @@
 from pydantic import Field
 
 from logic_actors.arguments.reader import Arguments, Content
-from logic_actors.solver.requests import Ask, Hypothesis
-from logic_actors.tools.logic.hypothesis import HypothesisArguments, RuleText, TimeoutMs, solver_seconds
+from logic_actors.solver.requests import Ask
+from logic_actors.tools.logic.hypothesis import HypothesisArguments, RuleText, TimeoutMs, resolved, solver_seconds
 from logic_actors.tools.logic.render.ask import ask_reply
 from logic_actors.tools.tool import Context, Reply, tool
 from logic_actors.tools.truncation import truncated
@@ -29,9 +29,8 @@ class AskArguments(Arguments):
     read_only=True,
 )
 async def logic_ask(context: Context, arguments: AskArguments) -> Reply:
-    model = context.session.model
     request = Ask(
-        arguments.hypothesis.resolve(model) if arguments.hypothesis else Hypothesis(),
+        await resolved(arguments.hypothesis, context.session),
         None if arguments.claim is None else RuleText(rule=arguments.claim).as_text(),
         tuple(dict.fromkeys(arguments.ranges)),
         arguments.forced,

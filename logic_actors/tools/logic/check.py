@@ -6,8 +6,8 @@ from pydantic import Field
 
 from logic_actors.arguments.reader import Arguments
 from logic_actors.model.views import Detail
-from logic_actors.solver.requests import Check, Hypothesis, ModelScope
-from logic_actors.tools.logic.hypothesis import HypothesisArguments, TimeoutMs, solver_seconds
+from logic_actors.solver.requests import Check, ModelScope
+from logic_actors.tools.logic.hypothesis import HypothesisArguments, TimeoutMs, resolved, solver_seconds
 from logic_actors.tools.logic.render.check import check_reply
 from logic_actors.tools.tool import Context, Reply, tool
 from logic_actors.tools.truncation import truncated
@@ -35,8 +35,7 @@ class CheckArguments(Arguments):
     read_only=True,
 )
 async def logic_check(context: Context, arguments: CheckArguments) -> Reply:
-    model, detail = context.session.model, Detail[arguments.detail_level.upper()]
-    hypothesis = arguments.hypothesis.resolve(model) if arguments.hypothesis else Hypothesis()
+    hypothesis, detail = await resolved(arguments.hypothesis, context.session), Detail[arguments.detail_level.upper()]
     asked_scope = arguments.model_scope or (ModelScope.SELECTED if arguments.model_symbols else None)
     with_model = bool(detail or asked_scope) if arguments.return_model is None else arguments.return_model
     scope = ModelScope(asked_scope) if asked_scope else ModelScope.ALL if detail is Detail.FULL else ModelScope.FACTS
@@ -44,7 +43,7 @@ async def logic_check(context: Context, arguments: CheckArguments) -> Reply:
     result = await context.session.solve(request, solver_seconds(arguments.timeout_ms, context.limits))
 
     with_metrics = bool(detail) if arguments.include_metrics is None else arguments.include_metrics
-    reply = check_reply(request, result, model, with_metrics)
+    reply = check_reply(request, result, context.session.model, with_metrics)
     has_nothing_to_cut = not (detail or with_model or reply.warnings)
     if has_nothing_to_cut or detail >= Detail.MORE:
         return reply

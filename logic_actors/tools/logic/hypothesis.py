@@ -1,8 +1,8 @@
 """The arguments that questions share: a hypothesis, and a time limit."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from logic_actors.arguments.reader import Arguments, Content, Facts, Lines
 from logic_actors.errors import Code, ToolError
@@ -11,7 +11,11 @@ from logic_actors.limits import Limits
 from logic_actors.model.draft import MAX_ID_CHARACTERS, is_id
 from logic_actors.model.items import Bundle, Expectation, Kind, TextItem, joined
 from logic_actors.model.model import Model
+from logic_actors.session.edited_files import items_after
+from logic_actors.session.session import Session
+from logic_actors.solver.model_logic import settings_rule
 from logic_actors.solver.requests import Hypothesis
+from logic_actors.sources.file_edits import FileEdit
 from logic_actors.text import quoted
 
 MOST_EDITS = 100
@@ -34,9 +38,16 @@ class Assumption(RuleText):
 
 
 class TextEdit(Arguments):
-    id: str
+    id: str = ""
+    path: str = ""
     old: str
     new: str
+
+    @model_validator(mode="after")
+    def _has_one_target(self) -> Self:
+        if bool(self.id) == bool(self.path):
+            raise ValueError("needs either the `id` of a rule or bundle, or the `path` of a tracked file")
+        return self
 
     def applied_to(self, text: str) -> str:
         first = text.find(self.old)
@@ -52,7 +63,7 @@ class PatchArguments(Arguments):
     remove_rules: list[str] = Field(default_factory=list, description="Ids")
     set_bundles: dict[str, Lines] = Field(default_factory=dict, max_length=MOST_EDITS)
     edits: list[TextEdit] = Field(
-        default_factory=list, max_length=MOST_EDITS, description="In a rule or bundle; old must occur once"
+        default_factory=list, max_length=MOST_EDITS, description="By id, or a tracked path; old occurs once"
     )
 
     def resolve(self, model: Model) -> Hypothesis:
@@ -67,7 +78,8 @@ class PatchArguments(Arguments):
         if both := sorted(self.set_rules.keys() & self.set_bundles.keys()):
             raise _refusal(both[0], "is in both set_rules and set_bundles")
         for edit in self.edits:
-            _make_edit(edit, model, texts[Kind.RULE], texts[Kind.BUNDLE])
+            if edit.id:
+                _make_edit(edit, model, texts[Kind.RULE], texts[Kind.BUNDLE])
         for id in self.remove_rules:
             if model.kind_of(id) is not Kind.RULE:
                 raise model.unknown(id, Kind.RULE)
@@ -102,6 +114,23 @@ class HypothesisArguments(Arguments):
         return hypothesis
 
 
+async def resolved(arguments: HypothesisArguments | None, session: Session) -> Hypothesis:
+    """Returns the hypothesis, in which an edit to a file has become a patch of the items that track it."""
+    if arguments is None:
+        return Hypothesis()
+    hypothesis = arguments.resolve(session.model)
+    edits = arguments.patch.edits if arguments.patch else ()
+    if by_path := [FileEdit(edit.path, edit.old, edit.new) for edit in edits if edit.path]:
+        rules, bundles = dict(hypothesis.set_rules), dict(hypothesis.set_bundles)
+        for item in await items_after(session, by_path):
+            if item.values:
+                rules[item.id] = Text(Lang.PYEXPR, settings_rule(item))
+            if item.reading and item.symbols:
+                bundles[item.id] = Text(Lang.PYTHON, item.reading.code)
+        hypothesis.set_rules, hypothesis.set_bundles = rules, bundles
+    return hypothesis
+
+
 def solver_seconds(timeout_ms: int | None, limits: Limits) -> float:
     return min(limits.solve_seconds if timeout_ms is None else timeout_ms / 1000, limits.solve_max_seconds)
 
@@ -134,6 +163,8 @@ def _check_settable(model: Model, id: str, kind: Kind) -> None:
 
 
 def _unpatchable(id: str, kind: Kind) -> ToolError:
+    if kind is Kind.TRACKED:
+        return _refusal(id, "is read from a file. Put {path, old, new} in patch.edits, as you would edit that file")
     return _refusal(id, f"is {kind.a_noun}, and only rules and bundles can be patched. Try logic_apply with dry_run")
 
 

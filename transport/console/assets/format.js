@@ -59,6 +59,7 @@ const KINDS = {
   expectation: "Expectation",
   concept: "Concept",
   code_binding: "Code",
+  tracked: "Tracked",
   name: "Name",
 };
 export const kindName = (type) => KINDS[type];

@@ -10,7 +10,7 @@ const SWEEPS = 8;
 const COLUMNS = [
   { title: "Expectations", types: ["expectation"], width: 176 },
   { title: "Names", types: ["name"], width: 140 },
-  { title: "Rules", types: ["rule", "bundle"], width: 176 },
+  { title: "Rules", types: ["rule", "tracked", "bundle"], width: 176 },
   { title: "Concepts", types: ["concept"], width: 150 },
   { title: "Code", types: ["code_binding"], width: 216 },
 ];

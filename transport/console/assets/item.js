@@ -39,6 +39,13 @@ export function statement(item) {
   if (item.type === "concept") return h("p", h("strong", item.concept), ": ", item.meaning);
   if (item.type === "code_binding")
     return [h("p", h("code", place(item))), item.line_excerpt && h("pre", item.line_excerpt)];
+  if (item.type === "tracked")
+    return [
+      h("p", h("code", item.path)),
+      item.unreadable && h("p", item.unreadable),
+      item.settings && h("p", values(item.settings)),
+      item.content && h("pre", item.content),
+    ];
   if (item.type !== "expectation") return h("pre", ruleText(item.content));
   return h(
     "pre",

@@ -14,6 +14,7 @@ const FILTERS = {
   "": "All",
   rule: "Rules",
   expectation: "Expectations",
+  tracked: "Tracked",
   bundle: "Bundles",
   concept: "Concepts",
   code_binding: "Code",

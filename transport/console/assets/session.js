@@ -62,8 +62,11 @@ export function sessionPage(session, tab, signal) {
   ];
 }
 
-function describe(session, { state, conflict, failures, failing, undecided, passing, reason, outdated }) {
-  const note = outdated && h("p.muted", "The rules have changed since. They will be checked again shortly.");
+function describe(session, { state, conflict, failures, failing, undecided, passing, reason, outdated, unseen }) {
+  const note = [
+    outdated && h("p.muted", "The rules have changed since. They will be checked again shortly."),
+    unseen && h("p", unseen),
+  ];
   const failure = ({ id, counterexample, reason }) =>
     h(
       "p",

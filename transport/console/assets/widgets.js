@@ -24,6 +24,7 @@ const MARKS = {
   pass: ["good", "passes"],
   unknown: ["warn", "undecided"],
   changed: ["warn", "code changed"],
+  unreadable: ["bad", "cannot be read"],
   missing: ["warn", "file missing"],
 };
 export const markOf = (mark) => MARKS[mark] ?? ["", ""];

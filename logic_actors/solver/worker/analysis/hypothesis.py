@@ -90,9 +90,11 @@ class WhatIf(Sides):
     def _try_storing(self) -> Write | None:
         """Tries the patch as a write. A removed rule that is linked or still used is only put out of force."""
         hypothesis = self._hypothesis
+        # A tracked item with both values and symbols is patched as a rule and as a bundle.
+        code = {id: bundle.text for id, bundle in hypothesis.set_bundles.items()}
         changes: dict[str, Logic | None] = {
             **{id: Statement(True, *text) for id, text in hypothesis.set_bundles.items()},
-            **{id: Statement(False, *text) for id, text in hypothesis.set_rules.items()},
+            **{id: Statement(False, *text, code.get(id, "")) for id, text in hypothesis.set_rules.items()},
         }
         removals = {id: None for id in hypothesis.remove_rules if id not in hypothesis.linked}
         with suppress(CompileError):
