@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from logic_actors.errors import Notice, WarningCode
 from logic_actors.language.formulas import Cut
+from logic_actors.solver.replayed import replay_fields, replay_of, replay_phrases
 from logic_actors.solver.results import Blame, ExpectationResult, Reason, Values
 from logic_actors.text import listed, quoted, shortened
 
@@ -26,7 +27,8 @@ def named(noun: str, names: Sequence[str]) -> str:
 def values(example: Values) -> str:
     shown = list(example.items())[:SHOWN_VALUES]
     pairs = [f"{name} = {shortened(_as_json(value), SHOWN_CHARACTERS)}" for name, value in shown]
-    return ", ".join(pairs) + (" and more" if len(example) > SHOWN_VALUES else "")
+    named_values = ", ".join(pairs) + (" and more" if len(example) > SHOWN_VALUES else "")
+    return "; ".join(filter(None, [named_values, *replay_phrases(example)]))
 
 
 def for_example(example: Values) -> str:
@@ -60,11 +62,12 @@ def failures(failing: Sequence[str], first: ExpectationResult, verb: str = " fai
 
 
 def may_raise(id: str, example: Values) -> Notice:
+    what = "raise" if replay_of(example).raised else "divide by zero or miss a key"
     message = (
-        f"Rule {ids([id])} can divide by zero or miss a key{for_example(example)}, and silently "
+        f"Rule {ids([id])} can {what}{for_example(example)}, and silently "
         "excludes those inputs. Guard it as the code does, or add a rule that says they cannot occur."
     )
-    return Notice(WarningCode.MAY_RAISE, message, {"id": id, "example": example})
+    return Notice(WarningCode.MAY_RAISE, message, {"id": id, "example": example, **replay_fields(example)})
 
 
 def past_limit(cut: Cut) -> str:

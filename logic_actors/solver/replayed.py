@@ -7,6 +7,7 @@ from logic_actors.language.formulas import Raised, Replay
 from logic_actors.text import quoted, shortened
 
 MOST_DRAWS = 50
+LONGEST_RESULT = 200
 DRAWS_IN_A_SENTENCE = 6
 SHOWN_CHARACTERS = 40
 
@@ -36,7 +37,9 @@ def replay_fields(example: Mapping[str, Any], prefix: str = "") -> dict[str, Any
             {"id": raised.item, "line": raised.line} if raised.item else {}
         )
     if draws:
-        fields["stub_results"] = [f"{stub}() -> {result}" for stub, result in draws[:MOST_DRAWS]]
+        fields["stub_results"] = [
+            f"{stub}() -> {shortened(result, LONGEST_RESULT)}" for stub, result in draws[:MOST_DRAWS]
+        ]
         fields["stub_results"] += [f"and {len(draws) - MOST_DRAWS} more"] * (len(draws) > MOST_DRAWS)
     return {prefix + key: value for key, value in fields.items()}
 

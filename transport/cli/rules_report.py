@@ -10,6 +10,7 @@ from logic_actors.model.items import ExpectationKind, joined
 from logic_actors.model.views import tracked_text
 from logic_actors.rule_files.checking import MOST_EXPLAINED, Failure, GateResult, GateVerdict
 from logic_actors.rule_files.source import Source
+from logic_actors.solver.replayed import replay_fields, replay_phrases
 from logic_actors.solver.results import Reason, ReviewResult, Status
 from logic_actors.text import counted, listed, shortened
 
@@ -54,6 +55,7 @@ def check_record(source: Source, gate: GateResult) -> dict[str, Any]:
                 each.id,
                 reason=each.reason,
                 counterexample=each.counterexample,
+                **replay_fields(each.counterexample),
                 because=each.because,
                 tracked=[_filled(**value._asdict()) for value in each.values],
             )
@@ -133,6 +135,7 @@ def _failure(source: Source, failure: Failure) -> Iterator[str]:
     if failure.counterexample:
         yield "  Counterexample:"
         yield from _indented(_values(failure.counterexample), 4)
+        yield from (f"    {_clipped(phrase)}" for phrase in replay_phrases(failure.counterexample))
     if failure.values:
         yield "  The tracked values:"
     for name, value, path, line, margin in failure.values:

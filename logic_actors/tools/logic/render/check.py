@@ -6,6 +6,7 @@ from logic_actors.model import Kind, Model
 from logic_actors.model.items import Record
 from logic_actors.model.views import Detail
 from logic_actors.solver import phrases, results
+from logic_actors.solver.replayed import replay_fields
 from logic_actors.solver.requests import Check, Hypothesis
 from logic_actors.tools.logic.render.summaries import check_summary, patch_summary
 from logic_actors.tools.tool import Reply
@@ -32,7 +33,8 @@ def check_reply(request: Check, result: results.CheckResult, model: Model, with_
 
 
 def expectation_record(result: results.ExpectationResult) -> Record:
-    return filled(status=result.status.value, counterexample=result.counterexample, reason=result.reason)
+    record = filled(status=result.status.value, counterexample=result.counterexample, reason=result.reason)
+    return record | replay_fields(result.counterexample)
 
 
 def filled(**fields: Any) -> Record:
