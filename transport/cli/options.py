@@ -12,7 +12,7 @@ import click
 
 from logic_actors.caller import Caller
 from logic_actors.limits import Limits
-from transport.distribution import NAME
+from transport.store_location import find_store
 
 if TYPE_CHECKING:
     from logic_actors.actors.service import Service
@@ -21,23 +21,10 @@ T = TypeVar("T")
 
 
 def _store(context: click.Context, option: click.Parameter, given: str | None) -> Path:
-    if given == "":
-        raise click.BadParameter("it is empty. Give a folder.")
-    if given is not None:
-        store = Path(os.path.abspath(os.path.expanduser(given)))
-    elif Path("logic_store").is_dir():
-        store = Path("logic_store").absolute()
-    else:
-        from platformdirs import user_data_path
-
-        store = user_data_path(NAME, appauthor=False)
-    if given and "$" in given and not store.exists():
-        from logic_actors.projects import require_expanded
-
-        require_expanded(given, "The store's path")
-    if store.exists() and not store.is_dir():
-        raise click.BadParameter(f"{store} is a file. A store is a folder.")
-    return store
+    try:
+        return find_store(given)
+    except ValueError as fault:
+        raise click.BadParameter(str(fault)) from None
 
 
 def checked_session(context: click.Context, option: click.Parameter, given: str | None) -> str | None:

@@ -1,12 +1,15 @@
-"""Registers a session's URL with the clients that have a command for it."""
+"""The clients that the installer knows, and registering a session's URL with their own commands."""
 
 import re
 import shutil
 import subprocess
+import tomllib
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from logic_actors.decoding import decode
 from logic_actors.errors import Code, ToolError
 from logic_actors.text import quoted
 
@@ -48,29 +51,81 @@ class Client:
     title: str
     add: tuple[str, ...]
     """The command that registers the server."""
-    is_global: bool
-    """Whether it has one entry for all projects."""
+    hooks_file: str
+    hook_events: tuple[str, ...]
+    trust_advice: str
+    """What the user must do before the client runs a project's hooks."""
+
+    @property
+    def name(self) -> str:
+        return self.add[0]
 
     @property
     def program(self) -> str | None:
-        return shutil.which(self.add[0])
+        return shutil.which(self.name)
 
 
 def clients(entry: Registration) -> list[Client]:
-    url, with_token = entry.url, entry.with_token
     # Each is given the variable's name, so the token itself is in no command line and no file.
-    codex_token = ("--bearer-token-env-var", "LOGIC_TOKEN") if with_token else ()
-    claude_token = ("--header", "Authorization: Bearer ${LOGIC_TOKEN}") if with_token else ()
+    bearer = ("--bearer-token-env-var", "LOGIC_TOKEN") if entry.with_token else ()
+    header = ("--header", "Authorization: Bearer ${LOGIC_TOKEN}") if entry.with_token else ()
+    add_http = ("mcp", "add", "--transport", "http", "logic", entry.url, *header)
     return [
-        Client("Codex", ("codex", "mcp", "add", "logic", "--url", url, *codex_token), True),
-        Client("Claude Code", ("claude", "mcp", "add", "--transport", "http", "logic", url, *claude_token), False),
+        Client(
+            "Codex",
+            ("codex", "mcp", "add", "logic", "--url", entry.url, *bearer),
+            ".codex/hooks.json",
+            ("SessionStart", "PostToolUse", "Stop"),
+            "It skips them without a word until you trust the project, and then the hooks with /hooks.",
+        ),
+        Client(
+            "Claude Code",
+            ("claude", *add_http),
+            ".claude/settings.json",
+            # A command that edits a file and then fails has an event of its own.
+            ("SessionStart", "PostToolUse", "PostToolUseFailure", "Stop"),
+            "It runs them once you trust the folder.",
+        ),
+        Client(
+            "Gemini CLI",
+            ("gemini", *add_http),
+            ".gemini/settings.json",
+            ("SessionStart", "AfterTool", "AfterAgent"),
+            "It runs them once you trust the folder.",
+        ),
     ]
 
 
 def registered(client: Client, project: Path) -> Registration | None:
-    done = _run(client, ("mcp", "get", "logic"), project)
-    found = re.search(r"https?://[^\s\"?]+", done.stdout)
-    return Registration(found[0], "LOGIC_TOKEN" in done.stdout) if found and not done.returncode else None
+    if client.name == "gemini":
+        # It has no `mcp get`, and its settings may hold comments.
+        shown = _settings_text(project / client.hooks_file).partition('"logic"')[2]
+    else:
+        done = _run(client, ("mcp", "get", "logic"), project)
+        shown = "" if done.returncode else done.stdout
+    found = re.search(r"https?://[^\s\"?]+", shown)
+    return Registration(found[0], "LOGIC_TOKEN" in shown) if found else None
+
+
+def overriding_file(client: Client, project: Path, url: str) -> Path | None:
+    """Returns the project's own Codex settings, if they send `logic` elsewhere. `codex mcp add` cannot change those."""
+    if client.name != "codex":
+        return None
+    for folder in (project, *project.parents):
+        file = folder / ".codex/config.toml"
+        with suppress(tomllib.TOMLDecodeError):
+            match {} if folder == Path.home() else tomllib.loads(_settings_text(file)):
+                case {"mcp_servers": {"logic": {"url": str(held)}}}:
+                    return None if held.partition("?")[0].rstrip("/") == url.rstrip("/") else file
+                case {"mcp_servers": {"logic": {"command": _}}}:
+                    return file
+        if (folder / ".git").exists():
+            break
+    return None
+
+
+def _settings_text(file: Path) -> str:
+    return decode(file.read_bytes()) if file.is_file() else ""
 
 
 def register(client: Client, project: Path) -> str | None:
@@ -86,7 +141,7 @@ def register(client: Client, project: Path) -> str | None:
 
 
 def _run(client: Client, arguments: tuple[str, ...], project: Path) -> subprocess.CompletedProcess[str]:
-    command = [str(Path(client.program or client.add[0]).absolute()), *arguments]
+    command = [str(Path(client.program or client.name).absolute()), *arguments]
     try:
         return subprocess.run(
             command, cwd=project, stdin=subprocess.DEVNULL, capture_output=True, errors="replace", timeout=_SECONDS

@@ -1,6 +1,7 @@
 """The files that an install writes. All are worked out and checked before the first is written."""
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import count
@@ -13,6 +14,7 @@ from transport.installer.agents_file import section_text, with_section
 
 _MANIFEST_NAME = ".logic_mcp_manifest"
 _SNIPPET = "AGENTS.snippet.md"
+_IMPORT = re.compile(r"(?<!\S)@(?:\.{1,2}/)?AGENTS\.md\b")
 
 
 @dataclass(frozen=True)
@@ -42,57 +44,72 @@ class Places:
 class Plan:
     contents: dict[Path, bytes]
     """Only the files that would change, in the order to write them."""
-    displaced_to: Path | None
-    """Where the text of an unmarked section is kept."""
+    instruction_files: list[Path]
+    displaced_to: dict[Path, Path]
+    """Where the text of each file's unmarked section is kept."""
 
 
-def plan_files(places: Places, project_name: str) -> Plan:
+def plan_files(places: Places, project_name: str, with_gemini: bool) -> Plan:
     source, target = places.manifest_source, places.manifest_target
-    contents = {
+    manifest = {
         target / file.relative_to(source): file.read_bytes()
         for file in sorted(source.rglob("*"))
         if file.is_file() and "__pycache__" not in file.relative_to(source).parts
     }
-    for file in (*contents, places.agents_file):
+    instruction_files = [places.agents_file, *_read_instead(places, with_gemini)]
+    for file in (*manifest, *instruction_files):
         _require_room_for(file)
 
     snippet = _text(source / _SNIPPET) or _text(MANIFEST_FOLDER / _SNIPPET)
-    link = Path(os.path.relpath(target, places.agents_file.parent)).as_posix()
-    section = section_text(snippet.replace(f"{_MANIFEST_NAME}/", f"{link}/"), project_name)
-    try:
-        update = with_section(_content(places.agents_file) or b"", section, _text(target / _SNIPPET))
-    except UnicodeError as error:
-        raise _refusal(f"{places.agents_file} is not whole text ({error}). Save it again as UTF-8.") from None
+    names = (target / f"replaced-section-{number}.md" for number in count(1))
+    contents, displaced_to = {}, {}
+    for file in instruction_files:
+        link = Path(os.path.relpath(target, file.parent)).as_posix()
+        section = section_text(snippet.replace(f"{_MANIFEST_NAME}/", f"{link}/"), project_name)
+        try:
+            update = with_section(_content(file) or b"", section, _text(target / _SNIPPET))
+        except UnicodeError as error:
+            raise _refusal(f"{file} is not whole text ({error}). Save it again as UTF-8.") from None
+        if update.displaced:
+            displaced_to[file] = next(name for name in names if not os.path.lexists(name))
+            contents[displaced_to[file]] = update.displaced.encode(errors="backslashreplace")
+        contents[file] = update.content
 
-    # AGENTS.md goes before the manifest, whose former snippet is what tells an old section from the user's text.
-    contents = {places.agents_file: update.content} | contents
-    displaced_to = None
-    if update.displaced:
-        names = (target / f"replaced-section-{number}.md" for number in count(1))
-        displaced_to = next(name for name in names if not os.path.lexists(name))
-        contents = {displaced_to: update.displaced.encode(errors="backslashreplace")} | contents
+    # The manifest goes last, because its former snippet is what tells an old section from the user's text.
+    contents |= manifest
     changed = {file: content for file, content in contents.items() if _content(file) != content}
     for file in changed:
         existing = next(path for path in (file, *file.parents) if path.exists())
         if not os.access(existing, os.W_OK):
             raise _refusal(f"You may not write to {existing}.")
-        if file != places.agents_file and not Path(os.path.realpath(file)).is_relative_to(os.path.realpath(target)):
+        if file not in instruction_files and not Path(os.path.realpath(file)).is_relative_to(os.path.realpath(target)):
             raise _refusal(f"{file} is a link that leads out of {target}. Remove the link.")
-    return Plan(changed, displaced_to)
+    return Plan(changed, instruction_files, displaced_to)
 
 
-def write_files(plan: Plan) -> None:
-    for file, content in plan.contents.items():
-        file.parent.mkdir(parents=True, exist_ok=True)
-        former = _content(file)
-        if former is None:
-            file.write_bytes(content)
-            continue
-        try:
-            _overwrite(file, content)
-        except OSError as error:
-            _overwrite(file, former)
-            raise ToolError(Code.STORE, f"{file} could not be written ({error.strerror}), and is as it was.") from None
+def _read_instead(places: Places, with_gemini: bool) -> list[Path]:
+    """Returns the files that a client reads in place of AGENTS.md, unless they import it or are links to it."""
+    project = places.project
+    files = [file for file in (project / "CLAUDE.md", project / ".claude/CLAUDE.md") if file.is_file()][:1]
+    if with_gemini or (project / "GEMINI.md").is_file():
+        settings = [folder / ".gemini/settings.json" for folder in (project, Path.home())]
+        if not any('"AGENTS.md"' in _text(file) for file in settings if file.is_file()):
+            files.append(project / "GEMINI.md")
+    distinct = {os.path.realpath(file): file for file in files}
+    distinct.pop(os.path.realpath(places.agents_file), None)
+    return [file for file in distinct.values() if not (file.is_file() and _IMPORT.search(_text(file)))]
+
+
+def write_file(file: Path, content: bytes) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    if (former := _content(file)) is None:
+        file.write_bytes(content)
+        return
+    try:
+        _overwrite(file, content)
+    except OSError as error:
+        _overwrite(file, former)
+        raise ToolError(Code.STORE, f"{file} could not be written ({error.strerror}), and is as it was.") from None
 
 
 def _overwrite(file: Path, content: bytes) -> None:

@@ -1,7 +1,9 @@
 """The installer, with a scratch home and stand-ins for the clients that only write down how they were called."""
 
+import json
 import os
 import resource
+import shlex
 import subprocess
 
 import pytest
@@ -193,3 +195,83 @@ def test_the_script_works_through_a_link(machine):
     variables = environment(machine.folder / "store", PATH=f"{machine.programs}{os.pathsep}{os.environ['PATH']}")
     subprocess.run([machine.folder / "install", "dev"], cwd=machine.project, env=variables, check=True, timeout=120)
     assert machine.agents.is_file() and f"codex mcp add logic --url {URL}" in machine.calls()
+
+
+@pytest.mark.parametrize(
+    ("entry", "is_overridden"),
+    [
+        ('url = "http://127.0.0.1:1/"', True),
+        ('command = "x"', True),
+        (f'url = "{URL}"', False),
+        ("required = true", False),
+    ],
+)
+def test_a_projects_own_codex_entry_is_not_called_registered(machine, entry, is_overridden):
+    machine.add_client("codex")
+    (machine.project / ".codex").mkdir()
+    (machine.project / ".codex/config.toml").write_text(f"[mcp_servers.logic]\n{entry}\n")
+    done = machine.install("dev")
+    assert ("config.toml would override" in done.stderr) == is_overridden == (done.exit_code == 2)
+    assert ("Codex: registered" in done.stdout) != is_overridden
+
+
+@pytest.mark.parametrize("name", ["CLAUDE.md", ".claude/CLAUDE.md", "GEMINI.md"])
+def test_a_file_that_hides_the_agents_file_gets_the_section_unless_it_imports_it(machine, name):
+    file = machine.project / name
+    file.parent.mkdir(exist_ok=True)
+    file.write_text("See @AGENTS.md\n")
+    assert machine.install("dev").exit_code == 0 and file.read_text() == "See @AGENTS.md\n"
+    file.write_text("Mine\n")
+    machine.install("dev")
+    assert file.read_text().startswith("Mine\n\n<!-- logic-mcp:begin") and "## Logic MCP" in machine.agents.read_text()
+
+
+def test_gemini_is_registered_once_and_told_of_the_server(machine):
+    machine.add_client("gemini")
+    machine.install("dev")
+    assert machine.calls() == [f"gemini mcp add --transport http logic {URL}"]
+    assert "## Logic MCP" in (machine.project / "GEMINI.md").read_text()
+    (machine.project / "GEMINI.md").unlink()
+    (machine.project / ".gemini").mkdir()
+    settings = {"context": {"fileName": ["AGENTS.md"]}, "mcpServers": {"logic": {"url": URL}}}
+    (machine.project / ".gemini/settings.json").write_text("// Mine\n" + json.dumps(settings))
+    assert "Gemini CLI: already registered" in machine.install("dev").stdout
+    assert not (machine.project / "GEMINI.md").exists()
+
+
+def test_a_folder_that_gemini_does_not_trust_is_left_to_the_user(machine):
+    machine.add_client("gemini", "echo 'Error: Cannot modify settings in an untrusted workspace.' >&2; exit 1")
+    done = machine.install("dev")
+    assert done.exit_code == 0 and "does not trust this folder" in done.stdout and len(machine.calls()) == 1
+
+
+def test_hooks_join_the_users_own_and_follow_a_new_session(machine):
+    for name in ("codex", "claude", "gemini"):
+        machine.add_client(name)
+    file, mine = machine.project / ".claude/settings.json", {"matcher": "Edit", "hooks": [{"command": "./tidy é"}]}
+    file.parent.mkdir()
+    text = json.dumps({"model": "mine", "hooks": {"PostToolUse": [mine]}}, indent="\t", ensure_ascii=False)
+    file.write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
+    assert "/hooks" in machine.install("dev", "--hooks").stdout
+    before = machine.files()
+    assert machine.install("dev", "--hooks").stdout.count("hooks already in") == 3 and machine.files() == before
+    assert file.read_bytes().startswith('{\r\n\t"model": "mine",'.encode("utf-8-sig"))
+
+    machine.install("next", "--hooks", "--store", "my store")
+    first, ours = json.loads(file.read_bytes())["hooks"]["PostToolUse"]
+    wanted = [COMMAND, "hook", "--session", "next", "--store", str(machine.folder / "my store")]
+    assert first == mine and shlex.split(ours["hooks"][0]["command"]) == wanted
+    gemini = json.loads((machine.project / ".gemini/settings.json").read_text())["hooks"]
+    assert gemini == {event: [ours] for event in ("SessionStart", "AfterTool", "AfterAgent")}
+
+
+@pytest.mark.parametrize("text", ["{oops", "// Mine\n{}", "[]", '{"hooks": []}', '{"hooks": {"Stop": {}}}'])
+def test_settings_that_do_not_parse_are_named_and_left(machine, text):
+    machine.add_client("claude")
+    machine.add_client("codex")
+    file = machine.project / ".claude/settings.json"
+    file.parent.mkdir()
+    file.write_text(text)
+    done = machine.install("dev", "--hooks")
+    assert done.exit_code == 2 and str(file) in done.stderr and file.read_text() == text
+    assert (machine.project / ".codex/hooks.json").exists() and not (machine.project / ".gemini").exists()
