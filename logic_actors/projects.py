@@ -66,13 +66,6 @@ def local_session_id(cwd: Path | str, environ: Mapping[str, str]) -> str:
     return safe_session_id(f"{project}.{worktree}" if worktree else project)
 
 
-def project_root(cwd: Path | str, environ: Mapping[str, str]) -> Path:
-    """Return the top of the checkout that holds `cwd`, or else `cwd`. A home folder does not count as a checkout."""
-    folder, home = Path(cwd).absolute(), environ.get("HOME") or environ.get("USERPROFILE")
-    top = next((place for place in (folder, *folder.parents) if os.path.exists(place / ".git")), folder)
-    return folder if home and top == Path(home) else top
-
-
 def _repository(folder: Path) -> tuple[Path | None, str | None]:
     """Return the repository's main folder, and the name of the linked worktree that `folder` is in."""
     for place in (folder, *folder.parents):

@@ -18,11 +18,11 @@ class Terminal:
         self.environment = environment(store, LOGOS_PROJECT="depot")
         self.home = Path(self.environment["HOME"])
 
-    def run(self, *arguments):
+    def run(self, *arguments, input=None):
         unset = dict.fromkeys(name for name in os.environ if name not in self.environment)
         # With colour on, click strips no escape codes, as on a real terminal.
         runner = CliRunner(env=unset | self.environment)
-        return runner.invoke(main, list(map(str, arguments)), catch_exceptions=False, color=True)
+        return runner.invoke(main, list(map(str, arguments)), input, catch_exceptions=False, color=True)
 
     def ok(self, *arguments) -> str:
         result = self.run(*arguments)

@@ -17,6 +17,7 @@ COMMANDS = {
     "mcp": ("mcp:command", "Serve MCP over stdio, or to a browser extension."),
     "install": ("install:command", "Connect this project's agents to a server."),
     "sidecar": ("sidecar:command", "Show this folder's files to a session of an HTTP server."),
+    "hook": ("hook:command", "Answer a client's hook event. `install --hooks` sets it up."),
     "call": ("call:command", "Call one tool and print its reply."),
     "rules": ("rules:command", "Check, export, load or review a model."),
     "show": ("show:command", "Show where a project's work stands."),

@@ -82,7 +82,7 @@ def local_caller(session: str, *, tools: frozenset[str] | None = None, agent: st
 
 
 def local_root() -> Path:
-    from logic_actors.projects import project_root
+    from logic_actors.project_root import project_root
 
     return project_root(Path.cwd(), os.environ)
 

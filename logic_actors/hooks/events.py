@@ -1,0 +1,79 @@
+"""The hook events of Claude Code, Codex and Gemini CLI, and the replies that they expect."""
+
+import json
+import os
+import re
+from enum import Enum, auto
+from pathlib import Path
+from typing import NamedTuple
+
+from logic_actors.project_root import project_root
+
+
+class Moment(Enum):
+    START = auto()
+    AFTER_TOOL = auto()
+    STOP = auto()
+
+
+_MOMENTS = {
+    "SessionStart": Moment.START,
+    "PostToolUse": Moment.AFTER_TOOL,
+    "PostToolUseFailure": Moment.AFTER_TOOL,
+    "AfterTool": Moment.AFTER_TOOL,
+    "Stop": Moment.STOP,
+    "AfterAgent": Moment.STOP,
+}
+_EDITING_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit", "write_file", "replace")
+_PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.*\S)"
+
+
+class Event(NamedTuple):
+    name: str
+    moment: Moment
+    conversation: str
+    cwd: Path
+    root: Path
+    edited: list[str]
+    """The project's files that the tool edited, relative to the root."""
+    was_blocked: bool
+    """Whether the agent went on only because a hook stopped it from ending this turn."""
+
+    def reply(self, text: str) -> str:
+        if self.moment is Moment.STOP:
+            return json.dumps({"decision": "deny" if self.name == "AfterAgent" else "block", "reason": text})
+        return json.dumps({"hookSpecificOutput": {"hookEventName": self.name, "additionalContext": text}})
+
+
+def read_event(data: bytes) -> Event:
+    """Parse what a client wrote to the hook's stdin, or raise ValueError."""
+    try:
+        fields = json.loads(data, strict=False)
+    except ValueError as fault:
+        raise ValueError(f"The event is not JSON: {fault}.") from None
+    match fields:
+        case {"hook_event_name": str(name), "session_id": str(conversation), "cwd": str(cwd)}:
+            if name not in _MOMENTS:
+                raise ValueError(f"The event {name[:80]!r} is not one of {', '.join(_MOMENTS)}.")
+        case _:
+            raise ValueError("An event is a JSON object with the texts hook_event_name, session_id and cwd.")
+    if not os.path.isdir(cwd):
+        raise ValueError(f"The event's cwd, {cwd[:500]!r}, is not a folder.")
+    folder = Path(os.path.abspath(cwd))
+    root = project_root(folder, os.environ)
+    paths = [] if name == "PostToolUseFailure" else _edited_paths(fields.get("tool_name"), fields.get("tool_input"))
+    # The client may spell the folder and the file through different links.
+    relative = (os.path.relpath(os.path.realpath(folder / path), os.path.realpath(root)) for path in paths)
+    edited = [path for path in dict.fromkeys(relative) if not path.startswith("../")]
+    return Event(name, _MOMENTS[name], conversation, folder, root, edited, fields.get("stop_hook_active") is True)
+
+
+def _edited_paths(tool: object, arguments: object) -> list[str]:
+    match arguments:
+        case {"file_path": str(path)} | {"notebook_path": str(path)} if tool in _EDITING_TOOLS:
+            paths = [path]
+        case {"command": str(patch)} if tool == "apply_patch" or "apply_patch" in patch:
+            paths = re.findall(_PATCHED_FILE, patch)
+        case _:
+            paths = []
+    return [path for path in paths if path.isprintable()]

@@ -1,0 +1,269 @@
+"""`logic-actors hook`, given the events that the clients send."""
+
+import io
+import json
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from logic_actors.hooks import conversation
+from logic_actors.store.lock import FileLock
+from tests.support.server import COMMAND, cli, environment
+from tests.support.terminal import Terminal
+
+WHY = {"rationale": "The gateway hangs up after 30 s"}
+TRACK = {"op": "track", "id": "settings", "path": "settings.toml", "values": [{"name": "retries", "key": "RETRIES"}]}
+IN_TIME = {"op": "set_expectation", "id": "in_time", "kind": "always", "claim": "(retries + 1) * 6000 <= 30000"}
+SETTING = """
+[tracked.settings]
+path = "settings.toml"
+values = [{ name = "retries", key = "RETRIES" }]
+motivation = "The client"
+"""
+EXPECTATION = """
+[expectations.in_time]
+kind = "always"
+claim = "(retries + 1) * 6000 <= 30000"
+motivation = "The gateway hangs up after 30 s"
+"""
+
+
+class Project:
+    """A repository in which an agent works. Its hook runs in the test's process, which saves starting Python."""
+
+    def __init__(self, folder, monkeypatch):
+        self.root, self.person = folder / "depot", Terminal(folder / "store")
+        (self.root / ".git").mkdir(parents=True)
+        monkeypatch.chdir(self.root)
+        self.set_retries(3)
+
+    def set_retries(self, value):
+        """Keeps the modification time, as an edit within one tick of the clock does."""
+        file = self.root / "settings.toml"
+        file.write_text(f"RETRIES = {value}\n")
+        os.utime(file, (1e9, 1e9))
+
+    def write(self, name, text):
+        (self.root / name).write_text(text)
+
+    def apply(self, *ops):
+        self.person.call("logic_apply", ops=ops, motivation=WHY)
+
+    def event(self, name, **fields):
+        return json.dumps({"session_id": "c1", "cwd": str(self.root), "hook_event_name": name} | fields)
+
+    def hook(self, name, *flags, **fields):
+        done = self.person.run("hook", *flags, input=io.BytesIO(self.event(name, **fields).encode()))
+        assert done.exit_code == 0
+        self.complaint = done.stderr
+        return json.loads(done.stdout) if done.stdout else None
+
+    def told(self, name="PostToolUse", *flags, **fields):
+        reply = self.hook(name, *flags, **fields)
+        assert not self.complaint and (reply is None or reply["hookSpecificOutput"]["hookEventName"] == name)
+        return reply["hookSpecificOutput"]["additionalContext"] if reply else ""
+
+    def objection(self):
+        reply = self.hook("Stop", stop_hook_active=False)
+        assert not self.complaint and (reply is None or reply["decision"] == "block")
+        return reply["reason"] if reply else ""
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    return Project(tmp_path, monkeypatch)
+
+
+@pytest.fixture(params=["session", "logic.toml"])
+def guarded(project, request):
+    project.apply(TRACK, IN_TIME) if request.param == "session" else project.write("logic.toml", SETTING + EXPECTATION)
+    assert project.told("SessionStart", source="startup") == ""
+    return project
+
+
+def test_a_breaking_edit_is_told_once_and_stops_the_agent_until_it_is_mended(guarded):
+    guarded.set_retries(4)
+    assert guarded.told() == guarded.objection() == ""
+    guarded.set_retries(5)
+    told = guarded.told("PostToolUseFailure")
+    assert "`retries` in settings.toml went from 4 to 5" in told and "'in_time'" in told and "retries = 5" in told
+    guarded.set_retries(6)
+    assert guarded.told() == guarded.told("SessionStart", source="compact") == ""
+    assert "went from 3 to 6" in guarded.objection()
+    assert guarded.hook("AfterAgent")["decision"] == "deny" and guarded.hook("Stop", stop_hook_active=True) is None
+    guarded.set_retries(2)
+    assert guarded.objection() == ""
+    guarded.set_retries(7)
+    assert "'in_time'" in guarded.told("AfterTool", cwd=str(guarded.root / ".git"))
+
+
+def test_a_file_that_cannot_be_read_is_no_pass(guarded):
+    guarded.write("settings.toml", "RETRIES = int(input())\n")
+    assert "cannot be decided" in guarded.told() and "settings.toml" in guarded.objection()
+    guarded.set_retries(9)
+    assert "fails" in guarded.told()
+
+
+def test_what_failed_before_the_conversation_is_not_held_against_it(guarded):
+    guarded.set_retries(9)
+    assert guarded.told("SessionStart", session_id="c2") == "" and guarded.hook("Stop", session_id="c2") is None
+    assert guarded.objection()
+
+
+def test_an_edit_is_told_although_a_call_has_already_synced_it(project):
+    project.apply(TRACK, IN_TIME)
+    project.told("SessionStart")
+    project.set_retries(5)
+    project.person.call("logic_check")
+    assert "went from 3 to 5" in project.told()
+
+
+@pytest.mark.parametrize("has_started", [True, False])
+def test_a_model_that_is_made_between_two_events_is_guarded(project, has_started):
+    if has_started:
+        project.told("SessionStart")
+    project.apply(TRACK, IN_TIME)
+    project.set_retries(5)
+    assert "'in_time'" in project.told() and project.told() == ""
+
+
+def test_news_that_is_no_ground_to_object_waits_for_the_next_tool(project):
+    project.told("SessionStart")
+    project.write("logic.toml", SETTING + EXPECTATION)
+    assert project.told() == ""
+    project.set_retries(5)
+    assert project.objection() == "" and "'in_time'" in project.told()
+
+
+def test_a_write_to_the_session_that_breaks_an_expectation_stops_the_agent(project):
+    project.apply({"op": "set_rule", "id": "retries", "rule": "retries == 3"}, IN_TIME)
+    assert project.told("SessionStart", "--session", "other") == project.told("SessionStart") == ""
+    project.apply({"op": "set_rule", "id": "more", "rule": "retries == 5"})
+    assert project.told() == "" and "contradict" in project.objection()
+    assert project.hook("Stop", "--session=other") is None
+
+
+@pytest.mark.parametrize(
+    ("text", "said", "lasts"),
+    [
+        (SETTING, "was removed", False),
+        (SETTING + EXPECTATION.replace("30000", "1") + 'waived = "Later"', "was waived", False),
+        (SETTING + EXPECTATION + "[oops", "cannot be loaded", True),
+    ],
+)
+def test_editing_the_model_file_is_no_quiet_way_out(project, text, said, lasts):
+    project.write("logic.toml", SETTING + EXPECTATION)
+    project.told("SessionStart")
+    project.write("logic.toml", text)
+    assert said in project.told() and project.told() == ""
+    assert said in project.objection() and bool(project.objection()) == lasts
+
+
+def test_an_edit_that_makes_inputs_drop_out_is_told(project):
+    rule = '[rules.share]\nrule = "share == 100 // (retries - n)"\nmotivation = "m"\n'
+    bound = '[rules.n]\nrule = "0 <= n <= 2"\nmotivation = "m"\n'
+    project.write("logic.toml", SETTING + rule + bound + EXPECTATION.replace("(retries + 1) * 6000", "share"))
+    assert project.told("SessionStart") == ""
+    project.set_retries(2)
+    assert "'share'" in project.told() and project.told() == ""
+
+
+def test_a_start_gets_its_own_projects_pack_within_the_limit(project):
+    project.person.call("checkpoint", project="other", task="Theirs", next="Not ours")
+    assert project.told("SessionStart") == ""
+    project.person.call("checkpoint", task="Totals", next="Round last", state="Длинно. " * 3000)
+    pack = project.told("SessionStart", source="compact")
+    assert "Round last" in pack and "Not ours" not in pack and len(pack.encode()) <= 9000
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("Edit", {"file_path": "{root}/src/cart.py"}),
+        ("replace", {"file_path": "src/cart.py"}),
+        ("apply_patch", {"command": "*** Begin Patch\r\n*** Add File: new.py\r\n*** Update File: src/cart.py\r\n"}),
+    ],
+)
+def test_the_first_edit_of_a_file_brings_its_history(project, tool, arguments):
+    work = {"task": "Totals", "files": ["src/cart.py"]}
+    project.person.call("checkpoint", **work, failed=["Rounding each line"], decisions=["Keep cents"], next="Go on")
+    project.person.call("checkpoint", **work, project="other", failed=["Theirs"])
+    arguments = {key: value.format(root=project.root) for key, value in arguments.items()}
+    assert project.told(tool_name="Read", tool_input={"file_path": "src/cart.py"}) == ""
+    assert project.told(tool_name="Write", tool_input={"file_path": "../src/cart.py"}) == ""
+    told = project.told(tool_name=tool, tool_input=arguments)
+    assert "Dead end: Rounding each line" in told and "Decided: Keep cents" in told and "Theirs" not in told
+    assert project.told(tool_name=tool, tool_input=arguments) == ""
+
+
+def test_a_busy_session_is_one_line_and_the_edit_is_told_later(project):
+    project.apply(TRACK, IN_TIME)
+    project.told("SessionStart")
+    project.set_retries(5)
+    project.person.environment["LOGIC_LIMIT_LOCK_SECONDS"] = "0.05"
+    with FileLock(str(project.person.store / ".locks/depot"), 1):
+        assert project.hook("PostToolUse") is None and project.complaint.count("\n") == 1
+    assert "'in_time'" in project.told()
+
+
+def test_only_the_latest_conversations_are_kept_and_a_damaged_one_starts_again(project, monkeypatch):
+    monkeypatch.setattr(conversation, "MOST_CONVERSATIONS", 2)
+    for id in ("a", "../b", "c"):
+        project.told("SessionStart", session_id=id)
+    files = list((project.person.store / ".hooks").iterdir())
+    assert len({file.stem for file in files}) == 2 and not any(file.stat().st_mode & 0o077 for file in files)
+    for file in files:
+        file.write_text("[1, 2")
+    assert project.told(session_id="c") == ""
+
+
+def test_hooks_that_run_at_once_say_it_once(project):
+    project.write("logic.toml", SETTING + EXPECTATION)
+    project.told("SessionStart")
+    project.set_retries(5)
+
+    def run(_):
+        options = {"env": project.person.environment, "capture_output": True, "text": True, "timeout": 120}
+        return subprocess.run([COMMAND, "hook"], input=project.event("PostToolUse"), **options).stdout
+
+    with ThreadPoolExecutor() as pool:
+        assert sorted("in_time" in said for said in pool.map(run, range(2))) == [False, True]
+
+
+@pytest.mark.parametrize("event", ["PostToolUse", "Stop"])
+def test_when_nothing_changed_it_loads_nothing_heavy(guarded, event):
+    guarded.set_retries(3)
+    command = [sys.executable, "-X", "importtime", COMMAND, "hook"]
+    options = {"env": guarded.person.environment, "capture_output": True, "text": True, "timeout": 120}
+    done = subprocess.run(command, input=guarded.event(event), **options)
+    loaded = {line.split()[-1] for line in done.stderr.splitlines()}
+    assert done.stdout == "" and "logic_actors.hooks.conversation" in loaded
+    assert not loaded & {"click", "trio", "pydantic", "chardet", "sqlite3", "subprocess", "dataclasses"}
+
+
+@pytest.mark.parametrize(
+    ("flags", "event"),
+    [
+        ([], ""),
+        ([], "[" * 100_000),
+        ([], '{"hook_event_name": "Stop", "session_id": "c", "cwd": 5}'),
+        ([], '{"hook_event_name": "Stop", "session_id": "c", "cwd": "/absent"}'),
+        ([], '{"hook_event_name": "Lunch", "session_id": "c", "cwd": "."}'),
+        (["--sesion", "dev"], ""),
+        (["--session"], ""),
+        (["--session", "../up"], '{"hook_event_name": "Stop", "session_id": "c", "cwd": "."}'),
+        (["--store", "${STORE}"], '{"hook_event_name": "Stop", "session_id": "c", "cwd": "."}'),
+    ],
+    ids=range(9),
+)
+def test_a_mistake_is_one_line_and_never_stops_the_client(tmp_path, flags, event):
+    options = {"env": environment(tmp_path / "store"), "capture_output": True, "text": True, "timeout": 120}
+    done = subprocess.run([COMMAND, "hook", *flags], input=event, cwd=tmp_path, **options)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (0, "", 1), done.stderr
+
+
+def test_it_has_help(tmp_path):
+    assert "--session ID" in cli(tmp_path / "store", "hook", "--help").stdout
