@@ -5,12 +5,13 @@ import click
 from transport.hook import run_hook
 
 
-@click.command("hook", context_settings={"ignore_unknown_options": True}, options_metavar="")
-@click.argument("flags", nargs=-1, type=click.UNPROCESSED, metavar="[--store DIR] [--session ID]")
-def command(flags: tuple[str, ...]) -> None:
+@click.command("hook")
+@click.option("--session", metavar="ID", help="The session to guard. Default: the project's name.")
+@click.option("--store", metavar="DIR", help="The store. Default: as for every command, from the project's root.")
+def command(**given: str | None) -> None:
     """Answer one hook event of Claude Code, Codex or Gemini CLI, which is read from stdin. Always exits 0.
 
     It gives a conversation the project's pack at its start, says which expectations an edit broke, and does not let
     the agent stop while they are broken. `logic-actors install SESSION --hooks` sets it up.
     """
-    run_hook(list(flags))
+    run_hook([f"--{name}={value}" for name, value in given.items() if value is not None])
