@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from logic_actors.sources.arithmetic import Amount, evaluate
+from logic_actors.sources.arithmetic import evaluate
 from logic_actors.sources.comments import goes_on, is_program, lex
 from logic_actors.sources.formats.tree import Leaf
 from logic_actors.sources.keys import LabelledLeaf
@@ -78,7 +78,7 @@ class LinePattern:
         # Redis spells its passwords `requirepass` and `masterauth`.
         return tuple("password" if word in ("requirepass", "masterauth") else word for word in words)
 
-    def literal(self, leaf: Leaf, path: str, query: ValueQuery) -> Leaf | Amount:
+    def literal(self, leaf: Leaf, path: str, query: ValueQuery) -> Leaf:
         """Returns the result of arithmetic, or else the literal without its quotes. Raises ReadError."""
         text = leaf.text
         is_enclosed = self.before.endswith(_QUOTES)
@@ -97,7 +97,7 @@ class LinePattern:
         is_operand = self.before.rstrip().endswith(tuple("*/%-")) or self.after.lstrip().startswith(tuple("*/%"))
         if is_operand and re.search(r"[\d)]\s*[-+<>]", text):
             raise ReadError("Its value is a sum beside an operator of the pattern, which takes only one of its terms.")
-        return amount
+        return Leaf(text, leaf.line, amount=amount)
 
 
 def _leading(part: str) -> re.Pattern[str]:

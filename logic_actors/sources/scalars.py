@@ -26,6 +26,8 @@ def to_setting(leaf: Leaf, query: ValueQuery, is_manifest: bool) -> Setting:
         return leaf.text
     if leaf.doubt:
         raise ReadError(f"{leaf.doubt} {_AS_TEXT}")
+    if leaf.amount is not None:
+        return int(leaf.amount) if query.unit and leaf.amount.denominator == 1 else leaf.amount
     text = leaf.text.strip()
     if query.unit:
         return convert(text, query.unit, is_manifest)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from importlib import import_module
 
-from logic_actors.sources.formats.tree import Entry, Leaf
+from logic_actors.sources.formats.tree import Entry
 from logic_actors.sources.keys import KeyStep, LabelledLeaf, NameStep, look_up, parse_key
 from logic_actors.sources.patterns import LinePattern
 from logic_actors.sources.readings import ReadError, Setting, SourceRefusal, ValueQuery, ValueReading, text_of
@@ -89,9 +89,4 @@ class _TrackedFile:
         if pattern is None:
             return to_setting(found.leaf, query, self._is_manifest)
         refuse_secret([], pattern.before + found.leaf.text + pattern.after)
-        literal = pattern.literal(found.leaf, self._path, query)
-        if isinstance(literal, Leaf):
-            return to_setting(literal, query, self._is_manifest)
-        if query.unit:
-            return int(literal) if literal.denominator == 1 else literal
-        return found.leaf.text if query.is_text else literal
+        return to_setting(pattern.literal(found.leaf, self._path, query), query, self._is_manifest)

@@ -255,3 +255,68 @@ def test_any_text_gives_a_reading_or_a_refusal(text):
     for path in ("a.yaml", "a.json", "a.toml", ".env", "a.ini", "a.properties"):
         result = read(path, text, "a")
         assert isinstance(result, ValueReading) or result.message.startswith(path)
+
+
+SETTINGS = """\
+import os
+from dataclasses import dataclass, field
+from .base import OTHER
+MINUTE = 60
+A, B = 1, 2 * MINUTE
+DATABASES = {"default": {"PASSWORD": os.environ["P"],
+    "AGE": 5 * MINUTE, "ports": [1, 2]}}
+OPTIONS = dict(share=1 / 3, on=True, wait="30s")
+MERGED = {"a": 1, **OTHER, "b": 2}
+class Plain:
+    base = 2
+    timeout = base * MINUTE
+@dataclass
+class Settings:
+    timeout: int = 30
+    retries: int = field(default=3)
+"""
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "line"),
+    [
+        ("B", 120, 5),
+        ("DATABASES.default.AGE", 300, 7),
+        ("DATABASES.default.ports[1]", 2, 7),
+        ("OPTIONS.share", Fraction(1, 3), 8),
+        ("OPTIONS.on", True, 8),
+        ("MERGED.b", 2, 9),
+        ("Plain.timeout", 120, 12),
+        ("Settings.timeout", 30, 15),
+        ("Settings.retries", 3, 16),
+    ],
+)
+def test_python_settings_are_folded(key, value, line):
+    assert read("settings.py", SETTINGS, key) == ValueReading("v", value, line)
+
+
+@pytest.mark.parametrize(
+    ("more", "key", "cause"),
+    [
+        ("", "DATABASES.default.PASSWORD", "environment"),
+        ("", "MERGED.a", "may replace"),
+        ("", "OTHER", "import"),
+        ("", "MINUTES", "Did you mean 'MINUTE'"),
+        ("N = int(os.getenv('N', 5))", "N", "environment"),
+        ("import random\nN = random.randint(1, 5)", "N", "not a constant"),
+        ("N = int(0.29 * 100)", "N", "rounded"),
+        ("N = 9 ** 9 ** 9", "N", "not a constant"),
+        ("API_KEY = 'hunter2hunter2'", "API_KEY", "secret"),
+        ("if os.name:\n    MINUTE = 1", "B", "more than once"),
+        ("def f():\n    global MINUTE\n    MINUTE = 1", "Plain.timeout", "rebound"),
+        ("from .local import *", "MINUTE", "import *"),
+        ("DATABASES['default']['AGE'] = 0", "DATABASES.default.AGE", "may change"),
+        ("DATABASES.update(OTHER)", "DATABASES.default.AGE", "may change"),
+        ("L = [1]\nL.append(2)\nN = len(L)", "N", "may change"),
+        ("Settings.timeout = 1", "Settings.timeout", "may rebind"),
+        ("hunter2(", "MINUTE", "not valid Python"),
+    ],
+)
+def test_a_python_setting_that_is_not_constant_is_refused(more, key, cause):
+    message = read("settings.py", SETTINGS + more, key).message
+    assert cause in message and "hunter2" not in message

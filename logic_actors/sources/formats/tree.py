@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 
 from logic_actors.sources.readings import ReadError
 
@@ -14,6 +15,8 @@ class Leaf:
     line: int
     doubt: str = ""
     """Why programs disagree on the value, unless it is taken as text."""
+    amount: int | Fraction | None = None
+    """The exact result, where the text is arithmetic."""
 
 
 @dataclass(frozen=True, slots=True)

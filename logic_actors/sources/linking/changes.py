@@ -1,0 +1,201 @@
+"""Carries into a bundle what the rest of the files may do to its names, without storing that code.
+
+Each finding becomes the shortest statement that the prover reads in the same way, such as `TABLE.clear()`.
+"""
+
+import ast
+import math
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from logic_actors.language.python import scopes
+from logic_actors.language.python.definitions import Class, Constant, External, Unreadable
+from logic_actors.language.python.effects import ANY, Escape
+from logic_actors.language.python.modules import Module, is_generator
+from logic_actors.sources.linking.linker import BundleStatement, LinkedName, Linker, synthetic
+from logic_actors.sources.linking.project import GlobalName, Project
+from logic_actors.sources.readings import SourceLine
+
+_GIVE_IMMUTABLES = ("int", "float", "bool", "str", "len", "round", "abs", "range", "frozenset")
+_Finding = tuple[str, SourceLine]
+
+
+def changes(project: Project, linker: Linker, searched: Sequence[str]) -> list[BundleStatement]:
+    finder = _ChangeFinder(project, linker, [_SearchedFile(project.module(path)) for path in searched])
+    findings: dict[str, SourceLine] = {}
+    for linked in linker.names.values():
+        for source, place in finder.findings(linked):
+            findings.setdefault(source, place)
+    return [statement for source in sorted(findings) for statement in synthetic(source, findings[source])]
+
+
+def module_name(path: str) -> str:
+    """Returns the last part of the name by which a file is imported."""
+    file = PurePosixPath(path)
+    return file.parent.name if file.stem == "__init__" else file.stem
+
+
+class _SearchedFile:
+    """Imports are matched by their last part alone, which can only find too much."""
+
+    def __init__(self, module: Module) -> None:
+        self.module = module
+        self.effects = module.effects
+        self.aliases: dict[str, set[str]] = {}
+        """From the last part of an imported name to the names that it is given."""
+        self.untraced: dict[str, int] = {}
+        """The imports whose uses the analysis does not follow: those in functions, and those like `import a.b`."""
+        self.bases: list[tuple[str, int]] = []
+        top_level = set(scopes.in_scope(module.tree.body))
+        for node in ast.walk(module.tree):
+            if isinstance(node, ast.alias):
+                last = node.name.rpartition(".")[2]
+                self.aliases.setdefault(last, set()).add(node.asname or last)
+                if node not in top_level or ("." in node.name and not node.asname):
+                    self.untraced.update(dict.fromkeys(node.name.split("."), node.lineno))
+            elif isinstance(node, ast.ClassDef):
+                self.bases += ((scopes.dotted_name(base) or "", node.lineno) for base in node.bases)
+
+    def place(self, line: int) -> SourceLine:
+        return SourceLine(self.module.id, line)
+
+    def spellings(self, homes: set[GlobalName]) -> set[str]:
+        """Returns the names by which this file may know something. An attribute of a module starts with a dot."""
+        found = set()
+        for path, name in homes:
+            found |= {name} if path == self.module.id or self.module.star else set()
+            found |= self.aliases.get(name, set()) | ({f".{name}"} if path != self.module.id else set())
+        return found
+
+    def sets_on_module(self, module: str, attribute: str) -> int | None:
+        """Returns a line that may set an attribute of an imported module."""
+        is_exposed = (
+            module in self.untraced
+            or self.aliases.get(module, set()) & self.effects.exposed.keys()
+            or (f".{module}" in self.effects.escapes and self.effects.escapes[f".{module}"].depth == 0)
+        )
+        return (self.effects.stored.get(attribute) or self.effects.stored.get(ANY)) if is_exposed else None
+
+
+class _ChangeFinder:
+    def __init__(self, project: Project, linker: Linker, files: list[_SearchedFile]) -> None:
+        self._project = project
+        self._files = files
+        self._nodes = [node for statement in linker.statements for node in ast.walk(statement.node)]
+        self._classes = [statement.node for statement in linker.statements if isinstance(statement.node, ast.ClassDef)]
+        self._kept_lines = {(path, node.lineno) for path, node in linker.statements}
+        self._depths: dict[str, float] = {}
+        """How deep inside each top-level constant something mutable may lie."""
+        for _, node in linker.statements:
+            if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
+                for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+                    names = (part.id for part in ast.walk(target) if isinstance(part, ast.Name))
+                    self._depths |= dict.fromkeys(names, self._mutable_depth(node.value))
+
+    @cached_property
+    def _attributes(self) -> set[str]:
+        return {node.attr for node in self._nodes if isinstance(node, ast.Attribute)}
+
+    def findings(self, linked: LinkedName) -> Iterator[_Finding]:
+        target, name = linked.target, linked.name
+        homes = linked.passed | ({target} if isinstance(target, GlobalName) else set())
+        if isinstance(target, GlobalName) and (unreadable := self._unreadable(target, name)):
+            yield unreadable
+            return
+        for file in self._files:
+            rebindings = [file.sets_on_module(module_name(home.path), home.name) for home in sorted(homes)]
+            if isinstance(target, External):
+                package, _, last = target.name.rpartition(".")
+                rebindings.append(file.sets_on_module(package.rpartition(".")[2], last))
+                for attribute in self._attributes:
+                    if line := file.sets_on_module(last, attribute):
+                        yield f"{name}.{attribute} = ...", file.place(line)
+            elif file.spellings(homes) & file.effects.exposed.keys():
+                rebindings.append(file.effects.dynamic)  # As in `backoff.__defaults__ = (9,)`.
+            if line := next(filter(None, rebindings), None):
+                yield _rebinding(name), file.place(line)
+            if isinstance(target, GlobalName):
+                definition = self._project.module(target.path).definitions[target.name]
+                if isinstance(definition, Constant):
+                    escapes = [file.effects.escapes.get(key) for key in file.spellings(homes)]
+                    escapes += [Escape(0, file.untraced[home.name]) for home in homes if home.name in file.untraced]
+                    yield from self._mutations(name, self._depths[name], list(filter(None, escapes)), file)
+                elif isinstance(definition, Class):
+                    yield from self._class_changes(name, homes, file)
+
+    def _unreadable(self, target: GlobalName, name: str) -> _Finding | None:
+        module = self._project.module(target.path)
+        definition = module.definitions.get(target.name)
+        if definition is not None and not isinstance(definition, Unreadable):
+            return None
+        line = definition.site.line if definition else module.star or module.effects.dynamic or 1
+        place = SourceLine(target.path, line)
+        for node in module.tree.body:
+            if node.lineno == line and scopes.bound_name(node) == target.name:
+                if isinstance(node, ast.AsyncFunctionDef):
+                    return f"async def {name}(): pass", place
+                if isinstance(node, ast.FunctionDef) and is_generator(node):
+                    return f"def {name}(): yield", place
+        return _rebinding(name), place
+
+    def _mutations(self, name: str, depth: float, escapes: list[Escape], file: _SearchedFile) -> Iterator[_Finding]:
+        if escapes and (escape := min(escapes)).depth <= depth:
+            part = name + "[0]" * escape.depth
+            yield f"{part}.clear()", file.place(escape.line)
+            for attribute in self._attributes & file.effects.stored.keys() if depth == math.inf else ():
+                yield f"{part}.{attribute} = ...", file.place(escape.line)
+
+    def _class_changes(self, name: str, homes: set[GlobalName], file: _SearchedFile) -> Iterator[_Finding]:
+        effects, spellings = file.effects, file.spellings(homes)
+        [node] = (node for node in self._classes if node.name == name)
+        for base, line in file.bases:
+            if {base, "." + base.rpartition(".")[2]} & spellings and (file.module.id, line) not in self._kept_lines:
+                yield f"class _{name}Subclass({name}): pass", file.place(line)
+        for spelling in spellings & effects.handed_over.keys():
+            yield f"changes({name})", file.place(effects.handed_over[spelling])
+        is_exposed = (
+            effects.exposed.keys() & {ANY, *spellings}
+            or any(spelling.startswith(".") and spelling in effects.escapes for spelling in spellings)
+            or any(home.name in file.untraced for home in homes)
+        )
+        own = {scopes.bound_name(part) for part in ast.walk(node)}
+        has_inner_class = any(isinstance(part, ast.ClassDef) for part in node.body)
+        for attribute, line in effects.stored.items() if is_exposed or has_inner_class else ():
+            if attribute == ANY:
+                yield f"setattr({name}, ..., ...)", file.place(line)
+            elif attribute in own or attribute in self._attributes or attribute.startswith("__"):
+                yield f"{name}.{attribute} = ...", file.place(line)
+        for statement in ast.walk(node):
+            for part in statement.body if isinstance(statement, ast.ClassDef) else ():
+                if isinstance(part, ast.Assign | ast.AnnAssign) and part.value:
+                    for bound in filter(None, map(scopes.bound_name, scopes.in_scope([part]))):
+                        escapes = [effects.escapes[f".{bound}"]] if f".{bound}" in effects.escapes else []
+                        yield from self._mutations(f"{name}.{bound}", self._mutable_depth(part.value), escapes, file)
+
+    def _mutable_depth(self, node: ast.AST) -> float:
+        """Returns the greatest depth inside a value at which something mutable may lie, or -1 if nothing is."""
+        match node:
+            case ast.Constant() | ast.UnaryOp() | ast.Compare() | ast.JoinedStr():
+                return -1
+            case ast.Call(func=ast.Name(id=function)) if function in _GIVE_IMMUTABLES:
+                return -1
+            case ast.Name(id=name) if name in self._depths:
+                return self._depths[name]
+            case ast.Attribute(value=ast.Name(id=owner)) if self._is_enum(owner):
+                return -1
+            case ast.BinOp() | ast.BoolOp() | ast.IfExp() | ast.Tuple() | ast.List() | ast.Set() | ast.Dict():
+                parts = (part for part in ast.iter_child_nodes(node) if isinstance(part, ast.expr))
+                inner = max(map(self._mutable_depth, parts), default=-1)
+                if isinstance(node, ast.List | ast.Set | ast.Dict) or (isinstance(node, ast.Tuple) and inner >= 0):
+                    return inner + 1
+                return inner
+        return math.inf
+
+    def _is_enum(self, name: str) -> bool:
+        bases = (base for node in self._classes if node.name == name for base in node.bases)
+        return any((scopes.dotted_name(base) or "").endswith("Enum") for base in bases)
+
+
+def _rebinding(name: str) -> str:
+    return f"{name} = ...\n{name} = ..."

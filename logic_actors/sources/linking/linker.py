@@ -1,0 +1,155 @@
+"""Collects the statements that some symbols reach, and gives each global name one spelling across files."""
+
+import ast
+import builtins
+import copy
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+from typing import NamedTuple
+
+from logic_actors.language.python.definitions import External, Unreadable
+from logic_actors.sources.linking.project import GlobalName, LinkError, Project, Resolution, UnseenFiles
+from logic_actors.sources.linking.references import GlobalUse, GlobalUses
+from logic_actors.sources.readings import SourceLine
+from logic_actors.text import did_you_mean, quoted
+
+_BUILT_IN = frozenset(name for name in vars(builtins) if not name.startswith("_"))
+
+
+class BundleStatement(NamedTuple):
+    path: str
+    node: ast.stmt
+
+
+@dataclass(slots=True)
+class LinkedName:
+    target: GlobalName | External
+    first_use: SourceLine
+    spellings: dict[str, None] = field(default_factory=dict)
+    """How the kept code spells it. A name reached through a module has its dots."""
+    passed: set[GlobalName] = field(default_factory=set)
+    name: str = ""
+    """Its name in the bundle."""
+
+
+class Linker:
+    def __init__(self, project: Project, path: str, symbols: Sequence[str]) -> None:
+        """Raises UnseenFiles and LinkError."""
+        self._project = project
+        self.names: dict[GlobalName | External, LinkedName] = {}
+        self.statements: list[BundleStatement] = []
+        """Each comes after those that it uses, whatever the order in the files."""
+        self._uses: list[tuple[GlobalUse, Resolution]] = []
+        self._locals: set[str] = set()
+        self._kept: set[ast.stmt] = set()
+        self._unseen: dict[str, None] = {}
+        exported = {symbol: self._export(path, symbol) for symbol in sorted(symbols)}
+        if self._unseen:
+            raise UnseenFiles(self._unseen)
+        self._choose_names({symbol: linked for symbol, linked in exported.items() if linked})
+        for use, resolution in self._uses:
+            use.respell(self.names[resolution.target].name, resolution.attributes)
+
+    def _export(self, path: str, symbol: str) -> LinkedName | None:
+        known = self._project.module(path).definitions
+        if symbol not in known:
+            hint = " Name the class, which brings its methods." if "." in symbol else did_you_mean(symbol, known)
+            raise LinkError(path, f"There is no top-level {quoted(symbol)}.{hint}")
+        resolution = self._follow(SourceLine(path, 0), [symbol])
+        if resolution and isinstance(resolution.target, External):
+            raise LinkError(path, f"{quoted(symbol)} is a module, or is imported from outside the project.")
+        return self.names[resolution.target] if resolution else None
+
+    def _follow(self, use: SourceLine, parts: Sequence[str], is_annotation: bool = False) -> Resolution | None:
+        """Returns None for a name that is left as it is."""
+        try:
+            resolution = self._project.resolve(use, parts)
+        except UnseenFiles as unseen:  # The walk goes on, so that one round asks for as many files as it can.
+            self._unseen.update(dict.fromkeys(unseen.paths))
+            return None
+        target = resolution.target
+        if (
+            isinstance(target, GlobalName)
+            and target.name not in (module := self._project.module(target.path)).definitions
+        ):
+            if target.name.startswith("__") or (is_annotation and target.name not in _BUILT_IN):
+                return None
+            if not module.star and not module.effects.dynamic:
+                if target.name not in _BUILT_IN:
+                    raise LinkError(use.path, f"`{target.name}` is used, but is not defined.", use.line)
+                resolution = resolution._replace(target=(target := External(f"builtins.{target.name}")))
+        is_new = target not in self.names
+        linked = self.names.setdefault(target, LinkedName(target, use))
+        linked.spellings[".".join(parts[: len(parts) - len(resolution.attributes)])] = None
+        linked.passed.update(resolution.passed)
+        if is_new and isinstance(target, GlobalName):
+            self._keep(target)
+        return resolution
+
+    def _keep(self, name: GlobalName) -> None:
+        original = defining_statement(self._project, name)
+        if original is None or original in self._kept:
+            return
+        self._kept.add(original)
+        statement = copy.deepcopy(original)
+        found = GlobalUses(statement)
+        self._locals |= found.locals
+        for use in found.uses:
+            if resolution := self._follow(SourceLine(name.path, use.line), use.parts, use.is_annotation):
+                self._uses.append((use, resolution))
+        self.statements.append(BundleStatement(name.path, statement))
+
+    def _choose_names(self, exported: dict[str, LinkedName]) -> None:
+        """A name keeps its spelling unless another has it, or a local name would capture a use that is respelled."""
+        taken = set(exported)
+        built_in_first = sorted(self.names.values(), key=lambda linked: not _is_built_in(linked))
+        for linked in built_in_first:
+            wishes = [symbol for symbol, owner in exported.items() if owner is linked]
+            linked.name = next(
+                name
+                for name in _candidates(linked, wishes)
+                if (name in wishes or name not in taken)
+                and (name not in self._locals or linked.spellings.keys() == {name})
+            )
+            taken.add(linked.name)
+        for symbol, linked in exported.items():
+            if linked.name != symbol:
+                self.statements += synthetic(f"{symbol} = {linked.name}", linked.first_use)
+
+    def imports(self) -> Iterator[BundleStatement]:
+        for linked in self.names.values():
+            if isinstance(linked.target, External) and linked.target.name != f"builtins.{linked.name}":
+                package, _, name = linked.target.name.lstrip(".").rpartition(".")
+                source = f"from {package} import {name}" if package else f"import {name}"
+                yield from synthetic(source + f" as {linked.name}" * (name != linked.name), linked.first_use)
+
+
+def defining_statement(project: Project, name: GlobalName) -> ast.stmt | None:
+    """Returns None unless one plain statement gives the name its only value."""
+    module = project.module(name.path)
+    found = module.definitions.get(name.name)
+    if found is None or isinstance(found, Unreadable | External):
+        return None
+    on_line = (node for node in module.tree.body if node.lineno == found.site.line)
+    own = getattr(found, "node", None) or getattr(found, "value", None)
+    return next(node for node in on_line if own in (node, getattr(node, "value", None)))
+
+
+def synthetic(source: str, place: SourceLine) -> list[BundleStatement]:
+    """Returns statements that are in no file, and are reported at `place`."""
+    tree = ast.parse(source)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.stmt | ast.expr):
+            node.lineno = max(place.line, 1)
+    return [BundleStatement(place.path, statement) for statement in tree.body]
+
+
+def _is_built_in(linked: LinkedName) -> bool:
+    return isinstance(linked.target, External) and linked.target.name.startswith("builtins.")
+
+
+def _candidates(linked: LinkedName, wishes: list[str]) -> Iterator[str]:
+    own = linked.target.name.rpartition(".")[2]
+    yield from (*wishes, own)
+    yield from (f"{own}_{number}" for number in count(2))
