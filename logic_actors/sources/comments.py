@@ -94,5 +94,6 @@ def _lexer(file_name: str) -> Any:
 
     if file_name.lower().endswith((".conf", ".cfg", ".cnf", ".ini", ".txt", ".env", ".service")):
         return None
-    lexer = find_lexer_class_for_filename(re.sub(r"\.(?:jsonc|json5|[cm]js)\Z", ".js", file_name))
+    name = re.sub(r"\.(?:jsonc|json5|[cm]js|[cm]ts)\Z", ".ts", file_name)
+    lexer = find_lexer_class_for_filename(name) or find_lexer_class_for_filename(name.lower())
     return lexer and lexer()

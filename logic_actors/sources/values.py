@@ -60,7 +60,7 @@ class _TrackedFile:
         try:
             tree: Entry = import_module(f"logic_actors.sources.formats.{self._format}").parse(self._text)
         except ReadError as error:
-            return error
+            return _with_hidden_cause(error, self._text) if error.line else error
         return tree
 
     def read(self, query: ValueQuery) -> ValueReading:
@@ -90,3 +90,13 @@ class _TrackedFile:
             return to_setting(found.leaf, query, self._is_manifest)
         refuse_secret([], pattern.before + found.leaf.text + pattern.after)
         return to_setting(pattern.literal(found.leaf, self._path, query), query, self._is_manifest)
+
+
+def _with_hidden_cause(error: ReadError, text: str) -> ReadError:
+    """Names what text that was pasted from a page brings with it."""
+    if text.lstrip().startswith("```"):
+        return ReadError(f"{error.cause} It starts with a Markdown fence.", 1)
+    if "\xa0" in text:
+        line = text.count("\n", 0, text.index("\xa0")) + 1
+        return ReadError(f"{error.cause} Line {line} has a no-break space.", error.line)
+    return error

@@ -132,7 +132,8 @@ def total(n):
     "app/__init__.py": "from .rate import rate\nfrom . import tax\n",
     "app/rate.py": "def rate(n):\n    return n * 3\n",
     "app/fees.py": "LIMIT = 50\nBASE = 4\ndef min(a, b):\n    return a * b\ndef fee(n):\n    return min(n, LIMIT)\n",
-    "app/tax.py": "from app.rate import rate as r\nfrom math import floor as LIMIT\ndef due(n):\n    return LIMIT(r(n) / 2)\n",
+    "app/tax.py": "from app.rate import rate as r\nfrom math import floor as LIMIT\n"
+    "def due(n):\n    return LIMIT(r(n) / 2)\n",
 }
 
 
@@ -177,3 +178,8 @@ def test_refusals(project, symbol, cause):
 
 def test_a_secret_that_is_not_reached_is_no_obstacle():
     assert isinstance(read(extended("shop/limits.py", "PASSWORD = 'hunter2'\n")), SymbolReading)
+
+
+def test_a_subpackage_does_not_hide_a_library_of_the_same_name():
+    project = {"app/trio/run.py": "import trio\nA = trio.MAX", "app/__init__.py": "", "app/trio/__init__.py": ""}
+    assert read(project, "A").code == "import trio\nA = trio.MAX"

@@ -75,6 +75,7 @@ READINGS = [
     ("a.cfg", INI, "a.b.wait", 9, 3),
     ("a.cfg", INI, "a.b.x", "on", 10),
     ("a.properties", PROPERTIES, "a.b", 2, 5),
+    ("a.properties", 'a="5"', "a", 5, 1),
     ("a.properties", PROPERTIES, "long", "onetwo", 3),
 ]
 
@@ -159,6 +160,8 @@ def test_spellings_and_units(written, options, value):
         (".env", "A=${B:-5}", "A", None, "variable"),
         (".env", "<<<<<<< HEAD\nA=1\n=======\nA=2\n", "A", None, "merge conflict"),
         ("a.properties", "a=5 # why", "a", None, "comment"),
+        ("a.toml", "a\xa0= 1", "a", None, "no-break space"),
+        ("a.json", "```json\n{}\n```", "a", None, "Markdown fence"),
         ("a.go", "a = 1", "a", None, "pattern"),
     ],
 )

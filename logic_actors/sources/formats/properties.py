@@ -1,9 +1,14 @@
 """Java's `.properties` files, parsed by javaproperties. The last value of a name wins."""
 
+import re
+
 import javaproperties
 
 from logic_actors.sources.formats.tree import Branch, Entry, Leaf
 from logic_actors.sources.readings import ReadError
+
+# Quotes are part of a text in this format, so they are dropped only round a number or a boolean.
+_QUOTED_SETTING = re.compile(r"""\A(["'])([-+]?\d[\w.]*|true|false)\1\Z""", re.I)
 
 
 def parse(text: str) -> Entry:
@@ -12,7 +17,7 @@ def parse(text: str) -> Entry:
     try:
         for element in javaproperties.parse(text):
             if isinstance(element, javaproperties.KeyValue):
-                entries[element.key] = Leaf(element.value.rstrip(" \t"), line)
+                entries[element.key] = Leaf(_QUOTED_SETTING.sub(r"\2", element.value.rstrip(" \t")), line)
             line += element.source.count("\n")
     except javaproperties.InvalidUEscapeError:
         raise ReadError(r"The file is not a valid properties file: a \u escape is incomplete.", line) from None

@@ -75,8 +75,7 @@ class Project:
                 raise LinkError(importer, "A relative import leads outside the project's folder.")
             roots, parts = [folders[: len(folders) - level + 1]], ["", *parts]
         else:
-            own = (self._folders[:depth] for depth, folder in enumerate(self._folders) if folder == parts[0])
-            roots = list(dict.fromkeys([(), ("src",), *own]))
+            roots = list(dict.fromkeys([(), ("src",), *self._own_roots(parts[0])]))
         ways = [[_spellings(root, parts[:length]) for length in range(1, len(parts) + 1)] for root in roots]
         if parts[0] in sys.stdlib_module_names and not self.existing([path for way in ways for path in way[0]]):
             return [None] * len(parts)
@@ -87,6 +86,11 @@ class Project:
             first, second = (next(filter(None, way)) for way in found[:2])
             raise LinkError(importer, f"`{parts[0]}` may be imported from either {first} or {second}.")
         return found[0]
+
+    def _own_roots(self, package: str) -> list[tuple[str, ...]]:
+        """Returns the folders from which the tracked file's own package of that name can be imported."""
+        above = (self._folders[:depth] for depth, folder in enumerate(self._folders) if folder == package)
+        return [root for root in above if not root or not self.existing(_spellings(root, [""]))]
 
     def resolve(self, use: SourceLine, dotted: Sequence[str], passed: tuple[GlobalName, ...] = ()) -> Resolution:
         """Returns what a dotted name means at the top level of a file."""
@@ -109,7 +113,7 @@ class Project:
             module = self.module(path)
             if name in module.definitions or (module.star and not is_submodule):
                 return self.resolve(SourceLine(path, 1), parts[index + 1 :], passed)
-        is_ours = any(files) or whole.startswith(".") or parts[0] in self._folders
+        is_ours = any(files) or whole.startswith(".") or self._own_roots(parts[0])
         if is_ours and not files[-1]:
             raise LinkError(use.path, f"`{whole}` is imported, but is not in the project's Python files.", use.line)
         return Resolution(imported, attributes, passed)
