@@ -1,6 +1,15 @@
 """The identity and permissions of a caller, as its transport reports them."""
 
 from dataclasses import dataclass
+from enum import Enum, auto
+
+
+class ProjectSource(Enum):
+    """Where a caller's default project came from."""
+
+    NAMED = auto()
+    REPOSITORY = auto()
+    FOLDER = auto()
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,3 +23,7 @@ class Caller:
     """If None, the session id is used."""
     conversation: str | None = None
     """If None, the session id is used."""
+    project_source: ProjectSource = ProjectSource.NAMED
+
+    def is_served(self, tool: str) -> bool:
+        return self.tools is None or tool in self.tools

@@ -57,7 +57,8 @@ OUTPUT_CHARACTERS = 20_000
 MOST_BYTES = 64 * 1024 * 1024
 PART_BYTES = 512 * 1024
 SETTLED_NANOSECONDS = 2_100_000_000  # A file that changed more recently can change again and keep its times.
-READS = ("read_files", "digest_files")
+READS = ("read_files", "digest_files", "git_state")
+GIT_SECONDS = 1.5
 
 
 class SidecarError(Exception):
@@ -110,6 +111,38 @@ def digest_inside(workdir: Path, relative: str, settled: dict[str, tuple[tuple[i
     if now - max(status[-2:]) > SETTLED_NANOSECONDS:
         settled[relative] = status, digest
     return digest
+
+
+def git_outputs(workdir: Path, commits: list[str]) -> list[str]:
+    """Returns what git says of the branch, of HEAD and of each commit, or nothing outside a repository.
+
+    These commands read only refs and commits, and may not fetch, so none of the repository's own code is run.
+    """
+    if not any(os.path.exists(place / ".git") for place in (workdir, *workdir.parents) if place != Path.home()):
+        return []
+    environment = {name: value for name, value in os.environ.items() if name[:4] != "GIT_" or "CONFIG_" in name}
+    environment |= {"GIT_ALLOW_PROTOCOL": "", "GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0"}
+
+    def git(*arguments: str) -> str:
+        command = ["git", "--no-pager", "-c", "core.fsmonitor=false", "-C", str(workdir), *arguments]
+        try:
+            return (
+                subprocess.run(
+                    command, env=environment, input=b"", capture_output=True, timeout=GIT_SECONDS, check=True
+                )
+                .stdout.decode(errors="replace")
+                .strip()
+            )
+        except (OSError, subprocess.SubprocessError):
+            return ""
+
+    counts = [
+        git("rev-list", "--left-right", "--count", f"HEAD...{commit}", "--")
+        if re.fullmatch("[0-9a-f]+", commit)
+        else ""
+        for commit in commits
+    ]
+    return [git("symbolic-ref", "--quiet", "HEAD"), git("rev-parse", "--is-shallow-repository", "HEAD", "--"), *counts]
 
 
 def write_inside(workdir: Path, relative: str, content: bytes) -> None:
@@ -514,6 +547,9 @@ class ServerConnection:
                 workdir, known = self.attached_to(args).workdir, self.sidecar.digests
                 digests = (digest_inside(workdir, path, known) for path in args["paths"])
                 return {"digests": await trio.to_thread.run_sync(list, digests)}
+            case "git_state":
+                workdir = self.attached_to(args).workdir
+                return {"outputs": await trio.to_thread.run_sync(git_outputs, workdir, args["commits"])}
             case None | "":
                 raise SidecarError("missing_command", "The frame names no command.")
         raise SidecarError(

@@ -1,4 +1,4 @@
-"""Backing up and examining the memory database, while other processes use it."""
+"""Backing up and examining the memory database, while other processes use it. Neither migrates it."""
 
 import sqlite3
 from contextlib import closing
@@ -6,14 +6,15 @@ from pathlib import Path
 
 from logic_actors.errors import Code, Problem, ToolError
 from logic_actors.limits import Limits
-from logic_actors.memory.database import open_database
+from logic_actors.memory.db.connection import Connection
 from logic_actors.memory.db.files import MemoryFiles, create_private
+from logic_actors.store.disk import StoreError
 
 
 def backup_memory(store: Path, target: Path) -> bool:
     """Copy one consistent state into the store `target`. Return False if there is no memory to copy."""
     copy = MemoryFiles(target)
-    with open_database(store, Limits()) as db:
+    with closing(Connection(store, Limits())) as db, db.in_use():
         if db.files.identity() is None:
             return False
         try:
@@ -38,13 +39,12 @@ def examine_memory(store: Path) -> list[Problem]:
     files = MemoryFiles(store)
     problems = []
     try:
-        with open_database(store, Limits()) as db:
+        with closing(Connection(store, Limits())) as db, db.in_use():
             if (verdict := db.value("PRAGMA integrity_check(1)")) != "ok":
                 raise files.damaged(" ".join(verdict.split()))
             if db.value("SELECT 1 FROM pending_erasures"):
                 advice = "Make sure that the disk has room for a second copy of the file. The next write clears it."
                 problems.append(Problem(str(files.database), "A forgotten memory may still be in the file.", advice))
-    except ToolError as error:
-        what, _, advice = error.message.partition(". ")
-        problems.append(Problem(str(files.database), f"{what}.", advice))
+    except StoreError as error:
+        problems.append(Problem(str(files.database), error.what, error.advice))
     return problems

@@ -7,6 +7,7 @@ from pathlib import Path
 from logic_actors.limits import Limits
 from logic_actors.memory.db.connection import Connection
 from logic_actors.memory.db.schema import Corpus
+from logic_actors.memory.migration import from_format_1
 from logic_actors.memory.search.bm25 import WordIndex
 from logic_actors.memory.search.semantic.index import SemanticIndex
 
@@ -16,6 +17,11 @@ class Database(Connection):
         super().__init__(store, limits)
         self.words = {corpus: WordIndex(self, corpus) for corpus in Corpus}
         self.semantic = SemanticIndex(store)
+
+    def _open(self) -> None:
+        super()._open()
+        if self.is_outdated:
+            self.migrate(lambda: from_format_1(self, self.words))
 
     def _drop_caches(self) -> None:
         for index in self.words.values():

@@ -76,17 +76,23 @@ class MemoryFacade:
             return ProjectRecords(name, list_memories(db, name, limit), notes, list_checkpoints(db, name, limit))
 
     def export(self, only: Project | None) -> list[ProjectRecords]:
-        """Return the global memories, then each project's records. Memories and notes come oldest first."""
+        """Return the global memories, then each project's records. Memories and notes come oldest first.
+
+        What was replaced is included.
+        """
         db = self._db
 
         def memories(project_id: int | None) -> list[Memory]:
-            return select_memories(db, "project IS ? AND status = 'live' ORDER BY id", (project_id,))
+            return select_memories(db, "project IS ? AND status != 'queued' ORDER BY id", (project_id,))
 
         with db.reading():
             projects = [only] if only else project_catalog.recent_projects(db, -1)
             return [ProjectRecords(None, memories(None))] + [
                 ProjectRecords(
-                    one.name, memories(one.id), pending_notes(db, one.id, -1)[::-1], list_checkpoints(db, one.name)
+                    one.name,
+                    memories(one.id),
+                    pending_notes(db, one.id, -1, replaced=True)[::-1],
+                    list_checkpoints(db, one.name),
                 )
                 for one in sorted(projects, key=lambda project: project.name.casefold())
             ]
@@ -109,6 +115,9 @@ class MemoryFacade:
 
     def accept_memory(self, id: str) -> Dispute:
         return review_queue.accept(self._db, id)
+
+    def keep_memory(self, id: str) -> Dispute:
+        return review_queue.keep_both(self._db, id)
 
     def reject_memory(self, id: str) -> Dispute:
         return review_queue.reject(self._db, id)

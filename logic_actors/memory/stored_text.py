@@ -10,8 +10,17 @@ from logic_actors.text import byte_size, one_line
 
 def fingerprint(text: str) -> bytes:
     """Return a digest that ignores case, spacing and a final full stop."""
-    folded = unicodedata.normalize("NFC", one_line(text)).casefold().removesuffix(".").removesuffix("。").rstrip()
-    return hashlib.sha256(folded.encode()).digest()[:16]
+    return hashlib.sha256(_tidied(text).casefold().encode()).digest()[:16]
+
+
+def same_text(one: str, other: str) -> bool:
+    """Whether two texts with one fingerprint say the same. Case counts in a word that is not all letters, as `-D`."""
+    pairs = zip(_tidied(one).split(), _tidied(other).split(), strict=False)
+    return all(word == twin or word.lstrip("(\"'“‘").rstrip(".,;:!?)\"'”’").isalpha() for word, twin in pairs)
+
+
+def _tidied(text: str) -> str:
+    return unicodedata.normalize("NFC", one_line(text)).removesuffix(".").removesuffix("。").rstrip()
 
 
 def require_size(field: str, limits: Limits, *texts: str) -> None:

@@ -14,6 +14,8 @@ from typing import Protocol
 
 import trio
 
+from logic_actors.git import GitState, is_checkout, read_state, state_outputs
+
 MOST_FILE_BYTES = 64 * 1024 * 1024
 SETTLED_NANOSECONDS = 2_100_000_000
 """The coarsest file clocks tick every 2 s, so a file that changed more recently can change again and keep its times."""
@@ -53,6 +55,9 @@ class FileReader(Protocol):
     async def digests(self, paths: Sequence[str]) -> dict[str, str]:
         """Returns `digest_of` each file, at little cost if it has not changed. Raises FolderUnreachable."""
 
+    async def git(self, commits: Sequence[str]) -> GitState | None:
+        """Returns the branch and its distance from each commit, or None with no git. Raises FolderUnreachable."""
+
 
 class FolderReader:
     """The sidecar cannot import this class, so `sidecar/logicar.py` keeps the same rules."""
@@ -71,6 +76,11 @@ class FolderReader:
         if unknown := [path for path, digest in found.items() if not digest]:
             found |= await trio.to_thread.run_sync(lambda: {path: self._fresh_digest(path) for path in unknown})
         return found
+
+    async def git(self, commits: Sequence[str]) -> GitState | None:
+        if not is_checkout(Path(self.place)):
+            return None
+        return read_state(await trio.to_thread.run_sync(state_outputs, self.place, commits), commits)
 
     def _known_digest(self, path: str) -> str:
         """Returns the digest if a `stat` is enough to tell it, and else an empty string."""

@@ -17,6 +17,7 @@ _Report = tuple[dict[str, object], str]
 
 @click.command("review")
 @click.option("--accept", metavar="ID", help="Make a queued memory live, in place of the one it disputes.")
+@click.option("--keep", metavar="ID", help="Make a queued memory live, beside the one it disputes.")
 @click.option("--reject", metavar="ID", help="Discard a queued memory, or with --candidates a transcript.")
 @click.option("--candidates", "of_transcripts", is_flag=True, help="Review imported transcripts, not memories.")
 @click.option("--promote", metavar="ID", help="Make a checkpoint of a transcript. The start of its id is enough.")
@@ -25,6 +26,7 @@ _Report = tuple[dict[str, object], str]
 @store_option
 def command(
     accept: str | None,
+    keep: str | None,
     reject: str | None,
     of_transcripts: bool,
     promote: str | None,
@@ -33,11 +35,11 @@ def command(
     store: Path,
 ) -> None:
     """List the memories that dispute another, or the imported transcripts, and decide on them."""
-    ids = [id for id in (accept, reject, promote) if id is not None]
+    ids = [id for id in (accept, keep, reject, promote) if id is not None]
     if len(ids) > 1:
-        raise click.UsageError("Give one of --accept, --reject and --promote.")
-    if accept is not None and of_transcripts:
-        raise click.UsageError("--accept is for memories. A transcript takes --promote.")
+        raise click.UsageError("Give one of --accept, --keep, --reject and --promote.")
+    if (accept is not None or keep is not None) and of_transcripts:
+        raise click.UsageError("--accept and --keep are for memories. A transcript takes --promote.")
     if project is not None and promote is None:
         raise click.UsageError("--project goes with --promote.")
     with open_memory(store) as stored:
@@ -46,6 +48,12 @@ def command(
         else:
             if of_transcripts or promote is not None:
                 outcome, said = _decide_on_transcript(stored, ids[0], promote is not None, project)
+            elif keep is not None:
+                both = stored.keep_memory(keep)
+                outcome, said = (
+                    {"live": both.queued.id, "kept": both.live.id},
+                    f"Kept both #{both.live.id} and #{both.queued.id}.",
+                )
             else:
                 outcome, said = _decide_on_memory(stored, ids[0], accept is not None)
             output = json_text(outcome) if as_json else f"✓ {one_line(said)}"
@@ -78,7 +86,7 @@ def _dispute_lines(stored: MemoryFacade, store: Path, as_json: bool) -> Iterator
         for state, memory in (("queued", dispute.queued), ("live  ", dispute.live)):
             yield f"  {state} " + one_line(f"#{memory.id} {memory.text} ({memory.agent}, {age(memory.time)})")
     if disputes:
-        yield f"\nGive the queued id to `{quoted_command(store, 'review --accept ID')}`, or to --reject."
+        yield f"\nGive the queued id to `{quoted_command(store, 'review --accept ID')}`, or to --keep or --reject."
     else:
         yield "No memory waits for review."
 

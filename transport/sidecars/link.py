@@ -9,6 +9,7 @@ from enum import IntEnum
 import trio
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
+from logic_actors.git import GitState, read_state
 from logic_actors.sources.reader import MOST_FILE_BYTES, FileContent, FolderUnreachable, UnreadableFile
 from logic_actors.text import well_formed
 from transport.protocol.messages import Json, encode
@@ -111,6 +112,12 @@ class SidecarReader:
             case {"result": {"digests": list(digests)}} if len(digests) == len(paths):
                 return dict(zip(paths, map(field_text, digests), strict=True))
         raise FolderUnreachable("The sidecar did not say whether the files have changed.")
+
+    async def git(self, commits: Sequence[str]) -> GitState | None:
+        match await self._ask(f"read-{uuid.uuid4().hex}", "git_state", {"commits": list(commits)}):
+            case {"result": {"outputs": list(outputs)}} if len(outputs) == len(commits) + 2:
+                return read_state(list(map(field_text, outputs)), commits)
+        return None
 
     async def _ask(self, command_id: str, name: str, args: Json) -> Json:
         try:

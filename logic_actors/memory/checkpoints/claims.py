@@ -35,7 +35,7 @@ class CheckedClaim:
         return f"`{brief(self.claim, 160)}` is {self.status}: {self.reason}"
 
 
-def load_call(checkpoint: int | None) -> str:
+def load_call(checkpoint: int) -> str:
     return f'`logic_apply {{"from_checkpoint": "{checkpoint}"}}`'
 
 

@@ -1,4 +1,4 @@
-"""Stored entries, and the findings among them: the dead ends, decisions and claims that outlive their checkpoint."""
+"""Stored entries, and the findings among them: the statements that outlive their checkpoint."""
 
 import json
 import re
@@ -9,12 +9,12 @@ from enum import StrEnum
 
 from logic_actors.memory.database import Database
 from logic_actors.memory.db.connection import Parameters
-from logic_actors.memory.db.schema import Corpus
+from logic_actors.memory.db.schema import FORMAT, Corpus
 from logic_actors.memory.route_records import read_record
 from logic_actors.memory.search.approach_matching import attempt_of, tells_of_failure
-from logic_actors.memory.search.documents import scope_of
+from logic_actors.memory.search.documents import finding_scope, finding_text, scope_of
 from logic_actors.memory.search.tokenizer import document_terms
-from logic_actors.memory.stored_text import fingerprint
+from logic_actors.memory.stored_text import fingerprint, same_text
 
 _CLAIM = re.compile(r"(?:^|(?<!\|)\|)\s{0,8}claim:(?!:)", re.IGNORECASE | re.ASCII)
 _PLACEHOLDER = re.compile(
@@ -49,9 +49,23 @@ class Entry:
 class EntryRole(StrEnum):
     DEAD_END = "failed"
     DECISION = "decision"
-    CLAIM = "verified"
+    VERIFIED = "verified"
+    BLOCKER = "blocker"
+    QUESTION = "question"
+    REMARK = "remark"
     PASSING_FAILURE = "note"
-    """A note in prose that says something failed. `before_you_try` searches it, but packs do not list it."""
+    """A note in prose that says something failed. `before_you_try` searches it, but it is no dead end."""
+
+
+OPEN_LOOPS = (EntryRole.BLOCKER, EntryRole.QUESTION)
+NOTES = (EntryRole.REMARK, EntryRole.PASSING_FAILURE)
+_ROLES = {
+    EntryKind.FAILED: EntryRole.DEAD_END,
+    EntryKind.DECISION: EntryRole.DECISION,
+    EntryKind.VERIFIED: EntryRole.VERIFIED,
+    EntryKind.BLOCKER: EntryRole.BLOCKER,
+    EntryKind.QUESTION: EntryRole.QUESTION,
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +85,9 @@ class StoredEntry:
     time: float
     inferred: bool
     finding: int | None
+    """The id of the first entry that said this, which is the id that agents see."""
+    role: EntryRole | None
+    replaced_by: str | None
     text: str
     """The text without its claim."""
     claim: str | None
@@ -101,7 +118,7 @@ def add_entry(
     inferred: bool = False,
 ) -> int:
     prose, claim = split_claim(entry.text) if kind in (EntryKind.FAILED, EntryKind.VERIFIED) else (entry.text, None)
-    role = None if inferred else _role(kind, prose, claim)
+    role = None if inferred else _role(kind, prose)
     if inferred:
         prose, claim = entry.text, None
     # Case matters in a claim: `Total` is not `total`.
@@ -121,13 +138,15 @@ def add_entry(
         sorts=None if entry.sorts is None else json.dumps(entry.sorts),
         proof=None if entry.proof is None else json.dumps(entry.proof),
         text=prose,
+        format=FORMAT,
     )
     if role is None:
         return id
-    former = db.execute(
-        "SELECT id, finding, time FROM entries WHERE current AND project = ? AND role = ? AND fingerprint = ?",
+    alike = db.execute(
+        "SELECT id, finding, time, text FROM entries WHERE current AND project = ? AND role = ? AND fingerprint = ?",
         (project_id, role, mark),
-    ).fetchone()
+    ).fetchall()
+    former = next((row for row in alike if same_text(row["text"], prose)), None)
     # An old transcript that is promoted today does not replace what was said since.
     current = former is None or former["time"] <= time
     if former and current:
@@ -161,26 +180,35 @@ def newest_findings(db: Database, project_id: int, role: EntryRole, limit: int) 
     return select_entries(db, condition, (project_id, role, limit))
 
 
+def finding_scopes(project_id: int, roles: Iterable[EntryRole] = EntryRole) -> list[str]:
+    return [finding_scope(project_id, role) for role in roles]
+
+
+def replace_finding(db: Database, finding: int, by: str) -> None:
+    """Take every statement of a finding out of use. They stay in their checkpoints, for history and exports."""
+    db.execute("UPDATE entries SET current = 0, replaced_by = ? WHERE finding = ?", (by, finding))
+    db.execute("DELETE FROM task_findings WHERE finding = ?", (finding,))
+    db.words[Corpus.FINDINGS].remove(finding)
+    db.words[Corpus.DEAD_ENDS].remove(finding)
+
+
 def claim_names(claim: str) -> Sequence[str]:
     """Return the claim's names as index terms. Extra words are harmless: they only widen what the solver is asked."""
     found = re.findall(r"(?<![\w])[^\W\d]\w*", claim.casefold())
     return [name for name in dict.fromkeys(found) if name not in ("and", "or", "not", "in", "if", "else")]
 
 
-def _role(kind: EntryKind, prose: str, claim: str | None) -> EntryRole | None:
-    if kind == EntryKind.NOTE:
-        if read_record(prose).typed:
-            return EntryRole.DEAD_END
-        return EntryRole.PASSING_FAILURE if tells_of_failure(prose) else None
-    if kind == EntryKind.VERIFIED:
-        return EntryRole.CLAIM if claim else None
-    return {EntryKind.FAILED: EntryRole.DEAD_END, EntryKind.DECISION: EntryRole.DECISION}.get(kind)
+def _role(kind: EntryKind, prose: str) -> EntryRole | None:
+    if kind != EntryKind.NOTE:
+        return _ROLES.get(kind)
+    if read_record(prose).typed:
+        return EntryRole.DEAD_END
+    return EntryRole.PASSING_FAILURE if tells_of_failure(prose) else EntryRole.REMARK
 
 
 def _index(db: Database, id: int, project_id: int, role: EntryRole, prose: str, claim: str | None) -> None:
-    if role == EntryRole.DECISION:
-        db.words[Corpus.DECISIONS].add(id, scope_of(project_id), document_terms(prose))
-    elif role != EntryRole.CLAIM:
+    db.words[Corpus.FINDINGS].add(id, finding_scope(project_id, role), document_terms(finding_text(role, prose)))
+    if role in (EntryRole.DEAD_END, EntryRole.PASSING_FAILURE):
         record = read_record(prose)
         scope = scope_of(project_id, in_passing=role == EntryRole.PASSING_FAILURE)
         terms = document_terms(f"{record.route} {record.fields.get('observation', '')}")
@@ -204,6 +232,8 @@ def _stored(row: sqlite3.Row) -> StoredEntry:
         row["time"],
         bool(row["inferred"]),
         row["finding"],
+        row["role"] and EntryRole(row["role"]),
+        row["replaced_by"],
         row["text"],
         row["claim"],
         row["sorts"] and json.loads(row["sorts"]),

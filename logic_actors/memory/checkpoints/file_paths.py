@@ -4,6 +4,7 @@ import re
 
 _ANNOTATION = re.compile(r" (?:\([^/]*\)|[-–—] [^/]*)$|(?::\d+(?:[-:]\d+)?|#L\d+(?:-L?\d+)?|::[\w:\[\]-]+)$")
 _IN_PROSE = re.compile(r"(?<![\w./\\@:-])(?:[\w.@-]+[/\\])*[\w@-][\w.@-]*\.[A-Za-z]\w{0,7}(?![\w/\\(])")
+_ABSOLUTE = re.compile(r"[/\\~]|[A-Za-z]:[/\\]")
 _DEEPEST = 64
 
 
@@ -26,6 +27,13 @@ def segments(written: str) -> list[str]:
 def key(reversed_segments: list[str]) -> str:
     """Return a path's index key, which is a prefix of the key of every longer path to the same file."""
     return "".join(f"{segment}/" for segment in reversed_segments)
+
+
+def in_folder(written: str) -> list[str]:
+    """Return the relative paths that the text may mean, longest first. An absolute path may start anywhere above."""
+    parts = segments(written)[::-1]
+    starts = range(len(parts)) if _ABSOLUTE.match(written.strip().strip("`'\"")) else range(min(len(parts), 1))
+    return ["/".join(parts[start:]) for start in starts]
 
 
 def same_file(one: str, other: str) -> bool:

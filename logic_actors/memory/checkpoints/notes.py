@@ -19,13 +19,15 @@ def add_note(db: Database, project_id: int, author: Author, text: str) -> int:
         return add_entry(db, None, project_id, author, time.time(), EntryKind.NOTE, Entry(text.strip()))
 
 
-def pending_notes(db: Database, project_id: int, limit: int) -> list[StoredEntry]:
+def pending_notes(db: Database, project_id: int, limit: int, *, replaced: bool = False) -> list[StoredEntry]:
     """Return the notes that no checkpoint holds yet, newest first."""
-    return select_entries(db, "checkpoint IS NULL AND project = ? ORDER BY id DESC LIMIT ?", (project_id, limit))
+    condition = "checkpoint IS NULL AND project = ? AND (? OR replaced_by IS NULL) ORDER BY id DESC LIMIT ?"
+    return select_entries(db, condition, (project_id, replaced, limit))
 
 
 def count_pending(db: Database, project_id: int) -> int:
-    return int(db.value("SELECT count(*) FROM entries WHERE checkpoint IS NULL AND project = ?", (project_id,)))
+    sql = "SELECT count(*) FROM entries WHERE checkpoint IS NULL AND project = ? AND replaced_by IS NULL"
+    return int(db.value(sql, (project_id,)))
 
 
 def authors_to_fold(db: Database, project_id: int, author: Author) -> list[Author]:

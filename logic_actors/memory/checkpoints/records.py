@@ -8,7 +8,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from logic_actors.errors import Code, ToolError
-from logic_actors.memory.checkpoints import file_paths
+from logic_actors.memory.checkpoints import file_paths, tasks
+from logic_actors.memory.checkpoints.code_state import CodeState
 from logic_actors.memory.checkpoints.entries import (
     Author,
     Entry,
@@ -19,10 +20,15 @@ from logic_actors.memory.checkpoints.entries import (
     select_entries,
 )
 from logic_actors.memory.checkpoints.notes import authors_to_fold, fold_notes
+from logic_actors.memory.checkpoints.replacing import Replaced, replace_by_checkpoint
 from logic_actors.memory.checkpoints.saved_models import RuleSet, SavedModel, keep_model, unknown_checkpoint
+from logic_actors.memory.checkpoints.tasks import Task
 from logic_actors.memory.database import Database
 from logic_actors.memory.db.connection import Parameters
+from logic_actors.memory.db.schema import FORMAT, Corpus
 from logic_actors.memory.project_catalog import find_project, touch_project
+from logic_actors.memory.search.documents import scope_of
+from logic_actors.memory.search.tokenizer import document_terms
 from logic_actors.memory.stored_text import fingerprint, require_size
 from logic_actors.text import one_line
 
@@ -47,16 +53,23 @@ class CheckpointDraft:
     """Whether it was made from a transcript without review, and so is shown as unverified."""
     address: str | None = None
     provenance: str = ""
+    done: bool = False
+    replaces: Replaced = field(default_factory=Replaced)
+    code: CodeState | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class SavedCheckpoint:
     id: int
     project: str
+    task: Task | None
+    """None for an auto record."""
     repeated: bool = False
     """Whether it repeated the project's last checkpoint. If so, `id` is that checkpoint's."""
     notes: int = 0
     placeholders: int = 0
+    is_new_task: bool = False
+    reopened: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,12 +84,16 @@ class Checkpoint:
     auto: bool
     address: str | None
     provenance: str
+    task_fingerprint: bytes
     task: str
+    """The task that it names, or else the one that it continues."""
     intent: str
     """Its own intent, or else that of the latest earlier checkpoint with the same task."""
     state: str
     next: str
     rules: RuleSet | None
+    done: bool
+    code: CodeState | None
     entries: Sequence[StoredEntry] = ()
 
     def of_kind(self, kind: EntryKind) -> list[StoredEntry]:
@@ -95,17 +112,23 @@ def save_checkpoint(db: Database, draft: CheckpointDraft) -> SavedCheckpoint:
         project = touch_project(db, draft.project, when)
         model = keep_model(db, draft.model) if draft.model else None
         written = {kind: [entry.text for entry in items] for kind, items in entries.items()}
-        content = json.dumps([texts, written, draft.agent, draft.successor, draft.address, model], sort_keys=True)
-        digest = hashlib.sha256(content.encode()).digest()[:16]
+        mark = fingerprint(texts["task"])
+        if live and not texts["task"]:
+            mark = tasks.task_to_continue(db, project.id, author, draft.code)
+        before = None if draft.auto else tasks.find_task(db, project.id, mark)
+        code = draft.code and draft.code.dump()
+        content = [texts, written, draft.agent, draft.successor, draft.address, model, draft.done, code, mark.hex()]
+        digest = hashlib.sha256(json.dumps(content, sort_keys=True).encode()).digest()[:16]
         last = db.execute(
             "SELECT id, time, digest FROM checkpoints WHERE project = ? AND auto = 0 ORDER BY time DESC, id DESC",
             (project.id,),
         ).fetchone()
         authors = authors_to_fold(db, project.id, author) if live else []
-        if live and last and last["digest"] == digest and author not in authors:
-            return SavedCheckpoint(last["id"], project.name, repeated=True, placeholders=placeholders)
+        if live and last and last["digest"] == digest and author not in authors and not draft.replaces:
+            return SavedCheckpoint(last["id"], project.name, before, repeated=True, placeholders=placeholders)
         # Another agent's abandoned notes are no reason to put an empty checkpoint over the last real one.
-        if not (draft.auto or author in authors or _says_something(texts, entries)):
+        has_effect = draft.replaces or (draft.done and before)
+        if not (draft.auto or has_effect or author in authors or _says_something(texts, entries)):
             raise ToolError(
                 Code.INVALID_REQUEST,
                 "The checkpoint has nothing in it, so it was not saved. Give at least one of `task`, `state`, `next`, "
@@ -126,13 +149,35 @@ def save_checkpoint(db: Database, draft: CheckpointDraft) -> SavedCheckpoint:
             provenance=draft.provenance,
             model=model,
             digest=digest,
-            task_fingerprint=fingerprint(texts["task"]),
+            task_fingerprint=mark,
+            done=draft.done,
+            code=code,
+            format=FORMAT,
             **texts,
         )
+        # This goes first, so that a text which the checkpoint both replaces and states again stands.
+        replace_by_checkpoint(db, draft.replaces, id)
         _add_entries(db, id, project.id, author, when, entries, draft.auto)
-        return SavedCheckpoint(
-            id, project.name, notes=fold_notes(db, project.id, authors, id), placeholders=placeholders
-        )
+        if draft.auto:
+            return SavedCheckpoint(id, project.name, None, placeholders=placeholders)
+        notes = fold_notes(db, project.id, authors, id)
+        task = _file_under_task(db, id, project.id, draft, authors)
+        reopened = bool(before and before.done and not task.done)
+        return SavedCheckpoint(id, project.name, task, False, notes, placeholders, before is None, reopened)
+
+
+def _file_under_task(db: Database, id: int, project_id: int, draft: CheckpointDraft, folded: Sequence[Author]) -> Task:
+    """Add a stored checkpoint to its task and to the word index. Others' notes in it go to their own tasks."""
+    task, author = tasks.advance_task(db, id, draft.code), Author(draft.agent, draft.conversation)
+    tasks.link_findings(db, task, id, author)
+    for writer in folded:
+        mark = None if writer == author else tasks.conversation_task(db, project_id, writer)
+        if mark and (theirs := tasks.find_task(db, project_id, mark)):
+            tasks.link_findings(db, theirs, id, writer)
+    literal = (entry.text for kind in (EntryKind.FILE, EntryKind.COMMAND) for entry in draft.entries.get(kind, ()))
+    text = " ".join([draft.intent, draft.state, draft.next, *literal])
+    db.words[Corpus.CHECKPOINTS].add(id, scope_of(project_id), document_terms(text))
+    return task
 
 
 def replace_inferred(db: Database, checkpoint_id: int, entries: Entries, intent: str | None = None) -> None:
@@ -163,7 +208,10 @@ def select_checkpoints(db: Database, condition: str, parameters: Parameters = ()
             (SELECT name FROM projects WHERE id = c.project) AS name,
             (SELECT rules FROM models WHERE id = c.model) AS rules,
             (SELECT logic_digest FROM models WHERE id = c.model) AS logic_digest,
-            CASE WHEN intent = '' AND task != '' THEN (
+            CASE WHEN task = '' AND NOT auto THEN (
+                SELECT title FROM tasks WHERE project = c.project AND fingerprint = c.task_fingerprint
+            ) END AS continued,
+            CASE WHEN intent = '' AND (task != '' OR NOT auto) THEN (
                 SELECT intent FROM checkpoints
                 WHERE intent != '' AND project = c.project AND task_fingerprint = c.task_fingerprint
                     AND time <= c.time AND NOT auto
@@ -244,6 +292,7 @@ def _add_entries(
 
 
 def _checkpoint(row: sqlite3.Row) -> Checkpoint:
+    task = row["continued"] or row["task"]
     return Checkpoint(
         row["id"],
         row["project"],
@@ -255,9 +304,12 @@ def _checkpoint(row: sqlite3.Row) -> Checkpoint:
         bool(row["auto"]),
         row["address"],
         row["provenance"],
-        row["task"],
-        row["inherited"] or row["intent"],
+        row["task_fingerprint"],
+        task,
+        (row["inherited"] if task else None) or row["intent"],
         row["state"],
         row["next"],
         None if row["rules"] is None else RuleSet(row["rules"], row["logic_digest"]),
+        bool(row["done"]),
+        CodeState.load(row["code"]),
     )

@@ -1,13 +1,16 @@
 """One connection to the memory database, and its transactions."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from logic_actors.errors import Code
 from logic_actors.limits import Limits
-from logic_actors.memory.db.files import NO_ROOM, MemoryFiles, empty_database, result_code
+from logic_actors.memory.db.files import NO_ROOM, MemoryFiles, copy_in_memory, empty_database, result_code
+from logic_actors.memory.db.schema import FORMAT
+from logic_actors.store.disk import StoreError
 from logic_actors.store.lock import FileLock
 
 Parameters = Sequence[Any] | Mapping[str, Any]
@@ -92,6 +95,7 @@ class Connection:
             self.execute("BEGIN IMMEDIATE")
             self._writing = True
             try:
+                self.files.is_ready(self.connection)  # A newer release may have migrated it during the wait.
                 yield
                 self.execute("COMMIT")
                 self.has_unfolded_writes = True
@@ -102,6 +106,31 @@ class Connection:
                 raise
             finally:
                 self._writing = False
+
+    @property
+    def is_outdated(self) -> bool:
+        return bool(self.value("PRAGMA user_version") < FORMAT)
+
+    def migrate(self, steps: Callable[[], None]) -> None:
+        """Run `steps` in one transaction, unless another process does so first.
+
+        On a full or read-only disk they are run on a copy in memory, which serves this call's reads.
+        """
+        if self._identity is not None:
+            try:
+                with self.writing():
+                    if self.is_outdated:
+                        steps()
+                return
+            except (sqlite3.OperationalError, StoreError) as fault:
+                if not (fault.code == Code.STORE if isinstance(fault, StoreError) else result_code(fault) in NO_ROOM):
+                    raise
+                self.files.is_ready(self.connection)
+        copy = copy_in_memory(self.connection)
+        self.close()
+        self._connection = copy
+        steps()
+        self.execute("PRAGMA query_only = ON")
 
     def write_lock(self, seconds: float) -> FileLock:
         """Return the lock that every write and every checkpoint of the log holds.

@@ -6,10 +6,11 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from logic_actors.errors import Code, ToolError
+from logic_actors.errors import Code
 from logic_actors.memory.db import schema
+from logic_actors.store.disk import StoreError
 
-RESTORE = "It was left as it is. Restore the .memory folder from a backup, or move it away to start with no memory."
+_RESTORE = "Restore the .memory folder from a backup, or move it away to start with no memory."
 
 
 class MemoryFiles:
@@ -29,12 +30,7 @@ class MemoryFiles:
         # Look again, because another process may have made all three files since the first look.
         if (found := self._identity()) or not existed:
             return found
-        raise ToolError(
-            Code.STORE,
-            f"The memory database {self.database} is missing or has been emptied. "
-            "Restore the .memory folder from a backup, or move it away to start with no memory.",
-            {"file": str(self.database)},
-        )
+        raise self._error("is missing or has been emptied", _RESTORE)
 
     def connect(self, wait_seconds: float) -> sqlite3.Connection | None:
         """Open an existing database. Return None if the process that is creating it has not finished."""
@@ -101,32 +97,30 @@ class MemoryFiles:
         if owner != schema.APPLICATION_ID or version < 1:
             raise self.damaged("it is not a memory database")
         if version > schema.FORMAT:
-            raise ToolError(
-                Code.STORE,
-                f"The memory database {self.database} has format {version}, and this version reads only "
-                f"{schema.FORMAT}. It was left as it is. Upgrade logic-actors.",
-                {"file": str(self.database)},
+            raise self._error(
+                f"has format {version}, and this version reads only {schema.FORMAT}",
+                "It was left as it is. Upgrade logic-actors.",
             )
         return True
 
-    def damaged(self, why: str) -> ToolError:
-        message = f"The memory database {self.database} is damaged: {why}. {RESTORE}"
-        return ToolError(Code.STORE, message, {"file": str(self.database)})
+    def damaged(self, why: str) -> StoreError:
+        return self._error(f"is damaged: {why}", f"It was left as it is. {_RESTORE}")
 
-    def explain(self, fault: sqlite3.DatabaseError | OSError) -> ToolError:
+    def explain(self, fault: sqlite3.DatabaseError | OSError) -> StoreError:
         code = result_code(fault)
         if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL):
-            return ToolError(Code.BUSY, "Another process is holding the memory database. Nothing was done. Try again.")
+            what = "Another process is holding the memory database."
+            return StoreError(what, "Nothing was done. Try again.", Code.BUSY)
         if isinstance(fault, OSError) or code in NO_ROOM:
-            reason = fault.strerror if isinstance(fault, OSError) else fault
-            return ToolError(
-                Code.STORE,
-                f"The memory database {self.database} cannot be used: {reason}. Nothing was changed. "
-                "Check the disk's free space and the folder's permissions.",
-                {"file": str(self.database)},
+            return self._error(
+                f"cannot be used: {fault.strerror if isinstance(fault, OSError) else fault}",
+                "Nothing was changed. Check the disk's free space and the folder's permissions.",
             )
         # The message of a decoding error quotes stored text.
         return self.damaged(str(fault).partition(" with text ")[0])
+
+    def _error(self, what: str, advice: str) -> StoreError:
+        return StoreError(f"The memory database {self.database} {what}.", advice, file=str(self.database))
 
     def _identity(self) -> tuple[int, int] | None:
         try:
@@ -150,6 +144,12 @@ def empty_database() -> sqlite3.Connection:
     _lay_out(connection)
     connection.execute("PRAGMA query_only = ON")
     return connection
+
+
+def copy_in_memory(source: sqlite3.Connection) -> sqlite3.Connection:
+    copy = _connect("file::memory:", 0)
+    source.backup(copy)
+    return copy
 
 
 def create_private(file: Path) -> bool:

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-FORMAT = 1
+FORMAT = 2
 APPLICATION_ID = int.from_bytes(b"LgAc")
 
 
@@ -12,8 +12,21 @@ class Corpus(StrEnum):
     MEMORIES = "memory_words"
     PROCEDURES = "procedure_words"
     DEAD_ENDS = "dead_end_words"
-    DECISIONS = "decision_words"
     CLAIMS = "claim_names"
+    QUEUED = "queued_words"
+    FINDINGS = "finding_words"
+    TASKS = "task_words"
+    CHECKPOINTS = "checkpoint_words"
+
+
+def word_index(corpus: Corpus) -> tuple[str, str]:
+    """Return the statements that make a corpus. Its terms are split and stemmed already, and only part at spaces."""
+    return (
+        f"""CREATE VIRTUAL TABLE {corpus} USING fts5(
+            terms, tokenize = "ascii tokenchars '._'", detail = none, columnsize = 0
+        )""",
+        f"INSERT INTO corpus_states VALUES ('{corpus}', 0, 0)",
+    )
 
 
 _PROJECTS = (
@@ -40,7 +53,7 @@ _MEMORIES = (
         agent TEXT NOT NULL,
         time REAL NOT NULL,
         disputes INTEGER,  -- while queued: the live memory that says otherwise
-        replaced_by INTEGER
+        replaced_by INTEGER  -- NULL if it was a checkpoint that replaced it
     )""",
     "CREATE INDEX memories_by_text ON memories (project, fingerprint)",
     "CREATE INDEX memories_by_project ON memories (project, status)",
@@ -54,7 +67,8 @@ _MEMORIES = (
         time REAL NOT NULL,
         change TEXT NOT NULL,
         memory INTEGER NOT NULL,
-        project INTEGER REFERENCES projects
+        project INTEGER REFERENCES projects,
+        format INTEGER
     )""",
     "CREATE INDEX memory_events_by_time ON memory_events (time)",
     # A row for each deletion whose bytes may still lie in the files.
@@ -81,11 +95,14 @@ _CHECKPOINTS = (
         provenance TEXT NOT NULL,
         model INTEGER REFERENCES models,
         digest BLOB NOT NULL,
-        task_fingerprint BLOB NOT NULL,
+        task_fingerprint BLOB NOT NULL,  -- of the task that it names or continues
         task TEXT NOT NULL,
         intent TEXT NOT NULL,
         next TEXT NOT NULL,
-        state TEXT NOT NULL
+        state TEXT NOT NULL,
+        done INTEGER NOT NULL DEFAULT 0,
+        code TEXT,  -- JSON: the branch, the commit and a digest of each file; NULL if no repository was in sight
+        format INTEGER
     )""",
     "CREATE INDEX checkpoints_by_time ON checkpoints (project, auto, time)",
     "CREATE INDEX checkpoints_by_conversation ON checkpoints (conversation, project, time)",
@@ -103,17 +120,18 @@ _CHECKPOINTS = (
         -- index holds, and only the latest of them is `current`.
         finding INTEGER,
         current INTEGER NOT NULL DEFAULT 0,
-        role TEXT,  -- what the finding is: failed, decision, verified, or note for a failure told in passing
+        role TEXT,  -- what the finding is: an `EntryRole`
         fingerprint BLOB,
         claim TEXT,
         sorts TEXT,  -- JSON: the claim's names and their sorts
         proof TEXT,  -- JSON: id -> digest of the rules that proved the claim; NULL if none did
-        text TEXT NOT NULL
+        text TEXT NOT NULL,
+        replaced_by TEXT,  -- such as `checkpoint 7` or `memory #12`
+        format INTEGER
     )""",
     "CREATE INDEX entries_by_checkpoint ON entries (checkpoint) WHERE checkpoint IS NOT NULL",
     "CREATE INDEX entries_pending ON entries (project, agent, conversation, time) WHERE checkpoint IS NULL",
     "CREATE INDEX entries_pending_by_age ON entries (project) WHERE checkpoint IS NULL",
-    "CREATE INDEX entries_by_finding ON entries (finding) WHERE current",
     "CREATE INDEX entries_by_text ON entries (project, role, fingerprint) WHERE current",
     "CREATE INDEX entries_by_time ON entries (project, role, time) WHERE current",
     "CREATE INDEX entries_by_claim ON entries (project, role, claim) WHERE claim IS NOT NULL",
@@ -129,13 +147,6 @@ _CHECKPOINTS = (
 )
 
 _SEARCH = (
-    # The terms are split and stemmed before they get here, so the tokenizer only has to part them at spaces.
-    *(
-        f"""CREATE VIRTUAL TABLE {corpus} USING fts5(
-            terms, tokenize = "ascii tokenchars '._'", detail = none, columnsize = 0
-        )"""
-        for corpus in Corpus
-    ),
     """CREATE TABLE scope_sizes (
         corpus TEXT NOT NULL,
         scope TEXT NOT NULL,
@@ -149,7 +160,7 @@ _SEARCH = (
         highest INTEGER NOT NULL,
         rewrites INTEGER NOT NULL  -- changes other than adding a document above `highest`
     ) WITHOUT ROWID""",
-    *(f"INSERT INTO corpus_states VALUES ('{corpus}', 0, 0)" for corpus in Corpus),
+    *(statement for corpus in Corpus for statement in word_index(corpus)),
     """CREATE TABLE vectors (
         seq INTEGER PRIMARY KEY AUTOINCREMENT,
         corpus TEXT NOT NULL,
@@ -193,4 +204,42 @@ _TRANSCRIPTS = (
     )""",
 )
 
-STATEMENTS = (*_PROJECTS, *_MEMORIES, *_CHECKPOINTS, *_SEARCH, *_TRANSCRIPTS)
+SINCE_FORMAT_2 = (
+    """CREATE TABLE tasks (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        project INTEGER NOT NULL REFERENCES projects,
+        fingerprint BLOB NOT NULL,
+        title TEXT NOT NULL,
+        latest INTEGER NOT NULL,  -- its last checkpoint, from which the other columns are copied
+        time REAL NOT NULL,
+        done INTEGER NOT NULL DEFAULT 0,
+        successor TEXT NOT NULL,  -- case-folded
+        branch TEXT,
+        worktree TEXT,
+        UNIQUE (project, fingerprint)
+    )""",
+    "CREATE INDEX tasks_by_time ON tasks (project, done, time, latest)",
+    "CREATE INDEX tasks_handed_over ON tasks (project, successor) WHERE NOT done",
+    # What each task's checkpoints have stated. A task that is done keeps no blocker or question here.
+    """CREATE TABLE task_findings (
+        task INTEGER NOT NULL REFERENCES tasks,
+        finding INTEGER NOT NULL,
+        role TEXT NOT NULL,
+        entry INTEGER NOT NULL,  -- the task's last statement of it
+        PRIMARY KEY (task, finding)
+    ) WITHOUT ROWID""",
+    "CREATE INDEX task_findings_by_role ON task_findings (task, role, entry)",
+    "CREATE INDEX task_findings_by_finding ON task_findings (finding)",
+    "CREATE INDEX entries_of_finding ON entries (finding, current) WHERE finding IS NOT NULL",
+    "CREATE INDEX memories_by_time ON memories (time)",
+    # A process of format 1 checks the format before it waits for the write lock, so it may wake after a migration.
+    # Its write would miss the tasks and the word indexes, so it fails, and the process's next call says why.
+    *(
+        f"""CREATE TRIGGER {table}_need_format BEFORE INSERT ON {table} WHEN new.format IS NULL BEGIN
+            SELECT RAISE(ABORT, 'The memory database has a newer format. Upgrade logic-actors.');
+        END"""
+        for table in ("checkpoints", "entries", "memory_events")
+    ),
+)
+
+STATEMENTS = (*_PROJECTS, *_MEMORIES, *_CHECKPOINTS, *_SEARCH, *_TRANSCRIPTS, *SINCE_FORMAT_2)

@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -10,17 +11,19 @@ from logic_actors.memory.database import Database
 from logic_actors.memory.db.erasure import erase_deleted
 from logic_actors.memory.db.schema import Corpus
 from logic_actors.memory.facts import records
-from logic_actors.memory.facts.conflicts import contradicts, may_contradict
+from logic_actors.memory.facts.conflicts import contradicts
 from logic_actors.memory.facts.history import MemoryChange, record
 from logic_actors.memory.facts.records import Memory, MemoryKind, MemoryStatus, Visibility
 from logic_actors.memory.project_catalog import touch_project
 from logic_actors.memory.route_records import read_record
 from logic_actors.memory.search.documents import scope_of
 from logic_actors.memory.search.tokenizer import document_terms
-from logic_actors.memory.stored_text import fingerprint, require_size
+from logic_actors.memory.stored_text import fingerprint, require_size, same_text
 from logic_actors.text import one_line
 
 _CONFLICT_CANDIDATES = 40
+# Two spellings of one number, such as two dates, differ in at most this many terms.
+_MOST_OTHER_TERMS = 8
 
 
 class RememberStatus(StrEnum):
@@ -34,6 +37,8 @@ class Remembered:
     status: RememberStatus
     memory: Memory
     disputed: Memory | None = None
+    revived: Memory | None = None
+    """A memory with the same text that had been replaced."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,21 +51,31 @@ class Forgotten:
     """False if its bytes could not be cleared from the files yet."""
 
 
-def remember(db: Database, project_id: int | None, kind: MemoryKind, text: str, agent: str) -> Remembered:
+def remember(
+    db: Database, project_id: int | None, kind: MemoryKind, text: str, agent: str, replaces: Sequence[Memory] = ()
+) -> Remembered:
+    """Store a memory. One that replaces others is never queued: its writer has settled what is true."""
     text = _checked(db, kind, text)
     with db.writing():
         duplicates = _duplicates(db, project_id, kind, text)
-        if duplicate := next(
-            (duplicate for duplicate in duplicates if duplicate.status != MemoryStatus.REPLACED), None
-        ):
-            if duplicate.disputes:
-                return Remembered(RememberStatus.QUEUED, duplicate, records.read_memory(db, duplicate.disputes))
-            record(db, MemoryChange.REINFORCED, duplicate)
-            return Remembered(RememberStatus.REINFORCED, duplicate)
-        # A text that was corrected does not come back by being said again, however unlike its correction it is.
-        disputed = latest_version(db, duplicates[0]) if duplicates else _contradicted(db, project_id, kind, text)
-        memory = _insert(db, project_id, kind, text, agent, disputed)
-        return Remembered(RememberStatus.QUEUED if disputed else RememberStatus.STORED, memory, disputed)
+        memory = next((duplicate for duplicate in duplicates if duplicate.status != MemoryStatus.REPLACED), None)
+        status = RememberStatus.STORED
+        if memory is None:
+            memory = _insert(
+                db, project_id, kind, text, agent, None if replaces else _contradicted(db, project_id, kind, text)
+            )
+        elif not memory.disputes:
+            record(db, MemoryChange.REINFORCED, memory)
+            status = RememberStatus.REINFORCED
+        for old in replaces:
+            if old.id != memory.id:
+                memory = supersede(db, records.read_memory(db, old.id), memory)
+        if memory.disputes:
+            return Remembered(RememberStatus.QUEUED, memory, records.read_memory(db, memory.disputes))
+        revived = (
+            duplicates[0] if duplicates and all(one.status == MemoryStatus.REPLACED for one in duplicates) else None
+        )
+        return Remembered(status, memory, revived=revived)
 
 
 def correct(db: Database, id: int | str, text: str, agent: str) -> tuple[Memory, Memory]:
@@ -79,11 +94,9 @@ def correct(db: Database, id: int | str, text: str, agent: str) -> tuple[Memory,
 
 def supersede(db: Database, old: Memory, new: Memory) -> Memory:
     """Makes `new` the live version of `old`. A pin carries over, and so do other disputes."""
-    records.unindex_memory(db, old)
-    db.execute("UPDATE memories SET status = 'replaced', replaced_by = ? WHERE id = ?", (new.id, old.id))
-    record(db, MemoryChange.REPLACED, old)
+    _mark_replaced(db, old, new.id)
     if new.status == MemoryStatus.QUEUED:
-        _make_live(db, new)
+        make_live(db, new)
     db.execute("UPDATE memories SET disputes = ? WHERE status = 'queued' AND disputes = ?", (new.id, old.id))
     if old.project:
         touch_project(db, old.project)
@@ -92,6 +105,13 @@ def supersede(db: Database, old: Memory, new: Memory) -> Memory:
     if new.visibility == Visibility.EXCLUDED:
         return set_visibility(db, new.id, Visibility.NORMAL)
     return records.read_memory(db, new.id)
+
+
+def retire(db: Database, memory: Memory) -> None:
+    """Take a memory out of use with no successor, as a checkpoint's `replaces` does. It stays in history."""
+    memory = records.read_memory(db, memory.id)
+    _mark_replaced(db, memory, None)
+    _release_rivals(db, memory)
 
 
 def set_visibility(db: Database, id: int | str, visibility: Visibility) -> Memory:
@@ -120,24 +140,23 @@ def forget(db: Database, id: int | str) -> Forgotten:
             )
         ]
         records.unindex_memory(db, memory)
-        # A corrected text that was said again waits in the queue. It is a copy of that version, and goes with it.
-        db.execute(
-            """WITH versions AS (SELECT id, fingerprint FROM memories WHERE id IN (SELECT value FROM json_each(?)))
-            DELETE FROM memories WHERE id IN (SELECT id FROM versions) OR id IN (
-                SELECT id FROM memories WHERE status = 'queued' AND disputes = ?
-                    AND fingerprint IN (SELECT fingerprint FROM versions)
+        # An earlier version that was said again may wait in the queue. It is a copy, and goes with that version.
+        copies = records.select_memories(
+            db,
+            """status = 'queued' AND disputes = ? AND fingerprint IN (
+                SELECT fingerprint FROM memories WHERE id IN (SELECT value FROM json_each(?))
             )""",
-            (json.dumps(versions), latest_version(db, memory).id),
+            (latest_version(db, memory).id, json.dumps(versions)),
+        )
+        for copy in copies:
+            records.unindex_memory(db, copy)
+        db.executemany(
+            "DELETE FROM memories WHERE id = ?", [(id,) for id in (*versions, *(copy.id for copy in copies))]
         )
         record(db, MemoryChange.FORGOTTEN, memory)
-        released = next(iter(records.find_memories(db, (id for id, _ in memory.rivals))), None)
-        if released:
-            # With nothing left to dispute, the newest rival stands, and the others dispute it.
-            _make_live(db, released)
-            db.execute(
-                "UPDATE memories SET disputes = ? WHERE status = 'queued' AND disputes = ?", (released.id, memory.id)
-            )
-        db.words[memory.kind.corpus].compact()
+        released = _release_rivals(db, memory)
+        for corpus in (memory.kind.corpus, Corpus.QUEUED):
+            db.words[corpus].compact()
         db.execute("INSERT INTO pending_erasures DEFAULT VALUES")
     return Forgotten(memory, len(versions) - 1, released, erase_deleted(db))
 
@@ -151,8 +170,9 @@ def latest_version(db: Database, memory: Memory) -> Memory:
 def _live(db: Database, id: int | str) -> Memory:
     memory = records.read_memory(db, id)
     if memory.status == MemoryStatus.REPLACED:
-        successor = latest_version(db, memory).id
-        raise ToolError(Code.INVALID_REQUEST, f"Memory #{memory.id} was replaced by #{successor}. Use that id.")
+        latest = latest_version(db, memory)
+        by = "a checkpoint" if latest.status == MemoryStatus.REPLACED else f"#{latest.id}. Use that id"
+        raise ToolError(Code.INVALID_REQUEST, f"Memory #{memory.id} was replaced by {by}.")
     if memory.status == MemoryStatus.QUEUED:
         raise ToolError(
             Code.INVALID_REQUEST,
@@ -182,7 +202,9 @@ def _duplicates(db: Database, project_id: int | None, kind: MemoryKind, text: st
     found = records.select_memories(
         db, "project IS ? AND fingerprint = ? ORDER BY +id DESC", (project_id, fingerprint(text))
     )
-    return [duplicate for duplicate in found if duplicate.kind.corpus == kind.corpus]
+    return [
+        duplicate for duplicate in found if duplicate.kind.corpus == kind.corpus and same_text(duplicate.text, text)
+    ]
 
 
 def _contradicted(db: Database, project_id: int | None, kind: MemoryKind, text: str) -> Memory | None:
@@ -193,8 +215,8 @@ def _contradicted(db: Database, project_id: int | None, kind: MemoryKind, text: 
     queries = dict.fromkeys([tuple(terms), tuple(term for term in terms if not term[0].isdigit())])
     index, scopes = db.words[Corpus.MEMORIES], [scope_of(project_id)]
     hits = [hit for query in queries for hit in index.search(query, scopes, _CONFLICT_CANDIDATES)]
-    candidates = records.find_memories(db, (hit.id for hit in hits if may_contradict(terms, hit.terms)))
-    return next((memory for memory in candidates if contradicts(text, memory.text)), None)
+    close = (hit.id for hit in hits if len(set(terms).symmetric_difference(hit.terms)) <= _MOST_OTHER_TERMS)
+    return next((memory for memory in records.find_memories(db, close) if contradicts(text, memory.text)), None)
 
 
 def _insert(
@@ -212,13 +234,33 @@ def _insert(
         disputes=disputed and disputed.id,
     )
     memory = records.read_memory(db, id)
-    if not disputed:
+    if disputed:
+        db.words[Corpus.QUEUED].add(id, scope_of(project_id), document_terms(text))
+    else:
         records.index_memory(db, memory)
     record(db, MemoryChange.QUEUED if disputed else MemoryChange.ADDED, memory)
     return memory
 
 
-def _make_live(db: Database, queued: Memory) -> None:
+def _mark_replaced(db: Database, old: Memory, successor: int | None) -> None:
+    records.unindex_memory(db, old)
+    db.execute(
+        "UPDATE memories SET status = 'replaced', disputes = NULL, replaced_by = ? WHERE id = ?", (successor, old.id)
+    )
+    record(db, MemoryChange.REPLACED, old)
+
+
+def _release_rivals(db: Database, gone: Memory) -> Memory | None:
+    """With nothing left to dispute, the newest rival stands, and the others dispute it. Return that one."""
+    released = next(iter(records.find_memories(db, (id for id, _ in gone.rivals))), None)
+    if released:
+        make_live(db, released)
+        db.execute("UPDATE memories SET disputes = ? WHERE status = 'queued' AND disputes = ?", (released.id, gone.id))
+    return released
+
+
+def make_live(db: Database, queued: Memory) -> None:
+    records.unindex_memory(db, queued)
     db.execute("UPDATE memories SET status = 'live', disputes = NULL WHERE id = ?", (queued.id,))
     records.index_memory(db, queued)
     record(db, MemoryChange.ADDED, queued)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from logic_actors.memory.database import Database
-from logic_actors.memory.db.schema import Corpus
+from logic_actors.memory.db.schema import FORMAT, Corpus
 from logic_actors.memory.facts.records import Memory, find_memories
 from logic_actors.memory.search.tokenizer import document_terms, query_terms
 
@@ -36,7 +36,9 @@ class MemoryEvent:
 
 
 def record(db: Database, change: MemoryChange, memory: Memory) -> None:
-    db.insert("memory_events", time=time.time(), change=change, memory=memory.id, project=memory.project_id)
+    db.insert(
+        "memory_events", time=time.time(), change=change, memory=memory.id, project=memory.project_id, format=FORMAT
+    )
 
 
 def events(db: Database, since: float, subject: str = "", project_id: int | None = None) -> Iterator[MemoryEvent]:

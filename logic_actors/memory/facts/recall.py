@@ -4,12 +4,15 @@ from collections.abc import Sequence
 
 from logic_actors.memory.database import Database
 from logic_actors.memory.db.schema import Corpus
-from logic_actors.memory.facts.records import Memory, find_memories
+from logic_actors.memory.facts.records import Memory, MemoryKind, find_memories
 from logic_actors.memory.search.bm25 import Hit
 from logic_actors.memory.search.documents import scope_of
+from logic_actors.memory.search.subjects import may_share_subject, share_subject, subject
 from logic_actors.memory.search.tokenizer import query_terms
 
 _CANDIDATES = 200
+_COMPARED = 12
+_SAME_SUBJECT = 0.6
 _NEIGHBOUR_SHARE = 0.3
 # The neighbours of this many top matches are scored, even if they are not among the candidates.
 _TOP_WITH_NEIGHBOURS = 20
@@ -52,3 +55,21 @@ def _with_neighbours(hits: Sequence[Hit]) -> dict[int, float]:
         scores[hit.id] = sum(best.values())
     top = max(scores.values(), default=0)
     return scores | {hit.id: top * 1.001 for hit in hits if hit.score == hits[0].score}
+
+
+def recall_queued(db: Database, query: str, scopes: Sequence[str] | None, limit: int) -> list[Memory]:
+    """Return the best matches among the memories that wait for review."""
+    hits = db.words[Corpus.QUEUED].search(query_terms(query), scopes, max(limit, _TOP_WITH_NEIGHBOURS))
+    return find_memories(db, (hit.id for hit in hits[:limit]))
+
+
+def on_same_subject(db: Database, memory: Memory, *, later: bool, limit: int) -> list[Memory]:
+    """Return the shown memories of its scope that share its subject and came later, or earlier. Newest first."""
+    about = subject(memory.text, 2)
+    if memory.kind == MemoryKind.PROCEDURE:
+        return []
+    scopes = [scope_of(memory.project_id)]
+    hits = db.words[Corpus.MEMORIES].search(sorted(about), scopes, _COMPARED, above=memory.id if later else 0)
+    ids = [hit.id for hit in hits if (later or hit.id < memory.id) and may_share_subject(about, hit.terms)]
+    alike = [other for other in find_memories(db, ids) if share_subject(about, subject(other.text, 2), _SAME_SUBJECT)]
+    return sorted(alike[:limit], key=lambda other: other.id, reverse=True)

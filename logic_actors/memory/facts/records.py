@@ -56,6 +56,7 @@ class Memory:
     disputes: int | None
     """For a queued memory, the id of the live memory that it disputes."""
     replaced_by: int | None
+    """None unless another memory replaced it. A checkpoint may do so too."""
     rivals: tuple[tuple[int, str], ...]
     """The id and text of each queued memory that disputes this one, newest first."""
 
@@ -96,7 +97,7 @@ def read_memory(db: Database, id: int | str) -> Memory:
         raise ToolError(Code.UNKNOWN_ID, f"{quoted(str(id))} is not a memory id. An id looks like 41 or '#41'.")
     for memory in find_memories(db, [number]):
         return memory
-    raise ToolError(Code.UNKNOWN_ID, f"There is no memory #{number}. `recall` and `list_memories` give ids.")
+    raise ToolError(Code.UNKNOWN_ID, f"There is no memory #{number}. `recall` gives ids.")
 
 
 def list_memories(db: Database, project: str | None = None, limit: int = -1, before: int | None = None) -> list[Memory]:
@@ -122,7 +123,7 @@ def index_memory(db: Database, memory: Memory) -> None:
 
 
 def unindex_memory(db: Database, memory: Memory) -> None:
-    db.words[memory.kind.corpus].remove(memory.id)
+    db.words[Corpus.QUEUED if memory.status == MemoryStatus.QUEUED else memory.kind.corpus].remove(memory.id)
 
 
 def _memory(row: sqlite3.Row) -> Memory:

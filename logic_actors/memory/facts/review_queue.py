@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from logic_actors.errors import Code, ToolError
 from logic_actors.memory.database import Database
-from logic_actors.memory.facts.curation import supersede
+from logic_actors.memory.facts.curation import make_live, supersede
 from logic_actors.memory.facts.history import MemoryChange, record
-from logic_actors.memory.facts.records import Memory, read_memory, select_memories
+from logic_actors.memory.facts.records import Memory, read_memory, select_memories, unindex_memory
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,10 +30,19 @@ def accept(db: Database, id: int | str) -> Dispute:
         return dispute
 
 
+def keep_both(db: Database, id: int | str) -> Dispute:
+    """Make the queued memory live beside the one that it disputes, and return both as they were."""
+    with db.writing():
+        dispute = _dispute(db, id)
+        make_live(db, dispute.queued)
+        return dispute
+
+
 def reject(db: Database, id: int | str) -> Dispute:
     """Discard the queued memory, and return both as they were."""
     with db.writing():
         dispute = _dispute(db, id)
+        unindex_memory(db, dispute.queued)
         db.execute("DELETE FROM memories WHERE id = ?", (dispute.queued.id,))
         record(db, MemoryChange.REJECTED, dispute.queued)
         return dispute

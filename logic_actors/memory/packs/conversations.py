@@ -1,24 +1,34 @@
 """One conversation: the checkpoints that one run of an agent left in a project."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from logic_actors.errors import Code, ToolError
-from logic_actors.memory.checkpoints.records import Checkpoint, select_checkpoints, with_entries
+from logic_actors.memory.checkpoints.records import Checkpoint, select_checkpoints
 from logic_actors.memory.checkpoints.saved_models import checkpoint_number
+from logic_actors.memory.checkpoints.tasks import find_task
 from logic_actors.memory.database import Database
+from logic_actors.memory.packs.contents import PackContents
 from logic_actors.memory.packs.lines import byline, name
+from logic_actors.memory.packs.overtaking import later_records
+from logic_actors.memory.packs.task_history import checkpoint_alone, last_checkpoint, task_history
 from logic_actors.memory.project_catalog import ProjectChoice, ProjectOrigin
 from logic_actors.text import brief, one_line, quoted
+
+_LISTED = 30
+_MOST_ENTRIES = 200
 
 
 @dataclass(frozen=True, slots=True)
 class Conversation:
-    latest: Checkpoint
-    asked_for: Checkpoint | None
+    checkpoint: Checkpoint
+    """Its last checkpoint. If one was named, the last on that one's task."""
+    latest: PackContents
+    asked_for: PackContents | None
     """The checkpoint that the caller named, if it is not the latest."""
     others: Sequence[Checkpoint]
     """The conversation's other checkpoints, newest first and without their entries."""
+    more: int
 
 
 def find_conversation(db: Database, wanted: str, choice: ProjectChoice) -> Conversation:
@@ -36,23 +46,47 @@ def find_conversation(db: Database, wanted: str, choice: ProjectChoice) -> Conve
             raise ToolError(
                 Code.UNKNOWN_ID,
                 f"No conversation{where} has the id, checkpoint or intent {quoted(wanted)}. "
-                "`resume` without `conversation` shows the last checkpoint and other recent tasks.",
+                "`resume` without `conversation` shows the last checkpoint and the open tasks.",
             )
         distinct = {(match.conversation, match.project_id): match for match in reversed(found)}
         if len(distinct) > 1 and search is _by_intent:
             raise _ambiguous(wanted, sorted(distinct.values(), key=lambda match: match.time, reverse=True))
         match = found[0]
-        latest, *earlier = select_checkpoints(
-            db,
-            "conversation = ? AND project = ? AND auto = ? ORDER BY time DESC, id DESC",
+        within, place = (
+            "conversation = ? AND project = ? AND auto = ?",
             (match.conversation, match.project_id, match.auto),
         )
-        asked_for = with_entries(db, match) if match.id != latest.id else None
-        return Conversation(with_entries(db, latest), asked_for, [one for one in earlier if one.id != match.id])
+        newest = "id IN (SELECT id FROM checkpoints INDEXED BY checkpoints_by_conversation WHERE {} {}) {}"
+        order = "ORDER BY time DESC, id DESC"
+        same_task = newest.format(f"{within} AND task_fingerprint = ?", f"{order} LIMIT 1", "")
+        [latest] = select_checkpoints(db, same_task, (*place, match.task_fingerprint))
+        recent = select_checkpoints(db, newest.format(within, f"{order} LIMIT {_LISTED}", order), place)
+        others = [one for one in recent if one.id not in (match.id, latest.id)]
+        total = (
+            db.value(f"SELECT count(*) FROM checkpoints INDEXED BY checkpoints_by_conversation WHERE {within}", place)
+            if len(recent) == _LISTED
+            else len(recent)
+        )
+        asked_for = _contents(db, match) if match.id != latest.id else None
+        return Conversation(
+            latest, _contents(db, latest), asked_for, others, total - len(others) - len({match.id, latest.id})
+        )
+
+
+def _contents(db: Database, checkpoint: Checkpoint) -> PackContents:
+    """Return a task's last checkpoint with the task's history, or any other checkpoint alone."""
+    task = None if checkpoint.auto else find_task(db, checkpoint.project_id, checkpoint.task_fingerprint)
+    if task and task.latest == checkpoint.id:
+        contents = task_history(db, task, _MOST_ENTRIES, {})
+    else:
+        contents = PackContents(checkpoint_alone(db, checkpoint), last_checkpoint(db, task) if task else None)
+    return replace(contents, later=later_records(db, contents.entries()))
 
 
 def _by_id(db: Database, wanted: str) -> list[Checkpoint]:
-    return select_checkpoints(db, "conversation = ? ORDER BY time DESC, id DESC", (wanted.strip(),))
+    """Return the conversation's last checkpoint in each project."""
+    last = "SELECT id FROM (SELECT id, max(time) FROM checkpoints WHERE conversation = ? GROUP BY project)"
+    return select_checkpoints(db, f"id IN ({last}) ORDER BY time DESC, id DESC", (wanted.strip(),))
 
 
 def _by_checkpoint(db: Database, wanted: str) -> list[Checkpoint]:

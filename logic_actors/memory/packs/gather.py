@@ -1,42 +1,48 @@
 """Reading what a pack may draw on. Each list is bounded, so a pack costs the same however much is on record."""
 
-import re
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import TypeVar
 
+from logic_actors.memory.checkpoints import tasks
 from logic_actors.memory.checkpoints.entries import (
-    EntryKind,
+    Author,
     EntryRole,
     StoredEntry,
     current_entries,
+    finding_scopes,
     newest_findings,
     select_entries,
 )
-from logic_actors.memory.checkpoints.file_history import file_history
+from logic_actors.memory.checkpoints.file_history import FileMention, file_history
+from logic_actors.memory.checkpoints.finding_search import project_topic
 from logic_actors.memory.checkpoints.notes import count_pending, pending_notes
 from logic_actors.memory.checkpoints.records import Checkpoint, select_checkpoints, with_entries
+from logic_actors.memory.checkpoints.tasks import Task
 from logic_actors.memory.database import Database
 from logic_actors.memory.db.schema import Corpus
 from logic_actors.memory.facts.recall import project_and_globals, recall
-from logic_actors.memory.facts.records import Memory, MemoryKind, Visibility, select_memories
-from logic_actors.memory.project_catalog import Project
+from logic_actors.memory.facts.records import Memory, MemoryKind, Visibility, find_memories, select_memories
+from logic_actors.memory.packs.contents import OpenTask, PackContents, PackRequest
+from logic_actors.memory.packs.leading import matching_task, own_task
+from logic_actors.memory.packs.overtaking import later_records
+from logic_actors.memory.packs.task_history import last_checkpoint, open_task, task_history
 from logic_actors.memory.search.documents import scope_of
 from logic_actors.memory.search.tokenizer import document_terms, query_terms
-from logic_actors.memory.stored_text import fingerprint
+from logic_actors.memory.search.topics import Topic
+from logic_actors.text import brief, counted, listed
 
-Dated = TypeVar("Dated", StoredEntry, Memory, Checkpoint)
+Dated = TypeVar("Dated", StoredEntry, Memory, Checkpoint, OpenTask)
 
 WINDOW_DAYS = {"day": 1, "week": 7, "month": 31, "quarter": 92, "year": 366}
 _BYTES_A_LINE = 80
 _CLAIMS = 300
-_RELATED_MEMORIES = 10
+_MATCHES = 100
+_RELATED = 10
 _PREFERENCES = 8
-_DECISIONS = 15
-_TASKS = 5
+_MENTIONS = 5
 _AUTO_RECORDS = 3
-_CANCELS = re.compile(r"\b(?:cancel|abandon|scrap|dropp|no longer|not going to|do not|don['’]t|won['’]t)", re.I)
 _SHOWN = "project IS ? AND status = 'live' AND visibility != 'excluded' AND kind != 'procedure'"
 # Without `INDEXED BY`, SQLite walks all of a project's memories to find these.
 _PINNED = f"memories INDEXED BY memories_pinned WHERE {_SHOWN} AND visibility = 'pinned'"
@@ -44,172 +50,186 @@ _PREFERRED = f"memories INDEXED BY memories_preferred WHERE {_SHOWN} AND kind = 
 _ANY = f"memories WHERE {_SHOWN}"
 
 
-@dataclass(frozen=True, slots=True)
-class PackRequest:
-    project: Project | None
-    most_bytes: int
-    task: str | None = None
-    """None for `resume`, which uses the last checkpoint's task."""
-    hint: str = ""
-    since: str | None = None
-
-
-@dataclass(frozen=True)
-class PackContents:
-    checkpoint: Checkpoint | None = None
-    pinned: Sequence[Memory] = ()
-    memories: Sequence[Memory] = ()
-    cancellation: Memory | None = None
-    """A memory, saved after the checkpoint, that seems to call off its next step."""
-    notes: Sequence[StoredEntry] = ()
-    dead_ends: Sequence[StoredEntry] = ()
-    """These come from earlier checkpoints, as do `decisions` and `claims`."""
-    decisions: Sequence[StoredEntry] = ()
-    claims: Sequence[StoredEntry] = ()
-    """Entries whose claim was proved. Any of them may have stopped being true."""
-    tasks: Sequence[Checkpoint] = ()
-    auto_records: Sequence[Checkpoint] = ()
-    queued: int = 0
-    unread: dict[str, int] = field(default_factory=dict)
-    """How many more there are of `pinned`, `memories`, `notes`, `dead_ends` and `decisions`."""
-    bears_on_task: bool = True
-    remarks: Sequence[str] = ()
-
-    def claimed(self) -> list[StoredEntry]:
-        """Return the entries that have a claim, in the order in which to check them."""
-        own = self.checkpoint.entries if self.checkpoint else ()
-        return list({entry.id: entry for entry in (*own, *self.claims, *self.dead_ends) if entry.claim}.values())
-
-
 def gather(db: Database, request: PackRequest) -> PackContents:
     with db.reading():
-        most = max(request.most_bytes // _BYTES_A_LINE, 20)
-        contents = _work(db, request.project.id, request, most) if request.project else PackContents()
-        return _within_window(_with_memories(db, request, contents, most), request.since)
+        contents = _within_window(_Gatherer(db, request).contents(), request.since)
+        return replace(contents, later=later_records(db, [*contents.entries(), *contents.pinned, *contents.memories]))
 
 
-def _topic(request: PackRequest, last: Checkpoint | None) -> str:
-    if request.task is not None:
-        return f"{request.task} {request.hint}"
-    return f"{last.task[:1000]} {last.next[:1000]}" if last else ""
+class _Gatherer:
+    def __init__(self, db: Database, request: PackRequest) -> None:
+        self._db, self._request = db, request
+        self._id = request.project.id if request.project else 0
+        self._most = max(request.most_bytes // _BYTES_A_LINE, 20)
+        self._asked = f"{request.task or ''} {request.hint}".strip()
+        self._question = project_topic(db, self._id, self._asked)
+        self._is_ranked = request.task is not None and bool(self._question.words)
+        """Whether a question decides what is shown. "Carry on" has no subject, and is answered as `resume` is."""
+        self._on_file: Sequence[FileMention] = file_history(db, request.hint, self._id, _MENTIONS, only_project=True)[0]
+        self._unread: dict[str, int] = {}
+        self._gaps: list[str] = []
+        self._remarks: list[str] = []
 
+    def contents(self) -> PackContents:
+        db, task = self._db, self._leading_task()
+        last = last_checkpoint(db, task) if task else None
+        said = f"{self._asked[:500]} {last.task[:250]} {last.next[:250]}" if last else self._asked
+        topic = project_topic(db, self._id, said) if last else self._question
+        # What matches the question itself comes before what matches only the task that it led to.
+        hits = [hit for one in dict.fromkeys([self._question, topic]) for hit in one.search(Corpus.FINDINGS, _MATCHES)]
+        on_file = [entry.finding for mention in self._on_file for entry in mention.checkpoint.entries if entry.finding]
+        bearing = {id: place for place, id in enumerate(dict.fromkeys([*on_file, *(hit.id for hit in hits)]))}
+        contents = task_history(db, task, self._most, bearing) if task else PackContents()
+        self._unread |= contents.unread
+        matching = tasks.still_open(db, current_entries(db, bearing))
+        proved = (
+            "current AND proof IS NOT NULL AND project = ? AND checkpoint IS NOT ? ORDER BY time DESC, id DESC LIMIT ?"
+        )
+        contents = replace(
+            contents,
+            notes=self._pending_notes(last, matching),
+            claims=select_entries(db, proved, (self._id, last and last.id, _CLAIMS)),
+        )
+        pinned, auto_records = self._pinned(), self._auto_records(last)
+        return replace(
+            contents,
+            elsewhere=self._elsewhere(task, contents, matching),
+            pinned=pinned,
+            memories=self._memories(said, topic, pinned),
+            tasks=self._other_tasks(task),
+            auto_records=auto_records,
+            has_tasks=bool(task or db.value("SELECT 1 FROM tasks WHERE project = ?", (self._id,))),
+            queued=db.value(
+                "SELECT count(*) FROM memories WHERE project IS ? AND status = 'queued'", (self._id or None,)
+            ),
+            unread=self._unread,
+            gaps=[*self._gaps, *self._unheard_of(auto_records)],
+            remarks=self._remarks,
+        )
 
-def _work(db: Database, project_id: int, request: PackRequest, most: int) -> PackContents:
-    newest = "project = ? AND auto = ? AND time >= ? ORDER BY time DESC, id DESC LIMIT ?"
-    recent = select_checkpoints(db, newest, (project_id, False, 0, 4 * _TASKS))
-    last = with_entries(db, recent[0]) if recent else None
-    autos = select_checkpoints(db, newest, (project_id, True, last.time if last else 0, _AUTO_RECORDS))
-    notes = pending_notes(db, project_id, most)
-    terms = query_terms(_topic(request, last))
-    mentions, _ = file_history(db, request.hint, project_id, _TASKS, only_project=True)
-    on_file = [entry.finding for mention in mentions for entry in mention.checkpoint.entries if entry.finding]
-    own = {entry.finding for entry in (*(last.entries if last else ()), *notes) if entry.finding}
-    unread = {"notes": count_pending(db, project_id) - len(notes)}
-    bearing: dict[int | None, int] = {}
+    def _leading_task(self) -> Task | None:
+        db, request = self._db, self._request
+        match = None
+        if request.task is not None:
+            match = matching_task(db, self._id, request.task, self._question, self._on_file)
+        if match is None:
+            return None if self._is_ranked else own_task(db, self._id, request.agent, request.code)
+        if match.shares_only:
+            self._gaps.append(
+                f"This task may not be yours: it shares only {_words(match.shares_only)} with your words."
+            )
+        return match.task
 
-    def earlier(
-        name: str, corpus: Corpus, role: EntryRole, kinds: tuple[EntryKind, ...], limit: int
-    ) -> list[StoredEntry]:
-        """Return earlier findings, first those that match the task and then the newest."""
-        index, scopes = db.words[corpus], [scope_of(project_id)]
-        hits = [hit.id for hit in index.search(terms, scopes, max(limit + len(own), 100))]
-        bearing.update({id: place for place, id in enumerate(hits)})
-        found = current_entries(db, [id for id in (*on_file, *hits) if id not in own][: limit + len(on_file)])
-        found = [entry for entry in found if entry.kind in kinds][:limit]
-        if len(found) < limit:
-            seen = own | {entry.finding for entry in found}
-            by_age = newest_findings(db, project_id, role, limit + len(own))
-            found += [entry for entry in by_age if entry.finding not in seen][: limit - len(found)]
-        unread[name] = index.count(scopes) - len(found) - _count_own(db, role, own)
+    def _unheard_of(self, auto_records: Sequence[Checkpoint]) -> list[str]:
+        if not (self._is_ranked and self._id):
+            return []
+        asked = project_topic(self._db, self._id, self._request.task or "") if self._request.hint else self._question
+        words = asked.unheard_of(term for record in auto_records for term in _terms(record))
+        return [f"Nothing on record mentions {_words(words)}."] if words else []
+
+    def _pending_notes(self, last: Checkpoint | None, matching: Sequence[StoredEntry]) -> list[StoredEntry]:
+        """Return first the notes that match, then the leading task's, and with no question all the others."""
+        db, most = self._db, self._most
+        notes = [entry for entry in matching if entry.checkpoint is None]
+        if (
+            last
+            and tasks.conversation_task(db, self._id, Author(last.agent, last.conversation)) == last.task_fingerprint
+        ):
+            condition = """checkpoint IS NULL AND project = ? AND agent = ? AND conversation = ? AND replaced_by IS NULL
+                ORDER BY time DESC LIMIT ?"""
+            notes += select_entries(db, condition, (self._id, last.agent, last.conversation, most))
+        if not self._is_ranked:
+            notes += pending_notes(db, self._id, most)
+        notes = list({note.id: note for note in notes}.values())[:most]
+        others = count_pending(db, self._id) - len(notes)
+        if not self._is_ranked or len(notes) == most:
+            self._unread["note"] = self._unread.get("note", 0) + others
+        elif others:
+            self._remarks.append(f"`resume` shows {counted(others, 'recent note')} on other subjects.")
+        return sorted(notes, key=lambda note: note.id, reverse=True) if len(notes) <= _RELATED else notes
+
+    def _elsewhere(self, task: Task | None, shown: PackContents, matching: Sequence[StoredEntry]) -> list[StoredEntry]:
+        """Return other tasks' findings that match. With no question, a few of the newest follow."""
+        db, seen = self._db, {entry.finding for entry in (*shown.entries(), *shown.loops)}
+        limit = max(self._most // (5 if self._is_ranked else 10), _RELATED)
+        found = [entry for entry in matching if entry.finding not in seen and entry.checkpoint]
+        if self._is_ranked:
+            self._unread["entry"] = max(len(found) - limit, 0)
+            return found[:limit]
+        found = found[:limit]
+        for noun, role in (("dead end", EntryRole.DEAD_END), ("decision", EntryRole.DECISION)):
+            few, known = max(self._most // 40, 3), seen | {entry.finding for entry in found}
+            newest = [one for one in newest_findings(db, self._id, role, few + len(known)) if one.finding not in known]
+            own = tasks.findings_among(db, task, (one.finding or 0 for one in newest)) if task else []
+            found += [entry for entry in newest if entry.finding not in own][:few]
+            read = {entry.finding for entry in (*shown.entries(), *found) if entry.role == role}
+            self._unread[noun] = db.words[Corpus.FINDINGS].count(finding_scopes(self._id, [role])) - len(read)
         return found
 
-    dead_ends = earlier("dead_ends", Corpus.DEAD_ENDS, EntryRole.DEAD_END, (EntryKind.FAILED, EntryKind.NOTE), most)
-    decisions = earlier(
-        "decisions", Corpus.DECISIONS, EntryRole.DECISION, (EntryKind.DECISION,), max(most // 10, _DECISIONS)
-    )
-    proved = "current AND proof IS NOT NULL AND project = ? AND checkpoint IS NOT ? ORDER BY time DESC, id DESC LIMIT ?"
-    if last and len(last.of_kind(EntryKind.FAILED)) > _DECISIONS:
-        # These may not all fit, so those that match the task go first.
-        ranked = sorted(
-            last.entries, key=lambda e: bearing.get(e.finding, len(bearing)) if e.kind == EntryKind.FAILED else 0
+    def _other_tasks(self, leading: Task | None) -> list[OpenTask]:
+        """Return the other open tasks: those handed to the reader, and then the newest."""
+        db, limit = self._db, max(self._most // 16, 5)
+        condition = "project = ? AND NOT done AND successor = ? ORDER BY time DESC LIMIT ?"
+        handed = tasks.select_tasks(db, condition, (self._id, self._request.agent.casefold(), limit))
+        others = [
+            task for task in dict.fromkeys([*handed, *tasks.newest_tasks(db, self._id, limit + 1)]) if task != leading
+        ]
+        self._unread["open task"] = (
+            tasks.count_open(db, self._id) - len(others[:limit]) - bool(leading and not leading.done)
         )
-        last = replace(last, entries=ranked)
-    said = " ".join([last.task, last.intent, last.state[:4000], last.next] if last else [])
-    return PackContents(
-        checkpoint=last,
-        notes=notes,
-        dead_ends=dead_ends,
-        decisions=decisions,
-        claims=select_entries(db, proved, (project_id, last and last.id, _CLAIMS)),
-        tasks=_other_tasks(recent),
-        auto_records=[with_entries(db, record) for record in autos],
-        unread=unread,
-        bears_on_task=request.task is None
-        or bool(bearing or mentions)
-        or any(not set(terms).isdisjoint(document_terms(text)) for text in [said, *_texts(last, notes)]),
-    )
+        return [open_task(db, task) for task in others[:limit]]
 
+    def _auto_records(self, last: Checkpoint | None) -> list[Checkpoint]:
+        condition = "project = ? AND auto = 1 AND time >= ? ORDER BY time DESC, id DESC LIMIT ?"
+        newest = select_checkpoints(self._db, condition, (self._id, last.time if last else 0, _AUTO_RECORDS))
+        records = [with_entries(self._db, record) for record in newest]
+        return [record for record in records if not self._is_ranked or self._question.bears(_terms(record))]
 
-def _texts(last: Checkpoint | None, notes: Sequence[StoredEntry]) -> list[str]:
-    return [entry.text for entry in (*notes, *(last.entries if last else ()))]
-
-
-def _count_own(db: Database, role: EntryRole, findings: set[int]) -> int:
-    sql = "SELECT count(*) FROM entries WHERE id IN (SELECT value FROM json_each(?)) AND role = ?"
-    return int(db.value(sql, (str(list(findings)), role)))
-
-
-def _other_tasks(recent: Sequence[Checkpoint]) -> list[Checkpoint]:
-    """Return the latest checkpoint of each recent task but the current one."""
-    latest: dict[bytes, Checkpoint] = {}
-    for checkpoint in recent:
-        latest.setdefault(fingerprint(checkpoint.task), checkpoint)
-    return [checkpoint for checkpoint in list(latest.values())[1:] if checkpoint.task][:_TASKS]
-
-
-def _with_memories(db: Database, request: PackRequest, contents: PackContents, most: int) -> PackContents:
-    project_id, last = request.project.id if request.project else None, contents.checkpoint
-    homes, scopes = list(dict.fromkeys([project_id, None])), project_and_globals(project_id)
-
-    def newest(selection: str, among: Sequence[int | None], limit: int) -> list[Memory]:
+    def _newest_memories(self, selection: str, limit: int, *, with_global: bool = True) -> list[Memory]:
         sql = f"id IN (SELECT id FROM {selection} ORDER BY id DESC LIMIT ?) ORDER BY id DESC"
-        return [memory for home in among for memory in select_memories(db, sql, (home, limit))]
+        homes = [self._id, None] if with_global else [self._id]
+        return [memory for home in homes for memory in select_memories(self._db, sql, (home, limit))]
 
-    pinned = newest(_PINNED, homes, 4 * most)
-    unread = {"pinned": sum(db.value(f"SELECT count(*) FROM {_PINNED}", (home,)) for home in homes) - len(pinned)}
-    topic, wanted = _topic(request, last).strip(), max(most // 20, _RELATED_MEMORIES)
-    related = recall(db, topic, scopes, wanted + min(len(pinned), most)) if topic else []
-    remarks = [db.semantic.problem] if topic and db.semantic.problem else []
-    chosen = [memory for memory in related if memory.visibility != Visibility.PINNED][:wanted]
-    chosen += newest(_PREFERRED, homes, _PREFERENCES)
-    if request.task is None and project_id:
-        chosen += newest(_ANY, [project_id], wanted)
-        read = {memory.id for memory in (*pinned, *chosen) if memory.project_id}
-        unread["memories"] = max(db.words[Corpus.MEMORIES].count([scope_of(project_id)]) - len(read), 0)
-    memories = list({memory.id: memory for memory in chosen if memory.visibility != Visibility.PINNED}.values())
-    queued = db.value("SELECT count(*) FROM memories WHERE project IS ? AND status = 'queued'", (project_id,))
-    return replace(
-        contents,
-        pinned=pinned,
-        memories=memories,
-        cancellation=_cancellation(db, last, scopes) if last else None,
-        queued=queued,
-        unread=contents.unread | unread,
-        bears_on_task=bool(related) or (contents.bears_on_task and project_id is not None),
-        remarks=remarks,
-    )
+    def _pinned(self) -> list[Memory]:
+        pinned = self._newest_memories(_PINNED, 4 * self._most)
+        total = sum(self._db.value(f"SELECT count(*) FROM {_PINNED}", (home,)) for home in (self._id, None))
+        self._unread["pinned memory"] = total - len(pinned)
+        return pinned
+
+    def _memories(self, said: str, topic: Topic, pinned: Sequence[Memory]) -> list[Memory]:
+        """Return those that bear on the topic, and the preferences. With no question, the newest follow."""
+        db, wanted = self._db, max(self._most // 20, _RELATED)
+        chosen: list[Memory] = []
+        for text in dict.fromkeys(filter(None, [self._asked, said.strip()])):
+            terms = set(query_terms(text))
+            for memory in recall(db, text, project_and_globals(self._id), wanted + min(len(pinned), self._most)):
+                held = document_terms(memory.text)
+                # One that shares no word was found by its meaning.
+                if memory.visibility != Visibility.PINNED and (topic.bears(held) or terms.isdisjoint(held)):
+                    chosen.append(memory)
+        self._remarks += [db.semantic.problem] if said.strip() and db.semantic.problem else []
+        chosen = list({memory.id: memory for memory in chosen}.values())[:wanted]
+        rivals = {id for memory in (*pinned, *chosen) for id, _ in memory.rivals}
+        disputed = [hit.id for hit in self._question.search(Corpus.QUEUED, _RELATED) if hit.id not in rivals]
+        chosen += [*find_memories(db, disputed), *self._newest_memories(_PREFERRED, _PREFERENCES)]
+        if not self._is_ranked:
+            chosen += self._newest_memories(_ANY, wanted, with_global=False)
+            read = {memory.id for memory in (*pinned, *chosen) if memory.project_id}
+            total = db.words[Corpus.MEMORIES].count([scope_of(self._id)]) if self._id else 0
+            self._unread["memory"] = max(total - len(read), 0)
+        return list({memory.id: memory for memory in chosen if memory.visibility != Visibility.PINNED}.values())
 
 
-def _cancellation(db: Database, last: Checkpoint, scopes: Sequence[str]) -> Memory | None:
-    step = set(document_terms(last.next[:1000]))
-    hits = db.words[Corpus.MEMORIES].search(step, scopes, 20)
-    ids = [hit.id for hit in hits if 2 * len(step.intersection(hit.terms)) >= len(step) + 1]
-    later = select_memories(db, "id IN (SELECT value FROM json_each(?)) AND time > ?", (str(ids), last.time))
-    return next((memory for memory in reversed(later) if _CANCELS.search(memory.text)), None)
+def _terms(record: Checkpoint) -> list[str]:
+    return document_terms(" ".join([record.task, record.intent, *(entry.text for entry in record.entries)]))
+
+
+def _words(words: Sequence[str]) -> str:
+    return listed(f'"{brief(word, 40)}"' for word in words)
 
 
 def _within_window(contents: PackContents, since: str | None) -> PackContents:
-    """Hide records older than `since`, except the last checkpoint, pins, preferences and proved claims."""
+    """Hide records older than `since`, but not the leading checkpoint, open loops, pins, preferences or claims."""
     if since not in WINDOW_DAYS:
         return contents
     start = time.time() - WINDOW_DAYS[since] * 86400
@@ -223,8 +243,8 @@ def _within_window(contents: PackContents, since: str | None) -> PackContents:
         contents,
         memories=recent(contents.memories, lambda memory: memory.kind == MemoryKind.PREFERENCE),
         notes=recent(contents.notes),
-        dead_ends=recent(contents.dead_ends),
-        decisions=recent(contents.decisions),
+        earlier=recent(contents.earlier),
+        elsewhere=recent(contents.elsewhere),
         tasks=recent(contents.tasks),
         auto_records=recent(contents.auto_records),
     )

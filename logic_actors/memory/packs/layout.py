@@ -107,6 +107,7 @@ class _Block:
 def lay_out(opening: Sequence[str], sections: Sequence[Section], most_bytes: int | None, advice: str = "") -> Page:
     """Return the opening lines and then the sections, in order, within `most_bytes`."""
     blocks = [_Block(section) for section in sections if section.lines]
+    unlisted = [_Block(section) for section in sections if section.unread and not section.lines]
     head = "\n".join(map(one_line, opening))
     whole = byte_size(head) + sum(block.need for block in blocks)
     ceiling = most_bytes or 10 * whole + 10_000
@@ -115,7 +116,7 @@ def lay_out(opening: Sequence[str], sections: Sequence[Section], most_bytes: int
     reserve = 0
     while True:
         _allot(blocks, ceiling - byte_size(head) - reserve)
-        footer = _footer(blocks, advice, max(ceiling // 5, 60))
+        footer = _footer([*blocks, *unlisted], advice, max(ceiling // 5, 60))
         if (
             byte_size(footer) <= reserve
             or byte_size(head) + sum(block.used for block in blocks) + byte_size(footer) <= ceiling

@@ -2,62 +2,104 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from logic_actors.memory.checkpoints.claims import load_call
+from logic_actors.memory.checkpoints.code_state import Drift
 from logic_actors.memory.checkpoints.entries import EntryKind, StoredEntry
 from logic_actors.memory.checkpoints.records import Checkpoint
 from logic_actors.memory.checkpoints.saved_models import RuleSet
-from logic_actors.memory.packs.gather import PackContents
+from logic_actors.memory.facts.records import Memory
+from logic_actors.memory.packs.contents import OpenTask, PackContents
 from logic_actors.memory.packs.layout import Line, Section
-from logic_actors.memory.packs.lines import CheckedClaims, alarm_line, byline, entry_line, memory_line, name, source
+from logic_actors.memory.packs.lines import (
+    NOUNS,
+    CheckedClaims,
+    alarm_line,
+    byline,
+    code_lines,
+    entry_line,
+    name,
+    record_line,
+    source,
+    still_holding,
+    with_later,
+)
+from logic_actors.memory.packs.overtaking import Record, short_id
 from logic_actors.text import age, brief, counted
 
-NEXT, TASK, ALARMS, BLOCKERS, PINNED = range(5)
+NEXT, SINCE_NEXT, TASK, ALARMS, BLOCKERS, PINNED = range(6)
 _OLD_SECONDS = 7 * 86400
+_UNDER_THE_STEP = 5
 
 
-def pack_sections(
-    contents: PackContents, home: int | None, checks: CheckedClaims, reader: RuleSet | None, remarks: Sequence[str]
-) -> list[Section]:
-    last, unread = contents.checkpoint, contents.unread
-    earlier_claims = [entry for entry in contents.claims if entry.kind == EntryKind.VERIFIED]
-    pinned = [memory_line(memory, home) for memory in contents.pinned]
-    memories = [memory_line(memory, home) for memory in contents.memories]
-    notes = [entry_line(note, checks, f"{name(note.agent)}, {age(note.time)}") for note in contents.notes]
-    tasks = [Line(other.task, f"({byline(other)}, checkpoint {other.id})") for other in contents.tasks]
+@dataclass(frozen=True, slots=True)
+class Reader:
+    """What the reading session makes of the record."""
 
-    def earlier(entries: Sequence[StoredEntry]) -> list[Line]:
-        return [entry_line(entry, checks, source(entry)) for entry in _still_holding(entries, checks)]
+    home: int | None
+    checks: CheckedClaims
+    rules: RuleSet | None
+    can_load_rules: bool
+    drift: Drift | None = None
 
+
+def pack_sections(contents: PackContents, reader: Reader, remarks: Sequence[str] = ()) -> list[Section]:
+    last = contents.checkpoint
+    if last and last.auto:
+        return _auto_record(last, is_all=True)
+    unread = dict(contents.unread)
+    own, home = last.entries if last else (), reader.home
+    loops = {entry.id for entry in contents.loops}
+
+    def other(record: Record) -> Line:
+        return record_line(record, reader.checks, home)
+
+    def credited(record: Record) -> Line:
+        if isinstance(record, Memory):
+            return other(record)
+        if record.checkpoint is None:
+            credit = f"{name(record.agent)}, {age(record.time)}"
+        elif last and record.checkpoint == last.id:
+            credit = "" if record.agent == last.agent else name(record.agent)
+        else:
+            credit = ("not mentioned since " if record.id in loops else "") + source(record)
+        return entry_line(record, reader.checks, credit)
+
+    def section(noun: str, records: Sequence[Record], heading: str, rank: int | None = None) -> Section:
+        line = other if records is contents.elsewhere else credited
+        lines = with_later(still_holding(records, reader.checks), contents.later, line, other)
+        return Section(noun, lines, heading, rank, unread.pop(noun, 0))
+
+    def of_task(kind: EntryKind, heading: str, rank: int | None = None) -> Section:
+        stated = [entry for entry in own if entry.kind == kind][:: -1 if kind == EntryKind.NOTE else 1]
+        earlier = [entry for entry in (*contents.loops, *contents.earlier) if entry.kind == kind]
+        return section(NOUNS[kind], [*stated, *earlier], heading, rank)
+
+    def literal(noun: str, kind: EntryKind, heading: str) -> Section:
+        return Section(noun, [entry_line(entry, {}) for entry in own if entry.kind == kind], heading)
+
+    others = "Other open tasks" if last else "Open tasks"
     return [
-        *(_headline(last, contents) if last else ()),
+        *(_headline(last, contents, reader) if last else ()),
+        Section("notice", [Line(gap, label="Note:") for gap in contents.gaps], rank=TASK),
         Section("notice", [Line(remark, label="Note:") for remark in (*remarks, *contents.remarks)]),
         *([_rules(last, reader)] if last else ()),
-        alarms(contents.claimed(), checks),
-        *([_blockers(last, checks)] if last else ()),
-        Section("pinned memory", pinned, "Pinned", PINNED, unread.get("pinned", 0)),
-        Section("note", notes, "Notes that no checkpoint holds yet, newest first", unread=unread.get("notes", 0)),
-        *(section for record in contents.auto_records for section in _auto_record(record, is_all=last is None)),
-        *(_body(last, checks) if last else ()),
-        Section("dead end", earlier(contents.dead_ends), "Earlier dead ends", unread=unread.get("dead_ends", 0)),
-        Section("decision", earlier(contents.decisions), "Earlier decisions", unread=unread.get("decisions", 0)),
-        Section("verified entry", earlier(earlier_claims), "Verified earlier"),
-        Section("memory", memories, "Memories", unread=unread.get("memories", 0)),
-        Section("other task", tasks, "Other recent tasks (`resume` with a checkpoint as `conversation` opens one)"),
-    ]
-
-
-def checkpoint_sections(checkpoint: Checkpoint, checks: CheckedClaims, reader: RuleSet | None) -> list[Section]:
-    """Return the sections that show one checkpoint alone."""
-    if checkpoint.auto:
-        return _auto_record(checkpoint, is_all=True)
-    return [
-        *_headline(checkpoint, PackContents()),
-        _rules(checkpoint, reader),
-        alarms(checkpoint.entries, checks),
-        _blockers(checkpoint, checks),
-        *_body(checkpoint, checks),
+        alarms(contents.claimed(), reader.checks),
+        of_task(EntryKind.BLOCKER, "Blockers", BLOCKERS),
+        section("pinned memory", contents.pinned, "Pinned", PINNED),
+        section("note", contents.notes, "Notes that no checkpoint holds yet"),
+        *(part for record in contents.auto_records for part in _auto_record(record, is_all=last is None)),
+        of_task(EntryKind.FAILED, "Dead ends"),
+        of_task(EntryKind.VERIFIED, "Verified"),
+        of_task(EntryKind.DECISION, "Decisions"),
+        of_task(EntryKind.QUESTION, "Open questions"),
+        of_task(EntryKind.NOTE, "Notes in the task's checkpoints"),
+        literal("file", EntryKind.FILE, "Files"),
+        literal("command", EntryKind.COMMAND, "Commands run"),
+        section("entry", contents.elsewhere, "From other tasks" if last else "From earlier work"),
+        section("memory", contents.memories, "Memories"),
+        Section("open task", list(map(_task_line, contents.tasks)), others, unread=unread.get("open task", 0)),
     ]
 
 
@@ -66,69 +108,66 @@ def alarms(entries: Sequence[StoredEntry], checks: CheckedClaims) -> Section:
     return Section("reopened or broken claim", lines, "No longer holds", ALARMS)
 
 
-def _rules(checkpoint: Checkpoint, reader: RuleSet | None) -> Section:
+def _rules(checkpoint: Checkpoint, reader: Reader) -> Section:
     kept = checkpoint.rules
-    if kept is None or (kept == reader and not kept.count):
+    if kept is None or (kept == reader.rules and not kept.count):
         return Section("the rules", [])
-    if reader is None:
+    if reader.rules is None:
         comparison = "this session's own cannot be read"
-    elif kept == reader:
+    elif kept == reader.rules:
         comparison = "this session's are the same"
     else:
-        comparison = f"this session's differ (it has {reader.count:,})"
-        if kept.count:
+        comparison = f"this session's differ (it has {reader.rules.count:,})"
+        if kept.count and reader.can_load_rules:
             comparison += f". {load_call(checkpoint.id)} replaces them with the checkpoint's, and can be undone"
     line = Line(f"the checkpoint keeps {counted(kept.count, 'rule')}; {comparison}.", label="Rules:")
     return Section("the rules", [line])
-
-
-def _still_holding(entries: Sequence[StoredEntry], checks: CheckedClaims) -> list[StoredEntry]:
-    """Leave out entries whose claim no longer holds, which the alarms section shows."""
-    return [entry for entry in entries if not (entry.id in checks and checks[entry.id].is_alarm)]
 
 
 def _field(label: str, text: str) -> list[Line]:
     return [Line(text, label=label)] if text else []
 
 
-def _headline(checkpoint: Checkpoint, contents: PackContents) -> list[Section]:
+def _headline(checkpoint: Checkpoint, contents: PackContents, reader: Reader) -> list[Section]:
     step = Line(checkpoint.next or "none was recorded.", label="Next step:")
-    doubts = []
-    if memory := contents.cancellation:
-        doubts.append(Line(memory.text, label=f"But memory #{memory.id}, saved later, may call that off:"))
-    if time.time() - checkpoint.time > _OLD_SECONDS:
-        doubts.append(Line(f"this was saved {age(checkpoint.time)}. Check it against the code.", label="Note:"))
+    if newer := contents.overtaken_by:
+        where = f"The task has moved on to checkpoint {newer.id} ({byline(newer)}): {_opening_call(newer)}."
+        step = Line(checkpoint.next or "none was recorded.", f"({where})", "What was next then:")
+    elif checkpoint.done:
+        left = f" It closed with: {checkpoint.next}" if checkpoint.next else ""
+        step = Line(f"none. This task is done.{left}", label="Next step:")
+    best = sorted(contents.since_next_step[:_UNDER_THE_STEP], key=lambda record: record.time, reverse=True)
+    since = [record_line(record, reader.checks, reader.home, "Later, on that step:") for record in best]
+    code, drift = code_lines(checkpoint, reader.drift), reader.drift
+    has_moved = drift and (drift.commits_since != 0 or drift.commits_lacking or drift.changed or drift.gone)
+    is_old = drift is None and time.time() - checkpoint.time > _OLD_SECONDS
+    doubts = _field("Note:", f"this was saved {age(checkpoint.time)}. Check it against the code." if is_old else "")
     return [
         Section("the next step", [step], rank=NEXT),
-        Section("notice", doubts, rank=ALARMS),
+        Section("later record", since, rank=SINCE_NEXT, unread=len(contents.since_next_step) - len(best)),
         Section("the task", _field("Task:", checkpoint.task), rank=TASK),
         Section("the intent", _field("Why:", checkpoint.intent)),
         Section("the state", _field("State:", checkpoint.state)),
+        Section("the code's changes", code, rank=ALARMS if has_moved else None),
+        Section("notice", doubts, rank=ALARMS),
         Section("the source", _field("Source:", checkpoint.provenance)),
     ]
 
 
-def _blockers(checkpoint: Checkpoint, checks: CheckedClaims) -> Section:
-    lines = [entry_line(entry, checks) for entry in checkpoint.of_kind(EntryKind.BLOCKER)]
-    return Section("blocker", lines, "Blockers", BLOCKERS)
+def _task_line(task: OpenTask) -> Line:
+    last = task.checkpoint
+    parts = [brief(last.task, 160) or f"Untitled: {brief(last.state or last.next, 100)}".removesuffix(": ")]
+    parts += [f"why: {brief(last.intent, 120)}"] if last.intent else []
+    parts += [f"{NOUNS[entry.kind]} {short_id(entry)}: {brief(entry.text, 100)}" for entry in task.loops]
+    parts += (
+        [counted(task.more_loops, "more blocker or question", "more blockers or questions")] if task.more_loops else []
+    )
+    branch = f", branch {name(last.code.branch)}" if last.code and last.code.branch else ""
+    return Line("; ".join(parts), f"({byline(last)}{branch}) {_opening_call(last)}")
 
 
-def _body(checkpoint: Checkpoint, checks: CheckedClaims) -> list[Section]:
-    def lines(kind: EntryKind) -> list[Line]:
-        return [
-            entry_line(entry, checks, "" if entry.agent == checkpoint.agent else name(entry.agent))
-            for entry in _still_holding(checkpoint.of_kind(kind), checks)
-        ]
-
-    return [
-        Section("dead end", lines(EntryKind.FAILED), "Dead ends"),
-        Section("verified entry", lines(EntryKind.VERIFIED), f"Verified by {name(checkpoint.agent)}"),
-        Section("decision", lines(EntryKind.DECISION), "Decisions"),
-        Section("question", lines(EntryKind.QUESTION), "Open questions"),
-        Section("note", lines(EntryKind.NOTE)[::-1], "Notes in the checkpoint, newest first"),
-        Section("file", lines(EntryKind.FILE), "Files"),
-        Section("command", lines(EntryKind.COMMAND), "Commands run"),
-    ]
+def _opening_call(checkpoint: Checkpoint) -> str:
+    return f'`resume {{"conversation": "{checkpoint.id}"}}`'
 
 
 def _auto_record(record: Checkpoint, is_all: bool) -> list[Section]:

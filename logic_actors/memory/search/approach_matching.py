@@ -28,7 +28,7 @@ _OUTCOME = re.compile(
 )
 _LONGEST_COMPARED = 600
 # Any proposal may use these words. They weigh little, and never count as something in common.
-_LIGHT_WORDS = """try attempt use switch swap change make put set get let maybe instead rather simply perhaps add
+LIGHT_WORDS = """try attempt use switch swap change make put set get let maybe instead rather simply perhaps add
     introduce adopt apply move replace turn plan propose want need think idea approach way new every"""
 _LIGHT = 0.25
 _OPPOSITES = (
@@ -164,7 +164,7 @@ def _direction(phrase: _Phrase, up: str, down: str) -> int:
 def _phrase(text: str) -> _Phrase:
     found = words(text)
     joined = compounds(found)
-    light = stem_set(_LIGHT_WORDS)
+    light = stem_set(LIGHT_WORDS)
     units: dict[str, _Unit] = {}
     name = 0
     for position, word in enumerate(found):

@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 
+# Up to this many members are quicker to take off one by one than to find in the written digits.
+_FEW = 40
+
 
 def from_members(ids: Sequence[int]) -> int:
     if not ids:
@@ -13,8 +16,13 @@ def from_members(ids: Sequence[int]) -> int:
 
 
 def highest_members(bits: int, most: int) -> list[int]:
-    digits = format(bits, "b")
     ids: list[int] = []
+    if most <= _FEW:
+        while bits and len(ids) < most:
+            ids.append(bits.bit_length() - 1)
+            bits ^= 1 << ids[-1]
+        return ids
+    digits = format(bits, "b")
     position = -1
     while len(ids) < most and (position := digits.find("1", position + 1)) >= 0:
         ids.append(len(digits) - 1 - position)

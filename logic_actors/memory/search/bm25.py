@@ -76,24 +76,33 @@ class WordIndex:
     def count(self, scopes: Sequence[str] | None) -> int:
         return self._sizes(scopes)[0]
 
-    def search(self, terms: Iterable[str], scopes: Sequence[str] | None, candidates: int, beside: int = 0) -> list[Hit]:
+    def frequencies(self, terms: Iterable[str], scopes: Sequence[str] | None) -> dict[str, int]:
+        """Return how many documents hold each term."""
+        highest = self._catch_up()
+        within = self._within(scopes, highest)
+        return {term: within and (self._holders(term, highest) & within).bit_count() for term in terms}
+
+    def search(
+        self, terms: Iterable[str], scopes: Sequence[str] | None, candidates: int, beside: int = 0, above: int = 0
+    ) -> list[Hit]:
         """Return up to `candidates` documents that hold any of the terms, best first. No `scopes` means all.
 
         It adds those whose id is next to that of one of the `beside` best, however few of the terms they hold.
+        With `above`, only documents with a higher id are searched.
         """
         documents, total_terms = self._sizes(scopes)
         if not documents:
             return []
         highest = self._catch_up()
-        within = 0
-        for scope in [""] if scopes is None else scopes:
-            within |= self._holders(_SCOPE + scope, highest)
+        within = self._within(scopes, highest)
+        if not within >> above:
+            return []
         holders = {term: self._holders(term, highest) & within for term in list(dict.fromkeys(terms))[:_QUERY_TERMS]}
         counts = sorted((bits.bit_count(), term) for term, bits in holders.items() if bits)[:_WEIGHED_TERMS]
         weights = {term: math.log(1 + (documents - count + 0.5) / (count + 0.5)) for count, term in counts}
-        chosen = bitsets.top_by_weight(
-            [(holders[term], math.ceil(weight * _WEIGHT_STEPS)) for term, weight in weights.items()], candidates
-        )
+        first = above and above + 1
+        weighted = [(holders[term] >> first, math.ceil(weight * _WEIGHT_STEPS)) for term, weight in weights.items()]
+        chosen = [id + first for id in bitsets.top_by_weight(weighted, candidates)]
         hits = self._scored(chosen, weights, total_terms / documents)
         if beside and len(chosen) == candidates:
             adjacent = {hit.id + step for hit in hits[:beside] for step in (-1, 1)}.difference(chosen)
@@ -117,6 +126,11 @@ class WordIndex:
             }
             hits.append(Hit(id, sum(shares.values()), held, shares))
         return sorted(hits, key=_rank)
+
+    def _within(self, scopes: Sequence[str] | None, highest: int) -> int:
+        return reduce(
+            or_, (self._holders(_SCOPE + scope, highest) for scope in ([""] if scopes is None else scopes)), 0
+        )
 
     def _catch_up(self) -> int:
         highest, rewrites = self._db.execute(

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from logic_actors.memory.db.connection import Connection
 from logic_actors.memory.db.schema import Corpus
-from logic_actors.memory.route_records import read_record
+from logic_actors.memory.route_records import TAGS, read_record
 from logic_actors.memory.search.approach_matching import attempt_of
 
 EMBEDDED_CORPORA = (Corpus.MEMORIES, Corpus.DEAD_ENDS, Corpus.PROCEDURES)
@@ -14,6 +14,18 @@ EMBEDDED_CORPORA = (Corpus.MEMORIES, Corpus.DEAD_ENDS, Corpus.PROCEDURES)
 def scope_of(project_id: int | None, in_passing: bool = False) -> str:
     """Return a project's scope, or the global one for None. Failures that a note mentions in passing have their own."""
     return str(project_id or 0) + ("n" if in_passing else "")
+
+
+def finding_scope(project_id: int, role: str) -> str:
+    return f"{project_id}.{role}"
+
+
+def finding_text(role: str, text: str) -> str:
+    """Return a finding's words, without the keys and tags of a dead end's record."""
+    if role != "failed":
+        return text
+    record = read_record(text)
+    return " ".join([record.route, *(said for key, said in record.fields.items() if key not in TAGS), *record.remarks])
 
 
 def searched_text(corpus: Corpus, text: str) -> str:

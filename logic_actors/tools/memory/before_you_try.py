@@ -6,6 +6,7 @@ from enum import StrEnum
 from pydantic import Field
 
 from logic_actors.arguments.reader import Arguments
+from logic_actors.caller import Caller
 from logic_actors.memory.checkpoints.claims import CheckedClaim, ClaimStatus
 from logic_actors.memory.checkpoints.dead_ends import (
     Match,
@@ -15,10 +16,21 @@ from logic_actors.memory.checkpoints.dead_ends import (
     similar_procedures,
 )
 from logic_actors.memory.checkpoints.entries import StoredEntry
+from logic_actors.memory.checkpoints.finding_search import decisions_on
 from logic_actors.memory.database import Database
 from logic_actors.memory.facts.records import Memory
 from logic_actors.memory.packs.layout import Line, Section, lay_out
-from logic_actors.memory.packs.lines import FRAME, CheckedClaims, entry_line, memory_line, name, source
+from logic_actors.memory.packs.lines import (
+    FRAME,
+    CheckedClaims,
+    entry_line,
+    memory_line,
+    name,
+    record_line,
+    source,
+    with_later,
+)
+from logic_actors.memory.packs.overtaking import LaterRecords, Record, later_entries, later_records, short_id
 from logic_actors.memory.project_catalog import choose_project, suggest_projects
 from logic_actors.memory.stored_text import require_size
 from logic_actors.model import Model, Rule
@@ -32,6 +44,7 @@ from logic_actors.tools.tool import Context, Reply, tool
 
 _DEAD_ENDS = 6
 _PROCEDURES = 4
+_DECISIONS = 3
 _HOW = {
     MatchedBy.LOGIC: "your claim implies its claim",
     MatchedBy.WORDS: "",
@@ -57,6 +70,7 @@ class _PriorAttempts:
     similar: list[Match[StoredEntry]]
     claimed: list[StoredEntry]
     procedures: list[Match[Memory]]
+    decisions: list[StoredEntry]
     by_meaning: bool
     caveats: list[str]
 
@@ -84,7 +98,8 @@ async def before_you_try(context: Context, arguments: ApproachArguments) -> Repl
                 f"Your claim was compared with no dead end's: that is done within a `project`, and nothing is on "
                 f"record for {name(choice.name)}. {suggest_projects(db, choice.name)}"
             )
-        return _PriorAttempts(home, similar, claimed, procedures, db.semantic.active, caveats)
+        decisions = decisions_on(db, approach, home) if home else []
+        return _PriorAttempts(home, similar, claimed, procedures, decisions, db.semantic.active, caveats)
 
     search = await context.memory.read(look)
     checker = ClaimChecker(context)
@@ -92,7 +107,9 @@ async def before_you_try(context: Context, arguments: ApproachArguments) -> Repl
     matches = [Match(entry, MatchedBy.LOGIC) for entry in implied]
     matches += [match for match in search.similar if match.found not in implied]
     shown = matches[:_DEAD_ENDS]
-    checks = await checker.check_entries([match.found for match in shown])
+    tried, decisions = [match.found for match in shown], search.decisions[:_DECISIONS]
+    later = await context.memory.read(lambda db: later_records(db, [*tried, *decisions])) if tried or decisions else {}
+    checks = await checker.check_entries([*tried, *later_entries(later)])
 
     forbidding = result.rules if result and result.verdict is ClaimVerdict.NEVER else ()
     if result and forbidding:
@@ -100,14 +117,21 @@ async def before_you_try(context: Context, arguments: ApproachArguments) -> Repl
         opening = [f"Ruled out: `{brief(claim, 200)}` is impossible {proof_phrase(result, checker.model)}."]
     else:
         verdict = ApproachVerdict.TRIED if matches else ApproachVerdict.NO_RECORD
-        opening = [_tried(matches, checks) if matches else _no_record(search, claim)]
-        opening += [_about_claim(claim, result, checker.model)] if result else []
+        opening = [_tried(matches, checks, later) if matches else _no_record(search, claim)]
+        opening += [_about_claim(claim, result, checker.model, context.caller)] if result else []
+        opening += ["But a decision bears on it."] if decisions and not matches else []
     opening += search.caveats
-    dead_ends = [_dead_end_line(match, checks, search.home) for match in shown]
+
+    def other(record: Record) -> Line:
+        return record_line(record, checks, search.home)
+
+    lines = {match.found.id: _dead_end_line(match, checks, search.home) for match in shown}
+    dead_ends = with_later(tried, later, lambda entry: lines[entry.id], other)
     procedures = [memory_line(match.found, search.home) for match in search.procedures[:_PROCEDURES]]
     sections = [
         Section("dead end", dead_ends, "Dead ends", unread=len(matches) - len(shown)),
         Section("rule", _rule_lines(checker.model, forbidding), "Rules that forbid it"),
+        Section("decision", with_later(decisions, later, other, other), "Decisions that bear on it"),
         Section("procedure", procedures, "Known procedures", unread=len(search.procedures) - len(procedures)),
     ]
     opening += [FRAME] if any(section.lines for section in sections) else []
@@ -123,12 +147,14 @@ async def before_you_try(context: Context, arguments: ApproachArguments) -> Repl
     )
 
 
-def _tried(matches: list[Match[StoredEntry]], checks: CheckedClaims) -> str:
+def _tried(matches: list[Match[StoredEntry]], checks: CheckedClaims, later: LaterRecords) -> str:
     found = f"Tried before: {counted(len(matches), 'dead end matches', 'dead ends match')}."
-    reopened = sum(check.is_alarm for check in checks.values())
+    reopened = sum(checks[match.found.id].is_alarm for match in matches if match.found.id in checks)
     if reopened == len(matches):
         return f"{found} But the rules have changed since, and no longer forbid it: it is reopened."
     some = f" The rules have changed since, and {reopened} of them reopened." if reopened else ""
+    if any(short_id(match.found) in later for match in matches):
+        some += " Something on the same route was verified later: read that first."
     return f"{found}{some} If you go ahead, tell the user, and say what is different now."
 
 
@@ -137,7 +163,7 @@ def _no_record(search: _PriorAttempts, claim: str) -> str:
     return f"No record of this approach failing. This is not approval: it may never have been written down.{compared}"
 
 
-def _about_claim(claim: str, result: ClaimResult, model: Model) -> str:
+def _about_claim(claim: str, result: ClaimResult, model: Model, caller: Caller) -> str:
     shown = f"`{brief(claim, 200)}`"
     if result.verdict is ClaimVerdict.UNKNOWN:
         return f"Your claim {classify_claim(claim, True, result, None, model)}."
@@ -146,7 +172,8 @@ def _about_claim(claim: str, result: ClaimResult, model: Model) -> str:
     if not model.all(Rule):
         return f"This session has no rules to judge {shown} by."
     if not result.nearby:
-        return f"No rule of this session mentions a name in {shown}. Check its spelling: `logic_list` shows the rules."
+        how = ": `logic_list` shows the rules" if caller.is_served("logic_list") else ""
+        return f"No rule of this session mentions a name in {shown}. Check its spelling{how}."
     return f"This session's rules allow {shown}, leaving aside today's settings of its names."
 
 

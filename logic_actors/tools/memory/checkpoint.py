@@ -11,6 +11,7 @@ from logic_actors.memory.checkpoints.claims import CheckedClaim, ClaimStatus, di
 from logic_actors.memory.checkpoints.entries import Entry, EntryKind, split_claim
 from logic_actors.memory.checkpoints.notes import add_note
 from logic_actors.memory.checkpoints.records import CheckpointDraft, SavedCheckpoint, save_checkpoint
+from logic_actors.memory.checkpoints.replacing import read_replaces
 from logic_actors.memory.checkpoints.saved_models import SavedModel
 from logic_actors.memory.database import Database
 from logic_actors.memory.packs.layout import Line, Section, lay_out
@@ -20,10 +21,11 @@ from logic_actors.memory.stored_text import require_size
 from logic_actors.model import dump_model
 from logic_actors.solver.requests import Claim
 from logic_actors.text import brief, counted
+from logic_actors.tools.memory.checkout import code_state
 from logic_actors.tools.memory.claim_checker import ClaimChecker, claims_key
 from logic_actors.tools.memory.claim_status import classify_claim, proves
-from logic_actors.tools.memory.replies import SESSION_AS_PROJECT, cut_warning, receipt, text_reply
-from logic_actors.tools.memory.shared_arguments import agent_field, author, project_field, required_text
+from logic_actors.tools.memory.replies import SESSION_AS_PROJECT, cut_warning, receipt, replaced_lines, text_reply
+from logic_actors.tools.memory.shared_arguments import agent_field, author, project_field, replaces_field, required_text
 from logic_actors.tools.tool import Context, Reply, tool
 
 _DONE = re.compile(r"(?<!not )(?<!n't )\b(?:done|fixed|finished|completed?)\b", re.IGNORECASE)
@@ -52,6 +54,8 @@ class CheckpointArguments(Arguments):
     questions: list[str] = Field([], description="Still unresolved")
     files: list[str] = Field([], description="Files touched")
     next: str = Field("", description="The single next step")
+    done: bool = Field(False, description="Closes the task")
+    replaces: list[str] = replaces_field()
     agent: str | None = agent_field()
 
 
@@ -110,16 +114,20 @@ async def _save(context: Context, arguments: CheckpointArguments, successor: str
         entries=entries,
         successor=successor,
         model=await checker.with_model(lambda model: SavedModel(dump_model(model), rule_set(model))),
+        done=arguments.done,
+        code=await code_state(context, arguments.files),
     )
 
-    def save(db: Database) -> tuple[ProjectChoice, SavedCheckpoint]:
-        choice, _ = choose_for_write(db, context.caller, arguments.project)
-        return choice, save_checkpoint(db, replace(draft, project=choice.name))
+    def save(db: Database) -> tuple[ProjectChoice, CheckpointDraft, SavedCheckpoint]:
+        choice, project = choose_for_write(db, context.caller, arguments.project)
+        whole = replace(draft, project=choice.name, replaces=read_replaces(db, arguments.replaces, project.id))
+        return choice, whole, save_checkpoint(db, whole)
 
-    choice, saved = await context.memory.write(save)
-    opening = [receipt(context, _what_happened(draft, saved))]
-    if successor:
-        call = json.dumps({"project": saved.project}, ensure_ascii=False)
+    choice, draft, saved = await context.memory.write(save)
+    opening = [receipt(context, _what_happened(draft, saved)), *_about_task(draft, saved)]
+    opening += replaced_lines(draft.replaces)
+    if successor and not draft.done:
+        call = json.dumps({"project": saved.project, "agent": successor}, ensure_ascii=False)
         opening.append(f"To take over, {name(successor)} calls `resume {call}`.")
     remarks = [SESSION_AS_PROJECT] if choice.origin == ProjectOrigin.SESSION_ID else []
     if draft.model is None:
@@ -162,10 +170,24 @@ def _what_happened(draft: CheckpointDraft, saved: SavedCheckpoint) -> str:
     return f"Checkpoint {saved.id} saved for {name(saved.project)}{handed}{kept and f', with {kept}'}."
 
 
+def _about_task(draft: CheckpointDraft, saved: SavedCheckpoint) -> list[str]:
+    """Say what became of the task, where its writer might expect something else."""
+    title = f'"{brief(saved.task.title, 120)}"' if saved.task and saved.task.title else ""
+    if draft.done and saved.is_new_task:
+        return [
+            f"No earlier checkpoint has {f'the task {title}' if title else 'this task'}, so no open task was closed."
+        ]
+    if draft.done:
+        return [f"The task {title} is done." if title else "The untitled task is done. Give `task` to close another."]
+    if saved.reopened:
+        return [f"The task {title} was done, and is open again."] if title else []
+    return [f"It continues the task {title}."] if title and not draft.task.strip() else []
+
+
 def _tips(draft: CheckpointDraft) -> list[str]:
     """Suggest what would make the checkpoint more useful to the next agent. A tip never blocks a save."""
     advice = []
-    if not draft.next.strip():
+    if not (draft.next.strip() or draft.done):
         advice.append("No `next` step was given, and it is the first thing that the next agent reads.")
     elif _STEPS.search(draft.next):
         advice.append("`next` seems to hold several steps. One is easier to start on; the rest can go in `state`.")

@@ -97,7 +97,8 @@ class ClaimChecker:
             changed = await self._changed_since(entry.checkpoint)
         elif result.rules and not is_foreign:
             changed = sorted({*changed, *set(result.rules).intersection(await self._changed_since(entry.checkpoint))})
-        return FormerProof(entry.checkpoint, changed, never_held, is_foreign)
+        loadable = entry.checkpoint if self._context.caller.is_served("logic_apply") else None
+        return FormerProof(loadable, changed, never_held, is_foreign)
 
     async def _changed_since(self, checkpoint: int | None) -> list[str]:
         if checkpoint not in self._differences:

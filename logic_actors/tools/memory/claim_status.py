@@ -18,6 +18,7 @@ class FormerProof:
     """How the rules that proved a claim when it was saved compare with the reading session's."""
 
     checkpoint: int | None
+    """None if the reader is not served the tool that loads a checkpoint's rules."""
     changed: Collection[str]
     """The ids in the proof that the session lacks or states differently."""
     never_held: Collection[str]
@@ -47,8 +48,8 @@ def classify_claim(
     if former is None:
         return CheckedClaim(claim, ClaimStatus.UNPROVED, "it stands as an observation")
     if former.is_foreign:
-        reason = f"it was proved by rules that this session never held; {load_call(former.checkpoint)} loads them"
-        return CheckedClaim(claim, ClaimStatus.RECORDED, reason)
+        load = f"; {load_call(former.checkpoint)} loads them" if former.checkpoint else ""
+        return CheckedClaim(claim, ClaimStatus.RECORDED, f"it was proved by rules that this session never held{load}")
     if dead_end:
         example = f"; for example {values}" if values else ""
         return CheckedClaim(claim, ClaimStatus.REOPENED, f"possible now{changes}{example}")
@@ -77,7 +78,9 @@ def _changes(former: FormerProof | None, model: Model) -> str:
         "never held by this session": former.never_held,
     }
     changes = "".join(f"; {what}: {_ids(ids)}" for what, ids in groups.items() if ids)
-    return f"{changes} ({load_call(former.checkpoint)} loads the proof's rules)" if former.never_held else changes
+    if former.never_held and former.checkpoint:
+        return f"{changes} ({load_call(former.checkpoint)} loads the proof's rules)"
+    return changes
 
 
 def _ids(ids: Iterable[str]) -> str:

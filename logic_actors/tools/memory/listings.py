@@ -65,7 +65,8 @@ async def list_memories(context: Context, arguments: ListArguments) -> Reply:
         flags = {Visibility.NORMAL: "", Visibility.PINNED: "pinned", Visibility.EXCLUDED: "excluded"}
         lines = [memory_line(memory, project.id if project else None, flags[memory.visibility]) for memory in page]
         longest = None if "limit" in arguments.model_fields_set else _LISTED_BYTES
-        return text_reply(*listing(opening, lines, longest), ids=[memory.id for memory in page], next_cursor=cursor)
+        text, warnings = listing(opening, [Section("memory", lines)], longest)
+        return text_reply(text, warnings, ids=[memory.id for memory in page], next_cursor=cursor)
 
     return await context.memory.read(look)
 
@@ -122,9 +123,8 @@ def _event_line(event: MemoryEvent) -> Line:
     else:
         text = memory_text(memory)
     if memory and memory.status == MemoryStatus.REPLACED:
-        change = (
-            f"{'' if event.change == MemoryChange.REPLACED else f'{change}, since '}replaced by #{memory.replaced_by}"
-        )
+        by = f"#{memory.replaced_by}" if memory.replaced_by else "a checkpoint"
+        change = f"{'' if event.change == MemoryChange.REPLACED else f'{change}, since '}replaced by {by}"
     elif memory and memory.rivals:
         change += f", disputed by queued #{memory.rivals[0][0]}"
     where = name(event.project) if event.project else "everywhere"

@@ -1,27 +1,32 @@
-"""`remember` and `recall`."""
+"""`remember`."""
 
-import re
-from typing import Annotated, Literal
+from dataclasses import replace
+from typing import Literal
 
-from pydantic import Field, WithJsonSchema
+from pydantic import Field
 
 from logic_actors.arguments.reader import Arguments
-from logic_actors.errors import Code, ToolError
+from logic_actors.memory.checkpoints.replacing import read_replaces, replace_entries
 from logic_actors.memory.database import Database
 from logic_actors.memory.facts import curation
 from logic_actors.memory.facts.curation import Remembered, RememberStatus, latest_version
-from logic_actors.memory.facts.recall import project_and_globals
-from logic_actors.memory.facts.recall import recall as search
-from logic_actors.memory.facts.records import Memory, MemoryKind, MemoryStatus, Visibility, find_memories, memory_number
-from logic_actors.memory.packs.lines import FRAME, memory_line, name
+from logic_actors.memory.facts.recall import on_same_subject
+from logic_actors.memory.facts.records import Memory, MemoryKind, Visibility
 from logic_actors.memory.project_catalog import ProjectOrigin, choose_for_write, choose_project, suggest_projects
-from logic_actors.memory.stored_text import require_size
-from logic_actors.text import brief, counted
-from logic_actors.tools.memory.replies import SESSION_AS_PROJECT, about, command, listing, receipt, text_reply
-from logic_actors.tools.memory.shared_arguments import author, project_field
+from logic_actors.text import brief
+from logic_actors.tools.memory.replies import (
+    SESSION_AS_PROJECT,
+    about,
+    command,
+    how_to_restore,
+    receipt,
+    replaced_lines,
+    text_reply,
+)
+from logic_actors.tools.memory.shared_arguments import author, project_field, replaces_field
 from logic_actors.tools.tool import Context, Reply, tool
 
-_COMPACT_BYTES = 120
+_EARLIER = 3
 
 
 class RememberArguments(Arguments):
@@ -31,112 +36,64 @@ class RememberArguments(Arguments):
     )
     project: str | None = project_field()
     everywhere: bool = Field(False, alias="global", description="Applies to every project")
-
-
-class RecallArguments(Arguments):
-    query: str | None = Field(None, description="Words to look for")
-    limit: int = Field(5, le=1000, description="Most memories to show")
-    project: str | None = project_field()
-    all_projects: bool = Field(False, description="Only when the user asks")
-    compact: bool = Field(False, description="Ids and one short line each")
-    ids: Annotated[str | list[int | str] | int, WithJsonSchema({"type": "string"})] = Field(
-        "", description="Comma-separated ids to show in full, with no query"
-    )
+    replaces: list[str] = replaces_field()
 
 
 @tool(
     "Remember a fact",
-    "Save a durable fact. The same text again reinforces it; a conflicting value is queued for a person to review.",
+    "Save a durable fact. The same text again reinforces it; one that differs by a number or a negation is queued for "
+    "review.",
     sets="memory continuity",
 )
 async def remember(context: Context, arguments: RememberArguments) -> Reply:
     def save(db: Database) -> tuple[Remembered, list[str]]:
-        project_id, remarks = None, []
-        if not arguments.everywhere:
+        remarks = []
+        if arguments.everywhere:
+            project = choose_project(db, context.caller, arguments.project).project if arguments.replaces else None
+        else:
             choice, project = choose_for_write(db, context.caller, arguments.project)
-            project_id = project.id
             if choice.origin == ProjectOrigin.SESSION_ID:
                 remarks.append(f"{SESSION_AS_PROJECT} {suggest_projects(db, choice.name)}")
-        agent = author(context, None).agent
-        return curation.remember(db, project_id, MemoryKind(arguments.kind), arguments.text, agent), remarks
+        home = project.id if project else None
+        replaced = read_replaces(db, arguments.replaces, home)
+        kind, agent = MemoryKind(arguments.kind), author(context, None).agent
+        result = curation.remember(
+            db, None if arguments.everywhere else home, kind, arguments.text, agent, replaced.memories
+        )
+        replace_entries(db, replaced, f"memory #{result.memory.id}")
+        replaced = replace(replaced, memories=[old for old in replaced.memories if old.id != result.memory.id])
+        return result, [*replaced_lines(replaced), *_earlier(db, result), *remarks]
 
     result, remarks = await context.memory.write(save)
     memory, disputed = result.memory, result.disputed
     if disputed:
         said = f": {brief(disputed.text, 200)}" if disputed.is_shown else ", which is excluded"
-        first = (
-            f"Queued {about(memory)} for review, because it disputes #{disputed.id}{said.rstrip('.')}. "
-            f"If the new text is right, `correct` #{disputed.id} to it."
-        )
-        remarks.insert(
-            0, f"Until then #{disputed.id} stands. A person can also settle it: {command(context, 'review')}."
-        )
+        first = f"Queued {about(memory)} for review, because it disputes #{disputed.id}{said.rstrip('.')}."
+        remarks[:0] = [
+            f"If only the new text is right, {_how_to_replace(disputed)}.",
+            f"Until then #{disputed.id} stands, and both are shown. A person can keep both: "
+            f"{command(context, f'review --keep {memory.id}')}.",
+        ]
     else:
         first = f"Stored {about(memory)}." if result.status == RememberStatus.STORED else f"Reinforced {about(memory)}."
         if memory.visibility == Visibility.EXCLUDED:
-            remarks.insert(0, "It is excluded, and stays hidden until `pin_memory` with `unpin` restores it.")
+            remarks.insert(0, f"It is excluded, and stays hidden. {how_to_restore(context, memory)}")
         elif memory.kind == MemoryKind.PROCEDURE:
             remarks.insert(0, "`before_you_try` shows it when an approach matches its route.")
     return text_reply("\n".join([receipt(context, first), *remarks]), id=memory.id, status=result.status.value)
 
 
-@tool(
-    "Recall memories",
-    "Search the memories of this project, and the global ones.",
-    sets="memory continuity",
-    read_only=True,
-)
-async def recall(context: Context, arguments: RecallArguments) -> Reply:
-    written = arguments.ids if isinstance(arguments.ids, list) else [arguments.ids]
-    if ids := [id for part in written for id in re.split(r"[\s,]+", str(part)) if id]:
-        require_size("ids", context.limits, *ids)
-        return await context.memory.read(lambda db: _by_id(db, ids))
-    query = (arguments.query or "").strip()
-    if not query:
-        raise ToolError(Code.INVALID_REQUEST, "Give `query`, or `ids` for memories that you know by id.")
-    require_size("query", context.limits, query)
-    return await context.memory.read(lambda db: _by_query(db, context, query, arguments))
+def _earlier(db: Database, result: Remembered) -> list[str]:
+    """Name the memories that a new one may have overtaken."""
+    if result.status != RememberStatus.STORED:
+        return []
+    earlier = on_same_subject(db, result.memory, later=False, limit=_EARLIER)
+    lines = [f"Earlier, on the same subject: #{memory.id} {brief(memory.text, 200)}" for memory in earlier]
+    if result.revived and (successor := latest_version(db, result.revived)).is_shown:
+        lines.append(f"This text was once replaced by #{successor.id}: {brief(successor.text, 200)}")
+        earlier.insert(0, successor)
+    return [*lines, f"Each stays. If one no longer holds, {_how_to_replace(earlier[0])}."] if earlier else []
 
 
-def _by_query(db: Database, context: Context, query: str, arguments: RecallArguments) -> Reply:
-    choice = choose_project(db, context.caller, arguments.project)
-    home = choice.project.id if choice.project else None
-    found = search(db, query, None if arguments.all_projects else project_and_globals(home), max(arguments.limit, 1))
-    where = "any project" if arguments.all_projects else f"{name(choice.name)} or the global ones"
-    opening = [f"{counted(len(found), 'memory matches', 'memories match')}, best first. {FRAME}"]
-    if not found:
-        opening = [f"No memory of {where} matches."]
-    if not arguments.all_projects and choice.origin == ProjectOrigin.SESSION_ID:
-        opening.append(f"{SESSION_AS_PROJECT} {suggest_projects(db, choice.name)}")
-    elif not arguments.all_projects and home is None:
-        opening.append(f"Nothing is on record for project {name(choice.name)}. {suggest_projects(db, choice.name)}")
-    opening += [db.semantic.problem] if db.semantic.problem else []
-    longest = None if "limit" in arguments.model_fields_set else context.limits.reply_bytes // 7
-    lines = [memory_line(memory, None if arguments.all_projects else home) for memory in found]
-    text, warnings = listing(opening, lines, _COMPACT_BYTES if arguments.compact else longest)
-    return text_reply(text, () if arguments.compact else warnings, ids=[memory.id for memory in found])
-
-
-def _by_id(db: Database, ids: list[str]) -> Reply:
-    numbers = {id: memory_number(id) for id in ids}
-    known = {memory.id: memory for memory in find_memories(db, filter(None, numbers.values()))}
-    absent = [
-        f"{brief(id, 40)!r} is not a memory id." if number is None else f"There is no memory #{number}."
-        for id, number in numbers.items()
-        if number not in known
-    ]
-    if not known:
-        raise ToolError(Code.UNKNOWN_ID, " ".join([*absent[:10], "`recall` with a `query` gives ids."]))
-    shown = [memory for memory in known.values() if memory.is_shown]
-    withheld = [_why_withheld(db, memory) for memory in known.values() if not memory.is_shown]
-    opening = [f"{counted(len(shown), 'memory', 'memories')}. {FRAME}"] if shown else []
-    text, _ = listing([*opening, *withheld, *absent[:50]], [memory_line(memory, None) for memory in shown], None)
-    return text_reply(text, ids=[memory.id for memory in shown])
-
-
-def _why_withheld(db: Database, memory: Memory) -> str:
-    if memory.status == MemoryStatus.REPLACED:
-        return f"Memory #{memory.id} was corrected: #{latest_version(db, memory).id} replaces it."
-    if memory.status == MemoryStatus.QUEUED:
-        return f"Memory #{memory.id} is queued for review, because it disputes #{memory.disputes}."
-    return f"Memory #{memory.id} is excluded. `pin_memory` with `unpin` restores it."
+def _how_to_replace(memory: Memory) -> str:
+    return f'repeat this call with `"replaces": ["#{memory.id}"]`'

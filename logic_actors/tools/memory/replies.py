@@ -6,10 +6,12 @@ from dataclasses import replace
 from typing import Any
 
 from logic_actors.errors import Notice, WarningCode
+from logic_actors.memory.checkpoints.replacing import Replaced
 from logic_actors.memory.facts.records import Memory
-from logic_actors.memory.packs.layout import Line, Page, Section, lay_out
+from logic_actors.memory.packs.layout import Page, Section, lay_out
 from logic_actors.memory.packs.lines import name
-from logic_actors.text import brief, counted, one_line
+from logic_actors.memory.packs.overtaking import Record, short_id
+from logic_actors.text import brief, byte_size, counted, listed, one_line
 from logic_actors.tools.tool import Context, Reply
 
 SESSION_AS_PROJECT = "No project was named, so the session id stands for one. Pass `project` to name another."
@@ -30,6 +32,12 @@ def command(context: Context, words: str) -> str:
     return f"`logic-actors {words} --store {shlex.quote(str(context.store.absolute()))}`"
 
 
+def how_to_restore(context: Context, memory: Memory) -> str:
+    if context.caller.is_served("pin_memory"):
+        return "`pin_memory` with `unpin` restores it."
+    return f"A person can restore it: {command(context, f'memory unpin {memory.id}')}."
+
+
 def about(memory: Memory) -> str:
     return f"memory #{memory.id} ({memory.kind}, {name(memory.project) if memory.project else 'everywhere'})"
 
@@ -42,11 +50,21 @@ def cut_warning(page: Page) -> list[Notice]:
     )
 
 
-def listing(opening: Sequence[str], lines: Sequence[Line], longest: int | None) -> tuple[str, list[Notice]]:
+def listing(opening: Sequence[str], sections: Sequence[Section], longest: int | None) -> tuple[str, list[Notice]]:
     """Lay out every line, each cut to `longest` bytes. Return the text, and a warning if any was cut."""
-    cut = [replace(line, text=brief(line.text, longest)) for line in lines] if longest else lines
-    text = lay_out(opening, [Section("memory", cut)], None).text
-    if all(one_line(line.text) == one_line(kept.text) for line, kept in zip(lines, cut, strict=True)):
-        return text, []
+    if not longest or all(byte_size(one_line(line.text)) <= longest for part in sections for line in part.lines):
+        return lay_out(opening, sections, None).text, []
+    cut = [
+        replace(part, lines=[replace(line, text=brief(line.text, longest)) for line in part.lines]) for part in sections
+    ]
     advice = "Lines that end in … were cut. `recall` with `ids` gives them in full."
-    return f"{text}\n{advice}", [Notice(WarningCode.TRUNCATED, advice)]
+    return f"{lay_out(opening, cut, None).text}\n{advice}", [Notice(WarningCode.TRUNCATED, advice)]
+
+
+def replaced_lines(replaced: Replaced) -> list[str]:
+    """Say what `replaces` took out of use, with its words, so that a wrong id is noticed."""
+    records: list[Record] = [*replaced.entries, *replaced.memories]
+    lines = (
+        [f"Replaced {listed((f'{short_id(one)} ({brief(one.text, 60)})' for one in records), 5)}."] if records else []
+    )
+    return lines + ([f"Already replaced: {listed(replaced.already)}."] if replaced.already else [])

@@ -25,6 +25,10 @@ def agent_field() -> Any:
     return Field(None, description="Your name")
 
 
+def replaces_field() -> Any:
+    return Field([], max_length=100, description="Ids that this overtakes: 'e12', '#41'")
+
+
 def author(context: Context, agent: str | None) -> Author:
     caller = context.caller
     name = brief(agent or "", _LONGEST_AGENT) or brief(caller.agent or "", _LONGEST_AGENT) or caller.session_id

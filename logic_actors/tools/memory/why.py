@@ -3,17 +3,31 @@
 from pydantic import Field
 
 from logic_actors.arguments.reader import Arguments
+from logic_actors.memory.checkpoints.code_state import Drift
 from logic_actors.memory.checkpoints.entries import EntryKind
 from logic_actors.memory.checkpoints.file_history import FileMention, file_history
 from logic_actors.memory.checkpoints.file_paths import same_file
 from logic_actors.memory.database import Database
+from logic_actors.memory.facts.records import Memory
 from logic_actors.memory.packs.layout import Line, Section, lay_out
-from logic_actors.memory.packs.lines import FRAME, CheckedClaims, byline, entry_line, name
+from logic_actors.memory.packs.lines import (
+    FRAME,
+    CheckedClaims,
+    byline,
+    code_lines,
+    entry_line,
+    name,
+    record_line,
+    still_holding,
+    with_later,
+)
+from logic_actors.memory.packs.overtaking import LaterRecords, Record, later_entries, later_records
 from logic_actors.memory.packs.sections import alarms
 from logic_actors.memory.project_catalog import choose_project
 from logic_actors.model import Binding, Concept, Expectation, Item, Model, Rule
 from logic_actors.model.items import joined
 from logic_actors.text import brief, counted
+from logic_actors.tools.memory.checkout import drifts
 from logic_actors.tools.memory.claim_checker import ClaimChecker, claims_key
 from logic_actors.tools.memory.replies import cut_warning, text_reply
 from logic_actors.tools.memory.shared_arguments import project_field, required_text
@@ -42,15 +56,17 @@ class WhyArguments(Arguments):
 async def why(context: Context, arguments: WhyArguments) -> Reply:
     file = required_text(context, "file", arguments.file)
 
-    def look(db: Database) -> tuple[list[FileMention], int]:
+    def look(db: Database) -> tuple[list[FileMention], int, LaterRecords]:
         project = choose_project(db, context.caller, arguments.project).project
-        return file_history(db, file, project.id if project else None, max(arguments.limit, 1))
+        mentions, total = file_history(db, file, project.id if project else None, max(arguments.limit, 1))
+        return mentions, total, later_records(db, (entry for one in mentions for entry in one.checkpoint.entries))
 
-    mentions, total = await context.memory.read(look)
+    mentions, total, later = await context.memory.read(look)
     checker = ClaimChecker(context)
     bound = await checker.with_model(lambda model: _bound(model, file))
     entries = [entry for mention in mentions for entry in mention.checkpoint.entries]
-    checks = await checker.check_entries(entries)
+    checks = await checker.check_entries([*entries, *later_entries(later)])
+    moved = await drifts(context, [mention.checkpoint for mention in mentions])
     if mentions or bound:
         more = f" The first {len(mentions)} are shown; raise `limit` for more." if total > len(mentions) else ""
         rules = "This session has code bound to it. " if bound else ""
@@ -62,25 +78,29 @@ async def why(context: Context, arguments: WhyArguments) -> Reply:
     sections = [
         alarms(entries, checks),
         Section("bound item", bound or [], "Bound to it in this session"),
-        *(_history(mention, checks) for mention in mentions),
+        *(_history(mention, checks, later, moved.get(mention.checkpoint.id)) for mention in mentions),
     ]
     most_bytes = None if "limit" in arguments.model_fields_set else context.limits.reply_bytes * 3 // 4
     page = lay_out(opening, sections, most_bytes, "With a `limit`, nothing is cut.")
     return text_reply(page.text, cut_warning(page), claims=claims_key(page.checks))
 
 
-def _history(mention: FileMention, checks: CheckedClaims) -> Section:
+def _history(mention: FileMention, checks: CheckedClaims, later: LaterRecords, drift: Drift | None) -> Section:
     checkpoint = mention.checkpoint
     lines = [Line(mention.path, label="- File:")]
     lines += [
         Line(text, label=label) for label, text in (("- Task:", checkpoint.task), ("- Why:", checkpoint.intent)) if text
     ]
-    for kind, label in _LABELS.items():
-        lines += [
-            entry_line(entry, checks, label=label)
-            for entry in checkpoint.of_kind(kind)
-            if (entry.claim or kind != EntryKind.VERIFIED) and not (entry.id in checks and checks[entry.id].is_alarm)
-        ]
+    lines += code_lines(checkpoint, drift, "- Code:") if drift else []
+
+    def other(record: Record) -> Line:
+        return record_line(record, checks, checkpoint.project_id)
+
+    def own(record: Record) -> Line:
+        return other(record) if isinstance(record, Memory) else entry_line(record, checks, label=_LABELS[record.kind])
+
+    entries = [one for kind in _LABELS for one in checkpoint.of_kind(kind) if one.claim or kind != EntryKind.VERIFIED]
+    lines += with_later(still_holding(entries, checks), later, own, other)
     what = "Unverified auto record" if checkpoint.auto else "Checkpoint"
     return Section("entry", lines, f"{what} {checkpoint.id} of {name(checkpoint.project)} ({byline(checkpoint)})")
 

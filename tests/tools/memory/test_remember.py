@@ -57,10 +57,10 @@ async def test_forgetting_the_disputed_memory_lets_its_rival_stand(agent):
     assert "rate is 64" not in (await agent.ok("memory_diff"))["text"]
 
 
-async def test_a_corrected_text_does_not_come_back_by_being_repeated(agent):
+async def test_a_corrected_text_that_is_said_again_is_told_what_replaced_it(agent):
     new = (await agent.ok("correct", id=await saved(agent, "Ask Ada about keys"), text="Keys live in the vault"))["id"]
-    assert (await agent.ok("remember", text="Ask Ada about keys"))["status"] == "queued"
-    assert await recalled(agent, "keys") == [new]
+    again = await agent.ok("remember", text="Ask Ada about keys")
+    assert again["status"] == "stored" and f"once replaced by #{new}: Keys live in the vault" in again["text"]
 
 
 async def test_an_excluded_memory_is_listed_but_never_shown(agent):
@@ -141,9 +141,9 @@ async def test_a_project_that_was_emptied_is_not_resumed(agent):
 
 
 async def test_forgetting_does_not_bring_back_a_corrected_text_that_was_said_again(agent):
-    old = await agent.ok("remember", text="The host is quokka")
-    new = await agent.ok("correct", id=old["id"], text="The host is wombat")
-    assert (await agent.ok("remember", text="The host is quokka"))["status"] == "queued"
+    old = await agent.ok("remember", text="The quokka port is 1")
+    new = await agent.ok("correct", id=old["id"], text="The quokka port is 2")
+    assert (await agent.ok("remember", text="The quokka port is 1"))["status"] == "queued"
     await agent.ok("forget", id=new["id"])
     assert (await agent.ok("list_memories"))["ids"] == []
     assert not any(b"quokka" in file.read_bytes() for file in (agent.service.store / ".memory").iterdir())

@@ -41,10 +41,10 @@ async def test_another_agent_s_notes_are_folded_only_after_silence(ada, bo):
     await bo.ok("note_progress", text="Reading the netcode")
     await ada.ok("note_progress", text="Found the stall")
     assert "with 1 note" in await text(ada, "checkpoint")
-    assert "no checkpoint holds yet, newest first\n- Reading the netcode" in await text(ada)
+    assert "no checkpoint holds yet\n- [e1] Reading the netcode" in await text(ada)
     await backdate(ada, "entries", 31 * 60)
     assert "with 1 note" in await text(ada, "checkpoint", task="Lag")
-    assert "in the checkpoint, newest first\n- Reading the netcode (bo)" in await text(ada)
+    assert "in the task's checkpoints\n- [e1] Reading the netcode (bo)" in await text(ada)
 
 
 async def test_a_repeat_is_stored_once_unless_something_came_between(ada):
@@ -62,7 +62,7 @@ async def test_an_old_dead_end_that_bears_on_the_task_beats_newer_ones(ada):
         await ada.ok("checkpoint", task="Other", failed=[f"Attempt {batch}.{n} at packing atlases" for n in range(80)])
     await ada.ok("checkpoint", task="Smooth the camera", next="Try easing")
     pack = await text(ada, budget=300)
-    assert "seasick" in pack and f"{241 - pack.count('- Attempt') - 1} dead ends" in pack
+    assert "seasick" in pack and f"{241 - pack.count('] Attempt') - 1} dead ends" in pack
 
 
 async def test_another_project_s_state_is_never_shown(ada, agent):
@@ -90,10 +90,10 @@ async def test_only_since_hides_by_age_and_it_says_so(ada):
     assert "physics" not in recent and "hides 1" in recent
 
 
-async def test_a_later_memory_can_call_off_the_next_step(ada):
+async def test_a_later_memory_on_the_next_step_survives_the_least_budget(ada):
     await ada.ok("checkpoint", next="Port the renderer to Metal")
     await ada.ok("remember", text="The Metal port of the renderer is cancelled")
-    assert "may call that off: The Metal port" in await text(ada, budget=100)
+    assert "Metal\nLater, on that step: #1 The Metal port" in await text(ada, budget=100)
 
 
 async def test_a_conversation_is_found_by_id_checkpoint_or_intent(ada, bo):

@@ -1,0 +1,94 @@
+"""Searching a project's findings: by a question, by an approach, and for what came later on the same subject."""
+
+from collections.abc import Sequence
+
+from logic_actors.memory.checkpoints.entries import EntryRole, StoredEntry, current_entries, finding_scopes
+from logic_actors.memory.checkpoints.tasks import still_open
+from logic_actors.memory.database import Database
+from logic_actors.memory.db.schema import Corpus
+from logic_actors.memory.facts.recall import project_and_globals
+from logic_actors.memory.route_records import read_record
+from logic_actors.memory.search.approach_matching import attempt_of, similarity
+from logic_actors.memory.search.documents import scope_of
+from logic_actors.memory.search.subjects import may_share_subject, share_subject, subject, telling_words
+from logic_actors.memory.search.tokenizer import query_terms
+from logic_actors.memory.search.topics import Topic
+
+_CANDIDATES = 100
+_COMPARED = 16
+_SAME_THING = 0.5
+_SAME_ROUTE = 0.6
+
+
+def project_topic(db: Database, project_id: int | None, text: str) -> Topic:
+    """Return a topic whose words are weighed by all that the project has on record."""
+    scopes = dict.fromkeys((Corpus.MEMORIES, Corpus.QUEUED, Corpus.PROCEDURES), project_and_globals(project_id))
+    scopes |= {corpus: [scope_of(project_id)] for corpus in (Corpus.TASKS, Corpus.CHECKPOINTS)}
+    return Topic(db.words, scopes | {Corpus.FINDINGS: finding_scopes(project_id or 0)}, text)
+
+
+def recall_findings(db: Database, query: str, scopes: Sequence[str] | None, limit: int) -> list[StoredEntry]:
+    """Return the best matches first. With `scopes` of None, every project is searched."""
+    hits = db.words[Corpus.FINDINGS].search(query_terms(query), scopes, max(_CANDIDATES, 2 * limit))
+    found: list[StoredEntry] = []
+    for start in range(0, len(hits), limit):
+        found += still_open(db, current_entries(db, (hit.id for hit in hits[start : start + limit])))
+        if len(found) >= limit:
+            break
+    return found[:limit]
+
+
+def decisions_on(db: Database, approach: str, project_id: int) -> list[StoredEntry]:
+    """Return the project's decisions that bear on an approach, best first."""
+    about = subject(approach)
+    candidates = _candidates(db, about, project_id, [EntryRole.DECISION])
+    return [decision for decision in candidates if _is_about(about, decision)]
+
+
+def later_findings(db: Database, entry: StoredEntry, limit: int) -> list[StoredEntry]:
+    """Return what may have overtaken a decision or a dead end, newest first."""
+    if entry.role == EntryRole.DECISION:
+        about = subject(entry.text)
+        candidates = _candidates(db, about, entry.project_id, [EntryRole.DECISION, EntryRole.DEAD_END])
+        later = [other for other in candidates if _is_later(db, other, entry) and _is_about(about, other)]
+    elif entry.role in (EntryRole.DEAD_END, EntryRole.PASSING_FAILURE):
+        record = read_record(entry.text)
+        about = subject(attempt_of(record))
+        later = [
+            other
+            for other in _candidates(db, about, entry.project_id, [EntryRole.VERIFIED])
+            if _is_later(db, other, entry) and (_covers(other, about) or similarity(other.text, record))
+        ]
+    else:
+        return []
+    return sorted(later[:limit], key=lambda other: (other.time, other.id), reverse=True)
+
+
+def is_on_subject(text: str, entry: StoredEntry) -> bool:
+    return _is_about(subject(text), entry)
+
+
+def _candidates(db: Database, about: frozenset[str], project_id: int, roles: Sequence[EntryRole]) -> list[StoredEntry]:
+    hits = db.words[Corpus.FINDINGS].search(sorted(about), finding_scopes(project_id, roles), _COMPARED)
+    return current_entries(db, (hit.id for hit in hits if may_share_subject(about, hit.terms)))
+
+
+def _is_about(about: frozenset[str], entry: StoredEntry) -> bool:
+    said = attempt_of(read_record(entry.text)) if entry.role == EntryRole.DEAD_END else entry.text
+    return share_subject(about, subject(said), _SAME_THING) or _covers(entry, about)
+
+
+def _covers(entry: StoredEntry, about: frozenset[str]) -> bool:
+    """Whether the entry's whole text, with its reason or outcome, holds most of a subject."""
+    return len(about.intersection(telling_words(entry.text))) >= max(_SAME_ROUTE * len(about), min(len(about), 2))
+
+
+def _is_later(db: Database, one: StoredEntry, other: StoredEntry) -> bool:
+    """Agents copy their lists from one checkpoint to the next, so it also counts when each was first said."""
+    if one.finding == other.finding:
+        return False
+    first, other_first = (db.value("SELECT time FROM entries WHERE id = ?", (e.finding,)) for e in (one, other))
+    # Repeating a decision does not undo a dead end that followed it.
+    if one.role == EntryRole.DEAD_END and first > other_first:
+        return True
+    return bool((one.time, first) > (other.time, other_first))

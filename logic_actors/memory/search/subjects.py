@@ -1,0 +1,58 @@
+"""What a text is about, and whether two texts are about the same thing. It compares words, and reads no grammar."""
+
+import re
+from collections.abc import Iterable, Sequence, Set
+
+from logic_actors.memory.search.approach_matching import LIGHT_WORDS
+from logic_actors.memory.search.stems import stem_set
+from logic_actors.memory.search.tokenizer import words
+
+# Any task may be put in these words, so they say nothing of its subject.
+_WORK_WORDS = """fix implement update improve rework refactor investigate continue resume finish start begin work task
+    go keep carry pick leave next step help please take look check write run one thing stuff"""
+_REASON = re.compile(r"\b(?:because|since|so that|due to)\b|[;:] | [-–—] |[—；：]", re.IGNORECASE)
+LONGEST_COMPARED = 1000
+# A text this many times longer than another holds its words by chance.
+_MOST_LENGTH_RATIO = 10
+
+
+def telling_words(text: str) -> dict[str, str]:
+    """Return the terms that say what the text is about, each with the word that it came from."""
+    light = stem_set(f"{LIGHT_WORDS} {_WORK_WORDS}")
+    terms: dict[str, str] = {}
+    for word in words(text[:LONGEST_COMPARED]):
+        if not word.is_stop_word:
+            for term in (word.stem, *(word.parts if word.spaced else ())):
+                if term not in light:
+                    terms.setdefault(term, word.written)
+    return terms
+
+
+def subject(text: str, least: int = 1) -> frozenset[str]:
+    """Return a statement's telling terms but for numbers. Its reason counts only if the rest has fewer than `least`."""
+    head = _REASON.split(text[:LONGEST_COMPARED], maxsplit=1)[0]
+    terms = _without_numbers(telling_words(head))
+    return terms if len(terms) >= least else _without_numbers(telling_words(text))
+
+
+def share_subject(one: Set[str], other: Set[str], share: float) -> bool:
+    """Whether two subjects have `share` of the shorter in common. One term is enough only for a very short one."""
+    shorter, longer = sorted((len(one), len(other)))
+    common = len(one & other)
+    if common == 1 and shorter > 1:
+        return shorter == 2 and longer <= 3
+    return common > 0 and common >= share * shorter and longer <= _MOST_LENGTH_RATIO * shorter
+
+
+def may_share_subject(about: frozenset[str], terms: Sequence[str]) -> bool:
+    """A quick test on a document's indexed terms, which spares most candidates the full one."""
+    return len(about.intersection(terms)) > 1 or len(about) <= 3
+
+
+def is_uncommon(holders: int, documents: int) -> bool:
+    """Whether a term that `holders` of a project's documents have is rare enough to tell a subject by itself."""
+    return holders <= max(8, documents // 20)
+
+
+def _without_numbers(terms: Iterable[str]) -> frozenset[str]:
+    return frozenset(term for term in terms if not term[0].isdigit())
