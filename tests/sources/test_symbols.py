@@ -163,6 +163,7 @@ def test_the_bundle_computes_what_the_project_does(tmp_path, root):
         (SHOP | {"src/shop/limits.py": LIMITS}, "backoff", "either"),
         ({"a.py": "from ..b import c"}, "c", "outside"),
         ({"a.py": "from b import c", "b.py": "from a import c"}, "c", "not in the project's"),
+        ({"a.py": "A = [" + "\n" * 10_000 + "]"}, "A", "10,000 lines"),
         ({"a.ts": ""}, "c", "Python files only"),
         ({"a.py": "PASSWORD = 'hunter2'\ndef f(): return PASSWORD"}, "f", "secret"),
         ({"a.py": "def f(password): return password == 'hunter2'"}, "f", "secret"),

@@ -5,9 +5,8 @@ Each finding becomes the shortest statement that the prover reads in the same wa
 
 import ast
 import math
-from collections.abc import Iterator, Sequence
-from functools import cached_property
-from pathlib import PurePosixPath
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from logic_actors.language.python import scopes
 from logic_actors.language.python.definitions import Class, Constant, External, Unreadable
@@ -32,8 +31,7 @@ def changes(project: Project, linker: Linker, searched: Sequence[str]) -> list[B
 
 def module_name(path: str) -> str:
     """Returns the last part of the name by which a file is imported."""
-    file = PurePosixPath(path)
-    return file.parent.name if file.stem == "__init__" else file.stem
+    return path.rpartition(".")[0].removesuffix("/__init__").rpartition("/")[2]
 
 
 class _SearchedFile:
@@ -68,34 +66,43 @@ class _SearchedFile:
             found |= self.aliases.get(name, set()) | ({f".{name}"} if path != self.module.id else set())
         return found
 
+    def exposes(self, module: str) -> bool:
+        """Whether an imported module stands anywhere that its attributes could be set."""
+        escape = self.effects.escapes.get(f".{module}")
+        is_aliased = any(alias in self.effects.exposed for alias in self.aliases.get(module, ()))
+        return is_aliased or module in self.untraced or bool(escape and escape.depth == 0)
+
     def sets_on_module(self, module: str, attribute: str) -> int | None:
         """Returns a line that may set an attribute of an imported module."""
-        is_exposed = (
-            module in self.untraced
-            or self.aliases.get(module, set()) & self.effects.exposed.keys()
-            or (f".{module}" in self.effects.escapes and self.effects.escapes[f".{module}"].depth == 0)
-        )
-        return (self.effects.stored.get(attribute) or self.effects.stored.get(ANY)) if is_exposed else None
+        line = self.effects.stored.get(attribute) or self.effects.stored.get(ANY)
+        return line if line and self.exposes(module) else None
+
+
+class _KeptClass(NamedTuple):
+    node: ast.ClassDef
+    bound: set[str | None]
+    constants: list[tuple[str, ast.expr]]
+    """The names that its body, or an inner class's, assigns."""
+
+    @classmethod
+    def of(cls, node: ast.ClassDef) -> "_KeptClass":
+        parts = list(ast.walk(node))
+        statements = (statement for part in parts if isinstance(part, ast.ClassDef) for statement in part.body)
+        return cls(node, set(map(scopes.bound_name, parts)), list(_assigned(statements)))
 
 
 class _ChangeFinder:
     def __init__(self, project: Project, linker: Linker, files: list[_SearchedFile]) -> None:
         self._project = project
         self._files = files
-        self._nodes = [node for statement in linker.statements for node in ast.walk(statement.node)]
-        self._classes = [statement.node for statement in linker.statements if isinstance(statement.node, ast.ClassDef)]
+        kept = [statement.node for statement in linker.statements]
+        self._classes = {node.name: _KeptClass.of(node) for node in kept if isinstance(node, ast.ClassDef)}
         self._kept_lines = {(path, node.lineno) for path, node in linker.statements}
         self._depths: dict[str, float] = {}
         """How deep inside each top-level constant something mutable may lie."""
-        for _, node in linker.statements:
-            if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
-                for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
-                    names = (part.id for part in ast.walk(target) if isinstance(part, ast.Name))
-                    self._depths |= dict.fromkeys(names, self._mutable_depth(node.value))
-
-    @cached_property
-    def _attributes(self) -> set[str]:
-        return {node.attr for node in self._nodes if isinstance(node, ast.Attribute)}
+        for name, value in _assigned(kept):
+            self._depths[name] = self._mutable_depth(value)
+        self._attributes = {part.attr for node in kept for part in ast.walk(node) if isinstance(part, ast.Attribute)}
 
     def findings(self, linked: LinkedName) -> Iterator[_Finding]:
         target, name = linked.target, linked.name
@@ -108,7 +115,7 @@ class _ChangeFinder:
             if isinstance(target, External):
                 package, _, last = target.name.rpartition(".")
                 rebindings.append(file.sets_on_module(package.rpartition(".")[2], last))
-                for attribute in self._attributes:
+                for attribute in self._attributes if file.exposes(last) else ():
                     if line := file.sets_on_module(last, attribute):
                         yield f"{name}.{attribute} = ...", file.place(line)
             elif file.spellings(homes) & file.effects.exposed.keys():
@@ -148,7 +155,7 @@ class _ChangeFinder:
 
     def _class_changes(self, name: str, homes: set[GlobalName], file: _SearchedFile) -> Iterator[_Finding]:
         effects, spellings = file.effects, file.spellings(homes)
-        [node] = (node for node in self._classes if node.name == name)
+        node, own, constants = self._classes[name]
         for base, line in file.bases:
             if {base, "." + base.rpartition(".")[2]} & spellings and (file.module.id, line) not in self._kept_lines:
                 yield f"class _{name}Subclass({name}): pass", file.place(line)
@@ -159,19 +166,15 @@ class _ChangeFinder:
             or any(spelling.startswith(".") and spelling in effects.escapes for spelling in spellings)
             or any(home.name in file.untraced for home in homes)
         )
-        own = {scopes.bound_name(part) for part in ast.walk(node)}
         has_inner_class = any(isinstance(part, ast.ClassDef) for part in node.body)
         for attribute, line in effects.stored.items() if is_exposed or has_inner_class else ():
             if attribute == ANY:
                 yield f"setattr({name}, ..., ...)", file.place(line)
             elif attribute in own or attribute in self._attributes or attribute.startswith("__"):
                 yield f"{name}.{attribute} = ...", file.place(line)
-        for statement in ast.walk(node):
-            for part in statement.body if isinstance(statement, ast.ClassDef) else ():
-                if isinstance(part, ast.Assign | ast.AnnAssign) and part.value:
-                    for bound in filter(None, map(scopes.bound_name, scopes.in_scope([part]))):
-                        escapes = [effects.escapes[f".{bound}"]] if f".{bound}" in effects.escapes else []
-                        yield from self._mutations(f"{name}.{bound}", self._mutable_depth(part.value), escapes, file)
+        for constant, value in constants:
+            if escape := effects.escapes.get(f".{constant}"):
+                yield from self._mutations(f"{name}.{constant}", self._mutable_depth(value), [escape], file)
 
     def _mutable_depth(self, node: ast.AST) -> float:
         """Returns the greatest depth inside a value at which something mutable may lie, or -1 if nothing is."""
@@ -193,8 +196,15 @@ class _ChangeFinder:
         return math.inf
 
     def _is_enum(self, name: str) -> bool:
-        bases = (base for node in self._classes if node.name == name for base in node.bases)
+        bases = self._classes[name].node.bases if name in self._classes else []
         return any((scopes.dotted_name(base) or "").endswith("Enum") for base in bases)
+
+
+def _assigned(statements: Iterable[ast.stmt]) -> Iterator[tuple[str, ast.expr]]:
+    for node in statements:
+        if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
+            for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+                yield from ((part.id, node.value) for part in ast.walk(target) if isinstance(part, ast.Name))
 
 
 def _rebinding(name: str) -> str:

@@ -14,6 +14,7 @@ from logic_actors.sources.linking.references import GlobalUse, GlobalUses
 from logic_actors.sources.readings import SourceLine
 from logic_actors.text import did_you_mean, quoted
 
+MOST_REACHED_LINES = 10_000
 _BUILT_IN = frozenset(name for name in vars(builtins) if not name.startswith("_"))
 
 
@@ -43,6 +44,7 @@ class Linker:
         self._uses: list[tuple[GlobalUse, Resolution]] = []
         self._locals: set[str] = set()
         self._kept: set[ast.stmt] = set()
+        self._reached_lines = 0
         self._unseen: dict[str, None] = {}
         exported = {symbol: self._export(path, symbol) for symbol in sorted(symbols)}
         if self._unseen:
@@ -92,6 +94,10 @@ class Linker:
         if original is None or original in self._kept:
             return
         self._kept.add(original)
+        self._reached_lines += (original.end_lineno or original.lineno) - original.lineno + 1
+        if self._reached_lines > MOST_REACHED_LINES:
+            cause = f"The symbols reach more than {MOST_REACHED_LINES:,} lines of code. Track smaller functions."
+            raise LinkError(name.path, cause, original.lineno)
         statement = copy.deepcopy(original)
         found = GlobalUses(statement)
         self._locals |= found.locals

@@ -10,11 +10,12 @@ from logic_actors.model.items import Reading
 from logic_actors.solver.requests import Expected, FindUsed, ReadSource
 from logic_actors.solver.results import ExpectationStatus, SourceResult, UsedResult
 from logic_actors.solver.worker.state import SolverState, compiler_inputs
-from logic_actors.sources.readings import SourceRefusal, ValueQuery, ValueReading
+from logic_actors.sources.readings import FilesNeeded, SourceRefusal, ValueQuery, ValueReading
 
 
 def read(state: SolverState, request: ReadSource) -> SourceResult:
     # The parsers are loaded only by a solver that needs them.
+    from logic_actors.sources.symbols import read_symbols
     from logic_actors.sources.values import read_values
 
     content = request.files[request.path]
@@ -29,7 +30,12 @@ def read(state: SolverState, request: ReadSource) -> SourceResult:
     values, lines = {each.name: each.value for each in found}, {each.name: each.line for each in found}
     if not request.symbols:
         return SourceResult(Reading(values), lines)
-    return SourceResult(refusal="Symbols cannot be read yet.")
+    linked = read_symbols(request.path, request.symbols, request.files)
+    if isinstance(linked, FilesNeeded):
+        return SourceResult(needed=linked.paths)
+    if isinstance(linked, SourceRefusal):
+        return SourceResult(refusal=linked.message)
+    return SourceResult(Reading(values, linked.code), lines, linked.origins)
 
 
 def _declared_text(state: SolverState, request: ReadSource) -> set[str]:
