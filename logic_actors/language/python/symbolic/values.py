@@ -5,10 +5,12 @@ written to them since, so one value can serve many runs.
 """
 
 import ast
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
-from logic_actors.language.python.definitions import Class, External, Function
+from logic_actors.language.python.definitions import Class, External, Function, Site
+from logic_actors.language.term_builders import TRUE
 from logic_actors.language.terms import Term
 
 
@@ -84,12 +86,24 @@ class Closure:
     """A lambda or an inner function, with the frame that made it."""
 
     node: ast.Lambda | ast.FunctionDef
-    frame: Any
+    frame: "Frame"
+    defaults: "dict[ast.expr, Symbolic]"
 
 
 @dataclass(eq=False, slots=True)
 class ExceptionValue:
     cls: Class | type[BaseException]
+    site: Site | None = None
+    """Where it was raised, once it has been."""
+
+
+@dataclass(eq=False, slots=True)
+class Lazy:
+    """An iterator that is used up where it is written. `drive` calls its argument on each item."""
+
+    drive: "Callable[[Callable[[Symbolic], object]], object]"
+    is_view: bool = False
+    """Whether it is the keys, values or items of a dict."""
 
 
 @dataclass(eq=False, slots=True)
@@ -108,5 +122,48 @@ class Choice:
 
 Symbolic: TypeAlias = (
     Term | Member | TupleValue | ListValue | SetValue | DictValue | Instance | RangeValue | Choice
-    | Function | Class | External | Method | Closure | ExceptionValue | Opaque | None
+    | Function | Class | External | Method | Closure | ExceptionValue | Lazy | Opaque | None
 )  # fmt: skip
+
+UNBOUND = Opaque("a name or field that may have no value yet")
+TEXT = Opaque("text that is not computed")
+
+
+@dataclass(eq=False, slots=True)
+class Frame:
+    """The scope of one call, comprehension or rule. A `State` holds the values of its names."""
+
+    bundle: str
+    names: frozenset[str] = frozenset()
+    parent: "Frame | None" = None
+    function: Function | None = None
+    owner: Class | None = None
+    """The class whose body is being evaluated."""
+    captured: bool = False
+    """Whether a closure may read it after its call has returned."""
+
+
+def options_of(value: Symbolic) -> tuple[tuple[Term, Symbolic], ...]:
+    return value.options if isinstance(value, Choice) else ((TRUE, value),)
+
+
+def describe(value: Symbolic) -> str:
+    """Names a value's type for a message."""
+    match value:
+        case Term():
+            return {"Bool": "a bool", "Int": "an int", "Real": "a float"}.get(str(value.sort), "a string")
+        case Member() | Instance():
+            return f"a `{value.cls.name}`"
+        case External() | Class() | Function():
+            return f"`{value.name.removeprefix('builtins.')}`"
+        case Opaque():
+            return value.what
+        case Choice():
+            return " or ".join(dict.fromkeys(describe(option) for _, option in value.options))
+    return _NOUNS.get(type(value), "a function")
+
+
+_NOUNS: dict[type, str] = {
+    type(None): "`None`", TupleValue: "a tuple", ListValue: "a list", SetValue: "a set", DictValue: "a dict",
+    RangeValue: "a range", ExceptionValue: "an exception", Lazy: "an iterator",
+}  # fmt: skip

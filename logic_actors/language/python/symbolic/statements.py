@@ -1,0 +1,271 @@
+"""Python's statements."""
+
+import ast
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from logic_actors.language import term_builders as build
+from logic_actors.language.python.definitions import External
+from logic_actors.language.python.symbolic import containers, methods, names
+from logic_actors.language.python.symbolic.attributes import exception_class, get_attribute, is_instance
+from logic_actors.language.python.symbolic.call_sites import evaluate_call, message
+from logic_actors.language.python.symbolic.expressions import closure, condition
+from logic_actors.language.python.symbolic.iteration import for_each
+from logic_actors.language.python.symbolic.machine import RAISED, Action, Machine, State
+from logic_actors.language.python.symbolic.operators import binary
+from logic_actors.language.python.symbolic.targets import assign, bind_name, index_of, match_pattern, store
+from logic_actors.language.python.symbolic.values import (
+    UNBOUND,
+    DictValue,
+    ExceptionValue,
+    ListValue,
+    Symbolic,
+)
+from logic_actors.language.term_builders import FALSE, TRUE
+from logic_actors.language.terms import Term
+
+
+class _Loop:
+    """The target of `break`. `continue` leaves for `turn`."""
+
+    def __init__(self) -> None:
+        self.turn = object()
+
+
+def _expression(machine: Machine, node: ast.Expr) -> None:
+    if isinstance(node.value, ast.Call):
+        evaluate_call(machine, node.value, unused=True)
+    elif not isinstance(node.value, ast.Constant):
+        machine.evaluate(node.value)
+
+
+def _assign(machine: Machine, node: ast.Assign) -> None:
+    unpacked_once = len(node.targets) == 1 and isinstance(node.targets[0], ast.Tuple | ast.List)
+    value = machine.evaluate(node.value, lazily=unpacked_once and not isinstance(node.value, ast.GeneratorExp))
+    for target in node.targets:
+        assign(machine, target, value)
+
+
+def _annotated(machine: Machine, node: ast.AnnAssign) -> None:
+    if node.value:
+        assign(machine, node.target, machine.evaluate(node.value))
+
+
+def _augmented(machine: Machine, node: ast.AugAssign) -> None:
+    target = node.target
+
+    def combined(old: Symbolic) -> Symbolic:
+        return binary(machine, node.op, old, machine.evaluate(node.value), in_place=True)
+
+    if isinstance(target, ast.Name):
+        return bind_name(machine, target.id, combined(names.load(machine, target.id)))
+    owner = machine.evaluate(target.value)
+    if isinstance(target, ast.Attribute):
+        index, old = None, machine.each(owner, lambda one: get_attribute(machine, one, target.attr))
+    else:
+        index = index_of(machine, target)
+        old = machine.each(owner, lambda one: containers.get_item(machine, one, index))
+    return store(machine, target, owner, index, combined(old))
+
+
+def _delete(machine: Machine, node: ast.Delete) -> None:
+    def item(index: Symbolic, owner: Symbolic) -> Symbolic:
+        if not isinstance(owner, ListValue | DictValue):
+            raise machine.unsupported("`del`", owner)
+        return methods.call_method(machine, owner, "pop", [index], {})
+
+    for target in node.targets:
+        if isinstance(target, ast.Name):
+            names.load(machine, target.id)
+            bind_name(machine, target.id, UNBOUND)
+        elif isinstance(target, ast.Subscript):
+            owner = machine.evaluate(target.value)
+            machine.each(owner, partial(item, index_of(machine, target)))
+        else:
+            raise machine.unsupported("this `del`")
+
+
+def _if(machine: Machine, node: ast.If) -> None:
+    machine.branch(condition(machine, node.test), lambda: machine.run(node.body), lambda: machine.run(node.orelse))
+
+
+def _match(machine: Machine, node: ast.Match) -> None:
+    subject = machine.evaluate(node.subject)
+
+    def from_case(k: int) -> Symbolic:
+        if k == len(node.cases):
+            return None
+        case = node.cases[k]
+        fits: Any = match_pattern(machine, case.pattern, subject)
+        if guard := case.guard:
+            fits = machine.branch(fits, lambda: condition(machine, guard), lambda: FALSE)
+        return machine.branch(fits, lambda: machine.run(case.body), lambda: from_case(k + 1))
+
+    from_case(0)
+
+
+def _loop(machine: Machine, node: ast.For | ast.While) -> None:
+    loop = _Loop()
+
+    def turn(_: object = None) -> None:
+        outer, machine.loop = machine.loop, loop
+        try:
+            machine.catch(loop.turn, lambda: machine.run(node.body))
+        finally:
+            machine.loop = outer
+
+    def whole() -> Symbolic:
+        if isinstance(node, ast.While):
+            machine.repeat(lambda _: condition(machine, node.test), turn, open_ended=True)
+        else:
+            target = node.target
+
+            def visit(item: Symbolic) -> None:
+                assign(machine, target, item)
+                turn()
+
+            items = machine.evaluate(node.iter, lazily=True)
+            for_each(machine, items, visit)
+        return machine.run(node.orelse)
+
+    machine.catch(loop, whole)
+
+
+def _jump(machine: Machine, node: ast.Break | ast.Continue) -> None:
+    if not isinstance(machine.loop, _Loop):
+        raise machine.refusal("this is outside a loop", "The bundle must be valid Python.")
+    machine.leave(machine.loop if isinstance(node, ast.Break) else machine.loop.turn)
+
+
+def _return(machine: Machine, node: ast.Return) -> None:
+    value = machine.evaluate(node.value) if node.value else None
+    machine.leave(machine.returning, value)
+
+
+def _raise(machine: Machine, node: ast.Raise) -> None:
+    if node.exc is None:
+        if machine.handling is None:
+            machine.throw(RuntimeError)
+        machine.leave(RAISED, machine.handling)
+
+    unknown = machine.refusal(
+        "this raises something that is no known exception", "Define it in a bundle: `class Refused(Exception): pass`."
+    )
+    callee = names.outside_name(machine, node.exc.func) if isinstance(node.exc, ast.Call) else None
+    if callee and not exception_class(External(callee)):
+        raise unknown
+
+    def instance(value: Symbolic) -> Symbolic:
+        value = machine.call(value, ()) if exception_class(value) else value
+        if not isinstance(value, ExceptionValue):
+            raise unknown
+        return ExceptionValue(value.cls, machine.site)
+
+    error = machine.each(machine.evaluate(node.exc), instance)
+    if node.cause:
+        message(machine, node.cause)
+    machine.leave(RAISED, error)
+
+
+def _assert(machine: Machine, node: ast.Assert) -> None:
+    def fail() -> None:
+        if node.msg:
+            message(machine, node.msg)
+        machine.throw(AssertionError)
+
+    machine.branch(build.negation(condition(machine, node.test)), fail)
+
+
+def _while_handling(machine: Machine, error: Symbolic, action: Action) -> Symbolic:
+    outer, machine.handling = machine.handling, error
+    try:
+        return action()
+    finally:
+        machine.handling = outer
+
+
+def _finally(machine: Machine, body: Action, last: Action) -> Symbolic:
+    """Runs `last` once for each way of leaving `body`, on the union of the states that leave that way."""
+    mark = len(machine.exits)
+    finished = machine.attempt(machine.state, body)
+    leaving: dict[object, list[tuple[State, Symbolic]]] = {}
+    for exit in machine.exits[mark:]:
+        leaving.setdefault(exit.target, []).append((exit.state, exit.value))
+    del machine.exits[mark:]
+
+    def leave(target: object, value: Symbolic) -> None:
+        _while_handling(machine, value if target is RAISED else machine.handling, last)
+        machine.leave(target, value)
+
+    for target, outcomes in leaving.items():
+        value = machine.join(outcomes)
+        machine.attempt(machine.state, partial(leave, target, value))
+    machine.join(finished)
+    return last()
+
+
+def _try(machine: Machine, node: ast.Try) -> None:
+    def handle(error: Symbolic, k: int) -> Symbolic:
+        if k == len(node.handlers):
+            machine.leave(RAISED, error)
+        handler = node.handlers[k]
+
+        def run() -> Symbolic:
+            if not (name := handler.name):
+                return machine.run(handler.body)
+            bind_name(machine, name, error)
+            return _finally(machine, lambda: machine.run(handler.body), lambda: bind_name(machine, name, UNBOUND))
+
+        caught: Term = is_instance(machine, error, machine.evaluate(handler.type)) if handler.type else TRUE
+        machine.probe(caught)
+        return machine.branch(caught, lambda: _while_handling(machine, error, run), lambda: handle(error, k + 1))
+
+    def guarded() -> Symbolic:
+        mark = len(machine.exits)
+        finished = machine.attempt(machine.state, lambda: machine.run(node.body))
+        raised = machine.take_exits(mark, lambda exit: exit.target is RAISED)
+        outcomes = []
+        if raised:
+            error = machine.join(raised)
+            outcomes = machine.attempt(machine.state, lambda: handle(error, 0))
+        for state, _ in finished:
+            outcomes += machine.attempt(state, lambda: machine.run(node.orelse))
+        return machine.join(outcomes)
+
+    if node.finalbody:
+        _finally(machine, guarded, lambda: machine.run(node.finalbody))
+    else:
+        guarded()
+
+
+def _import(machine: Machine, node: ast.Import | ast.ImportFrom) -> None:
+    raise machine.refusal("an import inside a function is not supported", "Move it to the top of the bundle.")
+
+
+def _with(machine: Machine, node: ast.With) -> None:
+    raise machine.refusal("`with` is not supported", "Keep its body, and write what it does around it, if that matters.")
+
+
+RULES: dict[type, Callable[[Machine, Any], Symbolic]] = {
+    ast.Expr: _expression,
+    ast.Assign: _assign,
+    ast.AnnAssign: _annotated,
+    ast.AugAssign: _augmented,
+    ast.Delete: _delete,
+    ast.If: _if,
+    ast.Match: _match,
+    ast.For: _loop,
+    ast.While: _loop,
+    ast.Break: _jump,
+    ast.Continue: _jump,
+    ast.Return: _return,
+    ast.Raise: _raise,
+    ast.Assert: _assert,
+    ast.Try: _try,
+    ast.With: _with,
+    ast.Import: _import,
+    ast.ImportFrom: _import,
+    ast.FunctionDef: lambda machine, node: bind_name(machine, node.name, closure(machine, node)),
+    **dict.fromkeys((ast.Pass, ast.Global, ast.Nonlocal), lambda machine, node: None),
+}
