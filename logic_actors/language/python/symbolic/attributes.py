@@ -40,7 +40,9 @@ from logic_actors.language.terms import BOOL, INT, REAL, STRING, Sort, Term
 
 _SCALAR_TYPES: dict[Sort, type] = {BOOL: bool, INT: int, REAL: float, STRING: str}
 _MIXED_IN: dict[ClassKind, type] = {ClassKind.INT_ENUM: int, ClassKind.STR_ENUM: str, ClassKind.NAMED_TUPLE: tuple}
-_TYPES = {f"builtins.{t.__name__}": t for t in (bool, int, float, str, tuple, list, set, frozenset, dict, range, object)}
+_TYPES = {
+    f"builtins.{t.__name__}": t for t in (bool, int, float, str, tuple, list, set, frozenset, dict, range, object)
+}
 _NUMBERS = {"math.pi": "3.141592653589793", "math.e": "2.718281828459045", "math.tau": "6.283185307179586"}
 
 
@@ -212,8 +214,10 @@ def is_instance(machine: Machine, value: Symbolic, classes: Symbolic) -> Term:
         if isinstance(option, Opaque | External):
             raise machine.unsupported("a test of class", option)
         cls = class_of(option)
-        if (cls and wanted in cls.lineage()) if isinstance(wanted, Class) else issubclass(built_in_type(option), wanted):
+        if (
+            (cls and wanted in cls.lineage())
+            if isinstance(wanted, Class)
+            else issubclass(built_in_type(option), wanted)
+        ):
             guards.append(guard)
     return build.TRUE if len(guards) == len(options_of(value)) else build.disjunction(guards)
-
-

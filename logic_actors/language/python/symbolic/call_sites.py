@@ -69,10 +69,14 @@ def _call(machine: Machine, node: ast.Call, callee: Symbolic, unused: bool) -> S
     if (name in library.TAKE_ITERATORS and alone) or (isinstance(callee, Method) and callee.function == "extend"):
         first = node.args[:1]
         evaluate = lambda argument: machine.evaluate(argument, lazily=argument in first)  # noqa: E731
-    return with_values(machine, node.args, evaluate, lambda values: _with_keywords(machine, node, callee, values, evaluate))
+    return with_values(
+        machine, node.args, evaluate, lambda values: _with_keywords(machine, node, callee, values, evaluate)
+    )
 
 
-def _with_keywords(machine: Machine, node: ast.Call, callee: Symbolic, values: list[Symbolic], evaluate: Evaluate) -> Symbolic:
+def _with_keywords(
+    machine: Machine, node: ast.Call, callee: Symbolic, values: list[Symbolic], evaluate: Evaluate
+) -> Symbolic:
     keywords: Keywords = {}
     for keyword in node.keywords:
         value = evaluate(keyword.value)
@@ -135,15 +139,21 @@ def _unseen_callee(machine: Machine, node: ast.expr) -> External | None:
 def message(machine: Machine, node: ast.expr) -> Symbolic:
     """Evaluates an expression whose text is not needed. A part that cannot be read is skipped if it can do no harm."""
     state, marks = State(machine.state.path, dict(machine.state.store)), len(machine.exits)
-    draws, cuts = len(machine.draws), len(machine.cuts)
+    draws, cuts, hidden = len(machine.draws), len(machine.cuts), len(machine.hidden)
     try:
         return machine.evaluate(node.value if isinstance(node, ast.Starred) else node)
     except CodeRefusal as refusal:
-        here = refusal.site.bundle == machine.frame.bundle and node.lineno <= refusal.site.line <= (node.end_lineno or 0)
-        if refusal.code is Code.LIMIT or not _is_harmless(machine, node) or (isinstance(node, ast.Attribute) and not here):
+        here = refusal.site.bundle == machine.frame.bundle and node.lineno <= refusal.site.line <= (
+            node.end_lineno or 0
+        )
+        if (
+            refusal.code is Code.LIMIT
+            or not _is_harmless(machine, node)
+            or (isinstance(node, ast.Attribute) and not here)
+        ):
             raise
     machine.state = state
-    del machine.exits[marks:], machine.draws[draws:], machine.cuts[cuts:]
+    del machine.exits[marks:], machine.draws[draws:], machine.cuts[cuts:], machine.hidden[hidden:]
     if isinstance(node, ast.Call):
         callee = names.outside_name(machine, node.func)
         if callee and not callee.startswith("builtins."):
@@ -169,14 +179,24 @@ def _is_harmless(machine: Machine, node: ast.AST) -> bool:
             name = names.outside_name(machine, part.func)
             if name is None and not (isinstance(part.func, ast.Attribute) and hasattr(str, part.func.attr)):
                 return False
-            if name and name.rpartition(".")[2] in ("setattr", "delattr", "next", "exec", "eval", "heappop", "heappush"):
+            if name and name.rpartition(".")[2] in (
+                "setattr",
+                "delattr",
+                "next",
+                "exec",
+                "eval",
+                "heappop",
+                "heappush",
+            ):
                 return False
     return True
 
 
 def _is_super(machine: Machine, node: ast.expr) -> bool:
     inner = node.value if isinstance(node, ast.Attribute) else None
-    return isinstance(inner, ast.Call) and not inner.args and names.outside_name(machine, inner.func) == "builtins.super"
+    return (
+        isinstance(inner, ast.Call) and not inner.args and names.outside_name(machine, inner.func) == "builtins.super"
+    )
 
 
 def _call_inherited(machine: Machine, node: ast.Call, method: ast.Attribute) -> Symbolic:
@@ -217,7 +237,9 @@ def _connective(decisive: Term) -> Callable[..., Symbolic]:
             found = any_item(machine, value, lambda item: build.equality(truth(machine, item), decisive))
             return build.equality(found, decisive)
         ends = build.equality(truth(machine, value), decisive)
-        return machine.branch(ends, lambda: decisive, lambda: form(machine, *rest) if rest else build.negation(decisive))
+        return machine.branch(
+            ends, lambda: decisive, lambda: form(machine, *rest) if rest else build.negation(decisive)
+        )
 
     return form
 

@@ -55,7 +55,9 @@ def call(machine: Machine, callee: Symbolic, arguments: Sequence[Symbolic], keyw
             return _call_external(machine, callee, arguments, keywords)
         case Closure():
             frame = Frame(callee.frame.bundle, scopes.local_names(callee.node), callee.frame)
-            return _run(machine, callee.node, frame, _bind(machine, callee.node, arguments, keywords, callee.defaults.get))
+            return _run(
+                machine, callee.node, frame, _bind(machine, callee.node, arguments, keywords, callee.defaults.get)
+            )
         case Function() | Class():
             if machine.isolates_calls and not machine.frame.bundle:
                 copies: dict[Symbolic, Symbolic] = {}
@@ -68,7 +70,7 @@ def call(machine: Machine, callee: Symbolic, arguments: Sequence[Symbolic], keyw
             raise machine.unsupported("a call", callee)
     if not machine.frame.bundle:
         raise machine.refusal(f"{describe(callee)} is called", "Leave out the brackets.")
-    machine.throw(TypeError)
+    return machine.throw(TypeError)
 
 
 def _call_external(machine: Machine, callee: External, arguments: Sequence[Symbolic], keywords: Keywords) -> Symbolic:
@@ -182,9 +184,10 @@ def _construct(machine: Machine, cls: Class, arguments: Sequence[Symbolic], keyw
             raise CodeRefusal(cls.site, f"the dataclass `{cls.name}` defines `__init__`", "Remove one or the other.")
         machine.state.store[made] = _field_values(machine, cls, arguments, keywords)
         _initialise(machine, made, "__post_init__", (), {})
-    elif not _initialise(machine, made, "__init__", arguments, keywords):
-        if keywords or (arguments and cls.kind is not ClassKind.EXCEPTION):
-            _mismatch(machine, cls.name, "")
+    elif not _initialise(machine, made, "__init__", arguments, keywords) and (
+        keywords or (arguments and cls.kind is not ClassKind.EXCEPTION)
+    ):
+        _mismatch(machine, cls.name, "")
     return ExceptionValue(cls) if cls.kind is ClassKind.EXCEPTION else made
 
 
@@ -222,7 +225,9 @@ def _field_values(machine: Machine, cls: Class, arguments: Sequence[Symbolic], k
         _mismatch(machine, cls.name, ", ".join(field.name for field in cls.fields))
 
     def default(field: Field) -> Symbolic:
-        owner = next(owner for owner in cls.lineage() if not isinstance(owner.base, Class) or field not in owner.base.fields)
+        owner = next(
+            owner for owner in cls.lineage() if not isinstance(owner.base, Class) or field not in owner.base.fields
+        )
         if field.factory:
             factory = computed_once(machine, field.factory, field.site, owner)
             return machine.within(Frame(field.site.bundle), lambda: call(machine, factory, (), {}))

@@ -203,7 +203,7 @@ def _ordered(machine: Machine, op: Op, left: Symbolic, right: Symbolic) -> Symbo
     for side in (left, right):
         if isinstance(side, Opaque | External) or (isinstance(side, Instance) and side.cls.base):
             raise machine.unsupported(f"`{op}`", left, right)
-    machine.throw(TypeError)
+    return machine.throw(TypeError)
 
 
 def _lexical(machine: Machine, op: Op, left: Cells, right: Cells, k: int) -> Symbolic:

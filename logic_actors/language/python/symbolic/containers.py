@@ -44,7 +44,7 @@ def whole(machine: Machine, value: Symbolic) -> Term:
             return as_number(option)
         if isinstance(option, Opaque | External | Instance):
             raise machine.unsupported("use as a whole number", option)
-        machine.throw(TypeError)
+        return machine.throw(TypeError)
 
     return cast(Term, machine.each(value, one))
 
@@ -147,7 +147,9 @@ def contains(machine: Machine, container: Symbolic, item: Symbolic) -> Symbolic:
     match container := plain(container):
         case TupleValue() | ListValue():
             cells = cells_of(machine, container)
-            found = [build.conjunction((has_item(cells, k), equal(machine, x, item))) for k, x in enumerate(cells.items)]
+            found = [
+                build.conjunction((has_item(cells, k), equal(machine, x, item))) for k, x in enumerate(cells.items)
+            ]
             for match in found:
                 machine.probe(match)
             return build.disjunction(found)

@@ -38,7 +38,7 @@ _FRAMES = 20_000
 
 
 class Executor:
-    """`scope` tells this executor's hidden variables from another's. Results hold only within the `bounds` asked for."""
+    """`scope` tells its hidden variables from another executor's. Results hold only within the `bounds`."""
 
     def __init__(
         self, codebase: Codebase, limits: Limits = _DEFAULT_LIMITS, scope: str = "", bounds: Bounds = lambda name: None

@@ -48,7 +48,9 @@ def _connect(machine: Machine, is_or: bool, nodes: list[ast.expr]) -> Term:
     if len(nodes) == 1:
         return first
     rest = partial(_connect, machine, is_or, nodes[1:])
-    return cast(Term, machine.branch(first, lambda: TRUE, rest) if is_or else machine.branch(first, rest, lambda: FALSE))
+    return cast(
+        Term, machine.branch(first, lambda: TRUE, rest) if is_or else machine.branch(first, rest, lambda: FALSE)
+    )
 
 
 def _boolean(machine: Machine, node: ast.BoolOp, k: int = 0) -> Symbolic:
@@ -218,7 +220,9 @@ RULES: dict[type, Callable[[Machine, Any], Symbolic]] = {
     ),
     ast.NamedExpr: _named,
     ast.Lambda: closure,
-    ast.Tuple: lambda machine, node: with_values(machine, node.elts, machine.evaluate, lambda xs: TupleValue(tuple(xs))),
+    ast.Tuple: lambda machine, node: with_values(
+        machine, node.elts, machine.evaluate, lambda xs: TupleValue(tuple(xs))
+    ),
     ast.List: lambda machine, node: with_values(machine, node.elts, machine.evaluate, new_list),
     ast.Set: _set,
     ast.Dict: _dict,

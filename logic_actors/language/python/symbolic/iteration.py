@@ -116,7 +116,10 @@ def any_item(machine: Machine, iterable: Symbolic, test: Callable[[Symbolic], Te
 
     def search() -> Term:
         for_each(
-            machine, iterable, lambda item: machine.branch(test(item), lambda: machine.leave(found, TRUE)), any_order=True
+            machine,
+            iterable,
+            lambda item: machine.branch(test(item), lambda: machine.leave(found, TRUE)),
+            any_order=True,
         )
         return FALSE
 

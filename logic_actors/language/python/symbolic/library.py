@@ -206,7 +206,9 @@ def _reversed(machine: Machine, sequence: Symbolic, /) -> Symbolic:
     return Lazy(drive)
 
 
-def sorted_list(machine: Machine, iterable: Symbolic, /, *, key: Symbolic = None, reverse: Symbolic = FALSE) -> Symbolic:
+def sorted_list(
+    machine: Machine, iterable: Symbolic, /, *, key: Symbolic = None, reverse: Symbolic = FALSE
+) -> Symbolic:
     def sort(items: Sequence[Symbolic]) -> list[Symbolic]:
         pairs: list[Any] = [TupleValue((item if key is None else machine.call(key, [item]), item)) for item in items]
         exits, backwards = len(machine.exits), truth(machine, reverse)

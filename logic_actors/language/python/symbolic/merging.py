@@ -1,6 +1,6 @@
 """Merges the values of two paths into one value, so that a run's size follows its code and not its paths."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 from logic_actors.language import term_builders as build
@@ -65,7 +65,7 @@ def merge_terms(condition: Term, then: Term, otherwise: Term) -> Term:
     if then.sort is INT:
         # A counter that grows under a condition is a sum of small choices, which solvers find far easier.
         (base, step), (other_base, other_step) = split_constant(then), split_constant(otherwise)
-        if base is other_base is not None:
+        if base is not None and base is other_base:
             steps = merge_terms(condition, build.literal(step), build.literal(other_step))
             return build.total(base, steps)
     return build.choice(condition, then, otherwise)
@@ -73,7 +73,7 @@ def merge_terms(condition: Term, then: Term, otherwise: Term) -> Term:
 
 def _distinct(value: Symbolic) -> list[tuple[Term, Symbolic]]:
     """Returns a value's options, with those of one shape merged."""
-    found: dict[Hashable, tuple[Term, Symbolic]] = {}
+    found: dict[object, tuple[Term, Symbolic]] = {}
     for guard, option in options_of(value):
         if earlier := found.get(shape := _shape(option)):
             guard, option = build.disjunction((guard, earlier[0])), _merge_alike(guard, option, earlier[1])
@@ -81,7 +81,7 @@ def _distinct(value: Symbolic) -> list[tuple[Term, Symbolic]]:
     return list(found.values())
 
 
-def _shape(value: Symbolic) -> Hashable:
+def _shape(value: Symbolic) -> object:
     """Values of one shape merge part by part. An object is a shape of its own, which keeps aliases exact."""
     match value:
         case Term():
@@ -100,9 +100,9 @@ def _shape(value: Symbolic) -> Hashable:
 
 
 def _merge_alike(condition: Term, then: Symbolic, otherwise: Any) -> Symbolic:
+    if id(then) == id(otherwise):
+        return then
     match then:
-        case _ if then is otherwise:
-            return then
         case Term():
             return merge_terms(condition, then, otherwise)
         case Member():

@@ -238,7 +238,9 @@ def _check_unchanged(machine: Machine, constant: Constant, value: Symbolic) -> N
     for part, depth in inside:
         site = None
         if isinstance(part, Instance):
-            site = next(filter(None, map(machine.codebase.assignment, part.initial)), None) if is_mutable(part) else None
+            site = (
+                next(filter(None, map(machine.codebase.assignment, part.initial)), None) if is_mutable(part) else None
+            )
         if is_mutable(part) and escape and (depth >= escape[0] or depth >= 8):
             site = escape[1]
         elif is_mutable(part) and has_methods and isinstance(part, _CONTAINERS) and depth:

@@ -64,7 +64,7 @@ def _binary(machine: Machine, op: ast.operator, left: Symbolic, right: Symbolic)
     repeats_text = isinstance(op, ast.Mult) and None not in (left, right)
     if isinstance(left, unsure) or isinstance(right, unsure) or repeats_text:
         raise machine.unsupported("this operator", left, right)
-    machine.throw(TypeError)
+    return machine.throw(TypeError)
 
 
 def _in_place(machine: Machine, op: ast.operator, left: Symbolic, right: Symbolic) -> Symbolic:
@@ -81,7 +81,9 @@ def _in_place(machine: Machine, op: ast.operator, left: Symbolic, right: Symboli
 
 def extend(machine: Machine, target: ListValue, iterable: Symbolic) -> None:
     def one(source: Symbolic) -> None:
-        for_each(machine, to_list(machine, source) if source is target else source, lambda x: append(machine, target, x))
+        for_each(
+            machine, to_list(machine, source) if source is target else source, lambda x: append(machine, target, x)
+        )
 
     machine.each(iterable, one)
 

@@ -95,7 +95,9 @@ def _randrange(machine: Machine, start: Symbolic, stop: Symbolic = None, step: S
 
 
 def _randint(machine: Machine, a: Symbolic, b: Symbolic) -> Symbolic:
-    return _from_range(machine, "random.randint", RangeValue(_whole(machine, a), numbers.add(_whole(machine, b), ONE), 1))
+    return _from_range(
+        machine, "random.randint", RangeValue(_whole(machine, a), numbers.add(_whole(machine, b), ONE), 1)
+    )
 
 
 def _uniform(machine: Machine, a: Symbolic, b: Symbolic) -> Symbolic:

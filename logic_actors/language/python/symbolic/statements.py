@@ -244,7 +244,9 @@ def _import(machine: Machine, node: ast.Import | ast.ImportFrom) -> None:
 
 
 def _with(machine: Machine, node: ast.With) -> None:
-    raise machine.refusal("`with` is not supported", "Keep its body, and write what it does around it, if that matters.")
+    raise machine.refusal(
+        "`with` is not supported", "Keep its body, and write what it does around it, if that matters."
+    )
 
 
 RULES: dict[type, Callable[[Machine, Any], Symbolic]] = {

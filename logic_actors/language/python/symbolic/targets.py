@@ -33,7 +33,9 @@ def index_of(machine: Machine, target: ast.Subscript) -> Symbolic:
     return machine.evaluate(target.slice)
 
 
-def store(machine: Machine, target: ast.Attribute | ast.Subscript, owner: Symbolic, index: Symbolic, value: Symbolic) -> None:
+def store(
+    machine: Machine, target: ast.Attribute | ast.Subscript, owner: Symbolic, index: Symbolic, value: Symbolic
+) -> None:
     if isinstance(target, ast.Attribute):
         machine.each(owner, lambda one: set_attribute(machine, one, target.attr, value))
     else:
@@ -95,7 +97,9 @@ def _match(
 
     def then(condition: Term, more: Sequence[tuple[ast.pattern, Symbolic]] = ()) -> Term:
         machine.probe(condition)
-        return cast(Term, machine.branch(condition, lambda: _match(machine, [*more, *rest], captures, done), lambda: FALSE))
+        return cast(
+            Term, machine.branch(condition, lambda: _match(machine, [*more, *rest], captures, done), lambda: FALSE)
+        )
 
     match pattern:
         case ast.MatchValue(value):
@@ -123,7 +127,9 @@ def _match(
                 return FALSE if values is None else then(TRUE, list(zip(patterns, values, strict=True)))
 
             def sequence(value: Symbolic) -> Symbolic:
-                if not isinstance(value, Term | TupleValue | ListValue | RangeValue | None) and not hasattr(value, "cls"):
+                if not isinstance(value, Term | TupleValue | ListValue | RangeValue | None) and not hasattr(
+                    value, "cls"
+                ):
                     raise machine.unsupported("a sequence pattern", value)
                 is_sequence = isinstance(value, TupleValue | ListValue | RangeValue)
                 return with_items(machine, value, by_items) if is_sequence else FALSE
