@@ -27,3 +27,6 @@ class Caller:
 
     def is_served(self, tool: str) -> bool:
         return self.tools is None or tool in self.tools
+
+    is_bystander: bool = False
+    """Whether it is a sidecar or the console, whose replies the session's agent does not see."""

@@ -113,7 +113,7 @@ class Call(Message):
 async def answer(tool: Tool, context: Context, arguments: Arguments) -> Reply:
     """Run a tool's handler, and put the warnings about tracked files before its own."""
     reply = await tool.handler(context, arguments)
-    if not (notices := context.session.notices()):
+    if not (notices := context.session.notices(keep_news=context.caller.is_bystander)):
         return reply
     # A write's own warning is newer than that of the sync before it.
     own = {warning.code for warning in reply.warnings}

@@ -112,9 +112,9 @@ class Session:
             self.sources.has_looked = False
             raise
 
-    def notices(self) -> list[Notice]:
-        """Return the warnings about tracked files, if this call looked at them."""
-        return self.sources.notices(self._model) if self.sources.has_looked else []
+    def notices(self, *, keep_news: bool = False) -> list[Notice]:
+        """Return this call's warnings about the project's files. Without `keep_news`, a change is given only once."""
+        return self.sources.notices(self._model, keep_news) if self.sources.has_looked else []
 
     async def ever_held(self, ids: Iterable[str]) -> set[str]:
         """Return those of `ids` that the session holds or once held, as far back as its history goes."""
@@ -220,6 +220,7 @@ class Session:
         change, validation = await self.threads.run(finished) if bulky else finished()
         if validation is None:
             return change, draft.warnings
+        validation.repeats_failures = self.sources.has_unsaid_warnings
         try:
             result = await self._request(validation, self._limits.write_check_seconds)
         except ToolError as error:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from logic_actors.errors import Notice, WarningCode
 from logic_actors.language.values import to_wire
 from logic_actors.model import Change, Item, Tracked
-from logic_actors.model.items import Record, compact_json
+from logic_actors.model.items import LOGICAL_KINDS, Record, compact_json
 from logic_actors.text import counted, listed, quoted, shortened
 
 MOST_UNREADABLE = 5
@@ -19,20 +19,20 @@ class SourceNews:
     def __init__(self) -> None:
         self._items: dict[str, tuple[Tracked, Tracked]] = {}
         """Each item as it was last reported, and as it is."""
-        self._warnings: Collection[Notice] = ()
+        self.warnings: Collection[Notice] = ()
 
     def add(self, before: Mapping[str, Item], change: Change, warnings: Collection[Notice]) -> None:
         for id, new in change.items.items():
             old = self._items.pop(id)[0] if id in self._items else before.get(id)
             if isinstance(old, Tracked) and isinstance(new, Tracked) and old.selection() == new.selection():
                 self._items[id] = old, new
-        self._warnings = warnings
+        # A write that the solver has checked says again what still fails.
+        touched = (item or before.get(id) for id, item in change.items.items())
+        if change.reset or any(item and item.type in LOGICAL_KINDS for item in touched):
+            self.warnings = warnings
 
-    def take(self) -> list[Notice]:
-        if not (self._items or self._warnings):
-            return []
-        pairs, warnings = self._items.values(), self._warnings
-        self._items, self._warnings = {}, ()
+    def notices(self) -> list[Notice]:
+        pairs, warnings = self._items.values(), self.warnings
         if not (changes := [change for old, new in pairs for change in _changes(old, new)]):
             return list(warnings)
         message = f"Since the last look, {listed(map(_phrase, changes), 4)}."

@@ -43,6 +43,10 @@ class Tracker:
     def has_rejected(self) -> bool:
         return bool(self._rejected)
 
+    @property
+    def has_unsaid_warnings(self) -> bool:
+        return bool(self._news.warnings)
+
     def begin(self) -> None:
         self.has_looked, self._unreachable, self._warnings = False, None, []
         self.observer.look_afresh()
@@ -159,9 +163,11 @@ class Tracker:
         """Keep what a write changes in tracked readings, and a sync's warnings, until a reply can carry them."""
         self._news.add(before, change, warnings)
 
-    def notices(self, model: Model) -> list[Notice]:
-        """Return the warnings that belong on the present answer. Each change is given only once."""
-        found = [*unreadable_notices(model.all(Tracked).values()), self.unseen(model), *self._news.take()]
+    def notices(self, model: Model, keep_news: bool) -> list[Notice]:
+        """Return the warnings that belong on the present answer."""
+        found = [*unreadable_notices(model.all(Tracked).values()), self.unseen(model), *self._news.notices()]
+        if not keep_news:
+            self._news = SourceNews()
         return [*filter(None, found), *self._warnings]
 
     def unseen(self, model: Model) -> Notice | None:

@@ -72,6 +72,8 @@ class ValidateWrite(SolverRequest[results.WriteResult]):
     """The session's inherited sorts, if the write changes them."""
     whole: bool = False
     """The result is a whole model from elsewhere, so a name may lose its definition and become a plain one."""
+    repeats_failures: bool = False
+    """The warnings of the last write reached no caller, so what failed before is news too."""
 
     def undecided(self, reason: str) -> results.WriteResult:
         return results.WriteResult((unchecked_write(reason),))

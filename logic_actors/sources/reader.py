@@ -106,7 +106,7 @@ class FolderReader:
 
     def _status(self, path: str) -> tuple[int, ...]:
         # A program can set a file's modification time back, but not its change time.
-        status = os.stat(f"{self.place}/{path}")
+        status = os.stat(os.path.join(self.place, path))
         return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
     def _root(self) -> Path:

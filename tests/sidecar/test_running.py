@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 
@@ -9,6 +10,7 @@ import pytest
 
 from sidecar import logicar
 from tests.support.server import cli, environment, wait_for
+from tests.support.service import WHY
 
 CLIENTS = {
     "codex": 'echo "codex $*" >> calls',
@@ -23,7 +25,7 @@ esac""",
 
 
 class Car:
-    def __init__(self, server, folder, *flags, admin=None, **env):
+    def __init__(self, server, folder, *flags, admin=None, source=None, **env):
         self.server, self.workdir, self.bin = server, folder / "my work", folder / "bin"
         self.headers = {"Authorization": f"Bearer {admin}"} if admin else {}
         self.workdir.mkdir(exist_ok=True)
@@ -34,7 +36,7 @@ class Car:
         file = folder / "logicar.py"
         file.write_bytes(server.request("GET", "/agents/bootstrap/sidecar/logicar.py", None, self.headers)[1])
         self.process = subprocess.Popen(
-            [sys.executable, file, "--workdir", self.workdir, "--remote", server.url, *flags],
+            [sys.executable, source or file, "--workdir", self.workdir, "--remote", server.url, *flags],
             env=environment(folder / "store", PATH=os.fspath(self.bin), **env),
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -171,3 +173,67 @@ def test_it_hands_over_files_larger_than_a_frame_and_none_from_outside(launch, s
     car.workdir.rename(tmp_path / "moved")
     assert car.command("check_bindings")["error"] == "invalid_workdir"
     assert "stale" not in agent.ok("logic_read", id="large")["item"]
+
+
+TRACK = {"op": "track", "id": "chart", "path": "values.yaml", "values": [{"name": "replicas", "key": "replicas"}]}
+FITS = {"op": "set_expectation", "id": "fits", "kind": "always", "claim": "replicas <= 10"}
+
+
+def checked(session):
+    reply = session.call("logic_check", detail_level="minimal")
+    return reply["result"]["verdict"], [warning["code"] for warning in reply.get("warnings", [])]
+
+
+def test_answers_follow_the_files_that_it_hands_over(server, client, start, tmp_path):
+    car = start(server, "--session", client.name)
+    (chart := car.workdir / "values.yaml").write_text("replicas: 2\n")
+    wait_for(lambda: client.call("logic_apply", ops=[TRACK, FITS], motivation=WHY)["ok"])
+    assert checked(client) == ("holds", [])
+    chart.write_text("replicas: 20\n")
+    health = f"/supervisor/api/sessions/{client.name}/health"
+    assert json.loads(server.request("GET", health)[1])["state"] == "failing"
+    assert checked(client) == ("conflict", ["W_SOURCE_CHANGED", "W_EXPECTATION_FAILS"])
+
+    # The sidecar waits for this correction, and the actor asks the sidecar before it writes it.
+    place = {
+        "path": "values.yaml",
+        "from": {"line": 1},
+        "line_excerpt": "replicas:",
+        "related_expectation_ids": ["fits"],
+    }
+    client.ok("logic_apply", ops=[{"op": "set_code_binding", "id": "b", "set": place}], motivation=WHY)
+    chart.write_text("\nreplicas: 3\n")
+    assert car.command("check_bindings")["moved"] == ["b"]
+    assert checked(client) == ("holds", ["W_SOURCE_CHANGED"])
+
+    car.process.send_signal(signal.SIGSTOP)
+    assert checked(client) == ("holds", ["W_SOURCE_UNSEEN"])
+    assert "last reading" in json.loads(server.request("GET", health)[1])["unseen"]
+    car.process.send_signal(signal.SIGCONT)
+    chart.unlink()
+    assert checked(client) == ("unknown", ["W_SOURCE_UNREADABLE", "W_UNCHECKED"])
+
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    (elsewhere / "values.yaml").write_text("replicas: 2\n")
+    start(server, "--session", client.name, "--workdir", elsewhere).row()
+    assert checked(client) == ("unknown", ["W_SOURCE_UNREADABLE", "W_SOURCE_UNSEEN", "W_UNCHECKED"])
+    assert "several folders" in client.error("logic_apply", ops=[TRACK], motivation=WHY)["message"]
+
+
+def test_the_command_line_starts_it(tmp_path):
+    refusal = cli(tmp_path / "store", "sidecar", "--workdir", tmp_path, "--session", "a b")
+    assert refusal.returncode == 1 and "'a b' is not a session id" in refusal.stderr
+
+
+def test_the_first_releases_sidecar_still_checks_bindings(server, client, start, released):
+    client.rules(cap="cap == 5")
+    place = {"path": "a.py", "from": {"line": 1}, "line_excerpt": "cap = 5", "related_rule_ids": ["cap"]}
+    client.ok("logic_apply", ops=[{"op": "set_code_binding", "id": "b", "set": place}], motivation=WHY)
+    car = start(server, "--session", client.name, source=released / "sidecar/logicar.py")
+    (car.workdir / "a.py").write_text("\ncap = 5\n")
+    car.command("check_bindings")
+    assert client.ok("logic_read", id="b")["item"]["from"] == {"line": 2}
+    (car.workdir / "a.py").write_text("cap = 6\n")
+    assert car.command("check_bindings")["stale"] == ["b"]
+    assert "W_STALE_BINDING" in json.dumps(client.call("logic_ask", claim="cap < 9"))
+    assert "too old" in client.error("logic_apply", ops=[TRACK], motivation=WHY)["message"]

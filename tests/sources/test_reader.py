@@ -4,8 +4,8 @@ import os
 
 import pytest
 
-from logic_actors.sources.reader import MOST_FILE_BYTES, FolderReader, FolderUnreachable, UnreadableFile
-from sidecar.logicar import read_inside
+from logic_actors.sources.reader import MOST_FILE_BYTES, FolderReader, FolderUnreachable, UnreadableFile, digest_of
+from sidecar.logicar import digest_inside, read_inside
 
 
 async def test_only_plain_files_inside_the_folder_are_read(tmp_path):
@@ -23,6 +23,9 @@ async def test_only_plain_files_inside_the_folder_are_read(tmp_path):
     refused = [*escapes, "gone.py", ".", "pipe", "loop", "huge", "a\0b", "a" * 5000]
     files = await FolderReader(folder).read([*refused, "alias.py"])
     assert files["alias.py"] == read_inside(folder, "alias.py") == b"x = 1\n"
+    digests = {path: digest_of(content) for path, content in files.items()}
+    assert await FolderReader(folder).digests(list(files)) == digests
+    assert {path: digest_inside(folder, path, {}) for path in files} == digests
     for path in refused:
         with pytest.raises((OSError, ValueError)) as refusal:
             read_inside(folder, path)

@@ -8,7 +8,7 @@ from typing import Any
 
 from logic_actors.language.inputs import Lang
 from logic_actors.limits import Limits
-from logic_actors.model import Model, Motivation, Rule
+from logic_actors.model import Change, Model, Motivation, Rule
 from logic_actors.model.draft import Draft
 from logic_actors.model.edits import RuleEdit
 from logic_actors.store import compaction
@@ -147,10 +147,15 @@ class Writer:
                 draft.remove(Rule.type, id)
             else:
                 RuleEdit(id, text, Motivation("why"), Lang.PYEXPR).apply(draft)
-        change = draft.finish()
-        self._store.append(
-            self._model, JournalEntry(self._model.revision + 1, "2026-01-01T00:00:00.000Z", "test", change)
-        )
+        self._append(draft.finish())
+
+    def append(self, change: Change) -> None:
+        self.model()
+        self._append(change)
+
+    def _append(self, change: Change) -> None:
+        entry = JournalEntry(self._model.revision + 1, "2026-01-01T00:00:00.000Z", "test", change)
+        self._store.append(self._model, entry)
         self._model.apply(change)
 
     def compact(self) -> None:

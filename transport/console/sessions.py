@@ -53,7 +53,7 @@ class SessionApi:
 
     async def _what_if(self, request: Request) -> Json:
         """Puts a person's question to the session as an ordinary, audited tool call."""
-        body, caller = await body_of(request), Caller(await existing_session(self._service, request))
+        body, caller = await body_of(request), Caller(await existing_session(self._service, request), is_bystander=True)
         tool, defaults = ("logic_ask", {}) if body.get("claim") else ("logic_check", {"detail_level": "more"})
         arguments = defaults | {name: value for name, value in body.items() if value is not None}
         return {"response": await self._service.call(caller, tool, arguments)}

@@ -151,7 +151,7 @@ class SidecarHub:
         async for session_id, frame in calls:
             response = UNATTACHED
             if session_id:
-                caller = Caller(session_id, link.websocket.state.tools)
+                caller = Caller(session_id, link.websocket.state.tools, is_bystander=True)
                 if frame["type"] == "check_bindings":
                     response = await self._check_bindings(link, caller)
                 else:

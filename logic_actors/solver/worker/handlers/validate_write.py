@@ -36,7 +36,8 @@ def answer(state: SolverState, request: ValidateWrite) -> WriteResult:
     # While rules contradict each other no expectation fails, so every failure after that is news.
     fresh_start = Before(frozenset(), frozenset())
     before = [
-        fresh_start if state.witness.conflicts else Before.of(each) for each in (state.expectations, state.raising)
+        fresh_start if state.witness.conflicts or request.repeats_failures else Before.of(each)
+        for each in (state.expectations, state.raising)
     ]
     write = state.try_write(request)
     keys = [key for id, item in request.changes.items() for key in compiler_inputs(id, item)]
