@@ -2,8 +2,8 @@
 
     scripts/setup bench && .venv/bin/python scripts/benchmark.py [PART ...] [--plot FILE]
 
-Parts: sizes, neighbours, crowd, starts, memory. Each ratio compares medians of timings taken in turn, so that a noisy
-machine affects both sides alike. Every status is compared with a fresh solver's wherever one is timed.
+Parts: sizes, types, neighbours, crowd, starts, memory. Each ratio compares medians of timings taken in turn, so that a
+noisy machine affects both sides alike. Every status is compared with a fresh solver's wherever one is timed.
 """
 
 import argparse
@@ -89,6 +89,14 @@ def sizes() -> Curves:
     return curves
 
 
+def types() -> None:
+    with scratch_server() as server:
+        plain, small, large = Loaded(server, 100), Loaded(server, 100, typed=True), Loaded(server, 10_000, typed=True)
+        show("Records and optionals: what-if on 10,000 rules / on 100", ratio(large.check, small.check))
+        show("Records and optionals: what-if on 100 rules / plain", ratio(small.check, plain.check))
+        show("Records and optionals: loading 10,000 rules", large.load_seconds, "s")
+
+
 def neighbours() -> None:
     with scratch_server() as server, ThreadPoolExecutor() as pool:
         loaded = Loaded(server, 100)
@@ -159,7 +167,7 @@ def plot(curves: Curves, file: Path) -> None:
 
 def main() -> None:
     parts: dict[str, Callable[[], Curves | None]] = {
-        part.__name__: part for part in (sizes, neighbours, crowd, starts, memory)
+        part.__name__: part for part in (sizes, types, neighbours, crowd, starts, memory)
     }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", metavar="PART")

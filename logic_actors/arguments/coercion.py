@@ -31,7 +31,7 @@ def coercion_for(annotation: Any) -> Coercion:
         return _choice(tuple(member.value for member in annotation))
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         return decoded_object
-    return {str: _text, int: _number, float: _number, bool: _boolean}.get(annotation, _valid_unicode)
+    return {str: _text, int: _number, float: _number, bool: _boolean}.get(annotation, valid_unicode)
 
 
 def decoded_object(value: Any) -> Any:
@@ -47,7 +47,7 @@ def _decoded(value: Any, opening: str) -> Any:
     return value
 
 
-def _valid_unicode(value: Any) -> Any:
+def valid_unicode(value: Any) -> Any:
     """Refuse a string with a lone surrogate. Every argument passes here, so no handler meets one."""
     if type(value) is str and not value.isascii():
         try:
@@ -61,7 +61,7 @@ def _valid_unicode(value: Any) -> Any:
 
 
 def _text(value: Any) -> Any:
-    return json.dumps(value) if type(value) in (int, float, bool) else _valid_unicode(value)
+    return json.dumps(value) if type(value) in (int, float, bool) else valid_unicode(value)
 
 
 def _number(value: Any) -> Any:
@@ -79,7 +79,7 @@ def _choice(choices: tuple[Any, ...]) -> Coercion:
         return str(word).strip().casefold().replace("-", "_")
 
     spellings = {plain(choice): choice for choice in choices}
-    return lambda value: spellings.get(plain(_valid_unicode(value)), value) if type(value) in (str, bool) else value
+    return lambda value: spellings.get(plain(valid_unicode(value)), value) if type(value) in (str, bool) else value
 
 
 def _list_of(element: Coercion) -> Coercion:
@@ -93,7 +93,7 @@ def _list_of(element: Coercion) -> Coercion:
 def _map_of(element: Coercion) -> Coercion:
     def coerce(value: Any) -> Any:
         value = decoded_object(value)
-        return {_valid_unicode(key): element(each) for key, each in value.items()} if type(value) is dict else value
+        return {valid_unicode(key): element(each) for key, each in value.items()} if type(value) is dict else value
 
     return coerce
 
@@ -106,6 +106,6 @@ def _one_of(choices: list[Any]) -> Coercion:
     def coerce(value: Any) -> Any:
         if lists and isinstance(decoded := _decoded(value, "["), list):
             return lists[0](decoded)
-        return _valid_unicode(decoded_object(value) if takes_object else value)
+        return valid_unicode(decoded_object(value) if takes_object else value)
 
     return coerce

@@ -7,12 +7,14 @@ from typing import Annotated, Any, ClassVar, NamedTuple, TypeAlias, TypeVar, get
 from pydantic import BaseModel, ConfigDict, PlainValidator, ValidationError, WithJsonSchema, model_validator
 from pydantic_core import ErrorDetails
 
-from logic_actors.arguments.coercion import Coercion, coercion_for, decoded_object
+from logic_actors.arguments.coercion import Coercion, coercion_for, decoded_object, valid_unicode
 from logic_actors.errors import Code, ToolError
 from logic_actors.text import did_you_mean, listed, quoted
 
 _ABSENT = (None, "", "null", ["null"], [None], [""])
 _CAPPED = ("limit", "timeout_ms", "examples")
+_FACT_SCALARS = (bool, int, float, str, type(None))
+_MOST_FACT_PARTS, _DEEPEST_FACT = 10_000, 16
 _WANTED = {
     "string": "a string",
     "int": "a whole number",
@@ -104,8 +106,14 @@ def _facts(value: Any) -> Any:
     if type(value) is not dict:
         raise ValueError('must be an object of names and values, such as {"retries": 3}')
     for name, fact in value.items():
-        if type(fact) not in (bool, int, float, str) or (type(fact) is float and not math.isfinite(fact)):
-            raise ValueError(f"gives {quoted(name)} {_shown(fact)}. A fact is a boolean, a finite number or a string")
+        parts = [(fact, 0)]
+        for part, depth in parts:
+            if type(part) in (list, dict):
+                parts += [(inner, depth + 1) for inner in (part if type(part) is list else [*part, *part.values()])]
+            elif type(valid_unicode(part)) not in _FACT_SCALARS or (type(part) is float and not math.isfinite(part)):
+                raise ValueError(f"gives {quoted(name)} {_shown(part)}. A fact is JSON, and its numbers are finite")
+            if len(parts) > _MOST_FACT_PARTS or depth > _DEEPEST_FACT:
+                raise ValueError(f"gives {quoted(name)} over {_MOST_FACT_PARTS:,} values or {_DEEPEST_FACT} levels")
     return value
 
 
@@ -118,10 +126,11 @@ def _content(value: Any) -> Any:
 
 
 Facts: TypeAlias = Annotated[
-    dict[str, bool | int | float | str],
+    dict[str, Any],
     PlainValidator(_facts),
     WithJsonSchema({"type": "object", "additionalProperties": {"type": ["boolean", "number", "string"]}}),
 ]
+"""The schema advertises scalars, since some clients reject more. They can send "None", or a list as JSON text."""
 Content: TypeAlias = Annotated[str | list[str], PlainValidator(_content), WithJsonSchema({"type": "string"})]
 """Rule text, as a string or a list of lines. The schema advertises a string."""
 Lines: TypeAlias = Annotated[

@@ -4,10 +4,10 @@ from collections.abc import Container, Iterable, Mapping
 
 from logic_actors.errors import Code
 from logic_actors.language.errors import CompileError, Refusal, describe, quote
-from logic_actors.language.inputs import Key
+from logic_actors.language.inputs import Key, Role
 from logic_actors.language.linker import Linker, Swap
 from logic_actors.language.smtlib.references import THEORY_CONSTANTS
-from logic_actors.language.symbols import SORT, SymbolKind
+from logic_actors.language.symbols import CODE, ROOT, SORT, SymbolKind
 from logic_actors.language.units.base import Unit
 from logic_actors.language.units.facts import FactsUnit
 from logic_actors.text import listed
@@ -39,6 +39,12 @@ def kind_clash(linker: Linker, name: str, changed: Container[Key]) -> CompileErr
 def check_no_dangling_references(linker: Linker, swap: Swap, redefined: Mapping[str, tuple[str, ...]]) -> None:
     """Raises if the edit removes a definition that another input uses, which would quietly become a free variable."""
     namespace = linker.namespace
+    for name in swap.lost_code:
+        keys = [*linker.users([name]), *linker.readers_of([ROOT + name, CODE + name])]
+        users = [key for key in dict.fromkeys(keys) if key not in swap.former and key.role is not Role.BUNDLE]
+        if users and name not in namespace.table.entries:
+            problem = f"{quote(name)} would be gone, and it is still used by {listed(map(describe, users), 3)}"
+            raise CompileError(_culprit(linker, swap, {CODE + name}), Code.PARSE_ERROR, problem, _TOGETHER)
     for symbol, references in redefined.items():
         entry, info = swap.table.former_entries.get(symbol), swap.table.former_infos.get(symbol)
         if symbol in namespace.table.entries or (symbol in THEORY_CONSTANTS and not (entry and entry.is_smt2)):
@@ -68,6 +74,11 @@ def blame_the_edit(linker: Linker, swap: Swap, error: CompileError) -> CompileEr
     culprit = _culprit(linker, swap, broken)
     where = f" at line {error.place.line}, column {error.place.column}" if error.place else ""
     unit = linker.units.get(culprit)
+    if error.bundle and unit:
+        problem = f"this would break {describe(error.key)}, because {error.problem}"
+        blamed = CompileError(Key(Role.BUNDLE, error.bundle), error.code, problem, error.hint, error.place)
+        blamed.culprit = culprit.id
+        return blamed
     problem = f"{'this' if unit else 'removing it'} would break {describe(error.key)}{where}, because {error.problem}"
     code = Code.INVALID_REQUEST if isinstance(unit, FactsUnit) else error.code
     place = unit.place_of_symbol(min(_symbols(unit) & broken, default="")) if unit else None
@@ -91,6 +102,8 @@ def _symbols(unit: Unit | None) -> set[str]:
     if unit is None:
         return set()
     parts: list[Iterable[str]] = [unit.references, unit.constraints.names if unit.constraints else ()]
+    if unit.outline:
+        parts += [unit.outline.texts, [CODE + name for name in unit.outline.texts]]
     if unit.declares:
         parts.append(unit.declares.saved_sorts)
         parts += [part for entry in unit.declares.entries for part in (entry.signatures, entry.references)]

@@ -16,17 +16,26 @@ class Place(NamedTuple):
 
 
 class CompileError(ToolError):
-    """An input cannot be compiled. `problem` is a phrase, and `hint` is a sentence that says what to do."""
+    """An input cannot be compiled. `problem` is a phrase, and `hint` is a sentence that says what to do.
 
-    def __init__(self, key: Key, code: Code, problem: str, hint: str, place: Place | None = None) -> None:
+    With `bundle`, the place is in that bundle's code, which the input reaches.
+    """
+
+    def __init__(
+        self, key: Key, code: Code, problem: str, hint: str, place: Place | None = None, bundle: str = ""
+    ) -> None:
         where = describe(key) + (f", line {place.line}, column {place.column}" if place else "")
-        details: dict[str, Any] = {"id": key.id} if key.id and key.role is not Role.SORTS else {}
+        if bundle and place:
+            where = f"bundle '{bundle}', line {place.line}, which {describe(key)} reaches"
+        id = bundle or key.id
+        details: dict[str, Any] = {"id": id} if id and key.role is not Role.SORTS else {}
         details |= (place._asdict() if place else {}) | {"hint": hint}
         super().__init__(code, f"In {where}: {problem}. {hint}", details)
         self.key = key
         self.problem = problem
         self.hint = hint
         self.place = place
+        self.bundle = bundle
 
 
 class Refusal(Exception):

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Mapping
 from enum import StrEnum
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
-FactValue: TypeAlias = bool | int | float | str
+FactValue: TypeAlias = bool | int | float | str | list[Any] | dict[str, Any] | None
+"""A JSON value. Null, a list or an object suits only a name whose declared type has such values."""
 
 _BLANK = "\ufeff \t\r\n"
 _COMMAND = re.compile(

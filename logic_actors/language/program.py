@@ -2,7 +2,7 @@
 
 import copy
 import sys
-from collections.abc import Collection, Container, Iterable, Mapping
+from collections.abc import Callable, Collection, Container, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from logic_actors.errors import Code
@@ -12,6 +12,7 @@ from logic_actors.language.formulas import Declaration, Formula
 from logic_actors.language.inputs import Facts, Input, Key, Lang, Quantity, Sorts
 from logic_actors.language.linker import Linker, Swap
 from logic_actors.language.pyexpr.parser import parse_name
+from logic_actors.language.python.definitions import CodeRefusal
 from logic_actors.language.sorts.namespace import Resorted, sort_references
 from logic_actors.language.sorts.symbol_table import UnitDeclarations
 from logic_actors.language.terms import BASIC_SORTS, INT, REAL, BasicSort, Sort, Term, parse_sort
@@ -19,12 +20,16 @@ from logic_actors.language.units.base import Unit
 from logic_actors.language.units.declarations import DeclarationsUnit
 from logic_actors.language.units.expression import ExpressionUnit
 from logic_actors.language.units.facts import FactsUnit, hidden_sort, plain_facts
+from logic_actors.language.units.python_bundle import PythonUnit
 from logic_actors.language.units.script import ScriptUnit
 from logic_actors.limits import Limits
 
 _FRAMES_A_PYEXPR_LEVEL = 100
 _FRAMES_AN_SMT2_LEVEL = 6
 _MOST_FRAMES = 10_000_000
+_BUNDLES: dict[Lang, Callable[[Key, str, Limits], Unit]] = {
+    Lang.SMT2: ScriptUnit, Lang.PYDECL: DeclarationsUnit, Lang.PYTHON: PythonUnit
+}  # fmt: skip
 
 
 @dataclass(slots=True)
@@ -63,7 +68,7 @@ class Program:
             redefined = self.linker.redefined(swap) if swap.resorted or swap.table.former_entries else {}
             declared = self._to_validate(redefined) if redefined and self._namespace.table.entries else ()
             self._check(swap, names_before)
-            if redefined and keep_definitions:
+            if (redefined or swap.lost_code) and keep_definitions:
                 blame.check_no_dangling_references(self.linker, swap, redefined)
             formulas = {key: self._compile(key) for key in self._affected(swap, redefined)}
             if clashes := self._namespace.inference.clashes:
@@ -102,7 +107,7 @@ class Program:
         elif isinstance(given, Quantity) or given.lang == Lang.PYEXPR:
             unit = ExpressionUnit(key, text := given.text, limits, isinstance(given, Quantity))
         else:
-            unit = (ScriptUnit if given.lang == Lang.SMT2 else DeclarationsUnit)(key, text := given.text, limits)
+            unit = _BUNDLES[given.lang](key, text := given.text, limits)
         if 4 * len(text) > limits.item_bytes and len(text.encode(errors="surrogatepass")) > limits.item_bytes:
             problem = f"the text is longer than {limits.item_bytes:,} bytes"
             raise CompileError(key, Code.LIMIT, problem, "Split it into several items.", Place(1, 1))
@@ -129,7 +134,7 @@ class Program:
 
     def _affected(self, swap: Swap, redefined: Mapping[str, tuple[str, ...]]) -> Collection[Key]:
         """Returns the inputs to recompile. The changed ones come first, so that their errors are found first."""
-        if not redefined and not swap.table.former_infos:
+        if not redefined and not swap.table.former_infos and not swap.relinked:
             return swap.former
         declared = self._namespace.declared
         loosened = [
@@ -138,7 +143,7 @@ class Program:
             if former and (name not in declared or declared[name].bound != former.bound)
         ]
         readers = self.linker.readers_of(reference for references in redefined.values() for reference in references)
-        return dict.fromkeys([*swap.former, *self.linker.users([*redefined, *loosened]), *readers])
+        return dict.fromkeys([*swap.former, *self.linker.users([*redefined, *loosened]), *readers, *swap.relinked])
 
     def _compile(self, key: Key) -> tuple[Formula, ...]:
         unit = self.linker.units.get(key)
@@ -148,6 +153,8 @@ class Program:
             return unit.compile(self._namespace)
         except Refusal as refusal:
             raise blame.with_sort_origins(self.linker, unit, refusal) from None
+        except CodeRefusal as refusal:
+            raise unit.code_error(refusal) from None
         except RecursionError:
             raise unit.error(past_limit("the text is nested too deeply", "Split it into several rules.")) from None
 
@@ -178,12 +185,15 @@ class Program:
         return self._namespace.sorts.keys()
 
     def sort_of(self, name: str) -> Sort | None:
-        return self._namespace.sorts.get(name) or hidden_sort(name)
+        if sort := self._namespace.sorts.get(name):
+            return sort
+        drawn_by = self._namespace.drawn_by.get(name)
+        return hidden_sort(name) if drawn_by is None else drawn_by.draws[name]
 
-    def find_name(self, text: str) -> str | None:
-        """Returns the known name that this text spells, with or without bars, or None."""
+    def find_names(self, text: str) -> list[str]:
+        """Returns the known name that this text spells, with or without bars, or else the fields of that record."""
         name = text if text in self._namespace.sorts else parse_name(text, self._limits) or text.strip("|")
-        return name if name in self._namespace.sorts else None
+        return [leaf for leaf in self._namespace.leaves(name) if leaf in self._namespace.sorts]
 
     def is_declared(self, name: str) -> bool:
         return name in self._namespace.declared
@@ -244,9 +254,10 @@ class Program:
         if not (relaxed := names.intersection(unit.constraints.names)):
             return formula
         scope, terms = copy.copy(self._namespace), self._namespace.terms
-        scope.terms = {name: terms[name] for name in unit.constraints.names if name in terms}
+        scope.terms = {name: terms[name] for name in (*unit.constraints.names, *formula.names) if name in terms}
         scope.terms |= {name: Term("var", (name,), REAL) for name in relaxed}
+        scope.sorts = {name: term.sort for name, term in scope.terms.items() if name in scope.sorts}
         try:
             return unit.compile(scope)[current.index(formula)]
-        except Refusal:
+        except (Refusal, CodeRefusal):
             return formula

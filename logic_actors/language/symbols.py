@@ -1,6 +1,7 @@
 """Declared symbols: their kinds, their sorts and the references to them."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
@@ -10,6 +11,12 @@ from logic_actors.language.terms import Sort, Value
 # the three kinds of reference apart. No user's name can start with a bar.
 SORT = "|sort|"
 CALL = "|call|"
+# An input with a CODE reference is compiled from that name's Python code. One with a ROOT reference has a name or a
+# call that starts with it, which would mean something else if it became a record or a name of Python code.
+CODE = "|code|"
+ROOT = "|root|"
+
+_STEP = re.compile(r"""[^.\[]+|\[(?:'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[^\]'"])*\]""")
 
 
 class SymbolKind(Enum):
@@ -23,6 +30,8 @@ class SymbolKind(Enum):
     GENERIC = auto()
     """A constructor or selector with no one signature: its datatype has sort parameters, or shares its name."""
     SORT = auto()
+    RECORD = auto()
+    """A record or tuple, each of whose fields or items is a symbol of its own."""
 
 
 class DeclaredBound(NamedTuple):
@@ -40,6 +49,21 @@ class SymbolInfo(NamedTuple):
     """The sort of its value or result. A generic symbol and a sort have none."""
     parameters: tuple[Sort, ...] = ()
     bound: DeclaredBound | None = None
+
+
+def prefixes(name: str) -> Iterator[str]:
+    """Yields `a`, `a.b` and `a.b[0]` for the last of these."""
+    return (name[: step.end()] for step in _STEP.finditer(name))
+
+
+def root_of(name: str) -> str:
+    return name if name.isidentifier() else next(prefixes(name), name)
+
+
+def root_references(names: Iterable[str], called: Iterable[str] = ()) -> list[str]:
+    """Returns an input's ROOT references, given its names and the names that it calls."""
+    found = [ROOT + part for name in names if not name.isidentifier() for part in prefixes(name) if part != name]
+    return found + [ROOT + part for name in called for part in prefixes(name)]
 
 
 def discard(index: dict[str, dict[Any, Any]], symbol: str, member: object) -> None:

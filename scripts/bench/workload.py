@@ -1,8 +1,9 @@
 """A synthetic model for the benchmark: services of ten rules each, and what-ifs about them."""
 
 import random
+import re
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import z3
@@ -28,6 +29,8 @@ class WhatIf:
 
 class Fleet:
     """Linear rules that one hidden assignment satisfies. If `connected`, each service also constrains the next."""
+
+    bundle: str | None = None
 
     def __init__(self, size: int, *, connected: bool = False, seed: int = 1) -> None:
         self._rng = random.Random(seed * 1_000_003 + size)
@@ -71,6 +74,29 @@ class Fleet:
         return f"rule_{position}", self.rules[f"rule_{position}"]
 
 
+class TypedFleet(Fleet):
+    """The same rules, with each service a record whose timeout is optional."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__(size)
+        fields = [f"    {number}: int{' | None' * (number == 'timeout')}" for number in NUMBERS]
+        services = [f"service_{service}: Service" for service in range(self._services)]
+        self.bundle = "\n".join(["@dataclass", "class Service:", *fields, *services])
+
+    def _rule(self, position: int) -> str:
+        rule = _as_fields(super()._rule(position))
+        timeout = f"service_{position // RULES_PER_SERVICE}.timeout"
+        return f"{timeout} is None or {rule}" if timeout in rule else rule
+
+    def what_if(self) -> WhatIf:
+        case = super().what_if()
+        return replace(case, facts={_as_fields(name): value for name, value in case.facts.items()})
+
+
+def _as_fields(text: str) -> str:
+    return re.sub(rf"({'|'.join(NUMBERS)})_(\d+)", r"service_\2.\1", text)
+
+
 class FreshSolver:
     """The yardstick: a new Z3 solver for each side, in this process, with the terms already built."""
 
@@ -107,10 +133,14 @@ class FreshSolver:
 class Loaded:
     """A fleet in a session of a running server. Each method gives the seconds that its call took."""
 
-    def __init__(self, server: Server, size: int, *, connected: bool = False, seed: int = 1) -> None:
-        self.fleet = Fleet(size, connected=connected, seed=seed)
+    def __init__(
+        self, server: Server, size: int, *, connected: bool = False, seed: int = 1, typed: bool = False
+    ) -> None:
+        self.fleet = TypedFleet(size) if typed else Fleet(size, connected=connected, seed=seed)
         self.session = server.session()
         ops = [{"op": "set_rule", "id": id, "rule": rule} for id, rule in self.fleet.rules.items()]
+        if self.fleet.bundle:
+            ops.append({"op": "set_bundle", "id": "types", "bundle": self.fleet.bundle})
         self.load_seconds = self._timed("logic_apply", {"ops": ops, "motivation": "A benchmark"})[0]
         self.statuses: list[str] = []
         self._used = 0.0

@@ -57,7 +57,7 @@ _INSTEAD_OF_FUNCTIONS = {
         "decimal fraction": "Numbers are exact already: write `0.1` or `1 / 3`.",
         "isinstance": "A name has one sort: declare it in a bundle, as in `x: int`.",
         "timedelta date datetime now today time": "Count time in one unit, as in `now_s - created_s <= 30 * 86_400`.",
-        "includes contains has": "Write `x in ['a', 'b']` or `part in text`, or use one Bool a member (`can_write`).",
+        "includes contains has": "Write `x in ['a', 'b']` or `part in text`, or declare a `set` in a bundle.",
         "forall exists": NO_QUANTIFIERS,
         "atmost atleast": "Count conditions with `sum([p, q, r]) <= 1`.",
     }.items()
@@ -80,6 +80,10 @@ def is_keyword(function: str, word: str) -> bool:
     return function not in BUILTINS or word in _KEYWORDS.get(function, ())
 
 
+def python_call(function: Node, args: list[Node], keywords: list[tuple[str, Node]]) -> Node:
+    return Node("apply", function.at, (function, *args, *(value for _, value in keywords)), [k for k, _ in keywords])
+
+
 def call_node(name: str, at: int, args: list[Node], keywords: list[tuple[str, Node]]) -> Node:
     builtin = BUILTINS.get(name)
     for keyword, value in keywords:
@@ -99,4 +103,4 @@ def call_node(name: str, at: int, args: list[Node], keywords: list[tuple[str, No
         op = "all" if op == "and" else "any"
     if keywords:
         args.append(keywords[0][1])
-    return Node(op, at, args)
+    return Node(op, at, args, name)

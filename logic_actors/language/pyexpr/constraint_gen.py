@@ -29,12 +29,12 @@ class _Loop(NamedTuple):
 
 
 def collect_constraints(key: Key, tree: Node, declared: Mapping[str, SymbolInfo], is_number: bool) -> SortConstraints:
-    collector = _Collector(key, declared)
+    collector = Collector(key, declared)
     collector.visit_alone(tree, NUMBER if is_number else BOOL)
     return collector.constraints
 
 
-class _Collector:
+class Collector:
     __slots__ = ("constraints", "declared", "loops")
 
     def __init__(self, key: Key, declared: Mapping[str, SymbolInfo]) -> None:
@@ -302,28 +302,28 @@ def _is_decimal(node: Node) -> bool:
     return _is_decimal(node.args[0]) if node.op in ("neg", "pos") else isinstance(node.value, Fraction)
 
 
-_VISITORS: dict[str, Callable[[_Collector, Node, Comparison], PartialKind]] = {
+_VISITORS: dict[str, Callable[[Collector, Node, Comparison], PartialKind]] = {
     op: visitor
     for visitor, ops in {
-        _Collector.literal: "lit",
-        _Collector.logic: "and or not implies iff",
-        _Collector.compare: "compare",
-        _Collector.conditional: "if",
-        _Collector.arithmetic: "neg pos abs float",
-        _Collector.add: "add",
-        _Collector.multiply: "multiply",
-        _Collector.power: "**",
-        _Collector.whole_numbers: "shift",
-        _Collector.bitwise: "& | ^",
-        _Collector.rounding: "int round floor ceil",
-        _Collector.length: "len",
-        _Collector.affix: "startswith endswith",
-        _Collector.aggregate: "sum min max",
-        _Collector.quantifier: "all any xor",
-        _Collector.distinct: "distinct",
-        _Collector.index: "index",
-        _Collector.call: "call",
-        _Collector.misplaced: "display comprehension range dict",
+        Collector.literal: "lit",
+        Collector.logic: "and or not implies iff",
+        Collector.compare: "compare",
+        Collector.conditional: "if",
+        Collector.arithmetic: "neg pos abs float",
+        Collector.add: "add",
+        Collector.multiply: "multiply",
+        Collector.power: "**",
+        Collector.whole_numbers: "shift",
+        Collector.bitwise: "& | ^",
+        Collector.rounding: "int round floor ceil",
+        Collector.length: "len",
+        Collector.affix: "startswith endswith",
+        Collector.aggregate: "sum min max",
+        Collector.quantifier: "all any xor",
+        Collector.distinct: "distinct",
+        Collector.index: "index",
+        Collector.call: "call",
+        Collector.misplaced: "display comprehension range dict none attribute apply",
     }.items()
     for op in ops.split()
 }

@@ -19,7 +19,7 @@ from logic_actors.text import nearest
 
 _NOT_VARIABLES = {
     **dict.fromkeys(("TRUE", "FALSE"), "Write `True` or `False`."),
-    **dict.fromkeys(("null", "NULL", "undefined"), "Use a Bool for presence, such as `has_timeout`."),
+    **dict.fromkeys(("null", "NULL", "undefined"), "Write `None`, and declare the name as in `timeout: int | None`."),
     **dict.fromkeys(("math.pi", "math.e", "math.tau"), "Write a decimal that is close enough."),
     **dict.fromkeys(("math.inf", "math.nan"), "Numbers are exact and finite: leave the bound out."),
 }
@@ -42,17 +42,17 @@ def _name(context: LoweringContext, node: Node) -> Term:
     if term.op != "var" or term.sort not in BASIC_SORTS:
         context.shared = True
     if ("." in name or name in _NOT_VARIABLES) and name not in context.scope.declared:
-        _check_variable(name, node)
+        check_variable(name, node)
     return term
 
 
-def _check_variable(name: str, node: Node) -> None:
+def check_variable(name: str, node: Node) -> None:
     """Refuses a name that looks like a constant, since as a free variable it would make the rule say nothing."""
     if name in _NOT_VARIABLES:
         raise unsupported(f"{quote(name)} would be taken for a variable", _NOT_VARIABLES[name], node.at)
     parts = _LAST_TWO_PARTS.search(_MEMBER_FIELD.sub("", name[-200:]))
     if parts and parts[1][0].isupper() and parts[2].isupper():
-        hint = f"Write its value, such as '{parts[2].lower()}', or declare {quote(name)} in a bundle."
+        hint = f"Write its value, such as '{parts[2].lower()}', or define the enum `{parts[1]}` in a bundle."
         raise unsupported(f"{quote(name)} could be a constant or a variable", hint, node.at)
 
 
@@ -88,10 +88,11 @@ def _call(context: LoweringContext, node: Node) -> Term:
 def _undeclared_hint(context: LoweringContext, name: str) -> str:
     if instead := instead_of_function(name):
         return instead
-    hint = "Give its result a name of its own, or put it in a bundle with `define-fun` or `declare-fun`."
+    hint = "Put its `def` in a bundle, or give its result a name of its own."
     if "." in name:
         return f"The only methods are `startswith` and `endswith`. {hint}"
     functions = [symbol for symbol, known in context.scope.declared.items() if known.kind is SymbolKind.FUNCTION]
+    functions += context.scope.library.owners
     # Almost any word of three letters looks like some built-in.
     matches = nearest(name, [*BUILTINS, *functions] if len(name) > 3 else functions)
     return "".join(f"Did you mean {quote(match)}? " for match in matches) + hint

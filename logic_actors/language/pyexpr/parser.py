@@ -4,27 +4,37 @@ Python's own parser is not used: it knows none of those spellings, rounds decima
 runs out.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from sys import float_info, intern
+from typing import NamedTuple
 
 from logic_actors.language.errors import Refusal, past_limit, quote, unsupported
 from logic_actors.language.pyexpr import syntax
-from logic_actors.language.pyexpr.calls import BUILTINS, METHODS, call_node, is_keyword
+from logic_actors.language.pyexpr.calls import BUILTINS, METHODS, call_node, is_keyword, python_call
 from logic_actors.language.pyexpr.syntax import BRACKETS, INFIX, POSTFIX, PREFIX, RESERVED, RUNS, TRUTHS, Node
 from logic_actors.language.pyexpr.syntax_hints import Assignment, check_bitwise, check_chain, unexpected
 from logic_actors.language.pyexpr.tokens import END, is_number, is_string, read_number, read_string, read_word, tokenize
 from logic_actors.limits import Limits
 
 
-def parse(text: str, limits: Limits) -> tuple[Node, Assignment | None]:
-    """Returns the tree, and any `=` that has yet to be checked against its name's sort."""
+class Parsed(NamedTuple):
+    tree: Node
+    assignment: Assignment | None
+    """Any `=` that has yet to be checked against its name's sort."""
+    untyped: Refusal | None
+    """Why the text is refused unless it uses a declared type or Python code, as `x is None` is."""
+    called: Sequence[str]
+    """The names that it calls, built-in or not."""
+
+
+def parse(text: str, limits: Limits) -> Parsed:
     parser = Parser(text, limits)
     tree = parser.statement()
     parser.accept(";")
     if parser.token != END:
         raise parser.unexpected("an operator")
-    return tree, parser.assignment
+    return Parsed(tree, parser.assignment, parser.untyped, parser.called or ())
 
 
 def parse_name(text: str, limits: Limits) -> str | None:
@@ -42,12 +52,16 @@ def parse_name(text: str, limits: Limits) -> str | None:
 
 
 class Parser:
-    __slots__ = ("_brackets", "_limits", "_operators", "_short_digits", "assignment", "at", "tokens")
+    __slots__ = (
+        "_brackets", "_limits", "_operators", "_short_digits", "assignment", "at", "called", "tokens", "untyped",
+    )  # fmt: skip
 
     def __init__(self, text: str, limits: Limits) -> None:
         self.tokens = tokenize(text)
         self.at = 0
         self.assignment: Assignment | None = None
+        self.untyped: Refusal | None = None
+        self.called: list[str] = []
         self._limits = limits
         self._short_digits = min(18, limits.number_digits)
         # Brackets and operators are counted apart, so that each `not (` adds one level of depth.
@@ -69,6 +83,9 @@ class Parser:
 
     def unexpected(self, wanted: str) -> Refusal:
         return unexpected(self.tokens, self.at, wanted)
+
+    def _needs_types(self, refusal: Refusal) -> None:
+        self.untyped = self.untyped or refusal
 
     def statement(self) -> Node:
         start = self.at
@@ -143,6 +160,9 @@ class Parser:
             if operator == "not":
                 self.expect("in")
                 operator = "not in"
+            elif operator == "is":
+                self._needs_types(unexpected(tokens, places[-1], "an operator"))
+                operator = "is not" if self.accept("not") else "is"
             before, operand = self.at, self.expression(syntax.BIT_OR)
             if operand.op in "&|^" and operand.at == before:
                 check_bitwise(operand, self.token)
@@ -177,6 +197,10 @@ class Parser:
         elif is_string(token):
             self.at += 1
             node = Node("lit", start, (), read_string(token, start))
+        elif token == "None":
+            self._needs_types(self.unexpected("a value"))
+            self.at += 1
+            node = Node("none", start)
         else:
             raise self.unexpected("a value")
         return self._postfix(node) if self.token in POSTFIX else node
@@ -191,7 +215,8 @@ class Parser:
             elif node.op == "name":
                 node = self._call(node.value, node.at)
             else:
-                raise self.unexpected("an operator")
+                self._needs_types(self.unexpected("an operator"))
+                node = python_call(node, *self._arguments("")[:2])
             if (steps := steps + 1) > 1:
                 self._check_depth(steps)
         return node
@@ -211,7 +236,8 @@ class Parser:
             hint = "Only names have fields, and the only methods are `startswith` and `endswith`."
             if node.op == "dict" and word == "get":
                 hint = "Write `({'a': 1}[key] if key in ['a'] else default)`."
-            raise unsupported(f"{quote('.' + word)} is not supported here", hint, at)
+            self._needs_types(unsupported(f"{quote('.' + word)} is not supported here", hint, at))
+            return Node("attribute", node.at, (node,), read_word(word))
         return Node("name", node.at, (), f"{node.value}.{read_word(word)}")
 
     def _subscript(self, node: Node) -> Node:
@@ -220,14 +246,26 @@ class Parser:
             return Node("index", node.at, (node, key))
         spelling = _spell_subscript(key)
         if spelling is None:
-            raise unsupported(
-                f"there is no table {quote(node.value)} to look in",
-                "Write the table in place, as in `{'eu': 10, 'us': 20}[region]`, or make the subscript a literal.",
-                key.at,
-            )
+            hint = "Write the table in place, as in `{'eu': 10, 'us': 20}[region]`, or make the subscript a literal."
+            self._needs_types(unsupported(f"there is no table {quote(node.value)} to look in", hint, key.at))
+            return Node("index", node.at, (node, key))
         return Node("name", node.at, (), f"{node.value}[{spelling}]")
 
     def _call(self, name: str, at: int) -> Node:
+        args, keywords, first_argument = self._arguments(name)
+        if name not in METHODS:
+            self.called.append(name)
+        try:
+            node = call_node(name, at, args, keywords)
+        except Refusal as refusal:
+            self._needs_types(refusal)
+            return python_call(Node("name", at, (), name), args, keywords)
+        if node.op == "implies":
+            node.value = first_argument
+        return node
+
+    def _arguments(self, name: str) -> tuple[list[Node], list[tuple[str, Node]], tuple[int, int]]:
+        """Parses a call's brackets. Also returns the first argument's first token, and the one after its last."""
         self._open()
         args: list[Node] = []
         keywords: list[tuple[str, Node]] = []
@@ -247,10 +285,7 @@ class Parser:
                 raise self.unexpected("`,` or `)`")
         self.at += 1
         self._brackets -= 1
-        node = call_node(name, at, args, keywords)
-        if node.op == "implies":
-            node.value = (first, first_end)
-        return node
+        return args, keywords, (first, first_end)
 
     def _open(self) -> None:
         self._brackets += 1
@@ -285,19 +320,30 @@ class Parser:
     def _comprehension(self, element: Node, kind: str) -> Node:
         clauses: list[Node] = []
         while self.accept("for"):
-            at, variable = self.at, read_word(self.token)
-            if not self.token.isidentifier() or self.token in RESERVED or self.tokens[at + 1] == ",":
-                raise unsupported("`for` takes one plain name", "Write `for i in [1, 2, 3]`.", at)
-            if variable in BUILTINS or variable == "math" or any(variable == clause.value for clause in clauses):
-                raise unsupported(f"{quote(variable)} already has a meaning here", "Choose another name.", at)
-            self.at += 1
+            at, variables = self.at, [self._loop_variable(clauses)]
+            while self.accept(","):
+                self._needs_types(_one_plain_name(at))
+                variables.append(self._loop_variable(clauses))
             self.expect("in")
             parts = [self.expression(syntax.OR)]
             while self.accept("if"):
                 parts.append(self.expression(syntax.OR))
-            clauses.append(Node("for", at, parts, variable))
+            clauses.append(Node("for", at, parts, ",".join(variables)))
             self._check_depth(len(clauses))
         return Node("comprehension", element.at, (element, *clauses), kind)
+
+    def _loop_variable(self, clauses: list[Node]) -> str:
+        variable = read_word(self.token)
+        if not self.token.isidentifier() or self.token in RESERVED:
+            raise _one_plain_name(self.at)
+        if variable in BUILTINS or variable == "math" or any(variable == clause.value for clause in clauses):
+            raise unsupported(f"{quote(variable)} already has a meaning here", "Choose another name.", self.at)
+        self.at += 1
+        return variable
+
+
+def _one_plain_name(at: int) -> Refusal:
+    return unsupported("`for` takes one plain name", "Write `for i in [1, 2, 3]`.", at)
 
 
 def _spell_subscript(key: Node) -> str | None:

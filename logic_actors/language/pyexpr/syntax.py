@@ -26,7 +26,12 @@ class Node:
     | `dict` | key, value, key, value, ... | |
     | `index` | table, key | |
     | `comprehension` | element, then each `for` | `list`, `set` or `generator` |
-    | `for` | collection, then each filter | the variable |
+    | `for` | collection, then each filter | the variable, or several joined by commas |
+    | `none` | | |
+    | `attribute` | owner | the attribute |
+    | `apply` | function, then arguments | the keywords of the last arguments |
+
+    The last three, and `is`, compile only in a rule that uses a declared type or Python code.
     """
 
     op: str
@@ -50,7 +55,7 @@ INFIX = {
         CONDITIONAL: ["if"],
         OR: ["or OR ||"],
         AND: ["and AND &&"],
-        COMPARE: ["== =", "!= ≠", "<", "<= ≤", ">", ">= ≥", "in", "not NOT"],
+        COMPARE: ["== =", "!= ≠", "<", "<= ≤", ">", ">= ≥", "in", "not NOT", "is"],
         BIT_OR: ["|"],
         BIT_XOR: ["^"],
         BIT_AND: ["&"],

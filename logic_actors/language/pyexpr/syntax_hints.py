@@ -12,11 +12,11 @@ BITWISE_HINTS = {
     "|": "Write `or` between conditions, and `+` to combine flags that do not overlap.",
     "^": "Write `**` for a power. `^` is the exclusive or of two conditions.",
 }
-_NO_NONE = "There is no None: use a Bool for presence, such as `has_timeout`."
+DECLARE_NONE = "A name can be None only if a bundle declares so, as in `timeout: int | None`."
 _UNSUPPORTED = {
-    "is": f"Compare values with `==` or `!=`. {_NO_NONE}",
-    "None": _NO_NONE,
-    "lambda": "Define the function in a bundle, with `define-fun`.",
+    "is": f"Compare values with `==` or `!=`. {DECLARE_NONE}",
+    "None": DECLARE_NONE,
+    "lambda": "Define the function in a bundle, with `def`.",
     "await": "Give the result a name of its own.",
     "yield": "Give the result a name of its own.",
     ":=": "Give the value a name in a rule of its own, with `==`.",

@@ -10,7 +10,8 @@ from logic_actors.language.inputs import Key
 from logic_actors.language.smtlib.declarations import Signature
 from logic_actors.language.smtlib.lexer import spell_symbol
 from logic_actors.language.symbols import SORT, SymbolKind
-from logic_actors.language.terms import BASIC_SORTS, Sort
+from logic_actors.language.terms import BASIC_SORTS, Sort, TypedSort
+from logic_actors.language.typed.library import Annotation
 
 _STRING_OR_SYMBOL = re.compile(r'"[^"]*"|\|((?:[^|\\]|\\.)*)\|')
 _ESCAPE = re.compile(r"\\(.)")
@@ -24,6 +25,9 @@ class SymbolEntry:
     canonical: str
     references: frozenset[str] = frozenset()
     is_smt2: bool = True
+    sort: TypedSort | None = None
+    annotation: Annotation | None = None
+    """The declaration that it comes from, if its type is no scalar."""
 
     @property
     def place(self) -> Place:
@@ -35,7 +39,7 @@ class SymbolEntry:
         is_plain = (
             kind in (SymbolKind.CONSTANT, SymbolKind.DEFINED) and isinstance(result, str) and result in BASIC_SORTS
         )
-        return not is_plain and not symbol.startswith(SORT)
+        return not is_plain and self.is_smt2 and not symbol.startswith(SORT)
 
 
 def constant_entry(key: Key, name: str, sort: Sort, place: Place) -> SymbolEntry:

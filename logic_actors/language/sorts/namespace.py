@@ -2,16 +2,21 @@
 
 import re
 from collections.abc import Collection, Container, Iterable, Iterator, Mapping
+from weakref import WeakValueDictionary
 
 from logic_actors.errors import Code
 from logic_actors.language.errors import CompileError, describe, quote
 from logic_actors.language.formulas import Declaration
+from logic_actors.language.python.types import ScalarType, Type
 from logic_actors.language.smtlib.references import THEORY_CONSTANTS
 from logic_actors.language.sorts.entries import SymbolEntry, declare_constant
 from logic_actors.language.sorts.inference import Inference
-from logic_actors.language.sorts.symbol_table import SymbolTable
-from logic_actors.language.symbols import CALL, SORT, SymbolInfo, SymbolKind
-from logic_actors.language.terms import SmtSort, Sort, Term
+from logic_actors.language.sorts.symbol_table import IMPLIED, SymbolTable
+from logic_actors.language.symbols import CALL, SORT, SymbolInfo, SymbolKind, prefixes, root_of
+from logic_actors.language.terms import BasicSort, SmtSort, Sort, Term
+from logic_actors.language.typed.library import Library, words_in
+from logic_actors.language.typed.sorts import FlatSort, pieces
+from logic_actors.language.typed.variables import Variables
 
 _SORT_WORD = re.compile(r"\|([^|]*)\||([^\s()|]+)")
 
@@ -22,6 +27,9 @@ class Namespace:
     def __init__(self) -> None:
         self.table = SymbolTable()
         self.inference = Inference()
+        self.library = Library()
+        self.drawn_by: WeakValueDictionary[str, Variables] = WeakValueDictionary()
+        """For each hidden variable of a stub, what knows its sort, for as long as its formula lives."""
         self.declared: Mapping[str, SymbolInfo] = self.table.infos
         self.terms: dict[str, Term] = {}
         """The term for each name, declared or not, and for each defined constant and constructor."""
@@ -58,6 +66,52 @@ class Namespace:
             if sort != before:
                 resorted[name] = (before, sort)
         return resorted
+
+    def is_code(self, name: str) -> bool:
+        """Whether the name starts with one that a Python bundle defines."""
+        root = root_of(name)
+        return root in self.library.owners and (name == root or name not in self.table.entries)
+
+    def is_explicit(self, name: str) -> bool:
+        """Whether a text declares the name, rather than passing it to an annotated parameter."""
+        return name in self.table.entries and not self.table.entries[name].canonical.startswith(IMPLIED)
+
+    def typed_part(self, name: str) -> str | None:
+        """Returns the declared name that this one is or starts with, unless it is simply a scalar.
+
+        That is `order` for `order.due`, `order.coupon` for itself if it is optional, and None for `order.total`.
+        """
+        found = None
+        for prefix in prefixes(name) if self.table.annotated else ():
+            if (entry := self.table.entries.get(prefix)) is None:
+                continue
+            if entry.annotation is None:
+                return prefix if found and prefix != name else None
+            found = prefix
+            if self.declared[prefix].kind is not SymbolKind.RECORD:
+                break
+        return found
+
+    def leaves(self, name: str) -> list[str]:
+        """Returns the free constants that make up a record or tuple, or the name itself if it is none."""
+        info = self.declared.get(name)
+        if info is None or info.kind is not SymbolKind.RECORD:
+            return [name]
+        parts = pieces(name, info.sort.type) if isinstance(info.sort, FlatSort) else ()
+        return [part for part, _ in parts if part in self.declared and self.declared[part].kind is SymbolKind.CONSTANT]
+
+    def type_of(self, name: str) -> Type | None:
+        """Returns a name's Python type, if it has one. Raises a `CodeRefusal` if its declaration cannot be read."""
+        entry, info = self.table.entries.get(name), self.declared.get(name)
+        if entry and entry.annotation:
+            return self.library.types(entry.annotation)[name]
+        sort = self.sorts.get(name) if info is None else info.sort if info.kind is SymbolKind.CONSTANT else None
+        return ScalarType(sort) if isinstance(sort, BasicSort) else None
+
+    def words_of(self, name: str) -> Collection[str]:
+        """Returns the names in the annotation that gave a name its type."""
+        entry = self.table.entries.get(name)
+        return words_in(entry.annotation.node) if entry and entry.annotation else ()
 
     def inferred_over(self, symbols: Container[str]) -> list[str]:
         """Returns the undeclared names whose sort is built from one of these symbols."""

@@ -12,6 +12,9 @@ from logic_actors.language.sorts.entries import SymbolEntry
 from logic_actors.language.symbols import CALL, SORT, DeclaredBound, SymbolInfo, SymbolKind, discard
 from logic_actors.language.terms import Sort, Value, parse_sort
 
+IMPLIED = "~"
+"""Starts the canonical form of a declaration that only follows from a call, and so sorts after any that is written."""
+
 _LARGEST_SORT = 5000
 _FLOATS = {"Float16": "5 11", "Float32": "8 24", "Float64": "11 53", "Float128": "15 113"}
 _DECLARE_ONCE = "Declare it once, or the same way in both."
@@ -39,6 +42,10 @@ class TableChange:
     """The former entry of each symbol that is now declared differently, or that depends on one that is."""
     fault: CompileError | None = None
 
+    def then(self, later: "TableChange") -> "TableChange":
+        infos, entries = later.former_infos | self.former_infos, later.former_entries | self.former_entries
+        return TableChange(infos, entries, self.fault or later.fault)
+
 
 class _TooLarge(Exception):
     pass
@@ -56,6 +63,8 @@ class SymbolTable:
         self._holders: dict[str, dict[str, dict[SymbolEntry, None]]] = {}
         self.bounds: dict[str, dict[Key, AllowedValues]] = {}
         self._saved: dict[str, dict[Key, Sort]] = {}
+        self.annotated = 0
+        """How many entries have an annotation. With none, no name needs a second look."""
         self._steps = 0
 
     def swap(self, old: Iterable[UnitDeclarations], new: Iterable[UnitDeclarations]) -> TableChange:
@@ -107,6 +116,7 @@ class SymbolTable:
 
     def _add(self, declares: UnitDeclarations) -> None:
         for entry in declares.entries:
+            self.annotated += entry.annotation is not None
             for symbol in entry.signatures:
                 self._holders.setdefault(symbol, {}).setdefault(entry.canonical, {})[entry] = None
             for reference in entry.references:
@@ -118,6 +128,7 @@ class SymbolTable:
 
     def _remove(self, declares: UnitDeclarations) -> None:
         for entry in declares.entries:
+            self.annotated -= entry.annotation is not None
             for symbol in entry.signatures:
                 discard(self._holders[symbol], entry.canonical, entry)
                 if not self._holders[symbol]:
@@ -133,7 +144,9 @@ class SymbolTable:
         if symbol not in self._holders:
             saved = self._saved.get(symbol)
             return SymbolInfo(SymbolKind.CONSTANT, saved[min(saved)]) if saved else None
-        first, *others = (next(iter(entries)) for entries in self._holders[symbol].values())
+        ways = self._holders[symbol]
+        written = [next(iter(entries)) for way, entries in ways.items() if not way.startswith(IMPLIED)]
+        first, *others = written or [self.entries[symbol]]
         info = self._resolve(first, symbol, change)
         for other in others:
             # Only plain declarations can be the same in spite of their text, through a sort's alias.
@@ -148,7 +161,7 @@ class SymbolTable:
 
     def _shown(self, entry: SymbolEntry, symbol: str, change: TableChange) -> str:
         info = self._resolve(entry, symbol, change)
-        return str(info.sort) if info.kind is SymbolKind.CONSTANT else quote(entry.declaration.command)
+        return str(info.sort) if info.kind is SymbolKind.CONSTANT or entry.sort else quote(entry.declaration.command)
 
     def _bound(self, name: str, change: TableChange) -> DeclaredBound:
         bounds = self.bounds[name]
@@ -162,7 +175,7 @@ class SymbolTable:
     def _resolve(self, entry: SymbolEntry, symbol: str, change: TableChange) -> SymbolInfo:
         kind, result, parameters = entry.signatures[symbol]
         if result is None or kind is SymbolKind.SORT:
-            return SymbolInfo(kind)
+            return SymbolInfo(kind, entry.sort)
         try:
             self._steps = 0
             sorts = [parse_sort(self._expand(sort, {})) for sort in (result, *parameters)]

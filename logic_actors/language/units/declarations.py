@@ -1,44 +1,53 @@
-"""Compiles Python-style declarations: `price: float`, `tier: Literal["free", "pro"]`, `attempt: range(0, 8)`."""
+"""Compiles Python-style declarations: `price: float`, `tier: Literal["free", "pro"]`, `order: Order | None`."""
 
+import ast
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import partial
 
-from logic_actors.language.errors import Lines, Place, Refusal, quote, unsupported
+from logic_actors.errors import Code
+from logic_actors.language.errors import CompileError, Lines, Place, Refusal, quote, unsupported
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Key
 from logic_actors.language.pyexpr.context import LoweringContext
 from logic_actors.language.pyexpr.iteration import SymbolicRange, read_range
 from logic_actors.language.pyexpr.lowering import new_context
 from logic_actors.language.pyexpr.parser import Parser
-from logic_actors.language.pyexpr.syntax import POWER, Node
-from logic_actors.language.pyexpr.tokens import END, place_of_token, spans
+from logic_actors.language.pyexpr.python_tree import python_tree
+from logic_actors.language.pyexpr.syntax import BIT_OR, POWER, Node
+from logic_actors.language.pyexpr.tokens import END, is_string, place_of_token, spans
+from logic_actors.language.python.definitions import CodeRefusal
 from logic_actors.language.sorts.constraints import SortConstraints
 from logic_actors.language.sorts.entries import constant_entry
 from logic_actors.language.sorts.namespace import Namespace
 from logic_actors.language.sorts.symbol_table import AllowedValues, UnitDeclarations, same_values
-from logic_actors.language.symbols import SymbolInfo
+from logic_actors.language.symbols import CODE
 from logic_actors.language.term_builders import disjunction, equality, literal
 from logic_actors.language.terms import BOOL, INT, REAL, STRING, Sort, Term, Value
+from logic_actors.language.typed.library import Annotation, words_in
 from logic_actors.language.units.base import Unit
+from logic_actors.language.units.typed_declarations import declared_entries, unreadable_entry
 from logic_actors.limits import Limits
 
 _SORTS = {"int": INT, "float": REAL, "bool": BOOL, "str": STRING}
 _MEANT = {"Int": "int", "Real": "float", "Bool": "bool", "String": "str", "Decimal": "float", "string": "str"}
-_NO_NONE = "There is no None: declare `total: int`, and `has_total: bool` beside it."
-_TYPES = "Use `int`, `float`, `bool`, `str`, `Literal['a', 'b']` or `range(0, 8)`."
+_TYPES = "Use `int`, `float`, `bool`, `str`, `Literal['a', 'b']`, `range(0, 8)` or `int | None`."
 _ONE_LANGUAGE = "A bundle is in one language: put SMT-LIB commands in a bundle of their own."
 _FORM = "Write one declaration a line, such as `retries: int`. A condition or a value belongs in a rule."
 
 
 class DeclarationsUnit(Unit):
-    __slots__ = ("_bounds", "_limits", "_text")
+    __slots__ = ("_annotations", "_bounds", "_fault", "_limits", "_scalars", "_text")
 
     def __init__(self, key: Key, text: str, limits: Limits) -> None:
         super().__init__(key)
         self._text = text
         self._limits = limits
+        self._scalars = UnitDeclarations(key)
+        """The declarations that mean the same whatever other bundles hold."""
+        self._annotations: list[tuple[Annotation, Place]] = []
         self._bounds: dict[str, AllowedValues] = {}
+        self._fault: CompileError | None = None
 
     def read(self) -> None:
         parser, entries = Parser(self._text, self._limits), []
@@ -49,25 +58,61 @@ class DeclarationsUnit(Unit):
             name = parser.expression(POWER + 1)
             if name.op != "name" or not parser.accept(":"):
                 raise Refusal("expected a name and a colon", _FORM, at)
-            sort, values = _read_type(parser, context)
-            place = lines.place(offsets[at][0])
+            place, type_at = lines.place(offsets[at][0]), parser.at
+            scalar = _read_scalar(parser, context)
+            if scalar is None or parser.token == "|":
+                parser.at, scalar = type_at, None
+                annotation = Annotation(name.value, "", python_tree(parser.expression(BIT_OR), {}))
+                self._annotations.append((annotation, place))
             if not (parser.accept(",") or parser.accept(";") or parser.token == END or parser.token.isidentifier()):
-                hint = {"|": _NO_NONE, "(": _ONE_LANGUAGE}.get(parser.token, _FORM)
+                hint = _ONE_LANGUAGE if parser.token == "(" else _FORM
                 raise Refusal(f"{quote(parser.token)} follows the type", hint, parser.at)
+            if scalar is None:
+                continue
+            sort, values = scalar
             entries.append(constant_entry(self.key, name.value, sort, place))
             if values and not same_values(
                 self._bounds.setdefault(name.value, AllowedValues(values, place)).values, values
             ):
                 raise Refusal(f"{quote(name.value)} is declared twice, with other values", "Declare it once.", at)
+        self.declares = self._scalars = UnitDeclarations(self.key, entries, self._bounds)
+
+    def declare(self, scope: Namespace) -> None:
+        if not self._annotations:
+            return
+        entries, self._bounds, self._fault = [*self._scalars.entries], {**self._scalars.bounds}, None
+        for annotation, place in self._annotations:
+            try:
+                type = scope.library.types(annotation)[annotation.name]
+            except CodeRefusal as refusal:
+                entries.append(unreadable_entry(self.key, annotation, place))
+                # A file that is pasted whole may annotate names that no item uses.
+                if self.outline is None:
+                    self._fault = self._fault or self._type_error(annotation, refusal)
+                continue
+            bounds: dict[str, AllowedValues] = {}
+            entries += declared_entries(self.key, annotation, type, place, bounds)
+            for name, allowed in bounds.items():
+                if not same_values(self._bounds.setdefault(name, allowed).values, allowed.values):
+                    problem = f"{quote(name)} is declared twice, with other values"
+                    self._fault = CompileError(self.key, Code.PARSE_ERROR, problem, "Declare it once.", place)
+        self.references = {CODE + word for annotation, _ in self._annotations for word in words_in(annotation.node)}
         self.declares = UnitDeclarations(self.key, entries, self._bounds)
 
-    def collect_constraints(self, declared: Mapping[str, SymbolInfo]) -> None:
+    def _type_error(self, annotation: Annotation, refusal: CodeRefusal) -> CompileError:
+        meant = _MEANT.get(ast.unparse(annotation.node))
+        refusal.hint = f"Write `{meant}`." if meant else refusal.hint
+        return self.code_error(refusal, annotation.node.col_offset)
+
+    def collect_constraints(self, scope: Namespace) -> None:
         self.constraints = SortConstraints(self.key)
         for name, (values, _) in self._bounds.items():
             if isinstance(values[0], str):
                 self.constraints.strings += [(name, str(value)) for value in values]
 
     def compile(self, scope: Namespace) -> tuple[Formula, ...]:
+        if self._fault:
+            raise self._fault
         formulas = []
         for name, (values, _) in self._bounds.items():
             variable = scope.terms[name]
@@ -91,8 +136,8 @@ def _is_among(name: str, allowed: Sequence[Value], values: Mapping[str, Value]) 
     return values[name] in allowed
 
 
-def _read_type(parser: Parser, context: LoweringContext) -> tuple[Sort, Sequence[Value]]:
-    """Parses a type. Returns its sort, and the values allowed if the type limits them."""
+def _read_scalar(parser: Parser, context: LoweringContext) -> tuple[Sort, Sequence[Value]] | None:
+    """Parses a scalar type. Returns its sort and any values that it is limited to, or None for any other type."""
     if parser.accept("typing"):
         parser.expect(".")
     at, word = parser.at, parser.token
@@ -100,22 +145,30 @@ def _read_type(parser: Parser, context: LoweringContext) -> tuple[Sort, Sequence
         parser.at += 1
         return _SORTS[word], ()
     if word == "range" and parser.tokens[at + 1] == "(":
-        node = _constant(parser.expression(POWER + 1))
-        if node.op == "range":
+        if _has_names(node := parser.expression(POWER + 1)):
+            return None
+        if _constant(node).op == "range":
             start, stop, step = read_range(context, node)
             if context.guards or not (values := range(start.args[0], stop.args[0], step)):
                 raise Refusal("the range is empty", "As in Python, `range(0, 8)` is 0 to 7.", at)
             return INT, values
     elif parser.accept("Literal") and parser.token == "[":
-        node = _constant(parser.expression(POWER + 1))
-        if node.op == "display" and node.args:
+        if _has_names(node := parser.expression(POWER + 1)):
+            return None
+        if _constant(node).op == "display" and node.args:
             return _read_literals([context.lower(member) for member in node.args], context, at)
-    hint = f"Write `{_MEANT[word]}`." if word in _MEANT else _NO_NONE if word in ("Optional", "None") else _TYPES
     if word == END:
-        raise Refusal("the type is missing", hint, at)
+        raise Refusal("the type is missing", _TYPES, at)
     if word in ("range", "Literal"):
-        raise Refusal(f"this `{word}` is malformed", hint, at)
-    raise unsupported(f"the type {quote(word)} is not supported", hint, at)
+        raise Refusal(f"this `{word}` is malformed", _TYPES, at)
+    if word.isidentifier() or is_string(word):
+        return None
+    raise unsupported(f"the type {quote(word)} is not supported", _TYPES, at)
+
+
+def _has_names(node: Node) -> bool:
+    """Whether a `range` or a `Literal` holds `None`, or a name that a Python bundle may give a value."""
+    return node.op in ("name", "none") or any(map(_has_names, node.args))
 
 
 def _read_literals(terms: list[Term], context: LoweringContext, at: int) -> tuple[Sort, Sequence[Value]]:

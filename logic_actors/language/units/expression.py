@@ -1,6 +1,6 @@
 """Compiles a Python-style rule, claim or quantity."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from functools import partial
 
 from logic_actors.language.errors import Place
@@ -11,20 +11,26 @@ from logic_actors.language.pyexpr.context import LoweringContext, clash, noun
 from logic_actors.language.pyexpr.evaluator import holds
 from logic_actors.language.pyexpr.lowering import new_context
 from logic_actors.language.pyexpr.parser import parse
+from logic_actors.language.pyexpr.python_checks import check_python_rule
+from logic_actors.language.pyexpr.python_constraints import collect_python_constraints
+from logic_actors.language.pyexpr.python_names import RuleNames, uses_python
 from logic_actors.language.pyexpr.repair_moves import moves
 from logic_actors.language.pyexpr.syntax import Node
 from logic_actors.language.pyexpr.tokens import place_of_token, spans
 from logic_actors.language.sorts.constraints import SortConstraints
 from logic_actors.language.sorts.namespace import Namespace
-from logic_actors.language.symbols import SymbolInfo, SymbolKind
+from logic_actors.language.symbols import CODE, SymbolKind, root_references
 from logic_actors.language.term_builders import NUMERIC, conjunction, disjunction
 from logic_actors.language.terms import BOOL, Term
 from logic_actors.language.units.base import Unit
+from logic_actors.language.units.python_expression import Execution, implications, python_setting
+from logic_actors.language.units.typed_declarations import implied_declarations
 from logic_actors.limits import Limits
 
 
 class ExpressionUnit(Unit):
-    __slots__ = ("_assignment", "_is_quantity", "_limits", "_text", "tree")
+    __slots__ = ("_assignment", "_called", "_is_quantity", "_limits", "_python", "_text", "_untyped", "tree")
+    implies = True
     constraints: SortConstraints
     tree: Node
 
@@ -33,22 +39,41 @@ class ExpressionUnit(Unit):
         self._text = text
         self._limits = limits
         self._is_quantity = is_quantity
+        self._python: RuleNames | None = None
+        """What its names stand for, if it uses a declared type or Python code."""
 
     def read(self) -> None:
-        self.tree, self._assignment = parse(self._text, self._limits)
+        self.tree, self._assignment, self._untyped, self._called = parse(self._text, self._limits)
 
     def place(self, at: int) -> Place:
         return place_of_token(self._text, at)
 
-    def collect_constraints(self, declared: Mapping[str, SymbolInfo]) -> None:
-        self.constraints = collect_constraints(self.key, self.tree, declared, self._is_quantity)
-        self.references = self.constraints.calls
+    def declare(self, scope: Namespace) -> None:
+        self.declares = None
+        if self._called and scope.library.owners and uses_python(scope, (), self._called):
+            self.declares = implied_declarations(self.key, RuleNames(self.tree, scope))
+
+    def collect_constraints(self, scope: Namespace) -> None:
+        self.constraints = plain = collect_constraints(self.key, self.tree, scope.declared, self._is_quantity)
+        roots = root_references(plain.names, self._called)
+        self.references, self._python = {*plain.calls, *roots} if roots else plain.calls, None
+        if uses_python(scope, plain.names, self._called):
+            self._python = names = RuleNames(self.tree, scope)
+            self.constraints = collect_python_constraints(self.key, self.tree, names, self._is_quantity)
+            words = (word for variable in names.variables.values() for word in scope.words_of(variable))
+            self.references = {*roots, *(CODE + word for word in (*names.code.values(), *self._called, *words))}
 
     def compile(self, scope: Namespace) -> tuple[Formula, ...]:
         context, tree = new_context(scope, self._limits), self.tree
+        if self._untyped and not self._python:
+            raise self._untyped
         if self._assignment:
             target = scope.terms.get(self._assignment.name)
             self._assignment.check(target is not None and target.sort is BOOL)
+        if self._python:
+            check_python_rule(tree, self._python)
+            execution = Execution(self.key, tree, self._python, scope, self._limits)
+            return (execution.quantity() if self._is_quantity else execution.condition(),)
         if not self._is_quantity:
             formula = self._formula(context, context.condition(tree), self.constraints)
             return (_with_evaluation(formula, tree),)
@@ -73,25 +98,39 @@ class ExpressionUnit(Unit):
         return Formula(self.key, names, term, defined=defined, shared=context.shared, needs=context.needs)
 
     def conditions(self, scope: Namespace) -> tuple[tuple[str, Formula], ...]:
+        if names := self._python:
+            offsets = spans(self._text)
+            return tuple(
+                (self._condition_text(node, offsets), Execution(self.key, reached, names, scope, self._limits).truth())
+                for node, reached in implications(self.tree)
+            )
         context = new_context(scope, self._limits)
         context.implications = {}
         context.lower(self.tree)
         context.guards.clear()
-        found, offsets = [], spans(self._text) if context.implications else []
-        for node, cases in sorted(context.implications.items(), key=lambda item: item[0].value):
-            first, after_last = node.value
-            text = self._text[offsets[first][0] : offsets[after_last - 1][1]]
-            found.append((text, self._formula(context, disjunction(cases), self.constraints)))
-        return tuple(found)
+        offsets = spans(self._text) if context.implications else []
+        return tuple(
+            (self._condition_text(node, offsets), self._formula(context, disjunction(cases), self.constraints))
+            for node, cases in sorted(context.implications.items(), key=lambda item: item[0].value)
+        )
+
+    def _condition_text(self, implication: Node, offsets: list[tuple[int, int]]) -> str:
+        first, after_last = implication.value
+        return self._text[offsets[first][0] : offsets[after_last - 1][1]]
 
     def settings(self, scope: Namespace) -> frozenset[str]:
-        return frozenset(filter(None, (_setting(part, scope) for part in _conjuncts(self.tree))))
+        return frozenset(filter(None, (self._setting(part, scope) for part in _conjuncts(self.tree))))
+
+    def _setting(self, part: Node, scope: Namespace) -> str | None:
+        return python_setting(part, self._python) if self._python else _setting(part, scope)
 
     def without_settings(self, scope: Namespace, names: Collection[str]) -> tuple[Formula, ...]:
-        kept = [part for part in _conjuncts(self.tree) if _setting(part, scope) not in names]
+        kept = [part for part in _conjuncts(self.tree) if self._setting(part, scope) not in names]
         if not kept:
             return ()
         tree, context = Node("and", 0, kept), new_context(scope, self._limits)
+        if self._python:
+            return (Execution(self.key, tree, self._python, scope, self._limits).truth(),)
         formula = self._formula(
             context, context.condition(tree), collect_constraints(self.key, tree, scope.declared, False)
         )

@@ -1,8 +1,9 @@
 """Compiles facts, which give names values or placeholders. A value is read according to its name's sort."""
 
+import json
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from fractions import Fraction
 from functools import partial
@@ -13,13 +14,29 @@ from logic_actors.language.errors import CompileError, Refusal, past_limit, quot
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import FactValue, Key
 from logic_actors.language.pyexpr.parser import parse_name
+from logic_actors.language.python.types import RecordType, TupleType, Type
 from logic_actors.language.sorts.constraints import NUMBER, Hyperedge, SortConstraints, kind_of
 from logic_actors.language.sorts.namespace import Namespace
-from logic_actors.language.symbols import SymbolInfo, SymbolKind
+from logic_actors.language.symbols import SymbolKind, root_references
 from logic_actors.language.term_builders import NUMERIC, TRUE, equality, literal
-from logic_actors.language.terms import BASIC_SORTS, BOOL, INT, REAL, STRING, BasicSort, Sort, Term, Value, parse_sort
+from logic_actors.language.terms import (
+    BASIC_SORTS,
+    BOOL,
+    INT,
+    REAL,
+    STRING,
+    BasicSort,
+    SmtSort,
+    Sort,
+    Term,
+    TypedSort,
+    Value,
+    parse_sort,
+)
+from logic_actors.language.typed.facts import WrongType, expected, given_parts, read_fact
+from logic_actors.language.typed.sorts import spell_type
 from logic_actors.language.units.base import Unit
-from logic_actors.language.values import check_characters, digits, read_decimal
+from logic_actors.language.values import TypedValue, check_characters, digits, read_decimal
 from logic_actors.limits import Limits
 from logic_actors.text import listed
 
@@ -42,9 +59,11 @@ class _Placeholder(NamedTuple):
 
 class _Fact(NamedTuple):
     name: str
-    value: Value | _Placeholder
+    value: Value | _Placeholder | None
+    """None for null, a list or an object."""
     is_symbol: bool
     """Whether the key is no Python name, and so can only be a symbol that SMT-LIB text declares."""
+    given: FactValue
 
 
 def hidden_sort(name: str) -> Sort | None:
@@ -91,12 +110,14 @@ class FactsUnit(Unit):
             if not name or name[0] == "|":
                 raise _not_a_name(key)
             value = self._read_value(name, given)
-            self._facts.append(_Fact(name, value, parsed is None))
+            self._facts.append(_Fact(name, value, parsed is None, given))
             if isinstance(value, _Placeholder) and value.label:
                 labels.setdefault(value.label, []).append(name)
         self._shared = [names for names in labels.values() if len(names) > 1]
 
-    def _read_value(self, name: str, given: object) -> Value | _Placeholder:
+    def _read_value(self, name: str, given: object) -> Value | _Placeholder | None:
+        if given is None or isinstance(given, list | dict):
+            return None
         if isinstance(given, int):
             if given.bit_length() > 3 * self._limits.number_digits and abs(given) >= 10**self._limits.number_digits:
                 problem = f"the value of {quote(name)} has more than {self._limits.number_digits:,} digits"
@@ -119,13 +140,14 @@ class FactsUnit(Unit):
             raise Refusal(f"the placeholder for {quote(name)} has the unknown sort {quote(sort)}", hint)
         return _Placeholder(label, BasicSort(sort) if colon else None)
 
-    def collect_constraints(self, declared: Mapping[str, SymbolInfo]) -> None:
+    def collect_constraints(self, scope: Namespace) -> None:
         self.constraints = constraints = SortConstraints(self.key)
-        for name, value, _ in self._facts:
-            constraints.names[name] = 0
+        self.references, declared = set(root_references(fact.name for fact in self._facts)), scope.declared
+        for name, value, *_ in self._facts:
+            constraints.names |= dict.fromkeys((name, *scope.leaves(name)), 0)
             if isinstance(value, str):
                 constraints.strings.append((name, value))
-            if name not in declared:
+            if name not in declared and value is not None:
                 self._constrain(name, value, constraints)
         for names in self._shared:
             undeclared = tuple(name for name in names if name not in declared)
@@ -159,13 +181,19 @@ class FactsUnit(Unit):
     def compile(self, scope: Namespace) -> tuple[Formula, ...]:
         hidden = self._hidden_variables(scope) if self._shared else {}
         formulas = []
-        for name, value, is_symbol in self._facts:
+        for name, value, is_symbol, given in (part for fact in self._facts for part in self._by_leaf(fact, scope)):
             if is_symbol and name not in scope.declared:
                 raise _not_a_name(name)
             subject = _subject(name, scope)
+            if isinstance(subject.sort, TypedSort) and not isinstance(value, _Placeholder):
+                formulas.append(self._typed_formula(name, subject.sort, given, scope))
+                continue
+            if value is None:
+                hint = "Give true, false, a number or a string, or declare a type such as `int | None` in a bundle."
+                raise Refusal(f"{quote(name)} cannot be {quote(json.dumps(given))}", hint, names=(name,))
             names = frozenset((name,)) if subject.op == "var" else scope.constants_under((name,))
             formula = Formula(
-                self.key, names, label=name, shared=subject.op != "var" or subject.sort not in BASIC_SORTS
+                self.key, names, label=name, shared=subject.op != "var" or isinstance(subject.sort, SmtSort)
             )
             if not isinstance(value, _Placeholder):
                 other = self._constant(subject, value, scope)
@@ -185,9 +213,44 @@ class FactsUnit(Unit):
             formulas.append(formula)
         return tuple(formulas)
 
+    def _by_leaf(self, fact: _Fact, scope: Namespace) -> Iterator[_Fact]:
+        """Yields the fact or, for a record or a tuple, one for each field or item that it gives."""
+        name, typed = fact.name, scope.typed_part(fact.name)
+        if scope.is_code(name) and name not in scope.declared:
+            problem = f"{quote(name)} is a name of Python code, and a constant is not a variable"
+            raise Refusal(problem, "To try another value, patch its bundle.")
+        if typed and typed != name:
+            hint = f"Give {quote(typed)} or one of its declared fields a value, or put a condition in an assumption."
+            raise Refusal(f"{quote(name)} is not a name of its own", hint, names=(typed,))
+        type = scope.type_of(name) if typed else None
+        if not isinstance(type, RecordType | TupleType):
+            yield fact
+        elif isinstance(fact.value, _Placeholder):
+            yield from (fact._replace(name=leaf) for leaf in scope.leaves(name))
+        else:
+            try:
+                found = [(name + suffix, given) for suffix, given in given_parts(type, fact.given)]
+            except WrongType:
+                raise _wrong_type(name, type, fact.given) from None
+            for part, given in found:
+                yield from self._by_leaf(_Fact(part, self._read_value(part, given), False, given), scope)
+
+    def _typed_formula(self, name: str, sort: TypedSort, given: FactValue, scope: Namespace) -> Formula:
+        type = scope.type_of(name)
+        assert type is not None
+        try:
+            value = TypedValue(read_fact(type, given, partial(_parse_scalar, limits=self._limits)))
+        except WrongType:
+            raise _wrong_type(name, type, given) from None
+        term, evaluate = sort.equals(name, value), partial(_has, name, value)
+        return Formula(self.key, frozenset((name,)), term, label=name, evaluate=evaluate, value=value)
+
     def _hidden_variables(self, scope: Namespace) -> dict[str, Term]:
         hidden: dict[str, Term] = {}
         for number, names in enumerate(self._shared):
+            if typed := next(filter(scope.typed_part, names), None):
+                hint = "Leave the label out, and say that they are equal in an assumption."
+                raise Refusal(f"{quote(typed)} is no scalar, so it cannot share a placeholder label", hint)
             sorts = {_subject(name, scope).sort: name for name in names}
             if len({kind_of(sort) for sort in sorts}) > 1:
                 which = listed(f"the {sort} {quote(name)}" for sort, name in sorts.items())
@@ -264,6 +327,11 @@ def _shown(value: Value) -> str:
 
 def _a(sort: Sort) -> str:
     return "an Int" if sort is INT else f"a {sort}" if sort in BASIC_SORTS else f"of sort {sort}"
+
+
+def _wrong_type(name: str, type: Type, given: FactValue) -> Refusal:
+    problem = f"{quote(name)} is declared as {quote(spell_type(type))}, so it cannot be {quote(json.dumps(given))}"
+    return Refusal(problem, f"Give {expected(type)}.")
 
 
 def _not_a_name(key: str) -> Refusal:

@@ -13,6 +13,7 @@ from logic_actors.language.sorts.entries import SymbolEntry
 from logic_actors.language.sorts.namespace import Namespace
 from logic_actors.language.sorts.symbol_table import UnitDeclarations
 from logic_actors.language.symbols import CALL, SORT, SymbolKind
+from logic_actors.language.terms import TypedSort
 from logic_actors.language.units.base import Unit
 from logic_actors.limits import Limits
 from logic_actors.text import nearest
@@ -77,7 +78,12 @@ class ScriptUnit(Unit):
     def compile(self, scope: Namespace) -> tuple[Formula, ...]:
         if not self._script:
             return ()
-        return (Formula(self.key, scope.constants_under(self.references), script=self._script, shared=True),)
+        names = scope.constants_under(self.references)
+        for name in sorted(names) if scope.table.annotated else ():
+            if isinstance(sort := scope.sorts[name], TypedSort):
+                problem = f"{quote(name)} has the type {quote(sort.text)}, which SMT-LIB cannot use"
+                raise unsupported(problem, "Write this rule in Python.", 0, (name,))
+        return (Formula(self.key, names, script=self._script, shared=True),)
 
     def place(self, at: int) -> Place:
         return Lines(self._text).place(at)

@@ -79,10 +79,11 @@ def test_declarations_give_one_formula_for_each_bounded_name():
     ("text", "problem"),
     [
         ("x > 1", "expected a name and a colon"),
-        ("x: int = 5", "`=` follows the type"),
-        ("x: list", "the type `list` is not supported"),
+        ("x: int > 5", "`>` follows the type"),
+        ("x: list", "a list needs a bound on its length"),
+        ("x: Status", "the type `Status` cannot be read"),
         ("x: range(3, 3)", "the range is empty"),
-        ("x: range(n)", "a declaration can hold only constants"),
+        ("x: range(n)", "`n` is not a plain value"),
         ("x: Literal['a', 1]", "the values of a `Literal` must be of one sort"),
         ("x: Literal[]", "this `Literal` is malformed"),
         ("x: range(2)\nx: range(3)", "`x` is declared twice, with other values"),
@@ -138,8 +139,3 @@ def test_a_rule_still_works_after_a_bulk_load_dropped_its_tree():
     bench = Bench(**{f"r{k}": f"x{k} < x{k + 1}" for k in range(100)})
     bench.put(seed="x0 > 0.5")
     assert bench.sort_of("x100") == "Real" and bench.formula("r7").evaluate({"x7": 0, "x8": Fraction(1, 2)})
-
-
-@pytest.mark.parametrize("text", ["total: Optional[int]", "total: int | None"])
-def test_an_optional_type_is_told_to_use_a_flag(text):
-    assert "`has_total: bool`" in Bench().refusal(bundles(b=text)).hint

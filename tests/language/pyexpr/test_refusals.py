@@ -22,7 +22,7 @@ DECLARATIONS = "(declare-const flag Bool) (declare-fun f (Int) Int) (declare-dat
         ("x >§", PARSE, "Finish the expression"),
         ("(x > 1§", PARSE, "brackets match"),
         ("x > 1\n§y > 2", PARSE, "Join conditions with `and`"),
-        ("größe ≥ 1 && a -> \n  b ≠ §None", UNSUPPORTED, "use a Bool for presence"),
+        ("größe ≥ 1 && a -> \n  b ≠ §None", UNSUPPORTED, "`timeout: int | None`"),
         ("tier == 'a' or §'b'", PARSE, "`role in ('admin', 'owner')`"),
         ("§x + 1", PARSE, "Compare it with something"),
         ("x == 1 if p else §2.5", PARSE, "`x == (a if c else b)`"),

@@ -74,5 +74,5 @@ def test_nothing_is_rewritten_inside_a_string(value):
 )  # fmt: skip
 def test_a_name_is_spelled_as_python_spells_it(name):
     bench, spelling = Bench(r=f"{name} > 0"), ast.unparse(ast.parse(name))
-    assert list(bench.names()) == [spelling] and bench.find_name(name) == spelling
+    assert list(bench.names()) == [spelling] and bench.find_names(name) == [spelling]
     assert (bench.status({name: 1}), bench.status({name: 0})) == ("sat", "unsat")

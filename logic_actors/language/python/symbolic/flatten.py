@@ -22,7 +22,7 @@ from logic_actors.language.python.types import (
     Type,
     UnionType,
 )
-from logic_actors.language.terms import BOOL, INT, REAL, STRING, BasicSort, Term
+from logic_actors.language.terms import BOOL, INT, REAL, STRING, BasicSort, Term, Value
 from logic_actors.language.values import Data, EnumMember, RecordValue, python_source
 
 Reader: TypeAlias = Callable[[Term], Any]
@@ -140,6 +140,29 @@ def decode(type: Type, name: str, read: Reader) -> Data:
         case SetType(item):
             return frozenset(value for value in listed_values(item) if read(_has(name, value)))
     return joined_data(type, [decode(item, name + suffix, read) for suffix, item in parts(type)])
+
+
+def encode(type: Type, name: str, data: Any) -> Iterator[tuple[str, Value]]:
+    """Yields a value for each variable that `decode` must read to give this value."""
+    match type:
+        case ScalarType(_, None | range()):
+            yield name, data
+        case ScalarType() | EnumType():
+            yield _tag(name).args[0], listed_values(type).index(data)
+        case UnionType(options):
+            k = next(k for k, option in enumerate(options) if equals(option, name, data) is not build.FALSE)
+            yield _tag(name).args[0], k
+            yield from encode(options[k], _option(name, k), data)
+        case ListType(item):
+            yield _length(name).args[0], len(data)
+            for k, cell in enumerate(data):
+                yield from encode(item, f"{name}[{k}]", cell)
+        case SetType(item):
+            yield from ((_has(name, value).args[0], value in data) for value in listed_values(item))
+        case TupleType() | RecordType():
+            items = data if isinstance(type, TupleType) else data.fields.values()
+            for (suffix, part), given in zip(parts(type), items, strict=True):
+                yield from encode(part, name + suffix, given)
 
 
 def equals(type: Type, name: str, data: Data) -> Term:

@@ -134,4 +134,4 @@ def _changes_stored(edit: Edit, own: Collection[str]) -> bool:
 
 
 def selected_names(state: SolverState, wanted: tuple[str, ...]) -> list[str]:
-    return sorted({name for name in map(state.program.find_name, wanted) if name is not None})
+    return sorted({name for text in wanted for name in state.program.find_names(text)})

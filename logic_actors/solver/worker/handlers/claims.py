@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from logic_actors.errors import ToolError
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Input, Key, Lang, Role, Sorts, Text
-from logic_actors.language.terms import BASIC_SORTS, INT
+from logic_actors.language.terms import INT, SmtSort
 from logic_actors.solver.requests import CheckClaims, Claim
 from logic_actors.solver.results import ClaimResult, ClaimsResult, ClaimVerdict, Reason, Status
 from logic_actors.solver.worker.analysis.cores import bounds, minimal_core
@@ -62,7 +62,8 @@ def _decide(state: SolverState, claim: Claim, until: float) -> ClaimResult:
         return ClaimResult(reason=f"it does not compile: {getattr(error, 'problem', error.message)}")
     formulas = program.formulas(CLAIM)
     names = names_in(formulas)
-    sorts = {name: str(sort) for name in names if (sort := prover.sort_of(name)) in BASIC_SORTS}
+    known = (name for name in names if name in program.names())
+    sorts = {name: str(sort) for name in known if not isinstance(sort := prover.sort_of(name), SmtSort)}
     near = (formula.key.id for formula in state.graph.around(names))
     base = ClaimResult(sorts=sorts, nearby=tuple(dict.fromkeys(itertools.islice(near, NEARBY_RULES))))
     if state.uncompilable:
