@@ -111,13 +111,19 @@ class Call(Message):
 
 
 async def answer(tool: Tool, context: Context, arguments: Arguments) -> Reply:
-    """Run a tool's handler, and put the warnings about tracked files before its own."""
-    reply = await tool.handler(context, arguments)
-    if not (notices := context.session.notices(keep_news=context.caller.is_bystander)):
+    """Run a tool's handler, add the warnings about tracked files, and give places as those files have them."""
+    session = context.session
+    try:
+        reply = await tool.handler(context, arguments)
+    except ToolError as error:
+        raise session.sources.places.in_error(error) from None
+    notices = session.notices(keep_news=context.caller.is_bystander)
+    if not (notices or session.sources.has_code):
         return reply
     # A write's own warning is newer than that of the sync before it.
-    own = {warning.code for warning in reply.warnings}
-    return replace(reply, warnings=[*(notice for notice in notices if notice.code not in own), *reply.warnings])
+    own, places = {warning.code for warning in reply.warnings}, session.sources.places
+    warnings = [*(notice for notice in notices if notice.code not in own), *map(places.in_notice, reply.warnings)]
+    return replace(reply, result=places.in_value(reply.result), warnings=warnings)
 
 
 def _is_bulky(arguments: object) -> bool:

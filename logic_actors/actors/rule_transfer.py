@@ -47,12 +47,15 @@ async def load_into(service: Service, session_id: str, source: Source, dry_run: 
 
     async def write(session: Session) -> Loaded:
         started = time.perf_counter()
-        warnings = await session.write(_NAME_IN_HISTORY, edit, bulky=True, dry_run=dry_run)
+        try:
+            warnings = await session.write(_NAME_IN_HISTORY, edit, bulky=True, dry_run=dry_run)
+        except ToolError as error:
+            raise session.sources.places.in_error(error) from None
         if changes and not dry_run:
             # This is no tool call, but it is audited, or the log would lack the write that changed the most.
             response, seconds = success(Reply({"revision": session.revision})), time.perf_counter() - started
             session.log.add(AuditEntry(_NAME_IN_HISTORY, {"file": source.name}, response, seconds))
-        return Loaded(session.revision, changes, [*session.notices(), *warnings])
+        return Loaded(session.revision, changes, [*session.notices(), *map(session.sources.places.in_notice, warnings)])
 
     try:
         return await service.visit(session_id, write)

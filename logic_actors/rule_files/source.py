@@ -9,6 +9,7 @@ from logic_actors.errors import Notice, ToolError
 from logic_actors.model import Bundle, Expectation, Model, Rule
 from logic_actors.model.items import joined
 from logic_actors.rule_files.key_lines import KeyPath, key_lines
+from logic_actors.session.code_places import CodePlaces
 from logic_actors.session.observer import Observation
 
 
@@ -26,6 +27,10 @@ class Source:
     notices: Sequence[Notice] = ()
     """The warnings about those files."""
 
+    @property
+    def code_places(self) -> CodePlaces:
+        return CodePlaces(self.observed)
+
     def line_of_item(self, id: str) -> int:
         """Return the item's line number, or 0 if it has none."""
         return 0
@@ -35,6 +40,7 @@ class Source:
         return f"{self.name}:{line}" if (line := self.line_of_item(id)) else ""
 
     def located(self, error: ToolError) -> ToolError:
+        error = self.code_places.in_error(error)
         return ToolError(error.code, f"{self._place_of_fault(error) or self.name}: {error.message}", error.details)
 
     def _place_of_fault(self, error: ToolError) -> str:

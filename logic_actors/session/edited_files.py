@@ -7,7 +7,9 @@ from dataclasses import replace
 
 from logic_actors.errors import Code, Notice, ToolError, WarningCode
 from logic_actors.model import Tracked
+from logic_actors.model.items import Reading
 from logic_actors.session.session import Session
+from logic_actors.solver.results import SourceResult
 from logic_actors.sources.file_edits import FileEdit, edited
 from logic_actors.sources.reader import FileReader, FolderUnreachable, UnreadableFile
 from logic_actors.sources.readings import ReadError
@@ -30,7 +32,7 @@ async def items_after(session: Session, edits: Sequence[FileEdit]) -> list[Track
                 if result.refusal:
                     raise _refusal(paths[0], f"{quoted(id)} could no longer be read. {result.refusal}")
                 if item.unreadable or repr(result.reading) != repr(item.reading):
-                    changed.append(replace(item, reading=result.reading, unreadable=None))
+                    changed.append(replace(item, reading=_numbered_on(session, id, result), unreadable=None))
                     affected.update(paths)
     except FolderUnreachable as error:
         raise ToolError(Code.INVALID_REQUEST, f"An edit by path needs the file. {error}") from None
@@ -39,6 +41,15 @@ async def items_after(session: Session, edits: Sequence[FileEdit]) -> list[Track
         message = f"The edit to {listed(idle, 3)} changes no tracked value or code, so nothing was proved about it."
         session.sources.warn(Notice(WarningCode.UNGUARDED, message, {"ids": ids}))
     return changed
+
+
+def _numbered_on(session: Session, id: str, result: SourceResult) -> Reading | None:
+    """Return the reading with its code's lines numbered after the stored code's, so that a line tells its side."""
+    if result.reading is None or not result.origins:
+        return result.reading
+    session.sources.edited_origins[id] = result.origins
+    stored_lines = len(session.sources.observer.seen[id].result.origins)
+    return result.reading._replace(code="\n" * stored_lines + result.reading.code)
 
 
 async def _content(session: Session, reader: FileReader, path: str, edits: Sequence[FileEdit]) -> bytes:

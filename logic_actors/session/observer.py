@@ -11,9 +11,6 @@ from logic_actors.solver.results import SourceResult
 from logic_actors.sources.reader import ABSENT, FileContent, FileReader, digest_of
 from logic_actors.sources.readings import MOST_TRACKED_BYTES
 
-MOST_FILES = 500
-"""How many files one item may depend on, counting those that its imports could mean and that do not exist."""
-
 
 @dataclass(frozen=True)
 class Observation:
@@ -98,8 +95,6 @@ def _request(item: Tracked, bundles: Iterable[Bundle]) -> ReadSource:
 
 def _refusal(tracked_path: str, files: Mapping[str, FileContent], place: str) -> str:
     """Return why the files cannot be parsed, or an empty string. An import may well name a file that is absent."""
-    if len(files) > MOST_FILES:
-        return f"{tracked_path} leads to more than {MOST_FILES} files through its imports."
     for path, content in files.items():
         if isinstance(content, bytes):
             if len(content) > MOST_TRACKED_BYTES:

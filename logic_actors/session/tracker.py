@@ -1,6 +1,6 @@
 """Works out how a model's tracked items must change to match their files, and what a reply must say about them."""
 
-from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from logic_actors.errors import Code, Notice, ToolError
@@ -8,11 +8,13 @@ from logic_actors.model import Binding, Bundle, Change, Item, Kind, Model, Track
 from logic_actors.model.draft import Draft
 from logic_actors.model.items import Reading
 from logic_actors.session.binding_watch import BindingWatch
+from logic_actors.session.code_places import CodePlaces
 from logic_actors.session.observer import Observer
 from logic_actors.session.source_notices import SourceNews, unreadable_notices, unseen_notice
 from logic_actors.solver.requests import ReadSource
 from logic_actors.solver.results import SourceResult
 from logic_actors.sources.reader import FileReader, FolderUnreachable
+from logic_actors.sources.readings import SourceLine
 
 
 class Tracker:
@@ -23,6 +25,8 @@ class Tracker:
     ) -> None:
         self.observer = Observer(parse)
         self.has_looked = False
+        self.edited_origins: dict[str, Sequence[SourceLine]] = {}
+        """Where the lines stand of the code that the present what-if edits."""
         self._reader = reader
         self._unreachable: FolderUnreachable | None = None
         self._agreed: tuple[Model, int] | None = None
@@ -40,6 +44,14 @@ class Tracker:
         return self.observer.paths
 
     @property
+    def places(self) -> CodePlaces:
+        return CodePlaces(self.observer.seen, self.edited_origins)
+
+    @property
+    def has_code(self) -> bool:
+        return any(observation.result.origins for observation in self.observer.seen.values())
+
+    @property
     def has_rejected(self) -> bool:
         return bool(self._rejected)
 
@@ -49,6 +61,7 @@ class Tracker:
 
     def begin(self) -> None:
         self.has_looked, self._unreachable, self._warnings = False, None, []
+        self.edited_origins = {}
         self.observer.look_afresh()
 
     def reader(self) -> FileReader:
@@ -135,7 +148,7 @@ class Tracker:
             if isinstance(error := await tried([*accepted, item]), ToolError):
                 if item.reading and error.code is not Code.TIMEOUT:
                     self._rejected[item.id] = item.reading
-                cause = f"As {item.path} is now, the model does not compile. {error.message}"
+                cause = f"As {item.path} is now, the model does not compile. {self.places.in_value(error.message)}"
                 item = replace(stored[item.id], unreadable=cause)
             accepted.append(item)
         outcome = await tried(accepted)
@@ -161,7 +174,7 @@ class Tracker:
 
     def note(self, before: Mapping[str, Item], change: Change, warnings: Collection[Notice]) -> None:
         """Keep what a write changes in tracked readings, and a sync's warnings, until a reply can carry them."""
-        self._news.add(before, change, warnings)
+        self._news.add(before, change, [self.places.in_notice(warning) for warning in warnings])
 
     def notices(self, model: Model, keep_news: bool) -> list[Notice]:
         """Return the warnings that belong on the present answer."""

@@ -26,7 +26,9 @@ def check_report(source: Source, gate: GateResult) -> list[str]:
         paragraphs.append(_conflict(source, gate))
     paragraphs += [_failure(source, failure) for failure in gate.failures[:MOST_EXPLAINED]]
     paragraphs.append(_heading(source, failure.id, "fails") for failure in gate.failures[MOST_EXPLAINED:])
-    paragraphs.append(_heading(source, id, f"is undecided ({why})") for id, why in gate.undecided.items())
+    paragraphs.append(
+        _heading(source, id, f"is undecided ({source.code_places.in_value(why)})") for id, why in gate.undecided.items()
+    )
     for binding in gate.bindings:
         if binding.is_stale:
             paragraphs.append(_stale(source, binding.id, binding.reason))
@@ -55,7 +57,7 @@ def check_record(source: Source, gate: GateResult) -> dict[str, Any]:
                 each.id,
                 reason=each.reason,
                 counterexample=each.counterexample,
-                **replay_fields(each.counterexample),
+                **source.code_places.in_value(replay_fields(each.counterexample)),
                 because=each.because,
                 tracked=[_filled(**value._asdict()) for value in each.values],
             )
@@ -83,6 +85,7 @@ def review_report(source: Source, review: ReviewResult, limit: int) -> list[str]
 
 
 def warning_line(source: Source, message: str, details: Mapping[str, Any]) -> str:
+    message = source.code_places.in_value(message)
     place = source.place(details["id"]) if details.get("id") in source.model.items else ""
     return f"{place}: warning: {message}" if place else f"Warning: {message}"
 
@@ -135,7 +138,8 @@ def _failure(source: Source, failure: Failure) -> Iterator[str]:
     if failure.counterexample:
         yield "  Counterexample:"
         yield from _indented(_values(failure.counterexample), 4)
-        yield from (f"    {_clipped(phrase)}" for phrase in replay_phrases(failure.counterexample))
+        phrases = source.code_places.in_value(replay_phrases(failure.counterexample))
+        yield from (f"    {_clipped(phrase)}" for phrase in phrases)
     if failure.values:
         yield "  The tracked values:"
     for name, value, path, line, margin in failure.values:
