@@ -4,6 +4,7 @@ import re
 import traceback
 from fractions import Fraction
 from types import SimpleNamespace
+from unittest.mock import ANY
 
 PRELUDE = """\
 import logging, math, random
@@ -70,6 +71,15 @@ def move(source, target, n):
 def push(items, n):
     items.append(n)
     return len(items)
+def spread(first, *rest, last=0): return first + digest(rest) * 2 - last
+def adder(n): return lambda m: n + m
+def guarded(n):
+    for k in range(3):
+        try:
+            return 6 // (n - k)
+        finally:
+            if n == k:
+                continue
 def digest(items):
     total = 0
     for item in items:
@@ -83,10 +93,14 @@ START = [
     "xs = [a, 2]",
     "alias = xs if b > 1 else [b]",
     "d = {'a': a, 'b': 2}",
-    "cart = Cart(0)",
+    "cart, grid, boxes, ticks = Cart(0), [xs, [1]] * 2, [q, Box(2)], 0",
+    "def counter():",
+    "    nonlocal ticks",
+    "    ticks += 1",
+    "    return ticks + y",
 ]
 END = "return x, y, u, z, p.v, q.v, cart.total, len(d), " + ", ".join(
-    f"digest({items})" for items in ("xs", "alias", "d.values()", "cart.lines")
+    f"digest({items})" for items in ("xs", "alias", "list(d.values())", "cart.lines", "grid[3]")
 )
 PARAMETERS = {
     "a": ("int", range(-3, 5)),
@@ -115,7 +129,31 @@ _FORMS = {
         | random.randrange(<int>) | random.randint(<int>, <int>) | sum(k * <small> for k in <items> if k != <int>)
         | sum(x for x in range(<small>)) | sum(i * k for i, k in enumerate(<list>))
         | sum(j - k for j, k in zip(<list>, <items>)) | late | k | twice(lambda n: n + x, <int>) | len(<set>)
-        | round(<int>, -1) | Color(<int>).value | ~<int>""",
+        | round(<int>, -1) | Color(<int>).value | ~<int> | (<rare>) | (<rare>) | (<rare>) | (<rare>) | (<rare>)
+        | (<rare>) | (<rare>) | (<rare>) | (<rare>) | (<rare>) | (<rare>) | (<rare>)""",
+    "rare": """<list>.count(<int>) | <list>.index(<int>) | <tuple>.index(<int>) | <mine>.pop(<int>) | d.pop(<key>)
+        | d.pop(<key>, <int>) | d.setdefault(<key>, <int>) | digest(<list>[<maybe>:<maybe>]) | digest(<list>[::-1])
+        | digest(list(reversed(<list>))) | digest(sorted(<list>, key=abs, reverse=<test>))
+        | max(<items>, key=lambda n: n % 2, default=-1) | next((k for k in <items> if <test>), <int>)
+        | next(k for k in <items>) | math.prod(<items>) | len(<set> - <set>) | sum(<set>) | min(<set>, default=9)
+        | {<int>: 1, <int>: 2, True: 3}[<int>] | len({k % 2: k for k in <items>})
+        | {k: k + 1 for k in <items>}[<int>] | sum(v * len(n) for n, v in d.items())
+        | sum(j * k for j in <items> for k in range(b) if j > k) | sum(push(<mine>, k) for k in range(b))
+        | sum([(y := y + k) for k in <items>]) | spread(<int>, *<tuple>) | spread(*<list>, last=<int>)
+        | scale(*<tuple>) | scale(<int>, **{'by': <int>}) | Pair(*<tuple>).right
+        | Pair(<int>)._replace(right=<int>)[1] | grid[<small>][<int>] | boxes[<int>].v | [p, q][<int>].add(<int>)
+        | sum(box.v for box in boxes) | counter() | adder(<int>)(<int>) | (scale if <test> else abs)(<int>)
+        | guarded(<int>) | max(<tuple>, <tuple>)[0] | digest(<list> * <small>) | digest(<tuple> + <tuple>)
+        | len(range(<int>, <int>, -2)) | range(<int>, 9, 2)[<int>] | Level(<int>) + 0 | len(<color>.name)
+        | (<int> ** <small>) | (<test>) & (<test>) | (<test>) ^ (<test>) | random.choice(<list>)
+        | round(<int>, <int> % 3 - 2) | sum(j for j, k in zip(<list>, <items>, strict=True)) | max(<any>, <any>)
+        | <any> + <any> | -<any> | len(<any>)""",
+    "change": """<mine>.insert(<int>, <int>) | <mine>.remove(<int>) | <mine>.extend(<items>) | <mine>.sort()
+        | <mine>.reverse() | <mine>.clear() | alias = <mine>.copy() | del <mine>[<int>] | del d[<key>] | del late
+        | d.update({<key>: <int>}) | d = {**d, <key>: <int>} | x, *xs = <list> | *alias, y = <tuple>
+        | grid[<small>].append(<int>) | grid[0] = <mine> | boxes.append(<box>) | boxes[<int>].v += <int>
+        | (x, y), u = <tuple>, <maybe> | x = xs[x] = <int> | alias += <tuple> | cart = Cart(<int>, <mine>)
+        | p.FEE = <int> | x += (x := <int>) | p.v += p.add(<int>) | print(<int>, <box>.add(1)) | c = <color>""",
     "small": "b | b | 0 | 1 | 2 | 3 ||| (<int> % 3) | len(ys) | min(<int>, 3)",
     "real": """r | z | HALF | 1.5 | 0.25 ||| (<real> + <int>) | (<real> * 2) | (<int> / <int>) | (<real> / <real>)
         | (<real> // <real>) | (<real> % 2) | float(<int>) | abs(<real>) | min(<real>, <int>) | round(<real>, 1)
@@ -151,7 +189,8 @@ _FORMS = {
         | y: int = <int> | late = <int> | <mine>.append(<int>) | alias = <mine> | q = <box>
         | move(<box>, <box>, <int>) | <box>.add(<int>) | assert <test>, 'no' | pass | logging.debug('%s', <int>)
         | xs += [<int>] | xs = <list> + [] | x, y = <list> | <target>, <target> = <int>, <int> | p.twice = 1
-        | Version(1).major = <int> | x = <test> | x = <maybe> | y = <mine>.pop()""",
+        | Version(1).major = <int> | x = <test> | x = <maybe> | y = <mine>.pop() | <change> | <change> | <change>
+        | <change> | <change>""",
     "leave": "return <int> | return <any> | return | raise <error> | raise <error>",
 }
 _OPTIONS = {
@@ -166,10 +205,13 @@ _COMPOUND = [
     "for k in <items>:|@|else:|...",
     "for i, k in enumerate(list(<list>)):|@",
     "for c in Color:|@",
+    "for k in <mine>:|    if len(xs) + len(alias) + len(cart.lines) + len(grid[1]) > 9:|        break|@",
+    "for s in list(d):|@",
+    "match <tuple>:|    case (0, y):|    ...|    case (x, 1, *_) OR (x,):|    ...",
     "fuel# = <small>|while (fuel# := fuel# - 1) >= 0 and <test>:|@|else:|...",
     "try:|...|except <caught>:|...",
     "try:|...|except <caught>:|...|except <caught>:|...|    raise|else:|...",
-    "try:|...|except Late as error:|    y = error.by|...|finally:|...",
+    "try:|...|except Late as error:|...|finally:|...",
     "try:|...|except <caught> as late:|    y += 1",
     "try:|...|finally:|...",
     "match <maybe>:|    case 0 OR 2:|    ...|    case None:|    ...|    case y if <test>:|    ...",
@@ -185,6 +227,8 @@ def random_program(rng):
     def expand(text, depth=2):
         def pick(match):
             options = _OPTIONS[match[1]]
+            if len(options) == 1:
+                return expand(rng.choice(options[0]), depth)
             return expand(rng.choice(options[-1 if depth > 0 and rng.random() < 0.6 else 0]), depth - 1)
 
         return re.sub(r"<([a-z]+)>", pick, text)
@@ -196,10 +240,10 @@ def random_program(rng):
             if depth and chance < 0.5:
                 lines += compound(depth, in_loop)
             elif chance < 0.85:
-                lines.append(expand("<simple>", 3))
+                lines.append(expand("<simple>"))
             else:
                 leave = rng.choice(["break", "continue"]) if in_loop and rng.random() < 0.6 else "<leave>"
-                lines += [expand("if <test>:"), "    " + expand(leave, 3)]
+                lines += [expand("if <test>:"), "    " + expand(leave)]
         return lines
 
     def compound(depth, in_loop):
@@ -230,12 +274,13 @@ class CPython:
 
     def __init__(self, program, rng):
         self.drawn = []
-        self._names = {"__name__": "builtins"}
+        self._names = {"__name__": "builtins", "print": lambda *args: None}
         exec(compile(program, "program", "exec"), self._names)
         self._names["flip"] = self._stub("flip", lambda: rng.random() < 0.5)
         self._names["measure"] = self._stub("measure", lambda n: rng.randrange(-2, 4))
+        choice = self._stub("random.choice", lambda items: rng.choice(range(len(items))))
         built_in = {name: self._stub(f"random.{name}", getattr(rng, name)) for name in ("randrange", "randint")}
-        self._names["random"] = SimpleNamespace(**built_in)
+        self._names["random"] = SimpleNamespace(choice=lambda items: items[choice(items)], **built_in)
 
     def _stub(self, name, draw):
         def call(*args):
@@ -252,4 +297,5 @@ class CPython:
             return re.sub(r"<([\w.]+): \d>", r"\1", repr(self._names["f"](**arguments | own)))
         except Exception as error:
             frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == "program"]
-            return type(error).__name__, frames[-1].lineno
+            # CPython 3.11 can give the line before for a local that has no value.
+            return type(error).__name__, ANY if isinstance(error, UnboundLocalError) else frames[-1].lineno

@@ -1,6 +1,7 @@
 """The interpreter's entry points, and the dispatch of nodes and calls."""
 
 import ast
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
@@ -27,7 +28,15 @@ from logic_actors.language.python.interpreter.library import call_builtin, libra
 from logic_actors.language.python.interpreter.machine import Activation, InnerFunction, Jump, Machine
 from logic_actors.language.python.interpreter.outside import BUILT_IN_STUBS, Drawn, OutsideWorld
 from logic_actors.language.python.interpreter.statements import STATEMENTS
-from logic_actors.language.python.interpreter.values import BoundCall, Builtin, ConcreteObject, Thrown, Unseen, copied
+from logic_actors.language.python.interpreter.values import (
+    BoundCall,
+    Builtin,
+    ConcreteObject,
+    OverloadingObject,
+    Thrown,
+    Unseen,
+    copied,
+)
 from logic_actors.language.python.scopes import local_names
 from logic_actors.language.python.types import NoneType
 
@@ -36,9 +45,9 @@ DEEPEST_CALL = 400
 """Well short of where CPython raises RecursionError."""
 _ERRORS = (
     ArithmeticError, AssertionError, AttributeError, LookupError, NameError, RuntimeError, StopIteration, TypeError,
-    ValueError,
+    SystemExit, ValueError,
 )  # fmt: skip
-_EXITS = ("sys.exit", "os._exit", "os.abort")
+_NUMBERS = {"math.pi": math.pi, "math.e": math.e, "math.tau": math.tau}
 
 
 class Returned(NamedTuple):
@@ -113,7 +122,8 @@ class Interpreter(Machine):
         if isinstance(definition, Unreadable):
             raise CannotTell(definition.problem)
         if isinstance(definition, External):
-            return library_value(definition.name)
+            name = definition.name
+            return self.real(repr(_NUMBERS[name])) if name in _NUMBERS else library_value(name)
         if not isinstance(definition, Constant):
             return definition
         if definition not in self._constants:
@@ -155,9 +165,9 @@ class Interpreter(Machine):
                 return ConcreteObject(callee, {})
             case Unseen(name=name) if name in BUILT_IN_STUBS:
                 return self.outside.call_built_in(name, args, kwargs)
-            case Unseen(name=name) if name not in _EXITS:
+            case Unseen():
                 return Unseen()
-            case Unseen() | type():
+            case type() | OverloadingObject():
                 raise CannotTell("this call is not modelled")
         raise TypeError
 
@@ -186,7 +196,7 @@ class Interpreter(Machine):
             self._depth -= 1
 
 
-def _thrown(error: Exception, site: Site) -> Exception:
+def _thrown(error: BaseException, site: Site) -> Exception:
     if isinstance(error, RecursionError):
         return CannotTell("calls nest too deeply")
     return Thrown(ConcreteObject(type(error), {}), site)

@@ -4,7 +4,7 @@ import ast
 import builtins
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from fractions import Fraction
+from dataclasses import FrozenInstanceError
 from typing import Any
 
 from logic_actors.language.formulas import CannotTell
@@ -45,6 +45,8 @@ def library_value(name: str) -> Any:
     """Returns the value of an imported or built-in name. Only exception classes are ever Python's own objects."""
     if name in _TYPES or name in _ON_SCALARS or name in _ON_ONE_ITERABLE or name in _COMPARING or name in _SPECIAL:
         return Builtin(name)
+    if name == "dataclasses.FrozenInstanceError":
+        return FrozenInstanceError
     if name.startswith("builtins."):
         found = vars(builtins).get(name.removeprefix("builtins."))
         if isinstance(found, type) and issubclass(found, BaseException):
@@ -177,10 +179,8 @@ def _replace(machine: Machine, original: Any, /, **changes: Any) -> Any:
     return machine.apply(original.cls, (), fields | changes)
 
 
-def _copysign(machine: Machine, size: Any, sign: Any, /) -> Any:
-    if machine.real is Fraction and sign == 0 and isinstance(sign, Fraction):
-        raise CannotTell("an exact zero has no sign")
-    return machine.real(abs(size)) * int(math.copysign(1, sign))
+def _exit(machine: Machine, code: Any = None, /) -> Any:
+    raise SystemExit
 
 
 _SPECIAL: dict[str, Callable[..., Any]] = {
@@ -201,8 +201,8 @@ _SPECIAL: dict[str, Callable[..., Any]] = {
     "builtins.type": _type,
     "builtins.zip": _zip,
     "dataclasses.replace": _replace,
-    "math.copysign": _copysign,
     "math.fabs": lambda machine, value, /: abs(_float(machine, binary(machine, ast.Add, 0, value))),
     "math.prod": lambda machine, items, /, *, start=1: _fold(machine, ast.Mult, items, start),
     "typing.cast": lambda machine, kind, value: value,
+    **dict.fromkeys(("builtins.exit", "builtins.quit", "sys.exit"), _exit),
 }
