@@ -63,9 +63,12 @@ class Excerpt:
         self._file = file
         self._lines = text.split("\n")
         self._pattern = _pattern(text)
-        lexed = lex(file.path, text, len(self._lines))
-        # A line from the middle of a block comment starts with a star.
-        self._code = re.sub(r"(?m)^\s*+\*(?: .*)?$", "", lexed.code) if text.lstrip()[:2] == "* " else lexed.code
+        # An excerpt can start inside a block comment: at a line with a star, or before the comment's end.
+        opening = (
+            "/*" if "/*" in file.text and re.match(r"\s*+\*(?:\s|\Z)|(?:(?!/\*).)*?(?<!\S)\*/", text, re.S) else ""
+        )
+        code = lex(file.path, f"{opening} {text} */" if opening else text, len(self._lines)).code
+        self._code = code[len(opening) + 1 :][: len(text)] if opening else code
         self._has_comment = self._code != text
         self._last_head = _head(self._code.rstrip().rpartition("\n")[2])
 
@@ -96,6 +99,9 @@ class Excerpt:
         """Whether what is code in the excerpt is code in the file, and not commented out."""
         file = self._file
         if file.is_python and span.first in file.lexed.string_lines and self._is_python_statement:
+            return False
+        before = file.text[file.line_starts[span.first - 1] : match.start()]
+        if match[0].startswith("*") and "//" in before:  # A factor on a line of its own also starts with a star.
             return False
         return len("".join(file.lexed.code[match.start() : match.end()].split())) >= len("".join(self._code.split()))
 

@@ -207,6 +207,9 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
     ("path", "text", "cause"),
     [
         ("a.yaml", BOMB, "aliases"),
+        ("a.properties", "a=\\\n" * 100_000, "500 lines"),
+        ("a.ini", "a" + " " * 100_000 + "b", "spaces"),
+        (".env", "a=1" + " " * 100_000 + "b", "spaces"),
         ("a.yaml", "[" * 100_000, "nested"),
         ("a.json", "[" * 100_000, "nested"),
         ("a.toml", "a = " + "[" * 100_000, "nested"),

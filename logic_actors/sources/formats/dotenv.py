@@ -4,11 +4,12 @@ import io
 
 from dotenv.parser import parse_stream
 
-from logic_actors.sources.formats.tree import Branch, Entry, Leaf
+from logic_actors.sources.formats.tree import Branch, Entry, Leaf, refuse_long_gaps
 from logic_actors.sources.readings import ReadError
 
 
 def parse(text: str) -> Entry:
+    refuse_long_gaps(text)
     entries: dict[str, Entry] = {}
     for statement in parse_stream(io.StringIO(text)):
         written = statement.original.string  # It starts with the blank lines before the statement.

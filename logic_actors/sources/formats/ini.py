@@ -5,7 +5,7 @@ import re
 from collections import ChainMap
 from collections.abc import Iterator
 
-from logic_actors.sources.formats.tree import Branch, Entry, Leaf, Undetermined, add_once, null
+from logic_actors.sources.formats.tree import Branch, Entry, Leaf, Undetermined, add_once, null, refuse_long_gaps
 from logic_actors.sources.readings import ReadError
 
 _TOP = "\0"
@@ -29,6 +29,7 @@ class _NumberingParser(configparser.RawConfigParser):
 
 
 def parse(text: str) -> Entry:
+    refuse_long_gaps(text)
     parser = _NumberingParser(strict=False, allow_no_value=True, default_section="")
     try:
         parser.read_file(parser.numbered(text))

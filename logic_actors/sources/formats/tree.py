@@ -1,5 +1,6 @@
 """The tree that every format is parsed into. Scalars keep their spelling, so that no digit is lost."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -7,6 +8,7 @@ from fractions import Fraction
 from logic_actors.sources.readings import ReadError
 
 MOST_DEPTH = 100
+MOST_SPACES = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,3 +59,10 @@ def add_once(entries: dict[str, Entry], name: str, entry: Entry) -> None:
 
 def too_deep(line: int | None = None) -> ReadError:
     return ReadError(f"The file is nested more than {MOST_DEPTH} deep.", line)
+
+
+def refuse_long_gaps(text: str) -> None:
+    """The parsers of INI and `.env` files take quadratic time on a run of spaces inside a line."""
+    if gap := re.search(rf"\S[^\S\n]{{{MOST_SPACES + 1}}}", text):
+        line = text.count("\n", 0, gap.start()) + 1
+        raise ReadError(f"A line has more than {MOST_SPACES} spaces in a row.", line)
