@@ -1,14 +1,14 @@
-"""Project names, and the project that a folder belongs to."""
+"""Project names, and what a folder says of its project."""
 
 import os
 import re
 import unicodedata
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from logic_actors.decoding import decode
 from logic_actors.errors import Code, ToolError
-from logic_actors.session_id import safe_session_id
 from logic_actors.text import one_line, quoted
 
 LONGEST_NAME = 200
@@ -41,49 +41,51 @@ def project_key(name: str) -> str:
     return re.sub(r"[-_\s]+", "-", unicodedata.normalize("NFKC", name).casefold()).strip("-")
 
 
-def local_project(cwd: Path | str, environ: Mapping[str, str]) -> str | None:
-    """Return the default project of a process that runs in `cwd`. The home folder and the root have none."""
+@dataclass(frozen=True, slots=True)
+class Checkout:
+    main: Path
+    """The repository's main folder."""
+    git: Path
+    """Git's own folder, which all worktrees share."""
+    worktree: str | None = None
+    """The name of the linked worktree, if it is one."""
+
+
+def named_project(folder: Path, checkout: Checkout | None, environ: Mapping[str, str]) -> str | None:
+    """Return the project that the user has named for a folder, by variable or by file."""
     if named := one_line(environ.get("LOGOS_PROJECT", "")):
         require_expanded(named, "LOGOS_PROJECT")
         return named
-    folder = Path(cwd).absolute()
-    repository, _ = _repository(folder)
-    for place in (folder, *folder.parents, *([repository] if repository else [])):
+    for place in (folder, *folder.parents, *([checkout.main] if checkout else [])):
         if named := re.sub(r"[\\/]+", "-", _first_line(place / _MARKER, decode)).strip("-"):
             return named
-    home = environ.get("HOME") or environ.get("USERPROFILE")
-    # A home folder that is itself a repository would otherwise swallow every folder under it.
-    for place in filter(None, (repository, folder)):
-        if place.name and not (home and place == Path(home)):
-            return one_line(place.name.removesuffix(".git") or place.name) or None
     return None
 
 
-def local_session_id(cwd: Path | str, environ: Mapping[str, str]) -> str:
-    """Return the default session: the project's name, and in a linked worktree `<project>.<worktree>`."""
-    project = local_project(cwd, environ) or "default"
-    _, worktree = _repository(Path(cwd).absolute())
-    return safe_session_id(f"{project}.{worktree}" if worktree else project)
+def folder_name(folder: Path, environ: Mapping[str, str]) -> str | None:
+    """Return the project name that a folder suggests. The home folder and the root have none."""
+    home = environ.get("HOME") or environ.get("USERPROFILE")
+    return None if home and folder == Path(home) else one_line(folder.name.removesuffix(".git") or folder.name) or None
 
 
-def _repository(folder: Path) -> tuple[Path | None, str | None]:
-    """Return the repository's main folder, and the name of the linked worktree that `folder` is in."""
+def find_checkout(folder: Path) -> Checkout | None:
+    """Return the repository that the folder is in, without running git."""
     for place in (folder, *folder.parents):
         git = place / ".git"
         try:
             if git.is_dir():
-                return place, None
+                return Checkout(place, git)
             if not (pointer := _first_line(git)).startswith("gitdir:"):
                 continue
             own = (place / pointer.removeprefix("gitdir:").strip()).resolve()
             # Only a linked worktree has `commondir`. A submodule is a repository of its own.
             if not (shared := _first_line(own / "commondir")):
-                return place, None
+                return Checkout(place, own)
             common = (own / shared).resolve()
         except OSError:
             continue
-        return common.parent if common.name.startswith(".") else common, own.name
-    return None, None
+        return Checkout(common.parent if common.name.startswith(".") else common, common, own.name)
+    return None
 
 
 def _first_line(file: Path, to_text: Callable[[bytes], str] = os.fsdecode) -> str:

@@ -8,6 +8,7 @@ from logic_actors.admin.tokens import TOKEN_FILE
 from logic_actors.errors import Code, ToolError
 from logic_actors.limits import Limits
 from logic_actors.memory.admin import backup_memory
+from logic_actors.memory.repositories.registry import REGISTRY_FILE
 from logic_actors.memory.search.semantic.download import model_folder
 from logic_actors.store.admin import backup_sessions
 from logic_actors.store.disk import make_private_folder
@@ -33,9 +34,10 @@ def backup_store(store: Path, target: Path, limits: Limits) -> str:
         faults.append(fault.message)
     try:
         sessions, session_faults = backup_sessions(store, target, limits)
-        # With the token, clients can use a restored store as they are.
-        if (store / TOKEN_FILE).exists():
-            shutil.copy(store / TOKEN_FILE, target)
+        # With the token and the repositories' names, clients can use a restored store as they are.
+        for name in (TOKEN_FILE, REGISTRY_FILE):
+            if (store / name).exists():
+                shutil.copy(store / name, target)
         if model_folder(store).exists():
             shutil.copytree(model_folder(store).parent, model_folder(target).parent)
     except OSError as fault:

@@ -17,7 +17,7 @@ from logic_actors.hooks.events import Event, Moment
 from logic_actors.hooks.guarding import Update, compare, without_dropped
 from logic_actors.hooks.verdicts import MODEL_FILE, Verdicts, check_model_file, check_session
 from logic_actors.limits import Limits
-from logic_actors.projects import local_project, local_session_id
+from logic_actors.memory.repositories.local import local_project
 from logic_actors.session_id import require_session_id
 from logic_actors.store.lock import FileLock
 from logic_actors.text import byte_size, clip, quoted
@@ -49,10 +49,11 @@ class _Handler:
     ) -> None:
         self._event, self._conversation, self._store, self._faults = event, conversation, store, faults
         self._limits = Limits.from_environment(os.environ)
-        session = session or local_session_id(event.cwd, os.environ)
+        project = local_project(event.cwd, os.environ, store, claim=store.is_dir())
+        session = session or project.session_id
         require_session_id(session)
         agent = os.environ.get("LOGOS_AGENT", "").strip() or None
-        self._caller = Caller(session, project=local_project(event.cwd, os.environ), agent=agent)
+        self._caller = Caller(session, project=project.name, agent=agent, project_source=project.source)
 
     def inform(self) -> str:
         event, conversation = self._event, self._conversation

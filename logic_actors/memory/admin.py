@@ -8,6 +8,7 @@ from logic_actors.errors import Code, Problem, ToolError
 from logic_actors.limits import Limits
 from logic_actors.memory.db.connection import Connection
 from logic_actors.memory.db.files import MemoryFiles, create_private
+from logic_actors.memory.repositories.registry import REGISTRY_FILE, read_registry
 from logic_actors.store.disk import StoreError
 
 
@@ -47,4 +48,8 @@ def examine_memory(store: Path) -> list[Problem]:
                 problems.append(Problem(str(files.database), "A forgotten memory may still be in the file.", advice))
     except StoreError as error:
         problems.append(Problem(str(files.database), error.what, error.advice))
+    try:
+        read_registry(store)
+    except StoreError as error:
+        problems.append(Problem(str(store / REGISTRY_FILE), error.what, error.advice))
     return problems

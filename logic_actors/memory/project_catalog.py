@@ -6,6 +6,7 @@ from enum import Enum, auto
 
 from logic_actors.caller import Caller
 from logic_actors.memory.database import Database
+from logic_actors.memory.repositories.local import project_at
 from logic_actors.projects import project_key, project_name, require_expanded
 from logic_actors.text import brief, listed, nearest
 
@@ -52,7 +53,7 @@ def find_project(db: Database, name: str) -> Project | None:
 
 def choose_project(db: Database, caller: Caller, named: str | None) -> ProjectChoice:
     origin = ProjectOrigin.ARGUMENT if named else ProjectOrigin.DEFAULT
-    name = named or caller.project
+    name = (project_at(db.store, named.strip()) or named) if named else caller.project
     if not name:
         name = db.value(
             "SELECT name FROM session_projects JOIN projects ON id = project WHERE session = ?", (caller.session_id,)

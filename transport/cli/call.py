@@ -30,7 +30,7 @@ def command(tool: str, arguments: str, session: str, store: Path) -> None:
         decoded = decode(data.removeprefix(codecs.BOM_UTF8))
     except ValueError as fault:
         raise Mistake(f"""The arguments are not JSON: {fault}. Quote them like '{{"id": "deadline"}}'.""") from None
-    caller = local_caller(session)
+    caller = local_caller(store, session)
     envelope = run_service(store, lambda service: service.call(caller, tool, decoded))
     click.echo(json.dumps(envelope, indent=2, ensure_ascii=False) if sys.stdout.isatty() else encode(envelope))
     sys.exit(0 if envelope["ok"] else 1)

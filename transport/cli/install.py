@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import click
 
 from logic_actors.errors import Code, ToolError
-from logic_actors.projects import local_project
+from logic_actors.memory.repositories.local import local_project
 from logic_actors.text import quoted
 from transport.access import is_loopback
 from transport.cli.options import checked_session, store_option
@@ -48,7 +48,7 @@ def command(session: str, base_url: str, hooks: bool, store: Path) -> None:
     """
     url = session_url(base_url, session)
     places = Places.from_environment(os.environ)
-    project = local_project(places.project, os.environ) or session
+    project = local_project(places.project, os.environ, store).name or session
     plan = plan_files(places, project, with_gemini=shutil.which("gemini") is not None)
     for file, content in plan.contents.items():
         write_file(file, content)

@@ -28,7 +28,7 @@ def command() -> None:
 def serve(tools: frozenset[str], session: str, bridge: bool, port: int | None, store: Path) -> None:
     """Serve MCP over stdin and stdout, until stdin closes."""
     limits = Limits.from_environment(os.environ)
-    caller = local_caller(session, tools=tools, agent=None)
+    caller = local_caller(store, session, tools=tools, agent=None)
     if bridge:
         _serve_bridge(store, limits, caller, BRIDGE_PORT if port is None else port)
     elif port is not None:

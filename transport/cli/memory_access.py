@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 def call_tool(store: Path, session: str, name: str, /, **arguments: object) -> dict[str, Any]:
     """Return the tool's result, or raise its error as a `Mistake`."""
-    caller = local_caller(session)
+    caller = local_caller(store, session)
     envelope = run_service(store, lambda service: service.call(caller, name, arguments))
     if not envelope["ok"]:
         raise Mistake(envelope["error"]["message"])

@@ -36,9 +36,13 @@ def checked_session(context: click.Context, option: click.Parameter, given: str 
 
 
 def _session(context: click.Context, option: click.Parameter, given: str | None) -> str:
-    from logic_actors.projects import local_session_id
+    from logic_actors.memory.repositories.local import local_project
 
-    return checked_session(context, option, given) or local_session_id(Path.cwd(), os.environ)
+    if session := checked_session(context, option, given):
+        return session
+    return (
+        "" if context.resilient_parsing else local_project(Path.cwd(), os.environ, context.params["store"]).session_id
+    )
 
 
 def _tools(context: click.Context, option: click.Parameter, given: str) -> frozenset[str]:
@@ -52,6 +56,7 @@ store_option = click.option(
     metavar="DIR",
     envvar="LOGIC_STORE",
     callback=_store,
+    is_eager=True,  # The default session depends on it.
     help="The store. Default: LOGIC_STORE, else ./logic_store if it exists, else your data folder.",
 )
 session_option = click.option(
@@ -68,14 +73,18 @@ tools_option = click.option(
 )
 
 
-def local_caller(session: str, *, tools: frozenset[str] | None = None, agent: str | None = "cli") -> Caller:
+def local_caller(
+    store: Path, session: str, *, tools: frozenset[str] | None = None, agent: str | None = "cli"
+) -> Caller:
     """Returns the caller for the current folder's project. LOGOS_AGENT overrides `agent`."""
-    from logic_actors.projects import local_project
+    from logic_actors.memory.repositories.local import local_project
 
+    project = local_project(Path.cwd(), os.environ, store)
     return Caller(
         session,
         tools=tools,
-        project=local_project(Path.cwd(), os.environ),
+        project=project.name,
+        project_source=project.source,
         agent=os.environ.get("LOGOS_AGENT", "").strip() or agent,
         conversation=f"run-{secrets.token_hex(6)}",
     )

@@ -16,13 +16,14 @@ from pathlib import Path, PureWindowsPath
 from logic_actors.errors import Code, ToolError
 from logic_actors.memory.database import Database
 from logic_actors.memory.project_catalog import find_project
+from logic_actors.memory.repositories.local import local_project
 from logic_actors.memory.transcripts import records
 from logic_actors.memory.transcripts.discovery import TranscriptStream
 from logic_actors.memory.transcripts.promotion import drop_auto_record, save_auto_record
 from logic_actors.memory.transcripts.reader import HarnessReader
 from logic_actors.memory.transcripts.records import ReviewState, Transcript
 from logic_actors.memory.transcripts.turns import Action, Turn
-from logic_actors.projects import LONGEST_NAME, local_project, project_key, project_name
+from logic_actors.projects import LONGEST_NAME, project_key, project_name
 from logic_actors.text import one_line, well_formed
 
 _BATCH_TURNS = 500
@@ -139,7 +140,7 @@ class _Import:
         name = re.sub(r"[^a-z0-9_.]+", "-", (reader.info.id or self._path.stem)[:100].lower()).strip(".-")
         self._id = (name or "transcript") + (f"-{self._variant}" if self._variant > 1 else "")
         self._folder = one_line(reader.info.folder[:1000]).rstrip("/\\")
-        self._project = _project_of(self._folder)
+        self._project = _project_of(self._folder, self._db.store, claim=not self._options.dry_run)
 
     def _is_wanted(self) -> bool:
         only = self._options.only
@@ -209,11 +210,15 @@ def _unreadable(path: Path, error: OSError) -> NotATranscript:
     return NotATranscript(Code.INVALID_REQUEST, f"{path} cannot be read: {error.strerror}.")
 
 
-def _project_of(folder: str) -> str | None:
+def _project_of(folder: str, store: Path, claim: bool) -> str | None:
     """Return the project name that an agent in that folder would use. The folder may be gone, or on another machine."""
     try:
         is_here = os.path.isabs(folder) and os.path.isdir(folder)
-        name = local_project(folder, {"HOME": str(Path.home())}) if is_here else PureWindowsPath(folder).name
+        name = (
+            local_project(folder, {"HOME": str(Path.home())}, store, claim=claim).name
+            if is_here
+            else PureWindowsPath(folder).name
+        )
     except (OSError, ValueError):
         return None
     return (name or "").strip()[:LONGEST_NAME] or None
