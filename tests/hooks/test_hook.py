@@ -195,7 +195,7 @@ def test_the_first_edit_of_a_file_brings_its_history(project, tool, arguments):
     assert project.told(tool_name="Read", tool_input={"file_path": "src/cart.py"}) == ""
     assert project.told(tool_name="Write", tool_input={"file_path": "../src/cart.py"}) == ""
     told = project.told(tool_name=tool, tool_input=arguments)
-    assert "Dead end: Rounding each line" in told and "Decided: Keep cents" in told and "Theirs" not in told
+    assert "Rounding each line (dead end" in told and "Keep cents (decision" in told and "Theirs" not in told
     assert project.told(tool_name=tool, tool_input=arguments) == ""
 
 

@@ -40,9 +40,10 @@ def _session(context: click.Context, option: click.Parameter, given: str | None)
 
     if session := checked_session(context, option, given):
         return session
-    return (
-        "" if context.resilient_parsing else local_project(Path.cwd(), os.environ, context.params["store"]).session_id
-    )
+    # A command that is given a model file, as in CI, makes no store just to note the repository's name.
+    store = context.params["store"]
+    claim = store.is_dir() or context.command.name not in ("check", "review", "export")
+    return local_project(Path.cwd(), os.environ, store, claim=claim).session_id
 
 
 def _tools(context: click.Context, option: click.Parameter, given: str) -> frozenset[str]:
