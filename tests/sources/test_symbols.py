@@ -79,6 +79,7 @@ def test_comments_layout_and_other_code_change_nothing(project):
         ("shop/retry.py", "def f(name):\n    from shop import limits as m\n    setattr(m, name, 1)\n", "CAP"),
         ("shop/__init__.py", "from . import retry\nretry.CAP = 1\n", "CAP"),
         ("shop/retry.py", "import builtins\nbuiltins.min = max\n", "min"),
+        ("shop/limits.py", "import shop.retry as r\nr.min = max\n", "min"),
         ("shop/retry.py", "math.floor = math.ceil\n", "math.floor"),
         ("shop/retry.py", "def f():\n    Plan.rate = 9\n", "Plan.rate"),
         ("shop/retry.py", "register(Plan)\n", "Plan"),

@@ -80,7 +80,9 @@ class Linker:
             if not module.star and not module.effects.dynamic:
                 if target.name not in _BUILT_IN:
                     raise LinkError(use.path, f"`{target.name}` is used, but is not defined.", use.line)
-                resolution = resolution._replace(target=(target := External(f"builtins.{target.name}")))
+                # Another file can still set the name on this module, and so hide the built-in.
+                resolution = Resolution(External(f"builtins.{target.name}"), resolution.attributes, (target,))
+                target = resolution.target
         is_new = target not in self.names
         linked = self.names.setdefault(target, LinkedName(target, use))
         linked.spellings[".".join(parts[: len(parts) - len(resolution.attributes)])] = None
