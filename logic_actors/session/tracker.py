@@ -87,7 +87,7 @@ class Tracker:
         except FolderUnreachable as error:
             self._unreachable = error
             return {}
-        seen = {id: self._as_seen(item, reader) for id, item in items.items() if not self._is_rejected(id)}
+        seen = {id: self._as_seen(item, reader) for id, item in items.items() if not self._is_rejected(item)}
         updates = {id: item for id, item in seen.items() if item is not items[id]}
         self._agreed = None if updates else now
         return updates
@@ -112,7 +112,7 @@ class Tracker:
                 result = self.observer.seen[id].result
                 if id in fresh and result.refusal:
                     raise _refusal(item, result.refusal)
-                if retry_rejected or id in draft.changed or not self._is_rejected(id):
+                if retry_rejected or id in draft.changed or not self._is_rejected(item):
                     items[id] = self._as_seen(item, reader)
         for item in items.values():
             draft.amend(item)
@@ -189,8 +189,10 @@ class Tracker:
             return unseen_notice(items, self.observer.present, self._unreachable)
         return None
 
-    def _is_rejected(self, id: str) -> bool:
-        return id in self._rejected and _same(self.observer.seen[id].result.reading, self._rejected[id])
+    def _is_rejected(self, item: Tracked) -> bool:
+        """Whether the item is already marked for this reading. One that has recovered since must be marked again."""
+        rejected = self._rejected.get(item.id) if item.unreadable else None
+        return rejected is not None and _same(self.observer.seen[item.id].result.reading, rejected)
 
     def _as_seen(self, item: Tracked, reader: FileReader) -> Tracked:
         """Return the item with its last observation, or the same object if that is no news."""
