@@ -51,8 +51,8 @@ class Unit:
     def error(self, refusal: Refusal, note: str = "") -> CompileError:
         return CompileError(self.key, refusal.code, refusal.problem + note, refusal.hint, self.place(refusal.at))
 
-    def code_error(self, refusal: CodeRefusal, at: int = 0) -> CompileError:
-        """Returns the error for Python code that this input reaches. `at` serves where the code is the input's own."""
+    def code_error(self, refusal: CodeRefusal) -> CompileError:
+        """Returns the error for Python code that this input reaches. In its own text, a column counts tokens."""
         bundle, line = refusal.site
-        place = Place(line, refusal.column) if bundle else self.place(at)
+        place = Place(line, refusal.column) if bundle else self.place(refusal.column - 1)
         return CompileError(self.key, refusal.code, refusal.problem, refusal.hint, place, bundle)

@@ -102,7 +102,8 @@ class DeclarationsUnit(Unit):
     def _type_error(self, annotation: Annotation, refusal: CodeRefusal) -> CompileError:
         meant = _MEANT.get(ast.unparse(annotation.node))
         refusal.hint = f"Write `{meant}`." if meant else refusal.hint
-        return self.code_error(refusal, annotation.node.col_offset)
+        refusal.column = refusal.column if refusal.site.bundle else annotation.node.col_offset + 1
+        return self.code_error(refusal)
 
     def collect_constraints(self, scope: Namespace) -> None:
         self.constraints = SortConstraints(self.key)

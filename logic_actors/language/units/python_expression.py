@@ -27,6 +27,9 @@ from logic_actors.language.typed.variables import Variables
 from logic_actors.limits import Limits
 
 _RUNS = count()
+_SIMPLE = frozenset(
+    {"name", "lit", "none", "compare", "and", "or", "not", "implies", "iff", "if", "add", "neg", "display"}
+)
 _SLIPS = (TypeError, AttributeError, NameError)
 
 
@@ -37,6 +40,10 @@ class Execution:
         self._key, self._tree, self._scope = key, tree, scope
         self._variables, self._needs = Variables(), set[str]()
         self._mentioned = {names.variables[node] for node in _nodes(tree) if node in names.variables}
+        self._only_compares = all(
+            node.op in _SIMPLE and (node.op != "name" or names.variables.get(node, node.value) == node.value)
+            for node in _nodes(tree)
+        )
         self._python = python_tree(tree, names.variables)
         # Each run has draws of its own, so a hidden variable never changes its sort.
         self._executor = Executor(scope.library.codebase, limits, scope=str(next(_RUNS)), bounds=self._bounds)
@@ -119,7 +126,8 @@ class Execution:
 
     def _bounds(self, name: str) -> tuple[int, int] | None:
         info = self._scope.declared.get(name)
-        if info is None or info.bound is None or self._scope.terms[name].sort is not INT:
+        # A formula that leans on bounds is kept from local search, so one that only compares goes without.
+        if self._only_compares or info is None or info.bound is None or self._scope.terms[name].sort is not INT:
             return None
         values = info.bound.values
         ends = [int(end) for end in ((values[0], values[-1]) if isinstance(values, range) else values)]
