@@ -12,7 +12,18 @@ from typing import NamedTuple
 from logic_actors.language.errors import Refusal, past_limit, quote, unsupported
 from logic_actors.language.pyexpr import syntax
 from logic_actors.language.pyexpr.calls import BUILTINS, METHODS, call_node, is_keyword, python_call
-from logic_actors.language.pyexpr.syntax import BRACKETS, INFIX, POSTFIX, PREFIX, RESERVED, RUNS, TRUTHS, Node
+from logic_actors.language.pyexpr.syntax import (
+    BRACKETS,
+    COLLECTIONS,
+    INFIX,
+    POSTFIX,
+    PREFIX,
+    RESERVED,
+    RUNS,
+    TRUTHS,
+    Node,
+    is_tuple,
+)
 from logic_actors.language.pyexpr.syntax_hints import Assignment, check_bitwise, check_chain, unexpected
 from logic_actors.language.pyexpr.tokens import END, is_number, is_string, read_number, read_string, read_word, tokenize
 from logic_actors.limits import Limits
@@ -26,6 +37,8 @@ class Parsed(NamedTuple):
     """Why the text is refused unless it uses a declared type or Python code, as `x is None` is."""
     called: Sequence[str]
     """The names that it calls, built-in or not."""
+    has_tuples: bool
+    """Whether it compares or unpacks tuples that are written in place."""
 
 
 def parse(text: str, limits: Limits) -> Parsed:
@@ -34,7 +47,7 @@ def parse(text: str, limits: Limits) -> Parsed:
     parser.accept(";")
     if parser.token != END:
         raise parser.unexpected("an operator")
-    return Parsed(tree, parser.assignment, parser.untyped, parser.called or ())
+    return Parsed(tree, parser.assignment, parser.untyped, parser.called or (), parser.has_tuples)
 
 
 def parse_name(text: str, limits: Limits) -> str | None:
@@ -53,7 +66,8 @@ def parse_name(text: str, limits: Limits) -> str | None:
 
 class Parser:
     __slots__ = (
-        "_brackets", "_limits", "_operators", "_short_digits", "assignment", "at", "called", "tokens", "untyped",
+        "_brackets", "_limits", "_operators", "_short_digits", "assignment", "at", "called", "has_tuples", "tokens",
+        "untyped",
     )  # fmt: skip
 
     def __init__(self, text: str, limits: Limits) -> None:
@@ -62,6 +76,7 @@ class Parser:
         self.assignment: Assignment | None = None
         self.untyped: Refusal | None = None
         self.called: list[str] = []
+        self.has_tuples = False
         self._limits = limits
         self._short_digits = min(18, limits.number_digits)
         # Brackets and operators are counted apart, so that each `not (` adds one level of depth.
@@ -166,6 +181,8 @@ class Parser:
             before, operand = self.at, self.expression(syntax.BIT_OR)
             if operand.op in "&|^" and operand.at == before:
                 check_bitwise(operand, self.token)
+            if operand.op in COLLECTIONS and is_tuple(operands[-1]) and (is_tuple(operand) or "in" in operator):
+                self.has_tuples = True
             operators.append(operator)
             operands.append(operand)
         if tokens[start] == "!" and left.op == "not" and set(operators) - {"==", "!="}:
@@ -322,7 +339,7 @@ class Parser:
         while self.accept("for"):
             at, variables = self.at, [self._loop_variable(clauses)]
             while self.accept(","):
-                self._needs_types(_one_plain_name(at))
+                self.has_tuples = True
                 variables.append(self._loop_variable(clauses))
             self.expect("in")
             parts = [self.expression(syntax.OR)]
@@ -335,15 +352,11 @@ class Parser:
     def _loop_variable(self, clauses: list[Node]) -> str:
         variable = read_word(self.token)
         if not self.token.isidentifier() or self.token in RESERVED:
-            raise _one_plain_name(self.at)
+            raise unsupported("`for` takes plain names", "Write `for i in [1, 2, 3]`.", self.at)
         if variable in BUILTINS or variable == "math" or any(variable == clause.value for clause in clauses):
             raise unsupported(f"{quote(variable)} already has a meaning here", "Choose another name.", self.at)
         self.at += 1
         return variable
-
-
-def _one_plain_name(at: int) -> Refusal:
-    return unsupported("`for` takes one plain name", "Write `for i in [1, 2, 3]`.", at)
 
 
 def _spell_subscript(key: Node) -> str | None:

@@ -6,9 +6,9 @@ from logic_actors.language.pyexpr.python_names import RuleNames, item_type, with
 from logic_actors.language.pyexpr.syntax import Node
 from logic_actors.language.pyexpr.syntax_hints import DECLARE_NONE
 from logic_actors.language.python.definitions import Class, ClassKind
-from logic_actors.language.python.types import EnumType, NoneType, RecordType, ScalarType, Type
+from logic_actors.language.python.types import EnumType, NoneType, RecordType, ScalarType, Type, UnionType
 from logic_actors.language.symbols import prefixes, root_of
-from logic_actors.language.terms import STRING, BasicSort, SmtSort
+from logic_actors.language.terms import STRING, SmtSort
 from logic_actors.language.typed.sorts import spell_type
 from logic_actors.text import listed, nearest
 
@@ -80,38 +80,39 @@ def _smt_lib(name: str, node: Node) -> Refusal:
 
 
 def _check_link(left: Node, operator: str, right: Node, names: RuleNames) -> None:
-    if operator in ("==", "!=", "is", "is not"):
+    if "in" not in operator:
         _check_alike(left, right, names.type_of(right), names)
         _check_alike(right, left, names.type_of(left), names)
-    elif operator in ("in", "not in"):
-        if names.is_undeclared(right) and names.scope.sorts[right.value] is not STRING:
-            raise unsupported(f"{quote(right.value)} is not declared as a set or a list", _TYPES, right.at)
-        for member in right.args if right.op == "display" else ():
-            _check_link(left, "==", member, names)
-        _check_alike(left, right, item_type(names.type_of(right)), names)
+        return
+    if names.is_undeclared(right) and names.scope.sorts[right.value] is not STRING:
+        raise unsupported(f"{quote(right.value)} is not declared as a set or a list", _TYPES, right.at)
+    for member in right.args if right.op == "display" else ():
+        _check_link(left, "==", member, names)
+    _check_alike(left, right, item_type(names.type_of(right)), names)
 
 
 def _check_alike(node: Node, other: Node, wanted: Type | None, names: RuleNames) -> None:
-    """Refuses an undeclared name or a literal that is compared with a value which it can never equal."""
-    wanted = without_none(wanted)
-    if wanted is None or not (node.op == "lit" or names.is_undeclared(node)):
-        return
-    if isinstance(wanted, NoneType):
-        if node.op == "name":
-            raise unsupported(f"{quote(node.value)} is not declared, so it is never None", DECLARE_NONE, node.at)
-    elif isinstance(wanted, EnumType) and (node.op == "name" or wanted.cls.kind is ClassKind.ENUM):
-        enum = wanted.cls.name
-        if node.op == "name":
-            hint = f"Declare it in a bundle: `{node.value}: {enum}`."
-            raise unsupported(f"{quote(node.value)} is not declared, so it is no `{enum}`", hint, node.at)
-        hint = f"Write `{enum}.{next(iter(wanted.cls.members))}`, or compare its `.value`."
-        raise Refusal(f"a `{enum}` never equals {quote(repr(node.value))}", hint, node.at)
-    elif isinstance(wanted, ScalarType):
+    """Refuses an undeclared name, a literal or a display that is compared with what it can never equal."""
+    wanted, is_declared = without_none(wanted), other.op == "name" and other in names.variables
+    if names.is_undeclared(node):
+        _check_undeclared(node, wanted)
+    if isinstance(wanted, EnumType) and node.op == "lit" and wanted.cls.kind is ClassKind.ENUM:
+        hint = f"Write `{wanted.cls.name}.{next(iter(wanted.cls.members))}`, or compare its `.value`."
+        raise Refusal(f"a `{wanted.cls.name}` never equals {quote(repr(node.value))}", hint, node.at)
+    if node.op == "display" and (
+        names.is_undeclared(other) or (is_declared and isinstance(wanted, ScalarType | EnumType))
+    ):
+        raise Refusal(f"{quote(other.value)} is one value, and is compared with several", "Write `in`.", node.at)
+    if isinstance(wanted, ScalarType) and is_declared and (node.op == "lit" or names.is_undeclared(node)):
         is_text = isinstance(node.value, str) if node.op == "lit" else names.scope.sorts[node.value] is STRING
-        if other.op == "name" and other in names.variables and is_text != (wanted.sort is BasicSort.STRING):
-            problem = f"{quote(other.value)} is {'an' if wanted.sort == 'Int' else 'a'} `{spell_type(wanted)}`"
-            hint = "Strings and numbers are never converted."
-            raise Refusal(f"{problem}, and is compared with {'a string' if is_text else 'a number'}", hint, node.at)
-    elif node.op == "name" and not isinstance(wanted, EnumType) and not hasattr(wanted, "options"):
+        if is_text != (wanted.sort is STRING):
+            problem = f"{quote(other.value)} is compared with {'a string' if is_text else 'a number'}"
+            raise Refusal(problem, "Strings and numbers are never converted.", node.at, names=(other.value,))
+
+
+def _check_undeclared(node: Node, wanted: Type | None) -> None:
+    if isinstance(wanted, NoneType):
+        raise unsupported(f"{quote(node.value)} is not declared, so it is never None", DECLARE_NONE, node.at)
+    if wanted and not isinstance(wanted, ScalarType | UnionType):
         hint = f"Declare it in a bundle: `{node.value}: {spell_type(wanted)}`."
-        raise unsupported(f"{quote(node.value)} is not declared, so it is a single number", hint, node.at)
+        raise unsupported(f"{quote(node.value)} is not declared, so it is a plain scalar", hint, node.at)

@@ -3,7 +3,7 @@
 from logic_actors.language.inputs import Key
 from logic_actors.language.pyexpr.constraint_gen import Collector, Comparison, PartialKind
 from logic_actors.language.pyexpr.python_names import RuleNames, item_type, without_none
-from logic_actors.language.pyexpr.syntax import COLLECTIONS, Node
+from logic_actors.language.pyexpr.syntax import COLLECTIONS, Node, is_tuple
 from logic_actors.language.python.types import ScalarType, Type
 from logic_actors.language.sorts.constraints import NUMBER, SortConstraints
 from logic_actors.language.terms import BOOL, STRING
@@ -62,13 +62,22 @@ class _PythonCollector(Collector):
     def links(self, node: Node) -> PartialKind:
         """Visits a chain link by link, with `is` as `==` and a declared collection as its members."""
         for left, operator, right in zip(node.args, node.value, node.args[1:], strict=False):
-            if operator in ("in", "not in") and right.op not in COLLECTIONS:
-                comparison: Comparison = []
-                self.unify([self.visit(left, comparison), *self.members(right, comparison)])
-                self.close(comparison)
-            else:
-                self.compare(Node("compare", node.at, (left, right), ["==" if "is" in operator else operator]), [])
+            self.link(left, "==" if "is" in operator else operator, right)
         return BOOL
+
+    def link(self, left: Node, operator: str, right: Node) -> None:
+        if "in" not in operator and is_tuple(left) and is_tuple(right) and len(left.args) == len(right.args):
+            for one, other in zip(left.args, right.args, strict=True):
+                self.link(one, "==", other)
+        elif "in" in operator and is_tuple(left) and right.op == "display" and right.args:
+            for member in right.args:
+                self.link(left, "==", member)
+        elif "in" in operator and right.op not in COLLECTIONS:
+            comparison: Comparison = []
+            self.unify([self.visit(left, comparison), *self.members(right, comparison)])
+            self.close(comparison)
+        else:
+            self.compare(Node("compare", left.at, (left, right), [operator]), [])
 
     def members(self, node: Node, comparison: Comparison) -> list[PartialKind]:
         if node.op in COLLECTIONS:

@@ -40,6 +40,10 @@ class Node:
     value: Any = None
 
 
+def is_tuple(node: Node) -> bool:
+    return node.op == "display" and node.value == "tuple"
+
+
 COLLECTIONS = frozenset({"display", "comprehension", "range"})
 
 # Precedence levels, loosest first.

@@ -61,7 +61,8 @@ def unexpected(tokens: list[str], at: int, wanted: str) -> Refusal:
     if at <= 1 and tokens[0] in _STARTS:
         return Refusal(problem, _STARTS[tokens[0]], at)
     if token in _UNSUPPORTED:
-        return unsupported(f"`{token}` is not supported", _UNSUPPORTED[token], at)
+        problem = f"`{token}` is not supported" + " on these names" * (token in ("is", "None"))
+        return unsupported(problem, _UNSUPPORTED[token], at)
     if (before, token) == ("-", ">"):
         return Refusal(
             "`->` could be a field or an implication",

@@ -2,13 +2,17 @@
 
 import json
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any, TypeAlias
+from functools import partial
+from itertools import pairwise
+from typing import Any, TypeAlias, cast
 
-from logic_actors.language.python.symbolic.flatten import joined_data, listed_values, parts
+from logic_actors.language.formulas import Formula
+from logic_actors.language.inputs import Key
+from logic_actors.language.python.symbolic.flatten import equals, joined_data, listed_values, part_of, parts
 from logic_actors.language.python.types import (
     EnumType,
     ListType,
@@ -20,8 +24,11 @@ from logic_actors.language.python.types import (
     Type,
     UnionType,
 )
-from logic_actors.language.terms import BOOL, INT, REAL, STRING, Value
-from logic_actors.language.values import Data, EnumMember, check_characters, python_source
+from logic_actors.language.symbols import prefixes
+from logic_actors.language.term_builders import conjunction
+from logic_actors.language.terms import BOOL, INT, REAL, STRING, Term, Value
+from logic_actors.language.typed.sorts import hidden
+from logic_actors.language.values import Data, EnumMember, TypedValue, check_characters, python_source
 from logic_actors.text import listed
 
 Spelled: TypeAlias = Callable[[str], Value | None]
@@ -32,6 +39,36 @@ _SCALAR_HINTS = {BOOL: "true or false", INT: "a whole number", REAL: "a number",
 
 class WrongType(Exception):
     """The JSON value is none of the type's."""
+
+
+class TypedFact:
+    """A fact on a name that has a `TypedSort`, or on a field inside it, as `order.total` is if `order` is optional."""
+
+    def __init__(self, leaf: str, type: Type, name: str) -> None:
+        """Raises KeyError if `name` is no such field."""
+        self._leaf, self._variables, self.type = leaf, hidden(leaf), type
+        self._steps = [
+            longer[len(shorter) :] for shorter, longer in pairwise(prefixes(name)) if len(longer) > len(leaf)
+        ]
+        self._guards: list[Term] = []
+        for step in self._steps:
+            if (found := part_of(self.type, self._variables, step)) is None:
+                raise KeyError(name)
+            guard, self.type, self._variables = found
+            self._guards.append(guard)
+
+    def formula(self, key: Key, label: str, data: Data) -> Formula:
+        term, value = conjunction([*self._guards, equals(self.type, self._variables, data)]), TypedValue(data)
+        holds, whole = partial(self._holds, value), None if self._steps else value
+        return Formula(key, frozenset((self._leaf,)), term, label=label, evaluate=holds, value=whole)
+
+    def _holds(self, wanted: TypedValue, values: Mapping[str, Value]) -> bool:
+        data: Any = cast(TypedValue, values[self._leaf]).data
+        for step in self._steps:
+            if data is None:
+                return False
+            data = data.fields[step[1:]] if step[0] == "." else data[int(step[1:-1])]
+        return python_source(data) == wanted
 
 
 def read_fact(type: Type, given: object, spelled: Spelled) -> Data:

@@ -3,17 +3,21 @@
 import ast
 import re
 from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
+from logic_actors.errors import Code
 from logic_actors.language.python import scopes
 from logic_actors.language.python.annotations import read_annotation
 from logic_actors.language.python.codebase import Codebase
-from logic_actors.language.python.definitions import External
+from logic_actors.language.python.definitions import CodeRefusal, External, Site
 from logic_actors.language.python.modules import Module
+from logic_actors.language.python.symbolic.flatten import variables
 from logic_actors.language.python.types import Type
 from logic_actors.language.symbols import discard
 from logic_actors.language.typed.sorts import pieces
 
+MOST_SCALARS = 10_000
 _LINE_END = re.compile(r"\r\n?|\n")
 _WORD = re.compile(r"\w+")
 _LONGEST_QUOTED_TYPE = 1000
@@ -126,7 +130,11 @@ class Library:
         """Returns the type of the annotated name and of each of its fields or items, or raises a `CodeRefusal`."""
         name, bundle, node = annotation
         if (key := (bundle, ast.dump(node))) not in self._types:
-            self._types[key] = read_annotation(self.codebase, bundle, node)
+            type = read_annotation(self.codebase, bundle, node)
+            if next(islice(variables(type, ""), MOST_SCALARS, None), None):
+                problem = f"a value of this type is made of more than {MOST_SCALARS:,} scalars"
+                raise CodeRefusal(Site(bundle, node.lineno), problem, "Use a smaller `MaxLen`.", Code.LIMIT)
+            self._types[key] = type
         return dict(pieces(name, self._types[key]))
 
 

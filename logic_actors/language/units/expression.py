@@ -29,7 +29,17 @@ from logic_actors.limits import Limits
 
 
 class ExpressionUnit(Unit):
-    __slots__ = ("_assignment", "_called", "_is_quantity", "_limits", "_python", "_text", "_untyped", "tree")
+    __slots__ = (
+        "_assignment",
+        "_called",
+        "_has_tuples",
+        "_is_quantity",
+        "_limits",
+        "_python",
+        "_text",
+        "_untyped",
+        "tree",
+    )
     implies = True
     constraints: SortConstraints
     tree: Node
@@ -43,7 +53,7 @@ class ExpressionUnit(Unit):
         """What its names stand for, if it uses a declared type or Python code."""
 
     def read(self) -> None:
-        self.tree, self._assignment, self._untyped, self._called = parse(self._text, self._limits)
+        self.tree, self._assignment, self._untyped, self._called, self._has_tuples = parse(self._text, self._limits)
 
     def place(self, at: int) -> Place:
         return place_of_token(self._text, at)
@@ -57,7 +67,7 @@ class ExpressionUnit(Unit):
         self.constraints = plain = collect_constraints(self.key, self.tree, scope.declared, self._is_quantity)
         roots = root_references(plain.names, self._called)
         self.references, self._python = {*plain.calls, *roots} if roots else plain.calls, None
-        if uses_python(scope, plain.names, self._called):
+        if self._has_tuples or uses_python(scope, plain.names, self._called):
             self._python = names = RuleNames(self.tree, scope)
             self.constraints = collect_python_constraints(self.key, self.tree, names, self._is_quantity)
             words = (word for variable in names.variables.values() for word in scope.words_of(variable))

@@ -33,10 +33,10 @@ from logic_actors.language.terms import (
     Value,
     parse_sort,
 )
-from logic_actors.language.typed.facts import WrongType, expected, given_parts, read_fact
+from logic_actors.language.typed.facts import TypedFact, WrongType, expected, given_parts, read_fact
 from logic_actors.language.typed.sorts import spell_type
 from logic_actors.language.units.base import Unit
-from logic_actors.language.values import TypedValue, check_characters, digits, read_decimal
+from logic_actors.language.values import check_characters, digits, read_decimal
 from logic_actors.limits import Limits
 from logic_actors.text import listed
 
@@ -144,7 +144,10 @@ class FactsUnit(Unit):
         self.constraints = constraints = SortConstraints(self.key)
         self.references, declared = set(root_references(fact.name for fact in self._facts)), scope.declared
         for name, value, *_ in self._facts:
-            constraints.names |= dict.fromkeys((name, *scope.leaves(name)), 0)
+            if typed := scope.typed_part(name):
+                constraints.names |= dict.fromkeys((typed, *scope.leaves(typed)), 0)
+                continue
+            constraints.names[name] = 0
             if isinstance(value, str):
                 constraints.strings.append((name, value))
             if name not in declared and value is not None:
@@ -184,10 +187,10 @@ class FactsUnit(Unit):
         for name, value, is_symbol, given in (part for fact in self._facts for part in self._by_leaf(fact, scope)):
             if is_symbol and name not in scope.declared:
                 raise _not_a_name(name)
-            subject = _subject(name, scope)
-            if isinstance(subject.sort, TypedSort) and not isinstance(value, _Placeholder):
-                formulas.append(self._typed_formula(name, subject.sort, given, scope))
+            if (leaf := scope.typed_part(name)) and not isinstance(value, _Placeholder):
+                formulas.append(self._typed_formula(name, leaf, given, scope))
                 continue
+            subject = _subject(name, scope)
             if value is None:
                 hint = "Give true, false, a number or a string, or declare a type such as `int | None` in a bundle."
                 raise Refusal(f"{quote(name)} cannot be {quote(json.dumps(given))}", hint, names=(name,))
@@ -219,14 +222,13 @@ class FactsUnit(Unit):
         if scope.is_code(name) and name not in scope.declared:
             problem = f"{quote(name)} is a name of Python code, and a constant is not a variable"
             raise Refusal(problem, "To try another value, patch its bundle.")
-        if typed and typed != name:
-            hint = f"Give {quote(typed)} or one of its declared fields a value, or put a condition in an assumption."
-            raise Refusal(f"{quote(name)} is not a name of its own", hint, names=(typed,))
-        type = scope.type_of(name) if typed else None
-        if not isinstance(type, RecordType | TupleType):
+        type = scope.type_of(typed) if typed else None
+        if typed and typed != name and not isinstance(scope.sorts.get(typed), TypedSort):
+            raise _not_a_part(name, typed)
+        if typed and isinstance(fact.value, _Placeholder):
+            yield from (fact._replace(name=leaf) for leaf in scope.leaves(typed))
+        elif not isinstance(type, RecordType | TupleType):
             yield fact
-        elif isinstance(fact.value, _Placeholder):
-            yield from (fact._replace(name=leaf) for leaf in scope.leaves(name))
         else:
             try:
                 found = [(name + suffix, given) for suffix, given in given_parts(type, fact.given)]
@@ -235,15 +237,17 @@ class FactsUnit(Unit):
             for part, given in found:
                 yield from self._by_leaf(_Fact(part, self._read_value(part, given), False, given), scope)
 
-    def _typed_formula(self, name: str, sort: TypedSort, given: FactValue, scope: Namespace) -> Formula:
-        type = scope.type_of(name)
+    def _typed_formula(self, name: str, leaf: str, given: FactValue, scope: Namespace) -> Formula:
+        type = scope.type_of(leaf)
         assert type is not None
         try:
-            value = TypedValue(read_fact(type, given, partial(_parse_scalar, limits=self._limits)))
+            fact = TypedFact(leaf, type, name)
+            data = read_fact(fact.type, given, partial(_parse_scalar, limits=self._limits))
+        except KeyError:
+            raise _not_a_part(name, leaf) from None
         except WrongType:
-            raise _wrong_type(name, type, given) from None
-        term, evaluate = sort.equals(name, value), partial(_has, name, value)
-        return Formula(self.key, frozenset((name,)), term, label=name, evaluate=evaluate, value=value)
+            raise _wrong_type(name, fact.type, given) from None
+        return fact.formula(self.key, name, data)
 
     def _hidden_variables(self, scope: Namespace) -> dict[str, Term]:
         hidden: dict[str, Term] = {}
@@ -327,6 +331,11 @@ def _shown(value: Value) -> str:
 
 def _a(sort: Sort) -> str:
     return "an Int" if sort is INT else f"a {sort}" if sort in BASIC_SORTS else f"of sort {sort}"
+
+
+def _not_a_part(name: str, whole: str) -> Refusal:
+    hint = f"Give {quote(whole)} or one of its declared fields a value, or put a condition in an assumption."
+    return Refusal(f"{quote(name)} is not a name of its own", hint, names=(whole,))
 
 
 def _wrong_type(name: str, type: Type, given: FactValue) -> Refusal:

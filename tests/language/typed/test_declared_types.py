@@ -120,6 +120,7 @@ async def test_a_fact_of_another_type_is_refused(shop, facts, message):
         ("order.totl > 0", "Did you mean `total`?"),
         ("t is None or 'write' in scopes", "not declared as a set"),
         ("t is None or role == Role.ADMIN", "define the enum `Role`"),
+        ("t == (1, 2)", "Write `in`"),
         ("t == 'none'", "never converted"),
         ("order.due()", "not a condition"),
         ("len(order) > 0", "always raises `TypeError`"),
@@ -152,3 +153,20 @@ async def test_a_setting_of_a_declared_type_is_named_when_a_fact_contradicts_it(
 async def test_a_condition_that_never_holds_is_reviewed(shop):
     await shop.rules(some="t is not None", dead="implies(t is None, order.total > 0)")
     assert "t is None" in json.dumps((await shop.ok("logic_review"))["findings"])
+
+
+async def test_a_fact_can_give_one_field_of_an_optional_record(agent):
+    await agent.declare(CLASSES, "point: Point | None")
+    assert (await ask(agent, "point.x == 1", {"point.x": 1}))["verdict"] == "always"
+    assert (await ask(agent, facts={"point.x": 1, "point.up": True}, forced=True))["forced"] == {"point": POINTS[3]}
+
+
+async def test_tuples_written_in_place_need_no_declaration(agent):
+    await agent.rules(new="(major, minor) >= (3, 9)", known="(major, tier) in [(3, 'free'), (4, 'pro')]")
+    assert (await ask(agent, "tier == 'pro' or minor > 8"))["verdict"] == "always"
+    assert (await ask(agent, "all(a < b for a, b in [(2, major), (major, 5)])"))["verdict"] == "always"
+
+
+async def test_a_type_of_too_many_scalars_is_refused(agent):
+    bundle = "grid: Annotated[list[Annotated[list[int], MaxLen(256)]], MaxLen(256)]"
+    assert (await agent.error("logic_set_bundle", id="b", bundle=bundle, motivation=WHY))["code"] == "E_LIMIT"

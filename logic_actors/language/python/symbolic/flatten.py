@@ -196,6 +196,15 @@ def equals(type: Type, name: str, data: Data) -> Term:
     return build.FALSE
 
 
+def part_of(type: Type, name: str, suffix: str) -> tuple[Term, Type, str] | None:
+    """Finds a field or item, also of an optional. Returns when the value has it, its type, and its variables' name."""
+    if isinstance(type, UnionType) and len(type.options) == 2 and isinstance(type.options[0], NoneType):
+        found = part_of(type.options[1], _option(name, 1), suffix)
+        return found and (_picks(name, 2)[1], *found[1:])
+    part = dict(parts(type)).get(suffix) if isinstance(type, TupleType | RecordType) else None
+    return None if part is None else (build.TRUE, part, name + suffix)
+
+
 def _all_equal(type: TupleType | RecordType, name: str, items: Sequence[Data]) -> Term:
     pairs = zip(parts(type), items, strict=True)
     return build.conjunction([equals(part, name + suffix, item) for (suffix, part), item in pairs])
