@@ -94,3 +94,17 @@ async def test_an_exported_script_means_the_same_to_plain_z3(agent, bound, expec
     solver = z3.Solver(ctx=z3.Context())
     solver.from_string(answer.script)
     assert solver.check() == expected
+
+
+@pytest.mark.parametrize(("total", "expected"), [(6, z3.sat), (7, z3.unsat)])
+async def test_an_exported_script_spells_out_types_and_stubs(agent, total, expected):
+    await agent.declare(
+        "def roll() -> range(3) | None: ...",
+        "xs: Annotated[list[range(3)], MaxLen(2)]",
+        "tags: set[Literal['a|b', 'é']]",
+    )
+    await agent.rules(total=f"sum(xs) + roll() == {total}", tags="len(tags) == 2")
+    answer = await agent.service.visit("test", lambda session: session.solve(Export(), 5))
+    solver = z3.Solver(ctx=z3.Context())
+    solver.from_string(answer.script)
+    assert solver.check() == expected and "; xs: Annotated[list[range(0, 3)], MaxLen(2)]" in answer.script

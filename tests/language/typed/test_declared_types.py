@@ -123,7 +123,7 @@ async def test_a_fact_of_another_type_is_refused(shop, facts, message):
         ("t == (1, 2)", "Write `in`"),
         ("t == 'none'", "never converted"),
         ("order.due()", "not a condition"),
-        ("len(order) > 0", "always raises `TypeError`"),
+        ("order.due > 0", "always raises `TypeError`"),
         ("(assert (> t 0))", "SMT-LIB cannot use"),
     ],
 )

@@ -2,7 +2,7 @@
 
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Key, Role
-from logic_actors.language.sorts.entries import with_legal_symbols
+from logic_actors.language.sorts.entries import declare_constant, with_legal_symbols
 from logic_actors.solver.requests import Export, Statement, Symbols
 from logic_actors.solver.results import ExportResult, SymbolsResult
 from logic_actors.solver.worker.state import SolverState
@@ -30,4 +30,8 @@ def export(state: SolverState, request: Export) -> ExportResult:
 def _asserted(state: SolverState, formula: Formula) -> str:
     if formula.script is not None:
         return formula.script.strip()
-    return f"(assert {with_legal_symbols(state.engine.asts.expression(formula).sexpr())})"
+    program = state.program
+    drawn = sorted(formula.names.difference(program.names())) if formula.draws else ()
+    lines = [declare_constant(name, state.prover.sort_of(name)) for name in drawn]
+    lines += [f"; Taken to hold where {cut.what} (line {cut.line})" for cut in formula.cuts[:1]]
+    return "\n".join([*lines, f"(assert {with_legal_symbols(state.engine.asts.expression(formula).sexpr())})"])
