@@ -87,9 +87,11 @@ class Tracker:
         except FolderUnreachable as error:
             self._unreachable = error
             return {}
-        seen = {id: self._as_seen(item, reader) for id, item in items.items() if not self._is_rejected(item)}
-        updates = {id: item for id, item in seen.items() if item is not items[id]}
-        self._agreed = None if updates else now
+        updates = {id: new for id, item in items.items() if (new := self._as_seen(item, reader)) is not item}
+        # A rejected reading is tried again with any other news, which may be what it needed.
+        if all(self._is_rejected(items[id]) for id in updates):
+            self._agreed = now
+            return {}
         return updates
 
     async def complete(self, draft: Draft, *, retry_rejected: bool = False) -> None:
@@ -139,6 +141,7 @@ class Tracker:
                     raise
                 return error
 
+        self._rejected = {}
         if not isinstance(outcome := await tried(updates.values()), ToolError):
             return outcome
         stored, accepted = new_draft().model.all(Tracked), [item for item in updates.values() if item.unreadable]
@@ -190,9 +193,9 @@ class Tracker:
         return None
 
     def _is_rejected(self, item: Tracked) -> bool:
-        """Whether the item is already marked for this reading. One that has recovered since must be marked again."""
-        rejected = self._rejected.get(item.id) if item.unreadable else None
-        return rejected is not None and _same(self.observer.seen[item.id].result.reading, rejected)
+        """Return whether the item is marked unreadable for the very reading that its files now give."""
+        rejected = self._rejected.get(item.id)
+        return bool(item.unreadable and rejected and _same(self.observer.seen[item.id].result.reading, rejected))
 
     def _as_seen(self, item: Tracked, reader: FileReader) -> Tracked:
         """Return the item with its last observation, or the same object if that is no news."""

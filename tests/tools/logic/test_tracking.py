@@ -128,6 +128,22 @@ async def test_a_write_may_fit_the_model_to_a_value_of_another_type(agent, chart
     assert "W_SOURCE_UNREADABLE" not in warnings and await answer(agent) == ("holds", {})
 
 
+async def test_a_value_that_does_not_fit_is_noticed_each_time(agent, chart):
+    for value, verdict in [("auto", "unknown"), ("2", "holds")] * 2:
+        chart.write_text(f"web: {{replicas: {value}}}")
+        assert (await answer(agent))[0] == verdict
+
+
+async def test_two_files_can_change_a_type_one_after_the_other(agent, chart):
+    for name in "ab":
+        (chart.parent / f"{name}.json").write_text('{"v": 1}')
+    ops = [track("a", "a.json", a="v"), track("b", "b.json", b="v"), expect("same", "a == b")]
+    await agent.ok("logic_apply", ops=ops, motivation=WHY)
+    for name, verdict in ("a", "unknown"), ("b", "holds"):
+        (chart.parent / f"{name}.json").write_text('{"v": "one"}')
+        assert (await answer(agent))[0] == verdict
+
+
 async def test_with_no_reader_the_last_reading_answers_and_says_so(agent, chart, tmp_path):
     edit(chart, "replicas: 2", "replicas: 20")
     async with open_agent(tmp_path / "store") as blind:
@@ -286,8 +302,8 @@ async def test_random_edits_and_restarts_match_the_files(tmp_path, seed, rounds)
         )
         for step in range(rounds(60, 2000)):
             name, agent = rng.choice("abc"), rng.choice(agents)
-            values[name] = rng.choice([1, 2, 3, 4, 5, None])
-            (files / f"{name}.toml").write_text(f"v = {values[name] or rng.choice(['', '[1]'])}")
+            values[name] = rng.choice([1, 3, 4, 5, None, None])
+            (files / f"{name}.toml").write_text(f"v = {values[name] or rng.choice(['', '[1]', 'true', 'true'])}")
             if rng.random() < 0.2:
                 await agent.rules(noise=f"noise == {step}")
             if rng.random() < 0.1:
