@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
+from logic_actors.errors import ToolError
 from logic_actors.language.inputs import Lang, Text
 from logic_actors.language.values import to_wire
 from logic_actors.model import Expectation, ExpectationKind, Tracked
 from logic_actors.model.items import joined
 from logic_actors.rule_files.source import Source
-from logic_actors.solver.model_logic import settings_rule
+from logic_actors.solver.model_logic import patch_of
 from logic_actors.solver.requests import Ask, Hypothesis
 from logic_actors.solver.results import AskResult, Bound, ClaimVerdict, Values
 
@@ -41,7 +44,10 @@ async def placed_values(
     placed = []
     for item, name, value in found[:MOST_VALUES]:
         line = source.observed[item.id].result.lines.get(name) if item.id in source.observed else None
-        margin = "" if isinstance(value, bool | str) else await _margin(item, name, value, expectation, ask)
+        margin = ""
+        # A claim that is valid by itself may not compile inside these questions.
+        with suppress(ToolError):
+            margin = "" if isinstance(value, bool | str) else await _margin(item, name, value, expectation, ask)
         placed.append(PlacedValue(name, to_wire(value), item.path, line, margin))
     return placed
 
@@ -58,11 +64,11 @@ async def _margin(
     if expectation.claim_lang is not Lang.PYEXPR or not (is_always or expectation.kind is ExpectationKind.NEVER):
         return ""
     claim = joined(expectation.claim or "")
-    freed = {item.id: Text(Lang.PYEXPR, settings_rule(item, [name]))}
+    freed = patch_of([item], free=[name])
 
     def given(*conditions: str) -> Hypothesis:
         assumptions = {f"margin {n}": Text(Lang.PYEXPR, text) for n, text in enumerate(conditions) if text}
-        return Hypothesis(expectation.facts, assumptions, freed)
+        return replace(freed, facts=expectation.facts, assumptions=assumptions)
 
     failing = f"not ({claim}\n)" if is_always else claim
     # Many claims fail at zero or below as well, where no setting would be.

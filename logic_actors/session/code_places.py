@@ -17,11 +17,13 @@ _PLACES = (
     re.compile(r"bundle '(?P<id>[^']+)'(?:,| at) line (?P<line>\d+)(?:, column \d+)?"),
     re.compile(r"line (?P<line>\d+) of (?:bundle )?'(?P<id>[^']+)'"),
 )
+_SETTINGS = re.compile(r"(?:patch )?rule '(?P<id>[^']+)'(?:,| at) line \d+, column \d+")
 
 
 class CodePlaces:
     def __init__(self, observed: Mapping[str, Observation], edited: Mapping[str, Sequence[SourceLine]] = {}) -> None:
         """A what-if's code is numbered on from the stored code, and `edited` gives the origins of those lines."""
+        self._observed = observed
         self._origins = {
             id: (*observation.result.origins, *edited.get(id, ()))
             for id, observation in observed.items()
@@ -48,7 +50,11 @@ class CodePlaces:
         return replace(notice, message=self.in_value(notice.message), details=self.in_value(notice.details))
 
     def in_error(self, error: ToolError) -> ToolError:
-        return ToolError(error.code, self.in_value(error.message), self.in_value(error.details), error.culprit)
+        message, details = self.in_value(error.message), self.in_value(error.details)
+        if (rule := _SETTINGS.search(message)) and (observation := self._observed.get(rule["id"])):
+            message = message.replace(rule[0], f"the values from {observation.request.path}")
+            details = {key: value for key, value in details.items() if key not in ("line", "column")}
+        return ToolError(error.code, message, details, error.culprit)
 
     def _origin(self, id: object, line: object) -> SourceLine | None:
         origins = self._origins.get(id, ()) if isinstance(id, str) else ()

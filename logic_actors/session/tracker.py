@@ -151,7 +151,7 @@ class Tracker:
             if isinstance(error := await tried([*accepted, item]), ToolError):
                 if item.reading and error.code is not Code.TIMEOUT:
                     self._rejected[item.id] = item.reading
-                cause = f"As {item.path} is now, the model does not compile. {self.places.in_value(error.message)}"
+                cause = f"As {item.path} is now, the model does not compile. {self.places.in_error(error)}"
                 item = replace(stored[item.id], unreadable=cause)
             accepted.append(item)
         outcome = await tried(accepted)

@@ -1,13 +1,13 @@
 """Converts a model, and a change to it, into the inputs of the solver."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from fractions import Fraction
 
 from logic_actors.language.inputs import Lang, Text
 from logic_actors.language.values import to_wire
 from logic_actors.model import Bundle, Change, Expectation, Item, Model, Rule, Tracked
 from logic_actors.model.items import joined
-from logic_actors.solver.requests import Expected, Logic, Statement, ValidateWrite
+from logic_actors.solver.requests import Expected, Hypothesis, Logic, Statement, ValidateWrite
 
 
 def all_logic(model: Model) -> dict[str, Logic]:
@@ -43,11 +43,22 @@ def _tracked_logic(item: Tracked) -> Statement:
     code, is_unreadable = item.reading.code if item.reading else "", item.unreadable is not None
     if not item.values:
         return Statement(True, Lang.PYTHON, code or "pass", is_unreadable=is_unreadable)
-    rule = settings_rule(item, [value.name for value in item.values] if is_unreadable else ())
+    rule = _settings_rule(item, [value.name for value in item.values] if is_unreadable else ())
     return Statement(False, Lang.PYEXPR, rule, code, is_unreadable)
 
 
-def settings_rule(item: Tracked, free: Collection[str] = ()) -> str:
+def patch_of(items: Iterable[Tracked], free: Collection[str] = ()) -> Hypothesis:
+    """Return the patch that gives tracked items these readings, and leaves the names in `free` without a value."""
+    rules, bundles = {}, {}
+    for item in items:
+        if item.values:
+            rules[item.id] = Text(Lang.PYEXPR, _settings_rule(item, free))
+        if item.reading and item.symbols:
+            bundles[item.id] = Text(Lang.PYTHON, item.reading.code)
+    return Hypothesis(set_rules=rules, set_bundles=bundles)
+
+
+def _settings_rule(item: Tracked, free: Collection[str]) -> str:
     """Return the rule that sets an item's names. For one in `free`, the value only tells its sort."""
     literals = {name: _literal(value) for name, value in item.reading.values.items()} if item.reading else {}
     settings = {name: f"{name} == {literals.get(name, name)}" for name, *_ in item.values}

@@ -13,7 +13,7 @@ from logic_actors.model.items import Bundle, Expectation, Kind, TextItem, joined
 from logic_actors.model.model import Model
 from logic_actors.session.edited_files import items_after
 from logic_actors.session.session import Session
-from logic_actors.solver.model_logic import settings_rule
+from logic_actors.solver.model_logic import patch_of
 from logic_actors.solver.requests import Hypothesis
 from logic_actors.sources.file_edits import FileEdit
 from logic_actors.text import quoted
@@ -121,13 +121,9 @@ async def resolved(arguments: HypothesisArguments | None, session: Session) -> H
     hypothesis = arguments.resolve(session.model)
     edits = arguments.patch.edits if arguments.patch else ()
     if by_path := [FileEdit(edit.path, edit.old, edit.new) for edit in edits if edit.path]:
-        rules, bundles = dict(hypothesis.set_rules), dict(hypothesis.set_bundles)
-        for item in await items_after(session, by_path):
-            if item.values:
-                rules[item.id] = Text(Lang.PYEXPR, settings_rule(item))
-            if item.reading and item.symbols:
-                bundles[item.id] = Text(Lang.PYTHON, item.reading.code)
-        hypothesis.set_rules, hypothesis.set_bundles = rules, bundles
+        patch = patch_of(await items_after(session, by_path))
+        hypothesis.set_rules = {**hypothesis.set_rules, **patch.set_rules}
+        hypothesis.set_bundles = {**hypothesis.set_bundles, **patch.set_bundles}
     return hypothesis
 
 

@@ -24,9 +24,9 @@ from logic_actors.memory.packs.lines import (
 from logic_actors.memory.packs.overtaking import LaterRecords, Record, later_entries, later_records
 from logic_actors.memory.packs.sections import alarms
 from logic_actors.memory.project_catalog import choose_project
-from logic_actors.model import Binding, Concept, Expectation, Item, Model, Rule
+from logic_actors.model import Binding, Concept, Expectation, Item, Model, Rule, Tracked
 from logic_actors.model.items import joined
-from logic_actors.text import brief, counted
+from logic_actors.text import brief, counted, listed
 from logic_actors.tools.memory.checkout import drifts
 from logic_actors.tools.memory.claim_checker import ClaimChecker, claims_key
 from logic_actors.tools.memory.replies import cut_warning, text_reply
@@ -106,14 +106,15 @@ def _history(mention: FileMention, checks: CheckedClaims, later: LaterRecords, d
 
 
 def _bound(model: Model, file: str) -> list[Line]:
-    """List the file's bindings, the items linked to them in either direction, and the linked concepts' rules."""
+    """List the file's tracked items and bindings, the items linked to those, and the linked concepts' rules."""
     bindings = [binding for _, binding in sorted(model.all(Binding).items()) if same_file(binding.path, file)]
     linked = {id: model.items[id] for binding in bindings for _, id in binding.links()}
     linked |= {concept.id: concept for concept in model.linking(Concept, [binding.id for binding in bindings])}
     for concept in [item for item in linked.values() if isinstance(item, Concept)]:
         linked |= {id: model.items[id] for id in concept.related_rule_ids}
     stale_first = sorted(bindings, key=lambda binding: not binding.stale)
-    return [_item_line(item) for item in (*stale_first, *linked.values())]
+    tracked = [item for _, item in sorted(model.all(Tracked).items()) if same_file(item.path, file)]
+    return [_item_line(item) for item in (*tracked, *stale_first, *linked.values())]
 
 
 def _item_line(item: Item) -> Line:
@@ -122,6 +123,9 @@ def _item_line(item: Item) -> Line:
         if item.stale:
             gone = "the file is missing" if item.stale == "missing" else "the code has changed"
             said += f" is stale ({gone}), so its rules may be out of date"
+    elif isinstance(item, Tracked):
+        names = listed([*(value.name for value in item.values), *item.symbols])
+        said = f"{names} in {item.path}. logic_check tries an edit, given as patch.edits"
     elif isinstance(item, Concept):
         said = f"{item.concept}: {item.meaning}"
     elif isinstance(item, Expectation):
