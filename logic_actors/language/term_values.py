@@ -1,4 +1,4 @@
-"""Evaluates terms without Z3."""
+"""Walks and evaluates terms without Z3."""
 
 import math
 import operator
@@ -23,6 +23,16 @@ _OPERATORS: dict[Op, Callable[..., Any]] = {
     "str.len": len, "str.++": lambda *parts: "".join(parts), "str.contains": operator.contains,
     "str.prefixof": lambda part, text: text.startswith(part), "str.suffixof": lambda part, text: text.endswith(part),
 }  # fmt: skip
+
+
+def subterms(root: Term) -> list[Term]:
+    """Returns the term and each one under it, once."""
+    found, seen = [root], {root}
+    for term in found:
+        new = [part for part in dict.fromkeys(a for a in term.args if isinstance(a, Term)) if part not in seen]
+        seen.update(new)
+        found += new
+    return found
 
 
 class TermValues:

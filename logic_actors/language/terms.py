@@ -75,6 +75,7 @@ Op: TypeAlias = Literal[
     "ite",  # three terms
     "and", "or", "+", "*", "distinct", "str.++",  # two or more terms
     "holds", "ready",  # (formula,) and (Z3 expression,), which only the solver builds
+    "exists",  # (term, *variables), which only the solver builds too
 ]  # fmt: skip
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from logic_actors.language.formulas import Cut, Formula
 from logic_actors.language.inputs import Key, Role
+from logic_actors.language.term_values import subterms
 from logic_actors.language.terms import BOOL, Op, Sort, Term, TypedSort, Value
 from logic_actors.solver.worker.backend.decode import Found, Opaque
 from logic_actors.solver.worker.backend.encode import HOLDS, READY
@@ -59,8 +60,29 @@ def uncut(cuts: Sequence[Cut]) -> Formula:
     return Formula(OURS, frozenset(), negated(joined("or", [cut.when for cut in cuts])))
 
 
+def for_some_draws(formula: Formula) -> Formula:
+    """Returns a rule as a condition on the model's names alone, which its negation needs.
+
+    A rule allows what any results of its stubs allow, whereas a claim fails if it fails for any.
+    """
+    if not formula.draws or formula.key.role not in (Role.RULE, Role.PATCH):
+        return formula
+    assert formula.term is not None
+    ended = joined("and", [formula.term, *(negated(cut.when) for cut in formula.cuts)])
+    hidden = {part.args[0]: part for part in subterms(ended) if part.op == "var" and part.args[0].startswith("|")}
+
+    def exists(term: Term) -> Term:
+        return Term("exists", (term, *hidden.values()), BOOL) if hidden else term
+
+    closed = about([formula], exists(ended))
+    closed.names, closed.sources = frozenset(name for name in formula.names if not name.startswith("|")), ()
+    closed.cuts = tuple(cut._replace(when=exists(cut.when)) for cut in formula.cuts)
+    return closed
+
+
 def not_all(formulas: Sequence[Formula]) -> Formula:
     """Returns a formula that holds when at least one of these is false or raises."""
+    formulas = [for_some_draws(formula) for formula in formulas]
     checks = [formula.evaluate for formula in formulas if formula.evaluate is not None]
     term = negated(joined("and", [holds(formula) for formula in formulas]))
     if len(checks) < len(formulas):

@@ -30,6 +30,7 @@ VARIADIC: dict[str, Callable[..., Ast]] = {
     "*": c.Z3_mk_mul,
     "distinct": c.Z3_mk_distinct,
     "str.++": c.Z3_mk_seq_concat,
+    "exists": lambda ref, count, parts: c.Z3_mk_exists_const(ref, 0, count - 1, array(parts[1:]), 0, None, parts[0]),
 }
 FIXED: dict[str, Callable[..., Ast]] = {
     "=": c.Z3_mk_eq,

@@ -7,7 +7,7 @@ import z3
 
 from logic_actors.language.formulas import Formula
 from logic_actors.language.terms import BOOL, INT, REAL, Sort, Term, TypedSort
-from logic_actors.solver.worker.backend.connectives import OURS
+from logic_actors.solver.worker.backend.connectives import OURS, for_some_draws
 from logic_actors.solver.worker.backend.encode import READY, Asts
 
 
@@ -19,7 +19,7 @@ class Detached:
     """A formula as Z3 terms, which keep their meaning when the declarations that they were built from change."""
 
     def __init__(self, asts: Asts, formula: Formula, sort_of: Callable[[str], Sort | None]) -> None:
-        self._formula = formula
+        self._formula = formula = for_some_draws(formula)
         self._sorts = {name: sort for name in formula.names if (sort := sort_of(name)) is not None}
         self._constants = {name: _constants(asts, name, sort) for name, sort in self._sorts.items()}
         self._expression = asts.expression(formula)

@@ -7,11 +7,11 @@ formula has been evaluated and holds. The interpreter does not stop at the unrol
 import random
 import time
 from collections.abc import Callable, Collection, Iterable, Mapping
-from contextlib import suppress
 from fractions import Fraction
 from itertools import islice
 
 from logic_actors.language.formulas import CannotTell, Formula
+from logic_actors.language.term_values import subterms
 from logic_actors.language.terms import BOOL, REAL, STRING, Sort, TypedSort, Value
 from logic_actors.solver.results import Status
 from logic_actors.solver.worker.backend.connectives import names_in, python_sources
@@ -20,10 +20,11 @@ from logic_actors.solver.worker.backend.engine import Engine, SatResult
 from logic_actors.solver.worker.search.local_search import MOST_GUESSES, value_for
 
 MOST_SAMPLES = 2000
+SURELY_SMALL = 1000
 MOST_FORMULAS = 200
 MOST_CONSTANTS = 60
-BEFORE_Z3 = 0.15, 0.3
-LAST_RESORT = 0.6, 1.0
+BEFORE_Z3 = 0.15, 0.75
+LAST_RESORT = 0.6, 0.5
 """The share of the time left, and the most seconds, that sampling takes when Z3 has more to try and when it has not."""
 
 
@@ -51,25 +52,38 @@ class Sampler:
         self._formulas = sorted(formulas, key=lambda formula: (_runs_code(formula), bool(formula.needs)))
         self._sorts = sorts
         self._random = random.Random(0)
+        self._largest = 2**128
         constants = [
             value for source in python_sources(formulas) for value in islice(source.constants(), MOST_CONSTANTS)
         ]
+        for term in filter(None, [formula.term for formula in formulas if not _runs_code(formula)]):
+            constants += [part.args[0] for part in subterms(term)[:MOST_CONSTANTS] if part.op == "lit"]
         self._strings = ["", "a", *(value for value in constants if isinstance(value, str))]
         self._numbers = [0, 1, *(value for value in constants if not isinstance(value, str))]
 
     def search(self, start: Mapping[str, Value], until: float) -> dict[str, Value] | None:
         """Changes a few names at a time, from values that satisfy the formulas that run no code."""
         names = sorted({name for formula in self._formulas if _runs_code(formula) for name in formula.names})
+        tried: set[tuple[Value, ...]] = set()
         for count in range(MOST_SAMPLES if names else 1):
             if time.monotonic() >= until:
                 break
             changed = self._random.sample(names, self._random.randint(1, len(names))) if count else []
             values = {**start, **{name: self._guess(self._sorts[name], start[name]) for name in changed}}
-            with suppress(CannotTell):
-                if (broken := self._repair(values, set(changed), until)) is None:
-                    return values
-                if _runs_code(broken):
-                    start = values
+            if (sample := tuple(values[name] for name in names)) in tried:
+                continue
+            tried.add(sample)
+            try:
+                broken = self._repair(values, set(changed), until)
+            except CannotTell:
+                # Most often the run was too long, and each larger input would use up the budget again.
+                sizes = [abs(int(value)) for name in changed if isinstance(value := values[name], int | Fraction)]
+                self._largest = max(SURELY_SMALL, min(self._largest, max(sizes, default=self._largest)) // 2)
+                continue
+            if broken is None:
+                return values
+            if _runs_code(broken):
+                start = values
         return None
 
     def _repair(self, values: dict[str, Value], changed: set[str], until: float) -> Formula | None:
@@ -94,7 +108,8 @@ class Sampler:
             return choose((False, True))
         if sort is STRING:
             return choose(self._strings) + choose(("", "", "", *self._strings))
-        number = choose(list(self._near(former if isinstance(former, int | Fraction) else 0)))
+        near = self._near(former if isinstance(former, int | Fraction) else 0)
+        number = choose([each for each in near if abs(int(each)) <= self._largest])
         if sort is REAL:
             return number + choose((0, 0, Fraction(1, 2), Fraction(1, 1000), Fraction(-1, 1000)))
         return round(number)
@@ -104,6 +119,7 @@ class Sampler:
         constant, step = rng.choice(self._numbers), rng.choice((-1, 0, 0, 1, 2))
         yield from (constant + step, constant + step, step - constant, constant * rng.choice(self._numbers) + step)
         yield from (former + step, rng.randint(-3, 12), rng.randint(0, 2 ** rng.randint(1, 12)))
+        yield from (rng.randint(*sorted((0, round(end)))) for end in (constant, max(self._numbers)))
         yield rng.randint(-1, 1) * 2 ** rng.randint(1, 64) + step
 
 
