@@ -27,6 +27,7 @@ _CREDENTIAL = (
 _LABEL = re.compile(rf"(?:{_PASSWORD}|{_CREDENTIAL})\Z", re.I)
 _STAND_IN = re.compile(
     rf"""\$[A-Z_][A-Z0-9_]*|\$[({{].*|\{{.*|<[^>]*>?|%\w+%|%s|[*.…?]+|(?i:none|null|nil|true|false|undefined|str|string)
+    |\[(?:PAD|UNK|CLS|SEP|MASK)\]                       # a tokenizer's special token
     |\$[a-z_]*(?:{_PASSWORD}|secret|token|key)          # a variable
     |[a-z_][A-Za-z_.]*[(\[].*                           # a call or a lookup
     |(?:[A-Za-z_]+\.)+(?i:[a-z_]*(?:{_PASSWORD}|secret|token|key))  # an attribute
@@ -39,6 +40,17 @@ _DESCRIPTION = re.compile(r"[a-z]+(?:ed|ing)|optional|invalid|incorrect|unknown|
 _ALGORITHM = re.compile(r"sha-?\d|md5|argon2|base\d\d|pbkdf2|utf-?\d|aes-?\d|[hre]s256|oauth2|uuid|\d+-?[a-z]+\Z", re.I)
 
 
+# The Fetch standard's values for `credentials`.
+_CREDENTIAL_MODES = ("include", "omit", "same-origin")
+_NAME = re.compile(r"[A-Za-z_]+(?:\.[A-Za-z_]+)*")
+_COMPOUND = re.compile(r"[_.]|[a-z][A-Z]")
+# What stands before a label in code and in no configuration file: an open call, an object's attribute, or a subscript.
+_CODE_BEFORE = re.compile(r"""(?:\w\([^();]*|\b(?:self|this|cls)\.\w*|\w\[["']?\w*)\Z""")
+_LOOKED_BACK = 120
+# Whole options of other programs that start with `-p`: a compiler's, those of `find` and `mkdir`, and a port mapping.
+_OTHER_OPTION = r"(?:threads?|edantic(?:-errors)?|ipe|ie|g|v|rint[0f]?|rune|ath|erm|\d+:\d+)[.,:)`'\"]{0,3}(?!\S)"
+
+
 def _is_mixed(word: str) -> bool:
     """Whether the word has both letters and digits, as few words of prose do."""
     return any(map(str.isdigit, word)) and any(map(str.isalpha, word)) and not _ALGORITHM.match(word)
@@ -49,6 +61,8 @@ def _is_secret(label: str, link: str, value: str, quoted: bool) -> bool:
     if not value or value.startswith(REDACTED[:-1]) or _STAND_IN.fullmatch(value):
         return False
     label = label.lower()
+    if label.startswith("credential") and value in _CREDENTIAL_MODES:
+        return False
     assigned = quoted or "=" in link
     if not assigned and _TEST_NAME.match(value):
         return False
@@ -65,6 +79,23 @@ def _is_secret(label: str, link: str, value: str, quoted: bool) -> bool:
     return len(value) >= 8 and _is_mixed(value) and "/" not in value[:8]
 
 
+def _is_code(match: re.Match[str], value: str) -> bool:
+    """Whether an unquoted value is a variable or a call. A name could be a passphrase, so its setting must show it."""
+    name, label = _NAME.match(value), match["label"]
+    is_spaced = match["link"].startswith((" ", "\t")) and "=" in match["link"]
+    if name is None or value[name.end() :][:1] not in ("", "(", "[", ",", ")"):
+        return False
+    if value[name.end() :].startswith(("(", "[")):
+        return is_spaced and not value[name.end() + 1 :][:1].isdigit()
+    before = match.string[max(match.start() - _LOOKED_BACK, 0) : match.start()]
+    if _CODE_BEFORE.search(before) and (_COMPOUND.search(name[0]) or _LABEL.fullmatch(name[0])):
+        return True
+    # People choose passwords and secrets such as `my_password`. Tokens and keys are issued, and never look like that.
+    if label.isupper() or re.search("pass|pwd|secret", label + name[0], re.I):
+        return False
+    return bool(_LABEL.search(name[0].removesuffix("_id"))) or (is_spaced and "." in name[0])
+
+
 def _hide_labelled(match: re.Match[str]) -> str | None:
     written, link = match["secret"], match["link"].strip().lower()
     quote = next((mark for mark in ('\\"', '"', "'", "`") if written.startswith(mark)), "")
@@ -77,6 +108,9 @@ def _hide_labelled(match: re.Match[str]) -> str | None:
         return None
     value = written[len(quote) :].rstrip(".,;:)]}")
     if not _is_secret(match["label"], link, value, quoted=False):
+        return None
+    # What follows a comma may be the rest of a secret, or the next label.
+    if not quote and _is_code(match, value) and not any(map(str.isdigit, value.partition("(")[0])):
         return None
     return quote + REDACTED + written[len(quote) + len(value) :]
 
@@ -168,7 +202,7 @@ _RULES = (
     _rule("://", r"https?://(?P<secret>[\w-]{20,256}+)@", _hide_if_mixed),  # a token in place of a user
     _rule(
         "mysql mariadb sshpass docker podman",
-        r"\b(?:(?:mysql|mariadb)[a-z-]{0,12}+(?: [^\n|;&]{0,300}?)? -p|sshpass -p ?"
+        rf"\b(?:(?:mysql|mariadb)[a-z-]{{0,12}}+(?: [^\n|;&]{{0,300}}?)? -p(?!{_OTHER_OPTION})|sshpass -p ?"
         r"|(?:docker|podman) login(?: [^\n|;&]{0,300}?)? -p ?)"
         rf"""(?P<secret>{_QUOTED}|[^\s"'`]++)""",
         _hide_unless_stand_in,

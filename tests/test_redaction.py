@@ -64,6 +64,18 @@ SECRETS = [
     (f"export MAPS_KEY={HEX}", HEX),
     (f"docker login -u ada -p {WORD} registry", WORD),
     (f"git clone https://{HEX}@host/team/repo", HEX),
+    ("fetch with credentials: 'swordfish'", "swordfish"),
+    (f"pad_token={WORD}", WORD),
+    ("api_token=my_secret_token", "my_secret"),
+    ("AUTH_TOKEN=staging_token", "staging"),
+    ("password = correct_horse_battery", "horse"),
+    ("password = my_password", "my_"),
+    ("password = Summer(2024)!", "Summer"),
+    ("connect(user=app, password=swordfish)", "swordfish"),
+    (f"self.password = my_{WORD}", WORD),
+    (f"f(token=next_token,password={WORD})", WORD),
+    ("mysql needs gcc -pthread, then log in with -pswordfish", "swordfish"),
+    ("mysql -pthread2024", "2024"),
 ]
 
 PROSE = [
@@ -87,6 +99,11 @@ PROSE = [
     "Reset password: failed\npassword: required\npassword: SecretStr\npassword: string",
     "CACHE_KEY=user_profile_v2, SORT_KEY=createdAtDescendingOrder, docker run -p 8080:80, https://ada@host/repo",
     "Fixed in 3f786850e387550fdab836ed7e6dc881de23001b",
+    "fetch(url, {credentials: 'include'}) works, and credentials: \"same-origin\" does not",
+    "Set pad_token=eos_token, or tokenizer.pad_token = tokenizer.eos_token, or mask_token='[MASK]'",
+    "list(next_token=next_token), login(password=password), Client(api_key=settings.openai, secret=appSecret)",
+    "self.password = db_password; page['NextToken'] = next_marker; token = Token(kind); token = token.next",
+    "The mysql driver needs gcc -O2 -pthread -pedantic. docker run mysql -p3306:3306, for mysql find . -print",
     "数据库备份在夜间运行",
 ]
 
