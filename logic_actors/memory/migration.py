@@ -8,6 +8,7 @@ from logic_actors.memory.search.bm25 import WordIndex
 from logic_actors.memory.search.documents import finding_scope, finding_text, scope_of
 from logic_actors.memory.search.tokenizer import document_terms
 from logic_actors.memory.stored_text import fingerprint, same_text
+from logic_actors.projects import project_key
 
 Indexes = Mapping[Corpus, WordIndex]
 
@@ -75,7 +76,7 @@ def _make_tasks(db: Connection) -> None:
             """INSERT INTO tasks (project, fingerprint, title, latest, time, successor) VALUES (?, ?, ?, ?, ?, ?)
             ON CONFLICT (project, fingerprint) DO UPDATE SET title = coalesce(nullif(excluded.title, ''), title),
                 latest = excluded.latest, time = excluded.time, successor = excluded.successor""",
-            (project, mark, title, id, time, successor.casefold()),
+            (project, mark, title, id, time, project_key(successor)),
         )
     db.execute(
         """INSERT INTO task_findings SELECT tasks.id, finding, role, max(entries.id)

@@ -57,7 +57,7 @@ class Writer:
 
 
 def fill(store: Path, memories: int, projects: int) -> None:
-    """A checkpoint for every ten memories, and twenty to a task. It skips the search for conflicts, which would only slow the filling."""
+    """A checkpoint for every ten memories, and twenty to a task. It skips the slow search for conflicts."""
     writer = Writer(1)
     with open_database(store, Limits()) as db, db.writing():
         ids = [touch_project(db, f"project-{number}").id for number in range(projects)]

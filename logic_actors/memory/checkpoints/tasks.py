@@ -12,6 +12,7 @@ from logic_actors.memory.db.schema import Corpus
 from logic_actors.memory.search.documents import scope_of
 from logic_actors.memory.search.tokenizer import document_terms
 from logic_actors.memory.stored_text import fingerprint
+from logic_actors.projects import project_key
 
 _NEWEST = "time DESC, latest DESC"
 
@@ -35,7 +36,7 @@ def select_tasks(db: Database, condition: str, parameters: Parameters = ()) -> l
 
 
 def find_task(db: Database, project_id: int, mark: bytes) -> Task | None:
-    return _first(db, "project = ? AND fingerprint = ?", (project_id, mark))
+    return next(iter(select_tasks(db, "project = ? AND fingerprint = ?", (project_id, mark))), None)
 
 
 def newest_tasks(db: Database, project_id: int, limit: int, *, done: bool = False) -> list[Task]:
@@ -46,14 +47,19 @@ def count_open(db: Database, project_id: int) -> int:
     return int(db.value("SELECT count(*) FROM tasks WHERE project = ? AND done = 0", (project_id,)))
 
 
-def handed_to(db: Database, project_id: int, agent: str, code: CodeState | None) -> Task | None:
-    """Return the open handoff to this agent. Of several, that of its branch or worktree comes first."""
-    return _nearest(db, project_id, code, "NOT done AND successor = :agent", agent.casefold())
+def handed_to(db: Database, project_id: int, agent: str, code: CodeState | None, limit: int = 1) -> list[Task]:
+    """Return the open handoffs to this agent. Those of its branch or worktree come first."""
+    # A client calls itself `codex-mcp-client`, and is handed work as `codex`. But `worker-2` is not `worker`.
+    key = project_key(agent)
+    names = {"agent": key, "short": key if any(map(str.isdigit, key)) else key.partition("-")[0]}
+    condition = "NOT done AND successor != '' AND successor IN (:agent, :short)"
+    return _nearest(db, project_id, code, condition, names, limit)
 
 
 def task_at(db: Database, project_id: int, code: CodeState) -> Task | None:
     """Return the last open task of this branch, or else of this worktree."""
-    return _nearest(db, project_id, code, "done = 0 AND (branch = :branch OR worktree = :worktree)")
+    condition = "done = 0 AND (branch = :branch OR worktree = :worktree)"
+    return next(iter(_nearest(db, project_id, code, condition, {}, 1)), None)
 
 
 def conversation_task(db: Database, project_id: int, author: Author) -> bytes | None:
@@ -75,7 +81,7 @@ def task_to_continue(db: Database, project_id: int, author: Author, code: CodeSt
     if mark := conversation_task(db, project_id, author):
         return mark
     if handed := handed_to(db, project_id, author.agent, code):
-        return handed.fingerprint
+        return handed[0].fingerprint
     return fingerprint("") + ((code.branch or "").encode() if code else b"")
 
 
@@ -93,7 +99,7 @@ def advance_task(db: Database, checkpoint_id: int, code: CodeState | None) -> Ta
             branch = iif(excluded.worktree IS NULL, branch, excluded.branch),
             worktree = coalesce(excluded.worktree, worktree)
         WHERE excluded.time >= time""",
-        (project_id, mark, title, checkpoint_id, time, done, successor.casefold())
+        (project_id, mark, title, checkpoint_id, time, done, project_key(successor))
         + ((code.branch, code.worktree) if code else (None, None)),
     )
     [task] = select_tasks(db, "project = ? AND fingerprint = ?", (project_id, mark))
@@ -143,11 +149,9 @@ def still_open(db: Database, entries: Iterable[StoredEntry]) -> list[StoredEntry
     ]
 
 
-def _nearest(db: Database, project_id: int, code: CodeState | None, condition: str, agent: str = "") -> Task | None:
+def _nearest(
+    db: Database, project_id: int, code: CodeState | None, condition: str, names: dict[str, str], limit: int
+) -> list[Task]:
     order = f"coalesce(branch = :branch, 0) DESC, coalesce(worktree = :worktree, 0) DESC, {_NEWEST}"
-    place = {"branch": code and code.branch, "worktree": code and code.worktree}
-    return _first(db, f"project = :id AND {condition} ORDER BY {order}", {"id": project_id, "agent": agent, **place})
-
-
-def _first(db: Database, condition: str, parameters: Parameters) -> Task | None:
-    return next(iter(select_tasks(db, f"{condition} LIMIT 1", parameters)), None)
+    known = {"id": project_id, "branch": code and code.branch, "worktree": code and code.worktree, "limit": limit}
+    return select_tasks(db, f"project = :id AND {condition} ORDER BY {order} LIMIT :limit", {**known, **names})

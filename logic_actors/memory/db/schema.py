@@ -213,7 +213,7 @@ SINCE_FORMAT_2 = (
         latest INTEGER NOT NULL,  -- its last checkpoint, from which the other columns are copied
         time REAL NOT NULL,
         done INTEGER NOT NULL DEFAULT 0,
-        successor TEXT NOT NULL,  -- case-folded
+        successor TEXT NOT NULL,  -- as a key that all spellings of the name share
         branch TEXT,
         worktree TEXT,
         UNIQUE (project, fingerprint)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import TypeVar
 
 from logic_actors.memory.checkpoints import tasks
@@ -25,7 +26,7 @@ from logic_actors.memory.db.schema import Corpus
 from logic_actors.memory.facts.recall import project_and_globals, recall
 from logic_actors.memory.facts.records import Memory, MemoryKind, Visibility, find_memories, select_memories
 from logic_actors.memory.packs.contents import OpenTask, PackContents, PackRequest
-from logic_actors.memory.packs.leading import matching_task, own_task
+from logic_actors.memory.packs.leading import last_task, matching_task, own_task
 from logic_actors.memory.packs.overtaking import later_records
 from logic_actors.memory.packs.task_history import last_checkpoint, open_task, task_history
 from logic_actors.memory.search.documents import scope_of
@@ -113,12 +114,21 @@ class _Gatherer:
         if request.task is not None:
             match = matching_task(db, self._id, request.task, self._question, self._on_file)
         if match is None:
-            return None if self._is_ranked else own_task(db, self._id, request.agent, request.code)
+            return None if self._is_ranked else self._task_of_reader()
         if match.shares_only:
             self._gaps.append(
                 f"This task may not be yours: it shares only {_words(match.shares_only)} with your words."
             )
         return match.task
+
+    def _task_of_reader(self) -> Task | None:
+        db, code = self._db, self._request.code
+        if own := own_task(db, self._id, self._request.agent, code):
+            return own
+        task = last_task(db, self._id)
+        if code and task and not task.done and last_checkpoint(db, task).code:
+            self._gaps.append("No open task is handed to you or on your branch. This is another branch's.")
+        return task
 
     def _unheard_of(self, auto_records: Sequence[Checkpoint]) -> list[str]:
         if not (self._is_ranked and self._id):
@@ -149,7 +159,7 @@ class _Gatherer:
         return sorted(notes, key=lambda note: note.id, reverse=True) if len(notes) <= _RELATED else notes
 
     def _elsewhere(self, task: Task | None, shown: PackContents, matching: Sequence[StoredEntry]) -> list[StoredEntry]:
-        """Return other tasks' findings that match. With no question, a few of the newest follow."""
+        """Return other tasks' findings that match. With no question, the newest of the work before it follow."""
         db, seen = self._db, {entry.finding for entry in (*shown.entries(), *shown.loops)}
         limit = max(self._most // (5 if self._is_ranked else 10), _RELATED)
         found = [entry for entry in matching if entry.finding not in seen and entry.checkpoint]
@@ -161,16 +171,24 @@ class _Gatherer:
             few, known = max(self._most // 40, 3), seen | {entry.finding for entry in found}
             newest = [one for one in newest_findings(db, self._id, role, few + len(known)) if one.finding not in known]
             own = tasks.findings_among(db, task, (one.finding or 0 for one in newest)) if task else []
-            found += [entry for entry in newest if entry.finding not in own][:few]
+            others = (entry for entry in newest if entry.finding not in own)
+            found += islice((entry for entry in others if not self._is_parallel(entry, shown.checkpoint)), few)
             read = {entry.finding for entry in (*shown.entries(), *found) if entry.role == role}
             self._unread[noun] = db.words[Corpus.FINDINGS].count(finding_scopes(self._id, [role])) - len(read)
         return found
 
+    def _is_parallel(self, entry: StoredEntry, last: Checkpoint | None) -> bool:
+        """Whether the entry is from work beside the leading task: later than it, or open on another branch."""
+        if last is None or entry.time > last.time:
+            return last is not None
+        elsewhere = """SELECT 1 FROM task_findings JOIN tasks ON id = task
+            WHERE finding = ? AND NOT done AND branch != ?"""
+        return bool(last.code and self._db.value(elsewhere, (entry.finding, last.code.branch)))
+
     def _other_tasks(self, leading: Task | None) -> list[OpenTask]:
         """Return the other open tasks: those handed to the reader, and then the newest."""
         db, limit = self._db, max(self._most // 16, 5)
-        condition = "project = ? AND NOT done AND successor = ? ORDER BY time DESC LIMIT ?"
-        handed = tasks.select_tasks(db, condition, (self._id, self._request.agent.casefold(), limit))
+        handed = tasks.handed_to(db, self._id, self._request.agent, self._request.code, limit)
         others = [
             task for task in dict.fromkeys([*handed, *tasks.newest_tasks(db, self._id, limit + 1)]) if task != leading
         ]

@@ -35,12 +35,14 @@ class TaskMatch:
 
 
 def own_task(db: Database, project_id: int, agent: str, code: CodeState | None) -> Task | None:
-    """Return an open handoff to the agent, else the task of its branch or worktree, else the last open or done one."""
-    return (
-        tasks.handed_to(db, project_id, agent, code)
-        or (tasks.task_at(db, project_id, code) if code else None)
-        or next(iter(tasks.newest_tasks(db, project_id, 1) or tasks.newest_tasks(db, project_id, 1, done=True)), None)
-    )
+    """Return an open handoff to the agent, or else the last open task of its branch or worktree."""
+    handed = tasks.handed_to(db, project_id, agent, code)
+    return handed[0] if handed else tasks.task_at(db, project_id, code) if code else None
+
+
+def last_task(db: Database, project_id: int) -> Task | None:
+    """Return the last open task, or else the last that was done."""
+    return next(iter(tasks.newest_tasks(db, project_id, 1) or tasks.newest_tasks(db, project_id, 1, done=True)), None)
 
 
 def matching_task(
@@ -58,11 +60,11 @@ def matching_task(
         if _is_match(len(topic.words), len(shared), len(titled), title_length):
             score = _weight(topic, shared) + (_TITLE_WEIGHT - 1) * _weight(topic, titled)
             score *= (1 + len(titled) / max(title_length, 1)) * (_DONE_WEIGHT if task.done else 1)
-            ranked.append(((round(score, 6), task.time, task.latest), task, shared))
+            ranked.append(((round(score, 6), task.time, task.latest), task, shared, len(titled) < title_length))
     if ranked:
-        _, task, shared = max(ranked, key=lambda candidate: candidate[0])
+        _, task, shared, is_partial = max(ranked, key=lambda candidate: candidate[0])
         few = list(dict.fromkeys(word for term, word in topic.words.items() if term in shared))
-        return TaskMatch(task, few if 2 * len(shared) <= len(topic.words) else ())
+        return TaskMatch(task, few if (is_partial or not task.title) and 2 * len(shared) <= len(topic.words) else ())
     naming = (tasks.find_task(db, project_id, mention.checkpoint.task_fingerprint) for mention in on_file)
     return next((TaskMatch(task) for task in naming if task), None)
 

@@ -96,7 +96,7 @@ def alarm_line(entry: StoredEntry, check: CheckedClaim) -> Line:
 
 def source(entry: StoredEntry) -> str:
     if entry.checkpoint is None:
-        return f"{name(entry.agent)}, {age(entry.time)}, in a note that no checkpoint holds yet"
+        return f"{name(entry.agent)}, {age(entry.time)}, in no checkpoint yet"
     return f"{name(entry.agent)}, {age(entry.time)}, checkpoint {entry.checkpoint}"
 
 

@@ -62,8 +62,10 @@ def pack_sections(contents: PackContents, reader: Reader, remarks: Sequence[str]
             credit = f"{name(record.agent)}, {age(record.time)}"
         elif last and record.checkpoint == last.id:
             credit = "" if record.agent == last.agent else name(record.agent)
+        elif record.id in loops:
+            credit = f"not mentioned since checkpoint {record.checkpoint}; {name(record.agent)}, {age(record.time)}"
         else:
-            credit = ("not mentioned since " if record.id in loops else "") + source(record)
+            credit = source(record)
         return entry_line(record, reader.checks, credit)
 
     def section(noun: str, records: Sequence[Record], heading: str, rank: int | None = None) -> Section:
@@ -99,7 +101,13 @@ def pack_sections(contents: PackContents, reader: Reader, remarks: Sequence[str]
         literal("command", EntryKind.COMMAND, "Commands run"),
         section("entry", contents.elsewhere, "From other tasks" if last else "From earlier work"),
         section("memory", contents.memories, "Memories"),
-        Section("open task", list(map(_task_line, contents.tasks)), others, unread=unread.get("open task", 0)),
+        Section(
+            "open task",
+            list(map(_task_line, contents.tasks)),
+            others,
+            None if last else PINNED,
+            unread.get("open task", 0),
+        ),
     ]
 
 
@@ -137,7 +145,7 @@ def _headline(checkpoint: Checkpoint, contents: PackContents, reader: Reader) ->
         left = f" It closed with: {checkpoint.next}" if checkpoint.next else ""
         step = Line(f"none. This task is done.{left}", label="Next step:")
     best = sorted(contents.since_next_step[:_UNDER_THE_STEP], key=lambda record: record.time, reverse=True)
-    since = [record_line(record, reader.checks, reader.home, "Later, on that step:") for record in best]
+    since = [_step_line(record, reader) for record in best]
     code, drift = code_lines(checkpoint, reader.drift), reader.drift
     has_moved = drift and (drift.commits_since != 0 or drift.commits_lacking or drift.changed or drift.gone)
     is_old = drift is None and time.time() - checkpoint.time > _OLD_SECONDS
@@ -152,6 +160,14 @@ def _headline(checkpoint: Checkpoint, contents: PackContents, reader: Reader) ->
         Section("notice", doubts, rank=ALARMS),
         Section("the source", _field("Source:", checkpoint.provenance)),
     ]
+
+
+def _step_line(record: Record, reader: Reader) -> Line:
+    """The credit is short, because the tail of a line outlasts its text in a small budget."""
+    if isinstance(record, Memory):
+        return record_line(record, reader.checks, reader.home, "Later, on that step:")
+    credit = f"{NOUNS[record.kind]}; {name(record.agent)}, {age(record.time)}"
+    return entry_line(record, reader.checks, credit, "Later, on that step:")
 
 
 def _task_line(task: OpenTask) -> Line:

@@ -180,8 +180,8 @@ async def _pack(context: Context, gathered: _Gathered, most_bytes: int, verb: st
         first = receipt(context, f"{verb} {name(gathered.name)}. No agent has left a checkpoint or a next step.")
     frame = FRAME if any(section.lines for section in sections) else ""
     opening = [line for line in (first, gathered.caveat, frame) if line]
-    whole = f', or read the whole checkpoint with `resume {{"conversation": "{last.id}"}}`' if last else ""
-    page = lay_out(opening, sections, most_bytes, f"Raise `budget`{whole}.")
+    whole = f', or read this task whole with `resume {{"conversation": "{last.id}"}}`' if last else ""
+    page = lay_out(opening, sections, most_bytes, f"Raise `budget`{whole}. `recall` searches the rest.")
     shown = last or next(iter(contents.auto_records), None)
     return text_reply(page.text, project=gathered.name, checkpoint=shown and shown.id, claims=claims_key(page.checks))
 

@@ -1,23 +1,11 @@
 import time
 
-import pytest
-
 from logic_actors.memory.checkpoints.entries import Entry, EntryKind
 from logic_actors.memory.checkpoints.records import CheckpointDraft, replace_inferred, save_checkpoint
 from tests.support.service import Agent
 
 
-@pytest.fixture
-def ada(service):
-    return Agent(service, "ada", project="game")
-
-
-@pytest.fixture
-def bo(service):
-    return Agent(service, "bo", project="game")
-
-
-async def text(agent, tool="resume", **arguments):
+async def text(agent, tool="resume", /, **arguments):
     return (await agent.ok(tool, **arguments))["text"]
 
 

@@ -1,0 +1,125 @@
+"""Which task a pack leads with, and what belongs to it."""
+
+import json
+import re
+
+import pytest
+
+from tests.support.service import Agent
+from tests.tools.memory.test_resume import backdate, text
+
+LAG = {"task": "Fix the input lag", "intent": "Players quit", "next": "Profile the netcode"}
+FOG = {"task": "Add volumetric fog", "next": "Bake the noise"}
+
+
+async def step(agent, tool="resume", /, **arguments):
+    return next(iter(re.findall("^Next step: (.*)", await text(agent, tool, **arguments), re.MULTILINE)), None)
+
+
+async def test_a_handoff_leads_until_its_task_has_another_checkpoint(ada, bo, service):
+    await ada.ok("handoff", to="Codex", **LAG)
+    await bo.ok("checkpoint", **FOG)
+    codex = Agent(service, "c", project="game", agent="codex-mcp-client")
+    assert await step(codex) == await step(bo, agent="codex") == LAG["next"]
+    assert await step(bo) == await step(bo, agent="codex-2") == FOG["next"]
+    assert 'continues the task "Fix the input lag"' in await text(codex, "checkpoint", next="Batch the packets")
+    await bo.ok("checkpoint", next="Tune the density")
+    assert await step(codex) == "Tune the density"
+    assert await step(codex, "context", task="fix the  INPUT lag") == "Batch the packets"
+
+
+async def test_other_tasks_are_listed_with_a_call_that_opens_them(ada):
+    await ada.ok("checkpoint", **LAG, blockers=["No test server"])
+    await ada.ok("checkpoint", task=LAG["task"], next="Batch the packets")
+    await ada.ok("checkpoint", **FOG)
+    [line] = (await text(ada)).partition("## Other open tasks\n")[2].splitlines()
+    assert "Players quit" in line and "No test server" in line and "Batch" not in line
+    opened = await text(ada, **json.loads(re.search("`resume (.*)`", line)[1]))
+    assert "Next step: Batch the packets" in opened and "No test server (not mentioned since checkpoint 1" in opened
+
+
+async def test_an_earlier_checkpoint_s_step_is_not_shown_as_next(ada, bo):
+    await ada.ok("checkpoint", **LAG)
+    await bo.ok("checkpoint", task=LAG["task"], next="Ship")
+    assert await step(bo, conversation="ada") is None
+    assert "moved on to checkpoint 2" in await text(bo, conversation="1")
+
+
+async def test_done_closes_a_task_and_its_loops_and_a_checkpoint_opens_it_again(ada, bo):
+    await bo.ok("checkpoint", **FOG)
+    await ada.ok("checkpoint", **LAG, questions=["Who owns the relay?"], files=["net.rs"], decisions=["Keep UDP"])
+    assert '"Fix the input lag" is done' in await text(ada, "checkpoint", done=True)
+    assert await step(ada) == FOG["next"] and "lag" not in await text(ada)
+    assert await step(ada, "context", task="input lag") == "none. This task is done."
+    assert "Who owns" not in await text(ada, "recall", query="relay") + await text(ada, "why", file="net.rs")
+    assert "open again" in await text(ada, "checkpoint", task=LAG["task"], next="Measure again")
+    pack = await text(ada)
+    assert "Why: Players quit" in pack and "Keep UDP" in pack and "Who owns" not in pack
+
+
+async def test_done_says_when_it_closed_nothing(ada, bo):
+    await ada.ok("checkpoint", **LAG)
+    assert "no open task was closed" in await text(ada, "checkpoint", task="Fix lag", done=True)
+    assert (await bo.error("checkpoint", done=True))["code"] == "E_INVALID_REQUEST"
+    assert await step(bo) == LAG["next"]
+
+
+@pytest.mark.parametrize(
+    ("task", "expected"),
+    [
+        ("Go on with the lag", LAG["next"]),
+        ("profiling netcode", LAG["next"]),
+        ("Why does the predictor rubber-band?", LAG["next"]),
+        ("Fix the save files", None),
+        ("Add a noise gate to voice chat", None),
+        ("Please continue the work", "Step 39"),
+    ],
+)
+async def test_context_leads_with_the_task_that_matches_however_old(ada, task, expected):
+    await ada.ok("checkpoint", **LAG, failed=["A longer predictor made players rubber-band"])
+    await ada.ok("checkpoint", **FOG)
+    for number in range(40):
+        await ada.ok("checkpoint", task=f"Chore {number}", next=f"Step {number}")
+    assert await step(ada, "context", task=task) == expected
+
+
+async def test_context_is_not_padded_and_says_what_is_unheard_of(ada, bo):
+    await ada.ok("checkpoint", **LAG, decisions=["Keep UDP"])
+    await ada.ok("note_progress", text="Halfway through the trace")
+    await bo.ok("checkpoint", **FOG, decisions=["Use half resolution"], failed=["Ray marching adds input lag"])
+    await bo.ok("note_progress", text="The shader compiles")
+    await bo.ok("remember", text="Artists use Blender")
+    pack = await text(bo, "context", task="Fix the input lag on Android")
+    assert all(part in pack for part in ("Keep UDP", "Halfway", "Ray marching", 'mentions "Android".'))
+    assert not any(part in pack for part in ("half resolution", "shader", "Blender", "Bake"))
+
+
+async def test_a_silent_agent_s_notes_stay_with_its_own_task(ada, bo):
+    await ada.ok("checkpoint", **LAG)
+    await ada.ok("note_progress", text="Halfway through the trace")
+    await backdate(ada, "entries", 31 * 60)
+    assert "with 1 note" in await text(bo, "checkpoint", **FOG)
+    assert "Halfway" in await text(bo, "context", task=LAG["task"])
+
+
+async def test_a_path_finds_its_project_and_task(ada, agent):
+    await ada.ok("checkpoint", **LAG, files=["src/net/relay.rs"])
+    await ada.ok("checkpoint", **FOG)
+    await agent.ok("checkpoint", project="shop", task="Other")
+    assert (await agent.ok("resume", project="net/relay.rs"))["project"] == "game"
+    assert await step(agent, "context", task="tidy up", project="/home/ada/game/src/net/relay.rs") == LAG["next"]
+
+
+async def test_a_default_project_with_no_records_is_not_swapped_for_another(ada, service):
+    await ada.ok("checkpoint", **LAG)
+    assert await step(Agent(service, project="shop")) is None
+
+
+@pytest.mark.parametrize("budget", [100, 130, 250, 700])
+async def test_the_budget_holds_and_a_step_never_goes_without_what_followed(ada, budget):
+    for number in range(30):
+        await ada.ok("checkpoint", task=f"Chore {number} " * 20, blockers=["Blocked " * 50], decisions=["Keep UDP"])
+    await ada.ok("checkpoint", **LAG, state="é" * 3000, decisions=["Send inputs over UDP"])
+    await ada.ok("note_progress", text="Vetoed: profiling the netcode. " + "Reasons. " * 100)
+    for pack in (await text(ada, budget=budget), await text(ada, "context", task="input lag on iOS", budget=budget)):
+        assert len(pack.encode()) <= 4 * budget and "netcode\nLater, on that step" in pack and "Vetoed" in pack
