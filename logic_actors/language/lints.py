@@ -1,18 +1,23 @@
 """Warnings about text that compiles, but may not say what its author meant."""
 
-from collections.abc import Collection, Iterable, Iterator
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import islice
 
 from logic_actors.errors import Notice, WarningCode
 from logic_actors.language.errors import describe, quote
-from logic_actors.language.inputs import Key, Role
+from logic_actors.language.inputs import Input, Key, Lang, Role, Text
 from logic_actors.language.program import Edit, Program
+from logic_actors.language.pyexpr.tokens import spans
 from logic_actors.language.sorts.constraints import SortConstraints
 from logic_actors.language.terms import INT, REAL, STRING, Sort
 from logic_actors.text import listed, quoted
 
 _MOST_OF_A_KIND = 5
 _MOST_KEYS = 5
+_WORD = r"(?:[^\W\d]\w*\.)*[^\W\d]\w{2,}"
+_TIGHT_MINUS = re.compile(r"\w-[^\W\d]")
+_HYPHENATED = re.compile(rf"(?<![\w.]){_WORD}(?:-{_WORD})+(?![\w.(\[])")
 
 
 def assumed_sorts(program: Program, edit: Edit, changed_only: bool) -> list[Notice]:
@@ -59,6 +64,23 @@ def likely_typos(program: Program, edit: Edit, keys: Iterable[Key]) -> list[Noti
         )
         notices.append(Notice(WarningCode.UNUSED_FACT, message, {"names": sorted(unused)}))
     return notices
+
+
+def hyphenated(program: Program, inputs: Mapping[Key, Input]) -> Iterator[Notice]:
+    """Warns of undeclared words that are joined by `-` with no space, as in a settings file. That is a subtraction."""
+    for key, given in inputs.items():
+        if not isinstance(given, Text) or given.lang is not Lang.PYEXPR or not _TIGHT_MINUS.search(given.text):
+            continue
+        # A match inside a string or a comment does not start at a token.
+        starts = {start for start, _ in spans(given.text)}
+        found = [match[0] for match in _HYPHENATED.finditer(given.text) if match.start() in starts]
+        for name in dict.fromkeys(found):
+            if all(word in program.names() and not program.is_declared(word) for word in name.split("-")):
+                message = (
+                    f"In {describe(key)}, {quote(name)} is a subtraction. For one name, write "
+                    f"{quote(name.replace('-', '_'))}. To subtract, put spaces round the minus."
+                )
+                yield Notice(WarningCode.HYPHENATED, message, {"name": name})
 
 
 def similar_names(program: Program) -> list[tuple[str, tuple[Key, ...]]]:

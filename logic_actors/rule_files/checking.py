@@ -17,14 +17,15 @@ from logic_actors.rule_files.margins import PlacedValue, placed_values
 from logic_actors.rule_files.scripts import ScriptSource
 from logic_actors.rule_files.solving import LoneSolver, with_solver
 from logic_actors.rule_files.source import Source
-from logic_actors.solver.requests import Ask, Check, CheckClaims, Claim, Hypothesis
-from logic_actors.solver.results import ExpectationResult, ExpectationStatus, Reason, Status, Values
+from logic_actors.solver.requests import Ask, Check, CheckClaims, Claim, FindHazards, Hypothesis
+from logic_actors.solver.results import ExpectationResult, ExpectationStatus, HazardsResult, Reason, Status, Values
 from logic_actors.sources.bindings import BindingFinding
 
 MOST_EXPLAINED = 20
 _EXPLAINING_SECONDS = 5
 # The check itself says these, in more detail.
 _SAID_OTHERWISE = (WarningCode.CONTRADICTION, WarningCode.EXPECTATION_FAILS, WarningCode.UNCHECKED)
+_HAZARDS = (WarningCode.CASES_LOST, WarningCode.MAY_RAISE, WarningCode.VACUOUS, WarningCode.HYPHENATED)
 
 
 class GateVerdict(StrEnum):
@@ -60,6 +61,10 @@ class GateResult:
     bindings: list[BindingFinding] = field(default_factory=list)
     unreadable: list[str] = field(default_factory=list)
     """The tracked items whose files cannot be read."""
+    waived: dict[str, ExpectationStatus] = field(default_factory=dict)
+    hazards: HazardsResult = field(default_factory=HazardsResult)
+    """The warnings that fail a strict check. They are among `warnings` too."""
+    is_strict: bool = False
 
     def add_caveats(self, warnings: Iterable[Notice]) -> None:
         said = {warning.message for warning in self.warnings}
@@ -67,11 +72,12 @@ class GateResult:
 
     @property
     def verdict(self) -> GateVerdict:
-        if self.unreadable:
+        if self.unreadable or (self.is_strict and self.hazards.found):
             return GateVerdict.FAILED
         if self.status is Status.UNSAT or self.failures or any(binding.is_stale for binding in self.bindings):
             return GateVerdict.FAILED
-        return GateVerdict.PASSED if self.status is Status.SAT and not self.undecided else GateVerdict.UNDECIDED
+        is_open = self.undecided or (self.is_strict and self.hazards.unfinished)
+        return GateVerdict.PASSED if self.status is Status.SAT and not is_open else GateVerdict.UNDECIDED
 
 
 def check_model(source: Source, limits: Limits, seconds: float) -> tuple[Source, GateResult]:
@@ -115,12 +121,19 @@ async def _check(solver: LoneSolver, seconds: float) -> GateResult:
     gate.add_caveats(checked.warnings)
     if side.status is Status.UNSAT:
         return gate
+    if side.status is Status.SAT:
+        gate.hazards = await solver.ask(FindHazards(), seconds)
+        if not gate.hazards.unfinished:
+            gate.warnings = [warning for warning in gate.warnings if warning.code not in _HAZARDS]
+        gate.add_caveats(gate.hazards.found)
 
     known = set(checked.expectation_ids)
     # This goes through the model's expectations, not the solver's, so that one left out is never taken to pass.
     for id in sorted(solver.source.model.all(Expectation)):
         result = side.expectations.of(id) if id in known else ExpectationResult(reason=side.reason)
-        if result.status is ExpectationStatus.PASS:
+        if solver.source.model.all(Expectation)[id].waived:
+            gate.waived[id] = result.status
+        elif result.status is ExpectationStatus.PASS:
             gate.passed.append(id)
         elif result.status is ExpectationStatus.FAIL:
             gate.failures.append(Failure(id, result.reason, result.counterexample))

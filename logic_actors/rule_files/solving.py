@@ -60,7 +60,7 @@ class LoneSolver:
     async def load(self) -> tuple[Notice, ...]:
         """Loads the model as one write to an empty session, and returns that write's warnings."""
         logic = all_logic(self.source.model)
-        write = ValidateWrite(logic, self.source.model.sorts or None)
+        write = ValidateWrite(logic, self.source.model.sorts or None, whole=True)
         result = await self._request(Model(), write, self._limits.write_check_seconds)
         self._solver.changed(logic)
         return result.warnings

@@ -1,15 +1,25 @@
 """The wording that the solver's warnings and findings share with the tools' summaries."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
 
 from logic_actors.errors import Notice, WarningCode
 from logic_actors.language.formulas import Cut
+from logic_actors.language.terms import INT
 from logic_actors.solver.replayed import replay_fields, replay_of, replay_phrases
-from logic_actors.solver.results import Blame, ExpectationResult, Reason, Values
+from logic_actors.solver.results import Blame, ExpectationResult, LossReason, LostCase, Reason, Values
 from logic_actors.text import listed, quoted, shortened
 
 PAST_LIMIT = "an allowed input runs past the unrolling limit"
+LOSS_ADVICE = {
+    LossReason.RAISES: "Guard it as the code does, or add a rule that excludes such inputs.",
+    LossReason.NOT_WHOLE: "Round it as the code does, or declare the name `float`.",
+    LossReason.OUTSIDE_DECLARATION: "If the code can give that value, widen the declaration.",
+    LossReason.DEFINED_TWICE: "To replace the other definition, use its rule's id.",
+    LossReason.EXCLUDED: "If such inputs cannot occur, add a rule that says so.",
+}
+_RAISING = {"ZeroDivisionError": "divides by zero", "IndexError": "misses a key"}
 SHOWN_VALUES = 6
 SHOWN_CHARACTERS = 40
 _as_json = json.JSONEncoder(ensure_ascii=False).encode
@@ -68,6 +78,103 @@ def may_raise(id: str, example: Values) -> Notice:
         "excludes those inputs. Guard it as the code does, or add a rule that says they cannot occur."
     )
     return Notice(WarningCode.MAY_RAISE, message, {"id": id, "example": example, **replay_fields(example)})
+
+
+def claim_may_raise(id: str, example: Values) -> Notice:
+    message = (
+        f"T{_claim(id)[1:]} can raise{for_example(example)}, which counts as not holding. "
+        "To catch that, state its opposite as an `always`."
+    )
+    details = {"id": id} if id else {}
+    return Notice(WarningCode.MAY_RAISE, message, {**details, "example": example, **replay_fields(example)})
+
+
+def loss(case: LostCase, rule: str = "rule") -> str:
+    """Returns a sentence such as `With n = 0, rule 'mean' divides by zero.`"""
+    name, raised = quoted(case.subject, 80), replay_of(case.example).raised
+    what = {
+        LossReason.RAISES: "raises" if raised else _RAISING.get(case.exception, "raises"),
+        LossReason.NOT_WHOLE: f"gives a fraction to the Int {name}",
+        LossReason.OUTSIDE_DECLARATION: f"gives {name} a value outside its declaration",
+        LossReason.DEFINED_TWICE: f"disagrees with another definition of {name}",
+        LossReason.EXCLUDED: f"has no solution, which hides that expectation {name} fails",
+    }[case.reason]
+    inputs, replay = values(dict(case.example)), "; ".join(replay_phrases(case.example))
+    sentence = f"{rule} {ids([case.rule])} {what}{f' ({replay})' if replay else ''}."
+    return f"With {inputs}, {sentence}" if inputs else sentence[0].upper() + sentence[1:]
+
+
+def loss_fields(case: LostCase) -> dict[str, Any]:
+    return {"rule": case.rule, "reason": case.reason.value, "example": case.example, **replay_fields(case.example)}
+
+
+def cases_lost(case: LostCase) -> Notice:
+    message = f"{loss(case)} Such inputs drop out of every proof. {LOSS_ADVICE[case.reason]}"
+    return Notice(WarningCode.CASES_LOST, message, loss_fields(case))
+
+
+def taken_as_whole(names: Collection[str]) -> Notice:
+    message = (
+        f"This holds only because {listed(sorted(names))} {'is' if len(names) == 1 else 'are'} taken as whole. "
+        f"If fractions can occur, declare so in a bundle: `{min(names)}: float`."
+    )
+    return Notice(WarningCode.ASSUMED_SORT, message, {"sorts": dict.fromkeys(sorted(names), str(INT))})
+
+
+def assumed_calls(names: Collection[str]) -> Notice:
+    message = (
+        f"This takes it that calling {ids(sorted(names))} does nothing. If that is wrong, add the code to a bundle."
+    )
+    return Notice(WarningCode.ASSUMED_CALL, message, {"names": sorted(names)})
+
+
+def exact_arithmetic(id: str, example: Values | None) -> Notice:
+    if example is None:
+        return Notice(WarningCode.EXACT_ARITHMETIC, "This is proved for exact numbers. Floats round, and may differ.")
+    message = (
+        f"This is proved for exact numbers. In floats, {_claim(id)} comes out the other way{for_example(example)}."
+    )
+    return Notice(WarningCode.EXACT_ARITHMETIC, message, {"example": example})
+
+
+def unexamined(expectations: Sequence[str]) -> Notice:
+    message = f"Time ran out before what {named('expectation', expectations)} may lean on was examined. Ask again."
+    return Notice(WarningCode.UNCHECKED, message)
+
+
+def new_rule(id: str, similar: str | None, *, is_implied: bool) -> Notice:
+    message = f"The patch adds rule {ids([id])}" + (
+        ", which changes nothing: the stored rules imply it." if is_implied else "."
+    )
+    if similar is None:
+        return Notice(WarningCode.NEW_RULE, f"{message} To replace a rule, use its id.", {"id": id})
+    message += f" To replace rule {ids([similar])}, which is still in force, use that id."
+    return Notice(WarningCode.NEW_RULE, message, {"id": id, "similar": similar})
+
+
+def unguarded(patched: Sequence[str]) -> Notice:
+    message = (
+        f"No expectation depends on {ids(patched)}, so nothing was proved about that change. "
+        "Add one with logic_set_expectation."
+    )
+    return Notice(WarningCode.UNGUARDED, message, {"ids": list(patched)})
+
+
+def vacuous(id: str, what: str) -> Notice:
+    message = (
+        f"Expectation {ids([id])} guards nothing: by the declarations alone, its {what} can never hold. "
+        "Look for a misspelt value."
+    )
+    return Notice(WarningCode.VACUOUS, message, {"id": id})
+
+
+def asserts_nothing(id: str) -> Notice:
+    message = f"Expectation {ids([id])} guards nothing: its claim has no `assert`. Write it as `(assert ...)`."
+    return Notice(WarningCode.VACUOUS, message, {"id": id})
+
+
+def _claim(id: str) -> str:
+    return f"the claim of {ids([id])}" if id else "the claim"
 
 
 def past_limit(cut: Cut) -> str:

@@ -155,6 +155,13 @@ class Review(SolverRequest[results.ReviewResult]):
         return results.ReviewResult()
 
 
+class FindHazards(SolverRequest[results.HazardsResult]):
+    """Finds every lost case, rule that can raise, vacuous expectation and hyphenated name."""
+
+    def undecided(self, reason: str) -> results.HazardsResult:
+        return results.HazardsResult(unfinished=reason)
+
+
 class Claim(NamedTuple):
     """A remembered claim, in `pyexpr`."""
 

@@ -35,6 +35,7 @@ class Reason(StrEnum):
     PATCH_UNCOMPILABLE = "the patch does not compile by itself"
     UNREADABLE = "it depends on a tracked file that cannot be read"
     NEEDS_FRACTIONS = "the rules contradict each other, unless a fact or an assumption makes a whole name a fraction"
+    INCOMPARABLE = "both sides lose cases, and a changed type keeps them from being compared"
     UNDECIDED_BEFORE = "undecided_before"
     RULES_CONTRADICT = "rules_contradict"
     FACTS_IMPOSSIBLE = "facts_impossible"
@@ -153,6 +154,26 @@ class Repair(NamedTuple):
     complete: bool = False
 
 
+class LossReason(StrEnum):
+    RAISES = "raises"
+    NOT_WHOLE = "not_whole"
+    OUTSIDE_DECLARATION = "outside_declaration"
+    DEFINED_TWICE = "defined_twice"
+    EXCLUDED = "excluded"
+
+
+class LostCase(NamedTuple):
+    """Allowed inputs on which a rule has no solution, so that no proof covers them."""
+
+    rule: str
+    reason: LossReason
+    example: Values
+    subject: str
+    """The name that is left without a value or, for `EXCLUDED`, the expectation that would fail."""
+    exception: str = ""
+    """For `RAISES`, what a plain rule raises. What Python code raises is with the example."""
+
+
 class CheckVerdict(StrEnum):
     BREAKS = "breaks"
     CONFLICT = "conflict"
@@ -179,6 +200,10 @@ class CheckResult(NamedTuple):
     effect: PatchEffect | None = None
     influences: tuple[EditInfluence, ...] = ()
     repair: Repair | None = None
+    lost: LostCase | None = None
+    """A case that the patch newly loses, where an `always` or a `never` is meant to cover it."""
+    loss_undecided: str = ""
+    """Why it is not known whether there is one."""
     warnings: tuple[Notice, ...] = ()
 
     @property
@@ -190,12 +215,13 @@ class CheckResult(NamedTuple):
     @property
     def undecided_reason(self) -> str | None:
         judged = bool(self.expectation_count)
-        return self.candidate.undecided_reason(judged) or self.baseline.undecided_reason(judged)
+        reason = self.candidate.undecided_reason(judged) or self.baseline.undecided_reason(judged)
+        return reason or (None if self.candidate.is_bad else self.loss_undecided or None)
 
     @property
     def verdict(self) -> CheckVerdict:
         baseline, candidate = self.baseline, self.candidate
-        if (baseline.status is Status.SAT and candidate.status is Status.UNSAT) or self.broken:
+        if (baseline.status is Status.SAT and candidate.status is Status.UNSAT) or self.broken or self.lost:
             return CheckVerdict.BREAKS
         if self.undecided_reason is not None:
             return CheckVerdict.UNKNOWN
@@ -260,6 +286,8 @@ class ClaimResult(NamedTuple):
     """Why it is `UNKNOWN`."""
     nearby: tuple[str, ...] = ()
     """Up to 20 ids of the rules nearest to its names."""
+    caveats: tuple[Notice, ...] = ()
+    """What its proof leans on."""
 
 
 class ClaimsResult(NamedTuple):
@@ -274,6 +302,7 @@ class FindingKind(StrEnum):
     CONTRADICTION = "contradiction"
     EXPECTATION_FAILS = "expectation_fails"
     DEAD_CONDITION = "dead_condition"
+    CASES_LOST = "cases_lost"
     MAY_RAISE = "may_raise"
     SIMILAR_NAMES = "similar_names"
     STALE_BINDING = "stale_binding"
@@ -296,6 +325,12 @@ class ReviewResult(NamedTuple):
 
 class WriteResult(NamedTuple):
     warnings: tuple[Notice, ...] = ()
+
+
+class HazardsResult(NamedTuple):
+    found: tuple[Notice, ...] = ()
+    unfinished: str = ""
+    """Why there may be more."""
 
 
 class SymbolsResult(NamedTuple):
@@ -330,6 +365,7 @@ Result: TypeAlias = (
     | ClaimsResult
     | ReviewResult
     | WriteResult
+    | HazardsResult
     | SymbolsResult
     | ExportResult
     | SourceResult

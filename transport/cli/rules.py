@@ -14,6 +14,7 @@ import trio
 
 from logic_actors.actors.rule_transfer import load_into, rebase_tracked, session_source
 from logic_actors.actors.service import Service
+from logic_actors.errors import Code, ToolError
 from logic_actors.limits import Limits
 from logic_actors.model import Binding, Tracked
 from logic_actors.rule_files.checking import GateVerdict, check_model
@@ -55,11 +56,14 @@ def command() -> None:
 @command.command()
 @click.argument("file", type=_FILE, required=False)
 @click.option("--bindings", is_flag=True, help="Also look for each code binding's excerpt, under the current folder.")
+@click.option("--strict", is_flag=True, help="Also fail on lost cases, rules that can raise, and what guards nothing.")
 @timeout_option
 @json_option
 @session_option
 @store_option
-def check(file: Path | None, bindings: bool, timeout: float, as_json: bool, session: str, store: Path) -> None:
+def check(
+    file: Path | None, bindings: bool, strict: bool, timeout: float, as_json: bool, session: str, store: Path
+) -> None:
     """Check FILE (TOML, or an SMT-LIB script), else the session.
 
     \b
@@ -71,8 +75,13 @@ def check(file: Path | None, bindings: bool, timeout: float, as_json: bool, sess
     limits = Limits.from_environment(os.environ)
     with _progress() as show:
         source = _source(file, session, store, limits, show)
+        if file is not None and not source.model.items:
+            raise ToolError(
+                Code.INVALID_REQUEST, f"{file} has no items, so there is nothing to check. Export it again."
+            )
         show(f"Checking {counted(len(source.model.items), 'item')}")
         source, gate = check_model(source, limits, timeout)
+        gate.is_strict = strict
         if bindings:
             show("Looking for the bound code")
             gate.bindings = trio.run(judge_bindings, source.model.all(Binding).values(), FolderReader(Path.cwd()))

@@ -11,7 +11,7 @@ from logic_actors.model.views import tracked_text
 from logic_actors.rule_files.checking import MOST_EXPLAINED, Failure, GateResult, GateVerdict
 from logic_actors.rule_files.source import Source
 from logic_actors.solver.replayed import replay_fields, replay_phrases
-from logic_actors.solver.results import Reason, ReviewResult, Status
+from logic_actors.solver.results import ExpectationStatus, Reason, ReviewResult, Status
 from logic_actors.text import counted, listed, shortened
 
 _WIDTH = 116
@@ -29,6 +29,7 @@ def check_report(source: Source, gate: GateResult) -> list[str]:
     paragraphs.append(
         _heading(source, id, f"is undecided ({source.code_places.in_value(why)})") for id, why in gate.undecided.items()
     )
+    paragraphs.append(_waived(source, id, status) for id, status in gate.waived.items())
     for binding in gate.bindings:
         if binding.is_stale:
             paragraphs.append(_stale(source, binding.id, binding.reason))
@@ -64,6 +65,7 @@ def check_record(source: Source, gate: GateResult) -> dict[str, Any]:
             for each in gate.failures
         ],
         undecided=[entry(id, reason=reason) for id, reason in gate.undecided.items()],
+        waived=[entry(id, status=status) for id, status in gate.waived.items()],
         bindings=[entry(each.id, state=each.state, reason=each.reason) for each in gate.bindings],
         warnings=[_filled(code=each.code, message=each.message, details=each.details) for each in gate.warnings],
     )
@@ -86,7 +88,8 @@ def review_report(source: Source, review: ReviewResult, limit: int) -> list[str]
 
 def warning_line(source: Source, message: str, details: Mapping[str, Any]) -> str:
     message = source.code_places.in_value(message)
-    place = source.place(details["id"]) if details.get("id") in source.model.items else ""
+    id = details.get("id", details.get("rule"))
+    place = source.place(id) if id in source.model.items else ""
     return f"{place}: warning: {message}" if place else f"Warning: {message}"
 
 
@@ -111,7 +114,12 @@ def _summary(source: Source, gate: GateResult) -> Iterator[str]:
             yield "there are no expectations, so nothing was proved safe"
     elif gate.status is not Status.UNSAT:
         counts = {"passed": len(gate.passed), "failed": len(gate.failures), "undecided": len(gate.undecided)}
+        counts["waived"] = len(gate.waived)
         yield f"of {counted(total, 'expectation')}, {listed(f'{n:,} {word}' for word, n in counts.items() if n)}"
+    if gate.is_strict and gate.hazards.found:
+        yield f"--strict fails on {len(gate.hazards.found):,} of the warnings"
+    elif gate.is_strict and gate.hazards.unfinished:
+        yield f"the checks of --strict did not finish ({gate.hazards.unfinished})"
     if gate.bindings:
         stale = sum(binding.is_stale for binding in gate.bindings)
         blind = sum(binding.state == "no_excerpt" for binding in gate.bindings)
@@ -155,6 +163,11 @@ def _failure(source: Source, failure: Failure) -> Iterator[str]:
     elif failure.nearby:
         yield "  The rules nearest to it:"
         yield from _items(source, failure.nearby[:_MOST_NEARBY], _MOST_NEARBY)
+
+
+def _waived(source: Source, id: str, status: ExpectationStatus) -> str:
+    stands = {ExpectationStatus.PASS: "passes", ExpectationStatus.FAIL: "fails"}.get(status, "is undecided")
+    return _heading(source, id, f"{stands}, and is waived: {_clipped(source.model.all(Expectation)[id].waived or '')}")
 
 
 def _stale(source: Source, id: str, reason: str) -> Iterator[str]:

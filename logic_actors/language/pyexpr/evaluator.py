@@ -26,10 +26,20 @@ def value_of(node: Node, values: Mapping[str, Value]) -> Any:
     return _value(node, values, {})
 
 
+def in_doubles(node: Node) -> Node:
+    """Returns a copy of the tree that computes with floats, as real code does."""
+    op, value = {"float": "double", "**": "pow"}.get(node.op, node.op), node.value
+    if op == "lit" and isinstance(value, Fraction):
+        value = float(value)
+    elif op == "multiply":
+        value = ["truediv" if each == "/" else each for each in value]
+    return Node(op, node.at, [in_doubles(part) for part in node.args], value)
+
+
 def _contains(member: Any, collection: Any) -> bool:
     if isinstance(collection, range):
         # Python would look for a Fraction by trying every member.
-        return member.denominator == 1 and int(member) in collection
+        return member == int(member) and int(member) in collection
     return member in collection
 
 
@@ -55,7 +65,7 @@ def _extreme(pick: Callable[..., Any]) -> Callable[..., Any]:
 _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add, "-": operator.sub, "*": operator.mul, "/": lambda a, b: Fraction(a) / b,
     "//": operator.floordiv, "%": operator.mod, "<<": operator.lshift, ">>": operator.rshift,
-    "&": operator.and_, "|": operator.or_, "^": operator.xor,
+    "&": operator.and_, "|": operator.or_, "^": operator.xor, "truediv": operator.truediv,
     "==": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
     "in": _contains, "not in": lambda member, collection: not _contains(member, collection),
 }  # fmt: skip
@@ -64,7 +74,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "abs": abs, "int": int, "float": Fraction, "floor": math.floor, "ceil": math.ceil, "round": round, "len": len,
     "range": range, "sum": sum, "all": all, "any": any, "min": _extreme(min), "max": _extreme(max),
     "xor": lambda conditions: sum(conditions) % 2 == 1, "distinct": _distinct, "index": _index,
-    "startswith": str.startswith, "endswith": str.endswith,
+    "startswith": str.startswith, "endswith": str.endswith, "double": float, "pow": operator.pow,
     "dict": lambda *parts: dict(zip(parts[::2], parts[1::2], strict=True)),
 }  # fmt: skip
 _CONTAINERS: dict[str, Callable[[Any], Any]] = {"list": list, "tuple": tuple, "set": set, "generator": iter}

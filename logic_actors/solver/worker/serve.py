@@ -17,6 +17,7 @@ from logic_actors.solver.requests import (
     Check,
     CheckClaims,
     Export,
+    FindHazards,
     FindUsed,
     ReadSource,
     Review,
@@ -25,7 +26,7 @@ from logic_actors.solver.requests import (
 )
 from logic_actors.solver.results import Reason, Result
 from logic_actors.solver.worker.backend.engine import Engine
-from logic_actors.solver.worker.handlers import ask, check, claims, listings, review, sources, validate_write
+from logic_actors.solver.worker.handlers import ask, check, claims, hazards, listings, review, sources, validate_write
 from logic_actors.solver.worker.state import SolverState
 
 HANDLERS: dict[type, Callable[[SolverState, Any], Result]] = {
@@ -34,6 +35,7 @@ HANDLERS: dict[type, Callable[[SolverState, Any], Result]] = {
     Ask: ask.answer,
     Review: review.answer,
     CheckClaims: claims.answer,
+    FindHazards: hazards.answer,
     Symbols: listings.symbols,
     Export: listings.export,
     ReadSource: sources.read,

@@ -9,11 +9,14 @@ from logic_actors.errors import Code, ToolError
 from logic_actors.language.errors import CompileError, Place, describe
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Facts, Input, Key, Lang, Role, Sorts, Text
+from logic_actors.language.parts import defined_names
 from logic_actors.language.program import Edit, Program
+from logic_actors.language.symbols import discard
 from logic_actors.language.term_builders import FALSE
 from logic_actors.language.terms import BOOL, INT, REAL, STRING, Sort, TypedSort, Value
 from logic_actors.language.values import TypedValue
 from logic_actors.limits import Limits
+from logic_actors.model.items import ExpectationKind
 from logic_actors.solver.protocol import Sync
 from logic_actors.solver.requests import Expected, Logic, Statement, ValidateWrite
 from logic_actors.solver.worker.backend.engine import Engine
@@ -68,8 +71,18 @@ class SolverState:
         self.expectations = VerdictCache()
         self.raising = VerdictCache()
         """For each rule that can raise, `fail` if the other rules let it."""
+        self.losing = VerdictCache()
+        """For each rule with a part of the form `name == expression`, `fail` if it loses a case."""
+        self._caches = (self.expectations, self.raising, self.losing)
+        self.definers: dict[str, dict[Formula, None]] = {}
+        """For each name, the rules that have such a part."""
+        self.claims = DependencyGraph()
+        """The expectations' claims and facts."""
         self.waived: set[str] = set()
-        self._caches = (self.expectations, self.raising)
+        self.universal: set[str] = set()
+        """The `always` and `never` expectations that are not waived."""
+        self.relations: set[str] = set()
+        """The expectations that relate two rules."""
         self._sorts: Mapping[str, str] = {}
         self._revision: int | None = None
         self._trial: Write | None = None
@@ -222,15 +235,23 @@ class SolverState:
             if (old := self.items.pop(id, None)) is not None:
                 self.counts[_role(old)] -= 1
                 self.expectations.remove(id)
-                self.waived.discard(id)
+                for group in (self.waived, self.universal, self.relations):
+                    group.discard(id)
             if item is not None:
                 self.items[id] = item
                 self.counts[_role(item)] += 1
                 if isinstance(item, Expected):
-                    self.expectations.add(id)
-                    if item.waived:
-                        self.waived.add(id)
+                    self._add_expectation(id, item)
         self._follow_unreadable(changes)
+
+    def _add_expectation(self, id: str, expected: Expected) -> None:
+        self.expectations.add(id)
+        if expected.waived:
+            self.waived.add(id)
+        elif expected.kind in (ExpectationKind.ALWAYS, ExpectationKind.NEVER):
+            self.universal.add(id)
+        if expected.kind.relates_rules:
+            self.relations.add(id)
 
     def _follow_unreadable(self, changes: Mapping[str, Logic | None]) -> None:
         """Finds again what depends on an unreadable item, and drops the verdicts on all that does or did."""
@@ -312,15 +333,37 @@ class SolverState:
         old = [formula for key in asserted for formula in before[key]]
         new = [formula for key in asserted for formula in self.program.formulas(key)]
         for formula in old:
-            self.graph.remove(formula)
-            self.raising.remove(formula.key.id)
+            self._unlink(formula)
         for formula in new:
-            self.graph.add(formula)
-            if formula.defined is not None:
-                self.raising.add(formula.key.id)
+            self._link(formula)
+        for key in keys:
+            if key.role not in ASSERTED:
+                for formula in before[key]:
+                    self.claims.remove(formula)
+                for formula in self.program.formulas(key):
+                    self.claims.add(formula)
         self.engine.asts.retire(old)
         self._invalidate([*keys, *(name for formula in (*old, *new) for name in links(formula))])
         return old, new
+
+    def _link(self, formula: Formula) -> None:
+        self.graph.add(formula)
+        if formula.key.role is not Role.RULE:
+            return
+        if formula.defined is not None:
+            self.raising.add(formula.key.id)
+        if names := defined_names(self.program, formula):
+            self.losing.add(formula.key.id)
+            for name in names:
+                self.definers.setdefault(name, {})[formula] = None
+
+    def _unlink(self, formula: Formula) -> None:
+        self.graph.remove(formula)
+        if formula.key.role is Role.RULE:
+            self.raising.remove(formula.key.id)
+            self.losing.remove(formula.key.id)
+            for name in set(formula.defines or ()):
+                discard(self.definers, name, formula)
 
     def _invalidate(self, marks: Iterable[Hashable]) -> None:
         for cache in self._caches:

@@ -3,10 +3,23 @@
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
+from logic_actors.errors import Notice
 from logic_actors.language.formulas import Formula
 from logic_actors.solver.results import ExpectationResult, ExpectationStatus
 from logic_actors.solver.worker.backend.decode import Found, on_wire
+from logic_actors.solver.worker.search.query import STORED, Premises
+
+
+class Proof(NamedTuple):
+    """Formulas that cannot hold together with the claim or, if `denied`, with its negation. A conflict has no claim."""
+
+    core: tuple[Formula, ...]
+    claim: tuple[Formula, ...] = ()
+    denied: bool = False
+    premises: Premises = STORED
+    """What was assumed, of which the core is a part."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +35,10 @@ class CachedVerdict:
     A proof is valid while its formulas are unchanged. A counterexample is valid while its region is unchanged and the
     witness keeps its values at that region's border. So only an edit or a witness move within the footprint matters.
     """
+    proofs: tuple[Proof, ...] = ()
+    """If an expectation passes by proof, that proof. An `equivalent` has two."""
+    caveats: tuple[Notice, ...] | None = None
+    """What those lean on, or None until they are examined."""
     tried_seconds: float = 0
     """If it is undecided, the timeout of the call that gave it all the time that could be spared."""
 
@@ -37,6 +54,9 @@ class VerdictCache:
         self.stale: dict[str, None] = {}
         self.failing: set[str] = set()
         self.undecided: set[str] = set()
+        self.unexamined: set[str] = set()
+        self.cautioned: set[str] = set()
+        """The ids whose proofs have caveats."""
         self._readers: dict[Hashable, set[str]] = {}
         self._saved: dict[str, tuple[CachedVerdict | None, bool]] | None = None
         """Within a transaction, the former verdict of each id that has changed, and whether it was stale."""
@@ -54,8 +74,8 @@ class VerdictCache:
         self._unlink(id)
         self.verdicts.pop(id, None)
         self.stale.pop(id, None)
-        self.failing.discard(id)
-        self.undecided.discard(id)
+        for group in (self.failing, self.undecided, self.unexamined, self.cautioned):
+            group.discard(id)
 
     def record(self, id: str, verdict: CachedVerdict) -> None:
         self.remove(id)
@@ -64,6 +84,8 @@ class VerdictCache:
             self._readers.setdefault(mark, set()).add(id)
         if verdict.status != ExpectationStatus.PASS:
             (self.failing if verdict.status == ExpectationStatus.FAIL else self.undecided).add(id)
+        elif verdict.proofs and verdict.caveats != ():
+            (self.cautioned if verdict.caveats else self.unexamined).add(id)
 
     def failures(self) -> dict[str, CachedVerdict]:
         """Returns the failing verdicts that are not stale, by id."""

@@ -1,42 +1,83 @@
-"""Finds what a conflict or a proof depends on that the user may not have meant."""
+"""Finds what a conflict or a proof leans on that the user may not have meant. To add a kind, add it to `CAVEATS`."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass, field
 
 from logic_actors.errors import Notice, WarningCode
+from logic_actors.language import parts
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Role
-from logic_actors.language.terms import INT
+from logic_actors.language.terms import REAL, Term
 from logic_actors.solver import phrases
 from logic_actors.solver.results import ExpectationStatus, Status
-from logic_actors.solver.worker.analysis.cores import UnsatCore
+from logic_actors.solver.worker.analysis.cores import UnsatCore, minimal_core
+from logic_actors.solver.worker.analysis.definitions import Definitions
+from logic_actors.solver.worker.analysis.doubles import fails_in_doubles
 from logic_actors.solver.worker.analysis.expectations import decide_raising
 from logic_actors.solver.worker.analysis.sides import Patch
-from logic_actors.solver.worker.backend.connectives import names_in, not_all
+from logic_actors.solver.worker.backend.connectives import names_in, not_all, raises
+from logic_actors.solver.worker.backend.decode import on_wire
 from logic_actors.solver.worker.state import SolverState
-from logic_actors.text import listed
+from logic_actors.solver.worker.verdict_cache import Proof
 
-MOST_RAISING = 3
+MOST_OF_A_KIND = 3
+_SMT_ARITHMETIC = re.compile(r"\(\s*[-+*/^][\s(]")
 
 
-def caveats(
-    state: SolverState,
-    core: UnsatCore,
-    patch: Patch,
-    until: float,
-    claim: Sequence[Formula] = (),
-    denied: bool = False,
-) -> list[Notice]:
-    """Warns of rules in the core that can raise, and of names that it needs to be whole.
+@dataclass
+class Inquiry:
+    """One proof under examination."""
 
-    `claim` is part of the core as it stands or, if `denied`, negated.
-    """
-    warnings: list[Notice] = []
-    for formula in core.formulas:
-        if formula.defined is not None and formula.key.role in (Role.RULE, Role.PATCH) and len(warnings) < MOST_RAISING:
-            verdict = decide_raising(state, formula, until, patch)
-            if verdict.status is ExpectationStatus.FAIL:
-                warnings.append(phrases.may_raise(formula.key.id, verdict.result.counterexample))
-    return warnings + _whole_numbers(state, core, claim, denied, until)
+    state: SolverState
+    proof: Proof
+    patch: Patch
+    until: float
+    wants_examples: bool = True
+    """False while the question is only whether there is any caveat."""
+    footprint: set[Hashable] = field(default_factory=set)
+    """The names, besides the proof's own, that the answer depends on."""
+
+    @property
+    def formulas(self) -> list[Formula]:
+        return [*self.proof.core, *self.proof.claim]
+
+    def caveats(self) -> Iterator[Notice]:
+        return (notice for find in CAVEATS for notice in find(self))
+
+
+def caveats(state: SolverState, proof: Proof, patch: Patch, until: float) -> list[Notice]:
+    """Returns the caveats of a proof whose core is minimal."""
+    return list(Inquiry(state, proof, patch, until).caveats())
+
+
+def examine(state: SolverState, proof: Proof, patch: Patch, until: float) -> tuple[list[Notice], set[Hashable]]:
+    """Returns the caveats of a proof with any core, and their footprint. Only one that seems to have any is shrunk."""
+    inquiry = Inquiry(state, proof, patch, until, wants_examples=False)
+    if next(inquiry.caveats(), None) is None:
+        return [], inquiry.footprint
+    goals = [not_all(proof.claim)] if proof.denied else proof.claim
+    inquiry.proof = proof._replace(core=minimal_core(state.prover, proof.core, until, goals).formulas)
+    inquiry.wants_examples = True
+    return list(inquiry.caveats()), inquiry.footprint
+
+
+def merged(notices: Iterable[Notice]) -> list[Notice]:
+    """Returns the caveats of several proofs without repeats, and only a few of each kind."""
+    kinds: dict[WarningCode, dict[str, Notice]] = {}
+    for notice in notices:
+        kinds.setdefault(notice.code, {}).setdefault(notice.message, notice)
+    found: list[Notice] = []
+    for code, by_message in kinds.items():
+        same = list(by_message.values())
+        if code is WarningCode.ASSUMED_SORT:
+            same = [phrases.taken_as_whole({name for each in same for name in each.details["sorts"]})]
+        elif code is WarningCode.ASSUMED_CALL:
+            same = [phrases.assumed_calls({name for each in same for name in each.details["names"]})]
+        elif code is WarningCode.EXACT_ARITHMETIC:
+            same = [each for each in same if each.details] or same
+        found += same[:MOST_OF_A_KIND]
+    return found
 
 
 def blamed_settings(state: SolverState, core: UnsatCore) -> tuple[str, ...]:
@@ -48,20 +89,86 @@ def blamed_settings(state: SolverState, core: UnsatCore) -> tuple[str, ...]:
     return tuple(sorted(direct or [id for id, names in settings.items() if names]))
 
 
-def _whole_numbers(
-    state: SolverState, core: UnsatCore, claim: Sequence[Formula], denied: bool, until: float
-) -> list[Notice]:
-    program, formulas = state.program, [*core.formulas, *claim]
+def raising_rules(inquiry: Inquiry) -> Iterator[Notice]:
+    found = 0
+    for formula in inquiry.proof.core:
+        if formula.defined is not None and formula.key.role in (Role.RULE, Role.PATCH) and found < MOST_OF_A_KIND:
+            verdict = decide_raising(inquiry.state, formula, inquiry.until, inquiry.patch)
+            inquiry.footprint |= verdict.footprint
+            if verdict.status is ExpectationStatus.FAIL:
+                found += 1
+                yield phrases.may_raise(formula.key.id, verdict.result.counterexample)
+
+
+def raising_claim(inquiry: Inquiry) -> Iterator[Notice]:
+    """A claim that raises does not hold, so one that is proved never to hold may be hiding a crash."""
+    prover, proof = inquiry.state.prover, inquiry.proof
+    for claim in () if proof.denied else proof.claim:
+        if claim.defined is not None:
+            premises = proof.premises.plus(raises(claim))
+            found = prover.solve(premises, inquiry.until, prover.neighbours([claim], premises))
+            inquiry.footprint.update(found.footprint)
+            if found.sat:
+                yield phrases.claim_may_raise(claim.key.id, on_wire(found.values))
+
+
+def _whole_numbers(inquiry: Inquiry) -> Iterator[Notice]:
+    program, proof, formulas = inquiry.state.program, inquiry.proof, inquiry.formulas
     # A fact's name has its value whatever its sort, and SMT-LIB text cannot be read with other sorts.
     fixed = names_in(formula for formula in formulas if formula.script is not None or formula.value is not None)
-    names = frozenset(filter(program.int_by_default, names_in(formulas))).difference(fixed)
-    if not names:
-        return []
-    rules, goals = ([program.relaxed(formula, names) for formula in part] for part in (core.formulas, claim))
-    if state.engine.quickly([*rules, *([not_all(goals)] if denied else goals)], until).status is not Status.SAT:
-        return []
-    message = (
-        f"This holds only because {listed(sorted(names))} {'is' if len(names) == 1 else 'are'} taken as whole. "
-        f"If fractions can occur, declare so in a bundle: `{min(names)}: float`."
+    names = (
+        frozenset(filter(program.int_by_default, names_in(formulas))).intersection(program.names()).difference(fixed)
     )
-    return [Notice(WarningCode.ASSUMED_SORT, message, {"sorts": dict.fromkeys(sorted(names), INT)})]
+    if not names:
+        return
+    rules, goals = ([program.relaxed(formula, names) for formula in part] for part in (proof.core, proof.claim))
+    relaxed = [*rules, *([not_all(goals)] if proof.denied else goals)]
+    if inquiry.state.engine.quickly(relaxed, inquiry.until).status is Status.SAT:
+        yield phrases.taken_as_whole(names)
+
+
+def _assumed_calls(inquiry: Inquiry) -> Iterator[Notice]:
+    if names := set().union(*[formula.assumed for formula in inquiry.formulas]):
+        yield phrases.assumed_calls(names)
+
+
+def _exact_arithmetic(inquiry: Inquiry) -> Iterator[Notice]:
+    state, proof = inquiry.state, inquiry.proof
+    if not proof.claim or not any(_computes_with_reals(state, formula) for formula in inquiry.formulas):
+        return
+    example = None
+    if inquiry.wants_examples:
+        example = fails_in_doubles(Definitions(state, inquiry.patch), proof, inquiry.until, inquiry.footprint)
+    yield phrases.exact_arithmetic(proof.claim[0].key.id, example)
+
+
+def _computes_with_reals(state: SolverState, formula: Formula) -> bool:
+    if formula.is_inexact is None:
+        has_reals = any(state.program.sort_of(name) is REAL for name in formula.names)
+        formula.is_inexact = (
+            (has_reals and _SMT_ARITHMETIC.search(formula.script) is not None)
+            if formula.script is not None
+            else parts.has_folded_fractions(state.program, formula) or _has_real_operation(formula.term)
+        )
+    return formula.is_inexact
+
+
+def _has_real_operation(root: Term | None) -> bool:
+    seen, waiting = {root}, [root] if root else []
+    while waiting:
+        term = waiting.pop()
+        if term.sort is REAL and term.op in ("+", "-", "*", "/", "apply"):
+            return True
+        new = [part for part in term.args if isinstance(part, Term) and part not in seen]
+        seen.update(new)
+        waiting += new
+    return False
+
+
+CAVEATS: tuple[Callable[[Inquiry], Iterable[Notice]], ...] = (
+    raising_rules,
+    raising_claim,
+    _exact_arithmetic,
+    _assumed_calls,
+    _whole_numbers,
+)

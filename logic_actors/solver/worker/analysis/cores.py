@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Key, Role
-from logic_actors.solver.results import Blame
+from logic_actors.solver.results import Blame, Reason
 from logic_actors.solver.worker.backend.connectives import OURS, names_in
 from logic_actors.solver.worker.search.prover import Prover
 from logic_actors.solver.worker.search.query import Premises
@@ -90,6 +90,10 @@ def minimal_core(prover: Prover, core: Collection[Formula], until: float, goals:
 
 class Undecided(Exception):
     """A check that the analysis depends on came back `unknown`."""
+
+    def __init__(self, reason: str = "") -> None:
+        super().__init__(reason)
+        self.reason = reason or Reason.TIMEOUT
 
 
 def correction_set(

@@ -8,14 +8,15 @@ from logic_actors.language.inputs import Key, Role
 from logic_actors.model.items import ExpectationKind
 from logic_actors.solver.requests import Expected
 from logic_actors.solver.results import ExpectationStatus, Reason, Status
-from logic_actors.solver.worker.analysis.cores import bounds
-from logic_actors.solver.worker.analysis.examples import find_example
+from logic_actors.solver.worker.analysis.cores import Undecided, bounds
+from logic_actors.solver.worker.analysis.definitions import Definitions
+from logic_actors.solver.worker.analysis.examples import find_counterexample
 from logic_actors.solver.worker.analysis.sides import NO_PATCH, Patch
-from logic_actors.solver.worker.backend.connectives import not_all, raises
+from logic_actors.solver.worker.backend.connectives import OURS, not_all, raises
 from logic_actors.solver.worker.backend.engine import SatResult
 from logic_actors.solver.worker.search.query import STORED, Premises, Reading
 from logic_actors.solver.worker.state import SolverState
-from logic_actors.solver.worker.verdict_cache import CachedVerdict
+from logic_actors.solver.worker.verdict_cache import CachedVerdict, Proof
 
 PASS, FAIL, UNKNOWN = ExpectationStatus.PASS, ExpectationStatus.FAIL, ExpectationStatus.UNKNOWN
 
@@ -23,15 +24,16 @@ PASS, FAIL, UNKNOWN = ExpectationStatus.PASS, ExpectationStatus.FAIL, Expectatio
 class TrackedQueries:
     """Runs the queries that decide one verdict, and collects their footprints for the cache."""
 
-    def __init__(self, state: SolverState, until: float, *keys: Key) -> None:
-        self._prover = state.prover
-        self._until = until
+    def __init__(self, state: SolverState, patch: Patch, until: float, *keys: Key) -> None:
+        self._state, self._patch, self._until = state, patch, until
         self._footprint: set[Hashable] = set(keys)
 
     def solve(self, premises: Premises, example_of: Sequence[Formula] = ()) -> SatResult:
-        show = self._prover.neighbours(example_of, premises) if example_of else ()
-        result = find_example(self._prover, premises, self._until, show)
-        self._footprint.update(show, result.footprint)
+        if example_of:
+            result = find_counterexample(Definitions(self._state, self._patch), premises, example_of, self._until)
+        else:
+            result = self._state.prover.solve(premises, self._until)
+        self._footprint.update(result.footprint)
         return result
 
     def verdict(self, result: SatResult, if_sat: ExpectationStatus, reason: str = "") -> CachedVerdict:
@@ -51,7 +53,7 @@ def decide_expectation(state: SolverState, id: str, until: float, patch: Patch =
         return _decide_relation(state, expected, patch, until)
     keys = Key(Role.EXPECTATION, id), Key(Role.EXPECTATION_FACTS, id)
     claim, facts = state.program.formulas(keys[0]), state.program.formulas(keys[1]) if expected.facts else ()
-    queries, premises = TrackedQueries(state, until, *keys), patch.applied_to(STORED).plus(*facts)
+    queries, premises = TrackedQueries(state, patch, until, *keys), patch.applied_to(STORED).plus(*facts)
     if facts and expected.kind is not ExpectationKind.NEVER and not (given := queries.solve(premises)).sat:
         return queries.verdict(given, PASS, Reason.FACTS_IMPOSSIBLE)
     if expected.kind is ExpectationKind.POSSIBLE:
@@ -65,7 +67,22 @@ def decide_expectation(state: SolverState, id: str, until: float, patch: Patch =
         opposite = queries.solve(premises.plus(*wanted))
         if not opposite.sat and not queries.solve(premises).unsat:
             result = SatResult(Status.UNKNOWN, reason=opposite.reason or Reason.NO_VALUE)
-    return queries.verdict(result, FAIL)
+    return _with_proof(queries.verdict(result, FAIL), claim, expected.kind is ExpectationKind.ALWAYS, premises)
+
+
+def failure_of(state: SolverState, id: str) -> tuple[Formula, ...]:
+    """Returns the formulas that hold where an `always` or a `never` fails."""
+    expected, claim = state.items[id], state.formulas(Role.EXPECTATION, [id])
+    assert isinstance(expected, Expected)
+    facts = state.formulas(Role.EXPECTATION_FACTS, [id])
+    return (*facts, *claim) if expected.kind is ExpectationKind.NEVER else (*facts, not_all(claim))
+
+
+def _with_proof(verdict: CachedVerdict, claim: tuple[Formula, ...], denied: bool, premises: Premises) -> CachedVerdict:
+    if verdict.status is not PASS:
+        return verdict
+    core = tuple(formula for formula in verdict.core if formula.key != OURS and (denied or formula not in claim))
+    return replace(verdict, proofs=(Proof(core, claim, denied, premises),))
 
 
 def _decide_relation(state: SolverState, expected: Expected, patch: Patch, until: float) -> CachedVerdict:
@@ -73,32 +90,34 @@ def _decide_relation(state: SolverState, expected: Expected, patch: Patch, until
     ids = [expected.a_ref or "", expected.b_ref or ""]
     keys = [Key(Role.RULE, id) for id in ids]
     a, b = (patch.new.get(key.id, state.program.formulas(key)) for key in keys)
-    queries, rules = TrackedQueries(state, until, *keys), patch.applied_to(STORED)
+    queries, rules = TrackedQueries(state, patch, until, *keys), patch.applied_to(STORED)
     others = rules.without((*a, *b))
-    questions = [(others.plus(*a, not_all(b)), "")]
+    questions = [(others.plus(*a), b, "")]
     if expected.kind is ExpectationKind.EQUIVALENT:
-        questions.append((others.plus(*b, not_all(a)), ""))
+        questions.append((others.plus(*b), a, ""))
     for id in dict.fromkeys(ids):
         if id in patch.old and id not in patch.new:
-            questions.insert(0, (rules.plus(not_all(patch.old[id])), Reason.RULE_REMOVED))
+            questions.insert(0, (rules, patch.old[id], Reason.RULE_REMOVED))
     verdicts = []
-    for premises, reason in questions:
-        verdicts.append(queries.verdict(queries.solve(premises, (*a, *b)), FAIL, reason))
-        if verdicts[-1].status == FAIL:
-            return verdicts[-1]
-    undecided = [verdict for verdict in verdicts if verdict.status == UNKNOWN]
-    return replace(undecided[0], footprint=verdicts[-1].footprint) if undecided else verdicts[-1]
+    for premises, goal, reason in questions:
+        verdict = queries.verdict(queries.solve(premises.plus(not_all(goal)), (*a, *b)), FAIL, reason)
+        if verdict.status == FAIL:
+            return verdict
+        verdicts.append(_with_proof(verdict, goal, True, premises) if goal else verdict)
+    if undecided := [verdict for verdict in verdicts if verdict.status == UNKNOWN]:
+        return replace(undecided[0], footprint=verdicts[-1].footprint)
+    return replace(verdicts[-1], proofs=tuple(proof for verdict in verdicts for proof in verdict.proofs))
 
 
 def decide_raising(state: SolverState, formula: Formula, until: float, patch: Patch = NO_PATCH) -> CachedVerdict:
     """Returns `fail` if the other rules allow values on which this one raises. Their own raising forbids nothing."""
-    queries = TrackedQueries(state, until, formula.key)
+    queries = TrackedQueries(state, patch, until, formula.key)
     rules = replace(patch.applied_to(STORED), reading=Reading.LENIENT)
     return queries.verdict(queries.solve(rules.plus(raises(formula)), [formula]), FAIL)
 
 
 def restated_rule(state: SolverState, id: str, until: float) -> str | None:
-    """Returns the rule, if any, that a passing `always` or `never` only repeats. Raises TimeoutError if undecided."""
+    """Returns the rule, if any, that a passing `always` or `never` only repeats. Raises Undecided."""
     expected, verdict = state.items[id], state.expectations.verdicts.get(id)
     if not isinstance(expected, Expected) or expected.kind not in (ExpectationKind.ALWAYS, ExpectationKind.NEVER):
         return None
@@ -115,7 +134,7 @@ def restated_rule(state: SolverState, id: str, until: float) -> str | None:
         for difference in ([rule, not_all(wanted)], [*wanted, not_all([rule])]):
             status = state.prover.decide([*given, *difference], until).status
             if status is Status.UNKNOWN:
-                raise TimeoutError
+                raise Undecided
             if status is Status.SAT:
                 break
         else:

@@ -70,9 +70,9 @@ class WhatIf(Sides):
         if beside is not None and not _changes_stored(beside, ()) and not state.program.sets_sorts(replaced):
             return None, self._overlay(hypothesis.remove_rules)
         write = self._try_storing()
-        keys = [key for id, item in write.changes.items() for key in compiler_inputs(id, item)] if write else []
         if write and (beside is None or _changes_stored(beside, ()) or _changes_stored(write.edit, write.changes)):
-            self._texts, self._patch_warnings = {}, self._lint(write.edit, keys)
+            texts = {key: text for id, item in write.changes.items() for key, text in compiler_inputs(id, item).items()}
+            self._texts, self._patch_warnings = {}, self._lint(write.edit, texts)
             return write, self._overlay([id for id in hypothesis.remove_rules if id not in write.changes])
         state.take_back()
         self.compiles_alone = self._suppose_beside() is not None
@@ -84,7 +84,7 @@ class WhatIf(Sides):
             edit = self.state.suppose(self._texts)
         except CompileError:
             return None
-        self._patch_warnings = self._lint(edit, list(self._texts))
+        self._patch_warnings = self._lint(edit, self._texts)
         return edit
 
     def _try_storing(self) -> Write | None:
@@ -118,12 +118,16 @@ class WhatIf(Sides):
             edit = state.suppose(texts, self._layers)
             facts = state.program.formulas(FACTS)
         if edit is not None and (self.write is None or side is Side.CANDIDATE):
-            self._supposed_warnings = self._lint(edit, list(texts))
+            self._supposed_warnings = self._lint(edit, texts)
         return facts, Premises((*facts, *state.formulas(Role.ASSUMPTION, hypothesis.assumptions)))
 
-    def _lint(self, edit: Edit, keys: list[Key]) -> list[Notice]:
+    def _lint(self, edit: Edit, texts: Mapping[Key, Input]) -> list[Notice]:
         program = self.state.program
-        return [*lints.likely_typos(program, edit, keys), *lints.assumed_sorts(program, edit, True)]
+        return [
+            *lints.hyphenated(program, texts),
+            *lints.likely_typos(program, edit, texts),
+            *lints.assumed_sorts(program, edit, True),
+        ]
 
 
 def _changes_stored(edit: Edit, own: Collection[str]) -> bool:

@@ -79,6 +79,12 @@ class Sides:
         """Returns that side's formulas, by id, of each rule and bundle that was changed or had to be compiled again."""
         return self._changed[side]
 
+    def is_added(self, id: str) -> bool:
+        """Returns whether the id is the candidate's alone."""
+        if self.write is not None:
+            return id in self.write.changes and self.write.former[id] is None
+        return id in self.patch.new and id not in self.patch.old
+
     def formulas(self, side: Side) -> list[Formula]:
         """Returns the formulas that only that side has."""
         return [formula for formulas in self._changed[side].values() for formula in formulas]

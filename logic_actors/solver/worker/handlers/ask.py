@@ -6,19 +6,23 @@ from logic_actors.errors import Notice
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Input, Key, Quantity, Role
 from logic_actors.language.terms import SmtSort
+from logic_actors.solver import phrases
 from logic_actors.solver.requests import Ask
 from logic_actors.solver.results import AskResult, ClaimVerdict, Range, Reason, Values
 from logic_actors.solver.worker.analysis.backbone import find_backbone
 from logic_actors.solver.worker.analysis.caveats import blamed_settings, caveats
 from logic_actors.solver.worker.analysis.cores import minimal_core
-from logic_actors.solver.worker.analysis.examples import find_example
+from logic_actors.solver.worker.analysis.definitions import Definitions
+from logic_actors.solver.worker.analysis.examples import find_counterexample, find_example
 from logic_actors.solver.worker.analysis.hypothesis import Supposed, WhatIf, selected_names
 from logic_actors.solver.worker.analysis.ranges import find_range
 from logic_actors.solver.worker.analysis.sides import Side
+from logic_actors.solver.worker.analysis.vacuity import require_assertion
 from logic_actors.solver.worker.backend.connectives import differs, not_all
 from logic_actors.solver.worker.backend.decode import Found, on_wire
 from logic_actors.solver.worker.backend.engine import SatResult
 from logic_actors.solver.worker.state import SolverState
+from logic_actors.solver.worker.verdict_cache import Proof
 from logic_actors.solver.worker.watchdog import time_slices
 
 CLAIM = Key(Role.CLAIM)
@@ -33,7 +37,10 @@ def answer(state: SolverState, request: Ask) -> AskResult:
         question[CLAIM] = request.claim
     what_if = WhatIf(state, request.hypothesis)
     state.prover.settle()
-    return AskHandler(state, request, what_if.suppose(Side.CANDIDATE, question), what_if.warnings).run()
+    supposed = what_if.suppose(Side.CANDIDATE, question)
+    if request.claim is not None:
+        require_assertion(state, CLAIM)
+    return AskHandler(state, request, supposed, what_if.warnings).run()
 
 
 class AskHandler:
@@ -56,6 +63,8 @@ class AskHandler:
         later = bool(request.ranges) + request.forced + bool(request.examples)
         if not self._decide(watchdog.share(0.6 if later else 1)):
             return self._result()
+        if request.ranges or request.forced:
+            self._warn_of_assumed_calls()
         if request.ranges:
             for text, share in time_slices(request.ranges, watchdog.share(1 / later)):
                 [quantity] = self._state.program.formulas(Key(Role.RANGE, text))
@@ -102,7 +111,11 @@ class AskHandler:
         if holds.unsat and given.sat:
             self._prove(ClaimVerdict.NEVER, holds, until, claim)
         denial = not_all(claim)
-        fails = find_example(prover, premises.plus(denial), until, show)
+        if self._request.model_symbols:
+            fails = find_example(prover, premises.plus(denial), until, show)
+        else:
+            definitions, named = Definitions(self._state, self._supposed.patch), [*claim, *self._supposed.facts]
+            fails = find_counterexample(definitions, premises.plus(denial), named, until)
         if holds.reason == Reason.TIMEOUT and not (fails.unsat and given.sat):
             holds = find_example(prover, premises.plus(*claim), until, show)
             self._decided = AskResult(example=on_wire(holds.values))
@@ -122,8 +135,16 @@ class AskHandler:
         core = minimal_core(self._prover, outcome.core, self._watchdog.part_of(until, 0.6), goals)
         settings = blamed_settings(self._state, core) if verdict is ClaimVerdict.CONTRADICTORY else ()
         self._decided = self._decided._replace(verdict=verdict, blame=core.blame, settings=settings)
-        claim, share = self._claim if goals else (), self._watchdog.part_of(until, 0.5)
-        self._warnings += caveats(self._state, core, self._supposed.patch, share, claim, verdict is ClaimVerdict.ALWAYS)
+        proof = Proof(core.formulas, self._claim if goals else (), verdict is ClaimVerdict.ALWAYS, self._premises)
+        self._warnings += caveats(self._state, proof, self._supposed.patch, self._watchdog.part_of(until, 0.5))
+
+    def _warn_of_assumed_calls(self) -> None:
+        """A range or a forced value is a proof too, from any rule that is joined to it."""
+        asked = self._premises.plus(*self._state.formulas(Role.RANGE, self._request.ranges))
+        stored = self._state.graph.formulas if self._request.forced else self._prover.closure(asked).formulas
+        names = set().union(*[f.assumed for f in (*asked.added, *filter(asked.in_force, stored))])
+        if names and (notice := phrases.assumed_calls(names)) not in self._warnings:
+            self._warnings.append(notice)
 
     def _find_examples(self) -> None:
         prover, premises = self._prover, self._premises.plus(*self._claim)

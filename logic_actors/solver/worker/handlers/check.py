@@ -10,14 +10,18 @@ from logic_actors.errors import Notice
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Role
 from logic_actors.model.views import Detail
-from logic_actors.solver import results
+from logic_actors.solver import phrases, results
 from logic_actors.solver.requests import Check, ModelScope
-from logic_actors.solver.results import CheckResult, ExpectationResults, Reason, Repair, Status
-from logic_actors.solver.worker.analysis import cores
+from logic_actors.solver.results import CheckResult, CheckVerdict, ExpectationResults, Reason, Repair, Status
+from logic_actors.solver.worker.analysis import cores, patch_lints
 from logic_actors.solver.worker.analysis.caveats import blamed_settings, caveats
 from logic_actors.solver.worker.analysis.cores import UnsatCore, correction_set, minimal_core
 from logic_actors.solver.worker.analysis.examples import find_example
+from logic_actors.solver.worker.analysis.expectation_caveats import expectation_caveats
 from logic_actors.solver.worker.analysis.hypothesis import Supposed, WhatIf, selected_names
+from logic_actors.solver.worker.analysis.lost.change import find_newly_lost
+from logic_actors.solver.worker.analysis.lost.excluded import find_excluded
+from logic_actors.solver.worker.analysis.lost.stored import is_lossless, refresh_losing
 from logic_actors.solver.worker.analysis.patch_effect import edit_influences, patch_effect
 from logic_actors.solver.worker.analysis.scheduling import ExpectationRun
 from logic_actors.solver.worker.analysis.sides import Side
@@ -25,8 +29,10 @@ from logic_actors.solver.worker.backend.decode import on_wire
 from logic_actors.solver.worker.backend.engine import SatResult
 from logic_actors.solver.worker.search.query import Premises
 from logic_actors.solver.worker.state import SolverState
+from logic_actors.solver.worker.verdict_cache import Proof
 
 BASELINE, CANDIDATE = Side.BASELINE, Side.CANDIDATE
+MOST_ROUNDS = 6
 SPARE = 0.1
 """The part of a call's time that is kept for explanations, or is too little to try anything again."""
 RULE_ROLES = (Role.RULE, Role.PATCH)
@@ -74,9 +80,12 @@ class CheckHandler:
             expectation_count=state.counts[Role.EXPECTATION] - len(state.waived),
             waived=tuple(sorted(state.waived)),
             expectation_ids=tuple(sorted(state.expectations.ids)) if request.detail >= Detail.MORE else (),
+            loss_undecided=Reason.TIMEOUT if self._is_patched and state.universal else "",
         )
         """The parts of the result that belong to neither side."""
         self._symbol_count = 0
+        self._was_lossless = False
+        self._seeks_loss = self._is_patched and bool(state.universal or request.detail)
         self._effect: results.PatchEffect | None = results.PatchEffect()
         self._repair = Repair()
         self._warnings: list[Notice] = []
@@ -86,7 +95,13 @@ class CheckHandler:
         self._watchdog.last_words = self._result
         self._prover.settle()
         self._decide()
+        is_passing = self._result().verdict in (CheckVerdict.HOLDS, CheckVerdict.FIXES)
+        if is_passing and self._is_patched:
+            self._question_patch()
         if self._request.detail >= Detail.COMPACT:
+            if is_passing and self._state.counts[Role.EXPECTATION]:
+                touched = self._candidate.run.fresh if self._is_patched else {}
+                self._warnings += expectation_caveats(self._what_if, touched, self._watchdog.share(0.6))
             self._explain()
         return self._result()
 
@@ -109,14 +124,18 @@ class CheckHandler:
         watchdog = self._watchdog
         for side in (BASELINE, CANDIDATE) if self._is_patched else (BASELINE,):
             self._decide_expectations(side, watchdog.share(0.4), patient=False)
+            if side is BASELINE and self._seeks_loss:
+                self._learn_losses()
             self._decide_side(side, watchdog.share(0.15))
+        if self._can_seek_loss():
+            self._find_loss(watchdog.share(0.3))
         spare = SPARE * watchdog.seconds
-        while not watchdog.is_past(watchdog.deadline - 1.5 * spare) and (steps := self._unfinished()):
-            until = watchdog.deadline - (spare if self._request.detail >= Detail.COMPACT else 0)
+        until = watchdog.deadline - (spare if self._request.detail >= Detail.COMPACT else 0)
+        for _ in range(MOST_ROUNDS):
+            if watchdog.is_past(until - spare / 2) or not (steps := self._unfinished()):
+                break
             for done, step in enumerate(steps):
                 step(watchdog.part_of(until, 1 / (len(steps) - done)))
-            if not watchdog.is_past(until - spare) and len(self._unfinished()) == len(steps):
-                break
 
     def _unfinished(self) -> list[Callable[[float], None]]:
         """Returns the steps that ran out of time. What only an earlier call left open waits for all the rest."""
@@ -127,7 +146,9 @@ class CheckHandler:
                 steps.append(partial(self._decide_side, side))
             if self._sides[side].run.is_unfinished:
                 steps.append(partial(self._decide_expectations, side, patient=True))
-        if not steps and self._baseline.run.has_older and self._result().verdict is not results.CheckVerdict.BREAKS:
+        if self._known.loss_undecided == Reason.TIMEOUT and self._can_seek_loss():
+            steps.append(self._find_loss)
+        if not steps and self._baseline.run.has_older and self._result().verdict is not CheckVerdict.BREAKS:
             steps.append(self._retry_older)
         return steps
 
@@ -143,9 +164,46 @@ class CheckHandler:
             findings.expectations = ExpectationResults(all_unknown=Reason.PATCH_UNCOMPILABLE)
             return
         findings.expectations = findings.run.decide(self._what_if.enter(side), until, patient=patient)
+        if patient and side is CANDIDATE and self._state.universal and not self._known.lost:
+            # A proof that is new may lean on a rule that hides a case.
+            self._known = self._known._replace(loss_undecided=Reason.TIMEOUT)
         if patient and side is BASELINE and self._is_patched:
             # The candidate takes over each verdict that the patch does not touch.
             self._decide_expectations(CANDIDATE, self._watchdog.share(0.3), patient=False)
+
+    def _learn_losses(self) -> None:
+        self._what_if.enter(BASELINE)
+        if not self._state.witness.unsettled:
+            refresh_losing(self._state, self._watchdog.share(0.2))
+        self._was_lossless = is_lossless(self._state)
+
+    def _can_seek_loss(self) -> bool:
+        """Returns whether the candidate passes so far, so that a lost case would be news."""
+        expectations = self._candidate.expectations
+        is_consistent = expectations.all_unknown is None or not self._state.counts[Role.EXPECTATION]
+        return self._seeks_loss and self._candidate.outcome.sat and is_consistent and not expectations.failing
+
+    def _find_loss(self, until: float) -> None:
+        """A loss decides the verdict if an expectation is meant to cover every input, and is else a warning."""
+        what_if, reason = self._what_if, ""
+        try:
+            lost = find_newly_lost(what_if, until, was_lossless=self._was_lossless) if what_if.compiles_alone else None
+            lost = lost or find_excluded(what_if, self._candidate.run.fresh, until)
+        except cores.Undecided as undecided:
+            lost, reason = None, undecided.reason
+        if self._state.universal:
+            self._known = self._known._replace(lost=lost, loss_undecided=reason)
+        elif lost:
+            self._warnings.append(phrases.cases_lost(lost))
+
+    def _question_patch(self) -> None:
+        what_if, hypothesis = self._what_if, self._request.hypothesis
+        if what_if.compiles_alone:
+            self._warnings += patch_lints.new_rules(what_if, hypothesis, self._watchdog.share(0.3))
+        verdicts = [*self._candidate.run.fresh.items()]
+        used = {formula.key.id for id, verdict in verdicts if id not in self._state.waived for formula in verdict.core}
+        if ids := patch_lints.unguarded(what_if, hypothesis, used):
+            self._warnings.append(phrases.unguarded(ids))
 
     def _decide_side(self, side: Side, until: float) -> None:
         findings, supposed, started = self._sides[side], self._what_if.suppose(side), time.monotonic()
@@ -203,7 +261,7 @@ class CheckHandler:
             self._known = self._known._replace(settings=blamed_settings(state, candidate.core))
         if core := candidate.core or baseline.core:
             patch = self._what_if.suppose(CANDIDATE if candidate.core else BASELINE).patch
-            self._warnings += caveats(state, core, patch, share(0.3))
+            self._warnings += caveats(state, Proof(core.formulas), patch, share(0.3))
 
     def _recurs(self, core: UnsatCore, side: Side) -> bool:
         """Returns whether the same ids and facts also conflict on that side."""

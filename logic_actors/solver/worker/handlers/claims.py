@@ -9,12 +9,16 @@ from logic_actors.language.inputs import Input, Key, Lang, Role, Sorts, Text
 from logic_actors.language.terms import INT, SmtSort
 from logic_actors.solver.requests import CheckClaims, Claim
 from logic_actors.solver.results import ClaimResult, ClaimsResult, ClaimVerdict, Reason, Status
+from logic_actors.solver.worker.analysis.caveats import caveats
 from logic_actors.solver.worker.analysis.cores import bounds, minimal_core
-from logic_actors.solver.worker.analysis.examples import find_example
+from logic_actors.solver.worker.analysis.definitions import Definitions
+from logic_actors.solver.worker.analysis.examples import find_counterexample, find_example
+from logic_actors.solver.worker.analysis.sides import NO_PATCH
 from logic_actors.solver.worker.backend.connectives import names_in, not_all
 from logic_actors.solver.worker.backend.decode import on_wire
 from logic_actors.solver.worker.search.query import STORED, Premises
 from logic_actors.solver.worker.state import SolverState
+from logic_actors.solver.worker.verdict_cache import Proof
 
 NEARBY_RULES = 20
 CLAIM, OTHER, SAVED_SORTS = Key(Role.CLAIM), Key(Role.CLAIM, "recorded"), Key(Role.SORTS, "saved")
@@ -45,14 +49,15 @@ def answer(state: SolverState, request: CheckClaims) -> ClaimsResult:
 
 def _suppose(state: SolverState, texts: Mapping[Key, str], sorts: Mapping[str, str] | None) -> None:
     state.stop_supposing()
-    kept = {name: sort for name, sort in (sorts or {}).items() if not state.program.is_declared(name)}
+    # Int may only have been the default, and would keep out fractions that the rules now allow.
+    kept = {name: sort for name, sort in (sorts or {}).items() if sort != INT and not state.program.is_declared(name)}
     inputs: dict[Key, Input] = {key: Text(Lang.PYEXPR, text) for key, text in texts.items()}
     state.suppose({**inputs, SAVED_SORTS: Sorts(kept)} if kept else inputs)
 
 
 def _decide(state: SolverState, claim: Claim, until: float) -> ClaimResult:
     program, prover = state.program, state.prover
-    # Saved sorts give way where the rules cannot live with them: an Int whose rule is now `timeout == 2.5`.
+    # Saved sorts give way where the rules cannot live with them: a Real whose rule is now `timeout % 2 == 0`.
     unsorted = claim._replace(sorts=None)
     try:
         _suppose(state, {CLAIM: claim.text}, claim.sorts)
@@ -81,16 +86,20 @@ def _decide(state: SolverState, claim: Claim, until: float) -> ClaimResult:
     if holds.unknown:
         return base._replace(reason=holds.reason)
     denial = not_all(formulas)
-    fails = None if claim.dead_end else find_example(prover, premises.plus(denial), until, show)
+    fails = None if claim.dead_end else find_counterexample(Definitions(state), premises.plus(denial), formulas, until)
     example = on_wire(fails.values) if fails and fails.sat else None
     if holds.unsat and fails and fails.unsat:
         return base._replace(reason=Reason.NO_VALUE)
     if holds.unsat or fails is None:
         proof = minimal_core(prover, holds.core, until, formulas)
-        return base._replace(verdict=ClaimVerdict.NEVER, rules=tuple(proof.blame.ids), example=example)
+        found = caveats(state, Proof(proof.formulas, formulas, False, premises), NO_PATCH, until)
+        return base._replace(
+            verdict=ClaimVerdict.NEVER, rules=tuple(proof.blame.ids), example=example, caveats=tuple(found)
+        )
     if fails.unsat:
         proof = minimal_core(prover, fails.core, until, [denial])
-        return base._replace(verdict=ClaimVerdict.ALWAYS, rules=tuple(proof.blame.ids))
+        found = caveats(state, Proof(proof.formulas, formulas, True, premises), NO_PATCH, until)
+        return base._replace(verdict=ClaimVerdict.ALWAYS, rules=tuple(proof.blame.ids), caveats=tuple(found))
     if fails.sat:
         return base._replace(verdict=ClaimVerdict.SOMETIMES, example=example)
     return base._replace(reason=fails.reason)
@@ -118,10 +127,8 @@ def _find_implied(
             return
         if dead_end.sorts is not None and names.keys().isdisjoint(dead_end.sorts):
             continue
-        # Int may only have been the default, and `rate == 5.5` does imply `rate >= 5`.
-        sorts = {name: sort for name, sort in (dead_end.sorts or {}).items() if sort != INT}
         try:
-            _suppose(state, {CLAIM: approach.text, OTHER: dead_end.text}, sorts)
+            _suppose(state, {CLAIM: approach.text, OTHER: dead_end.text}, dead_end.sorts)
         except ToolError:
             continue
         new, denial = state.program.formulas(CLAIM), not_all(state.program.formulas(OTHER))

@@ -2,26 +2,31 @@
 
 from collections.abc import Iterator
 
-import z3
-
 from logic_actors.language import lints
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Key, Role
 from logic_actors.model.items import ExpectationKind
 from logic_actors.solver import phrases
 from logic_actors.solver.requests import Expected, Review
-from logic_actors.solver.results import ExpectationResult, ExpectationStatus, Finding, FindingKind, ReviewResult
-from logic_actors.solver.worker.analysis.cores import UnsatCore, minimal_core
-from logic_actors.solver.worker.analysis.expectations import restated_rule
+from logic_actors.solver.results import (
+    ExpectationResult,
+    ExpectationStatus,
+    Finding,
+    FindingKind,
+    LossReason,
+    ReviewResult,
+)
+from logic_actors.solver.worker.analysis.cores import Undecided, UnsatCore, minimal_core
+from logic_actors.solver.worker.analysis.expectations import failure_of, restated_rule
+from logic_actors.solver.worker.analysis.lost.stored import refresh_losing, stored_case
 from logic_actors.solver.worker.analysis.scheduling import refresh_expectations, refresh_raising
-from logic_actors.solver.worker.backend.connectives import not_all, premise_of
+from logic_actors.solver.worker.analysis.vacuity import NO_RULES, asserted_conditions
+from logic_actors.solver.worker.backend.connectives import not_all
 from logic_actors.solver.worker.backend.engine import SatResult
-from logic_actors.solver.worker.search.query import STORED, Premises, Reading
+from logic_actors.solver.worker.search.query import STORED, Premises
 from logic_actors.solver.worker.state import STORED_ROLES, SolverState
 from logic_actors.solver.worker.verdict_cache import VerdictCache
 from logic_actors.text import quoted
-
-NO_RULES = Premises(reading=Reading.BUNDLES_ONLY)
 
 
 def answer(state: SolverState, request: Review) -> ReviewResult:
@@ -51,6 +56,7 @@ class ReviewHandler:
         consistent = self._solve(STORED, 0.6).sat and not state.uncompilable
         if consistent:
             yield from self._failing_expectations()
+            yield from self._lost_cases()
             yield from self._dead_conditions()
             yield from self._raising_rules()
         elif state.witness.conflicts:
@@ -101,6 +107,14 @@ class ReviewHandler:
             message = f"Expectation {phrases.ids([id])} fails{phrases.how_it_fails(result)}.{waived}"
             yield Finding(FindingKind.EXPECTATION_FAILS, [id], message)
 
+    def _lost_cases(self) -> Iterator[Finding]:
+        refresh_losing(self._state, self._watchdog.share(0.4), retry=True)
+        for id, _ in self._failures(self._state.losing):
+            case = stored_case(self._state, id, self._watchdog.share(0.25))
+            self.complete &= case is not None
+            if case is not None and case.reason is not LossReason.RAISES:
+                yield Finding(FindingKind.CASES_LOST, [id], phrases.cases_lost(case).message)
+
     def _raising_rules(self) -> Iterator[Finding]:
         refresh_raising(self._state, self._watchdog.share(0.5))
         for id, result in self._failures(self._state.raising):
@@ -120,16 +134,7 @@ class ReviewHandler:
         """Yields the condition of each implication in a Python-style rule, or asserted at the top of SMT-LIB text."""
         yield from self._state.program.conditions(key)
         for formula in self._state.program.formulas(key):
-            waiting = [self._state.engine.asts.expression(formula)] if formula.script is not None else []
-            seen = set()
-            while waiting:
-                if (part := waiting.pop()).get_id() in seen:
-                    continue
-                seen.add(part.get_id())
-                if z3.is_and(part):
-                    waiting += reversed(part.children())
-                elif z3.is_implies(part):
-                    yield " ".join(part.arg(0).sexpr().split()), premise_of(formula, part)
+            yield from asserted_conditions(self._state, formula)
 
     def _redundant_rules(self) -> Iterator[Finding]:
         for id in self._while_time_lasts(self._state.rule_ids()):
@@ -163,7 +168,7 @@ class ReviewHandler:
             return "it would pass with no rules at all"
         try:
             rule = restated_rule(state, id, self._watchdog.share(0.25))
-        except TimeoutError:
+        except Undecided:
             self.complete, rule = False, None
         return None if rule is None else f"it only restates rule {phrases.ids([rule])}"
 
@@ -176,4 +181,4 @@ class ReviewHandler:
         if expected.kind is ExpectationKind.POSSIBLE:
             # Nearly every `possible` passes with no rules. What makes it useful is that a rule could forbid it.
             return () if facts else (not_all(claim),)
-        return (*facts, *claim) if expected.kind is ExpectationKind.NEVER else (*facts, not_all(claim))
+        return failure_of(self._state, id)

@@ -1,20 +1,27 @@
 """Tries a write before it is stored. It is refused if it cannot load, and otherwise given its warnings."""
 
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from logic_actors.errors import Notice, WarningCode
 from logic_actors.language import lints
+from logic_actors.language.inputs import Key, Role
 from logic_actors.solver import phrases
 from logic_actors.solver.requests import Expected, ValidateWrite
-from logic_actors.solver.results import Blame, Reason, WriteResult
-from logic_actors.solver.worker.analysis.caveats import caveats
-from logic_actors.solver.worker.analysis.cores import minimal_core
+from logic_actors.solver.results import Blame, ExpectationStatus, LossReason, LostCase, Reason, WriteResult
+from logic_actors.solver.worker.analysis.caveats import Inquiry, raising_claim, raising_rules
+from logic_actors.solver.worker.analysis.cores import Undecided, minimal_core
 from logic_actors.solver.worker.analysis.expectations import restated_rule
+from logic_actors.solver.worker.analysis.lost.change import find_newly_lost
+from logic_actors.solver.worker.analysis.lost.excluded import find_excluded
+from logic_actors.solver.worker.analysis.lost.stored import is_lossless
 from logic_actors.solver.worker.analysis.scheduling import refresh_expectations, refresh_raising
-from logic_actors.solver.worker.analysis.sides import NO_PATCH
+from logic_actors.solver.worker.analysis.sides import NO_PATCH, Side, Sides
+from logic_actors.solver.worker.analysis.vacuity import require_assertion, vacuous
 from logic_actors.solver.worker.search.query import STORED
-from logic_actors.solver.worker.state import SolverState, compiler_inputs
-from logic_actors.solver.worker.verdict_cache import CachedVerdict, VerdictCache
+from logic_actors.solver.worker.state import SolverState, Write, compiler_inputs
+from logic_actors.solver.worker.verdict_cache import CachedVerdict, Proof, VerdictCache
 
 MOST_OF_A_KIND = 5
 
@@ -39,11 +46,14 @@ def answer(state: SolverState, request: ValidateWrite) -> WriteResult:
         fresh_start if state.witness.conflicts or request.repeats_failures else Before.of(each)
         for each in (state.expectations, state.raising)
     ]
+    was_lossless = is_lossless(state)
     write = state.try_write(request)
-    keys = [key for id, item in request.changes.items() for key in compiler_inputs(id, item)]
+    _require_assertions(state, request, write)
+    texts = {key: text for id, item in request.changes.items() for key, text in compiler_inputs(id, item).items()}
     warnings = [
+        *islice(lints.hyphenated(state.program, texts), MOST_OF_A_KIND),
         *lints.assumed_sorts(state.program, write.edit, False),
-        *lints.likely_typos(state.program, write.edit, keys),
+        *lints.likely_typos(state.program, write.edit, texts),
     ]
 
     def unfinished(reason: str = Reason.TIMEOUT) -> WriteResult:
@@ -61,30 +71,56 @@ def answer(state: SolverState, request: ValidateWrite) -> WriteResult:
     if consistency.unsat:
         core = minimal_core(state.prover, consistency.core, watchdog.deadline)
         warnings.insert(0, _contradiction(core.blame))
-        found = caveats(state, core, NO_PATCH, watchdog.deadline)
-        return WriteResult((*warnings, *(notice for notice in found if notice.code is WarningCode.MAY_RAISE)))
-    reason = _warn_of_new_failures(state, request, before, warnings)
+        return WriteResult(
+            (*warnings, *raising_rules(Inquiry(state, Proof(core.formulas), NO_PATCH, watchdog.deadline)))
+        )
+    reason = _warn_of_new_failures(Sides(state, write), request, before, was_lossless, warnings)
     return WriteResult(tuple(warnings)) if reason is None else unfinished(reason)
 
 
+def _require_assertions(state: SolverState, request: ValidateWrite, write: Write) -> None:
+    """A claim that is already stored, here or in a whole model from elsewhere, only gets a warning."""
+    for id, item in () if request.whole else request.changes.items():
+        former = write.former[id]
+        if (
+            isinstance(item, Expected)
+            and item.claim
+            and not (isinstance(former, Expected) and former.claim == item.claim)
+        ):
+            require_assertion(state, Key(Role.EXPECTATION, id))
+
+
 def _warn_of_new_failures(
-    state: SolverState, request: ValidateWrite, before: list[Before], warnings: list[Notice]
+    sides: Sides, request: ValidateWrite, before: list[Before], was_lossless: bool, warnings: list[Notice]
 ) -> str | None:
-    """Warns of expectations that newly fail and rules that newly raise. Returns why, if some were left undecided."""
+    """Warns of new failures, lost cases and rules that raise. Returns why, if some were left undecided."""
+    state = sides.state
     watchdog, caches = state.engine.watchdog, (state.expectations, state.raising)
+    reason: str | None = None
+    try:
+        lost = find_newly_lost(sides, watchdog.share(0.3), was_lossless=was_lossless)
+    except Undecided as undecided:
+        lost, reason = None, undecided.reason
+    sides.enter(Side.CANDIDATE)
     due = [set(cache.stale) for cache in caches]
-    refresh_expectations(state, watchdog.share(0.7 if due[1] else 1), retry=False)
-    refresh_raising(state, watchdog.deadline, retry=False)
-    reason: str | None = Reason.TIMEOUT if any(cache.stale for cache in caches) else None
+    refresh_expectations(state, watchdog.share(0.7), retry=False)
+    refresh_raising(state, watchdog.share(0.7), retry=False)
+    reason = Reason.TIMEOUT if any(cache.stale for cache in caches) else reason
     for cache, ids in zip(caches, due, strict=True):
         for id in (ids & cache.undecided) - state.waived:
             reason = reason or cache.verdicts[id].reason
-    try:
-        circular = _circular(state, request)
-    except TimeoutError:
-        circular, reason = [], reason or Reason.TIMEOUT
-
     failing, waived = [cache.failures() for cache in caches], frozenset(state.waived)
+    touched = {id: caches[0].verdicts[id] for id in sorted(due[0].difference(caches[0].stale, request.changes))}
+    weak: list[Notice] = []
+    try:
+        for notice in _weak_expectations(state, request):
+            weak.append(notice)
+        if sides.formulas(Side.BASELINE) or sides.formulas(Side.CANDIDATE):
+            lost = lost or find_excluded(sides, touched, watchdog.share(0.7))
+    except Undecided as undecided:
+        reason = reason or undecided.reason
+    sides.enter(Side.CANDIDATE)
+
     if any(was.stale.intersection(now).difference(request.changes) for was, now in zip(before, failing, strict=True)):
         before = _failures_before(state, before)
     failed, raising = (
@@ -93,9 +129,8 @@ def _warn_of_new_failures(
     )
     if failed := {id: verdict for id, verdict in failed.items() if id not in waived}:
         warnings.insert(0, _expectations_fail(failed))
-    warnings += [
-        phrases.may_raise(id, raising[id].result.counterexample) for id in list(raising)[:MOST_OF_A_KIND]
-    ] + circular
+    warnings += [phrases.may_raise(id, raising[id].result.counterexample) for id in list(raising)[:MOST_OF_A_KIND]]
+    warnings += [*_loss_warning(lost, raising), *weak]
     return reason
 
 
@@ -114,18 +149,34 @@ def _failures_before(state: SolverState, before: list[Before]) -> list[Before]:
     return [Before.of(state.expectations), Before.of(state.raising)]
 
 
-def _circular(state: SolverState, request: ValidateWrite) -> list[Notice]:
-    notices: list[Notice] = []
-    for id, item in request.changes.items():
-        if len(notices) < MOST_OF_A_KIND and isinstance(item, Expected):
-            rule = restated_rule(state, id, state.engine.watchdog.deadline)
-            if rule is not None:
-                message = (
-                    f"Expectation {phrases.ids([id])} only restates rule {phrases.ids([rule])}, so it proves nothing. "
-                    "If that rule is a requirement and not what the code does, remove the rule."
-                )
-                notices.append(Notice(WarningCode.CIRCULAR, message, {"id": id, "rule": rule}))
-    return notices
+def _loss_warning(lost: LostCase | None, raising: Container[str]) -> Iterator[Notice]:
+    if lost is not None and lost.reason is not LossReason.RAISES:
+        yield phrases.cases_lost(lost)
+    elif lost is not None and lost.rule not in raising:
+        yield phrases.may_raise(lost.rule, lost.example)
+
+
+def _weak_expectations(state: SolverState, request: ValidateWrite) -> Iterator[Notice]:
+    """Warns of new expectations that guard nothing, hide a crash or only restate a rule. Raises Undecided."""
+    ids = (id for id, item in request.changes.items() if isinstance(item, Expected))
+    return islice((notice for id in ids for notice in _weaknesses(state, id)), MOST_OF_A_KIND)
+
+
+def _weaknesses(state: SolverState, id: str) -> Iterator[Notice]:
+    deadline, verdict = state.engine.watchdog.deadline, state.expectations.verdicts.get(id)
+    if verdict is None or verdict.status is ExpectationStatus.UNKNOWN:
+        return
+    if notice := vacuous(state, id, deadline):
+        yield notice
+        return
+    for proof in verdict.proofs:
+        yield from raising_claim(Inquiry(state, proof, NO_PATCH, deadline))
+    if (rule := restated_rule(state, id, deadline)) is not None:
+        message = (
+            f"Expectation {phrases.ids([id])} only restates rule {phrases.ids([rule])}, so it proves nothing. "
+            "If that rule is a requirement and not what the code does, remove the rule."
+        )
+        yield Notice(WarningCode.CIRCULAR, message, {"id": id, "rule": rule})
 
 
 def _contradiction(blame: Blame) -> Notice:

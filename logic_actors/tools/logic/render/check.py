@@ -16,7 +16,7 @@ def check_reply(request: Check, result: results.CheckResult, model: Model, with_
     verdict, patched = result.verdict, request.hypothesis.patched
     record: Record = {"verdict": verdict.value}
     if request.detail >= Detail.COMPACT:
-        record["summary"] = check_summary(result, verdict, bool(patched)) + patch_summary(request.hypothesis, model)
+        record["summary"] = check_summary(result, verdict, patched) + patch_summary(request.hypothesis, model)
     record["breaks"] = verdict is results.CheckVerdict.BREAKS
     record["baseline"], record["candidate"] = _side(result.baseline), _side(result.candidate)
     if result.started and request.detail >= Detail.COMPACT:
@@ -54,9 +54,10 @@ def _side(side: results.SideResult) -> Record:
 def _details(result: results.CheckResult, patched: list[str], model: Model, detail: Detail) -> Record:
     sides = {"baseline": result.baseline.expectations, "candidate": result.candidate.expectations}
     details = filled(
+        lost=result.lost and phrases.loss_fields(result.lost),
         change=result.effect and _change(result.effect),
         waived={id: result.candidate.expectations.of(id).status.value for id in result.waived},
-        affected=model.affected([*patched, *_blamed(result.candidate)]),
+        affected=model.affected([*patched, *_blamed(result.candidate), *([result.lost.rule] if result.lost else [])]),
     )
     if result.baseline.is_bad or result.candidate.is_bad:
         failing = filled(**{name: side.failing for name, side in sides.items()})

@@ -8,7 +8,10 @@ from logic_actors.solver.requests import Ask, Hypothesis
 from logic_actors.text import listed, quoted
 
 
-def check_summary(result: results.CheckResult, verdict: results.CheckVerdict, is_patched: bool) -> str:
+def check_summary(result: results.CheckResult, verdict: results.CheckVerdict, patched: Sequence[str]) -> str:
+    if lost := result.lost:
+        rule = "the patched rule" if lost.rule in patched else "rule"
+        return f"{phrases.loss(lost, rule)} {phrases.LOSS_ADVICE[lost.reason]}"
     match verdict:
         case results.CheckVerdict.HOLDS:
             count = result.expectation_count
@@ -21,7 +24,7 @@ def check_summary(result: results.CheckResult, verdict: results.CheckVerdict, is
         case results.CheckVerdict.BREAKS:
             return f"The patch breaks {_faults(result.candidate, result.broken, 'the rules: ', '')}."
         case results.CheckVerdict.CONFLICT:
-            opening = "With or without the patch, there is" if is_patched else "There is"
+            opening = "With or without the patch, there is" if patched else "There is"
             faults = _faults(result.candidate, result.candidate.expectations.failing)
             return f"{opening} a conflict: {faults}.{_setting_advice(result.settings)}"
         case results.CheckVerdict.FIXES:
@@ -68,7 +71,9 @@ def _open(result: results.CheckResult) -> str:
     """Names the expectations that are undecided, and says how the rest stand."""
     candidate = result.candidate.expectations
     if not (ids := candidate.undecided or result.baseline.expectations.undecided):
-        return ""
+        is_loss = result.loss_undecided and result.loss_undecided == result.undecided_reason
+        is_loss = is_loss and candidate.all_unknown is None and result.baseline.status is not results.Status.UNKNOWN
+        return ": the expectations pass, but the patch may leave an input with no solution" if is_loss else ""
     text = f": {phrases.named('expectation', ids)}{'' if candidate.undecided else ', without the patch'}"
     if candidate.failing:
         return f"{text}; and {phrases.failures(candidate.failing, candidate.of(candidate.failing[0]))}"

@@ -1,0 +1,163 @@
+"""Splits a rule or claim into its top-level `and` parts, and finds those that have the form `name == expression`.
+
+Few questions need this, so parts are compiled when they are first asked for, and then kept with the formula.
+"""
+
+import copy
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from typing import Any
+
+from logic_actors.language import term_builders as build
+from logic_actors.language.formulas import Formula, Part
+from logic_actors.language.inputs import Key
+from logic_actors.language.program import Program
+from logic_actors.language.pyexpr import evaluator
+from logic_actors.language.pyexpr.syntax import Node
+from logic_actors.language.terms import INT, REAL, Term
+from logic_actors.language.units.expression import ExpressionUnit
+
+
+def defined_names(program: Program, formula: Formula) -> tuple[str, ...]:
+    """Returns the name of each `name == expression` part, from the syntax alone. The formula must be a rule's."""
+    if formula.defines is None:
+        unit = _unit(program, formula)
+        equations = [_equation(program, part) for part in conjuncts(unit.tree)] if unit else []
+        formula.defines = tuple(name for name, _ in filter(None, equations))
+    return formula.defines
+
+
+def parts_of(program: Program, formula: Formula) -> tuple[Part, ...]:
+    """Returns the formula's parts. Anything but a Python-style text is one part, which defines nothing."""
+    if formula.parts is None:
+        if (unit := _unit(program, formula)) is None:
+            return (Part(formula),)
+        trees = list(conjuncts(unit.tree))
+        formulas = [formula] if len(trees) == 1 else [_compile(program, unit, tree) for tree in trees]
+        formula.parts = tuple(_part(program, each, tree) for each, tree in zip(formulas, trees, strict=True))
+    return formula.parts
+
+
+def plain_conditions(program: Program, key: Key, *, of_implications: bool) -> list[list[Formula]]:
+    """Returns the parts of a claim, or of the condition of each implication among them, that call no function."""
+    unit = program.linker.units.get(key)
+    if not isinstance(unit, ExpressionUnit):
+        return []
+    trees = [unit.tree]
+    if of_implications:
+        trees = [part.args[0] for part in conjuncts(unit.tree) if part.op == "implies"]
+    return [[_compile(program, unit, part) for part in conjuncts(tree) if not _calls(part)] for tree in trees]
+
+
+def are_alike(one: Part, other: Part) -> bool:
+    """Returns whether two parts have the same text, apart from layout."""
+    if one.tree is None or other.tree is None:
+        return one.formula.script == other.formula.script
+    return list(map(_shape, _nodes(one.tree))) == list(map(_shape, _nodes(other.tree)))
+
+
+def exception_raised(part: Part, values: Mapping[str, Any]) -> str:
+    """Returns the name of the exception that a plain part raises on these values, or an empty string."""
+    try:
+        if part.tree is not None and part.formula.evaluate is not None and part.formula.explain is None:
+            evaluator.value_of(part.tree, values)
+    except evaluator.RAISES as error:
+        return type(error).__name__
+    return ""
+
+
+def in_doubles(program: Program, part: Part, *, value_only: bool) -> Callable[[Mapping[str, Any]], Any] | None:
+    """Returns a function that evaluates the part, or only its expression, in floats. It is None if nothing can."""
+    tree = part.value if value_only else part.tree
+    if tree is None or part.formula.evaluate is None:
+        return None
+    return partial(evaluator.value_of, evaluator.in_doubles(tree))
+
+
+def numbers_in(part: Part) -> Iterator[Any]:
+    """Yields the part's numeric literals, and those of the code that it calls."""
+    literals = [node.value for node in _nodes(part.tree) if node.op == "lit"] if part.tree else []
+    return (value for value in (*literals, *part.formula.constants()) if not isinstance(value, bool | str))
+
+
+def has_folded_fractions(program: Program, formula: Formula) -> bool:
+    """Returns whether the text divides, or computes with a decimal, which its term may not show."""
+    unit = _unit(program, formula)
+    return unit is not None and any(
+        node.op in ("add", "multiply", "**")
+        and (
+            "/" in (node.value or ()) or any(part.op == "lit" and not isinstance(part.value, int) for part in node.args)
+        )
+        and not any(isinstance(part.value, str) and part.op == "lit" for part in node.args)
+        for node in _nodes(unit.tree)
+    )
+
+
+def conjuncts(node: Node) -> Iterator[Node]:
+    if node.op == "and":
+        for part in node.args:
+            yield from conjuncts(part)
+    else:
+        yield node
+
+
+def _unit(program: Program, formula: Formula) -> ExpressionUnit | None:
+    unit = program.linker.units.get(formula.key)
+    return unit if isinstance(unit, ExpressionUnit) and formula in program.formulas(formula.key) else None
+
+
+def _compile(program: Program, unit: ExpressionUnit, tree: Node) -> Formula:
+    part, scope = copy.copy(unit), program.linker.namespace
+    part.tree = tree
+    part.collect_constraints(scope.declared)
+    return part.compile(scope)[0]
+
+
+def _equation(program: Program, node: Node) -> tuple[str, Node] | None:
+    """Returns the name and the expression of `name == expression`, or of `expression == name`."""
+    if node.op != "compare" or node.value != ["=="]:
+        return None
+    for name, value in (node.args, node.args[::-1]):
+        if name.op == "name" and name.value in program.names():
+            mentioned = any(each.op == "name" and each.value == name.value for each in _nodes(value))
+            return None if mentioned else (name.value, value)
+    return None
+
+
+def _part(program: Program, formula: Formula, tree: Node) -> Part:
+    if (equation := _equation(program, tree)) is None:
+        return Part(formula, tree)
+    name, value = equation
+    words = [node.value for node in _nodes(value) if node.op in ("name", "call")]
+    if formula.shared and name in program.linker.namespace.constants_under(words):
+        return Part(formula, tree)
+    whole = _is_whole(formula) if program.sort_of(name) is INT else build.TRUE
+    return Part(formula, tree, frozenset((name,)), value, whole)
+
+
+def _is_whole(equation: Formula) -> Term:
+    """Returns a term that is true when the expression that an Int is equated to has no fraction."""
+    term = equation.term
+    assert term is not None
+    if equation.defined is not None and term.op == "and":
+        term = term.args[-1]
+    if term.op != "=" or term.args[0].sort is not REAL:
+        return build.TRUE
+    # The name's side is always whole, so there is no need to tell the sides apart.
+    sides = [side for side in term.args if side.op != "to_real"]
+    return build.conjunction([build.equality(build.floor(side), side) for side in sides])
+
+
+def _calls(tree: Node) -> bool:
+    return any(node.op in ("call", "apply") for node in _nodes(tree))
+
+
+def _shape(node: Node) -> tuple[str, int, object]:
+    return node.op, len(node.args), None if node.op == "implies" else node.value
+
+
+def _nodes(tree: Node) -> Iterator[Node]:
+    waiting = [tree]
+    while waiting:
+        yield (node := waiting.pop())
+        waiting += node.args

@@ -1,0 +1,40 @@
+"""Collects what the proofs of all passing expectations lean on. A cached verdict is examined only once."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from logic_actors.errors import Notice
+from logic_actors.solver import phrases
+from logic_actors.solver.worker.analysis.caveats import examine, merged
+from logic_actors.solver.worker.analysis.sides import NO_PATCH, Patch, Side, Sides
+from logic_actors.solver.worker.state import SolverState
+from logic_actors.solver.worker.verdict_cache import CachedVerdict
+from logic_actors.solver.worker.watchdog import time_slices
+
+
+def expectation_caveats(sides: Sides, touched: Mapping[str, CachedVerdict], until: float) -> list[Notice]:
+    """`touched` has the candidate's own verdicts. Every other expectation stands there as it does in the baseline."""
+    state, cache = sides.state, sides.state.expectations
+    patch, found = sides.enter(Side.CANDIDATE), list[Notice]()
+    left = {id for id, verdict in touched.items() if verdict.proofs and id not in state.waived}
+    for id, share in time_slices(sorted(left), until):
+        found += _examined(state, id, touched[id], patch, share).caveats or ()
+        left.remove(id)
+    if cache.unexamined.difference(touched, state.waived):
+        sides.enter(Side.BASELINE)
+        left |= (older := cache.unexamined.difference(touched, state.waived, cache.stale))
+        for id, share in time_slices(sorted(older), until):
+            cache.record(id, _examined(state, id, cache.verdicts[id], NO_PATCH, share))
+            left.remove(id)
+    for id in sorted(cache.cautioned.difference(touched, state.waived)):
+        found += cache.verdicts[id].caveats or ()
+    return merged(found) + ([phrases.unexamined(sorted(left))] if left else [])
+
+
+def _examined(state: SolverState, id: str, verdict: CachedVerdict, patch: Patch, until: float) -> CachedVerdict:
+    notices, footprint = list[Notice](), set(verdict.footprint)
+    for proof in verdict.proofs:
+        found, read = examine(state, proof, patch, until) if proof.claim else ([phrases.asserts_nothing(id)], set())
+        notices += found
+        footprint |= read
+    return replace(verdict, caveats=tuple(notices), footprint=frozenset(footprint))

@@ -1,0 +1,1 @@
+"""Finds lost cases: allowed inputs for which a rule has no solution, and which so drop out of every proof."""

@@ -1,0 +1,141 @@
+"""Finds a case that the candidate loses and the baseline does not.
+
+The baseline does not lose a case if it forbids the input, or if every definition succeeds on it. Only the names that
+are computed from what changed can differ between the sides, so a query holds a second copy of those alone.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+from logic_actors.language import parts
+from logic_actors.language import term_builders as build
+from logic_actors.language.formulas import Formula, Part
+from logic_actors.solver.results import LostCase, Reason
+from logic_actors.solver.worker.analysis.cores import Undecided
+from logic_actors.solver.worker.analysis.definitions import Definitions
+from logic_actors.solver.worker.analysis.lost.encoding import Encoding
+from logic_actors.solver.worker.analysis.lost.query import LossQuery
+from logic_actors.solver.worker.analysis.lost.stored import refresh_losing, suspects_in
+from logic_actors.solver.worker.analysis.sides import Side, Sides
+from logic_actors.solver.worker.backend.connectives import about, holds, names_in, not_all
+from logic_actors.solver.worker.backend.engine import SatResult
+from logic_actors.solver.worker.backend.substitution import Detached, Incomparable
+
+
+def find_newly_lost(sides: Sides, until: float, *, was_lossless: bool) -> LostCase | None:
+    """The candidate must be known to be consistent. Raises Undecided."""
+    state, patch = sides.state, sides.enter(Side.CANDIDATE)
+    if not state.definers and not any(parts.defined_names(state.program, formula) for formula in patch.added):
+        return None
+    if not patch:
+        refresh_losing(state, state.engine.watchdog.part_of(until, 0.5))
+    definitions = Definitions(state, patch)
+    twice = _take_second_definitions(sides, definitions)
+    cache, encoding = state.losing, Encoding(definitions)
+    touched = cache.readers(names_in([*patch.added, *patch.removed])).union(patch.new)
+    others = (cache.failing | cache.undecided).union(cache.stale) - touched
+    suspects = list(dict.fromkeys([*twice, *_suspects(definitions, touched)]))
+    if was_lossless:
+        suspects = list(dict.fromkeys([*suspects, *_suspects(definitions, others)]))
+        return _search(LossQuery(encoding, suspects), until) if suspects else None
+    if suspects and LossQuery(encoding, suspects).decide(state.engine.watchdog.part_of(until, 0.3)).unsat:
+        suspects = []
+    if not suspects and not others:
+        return None
+    try:
+        return Comparison(sides, encoding).find(suspects, others, until)
+    except Incomparable:
+        raise Undecided(Reason.INCOMPARABLE) from None
+
+
+class Comparison:
+    """The baseline's rules on the names that can differ, as formulas for a query about the candidate."""
+
+    def __init__(self, sides: Sides, encoding: Encoding) -> None:
+        self._sides, self._state, self._encoding = sides, sides.state, encoding
+        self._differing = _differing(sides, encoding.definitions)
+
+    def find(self, suspects: list[Part], other_ids: Collection[str], until: float) -> LostCase | None:
+        """`other_ids` are rules that the change does not touch, and that may lose cases on both sides."""
+        encoding, definitions, differing = self._encoding, self._encoding.definitions, self._differing
+        if not differing and not self._sides.formulas(Side.BASELINE):
+            return None  # The change only adds plain rules.
+        forbids, succeeds = self._baseline()
+        defining = {part.formula.key.id for name in differing for part in definitions.equations(name)}
+        changed = [*suspects, *_suspects(definitions, defining.intersection(other_ids))]
+        changed = [part for part in dict.fromkeys(changed) if not differing.isdisjoint(part.targets)]
+        half = self._state.engine.watchdog.part_of(until, 0.5)
+        if changed and (case := _search(LossQuery(encoding, changed, [succeeds], differing), half)):
+            return case
+        if forbids is None or _decided(LossQuery(encoding, (), [forbids]).decide(until)).unsat:
+            return None
+        if not (suspects := list(dict.fromkeys([*suspects, *_suspects(definitions, other_ids)]))):
+            return None
+        loosened = definitions.inputs(names_in(self._sides.formulas(Side.BASELINE)))
+        return _search(LossQuery(encoding, suspects, [forbids]), until, loosened)
+
+    def _baseline(self) -> tuple[Formula | None, Formula]:
+        """Returns formulas that the baseline forbids the input, and that its differing definitions all succeed."""
+        sides, state, differing = self._sides, self._state, self._differing
+        definitions = Definitions(state, sides.enter(Side.BASELINE))
+        encoding = Encoding(definitions, own_flags=differing)
+        copied = {name for name in differing if definitions.of(name)}
+        formulas = [
+            *sides.formulas(Side.BASELINE),
+            *(f for name in sorted(differing) for f in definitions.in_force(name)),
+        ]
+        encoded = [encoding.of(formula) for formula in dict.fromkeys(formulas)]
+        values = [formula for each in encoded for formula in each.definitions]
+        guards = [formula for each in encoded for formula in each.guards]
+        computes = build.conjunction([holds(formula) for formula in values])
+        allows = about([*values, *guards], build.implication(computes, build.conjunction([*map(holds, guards)])))
+        succeeds = about(values, build.conjunction([computes, encoding.have_values(copied)]))
+        detached = [Detached(state.engine.asts, formula, state.program.sort_of) for formula in (allows, succeeds)]
+        sides.enter(Side.CANDIDATE)
+        allows, succeeds = (each.attached(state.engine.asts, state.program.sort_of, copied) for each in detached)
+        return not_all([allows]) if guards or sides.write else None, succeeds
+
+
+def _take_second_definitions(sides: Sides, definitions: Definitions) -> list[Part]:
+    """Finds each name to which the change adds a second definition, and returns the first ones."""
+    program, new = sides.state.program, sides.formulas(Side.CANDIDATE)
+    before = [(name, f.key.id) for f in sides.formulas(Side.BASELINE) for name in parts.defined_names(program, f)]
+    added = Counter(name for formula in new for name in parts.defined_names(program, formula))
+    dropped, new_ids = Counter(name for name, _ in before), sides.changed(Side.CANDIDATE)
+    for name in sorted(added):
+        equations = definitions.equations(name)
+        if len(equations) > 1 and len(equations) - added[name] + dropped[name] <= 1:
+            equations.sort(key=lambda part: (id := part.formula.key.id) in new_ids and (name, id) not in before)
+            definitions.take_as_second(equations[0], equations[1:])
+    return [part for part, seconds in definitions.seconds.items() if seconds and definitions.defines(part)]
+
+
+def _differing(sides: Sides, definitions: Definitions) -> set[str]:
+    """Returns the names that a changed rule equates or a changed bundle bounds, and all that is computed from them."""
+    program, changed = sides.state.program, [*sides.formulas(Side.BASELINE), *sides.formulas(Side.CANDIDATE)]
+    found = {name for formula in changed for name in parts.defined_names(program, formula)}
+    found |= {formula.label for formula in changed if formula.label and definitions.equations(formula.label)}
+    waiting = list(found)
+    while waiting:
+        name = waiting.pop()
+        for formula in definitions.in_force(name):
+            for part in definitions.parts_of(formula) if parts.defined_names(program, formula) else ():
+                new = part.targets - found if name in part.formula.names else frozenset()
+                found |= new
+                waiting += new
+    return found
+
+
+def _suspects(definitions: Definitions, ids: Collection[str]) -> list[Part]:
+    return [part for id in sorted(ids) for part in suspects_in(definitions, id)]
+
+
+def _search(query: LossQuery, until: float, also_shown: Sequence[str] = ()) -> LostCase | None:
+    found = _decided(query.decide(until))
+    return query.case(until, also_shown) if found.sat else None
+
+
+def _decided(result: SatResult) -> SatResult:
+    if result.unknown:
+        raise Undecided(result.reason)
+    return result

@@ -1,0 +1,126 @@
+"""Finds an expectation that passes only because a stored rule has no solution on the inputs that would fail it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from logic_actors.language import parts
+from logic_actors.language.formulas import Formula, Part
+from logic_actors.language.inputs import Role
+from logic_actors.solver.results import ExpectationStatus, LossReason, LostCase
+from logic_actors.solver.worker.analysis.cores import Undecided
+from logic_actors.solver.worker.analysis.definitions import Definitions
+from logic_actors.solver.worker.analysis.examples import find_example, simplified_example
+from logic_actors.solver.worker.analysis.expectations import failure_of
+from logic_actors.solver.worker.analysis.sides import Side, Sides
+from logic_actors.solver.worker.backend.connectives import names_in, pin
+from logic_actors.solver.worker.backend.decode import Found, on_wire
+from logic_actors.solver.worker.backend.engine import SatResult
+from logic_actors.solver.worker.search.query import STORED, Premises
+from logic_actors.solver.worker.verdict_cache import CachedVerdict
+
+RULE_ROLES = (Role.RULE, Role.PATCH)
+
+
+def find_excluded(sides: Sides, verdicts: Mapping[str, CachedVerdict], until: float) -> LostCase | None:
+    """`verdicts` are the candidate's, for the expectations that the change touches. Raises Undecided."""
+    state = sides.state
+    definitions = Definitions(state, sides.enter(Side.CANDIDATE))
+    for id, verdict in verdicts.items():
+        is_proved = id in state.universal and verdict.status is ExpectationStatus.PASS
+        if is_proved and (case := Exclusion(sides, definitions, id, until).find(verdict.core)):
+            return case
+    return None
+
+
+class Exclusion:
+    """Drops, one by one, the suspect rules that a proof uses and the baseline's does not, until the claim can fail."""
+
+    def __init__(self, sides: Sides, definitions: Definitions, id: str, until: float) -> None:
+        self._sides, self._state, self._definitions, self._id, self._until = sides, sides.state, definitions, id, until
+
+    def find(self, core: Sequence[Formula]) -> LostCase | None:
+        dropped: list[Part] = []
+        tried: set[Part] = set()
+        while guard := next((part for part in self._suspects(core) if part not in tried), None):
+            tried.add(guard)
+            outcome = self._fails(Side.CANDIDATE, [*dropped, guard])
+            if self._baseline_needs([*dropped, guard]):
+                continue
+            dropped.append(guard)
+            if outcome.sat:
+                return self._case(dropped)
+            core = [*outcome.core]
+        return None
+
+    def _suspects(self, core: Sequence[Formula]) -> Iterator[Part]:
+        """Yields the stored rules that mention a name computed from an input, and an input that the claim does not."""
+        definitions = self._definitions
+        self._sides.enter(Side.CANDIDATE)
+        for formula in core:
+            if formula.key.role not in RULE_ROLES or not any(map(definitions.equations, formula.names)):
+                continue
+            for part in definitions.parts_of(formula):
+                names = part.formula.names
+                computed = [] if definitions.defines(part) else [name for name in names if definitions.of(name)]
+                if not computed or not definitions.inputs(computed):
+                    continue
+                foreign = names.difference(computed, self._inputs())
+                if any(name in self._state.program.names() for name in foreign) and self._is_stored(part):
+                    yield part
+
+    def _inputs(self) -> list[str]:
+        return self._definitions.inputs(names_in(self._state.formulas(Role.EXPECTATION, [self._id])))
+
+    def _is_stored(self, guard: Part) -> bool:
+        if guard.formula.key.id not in self._sides.changed(Side.CANDIDATE):
+            return True
+        found = any(self._alike(Side.BASELINE, guard))
+        self._sides.enter(Side.CANDIDATE)
+        return found
+
+    def _alike(self, side: Side, guard: Part) -> Iterator[tuple[Formula, Part]]:
+        """Yields that side's parts that are written like the guard, in the same rule, each with its whole formula."""
+        patch, id = self._sides.enter(side), guard.formula.key.id
+        for formula in patch.new.get(id) or self._state.formulas(Role.RULE, [id]):
+            for part in self._definitions.parts_of(formula):
+                if parts.are_alike(part, guard):
+                    yield formula, part
+
+    def _premises(self, side: Side, guards: Sequence[Part]) -> Premises:
+        """Returns that side's rules without the guards, and leaves the state on it."""
+        found = [pair for guard in guards for pair in self._alike(side, guard)]
+        formulas, gone = dict.fromkeys(formula for formula, _ in found), {part for _, part in found}
+        rest = [
+            part.formula for formula in formulas for part in self._definitions.parts_of(formula) if part not in gone
+        ]
+        return self._sides.enter(side).applied_to(STORED).without(formulas).plus(*rest)
+
+    def _fails(self, side: Side, guards: Sequence[Part]) -> SatResult:
+        premises = self._premises(side, guards)
+        return self._solve(premises.plus(*failure_of(self._state, self._id)))
+
+    def _baseline_needs(self, guards: Sequence[Part]) -> bool:
+        return self._fails(Side.BASELINE, guards).sat and self._fails(Side.BASELINE, ()).unsat
+
+    def _case(self, guards: Sequence[Part]) -> LostCase | None:
+        prover = self._state.prover
+        premises = self._premises(Side.CANDIDATE, guards).plus(*failure_of(self._state, self._id))
+        inputs = self._inputs()
+        if not (found := find_example(prover, premises, self._until, inputs)).sat:
+            raise Undecided(found.reason)
+        values = simplified_example(prover, premises, found, inputs, self._until).values
+        sorts = {name: prover.sort_of(name) for name in values}
+        # A baseline that fails the expectation has no proof to go by, and may have excluded these inputs too.
+        self._sides.enter(Side.BASELINE)
+        comparable = all(prover.sort_of(name) == sort for name, sort in sorts.items())
+        if comparable and not self._allows(values, ()) and self._allows(values, guards):
+            return None
+        return LostCase(guards[-1].formula.key.id, LossReason.EXCLUDED, on_wire(values), self._id)
+
+    def _allows(self, values: Mapping[str, Found], guards: Sequence[Part]) -> bool:
+        pins = [pin(name, self._state.prover.sort_of(name), value) for name, value in values.items()]
+        return self._solve(self._premises(Side.BASELINE, guards).plus(*pins)).sat
+
+    def _solve(self, premises: Premises) -> SatResult:
+        if (result := self._state.prover.solve(premises, self._until)).unknown:
+            raise Undecided(result.reason)
+        return result

@@ -1,0 +1,64 @@
+"""Decides, and caches, whether each stored rule has a definition that fails on an allowed input."""
+
+from logic_actors.language.formulas import Part
+from logic_actors.language.inputs import Key, Role
+from logic_actors.solver.results import ExpectationStatus, LostCase
+from logic_actors.solver.worker.analysis.definitions import Definitions
+from logic_actors.solver.worker.analysis.lost.encoding import Encoding
+from logic_actors.solver.worker.analysis.lost.query import LossQuery
+from logic_actors.solver.worker.analysis.scheduling import refresh
+from logic_actors.solver.worker.state import SolverState
+from logic_actors.solver.worker.verdict_cache import CachedVerdict
+
+
+def refresh_losing(state: SolverState, until: float, *, retry: bool = False) -> None:
+    """The stored rules must be known to be consistent."""
+    if state.losing.stale or (retry and state.losing.undecided):
+        encoding = Encoding(Definitions(state))
+        refresh(state, state.losing, lambda id, share: _decide(encoding, id, share), until, retry=retry)
+
+
+def is_lossless(state: SolverState) -> bool:
+    """Returns whether the stored rules are known to lose no case."""
+    return not (state.losing.stale or state.losing.failing or state.losing.undecided)
+
+
+def stored_case(state: SolverState, id: str, until: float) -> LostCase | None:
+    """Returns a case that this stored rule loses, or None if none is found in time."""
+    definitions = Definitions(state)
+    query = LossQuery(Encoding(definitions), suspects_in(definitions, id))
+    return query.case(until) if query.decide(until).sat else None
+
+
+def suspects_in(definitions: Definitions, id: str) -> list[Part]:
+    """Returns the rule's definitions whose form lets them fail."""
+    return [part for part in _equations(definitions, id) if definitions.can_fail(part) and definitions.defines(part)]
+
+
+def _equations(definitions: Definitions, id: str) -> list[Part]:
+    patch = definitions.patch
+    formulas = patch.new.get(id, () if id in patch.old else definitions.state.formulas(Role.RULE, [id]))
+    return [part for formula in formulas for part in definitions.parts_of(formula) if part.targets]
+
+
+def _decide(encoding: Encoding, id: str, until: float) -> CachedVerdict:
+    """The footprint has each target, since a declaration or another equation of it changes what is asked.
+
+    A proof may take for granted that what the rule reads has a value: where it has none, another rule is to blame.
+    """
+    definitions = encoding.definitions
+    footprint: set[str | Key] = {Key(Role.RULE, id)}
+    for part in _equations(definitions, id):
+        footprint |= part.targets
+        if definitions.can_fail(part) and not definitions.defines(part):
+            footprint |= definitions.sources(part.reads)  # An edit that breaks a cycle makes it a definition.
+    if not (suspects := suspects_in(definitions, id)):
+        return CachedVerdict(ExpectationStatus.PASS, footprint=frozenset(footprint))
+    result = LossQuery(encoding, suspects).decide(until)
+    # The same holds for the equations that a proof read as plain rules.
+    equated = [name for name in result.footprint if definitions.of(name) is None and definitions.equations(name)]
+    footprint |= {*result.footprint, *definitions.sources(equated)}
+    status = ExpectationStatus.FAIL if result.sat else ExpectationStatus.PASS
+    return CachedVerdict(
+        ExpectationStatus.UNKNOWN if result.unknown else status, result.reason, footprint=frozenset(footprint)
+    )
