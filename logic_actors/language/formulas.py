@@ -1,12 +1,10 @@
 """The compiler's output: formulas and declarations for the solver."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from logic_actors.language.inputs import Key
-from logic_actors.language.pyexpr.syntax import Node
-from logic_actors.language.term_builders import TRUE
 from logic_actors.language.terms import Term, Value
 
 
@@ -101,29 +99,9 @@ class Formula:
     sources: tuple["Formula", ...] = ()
     """If the solver built it out of others, those of them that call Python code."""
     is_inexact: bool | None = None
-    """Whether it does arithmetic that floats would round. This and the next two are None until they are asked for."""
+    """Whether it does arithmetic that floats would round. This and the two that `parts.py` fills start as None."""
     defines: tuple[str, ...] | None = None
-    parts: tuple["Part", ...] | None = None
-
-
-@dataclass(eq=False, slots=True)
-class Part:
-    """A top-level `and` part of a rule, compiled by itself."""
-
-    formula: Formula
-    tree: Node | None = None
-    targets: frozenset[str] = frozenset()
-    """If it has the form `name == expression`, that name, or each field of it if it is a record."""
-    value: Node | None = None
-    """That expression."""
-    whole: Term = field(default_factory=lambda: TRUE)
-    """False where the expression gives a fraction to an Int."""
-    fits: Term = field(default_factory=lambda: TRUE)
-    """False where the name's type cannot hold its value for another reason. A scalar's bounds do not count."""
-
-    @property
-    def reads(self) -> frozenset[str]:
-        return self.formula.names - self.targets
+    parts: tuple[Any, ...] | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,27 +3,58 @@
 Few questions need this, so parts are compiled when they are first asked for, and then kept with the formula.
 """
 
-import copy
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
 from functools import partial
 from typing import Any
 
 from logic_actors.language import term_builders as build
-from logic_actors.language.formulas import Formula, Part
+from logic_actors.language.errors import Refusal
+from logic_actors.language.formulas import CannotTell, Formula
 from logic_actors.language.inputs import Key
 from logic_actors.language.program import Program
 from logic_actors.language.pyexpr import evaluator
+from logic_actors.language.pyexpr.python_names import without_none
 from logic_actors.language.pyexpr.syntax import Node
-from logic_actors.language.terms import INT, REAL, Term
-from logic_actors.language.units.expression import ExpressionUnit
+from logic_actors.language.python.definitions import CodeRefusal
+from logic_actors.language.python.symbolic import fitting
+from logic_actors.language.python.types import ScalarType
+from logic_actors.language.terms import INT, REAL, Term, TypedSort
+from logic_actors.language.units.expression import ExpressionUnit, conjuncts
+from logic_actors.language.values import TypedValue
+
+
+@dataclass(eq=False, slots=True)
+class Part:
+    """A top-level `and` part of a rule, compiled by itself."""
+
+    formula: Formula
+    tree: Node | None = None
+    targets: frozenset[str] = frozenset()
+    """If it has the form `name == expression`, that name, or each field of it if it is a record."""
+    value: Node | None = None
+    """That expression."""
+    whole: Term = field(default_factory=lambda: build.TRUE)
+    """False where the expression gives a fraction to an Int."""
+    fits: Term = field(default_factory=lambda: build.TRUE)
+    """False where the name's type cannot hold its value for another reason. A scalar's bounds do not count."""
+
+    is_unsplit: bool = False
+    """Whether it stands for a whole rule whose parts are too large to compile one by one."""
+
+    @property
+    def reads(self) -> frozenset[str]:
+        return self.formula.names - self.targets
 
 
 def defined_names(program: Program, formula: Formula) -> tuple[str, ...]:
-    """Returns the name of each `name == expression` part, from the syntax alone. The formula must be a rule's."""
+    """Returns the name of each `name == expression` part, from the syntax alone."""
     if formula.defines is None:
         unit = _unit(program, formula)
-        equations = [_equation(program, part) for part in conjuncts(unit.tree)] if unit else []
-        formula.defines = tuple(name for name, _ in filter(None, equations))
+        equations = [_equation(program, unit, part) for part in conjuncts(unit.tree)] if unit else []
+        leaves = program.linker.namespace.leaves
+        formula.defines = tuple(leaf for name, _ in filter(None, equations) for leaf in leaves(name))
     return formula.defines
 
 
@@ -32,9 +63,10 @@ def parts_of(program: Program, formula: Formula) -> tuple[Part, ...]:
     if formula.parts is None:
         if (unit := _unit(program, formula)) is None:
             return (Part(formula),)
-        trees = list(conjuncts(unit.tree))
-        formulas = [formula] if len(trees) == 1 else [_compile(program, unit, tree) for tree in trees]
-        formula.parts = tuple(_part(program, each, tree) for each, tree in zip(formulas, trees, strict=True))
+        try:
+            formula.parts = tuple(_part(program, unit, formula, tree) for tree in conjuncts(unit.tree))
+        except (Refusal, CodeRefusal):
+            formula.parts = (Part(formula, is_unsplit=True),)
     return formula.parts
 
 
@@ -46,7 +78,8 @@ def plain_conditions(program: Program, key: Key, *, of_implications: bool) -> li
     trees = [unit.tree]
     if of_implications:
         trees = [part.args[0] for part in conjuncts(unit.tree) if part.op == "implies"]
-    return [[_compile(program, unit, part) for part in conjuncts(tree) if not _calls(part)] for tree in trees]
+    scope = program.linker.namespace
+    return [[unit.compile_part(scope, part) for part in conjuncts(tree) if not _calls(part)] for tree in trees]
 
 
 def are_alike(one: Part, other: Part) -> bool:
@@ -71,7 +104,20 @@ def in_doubles(program: Program, part: Part, *, value_only: bool) -> Callable[[M
     tree = part.value if value_only else part.tree
     if tree is None or part.formula.evaluate is None:
         return None
-    return partial(evaluator.value_of, evaluator.in_doubles(tree))
+    unit = program.linker.units[part.formula.key]
+    if not isinstance(unit, ExpressionUnit) or unit.python_names is None:
+        return partial(evaluator.value_of, evaluator.in_doubles(tree))
+    run = unit.execution(program.linker.namespace, tree).in_doubles
+    if not value_only:
+        return run
+    is_typed = isinstance(program.sort_of(min(part.targets)), TypedSort)
+    return lambda values: _as_value(run(values), is_typed)
+
+
+def _as_value(found: object, is_typed: bool) -> object:
+    if not (isinstance(found, int | float | Fraction | str) or (found is None and is_typed)):
+        raise CannotTell("only a scalar can be passed on")
+    return TypedValue(Fraction(found) if isinstance(found, float) else found) if is_typed else found
 
 
 def numbers_in(part: Part) -> Iterator[Any]:
@@ -93,46 +139,49 @@ def has_folded_fractions(program: Program, formula: Formula) -> bool:
     )
 
 
-def conjuncts(node: Node) -> Iterator[Node]:
-    if node.op == "and":
-        for part in node.args:
-            yield from conjuncts(part)
-    else:
-        yield node
-
-
 def _unit(program: Program, formula: Formula) -> ExpressionUnit | None:
     unit = program.linker.units.get(formula.key)
     return unit if isinstance(unit, ExpressionUnit) and formula in program.formulas(formula.key) else None
 
 
-def _compile(program: Program, unit: ExpressionUnit, tree: Node) -> Formula:
-    part, scope = copy.copy(unit), program.linker.namespace
-    part.tree = tree
-    part.collect_constraints(scope.declared)
-    return part.compile(scope)[0]
-
-
-def _equation(program: Program, node: Node) -> tuple[str, Node] | None:
+def _equation(program: Program, unit: ExpressionUnit, node: Node) -> tuple[str, Node] | None:
     """Returns the name and the expression of `name == expression`, or of `expression == name`."""
     if node.op != "compare" or node.value != ["=="]:
         return None
+    python = unit.python_names
     for name, value in (node.args, node.args[::-1]):
-        if name.op == "name" and name.value in program.names():
+        if name.op == "name" and (
+            python.variables.get(name) == name.value if python else name.value in program.names()
+        ):
             mentioned = any(each.op == "name" and each.value == name.value for each in _nodes(value))
             return None if mentioned else (name.value, value)
     return None
 
 
-def _part(program: Program, formula: Formula, tree: Node) -> Part:
-    if (equation := _equation(program, tree)) is None:
+def _part(program: Program, unit: ExpressionUnit, whole: Formula, tree: Node) -> Part:
+    scope, equation = program.linker.namespace, _equation(program, unit, tree)
+    if equation is not None and unit.python_names is not None:
+        return _python_equation(program, unit, tree, *equation)
+    formula = whole if tree is unit.tree else unit.compile_part(scope, tree)
+    if equation is None:
         return Part(formula, tree)
     name, value = equation
     words = [node.value for node in _nodes(value) if node.op in ("name", "call")]
-    if formula.shared and name in program.linker.namespace.constants_under(words):
+    if formula.shared and name in scope.constants_under(words):
         return Part(formula, tree)
-    whole = _is_whole(formula) if program.sort_of(name) is INT else build.TRUE
-    return Part(formula, tree, frozenset((name,)), value, whole)
+    return Part(
+        formula, tree, frozenset((name,)), value, _is_whole(formula) if scope.sorts[name] is INT else build.TRUE
+    )
+
+
+def _python_equation(program: Program, unit: ExpressionUnit, tree: Node, name: str, value: Node) -> Part:
+    scope = program.linker.namespace
+    run, targets, type = unit.equation(scope, tree, value), frozenset(scope.leaves(name)), scope.type_of(name)
+    if type is None or not targets.isdisjoint(run.read):
+        return Part(run.truth(), tree)
+    is_int = isinstance(scalar := without_none(type), ScalarType) and scalar.sort is INT
+    whole = fitting.is_whole(run.value) if is_int else build.TRUE
+    return Part(run.truth(), tree, targets, value, whole, fitting.fits(type, run.value))
 
 
 def _is_whole(equation: Formula) -> Term:

@@ -130,9 +130,9 @@ def assumed_calls(names: Collection[str]) -> Notice:
 
 def exact_arithmetic(id: str, example: Values | None) -> Notice:
     if example is None:
-        return Notice(WarningCode.EXACT_ARITHMETIC, "This is proved for exact numbers. Floats round, and may differ.")
+        return Notice(WarningCode.EXACT_ARITHMETIC, "This is proved for exact numbers, and floats round.")
     message = (
-        f"This is proved for exact numbers. In floats, {_claim(id)} comes out the other way{for_example(example)}."
+        f"This is proved for exact numbers: in floats, {_claim(id)} comes out the other way{for_example(example)}."
     )
     return Notice(WarningCode.EXACT_ARITHMETIC, message, {"example": example})
 

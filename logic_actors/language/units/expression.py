@@ -23,7 +23,7 @@ from logic_actors.language.symbols import CODE, SymbolKind, root_references
 from logic_actors.language.term_builders import NUMERIC, conjunction, disjunction
 from logic_actors.language.terms import BOOL, Term
 from logic_actors.language.units.base import Unit
-from logic_actors.language.units.python_expression import Execution, implications, python_setting
+from logic_actors.language.units.python_expression import Equation, Execution, implications, python_setting
 from logic_actors.language.units.typed_declarations import implied_declarations
 from logic_actors.limits import Limits
 
@@ -129,22 +129,34 @@ class ExpressionUnit(Unit):
         return self._text[offsets[first][0] : offsets[after_last - 1][1]]
 
     def settings(self, scope: Namespace) -> frozenset[str]:
-        return frozenset(filter(None, (self._setting(part, scope) for part in _conjuncts(self.tree))))
+        return frozenset(filter(None, (self._setting(part, scope) for part in conjuncts(self.tree))))
 
     def _setting(self, part: Node, scope: Namespace) -> str | None:
         return python_setting(part, self._python) if self._python else _setting(part, scope)
 
     def without_settings(self, scope: Namespace, names: Collection[str]) -> tuple[Formula, ...]:
-        kept = [part for part in _conjuncts(self.tree) if self._setting(part, scope) not in names]
-        if not kept:
-            return ()
-        tree, context = Node("and", 0, kept), new_context(scope, self._limits)
+        kept = [part for part in conjuncts(self.tree) if self._setting(part, scope) not in names]
+        return (self.compile_part(scope, Node("and", 0, kept)),) if kept else ()
+
+    def compile_part(self, scope: Namespace, tree: Node) -> Formula:
+        """Compiles a condition that is made of the text's own nodes."""
         if self._python:
-            return (Execution(self.key, tree, self._python, scope, self._limits).truth(),)
-        formula = self._formula(
-            context, context.condition(tree), collect_constraints(self.key, tree, scope.declared, False)
-        )
-        return (_with_evaluation(formula, tree),)
+            return self.execution(scope, tree).truth()
+        context = new_context(scope, self._limits)
+        constraints = collect_constraints(self.key, tree, scope.declared, False)
+        return _with_evaluation(self._formula(context, context.condition(tree), constraints), tree)
+
+    @property
+    def python_names(self) -> RuleNames | None:
+        return self._python
+
+    def execution(self, scope: Namespace, tree: Node) -> Execution:
+        assert self._python is not None
+        return Execution(self.key, tree, self._python, scope, self._limits)
+
+    def equation(self, scope: Namespace, tree: Node, value: Node) -> Equation:
+        assert self._python is not None
+        return Equation(self.key, tree, value, self._python, scope, self._limits)
 
 
 def _with_evaluation(formula: Formula, tree: Node) -> Formula:
@@ -153,10 +165,10 @@ def _with_evaluation(formula: Formula, tree: Node) -> Formula:
     return formula
 
 
-def _conjuncts(node: Node) -> Iterator[Node]:
+def conjuncts(node: Node) -> Iterator[Node]:
     if node.op == "and":
         for part in node.args:
-            yield from _conjuncts(part)
+            yield from conjuncts(part)
     else:
         yield node
 

@@ -3,14 +3,17 @@
 The symbolic executor gives its terms, and the interpreter its `evaluate`.
 """
 
-from collections.abc import Iterator
+import ast
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from itertools import count
+from typing import Any
 
 from logic_actors.errors import Code
 from logic_actors.language import term_builders as build
 from logic_actors.language.errors import Refusal, quote
-from logic_actors.language.formulas import Formula
+from logic_actors.language.formulas import CannotTell, Formula, Raised
 from logic_actors.language.inputs import Key
 from logic_actors.language.pyexpr.python_names import RuleNames
 from logic_actors.language.pyexpr.python_tree import python_tree
@@ -18,6 +21,7 @@ from logic_actors.language.pyexpr.syntax import Node
 from logic_actors.language.python.definitions import exception_name
 from logic_actors.language.python.interpreter.replay import Replayer
 from logic_actors.language.python.symbolic.executor import Executor
+from logic_actors.language.python.symbolic.machine import Names
 from logic_actors.language.python.symbolic.run import Run
 from logic_actors.language.python.symbolic.values import Choice, Symbolic
 from logic_actors.language.sorts.namespace import Namespace
@@ -30,6 +34,7 @@ _RUNS = count()
 _SIMPLE = frozenset(
     {"name", "lit", "none", "compare", "and", "or", "not", "implies", "iff", "if", "add", "neg", "display"}
 )
+_VALUE = "|value"
 _SLIPS = (TypeError, AttributeError, NameError)
 
 
@@ -49,7 +54,7 @@ class Execution:
         self._executor = Executor(scope.library.codebase, limits, scope=str(next(_RUNS)), bounds=self._bounds)
         for name in sorted(self._mentioned):
             self._variable(name)
-        self.run: Run = self._executor.evaluate(self._python, self._named, self._declared)
+        self.run: Run = self._evaluate()
         declared = (word for name in self._variables.types for word in scope.words_of(name))
         self._reaches = scope.library.bundles_reached([*names.code.values(), *declared])
 
@@ -80,6 +85,22 @@ class Execution:
         formula.defined, formula.evaluate = None if defined is build.TRUE else defined, None
         return formula
 
+    def in_doubles(self, values: Mapping[str, Any]) -> Any:
+        """Returns the tree's value as CPython's floats would give it. Raises CannotTell, or ValueError if it raises."""
+        if self.run.draws:
+            raise CannotTell("the code calls a stub")
+        outcome = self._replayer().run(values, doubles=True)[0]
+        if isinstance(outcome, Raised):
+            raise ValueError(outcome.name)
+        return outcome.value
+
+    def _evaluate(self) -> Run:
+        return self._executor.evaluate(self._python, self._named, self._declared)
+
+    def _replayer(self) -> Replayer:
+        codebase, variables = self._scope.library.codebase, self._variables
+        return Replayer(codebase, self._python, self.run.draws, variables.concrete, variables.scalar)
+
     def _formula(self, term: Term) -> Formula:
         run, variables = self.run, self._variables
         variables.draws = {variable.args[0]: variable.sort for variable in run.hidden}
@@ -94,9 +115,9 @@ class Execution:
             reaches=self._reaches,
             cuts=run.cuts,
             assumed=frozenset(run.assumed),
+            is_inexact=run.inexact,
         )
-        codebase = self._scope.library.codebase
-        Replayer(codebase, self._python, run.draws, variables.concrete, variables.scalar).attach(formula)
+        self._replayer().attach(formula)
         return formula
 
     def _check_outcome(self, wanted: str, is_wanted: bool) -> None:
@@ -133,6 +154,37 @@ class Execution:
         ends = [int(end) for end in ((values[0], values[-1]) if isinstance(values, range) else values)]
         self._needs.add(info.bound.bundle)
         return min(ends), max(ends)
+
+
+class Equation(Execution):
+    """A run of `name == expression` that keeps the expression's value."""
+
+    def __init__(self, key: Key, tree: Node, value: Node, names: RuleNames, scope: Namespace, limits: Limits) -> None:
+        self._position = tree.args.index(value)
+        self.value: Symbolic = None
+        self.read: set[str] = set()
+        """The names that the expression reads, also from within the code that it calls."""
+        super().__init__(key, tree, names, scope, limits)
+
+    def _evaluate(self) -> Run:
+        assert isinstance(self._python, ast.Compare)
+        sides = [self._python.left, *self._python.comparators]
+        run = self._executor.evaluate(sides[self._position], self._noted(self._named), self._noted(self._declared))
+        self.value = run.value
+        if run.returned is build.FALSE:
+            return replace(run, value=build.FALSE)
+        test = ast.Compare(sides[1 - self._position], [ast.Eq()], [ast.Name(_VALUE, ast.Load())])
+        test = ast.fix_missing_locations(ast.copy_location(test, self._python))
+        equal = self._executor.evaluate(test, lambda name: run.value if name == _VALUE else self._named(name))
+        return replace(run, value=equal.value)
+
+    def _noted(self, names: Names) -> Names:
+        def noting(name: str) -> Symbolic:
+            value = names(name)
+            self.read.update(self._scope.leaves(name))
+            return value
+
+        return noting
 
 
 def implications(tree: Node, given: tuple[Node, ...] = ()) -> Iterator[tuple[Node, Node]]:

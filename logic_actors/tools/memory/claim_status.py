@@ -4,6 +4,7 @@ import json
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
+from logic_actors.errors import Notice
 from logic_actors.memory.checkpoints.claims import CheckedClaim, ClaimStatus, load_call
 from logic_actors.memory.checkpoints.entries import claim_names
 from logic_actors.model import Binding, Model
@@ -37,9 +38,9 @@ def classify_claim(
         reason = "the solver ran out of time" if result.reason == Reason.TIMEOUT else result.reason
         return CheckedClaim(claim, ClaimStatus.UNCHECKED, brief(reason, 200).rstrip(".") or "it was not decided")
     if proves(result, dead_end):
-        return CheckedClaim(
-            claim, ClaimStatus.PROVED, f"{'impossible' if dead_end else 'certain'} {proof_phrase(result, model)}"
-        )
+        reason = f"{'impossible' if dead_end else 'certain'} {proof_phrase(result, model)}"
+        leans = "".join(f"; {_caveat(notice)}" for notice in result.caveats)
+        return CheckedClaim(claim, ClaimStatus.PROVED, reason + leans)
     values = _values(claim, result)
     changes = _changes(former, model)
     if result.verdict is ClaimVerdict.NEVER:
@@ -67,6 +68,11 @@ def proof_phrase(result: ClaimResult, model: Model) -> str:
     doubted = [id for id in result.rules if any(id in binding.related_rule_ids for binding in stale)]
     files = listed(dict.fromkeys(brief(binding.path) for binding in stale), 3)
     return f"under {_ids(result.rules)}, but the binding of {_ids(doubted)} to {files} is stale: check the code"
+
+
+def _caveat(notice: Notice) -> str:
+    """Returns the warning's code and its first sentence."""
+    return f"{notice.code}: {brief(notice.message.partition('. ')[0].rstrip('.'), 200)}"
 
 
 def _changes(former: FormerProof | None, model: Model) -> str:

@@ -3,8 +3,9 @@
 from collections.abc import Collection, Iterable, Iterator
 
 from logic_actors.language import parts
-from logic_actors.language.formulas import Formula, Part
+from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Role
+from logic_actors.language.parts import Part
 from logic_actors.language.term_builders import TRUE
 from logic_actors.solver.worker.analysis.sides import NO_PATCH, Patch
 from logic_actors.solver.worker.state import SolverState

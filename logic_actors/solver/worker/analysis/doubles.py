@@ -9,7 +9,8 @@ from fractions import Fraction
 from typing import Any, TypeAlias
 
 from logic_actors.language import parts
-from logic_actors.language.formulas import CannotTell, Formula, Part
+from logic_actors.language.formulas import CannotTell, Formula
+from logic_actors.language.parts import Part
 from logic_actors.language.pyexpr.evaluator import RAISES
 from logic_actors.language.terms import BOOL, INT, REAL, STRING, TypedSort, Value
 from logic_actors.solver.results import Values
@@ -102,7 +103,8 @@ class DoubleRun:
             return False
 
     def _runner(self, part: Part, *, value_only: bool) -> Runner:
-        if (runner := parts.in_doubles(self._program, part, value_only=value_only)) is None:
+        runner = parts.in_doubles(self._program, part, value_only=value_only)
+        if runner is None or part.formula.draws or (value_only and len(part.targets) > 1):
             raise CannotTell
         return runner
 

@@ -9,7 +9,8 @@ from collections.abc import Collection, Sequence
 
 from logic_actors.language import parts
 from logic_actors.language import term_builders as build
-from logic_actors.language.formulas import Formula, Part
+from logic_actors.language.formulas import Formula
+from logic_actors.language.parts import Part
 from logic_actors.solver.results import LostCase, Reason
 from logic_actors.solver.worker.analysis.cores import Undecided
 from logic_actors.solver.worker.analysis.definitions import Definitions

@@ -8,8 +8,9 @@ from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
 
 from logic_actors.language import term_builders as build
-from logic_actors.language.formulas import Formula, Part
+from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Role
+from logic_actors.language.parts import Part
 from logic_actors.language.terms import BOOL, Term
 from logic_actors.solver.worker.analysis.definitions import Definitions
 from logic_actors.solver.worker.backend.connectives import OURS, about, holds

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from logic_actors.language import parts
-from logic_actors.language.formulas import Formula, Part
+from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Role
+from logic_actors.language.parts import Part
 from logic_actors.solver.results import ExpectationStatus, LossReason, LostCase
 from logic_actors.solver.worker.analysis.cores import Undecided
 from logic_actors.solver.worker.analysis.definitions import Definitions

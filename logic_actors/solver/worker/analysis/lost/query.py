@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from logic_actors.language import parts
 from logic_actors.language import term_builders as build
-from logic_actors.language.formulas import Formula, Part
+from logic_actors.language.formulas import Formula
+from logic_actors.language.parts import Part
 from logic_actors.language.terms import Term
 from logic_actors.solver.replayed import Replayed
 from logic_actors.solver.results import LossReason, LostCase, Reason, Status

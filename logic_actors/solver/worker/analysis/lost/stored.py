@@ -1,8 +1,10 @@
 """Decides, and caches, whether each stored rule has a definition that fails on an allowed input."""
 
-from logic_actors.language.formulas import Part
 from logic_actors.language.inputs import Key, Role
+from logic_actors.language.parts import Part, defined_names
+from logic_actors.solver import phrases
 from logic_actors.solver.results import ExpectationStatus, LostCase
+from logic_actors.solver.worker.analysis.cores import Undecided
 from logic_actors.solver.worker.analysis.definitions import Definitions
 from logic_actors.solver.worker.analysis.lost.encoding import Encoding
 from logic_actors.solver.worker.analysis.lost.query import LossQuery
@@ -38,7 +40,11 @@ def suspects_in(definitions: Definitions, id: str) -> list[Part]:
 def _equations(definitions: Definitions, id: str) -> list[Part]:
     patch = definitions.patch
     formulas = patch.new.get(id, () if id in patch.old else definitions.state.formulas(Role.RULE, [id]))
-    return [part for formula in formulas for part in definitions.parts_of(formula) if part.targets]
+    equating = [formula for formula in formulas if defined_names(definitions.state.program, formula)]
+    found = [part for formula in equating for part in definitions.parts_of(formula)]
+    if any(part.is_unsplit for part in found):
+        raise Undecided(f"the parts of {phrases.named('rule', [id])} are too large to check one by one")
+    return [part for part in found if part.targets]
 
 
 def _decide(encoding: Encoding, id: str, until: float) -> CachedVerdict:
@@ -48,7 +54,11 @@ def _decide(encoding: Encoding, id: str, until: float) -> CachedVerdict:
     """
     definitions = encoding.definitions
     footprint: set[str | Key] = {Key(Role.RULE, id)}
-    for part in _equations(definitions, id):
+    try:
+        equations = _equations(definitions, id)
+    except Undecided as undecided:
+        return CachedVerdict(ExpectationStatus.UNKNOWN, undecided.reason, footprint=frozenset(footprint))
+    for part in equations:
         footprint |= part.targets
         if definitions.can_fail(part) and not definitions.defines(part):
             footprint |= definitions.sources(part.reads)  # An edit that breaks a cycle makes it a definition.
