@@ -131,7 +131,9 @@ def compare_check(result, facts, rules, patched, expectations):
                 assert found and bool(found & worlds(expected["claim"])) == (expected["kind"] == "never")
 
     broken = any(passes(each, rules) and passes(each, patched) is False for each in expectations.values())
-    assert result["breaks"] == (broken or (bool(before) and not after))
+    if lost := result.get("lost"):
+        assert not worlds(*patched.values(), **lost["example"])
+    assert result["breaks"] == (broken or (bool(before) and not after) or bool(lost))
     if "change" in result:
         assert result["change"]["relation"] == RELATIONS[bool(before - after), bool(after - before)]
     if dropped := result["candidate"].get("repair", {}).get("rules"):

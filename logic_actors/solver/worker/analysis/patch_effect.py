@@ -36,6 +36,7 @@ def patch_effect(what_if: WhatIf, until: float) -> PatchEffect:
             continue
         if not show or what_if.write is not None:
             show = prover.neighbours([*others, *_own(what_if, side, sorted(ids))], supposed.premises)
+            show.sort(key=what_if.state.definers.__contains__)
         denied = supposed.premises.plus(not_all(others))
         outcomes[side] = find_example(prover, denied, share, show) if others else SatResult(Status.UNSAT)
     forbidden, allowed = outcomes.values()
