@@ -79,6 +79,9 @@ def _news(title: str, last: Guard | None, verdicts: Verdicts, changed: Sequence[
         yield f"{cause}, {counted(len(lapsed), 'expectation')} of {title} {'do' if lapsed[1:] else 'does'} not pass:"
         yield from _bullets(verdicts.sentences[id] for id in lapsed)
         yield _ADVICE
+    if not last and (blind := [id for id in verdicts.sentences if verdicts.standings[id] is Standing.UNDECIDED]):
+        yield f"No edit can be checked against {counted(len(blind), 'expectation')} of {title}:"
+        yield from _bullets(verdicts.sentences[id] for id in blind)
     fresh = [key for key in verdicts.caveats if key not in (last.caveats if last else ())]
     yield from (_warning(title, verdicts, key) for key in fresh[:_MOST_LINES] if (cause and last) or key == _UNLOADABLE)
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from logic_actors.limits import Limits
 from logic_actors.model import Expectation, Model, Tracked
 from logic_actors.model.items import compact_json, joined
 from logic_actors.model.views import Detail
+from logic_actors.rule_files.checking import GateResult, check_with
 from logic_actors.rule_files.reading import read_model_file
 from logic_actors.rule_files.solving import LoneSolver, with_solver
 from logic_actors.session.session import Session
@@ -25,7 +26,7 @@ from logic_actors.text import brief, quoted
 
 MODEL_FILE = "logic.toml"
 CODE_PREFIX = "the code of "
-_CHECK = Check(Hypothesis(), Detail.MORE)
+_OF_A_SYNC = (WarningCode.SOURCE_CHANGED, WarningCode.EXPECTATION_FAILS)
 # With one of these, an expectation may pass only because the inputs that would break it have dropped out.
 _CAVEATS = (WarningCode.MAY_RAISE,)
 _MOST_ROUNDS = 3
@@ -58,8 +59,8 @@ async def check_session(service: Service, session_id: str, root: Path) -> Verdic
     async def check(session: Session) -> tuple[list[str], Verdicts]:
         if not session.model.all(Expectation):
             return [], Verdicts()
-        checked = await session.solve(_CHECK, service.limits.solve_seconds)
-        return session.sources.paths, _verdicts(session.model, checked, [*notices, *session.notices()])
+        checked = await session.solve(Check(Hypothesis(), Detail.MORE), service.limits.solve_seconds)
+        return session.sources.paths, _session_verdicts(session.model, checked, [*notices, *session.notices()])
 
     watched, notices = await service.visit(session_id, sync)
     store_files, files = _statuses(SessionPaths(service.store, session_id)), _marks(root, watched)
@@ -71,9 +72,8 @@ def check_model_file(root: Path, limits: Limits, watched: Collection[str]) -> Ve
     """Check the project's model file, if it has one. `watched` are the files that it was last known to depend on."""
 
     async def check(solver: LoneSolver) -> tuple[list[str], Verdicts]:
-        warnings = await solver.load()
-        checked = await solver.ask(_CHECK, limits.solve_seconds)
-        return solver.paths, _verdicts(solver.source.model, checked, warnings)
+        gate = await check_with(solver, limits.solve_seconds)
+        return solver.paths, _file_verdicts(solver.source.model, gate)
 
     for _ in range(_MOST_ROUNDS):
         files = _marks(root, [MODEL_FILE, *watched])
@@ -91,7 +91,9 @@ def check_model_file(root: Path, limits: Limits, watched: Collection[str]) -> Ve
             return Verdicts(unloadable=str(error), files=files)
         if files.keys() >= set(watched):
             break
-    return replace(verdicts, files={path: files.get(path, ["", ""]) for path in (MODEL_FILE, *watched)})
+    return replace(
+        verdicts, files=_unmarked(watched) | {path: files[path] for path in files.keys() & {MODEL_FILE, *watched}}
+    )
 
 
 def _statuses(paths: SessionPaths) -> dict[str, str]:
@@ -109,35 +111,52 @@ def _unmarked(paths: Iterable[str]) -> dict[str, list[str]]:
     return {path: ["", ""] for path in paths}
 
 
-def _verdicts(model: Model, checked: CheckResult, notices: Iterable[Notice]) -> Verdicts:
-    side, judged = checked.baseline, set(checked.expectation_ids)
-    warnings = [*notices, *checked.warnings]
-    verdicts = Verdicts(
-        readings=_readings(model),
-        caveats={f"{each.code} {each.details.get('id')}": each.message for each in warnings if each.code in _CAVEATS},
-        sync=[each for each in notices if each.code in (WarningCode.SOURCE_CHANGED, WarningCode.EXPECTATION_FAILS)],
-    )
+def _session_verdicts(model: Model, checked: CheckResult, notices: list[Notice]) -> Verdicts:
+    side = checked.baseline
+    judged = () if side.status is Status.UNSAT else checked.expectation_ids
+    conflict = (side.blame.ids if side.blame else []) if side.status is Status.UNSAT else None
+    results = {id: side.expectations.of(id) for id in judged}
+    verdicts = _verdicts(model, results, side.reason, conflict, [*notices, *checked.warnings])
+    return replace(verdicts, sync=[notice for notice in notices if notice.code in _OF_A_SYNC])
+
+
+def _file_verdicts(model: Model, gate: GateResult) -> Verdicts:
+    results = dict.fromkeys(gate.passed, ExpectationResult(ExpectationStatus.PASS))
+    results |= {id: ExpectationResult(reason=reason) for id, reason in gate.undecided.items()}
+    for failure in gate.failures:
+        results[failure.id] = ExpectationResult(ExpectationStatus.FAIL, failure.reason, failure.counterexample)
+    return _verdicts(model, results, gate.reason, gate.conflict if gate.status is Status.UNSAT else None, gate.warnings)
+
+
+def _verdicts(
+    model: Model,
+    results: Mapping[str, ExpectationResult],
+    reason: str,
+    conflict: list[str] | None,
+    notices: list[Notice],
+) -> Verdicts:
+    """An expectation with no result is undecided for `reason`. `conflict` is None unless the rules contradict."""
+    caveats = {f"{each.code} {each.details.get('id')}": each.message for each in notices if each.code in _CAVEATS}
+    verdicts = Verdicts(readings=_readings(model), caveats=caveats)
     causes = [item.unreadable for item in model.all(Tracked).values() if item.unreadable]
-    if side.status is Status.UNSAT:
-        causes = [f"The rules contradict each other{f': {phrases.clash(side.blame)}' if side.blame else ''}."]
-    # This goes through the model's expectations, not the solver's, so that one left out is never taken to pass.
+    if conflict is not None:
+        causes = [f"The rules contradict each other ({phrases.ids(conflict)})."]
     for id, expectation in model.all(Expectation).items():
-        is_judged = id in judged and side.status is not Status.UNSAT
-        result = side.expectations.of(id) if is_judged else ExpectationResult(reason=side.reason)
-        if result.status is ExpectationStatus.PASS:
+        result = results.get(id) or ExpectationResult(reason=reason)
+        if result.status is ExpectationStatus.PASS and not expectation.waived:
             verdicts.standings[id] = Standing.PASSES
             continue
-        claim = f"`{brief(joined(expectation.claim), 200)}`" if expectation.claim else ""
-        subject = f"{quoted(id, 80)} ({f'{expectation.kind} {claim}'.strip()})"
         if expectation.waived:
-            standing, sentence = Standing.DROPPED, f"{subject} does not pass, and was waived."
+            standing, state = Standing.DROPPED, "was waived."
         elif result.status is ExpectationStatus.FAIL:
-            standing, sentence = Standing.FAILS, f"{subject} fails{phrases.how_it_fails(result)}."
+            standing, state = Standing.FAILS, f"fails{phrases.how_it_fails(result)}."
         else:
             cause = " ".join(causes[:2]) or f"The solver's reason: {result.reason}."
-            standing, sentence = Standing.UNDECIDED, f"{subject} cannot be decided. {brief(cause, 400)}"
+            standing, state = Standing.UNDECIDED, f"cannot be decided. {brief(cause, 400)}"
+        claim = f" `{brief(joined(expectation.claim), 200)}`" if expectation.claim else ""
+        why = brief(expectation.motivation.rationale, 200)
         verdicts.standings[id] = standing
-        verdicts.sentences[id] = f"{sentence} Its reason: {brief(expectation.motivation.rationale, 200)}"
+        verdicts.sentences[id] = f"{quoted(id, 80)} ({expectation.kind}{claim}) {state} It is there because: {why}"
     return verdicts
 
 

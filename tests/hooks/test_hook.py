@@ -103,6 +103,7 @@ def test_a_breaking_edit_is_told_once_and_stops_the_agent_until_it_is_mended(gua
 def test_a_file_that_cannot_be_read_is_no_pass(guarded):
     guarded.write("settings.toml", "RETRIES = int(input())\n")
     assert "cannot be decided" in guarded.told() and "settings.toml" in guarded.objection()
+    assert "No edit can be checked" in guarded.told("SessionStart", session_id="c2")
     guarded.set_retries(9)
     assert "fails" in guarded.told()
 
@@ -160,6 +161,16 @@ def test_editing_the_model_file_is_no_quiet_way_out(project, text, said, lasts):
     project.write("logic.toml", text)
     assert said in project.told() and project.told() == ""
     assert said in project.objection() and bool(project.objection()) == lasts
+
+
+def test_a_file_that_tracked_code_imports_is_watched(project):
+    project.write("limits.py", "RETRIES = 3\n")
+    project.write("retry.py", "from limits import RETRIES\ndef worst() -> int:\n    return (RETRIES + 1) * 6000\n")
+    tracked = '[tracked.code]\npath = "retry.py"\nsymbols = ["worst"]\nmotivation = "The client"\n'
+    project.write("logic.toml", tracked + EXPECTATION.replace("(retries + 1) * 6000", "worst()"))
+    assert project.told("SessionStart") == ""
+    project.write("limits.py", "RETRIES = 5\n")
+    assert "'in_time'" in project.told()
 
 
 def test_an_edit_that_makes_inputs_drop_out_is_told(project):
