@@ -1,4 +1,4 @@
-"""Made-up transcripts in the shapes that Claude Code and Codex write."""
+"""Made-up transcripts in the shapes that Claude Code, Codex and Gemini CLI write."""
 
 import json
 from pathlib import Path
@@ -77,3 +77,61 @@ class Codex(Transcript):
         call, patch = f"call_{len(self.records)}", f"*** Begin Patch\n*** Update File: {path}\n*** End Patch"
         self.item("custom_tool_call", name="apply_patch", call_id=call, input=patch)
         return self.item("custom_tool_call_output", call_id=call, output="Exit code: 0\nOutput:\nDone")
+
+    def event(self, type, **item):
+        payload = {"type": "item_completed", "item": {"type": type, "status": "completed", **item}}
+        self.records.append({"timestamp": self.time, "type": "event_msg", "payload": payload})
+        return self
+
+
+class CodexScripts(Codex):
+    """A model that makes each call from a script, so that only an event says what ran."""
+
+    def script(self, type=None, output="Script completed\nOutput:\n{}", **item):
+        call = f"call_{len(self.records)}"
+        self.item("custom_tool_call", name="exec", call_id=call, input="text(await work())")
+        if type:
+            self.event(type, id=f"exec-{call}", **item)
+        return self.item("custom_tool_call_output", call_id=call, output=output)
+
+    def tool(self, name, arguments, **item):
+        _, server, tool = name.split("__")
+        return self.script("McpToolCall", server=server, tool=tool, **item)
+
+    def run(self, command, output="", code=0):
+        return self.script("CommandExecution", command=["sh", "-lc", command], aggregated_output=output, exit_code=code)
+
+    def edit(self, path):
+        return self.script("FileChange", changes={path: {"type": "update"}}, stdout="Done")
+
+
+class GeminiCli(Transcript):
+    def __init__(self, *arguments, **named):
+        super().__init__(*arguments, **named)
+        self.records.append({"sessionId": self.id, "projectHash": "0f", "kind": "main"})
+        self.user(f"<session_context>\n- **Workspace Directories:**\n  - {self.folder}\n</session_context>")
+
+    def message(self, type, content, **more):
+        record = {"id": f"m{len(self.records)}", "timestamp": self.time, "type": type, "content": content}
+        self.records += [record, {"$set": {"lastUpdated": self.time}}, record | more]
+        return self
+
+    def user(self, text):
+        return self.message("user", [{"text": text}])
+
+    def says(self, text):
+        return self.message("gemini", text)
+
+    def tool(self, name, arguments, output=""):
+        call = {"id": f"c{len(self.records)}", "name": name.replace("__", "_"), "args": arguments}
+        result = [{"functionResponse": {"response": {"output": output}}}]
+        self.message("gemini", "", toolCalls=[call | {"status": "scheduled"}])
+        self.records += [self.records[-1] | {"toolCalls": [call | {"status": "success", "result": result}]}] * 2
+        return self.message("user", result)
+
+    def run(self, command, output="", code=0):
+        ending = f"\nExit Code: {code}" if code else ""
+        return self.tool("run_shell_command", {"command": command}, f"Output: {output}{ending}")
+
+    def edit(self, path):
+        return self.tool("replace", {"file_path": path}, "Done\n<hook_context>It broke</hook_context>")

@@ -23,7 +23,7 @@ COMMANDS = {
     "show": ("show:command", "Show where a project's work stands."),
     "memory": ("memory:command", "List, search and edit memories."),
     "review": ("review:command", "Decide on conflicting memories and distilled transcripts."),
-    "import": ("importing:command", "Import Claude Code and Codex transcripts."),
+    "import": ("importing:command", "Import Claude Code, Codex and Gemini CLI transcripts."),
     "semantic": ("semantic:command", "Set up matching by meaning."),
     "sessions": ("sessions:command", "List or delete sessions."),
     "token": ("admin:token", "Print the admin token, or one for a session."),

@@ -22,7 +22,7 @@ from transport.cli.options import json_option, store_option
     "--path",
     "given",
     metavar="FILE|DIR",
-    help="A transcript, or a folder of them. Default: the folders of Claude Code and Codex.",
+    help="A transcript, or a folder of them. Default: the folders of Claude Code, Codex and Gemini CLI.",
 )
 @click.option(
     "--project",
@@ -34,7 +34,7 @@ from transport.cli.options import json_option, store_option
 @json_option
 @store_option
 def command(given: str | None, project: str | None, auto: bool, dry_run: bool, as_json: bool, store: Path) -> None:
-    """Store the turns of Claude Code and Codex sessions, masked, for an agent to distil. Safe to repeat."""
+    """Store the turns of coding agents' sessions, masked, for an agent to distil. Safe to repeat."""
     if given == "":
         raise click.BadParameter("it is empty. Give a file or a folder.", param_hint="--path")
     path = Path(os.path.expanduser(given)) if given else None
@@ -50,10 +50,10 @@ def command(given: str | None, project: str | None, auto: bool, dry_run: bool, a
         imported, refusals = _import_all(stored, files, options)
     if path and not imported and len(refusals) <= 1:
         raise Mistake(refusals[0] if refusals else f"There is no .jsonl file under {one_line(str(path))}.")
-    if path and not imported:
-        raise Mistake(f"None of the {len(refusals):,} .jsonl files could be imported. The first: {refusals[0]}")
     for refusal in refusals:
         click.echo(f"Skipped: {refusal}", err=True)
+    if path and not imported:
+        raise Mistake(f"None of the {len(refusals):,} files could be imported.")
     if as_json:
         print_json(list(map(asdict, imported)))
     elif imported:

@@ -1,7 +1,8 @@
 """Reads Claude Code's transcripts."""
 
+import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, ClassVar
 
 from logic_actors.memory.transcripts import reader
 from logic_actors.memory.transcripts.reader import HarnessReader
@@ -16,15 +17,23 @@ _TOOLS = {
     "Write": (Action.EDIT, "file_path"),
     "NotebookEdit": (Action.EDIT, "notebook_path"),
 }
+_SLASH_COMMAND = re.compile(r"<command-name>([^<]*)</command-name>")
+# These set up the client, so their arguments are no task.
+_SETTINGS_COMMAND = re.compile(
+    r"/?(add-dir|agents|clear|color|compact|config|context|effort|export|fast|hooks|login|mcp|memory|model"
+    r"|permissions|plugin|rename|resume|theme)"
+)
 
 
 class ClaudeCodeReader(HarnessReader):
     harness = "claude-code"
-    line_types = ("user", "assistant")
-    body = "message"
+    bodies: ClassVar = {"user": "message", "assistant": "message", "attachment": "attachment"}
 
     def read(self, record: dict[str, Any]) -> Iterator[Turn]:
         self._note_info(record)
+        if record["type"] == "attachment":
+            yield from _queued_turn(record)
+            return
         content = record["message"].get("content")
         for block in reader.blocks(content):
             if block.get("type") == "tool_result":
@@ -49,15 +58,31 @@ class ClaudeCodeReader(HarnessReader):
         self._note_time(record.get("timestamp"))
 
 
+def _queued_turn(record: dict[str, Any]) -> Iterator[Turn]:
+    """Yield what the user typed while the agent was working, if that is what the attachment holds."""
+    attachment = record["attachment"]
+    is_typed = attachment.get("type") == "queued_command" and attachment.get("commandMode", "prompt") == "prompt"
+    if is_typed and (text := reader.spoken_text(attachment.get("prompt"))):
+        yield _user_turn(record | attachment, text)
+
+
+def _slash_command(text: str) -> str:
+    """Return the slash command as it was typed, if it gives the agent a task."""
+    name, task = _SLASH_COMMAND.search(text), text.partition("<command-args>")[2].partition("</command-args>")[0]
+    return f"{name[1]} {task}" if name and task.strip() and not _SETTINGS_COMMAND.fullmatch(name[1]) else ""
+
+
 def _user_turn(record: dict[str, Any], text: str) -> Turn:
     injected = any(record.get(flag) for flag in ("isMeta", "isCompactSummary", "isSidechain"))
-    typed = "" if injected or text.startswith("[Request interrupted") else reader.without_host_text(text)
+    is_hosts = injected or text.startswith("[Request interrupted")
+    typed = "" if is_hosts else reader.without_host_text(text) or _slash_command(text)
     return Turn(Speaker.USER, excerpt(typed)) if typed else Turn(Speaker.HOST, excerpt(text))
 
 
 def _status(block: dict[str, Any], record: dict[str, Any], output: str) -> TurnStatus:
     details = reader.as_object(record.get("toolUseResult"))
-    if block.get("is_error") or details.get("interrupted"):
+    # An exit status of 1 from `grep`, `diff` or `test` is not marked as an error, but is given an interpretation.
+    if block.get("is_error") or details.get("interrupted") or details.get("returnCodeInterpretation"):
         return TurnStatus.ERROR
     # A command sent to the background has only started.
     if details.get("backgroundTaskId") or output.startswith("Command running in background"):

@@ -1,10 +1,14 @@
-"""Reads the Codex CLI's rollout files."""
+"""Reads the Codex CLI's rollout files.
+
+Most models call their tools from a script, and what ran is then only in `item_completed` events. Older models call
+tools directly, and each such call has an event too.
+"""
 
 import re
 import shlex
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 from logic_actors.memory.transcripts.jsonl import json_object
 from logic_actors.memory.transcripts.reader import (
@@ -19,6 +23,11 @@ from logic_actors.memory.transcripts.reader import (
 from logic_actors.memory.transcripts.turns import Action, Speaker, Turn, TurnStatus, excerpt
 
 _SHELL_TOOLS = ("exec_command", "shell", "shell_command", "container.exec")
+_SCRIPT = "exec"
+# These are keys among the open calls: the prefix for a command that is still running, and the one for an event.
+_PROCESS, _EVENT = "process ", "event"
+_PATCH_FAILED = re.compile(r"\b(?:fail|reject|abort|invalid|error)", re.I)
+_REFUSED = re.compile(r'\s*\{"ok": ?false')
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.M)
 _APPLIES_PATCH = re.compile(r"\bapply_?patch\b")
 _OUTPUT_MARK = re.compile(r"^Output:", re.M)
@@ -28,14 +37,22 @@ _STILL_RUNNING = re.compile(r"^Process running with session ID (\d{1,18})\b", re
 
 class CodexReader(HarnessReader):
     harness = "codex"
-    line_types = ("session_meta", "turn_context", "response_item")
-    body = "payload"
+    bodies: ClassVar = dict.fromkeys(("session_meta", "turn_context", "response_item", "event_msg"), "payload")
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._script_has_events = False
+        self._last_direct_call: Turn | None = None
+        """The last direct call that ended with a known status, until its event has come."""
 
     def read(self, record: dict[str, Any]) -> Iterator[Turn]:
         self._note_time(record.get("timestamp"))
         item, info = record["payload"], self.info
         kind = item.get("type")
-        if record["type"] != "response_item":
+        if record["type"] == "event_msg":
+            if kind == "item_completed":
+                yield from self._completed(as_object(item.get("item")))
+        elif record["type"] != "response_item":
             info.folder = info.folder or as_text(item.get("cwd"))
             if record["type"] == "session_meta" and not info.id:
                 info.id = as_text(item.get("id"))
@@ -43,9 +60,32 @@ class CodexReader(HarnessReader):
         elif kind == "message":
             yield from _message(item)
         elif kind in ("function_call", "custom_tool_call", "local_shell_call"):
+            self._script_has_events, self._last_direct_call = False, None
             self._open(item.get("call_id") or item.get("id"), self._call(item))
         elif kind in ("function_call_output", "custom_tool_call_output", "local_shell_call_output"):
-            yield self._result(item)
+            turn = self._result(item)
+            if turn.tool != _SCRIPT or turn.status is TurnStatus.ERROR or not self._script_has_events:
+                yield turn
+
+    def _completed(self, item: dict[str, Any]) -> Iterator[Turn]:
+        if (event := _event_turn(item)) is None:
+            return
+        id = as_text(item.get("id"))[:200]
+        if id not in self._open_calls and not any(call.tool == _SCRIPT for call in self._open_calls.values()):
+            waiting = (
+                key for key, call in self._open_calls.items() if not key.startswith(_PROCESS) and _same(call, event)
+            )
+            id = next(waiting, id)
+        if id in self._open_calls and self._open_calls[id].tool != _SCRIPT:
+            # The call's own output will make the turn.
+            self._open_calls[id] = replace(self._open_calls[id], status=event.status)
+        elif self._last_direct_call and _same(self._last_direct_call, event):
+            self._last_direct_call = None
+        else:
+            self._script_has_events = True
+            self._open_calls.pop(f"{_PROCESS}{item.get('process_id')}", None)
+            self._open(_EVENT, event)
+            yield self._close(_EVENT, event.text, event.status)
 
     def _call(self, item: dict[str, Any]) -> Turn:
         name = "shell" if item["type"] == "local_shell_call" else as_text(item.get("name"))
@@ -61,7 +101,7 @@ class CodexReader(HarnessReader):
             return tool_call(name, Action.COMMAND, [command])
         process = arguments.get("session_id")
         if name == "write_stdin" and isinstance(process, int | str):
-            return self._open_calls.get(f"process {process}") or tool_call(name)
+            return self._open_calls.get(f"{_PROCESS}{process}") or tool_call(name)
         return tool_call(name)
 
     def _result(self, item: dict[str, Any]) -> Turn:
@@ -76,12 +116,61 @@ class CodexReader(HarnessReader):
             else:
                 header = output.partition("\n")[0]
             code = int(exited[1]) if (exited := _EXIT_CODE.search(header)) else None
-        status = TurnStatus.UNKNOWN if code is None else TurnStatus.ERROR if code else TurnStatus.OK
+        call = self._open_calls.get(as_text(item.get("call_id"))[:200]) or tool_call("")
+        status = _status_in_words(call, header, output) if code is None else TurnStatus.ERROR if code else TurnStatus.OK
         turn = self._close(item.get("call_id"), output, status)
+        if call.status is TurnStatus.UNKNOWN and (
+            status is not TurnStatus.UNKNOWN or call.action is not Action.COMMAND
+        ):
+            self._last_direct_call = turn
         # A slow command ends in a later call that polls it.
         if running := _STILL_RUNNING.search(header):
-            self._open(f"process {running[1]}", replace(turn, text=""))
+            self._open(f"{_PROCESS}{running[1]}", replace(turn, text=""))
         return turn
+
+
+def _event_turn(item: dict[str, Any]) -> Turn | None:
+    succeeded: bool | None = item.get("status") == "completed"
+    match item.get("type"):
+        case "CommandExecution":
+            call = tool_call("exec_command", Action.COMMAND, [_command_line(item.get("command"))])
+            output, code = as_text(item.get("aggregated_output")), item.get("exit_code")
+            succeeded = code == 0 if type(code) is int else None if succeeded else False
+        case "FileChange":
+            changes = as_object(item.get("changes"))
+            moved_to = [as_text(as_object(change).get("move_path")) for change in changes.values()]
+            call = tool_call("apply_patch", Action.EDIT, [*changes, *moved_to])
+            output = as_text(item.get("stdout")) or as_text(item.get("stderr"))
+        case "McpToolCall":
+            call, result = tool_call(f"mcp__{item.get('server')}__{item.get('tool')}"), as_object(item.get("result"))
+            output = spoken_text(result.get("content")) or as_text(as_object(item.get("error")).get("message"))
+            succeeded = succeeded and not result.get("isError")
+        case _:
+            return None
+    status = TurnStatus.UNKNOWN if succeeded is None else TurnStatus.OK if succeeded else TurnStatus.ERROR
+    return replace(call, text=output, status=status)
+
+
+def _same(call: Turn, event: Turn) -> bool:
+    """Whether the event tells of this direct call. The two spell paths, and the names of tools, differently."""
+    if call.action is Action.OTHER:
+        return bool(call.tool) and event.tool.endswith(call.tool)
+    return call.action is event.action and (call.action is Action.EDIT or call.input == event.input)
+
+
+def _status_in_words(call: Turn, header: str, output: str) -> TurnStatus:
+    """Return the status of a call whose output has no exit code."""
+    if call.status is not TurnStatus.UNKNOWN:
+        return call.status
+    if call.action is Action.EDIT and output.lstrip().startswith("Success"):
+        return TurnStatus.OK
+    if call.action is Action.EDIT:
+        has_failed = bool(_PATCH_FAILED.search(output))
+    else:
+        has_failed = call.action is Action.OTHER and (
+            header.startswith("Script failed") or bool(_REFUSED.match(output))
+        )
+    return TurnStatus.ERROR if has_failed else TurnStatus.UNKNOWN
 
 
 def _message(item: dict[str, Any]) -> Iterator[Turn]:

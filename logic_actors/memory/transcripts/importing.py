@@ -18,7 +18,7 @@ from logic_actors.memory.database import Database
 from logic_actors.memory.project_catalog import find_project
 from logic_actors.memory.repositories.local import local_project
 from logic_actors.memory.transcripts import records
-from logic_actors.memory.transcripts.discovery import TranscriptStream
+from logic_actors.memory.transcripts.discovery import COMPRESSED, TranscriptStream, subagent_files
 from logic_actors.memory.transcripts.promotion import drop_auto_record, save_auto_record
 from logic_actors.memory.transcripts.reader import HarnessReader
 from logic_actors.memory.transcripts.records import ReviewState, Transcript
@@ -27,6 +27,8 @@ from logic_actors.projects import LONGEST_NAME, project_key, project_name
 from logic_actors.text import one_line, well_formed
 
 _BATCH_TURNS = 500
+_READER_VERSION = 2
+"""Part of each stamp. It rises when the readers come to make other turns of the same file."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +65,8 @@ def import_file(
     db: Database, path: Path, options: ImportOptions, progress: Callable[[int], None] = lambda _: None
 ) -> ImportResult | None:
     """Import one file, or return None if its project is not wanted. `progress` gets the number of bytes read."""
+    if path.name.lower().endswith(COMPRESSED):
+        raise NotATranscript(Code.INVALID_REQUEST, f"{path} is compressed. Unpack it with `zstd -d`, and import that.")
     variant = 1
     while True:
         try:
@@ -81,18 +85,25 @@ class _Import:
         self._db, self._path, self._file, self._options, self._variant = db, path, file, options, variant
         self._status = os.fstat(file.fileno())
         self._source = well_formed(str(path.resolve())).strip()
-        self._stamp = f"{self._status.st_size}:{self._status.st_mtime_ns}:{self._status.st_ctime_ns}"
+        self._subagents = subagent_files(path)
+        self._file_stamp = f"{self._status.st_size}:{self._status.st_mtime_ns}:{self._status.st_ctime_ns}"
+        self._stamp = f"{self._file_stamp} {sum(map(os.path.getsize, self._subagents))} v{_READER_VERSION}"
         self._transaction = db.reading if options.dry_run else db.writing
         self._id = self._folder = ""
         self._project: str | None = None
         self._turns = self._new_turns = 0
 
     def run(self, progress: Callable[[int], None]) -> ImportResult | None:
-        for known in records.select_transcripts(self._db, "source = ? AND stamp = ?", (self._source, self._stamp)):
-            self._id, self._project, self._turns = known.id, known.project, known.turns
-            return self._finish(known.harness, known.handed_over, 0) if self._is_wanted() else None
+        for stamp in (self._stamp, self._file_stamp):  # The second is what the first readers wrote.
+            for known in records.select_transcripts(self._db, "source = ? AND stamp = ?", (self._source, stamp)):
+                self._project = known.project
+                if not self._is_wanted():
+                    return None
+                if stamp == self._stamp or not self._clear_if_unread(known):
+                    self._id, self._turns = known.id, known.turns
+                    return self._finish(known.harness, known.handed_over, 0)
 
-        stream = TranscriptStream(self._file)
+        stream = TranscriptStream(self._file, self._subagents)
         for reader, batch in self._batches(stream, progress):
             if not self._id:
                 self._identify(reader)
@@ -103,7 +114,7 @@ class _Import:
         if stream.reader is None or not self._turns:
             raise NotATranscript(
                 Code.INVALID_REQUEST,
-                f"{self._path} holds no turn of a Claude Code or Codex session. "
+                f"{self._path} holds no turn of a Claude Code, Codex or Gemini CLI session. "
                 "A transcript is a .jsonl file as they write it, with one JSON object a line.",
             )
         info = stream.reader.info
@@ -117,6 +128,20 @@ class _Import:
                     (self._source, self._stamp, handed_over, self._ended(stream.reader), self._id, self._turns),
                 )
         return self._finish(stream.reader.harness, handed_over, stream.lines.skipped)
+
+    def _clear_if_unread(self, known: Transcript) -> bool:
+        """Drop the turns that earlier readers made, unless something may cite them. Return whether they went."""
+        db = self._db
+        with self._transaction():
+            was_shown = db.value("SELECT 1 FROM transcript_turns WHERE transcript = ? AND shown", (known.key,))
+            if self._options.dry_run or was_shown or known.review != ReviewState.PENDING:
+                return False
+            db.execute("DELETE FROM transcript_turns WHERE transcript = ?", (known.key,))
+            db.execute(
+                "UPDATE transcripts SET turns = 0, commands = 0, recorded_turns = 0, stamp = NULL WHERE key = ?",
+                (known.key,),
+            )
+        return True
 
     def _batches(
         self, stream: TranscriptStream, progress: Callable[[int], None]

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any, ClassVar
@@ -11,11 +11,12 @@ from logic_actors.memory.transcripts.turns import INPUT_CHARACTERS, Action, Spea
 
 _MOST_OPEN_CALLS = 2000
 _MOST_PATHS = 200
-_SAVING_TOOL = re.compile(r"(?:^|__|[./:])(?:checkpoint|handoff)$")
+_SAVING_TOOL = re.compile(r"(?:^|__|[./:]|^mcp_[\w-]+_)(?:checkpoint|handoff)$")
 _SAVING_COMMAND = re.compile(r"\blogic-actors call (?:checkpoint|handoff)\b")
 _HOST_TAG = re.compile(
     r"<(system-reminder|command-(?:name|message|args)|local-command-[a-z]+|task-notification|bash-(?:input|stdout|stderr)"
-    r"|ide_[a-z_]+|environment_context|user_instructions|turn_aborted|user_shell_command)>"
+    r"|ide_[a-z_]+|environment_context|user_instructions|turn_aborted|user_shell_command"
+    r"|skill|hook_prompt|hook_context|session_context)(?: [a-z_]+=\"[^\"<>]*\")*>"
 )
 
 
@@ -33,26 +34,28 @@ class TranscriptInfo:
 
 class HarnessReader(ABC):
     harness: ClassVar[str]
-    line_types: ClassVar[tuple[str, ...]]
-    """The values of `type` on the lines that matter."""
-    body: ClassVar[str]
-    """The key under which such a line holds an object."""
+    bodies: ClassVar[Mapping[str, str]] = {}
+    """For each `type` of line that matters, the key under which it holds an object."""
 
     def __init__(self) -> None:
         self.info = TranscriptInfo()
         self._open_calls: dict[str, Turn] = {}
+
+    @classmethod
+    def knows(cls, record: dict[str, Any]) -> bool:
+        return as_text(record.get("type")) in cls.bodies
+
+    @classmethod
+    def is_whole(cls, record: dict[str, Any]) -> bool:
+        body = cls.bodies.get(as_text(record.get("type")))
+        return body is None or isinstance(record.get(body), dict)
 
     @abstractmethod
     def read(self, record: dict[str, Any]) -> Iterator[Turn]:
         """Yield the turns that this line completes. They never depend on later lines, so turn numbers are stable."""
 
     def _note_time(self, written: object) -> None:
-        try:
-            moment = datetime.fromisoformat(as_text(written))
-            seconds = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-        except (ValueError, OverflowError):
-            return
-        if seconds > (self.info.ended or 0):
+        if (seconds := time_of(written)) > (self.info.ended or 0):
             self.info.ended = seconds
 
     def _open(self, call_id: object, call: Turn) -> None:
@@ -69,6 +72,15 @@ class HarnessReader(ABC):
         if (failed and _saves_checkpoint(call)) or (not failed and call.action is Action.EDIT):
             self.info.saved_checkpoint = False
         return replace(call, text=excerpt(output), status=status)
+
+
+def time_of(written: object) -> float:
+    """Return a timestamp's Unix time, or 0 if it is none."""
+    try:
+        moment = datetime.fromisoformat(as_text(written))
+        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    except (ValueError, OverflowError):
+        return 0
 
 
 def _saves_checkpoint(call: Turn) -> bool:

@@ -9,6 +9,7 @@ from logic_actors.memory.checkpoints.entries import EntryKind
 from logic_actors.memory.checkpoints.records import list_checkpoints
 from logic_actors.memory.database import open_database
 from logic_actors.memory.transcripts import promotion
+from logic_actors.memory.transcripts.discovery import transcript_files
 from logic_actors.memory.transcripts.importing import ImportOptions, NotATranscript, import_file
 from logic_actors.memory.transcripts.records import find_transcript, pending_transcripts, read_turns
 from tests.support.transcripts import ClaudeCode, Codex
@@ -124,6 +125,36 @@ def test_a_subagent_does_not_take_its_parents_place(db, load):
     load(ClaudeCode().fixed_the_stock())
     imported = load(ClaudeCode().user("Search", isSidechain=True, agentId="b7"), "agent.jsonl", auto=True)
     assert (imported.id, imported.auto_record) == ("agent-b7", None)
+
+
+def test_a_subagents_edits_are_its_parents_and_keep_their_place(db, load, tmp_path):
+    parent = ClaudeCode(time="2026-02-03T09:00:00Z").user("Fix it").tool("mcp__logic__checkpoint", {})
+    assert load(parent, auto=True).auto_record is None
+    helper = ClaudeCode(time="2026-02-03T09:05:00Z").user("Help", isSidechain=True).run("ls").edit("/code/depot/a.py")
+    helper.save(tmp_path / "session/subagents/agent-1.jsonl")
+    assert load(parent, auto=True).auto_record is not None
+    parent.time = "2026-02-03T09:10:00Z"
+    load(parent.says("Done."))
+    [stored] = pending_transcripts(db)
+    assert [turn.input or turn.text for turn in read_turns(db, stored.key, 3, 9)] == ["/code/depot/a.py", "Done."]
+
+
+@pytest.mark.parametrize(("was_shown", "status"), [(False, "error"), (True, "ok")])
+def test_what_earlier_readers_stored_is_read_again_unless_it_may_be_cited(db, load, tmp_path, was_shown, status):
+    load(ClaudeCode().run("test -f out", toolUseResult={"returnCodeInterpretation": "Condition is false"}))
+    with db.writing():
+        db.execute("UPDATE transcripts SET stamp = substr(stamp, 1, instr(stamp, ' ') - 1)")
+        db.execute("UPDATE transcript_turns SET status = 'ok', shown = ?", (was_shown,))
+    import_file(db, tmp_path / "session.jsonl", ImportOptions())
+    [stored] = pending_transcripts(db)
+    assert [turn.status for turn in read_turns(db, stored.key, 1, 9)] == [status] and stored.commands == 1
+
+
+def test_a_compressed_transcript_is_found_and_named(db, tmp_path):
+    (tmp_path / "rollout.jsonl.zst").write_bytes(b"(\xb5/\xfd")
+    [file] = transcript_files(tmp_path)
+    with pytest.raises(NotATranscript, match=r"rollout\.jsonl\.zst is compressed"):
+        import_file(db, file, ImportOptions())
 
 
 def test_a_dry_run_counts_and_creates_nothing(db, load):

@@ -8,10 +8,11 @@ import pytest
 from logic_actors.memory.transcripts.discovery import TranscriptStream, transcript_files, usual_folders
 from logic_actors.memory.transcripts.jsonl import LINE_CHARACTERS
 from logic_actors.memory.transcripts.turns import TEXT_CHARACTERS, Action, Speaker, TurnStatus, excerpt
-from tests.support.transcripts import ClaudeCode, Codex
+from tests.support.transcripts import ClaudeCode, Codex, CodexScripts, GeminiCli
 
 KEY = "ghp_" + "Zq8Lm3Xv7Rt1" * 3
 both = pytest.mark.parametrize("harness", [ClaudeCode, Codex])
+every = pytest.mark.parametrize("harness", [ClaudeCode, Codex, CodexScripts, GeminiCli])
 
 
 def read(content):
@@ -20,10 +21,11 @@ def read(content):
     return [turn for turns in stream.turns_by_line() for turn in turns], stream
 
 
-@both
+@every
 def test_a_call_and_its_result_are_one_turn(harness):
     turns, stream = read(harness().fixed_the_stock())
-    assert [(turn.role, turn.action, turn.input, turn.status, turn.text) for turn in turns] == [
+    texts = [turn.text.removeprefix("Output: ").removesuffix(" Exit Code: 1") for turn in turns]
+    assert [(t.role, t.action, t.input, t.status, text) for t, text in zip(turns, texts, strict=True)] == [
         ("user", "other", "", "unknown", "Fix the stock count"),
         ("tool", "command", "pytest tests/test_old.py", "error", "1 failed"),
         ("tool", "edit", "/code/depot/stock.py", "ok", "Done"),
@@ -98,11 +100,76 @@ def test_a_patch_sent_through_the_shell_is_an_edit():
     assert (turn.action, turn.input) == (Action.EDIT, "a b.py\nc.py")
 
 
-@both
+@every
 def test_a_checkpoint_counts_until_the_next_edit(harness):
     transcript = harness().fixed_the_stock().tool("mcp__logic__checkpoint", {}).run("git push")
     assert read(transcript)[1].reader.info.saved_checkpoint
     assert not read(transcript.edit("more.py"))[1].reader.info.saved_checkpoint
+
+
+def test_claude_code_keeps_what_was_asked_and_what_did_not_hold():
+    transcript = ClaudeCode().user("<command-name>/model</command-name><command-args>large</command-args>")
+    transcript.user("<command-name>/fix</command-name>\n<command-args>a < b</command-args>")
+    for mode, prompt in (("prompt", [{"type": "text", "text": "Not that"}]), ("task-notification", "Done")):
+        attachment = {"type": "queued_command", "commandMode": mode, "prompt": prompt}
+        transcript.records.append({"type": "attachment", "attachment": attachment})
+    transcript.run("test -f out", toolUseResult={"returnCodeInterpretation": "Condition is false"})
+    host, *typed, command = read(transcript)[0]
+    assert [(turn.role, turn.text) for turn in typed] == [("user", "/fix a < b"), ("user", "Not that")]
+    assert (host.role, command.status) == ("host", "error")
+
+
+@pytest.mark.parametrize("harness", [Codex, GeminiCli])
+def test_what_skills_and_hooks_add_is_not_the_persons(harness):
+    transcript = harness().user("<skill>\nTidy\n</skill>").user('<hook_prompt hook_run_id="stop:2">Go on</hook_prompt>')
+    assert [turn.text for turn in read(transcript.user("<hook_context>Pack</hook_context>\nFix it"))[0]] == ["Fix it"]
+
+
+@pytest.mark.parametrize("with_id", [True, False])
+@pytest.mark.parametrize("place", [-1, None], ids=["before the output", "after it"])
+def test_a_codex_call_in_both_forms_is_one_turn(with_id, place):
+    def add_event(type, **item):
+        call = {"id": transcript.records[-1]["payload"]["call_id"]} if with_id else {}
+        event = transcript.event(type, **call, **item).records.pop()
+        transcript.records.insert(place or len(transcript.records), event)
+
+    transcript = Codex()
+    for _ in range(2):
+        transcript.run("make")
+        add_event("CommandExecution", command=["sh", "-c", "make"], exit_code=0)
+    transcript.edit("a.py")
+    add_event("FileChange", changes={"/code/depot/a.py": {}})
+    transcript.tool("recall", {})
+    add_event("McpToolCall", server="logic", tool="recall")
+    assert [turn.input or turn.tool for turn in read(transcript)[0]] == ["make", "make", "a.py", "recall"]
+
+
+def test_a_slow_codex_command_ends_with_its_event():
+    transcript = Codex().tool("exec_command", {"cmd": "make"}, "Process running with session ID 7\nOutput:\n")
+    transcript.event("CommandExecution", command=["make"], process_id="7", exit_code=2, status="failed")
+    transcript.tool("write_stdin", {"session_id": 7}, "Process exited with code 2\nOutput:\n")
+    assert [turn.status for turn in read(transcript)[0] if turn.input == "make"] == ["unknown", "error"]
+
+
+@pytest.mark.parametrize(
+    "transcript",
+    [
+        Codex().tool("apply_patch", {"input": "*** Update File: a.py"}, "apply_patch verification failed: gone"),
+        Codex().tool("checkpoint", {}, 'Wall time: 0.1 seconds\nOutput:\n{"ok":false}'),
+        CodexScripts().tool("mcp__logic__checkpoint", {}, status="failed"),
+        CodexScripts().script(output="Script failed\nOutput:\nScript error: no such file"),
+        CodexScripts().script("FileChange", changes={"a.py": {}}, status="declined"),
+        CodexScripts().script("CommandExecution", command=["rm", "a"], status="declined"),
+    ],
+)
+def test_what_failed_in_codex_with_no_exit_code_is_an_error(transcript):
+    [turn], stream = read(transcript)
+    assert turn.status == "error" and not stream.reader.info.saved_checkpoint
+
+
+def test_a_gemini_command_in_the_background_is_no_success():
+    transcript = GeminiCli().tool("run_shell_command", {"command": "make"}, "Command moved to background (PID: 7).")
+    assert [turn.status for turn in read(transcript)[0]] == [TurnStatus.UNKNOWN]
 
 
 def test_an_excerpt_keeps_both_ends_and_no_part_of_a_secret():
@@ -118,7 +185,7 @@ def test_folders_are_searched_without_subagents(tmp_path):
     for name in ("p/a.jsonl", "p/a/subagents/agent-1.jsonl", "p/notes.txt", "q/2026/B.JSONL"):
         ClaudeCode().save(tmp_path / name)
     assert [file.name for file in transcript_files(tmp_path)] == ["a.jsonl", "B.JSONL"]
-    folders = usual_folders({"CLAUDE_CONFIG_DIR": "/c", "CODEX_HOME": "/x"})
+    folders = usual_folders({"CLAUDE_CONFIG_DIR": "/c", "CODEX_HOME": "/x", "GEMINI_CLI_HOME": str(tmp_path)})
     assert list(map(str, folders)) == ["/c/projects", "/x/sessions", "/x/archived_sessions"]
 
 
@@ -128,7 +195,7 @@ def places(value):
         yield from places(value[place])
 
 
-@both
+@every
 def test_no_shape_of_line_breaks_a_reader(harness, seed, rounds):
     chance = random.Random(seed)
     junk = [None, True, -1, 1e999, "", "\ud800\0\x1b]0;x\x07", [], [None, [1]], {}, {"type": {}}, "{}", "[", KEY]
