@@ -1,31 +1,36 @@
-"""Runs real MCP clients against a scratch server: the conformance suite, the Inspector's CLI, and Codex.
+"""Runs real MCP clients against a scratch server.
 
-    .venv/bin/python scripts/check_clients.py [--clients DIR] [conformance] [inspector] [codex]
+    .venv/bin/python scripts/check_clients.py [--clients DIR] [conformance] [inspector] [codex] [claude] [gemini]
 
-Needs Node.js 22 or newer on the PATH. The clients are installed with npm into DIR, or a temporary folder. They get a
-scratch home and no account, and no model is called.
+Needs Linux with user namespaces, and Node.js 22 or newer on the PATH. The clients are installed with npm into DIR, or a
+temporary folder. They then run in a network namespace that has only loopback, with a scratch home, none of your
+variables and no account. A script stands in for each one's model.
 """
 
 import argparse
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
-import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from checks import agent_clients
+from checks.agent_clients import check_task
 from driver import COMMAND, Json, Server, audit_lines, scratch_server
 
 PACKAGES = {
     "@modelcontextprotocol/conformance": "0.2.0-alpha.12",
     "@modelcontextprotocol/inspector": "2.12.0",
     "@openai/codex": "0.177.3",
+    "@anthropic-ai/claude-code": "2.1.358",
+    "@google/gemini-cli": "0.72.0",
 }
 # The other scenarios call tools, prompts or resources that only the suite's own sample server has.
 IN_BOTH_ERAS = ["tools-list", "resources-list", "prompts-list", "completion-complete", "dns-rebinding-protection"]
@@ -42,8 +47,10 @@ SCENARIOS = {
 }
 # These call `test_missing_capability`, and get our reply to an unknown tool.
 NEED_SAMPLE_TOOLS = {"sep-2575-server-rejects-undeclared-capability", "sep-2575-missing-capability-http-400"}
-RULE = {"id": "cap", "rule": "retries <= 2", "motivation": "The gateway's deadline"}
+RULE = {"id": "cap", "rule": "retries <= 2", "motivation": {"rationale": "The gateway's deadline"}}
 WHAT_IF = {"hypothesis": {"facts": {"retries": 3}}}
+
+MANUAL = Path(__file__).resolve().parents[1] / "docs/clients.md"
 
 Check = tuple[str, Callable[[], str]]
 
@@ -62,16 +69,13 @@ class Bench:
     def home(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.server.store.parent))
 
-    def environment(self, home: Path) -> dict[str, str]:
-        # Whatever a client would fetch from elsewhere goes to the scratch server, which refuses it.
-        proxy = dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"), self.server.url)
-        return {"PATH": os.environ["PATH"], "HOME": str(home), "CODEX_HOME": str(home), "NO_PROXY": "127.0.0.1"} | proxy
-
     def run(self, home: Path, program: str, *arguments: str) -> subprocess.CompletedProcess[str]:
         command = [str(self.programs / program), *arguments]
-        return subprocess.run(
-            command, env=self.environment(home), cwd=home, capture_output=True, text=True, timeout=180
-        )
+        environment = {"PATH": os.environ["PATH"], "HOME": str(home)}
+        return subprocess.run(command, env=environment, cwd=home, capture_output=True, text=True, timeout=180)
+
+    def task(self, client: type[agent_clients.Agent]) -> Callable[[], str]:
+        return lambda: check_task(client(self.server, self.programs))
 
 
 def conformance(bench: Bench) -> Iterator[Check]:
@@ -119,51 +123,39 @@ def inspector(bench: Bench) -> Iterator[Check]:
 
 
 def codex(bench: Bench) -> Iterator[Check]:
-    def run(session: str, registration: list[str], *flags: str) -> str:
-        home = bench.home()
-        (home / "config.toml").write_text(
-            'check_for_update_on_startup = false\nmodel_provider = "none"\n[analytics]\nenabled = false\n'
-            f'[model_providers.none]\nname = "none"\nbase_url = "{bench.server.url}/no-model"\n'
-        )
-        added = bench.run(home, "codex", "mcp", "add", "logic", *registration)
-        assert added.returncode == 0, added.stderr
-        assert not (bench.server.store / session).exists(), "registering made a session"
-        command = [str(bench.programs / "codex"), "app-server", "--disable", "plugins", "--disable", "apps", *flags]
-        pipes: Json = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-        with subprocess.Popen(command, env=bench.environment(home), cwd=home, text=True, **pipes) as process:
-            deadline = threading.Timer(120, process.terminate)
-            deadline.start()
-            try:
-                summary = drive_codex(process)
-            finally:
-                deadline.cancel()
-        assert len(audit_lines(bench.server.store / session)) == 2
-        return summary
+    def run(over_stdio: bool, *flags: str) -> str:
+        agent = agent_clients.Codex(bench.server, bench.programs)
+        agent_clients.make_project(agent)
+        agent.prepare(f"{bench.server.url}/no-model")
+        if over_stdio:
+            # These are the manual's own settings. The calls reach the store only if Codex passes the variable on.
+            [settings] = re.findall(r"```toml\n(.*?)```", MANUAL.read_text(encoding="utf-8"), re.DOTALL)
+            agent.write(".codex/config.toml", settings.replace('"logic-actors"', json.dumps(COMMAND)))
+            agent.environment["LOGIC_STORE"] = str(bench.server.store)
+        else:
+            agent.run("codex", "mcp", "add", "logic", "--url", bench.url(agent.name))
+        assert not (bench.server.store / agent.name).exists(), "registering made a session"
+        with agent.app_server(*flags) as ask:
+            [status] = ask("mcpServerStatus/list", {})["data"]
+            target = {"threadId": ask("thread/start", {"ephemeral": True})["thread"]["id"], "server": "logic"}
+            proof = prove_a_conflict(
+                lambda tool, given: ask("mcpServer/tool/call", target | {"tool": tool, "arguments": given})
+            )
+        assert len(audit_lines(bench.server.store / agent.name)) == 2, "the calls went to another store"
+        return f"{len(status['tools'])} tools, {len(status['resources'])} resources, {proof}"
 
-    yield "codex http", partial(run, "codex-http", ["--url", bench.url("codex-http")])
-    yield (
-        "codex http 2026-07-28",
-        partial(run, "codex-new", ["--url", bench.url("codex-new")], "--enable", "mcp_2026_07_28"),
-    )
-    yield "codex stdio", partial(run, "codex-stdio", ["--", *bench.stdio("codex-stdio")])
+    yield "codex http 2026-07-28", partial(run, False, "--enable", "mcp_2026_07_28")
+    yield "codex stdio", partial(run, True)
+    yield "codex task", bench.task(agent_clients.Codex)
+    yield "codex task, older model", bench.task(agent_clients.CodexWithPlainCalls)
 
 
-def drive_codex(process: subprocess.Popen[str]) -> str:
-    def ask(method: str, params: Json) -> Any:
-        assert process.stdout
-        print(json.dumps({"id": method, "method": method, "params": params}), file=process.stdin, flush=True)
-        reply: Json = next((reply for reply in map(json.loads, process.stdout) if reply.get("id") == method), {})
-        assert "result" in reply, reply or f"Codex ended before it answered {method}"
-        return reply["result"]
+def claude(bench: Bench) -> Iterator[Check]:
+    yield "claude task", bench.task(agent_clients.ClaudeCode)
 
-    ask("initialize", {"clientInfo": {"name": "check_clients", "version": "1"}})
-    print(json.dumps({"method": "initialized"}), file=process.stdin, flush=True)
-    [status] = ask("mcpServerStatus/list", {})["data"]
-    target = {"threadId": ask("thread/start", {"ephemeral": True})["thread"]["id"], "server": "logic"}
-    proof = prove_a_conflict(
-        lambda tool, given: ask("mcpServer/tool/call", target | {"tool": tool, "arguments": given})
-    )
-    return f"{len(status['tools'])} tools, {len(status['resources'])} resources, {proof}"
+
+def gemini(bench: Bench) -> Iterator[Check]:
+    yield "gemini task", bench.task(agent_clients.GeminiCli)
 
 
 def prove_a_conflict(call: Callable[[str, Json], Any]) -> str:
@@ -174,27 +166,43 @@ def prove_a_conflict(call: Callable[[str, Json], Any]) -> str:
     return "a rule stored and a conflict proved"
 
 
-def install(folder: Path) -> Path:
+def install(folder: Path) -> None:
     node = shutil.which("node") and subprocess.run(["node", "--version"], capture_output=True, text=True).stdout
     if not node or int(node[1:].split(".")[0]) < 22:
         sys.exit("These clients need Node.js 22 or newer on the PATH.")
     wanted = [f"{name}@{version}" for name, version in PACKAGES.items()]
     subprocess.run(["npm", "install", "--silent", "--no-audit", "--prefix", folder, *wanted], check=True)
-    return folder.absolute() / "node_modules/.bin"
+
+
+def run_isolated(clients: Path, suites: list[str]) -> int:
+    """Runs this script again, in a new network namespace."""
+    namespace = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+    return subprocess.run(
+        [*namespace, sys.executable, __file__, "--isolated", "--clients", clients, *suites]
+    ).returncode
 
 
 def main() -> None:
-    suites = {"conformance": conformance, "inspector": inspector, "codex": codex}
+    suites = {"conformance": conformance, "inspector": inspector, "codex": codex, "claude": claude, "gemini": gemini}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--clients", type=Path, metavar="DIR", help="where the clients are installed and kept")
-    parser.add_argument("suites", nargs="*", help="default: all three")
+    parser.add_argument("suites", nargs="*", help="default: all")
+    parser.add_argument("--isolated", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if unknown := set(options.suites) - suites.keys():
         parser.error(f"{min(unknown)} is not one of {', '.join(suites)}")
 
+    if not options.isolated:
+        with tempfile.TemporaryDirectory() as scratch:
+            install(options.clients or Path(scratch))
+            sys.exit(run_isolated(options.clients or Path(scratch), options.suites))
+    interfaces = subprocess.run(["ip", "-json", "link", "show", "up"], capture_output=True, check=True).stdout
+    if {each.get("ifname", "lo") for each in json.loads(interfaces)} != {"lo"}:
+        sys.exit("More than loopback is in reach, so no client was started.")
+
     failures = 0
     with scratch_server() as server:
-        bench = Bench(server, install(options.clients or server.store.parent / "clients"))
+        bench = Bench(server, options.clients.absolute() / "node_modules/.bin")
         for suite in options.suites or suites:
             for name, check in suites[suite](bench):
                 try:
