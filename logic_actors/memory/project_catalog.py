@@ -6,6 +6,7 @@ from enum import Enum, auto
 
 from logic_actors.caller import Caller
 from logic_actors.memory.database import Database
+from logic_actors.memory.db.schema import Corpus
 from logic_actors.memory.repositories.local import project_at
 from logic_actors.projects import project_key, project_name, require_expanded
 from logic_actors.text import brief, listed, nearest
@@ -105,13 +106,17 @@ def list_projects(db: Database, limit: int = -1) -> list[ProjectSummary]:
     rows = db.execute(
         """SELECT name, active,
             (SELECT count(*) FROM checkpoints WHERE project = p.id),
-            (SELECT count(*) FROM memories WHERE project = p.id AND status = 'live'),
+            (SELECT coalesce(sum(documents), 0) FROM scope_sizes
+             WHERE corpus IN (:memories, :procedures) AND scope = CAST(p.id AS TEXT))
+                + (SELECT count(*) FROM memories INDEXED BY memories_excluded
+                   WHERE project = p.id AND visibility = 'excluded' AND status = 'live'),
             (SELECT count(*) FROM memories WHERE project = p.id AND status = 'queued'),
             (SELECT count(*) FROM entries WHERE project = p.id AND checkpoint IS NULL),
             coalesce((SELECT task FROM checkpoints WHERE project = p.id AND auto = 0
                       ORDER BY time DESC, id DESC LIMIT 1), '')
-        FROM projects AS p ORDER BY active DESC, id DESC LIMIT ?""",
-        (limit,),
+        FROM projects AS p ORDER BY active DESC, id DESC LIMIT :limit""",
+        # The word indexes keep a count of the live memories that are not excluded.
+        {"memories": Corpus.MEMORIES, "procedures": Corpus.PROCEDURES, "limit": limit},
     )
     return [ProjectSummary(*row) for row in rows]
 

@@ -49,8 +49,9 @@ class Writer:
     def title(self, task: int) -> str:
         return " ".join(random.Random(task).choices(self._words, cum_weights=self._weights, k=6))
 
-    def path(self) -> str:
-        return f"src/{self.sentence(1)}.py"
+    def path(self, commonest: bool = False) -> str:
+        """A tenth of all checkpoints name the commonest file, so that both stores have a history of it."""
+        return f"src/{self._words[0] if commonest else self.sentence(1)}.py"
 
     def is_one_in(self, count: int) -> bool:
         return self._chance.randrange(count) == 0
@@ -103,7 +104,7 @@ def _calls(writer: Writer) -> Mapping[str, Callable[[], dict[str, object]]]:
         "context": lambda: {"task": f"{writer.title(0)} {writer.sentence(2)}"},
         "context (any words)": lambda: {"task": writer.sentence(6)},
         "before_you_try": lambda: {"approach": writer.sentence(7)},
-        "why": lambda: {"file": writer.path()},
+        "why": lambda: {"file": writer.path(commonest=True)},
         "note_progress": lambda: {"text": writer.sentence(10)},
         "checkpoint": saved,
         "handoff": lambda: {"to": "successor", **saved()},

@@ -64,13 +64,12 @@ def task_at(db: Database, project_id: int, code: CodeState) -> Task | None:
 
 def conversation_task(db: Database, project_id: int, author: Author) -> bytes | None:
     """Return the fingerprint of the conversation's task. Agents that share a conversation each have their own."""
-    sql = (
-        "SELECT task_fingerprint FROM checkpoints INDEXED BY checkpoints_by_conversation"
-        " WHERE conversation = ? AND project = ? AND NOT auto AND agent = coalesce(?, agent)"
-        " ORDER BY time DESC, id DESC"
-    )
-    marks = (db.value(sql, (author.conversation, project_id, agent)) for agent in (author.agent, None))
-    return next(filter(None, marks), None)
+    sql = "SELECT task_fingerprint FROM checkpoints INDEXED BY {} AND NOT auto ORDER BY time DESC, id DESC LIMIT 1"
+    place = (author.conversation, project_id)
+    own = sql.format("checkpoints_by_author WHERE conversation = ? AND project = ? AND agent = ?")
+    shared = sql.format("checkpoints_by_conversation WHERE conversation = ? AND project = ?")
+    mark: bytes | None = db.value(own, (*place, author.agent)) or db.value(shared, place)
+    return mark
 
 
 def task_to_continue(db: Database, project_id: int, author: Author, code: CodeState | None) -> bytes:

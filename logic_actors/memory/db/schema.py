@@ -232,6 +232,11 @@ SINCE_FORMAT_2 = (
     "CREATE INDEX task_findings_by_finding ON task_findings (finding)",
     "CREATE INDEX entries_of_finding ON entries (finding, current) WHERE finding IS NOT NULL",
     "CREATE INDEX memories_by_time ON memories (time)",
+    "CREATE INDEX memories_excluded ON memories (project) WHERE visibility = 'excluded' AND status = 'live'",
+    "CREATE INDEX memories_unsearched ON memories (id) WHERE status = 'replaced' OR visibility = 'excluded'",
+    "CREATE INDEX memory_events_by_memory ON memory_events (memory)",
+    "CREATE INDEX checkpoints_by_author ON checkpoints (conversation, project, agent, time) WHERE NOT auto",
+    "CREATE INDEX checkpoints_by_task ON checkpoints (project, task_fingerprint, time)",
     # A process of format 1 checks the format before it waits for the write lock, so it may wake after a migration.
     # Its write would miss the tasks and the word indexes, so it fails, and the process's next call says why.
     *(

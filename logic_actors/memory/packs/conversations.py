@@ -15,6 +15,7 @@ from logic_actors.memory.packs.task_history import checkpoint_alone, last_checkp
 from logic_actors.memory.project_catalog import ProjectChoice, ProjectOrigin
 from logic_actors.text import brief, one_line, quoted
 
+_WITHIN = "conversation = :conversation AND project = :project"
 _LISTED = 30
 _MOST_ENTRIES = 200
 
@@ -51,26 +52,31 @@ def find_conversation(db: Database, wanted: str, choice: ProjectChoice) -> Conve
         distinct = {(match.conversation, match.project_id): match for match in reversed(found)}
         if len(distinct) > 1 and search is _by_intent:
             raise _ambiguous(wanted, sorted(distinct.values(), key=lambda match: match.time, reverse=True))
-        match = found[0]
-        within, place = (
-            "conversation = ? AND project = ? AND auto = ?",
-            (match.conversation, match.project_id, match.auto),
+        return _conversation(db, found[0])
+
+
+def _conversation(db: Database, match: Checkpoint) -> Conversation:
+    def newest(index: str, limit: int, mark: bytes | None = None) -> list[Checkpoint]:
+        on_task = "AND task_fingerprint = :mark" if mark else ""
+        return select_checkpoints(
+            db,
+            f"""id IN (
+                SELECT id FROM checkpoints INDEXED BY {index} WHERE {_WITHIN} AND auto = :auto {on_task}
+                ORDER BY time DESC, id DESC LIMIT :limit
+            ) ORDER BY time DESC, id DESC""",
+            place | {"auto": match.auto, "mark": mark, "limit": limit},
         )
-        newest = "id IN (SELECT id FROM checkpoints INDEXED BY checkpoints_by_conversation WHERE {} {}) {}"
-        order = "ORDER BY time DESC, id DESC"
-        same_task = newest.format(f"{within} AND task_fingerprint = ?", f"{order} LIMIT 1", "")
-        [latest] = select_checkpoints(db, same_task, (*place, match.task_fingerprint))
-        recent = select_checkpoints(db, newest.format(within, f"{order} LIMIT {_LISTED}", order), place)
-        others = [one for one in recent if one.id not in (match.id, latest.id)]
-        total = (
-            db.value(f"SELECT count(*) FROM checkpoints INDEXED BY checkpoints_by_conversation WHERE {within}", place)
-            if len(recent) == _LISTED
-            else len(recent)
-        )
-        asked_for = _contents(db, match) if match.id != latest.id else None
-        return Conversation(
-            latest, _contents(db, latest), asked_for, others, total - len(others) - len({match.id, latest.id})
-        )
+
+    place = {"conversation": match.conversation, "project": match.project_id}
+    [latest] = newest("checkpoints_by_task", 1, match.task_fingerprint)
+    recent = newest("checkpoints_by_conversation", _LISTED)
+    others = [one for one in recent if one.id not in (match.id, latest.id)]
+    more = 0
+    if len(recent) == _LISTED:
+        total = db.value(f"SELECT count(*) FROM checkpoints WHERE {_WITHIN}", place)
+        more = total - len(others) - len({match.id, latest.id})
+    asked_for = _contents(db, match) if match.id != latest.id else None
+    return Conversation(latest, _contents(db, latest), asked_for, others, more)
 
 
 def _contents(db: Database, checkpoint: Checkpoint) -> PackContents:

@@ -1,6 +1,6 @@
 """Sets of ids, held as the bits of an integer."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 # Up to this many members are quicker to take off one by one than to find in the written digits.
 _FEW = 40
@@ -13,6 +13,12 @@ def from_members(ids: Sequence[int]) -> int:
     for id in ids:
         packed[id >> 3] |= 1 << (id & 7)
     return int.from_bytes(packed, "little")
+
+
+def membership(bits: int) -> Callable[[int], bool]:
+    """Return a test of whether an id is in the set. Shifting the integer would copy it each time."""
+    packed = bits.to_bytes(bits.bit_length() // 8 + 1, "little")
+    return lambda id: id >> 3 < len(packed) and bool(packed[id >> 3] >> (id & 7) & 1)
 
 
 def highest_members(bits: int, most: int) -> list[int]:

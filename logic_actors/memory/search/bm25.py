@@ -50,11 +50,12 @@ class WordIndex:
     def add(self, id: int, scope: str, terms: Sequence[str]) -> None:
         self._db.insert(self._corpus, rowid=id, terms=" ".join([_SCOPE + scope, _SCOPE, *terms]))
         self._resize(scope, 1, len(terms))
-        self._db.execute(
-            "UPDATE corpus_states SET rewrites = rewrites + (highest >= :id), highest = max(highest, :id)"
-            " WHERE corpus = :corpus",
+        raised = self._db.execute(
+            "UPDATE corpus_states SET highest = :id WHERE corpus = :corpus AND highest < :id",
             {"id": id, "corpus": self._corpus},
         )
+        if not raised.rowcount:
+            self._rewrite(id, [_SCOPE + scope, _SCOPE, *terms], is_held=True)
 
     def remove(self, id: int) -> None:
         stored = self._db.value(f"SELECT terms FROM {self._corpus} WHERE rowid = ?", (id,))
@@ -64,7 +65,7 @@ class WordIndex:
         self._db.execute(f"DELETE FROM {self._corpus} WHERE rowid = ?", (id,))
         self._db.execute("DELETE FROM vectors WHERE corpus = ? AND id = ?", (self._corpus, id))
         self._resize(scope.removeprefix(_SCOPE), -1, -len(terms))
-        self._db.execute("UPDATE corpus_states SET rewrites = rewrites + 1 WHERE corpus = ?", (self._corpus,))
+        self._rewrite(id, [scope, _SCOPE, *terms], is_held=False)
 
     def compact(self) -> None:
         """Drop the terms of deleted documents, which FTS5 otherwise only marks as deleted."""
@@ -81,6 +82,11 @@ class WordIndex:
         highest = self._catch_up()
         within = self._within(scopes, highest)
         return {term: within and (self._holders(term, highest) & within).bit_count() for term in terms}
+
+    def holding_any(self, terms: Iterable[str]) -> int:
+        """Return the documents that hold any of the terms, as the bits of an integer."""
+        highest = self._catch_up()
+        return reduce(or_, (self._holders(term, highest) for term in list(terms)[:_QUERY_TERMS]), 0)
 
     def search(
         self, terms: Iterable[str], scopes: Sequence[str] | None, candidates: int, beside: int = 0, above: int = 0
@@ -126,6 +132,15 @@ class WordIndex:
             }
             hits.append(Hit(id, sum(shares.values()), held, shares))
         return sorted(hits, key=_rank)
+
+    def _rewrite(self, id: int, terms: Sequence[str], *, is_held: bool) -> None:
+        """Tell other processes to drop their caches, and bring this one's up to date."""
+        self._catch_up()
+        self._db.execute("UPDATE corpus_states SET rewrites = rewrites + 1 WHERE corpus = ?", (self._corpus,))
+        self._rewrites += 1
+        for term in self._cache.keys() & terms:
+            bits, read_to = self._cache[term]
+            self._cache[term] = (bits | 1 << id if is_held else bits & ~(1 << id), read_to)
 
     def _within(self, scopes: Sequence[str] | None, highest: int) -> int:
         return reduce(
