@@ -29,7 +29,7 @@ class Call:
         if not self.shown.startswith("{"):
             text = envelope.get("result", {}).get("text", "") if envelope["ok"] else envelope["error"]["message"]
             return matches(self.shown, text)
-        return matches({"warnings": []} | json.loads(self.shown), {"warnings": []} | envelope)
+        return matches({"warnings": []} | json.loads(self.shown), {"warnings": []} | json.loads(json.dumps(envelope)))
 
 
 def blocks(page):

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
+from logic_actors.errors import Notice
 from logic_actors.memory.checkpoints.saved_models import RuleSet
 from logic_actors.model import Bundle, Kind, Model, Rule, Tracked
 from logic_actors.text import brief
@@ -25,6 +26,8 @@ class CheckedClaim:
     claim: str
     status: ClaimStatus
     reason: str
+    caveats: tuple[Notice, ...] = ()
+    """What its proof leans on."""
 
     @property
     def is_alarm(self) -> bool:

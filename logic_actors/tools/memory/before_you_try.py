@@ -36,7 +36,7 @@ from logic_actors.memory.stored_text import require_size
 from logic_actors.model import Model, Rule
 from logic_actors.solver.results import ClaimResult, ClaimVerdict
 from logic_actors.text import brief, counted
-from logic_actors.tools.memory.claim_checker import ClaimChecker, claims_key
+from logic_actors.tools.memory.claim_checker import ClaimChecker
 from logic_actors.tools.memory.claim_status import classify_claim, proof_phrase
 from logic_actors.tools.memory.replies import cut_warning, text_reply
 from logic_actors.tools.memory.shared_arguments import project_field, required_text
@@ -143,7 +143,7 @@ async def before_you_try(context: Context, arguments: ApproachArguments) -> Repl
         cut_warning(page),
         verdict=verdict.value,
         rules=sorted(forbidding) or None,
-        claims=claims_key(reported),
+        checks=reported,
     )
 
 

@@ -22,7 +22,7 @@ from logic_actors.model import dump_model
 from logic_actors.solver.requests import Claim
 from logic_actors.text import brief, counted
 from logic_actors.tools.memory.checkout import code_state
-from logic_actors.tools.memory.claim_checker import ClaimChecker, claims_key
+from logic_actors.tools.memory.claim_checker import ClaimChecker
 from logic_actors.tools.memory.claim_status import classify_claim, proves
 from logic_actors.tools.memory.replies import SESSION_AS_PROJECT, cut_warning, receipt, replaced_lines, text_reply
 from logic_actors.tools.memory.shared_arguments import agent_field, author, project_field, replaces_field, required_text
@@ -141,7 +141,7 @@ async def _save(context: Context, arguments: CheckpointArguments, successor: str
         Section("claim", [Line(str(check)) for check in by_urgency], "Claims"),
     ]
     page = lay_out(opening, sections, context.limits.reply_bytes, "All are saved.")
-    return text_reply(page.text, cut_warning(page), checkpoint=saved.id, claims=claims_key(checks))
+    return text_reply(page.text, cut_warning(page), checkpoint=saved.id, checks=checks)
 
 
 async def _prove(

@@ -112,11 +112,6 @@ class ClaimChecker:
         return self._differences[checkpoint]
 
 
-def claims_key(checks: Sequence[CheckedClaim]) -> list[dict[str, str]] | None:
-    distinct = dict.fromkeys((check.claim, check.status.value) for check in checks)
-    return [{"claim": claim, "status": status} for claim, status in distinct] or None
-
-
 def _claim(entry: StoredEntry) -> Claim:
     return Claim(entry.claim or "", entry.kind == EntryKind.FAILED, entry.sorts)
 

@@ -40,7 +40,7 @@ def classify_claim(
     if proves(result, dead_end):
         reason = f"{'impossible' if dead_end else 'certain'} {proof_phrase(result, model)}"
         leans = "".join(f"; {_caveat(notice)}" for notice in result.caveats)
-        return CheckedClaim(claim, ClaimStatus.PROVED, reason + leans)
+        return CheckedClaim(claim, ClaimStatus.PROVED, reason + leans, result.caveats)
     values = _values(claim, result)
     changes = _changes(former, model)
     if result.verdict is ClaimVerdict.NEVER:

@@ -23,7 +23,7 @@ from logic_actors.memory.packs.overtaking import LaterRecords, Record, later_ent
 from logic_actors.memory.project_catalog import ProjectOrigin, choose_project, suggest_projects
 from logic_actors.memory.stored_text import require_size
 from logic_actors.text import brief, counted, listed
-from logic_actors.tools.memory.claim_checker import ClaimChecker, claims_key
+from logic_actors.tools.memory.claim_checker import ClaimChecker
 from logic_actors.tools.memory.replies import SESSION_AS_PROJECT, how_to_restore, listing, text_reply
 from logic_actors.tools.memory.shared_arguments import project_field
 from logic_actors.tools.tool import Context, Reply, tool
@@ -85,8 +85,8 @@ async def recall(context: Context, arguments: RecallArguments) -> Reply:
         Section("entry", with_later(found.entries, found.later, line, line), "From checkpoints and notes"),
     ]
     text, warnings = listing(found.opening, sections, longest)
-    ids_shown, claims = [memory.id for memory in found.memories], claims_key(list(checks.values()))
-    return text_reply(text, () if arguments.compact else warnings, ids=ids_shown, claims=claims)
+    ids_shown = [memory.id for memory in found.memories]
+    return text_reply(text, () if arguments.compact else warnings, list(checks.values()), ids=ids_shown)
 
 
 def _by_query(db: Database, context: Context, query: str, arguments: RecallArguments) -> _Recalled:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from logic_actors.errors import Notice, WarningCode
+from logic_actors.memory.checkpoints.claims import CheckedClaim
 from logic_actors.memory.checkpoints.replacing import Replaced
 from logic_actors.memory.facts.records import Memory
 from logic_actors.memory.packs.layout import Page, Section, lay_out
@@ -23,8 +24,13 @@ def receipt(context: Context, sentence: str) -> str:
     return f"✓ {one_line(sentence)}{masked}"
 
 
-def text_reply(text: str, warnings: Sequence[Notice] = (), **keys: Any) -> Reply:
-    return Reply({"text": text, **{key: value for key, value in keys.items() if value is not None}}, warnings)
+def text_reply(text: str, warnings: Sequence[Notice] = (), checks: Sequence[CheckedClaim] = (), **keys: Any) -> Reply:
+    """Return the reply with the claims that its text shows, and one warning for each kind of caveat that they have."""
+    distinct = dict.fromkeys((check.claim, check.status.value) for check in checks)
+    keys["claims"] = [{"claim": claim, "status": status} for claim, status in distinct] or None
+    caveats = {notice.code: notice for check in reversed(checks) for notice in check.caveats}
+    result = {"text": text, **{key: value for key, value in keys.items() if value is not None}}
+    return Reply(result, [*warnings, *caveats.values()])
 
 
 def command(context: Context, words: str) -> str:

@@ -23,7 +23,7 @@ from logic_actors.memory.stored_text import require_size
 from logic_actors.projects import LONGEST_NAME, project_key
 from logic_actors.text import brief, counted
 from logic_actors.tools.memory.checkout import code_state, drifts
-from logic_actors.tools.memory.claim_checker import ClaimChecker, claims_key
+from logic_actors.tools.memory.claim_checker import ClaimChecker
 from logic_actors.tools.memory.replies import SESSION_AS_PROJECT, command, receipt, text_reply
 from logic_actors.tools.memory.shared_arguments import Since, agent_field, author, project_field, required_text
 from logic_actors.tools.tool import Context, Reply, tool
@@ -183,7 +183,7 @@ async def _pack(context: Context, gathered: _Gathered, most_bytes: int, verb: st
     whole = f', or read this task whole with `resume {{"conversation": "{last.id}"}}`' if last else ""
     page = lay_out(opening, sections, most_bytes, f"Raise `budget`{whole}. `recall` searches the rest.")
     shown = last or next(iter(contents.auto_records), None)
-    return text_reply(page.text, project=gathered.name, checkpoint=shown and shown.id, claims=claims_key(page.checks))
+    return text_reply(page.text, project=gathered.name, checkpoint=shown and shown.id, checks=page.checks)
 
 
 async def _reader(context: Context, checker: ClaimChecker, contents: PackContents, home: int | None) -> Reader:
@@ -213,4 +213,4 @@ async def _conversation(context: Context, wanted: str, project: str | None) -> R
         f"checkpoint {latest.id} ({byline(latest)})."
     )
     page = lay_out([receipt(context, first), FRAME], sections, None)
-    return text_reply(page.text, project=latest.project, checkpoint=latest.id, claims=claims_key(page.checks))
+    return text_reply(page.text, project=latest.project, checkpoint=latest.id, checks=page.checks)

@@ -28,7 +28,7 @@ from logic_actors.model import Binding, Concept, Expectation, Item, Model, Rule,
 from logic_actors.model.items import joined
 from logic_actors.text import brief, counted, listed
 from logic_actors.tools.memory.checkout import drifts
-from logic_actors.tools.memory.claim_checker import ClaimChecker, claims_key
+from logic_actors.tools.memory.claim_checker import ClaimChecker
 from logic_actors.tools.memory.replies import cut_warning, text_reply
 from logic_actors.tools.memory.shared_arguments import project_field, required_text
 from logic_actors.tools.tool import Context, Reply, tool
@@ -82,7 +82,7 @@ async def why(context: Context, arguments: WhyArguments) -> Reply:
     ]
     most_bytes = None if "limit" in arguments.model_fields_set else context.limits.reply_bytes * 3 // 4
     page = lay_out(opening, sections, most_bytes, "With a `limit`, nothing is cut.")
-    return text_reply(page.text, cut_warning(page), claims=claims_key(page.checks))
+    return text_reply(page.text, cut_warning(page), checks=page.checks)
 
 
 def _history(mention: FileMention, checks: CheckedClaims, later: LaterRecords, drift: Drift | None) -> Section:

@@ -245,3 +245,32 @@ def test_a_terminal_sees_progress(tmp_path):
 def test_the_manuals_model_file_passes(check):
     shown = (ROOT / "docs/model-files.md").read_text().partition("```toml\n")[2].partition("```")[0]
     assert "of 1 expectation, 1 passed" in check(shown).stdout
+
+
+@pytest.mark.parametrize(
+    ("rule", "expectation", "statuses", "words"),
+    [
+        ("half == n // 2", 'claim = "half <= n"', (0, 0), "PASSED"),
+        ("half == n / 2", 'claim = "half <= n"', (0, 1), "gives a fraction to the Int 'half'"),
+        ("half == 4 // n", 'claim = "half <= 4"', (0, 1), "divide by zero"),
+        ("half == n and max-age > 0", 'claim = "half <= n"', (0, 1), "max_age"),
+        ("half == n", 'claim = "implies(n > 9, half < 0)"', (0, 1), "can never hold"),
+        ("half == n", 'claim = "(declare-const a Int)"', (0, 1), "no `assert`"),
+        ("half == n", 'claim = "half < 0"\nwaived = "A known bug"', (0, 0), "fails, and is waived: A known bug"),
+    ],
+)
+def test_strict_fails_on_what_is_otherwise_only_printed(run, tmp_path, rule, expectation, statuses, words):
+    file = tmp_path / "rules.toml"
+    items = {
+        "bundles.names": 'bundle = ["n: range(0, 9)", "half: int"]',
+        "rules.half": f'rule = "{rule}"',
+        "expectations.e": f'kind = "always"\n{expectation}',
+    }
+    file.write_text("".join(f'[{name}]\n{body}\nmotivation = "m"\n' for name, body in items.items()))
+    plain, strict = run("rules", "check", str(file)), run("rules", "check", str(file), "--strict")
+    assert (plain.exit_code, strict.exit_code) == statuses and plain.stdout.count(words) == 1
+
+
+def test_a_file_with_no_items_is_a_mistake(run, tmp_path):
+    (tmp_path / "rules.toml").write_text("# The export failed.\n")
+    assert run("rules", "check", str(tmp_path / "rules.toml")).exit_code == 2
