@@ -22,9 +22,9 @@ async def retries(agent):
         ({"set_bundles": {"code": "(define-fun wait ((n Int)) Int (* n 100))"}}, "holds", "equivalent"),
         ({"edits": [{"id": "code", "old": "100", "new": "200"}]}, "breaks", "different"),
         ({"edits": [{"id": "total", "old": " + 1 + 1", "new": ""}]}, "holds", "different"),
-        ({"edits": [{"id": "code", "old": "100", "new": "200"}, {"id": "code", "old": "20", "new": "5"}]}, "holds", "different"),
+        ({"set_bundles": {"declarations": ["tries: range(0, 2)"]}}, "holds", "stricter"),
     ],
-)  # fmt: skip
+)
 async def test_a_bundle_or_an_edit_is_judged_and_leaves_nothing_behind(retries, patch, verdict, relation):
     result = await retries.ok("logic_check", hypothesis={"patch": patch}, detail_level="full")
     assert (result["verdict"], result["change"]["relation"]) == (verdict, relation)

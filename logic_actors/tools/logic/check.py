@@ -30,8 +30,8 @@ class CheckArguments(Arguments):
 @tool(
     "Check Hypothesis",
     "Before you edit code, ask what the edit would break. Compares the stored rules (baseline) with the patched rules "
-    "(candidate), and stores nothing. verdict: breaks, conflict (bad with or without the patch), fixes, holds (every "
-    "expectation is proved), consistent (no expectations, so nothing is proved safe) or unknown.",
+    "(candidate), and stores nothing. verdict: breaks, conflict (bad with or without the patch), fixes, holds (proved "
+    "on every input; read the warnings), consistent (no expectations, so nothing is proved safe) or unknown.",
     read_only=True,
 )
 async def logic_check(context: Context, arguments: CheckArguments) -> Reply:
