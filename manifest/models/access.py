@@ -1,6 +1,14 @@
 """Who may edit a document. It has a bug, which access.toml finds."""
 
+from enum import Enum
 
-def can_edit(role, same_org, author, suspended):
-    staff = same_org and role in ("editor", "admin")
+
+class Role(Enum):
+    VIEWER = "viewer"
+    EDITOR = "editor"
+    ADMIN = "admin"
+
+
+def can_edit(role: Role, same_org: bool, author: bool, suspended: bool) -> bool:
+    staff = same_org and role in (Role.EDITOR, Role.ADMIN)
     return author or (staff and not suspended)

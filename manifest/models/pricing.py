@@ -1,8 +1,17 @@
 """A checkout, in cents. It has a bug, which pricing.toml finds."""
 
+from dataclasses import dataclass
 
-def total(subtotal, member, coupon):
-    discounted = subtotal * 90 // 100 if member else subtotal
-    credit = min(coupon, subtotal)
-    shipping = 0 if subtotal >= 5000 else 499
+
+@dataclass
+class Cart:
+    subtotal: int
+    member: bool
+    coupon: int | None
+
+
+def total(cart: Cart) -> int:
+    discounted = cart.subtotal * 90 // 100 if cart.member else cart.subtotal
+    credit = min(cart.coupon or 0, cart.subtotal)
+    shipping = 0 if cart.subtotal >= 5000 else 499
     return discounted - credit + shipping

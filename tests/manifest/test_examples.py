@@ -7,6 +7,7 @@ import runpy
 import pytest
 
 from logic_actors.actors.rule_transfer import load_into
+from logic_actors.actors.service import open_service
 from logic_actors.caller import Caller
 from logic_actors.limits import Limits
 from logic_actors.rule_files.reading import read_model_file
@@ -22,6 +23,14 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), *MANIFEST]
 def limits():
     """So that a slow machine gets the same replies."""
     return Limits(solve_seconds=30, write_check_seconds=20, claim_seconds=20)
+
+
+@pytest.fixture
+async def service(tmp_path, limits, page):
+    """Only the worked models have a project's files to read."""
+    folder = page.parent if page.parent.name == "models" else None
+    async with open_service(tmp_path / "store", limits, folder=folder) as opened:
+        yield opened
 
 
 def name_of(page):
@@ -74,39 +83,33 @@ def test_the_manifest_names_only_tools_and_warnings_that_exist():
     assert len(words) > 20 and [word for word in words if word not in all_tools() and f'"{word}"' not in code] == []
 
 
-def slowest_fetch(code, failures, **_):
+def takes_too_long(code, case):
     spent = []
-
-    def send(timeout_ms):
-        spent.append(timeout_ms)
-        return spent.count(timeout_ms) > failures
-
-    code["fetch"](send, spent.append)
-    return sum(spent)
+    code["fetch"](spent.append, spent.append)
+    return sum(spent) == 33500
 
 
-def charge(code, subtotal, member, coupon, **_):
-    return code["total"](subtotal, member, coupon)
+def pays_out(code, case):
+    return code["total"](code["Cart"](**{name.removeprefix("cart."): value for name, value in case.items()})) < 0
 
 
-def permission(code, role, same_org, author, suspended, **_):
-    return code["can_edit"](role, same_org, author, suspended)
+def lets_in(code, case):
+    return case["suspended"] and code["can_edit"](**case | {"role": eval(case["role"], code)})
 
 
 @pytest.mark.parametrize(
-    ("name", "expectation", "output", "run"),
+    ("name", "expectation", "is_real"),
     [
-        ("retries", "in_time", "total_ms", slowest_fetch),
-        ("pricing", "no_payout", "total", charge),
-        ("access", "suspension_locks_out", "can_edit", permission),
+        ("retries", "in_time", takes_too_long),
+        ("pricing", "no_payout", pays_out),
+        ("access", "suspension_locks_out", lets_in),
     ],
 )
-async def test_each_model_computes_what_its_code_does_and_its_bug_is_real(service, name, expectation, output, run):
-    file, caller = ROOT / f"manifest/models/{name}.toml", Caller(name)
+@pytest.mark.parametrize("page", [ROOT / "manifest/models/README.md"], ids=name_of)
+async def test_each_models_bug_shows_when_its_code_is_run(service, name, expectation, is_real):
+    file = ROOT / f"manifest/models/{name}.toml"
     await load_into(service, name, read_model_file(file, Limits()), False)
-    checked = (await service.call(caller, "logic_check", {"detail_level": "more"}))["result"]
+    checked = (await service.call(Caller(name), "logic_check", {"detail_level": "more"}))["result"]
     assert checked["expectation_failures"]["baseline"] == [expectation]
-    cases = (await service.call(caller, "logic_ask", {"examples": 10}))["result"]["examples"]
-    cases.append(checked["expectations"]["baseline"][expectation]["counterexample"])
-    code = runpy.run_path(str(file.with_suffix(".py")))
-    assert len(cases) > 5 and [run(code, **case) for case in cases] == [case[output] for case in cases]
+    case = checked["expectations"]["baseline"][expectation].get("counterexample")
+    assert is_real(runpy.run_path(str(file.with_suffix(".py"))), case)

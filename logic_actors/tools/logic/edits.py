@@ -23,7 +23,7 @@ class SetRule(Arguments):
 
 class SetBundle(Arguments):
     id: str = Field(description=_ID)
-    bundle: Lines = Field(description="Python-style declarations or SMT-LIB commands, one an entry.")
+    bundle: Lines = Field(description="Lines of Python, or SMT-LIB commands.")
     motivation: Why = Field(description=_WHY)
 
 
@@ -44,11 +44,10 @@ class Remove(Arguments):
 
 @tool(
     "Set Rule",
-    "Record what the code does or what its inputs are: `total == subtotal - coupon`, `0 <= retries <= 5`. "
-    "What must stay true is not a rule: as one, `total >= 0` only excludes the inputs that break it, and hides the "
-    "bug. Use logic_set_expectation for that. Expressions mean what they do in Python, with exact decimals, "
-    "implies(a, b) and dotted names. Undeclared numbers are whole unless they meet a decimal or `/`. "
-    "Read the warnings: they report contradictions, failing expectations and likely typos.",
+    "Record what the inputs are (`0 <= retries <= 5`), or an equation; code goes in logic_set_bundle. "
+    "What must stay true is an expectation: as a rule, `total >= 0` only excludes the inputs that break it, and hides "
+    "the bug. Expressions are Python's, with exact decimals and implies(a, b). "
+    "Undeclared numbers are whole unless they meet a decimal or `/`. Read the warnings.",
 )
 async def logic_set_rule(context: Context, arguments: SetRule) -> Reply:
     edit = RuleEdit(arguments.id, arguments.rule, arguments.motivation.motivation(), arguments.lang, arguments.intent)
@@ -62,8 +61,9 @@ async def logic_remove_rule(context: Context, arguments: Remove) -> Reply:
 
 @tool(
     "Set Bundle",
-    "Declare names for all rules, where inference would guess wrong or values are bounded: `price: float`, "
-    '`mfa: bool`, `tier: Literal["free", "pro"]`, `attempt: range(0, 8)`. Or SMT-LIB, for functions and datatypes.',
+    "Start here: paste Python functions, classes and constants, or a Python model of other code, for rules and claims "
+    "to call. It is read, never run. Stub the outside world: `def reply() -> bool: ...`. Declare inputs too: "
+    '`price: float`, `n: range(0, 8)`, `t: int | None`, `tier: Literal["free", "pro"]`, `order: Order`.',
 )
 async def logic_set_bundle(context: Context, arguments: SetBundle) -> Reply:
     edit = BundleEdit(arguments.id, arguments.bundle, arguments.motivation.motivation())
@@ -78,8 +78,8 @@ async def logic_remove_bundle(context: Context, arguments: Remove) -> Reply:
 @tool(
     "Set Expectation",
     "Record what must stay true. It constrains nothing: it is proved against the rules on every write and check, so "
-    "it catches a harmful edit that leaves them consistent. `always`: the claim holds in every case (`total >= 0`). "
-    "`never`: in none. `possible`: in at least one (`retries >= 2`). `entails`: rule A implies rule B, given the "
+    "it catches a harmful edit that leaves them consistent. `always`: the claim holds in every case, without "
+    "raising (`total(cart) >= 0`). `never`: in none. `possible`: in one. `entails`: rule A implies rule B, given the "
     "other rules. `equivalent`: both ways.",
 )
 async def logic_set_expectation(context: Context, arguments: SetExpectation) -> Reply:

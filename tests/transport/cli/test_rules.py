@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import shlex
+import shutil
 import subprocess
 
 import pytest
@@ -14,9 +15,9 @@ from transport.cli import main
 
 MODELS = ROOT / "manifest/models"
 FIXES = {
-    "retries": ("sleeps == failures", "sleeps == min(failures, retries)"),
-    "pricing": ("credit == min(coupon, subtotal)", "credit == min(coupon, discounted)"),
-    "access": ("(author or (staff and not suspended))", "((author or staff) and not suspended)"),
+    "retries": ("        sleep(", "        if attempt < RETRIES:\n            sleep("),
+    "pricing": ("0, cart.subtotal)", "0, discounted)"),
+    "access": ("author or (staff and not suspended)", "(author or staff) and not suspended"),
 }
 
 
@@ -51,14 +52,14 @@ def expectation(id="e", **fields):
 
 @pytest.mark.parametrize("name", FIXES)
 def test_each_example_fails_until_it_is_fixed_and_no_store_is_made(run, check, tmp_path, monkeypatch, name):
-    assert FIXES[name][1] in (MODELS / "README.md").read_text()
-    assert check((MODELS / f"{name}.toml").read_text().replace(*FIXES[name])).exit_code == 0
+    assert json.dumps(FIXES[name][1]) in (MODELS / "README.md").read_text()
+    (tmp_path / f"{name}.py").write_text((MODELS / f"{name}.py").read_text().replace(*FIXES[name]))
+    assert check((MODELS / f"{name}.toml").read_text()).exit_code == 0
     monkeypatch.chdir(MODELS)
-    failed = run("rules", "check", f"{name}.toml", "--bindings", "--json")
+    failed = run("rules", "check", f"{name}.toml", "--json")
     outcome = json.loads(failed.stdout)
     assert (failed.exit_code, len(outcome["failed"]), "warnings" in outcome) == (1, 1, False)
-    assert {binding["state"] for binding in outcome["bindings"]} == {"in_place"}
-    assert os.listdir(tmp_path) == ["rules.toml"]
+    assert sorted(os.listdir(tmp_path)) == [f"{name}.py", "rules.toml"]
 
 
 def test_the_guide_shows_the_real_report(run, monkeypatch):
@@ -180,13 +181,14 @@ def test_a_stale_binding_fails_and_a_moved_one_does_not(check, tmp_path):
 
 
 def test_load_is_one_revision_that_can_be_undone(run, tmp_path):
-    run("rules", "load", MODELS / "pricing.toml")
+    shutil.copytree(MODELS, tmp_path / "models")
+    run("rules", "load", "models/pricing.toml")
     pricing = run("rules", "export").stdout
-    # `total` was a rule and `cap` a binding, which separate edits could not turn into other kinds.
-    (tmp_path / "next.toml").write_text(rules(cap="x > 0") + expectation("total", kind="possible", claim="x > 3"))
+    # `coupons` was a rule and `inputs` a bundle, which separate edits could not turn into other kinds.
+    (tmp_path / "next.toml").write_text(rules(inputs="x > 0") + expectation("coupons", kind="possible", claim="x > 3"))
     assert "Nothing was stored" in run("rules", "load", "next.toml", "--dry-run").stdout
     loaded = run("rules", "load", "next.toml")
-    assert "revision 2: changed 'cap' and 'total'; removed" in loaded.stdout
+    assert "revision 2: changed 'coupons' and 'inputs'; removed" in loaded.stdout
     assert run("rules", "export").stdout.split() == (tmp_path / "next.toml").read_text().split()
     assert "already equals" in run("rules", "load", "next.toml").stdout
 
@@ -226,8 +228,9 @@ def test_review_shows_the_items_of_each_finding(run, tmp_path):
     assert json.loads(run("rules", "review", "--json").stdout) == {"findings": [], "complete": True}
 
 
-def test_a_session_that_does_not_exist_is_pointed_out(run):
-    run("rules", "load", MODELS / "access.toml", "--session", "billing")
+def test_a_session_that_does_not_exist_is_pointed_out(run, tmp_path):
+    (tmp_path / "rules.toml").write_text(rules(cap="x > 0"))
+    run("rules", "load", "rules.toml", "--session", "billing")
     assert "Did you mean 'billing'" in run("rules", "check", "--session", "biling").stderr
 
 
@@ -239,7 +242,7 @@ def test_a_terminal_sees_progress(tmp_path):
     seen = os.read(ours, 1 << 16)
     os.close(ours)
     os.close(theirs)
-    assert b"Checking 7 items" in seen and b"Checking" not in done.stdout and b"FAILED" in done.stdout
+    assert b"Checking 4 items" in seen and b"Checking" not in done.stdout and b"FAILED" in done.stdout
 
 
 def test_the_manuals_model_file_passes(check):
