@@ -170,3 +170,12 @@ async def test_tuples_written_in_place_need_no_declaration(agent):
 async def test_a_type_of_too_many_scalars_is_refused(agent):
     bundle = "grid: Annotated[list[Annotated[list[int], MaxLen(256)]], MaxLen(256)]"
     assert (await agent.error("logic_set_bundle", id="b", bundle=bundle, motivation=WHY))["code"] == "E_LIMIT"
+
+
+async def test_a_remembered_claim_names_the_code_that_it_rests_on(agent):
+    await agent.declare("CAP = 9\ndef wait(n): return min(n, CAP)", id="code")
+    saved = await agent.ok("checkpoint", project="p", task="Cap it", verified=["Capped | claim: wait(n) < 10"])
+    assert "certain under `code`" in saved["text"]
+    await agent.declare("CAP = 99\ndef wait(n): return min(n, CAP)", id="code")
+    resumed = await agent.ok("resume", project="p")
+    assert resumed["claims"][0]["status"] == "broken" and "changed: `code`" in resumed["text"]

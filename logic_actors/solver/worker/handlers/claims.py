@@ -10,7 +10,7 @@ from logic_actors.language.terms import INT, SmtSort
 from logic_actors.solver.requests import CheckClaims, Claim
 from logic_actors.solver.results import ClaimResult, ClaimsResult, ClaimVerdict, Reason, Status
 from logic_actors.solver.worker.analysis.caveats import caveats
-from logic_actors.solver.worker.analysis.cores import bounds, minimal_core
+from logic_actors.solver.worker.analysis.cores import UnsatCore, bounds, minimal_core
 from logic_actors.solver.worker.analysis.definitions import Definitions
 from logic_actors.solver.worker.analysis.examples import find_counterexample, find_example
 from logic_actors.solver.worker.analysis.sides import NO_PATCH
@@ -93,16 +93,20 @@ def _decide(state: SolverState, claim: Claim, until: float) -> ClaimResult:
     if holds.unsat or fails is None:
         proof = minimal_core(prover, holds.core, until, formulas)
         found = caveats(state, Proof(proof.formulas, formulas, False, premises), NO_PATCH, until)
-        return base._replace(
-            verdict=ClaimVerdict.NEVER, rules=tuple(proof.blame.ids), example=example, caveats=tuple(found)
-        )
+        ids = _proved_by(proof, formulas)
+        return base._replace(verdict=ClaimVerdict.NEVER, rules=ids, example=example, caveats=tuple(found))
     if fails.unsat:
         proof = minimal_core(prover, fails.core, until, [denial])
         found = caveats(state, Proof(proof.formulas, formulas, True, premises), NO_PATCH, until)
-        return base._replace(verdict=ClaimVerdict.ALWAYS, rules=tuple(proof.blame.ids), caveats=tuple(found))
+        return base._replace(verdict=ClaimVerdict.ALWAYS, rules=_proved_by(proof, formulas), caveats=tuple(found))
     if fails.sat:
         return base._replace(verdict=ClaimVerdict.SOMETIMES, example=example)
     return base._replace(reason=fails.reason)
+
+
+def _proved_by(proof: UnsatCore, claim: Sequence[Formula]) -> tuple[str, ...]:
+    """Returns the ids in the core, and those of the Python bundles whose code the core and the claim use."""
+    return tuple(sorted(set(proof.blame.ids).union(*(formula.reaches for formula in (*proof.formulas, *claim)))))
 
 
 def _without_settings(state: SolverState, names: list[str]) -> Premises:
