@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import sys
 import pytest
 
 from sidecar import logicar
+from tests.support.repositories import commit, repository
 from tests.support.server import cli, environment, wait_for
 from tests.support.service import WHY
 
@@ -237,3 +239,13 @@ def test_the_first_releases_sidecar_still_checks_bindings(server, client, start,
     assert car.command("check_bindings")["stale"] == ["b"]
     assert "W_STALE_BINDING" in json.dumps(client.call("logic_ask", claim="cap < 9"))
     assert "too old" in client.error("logic_apply", ops=[TRACK], motivation=WHY)["message"]
+
+
+def test_a_pack_over_http_says_how_the_code_moved_on(server, client, start, tmp_path):
+    folder = repository(tmp_path / "my work", cart="1")
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/git").symlink_to(shutil.which("git"))
+    start(server, "--session", client.name).row()
+    client.ok("checkpoint", task="Totals", files=["cart.py"])
+    commit(folder, cart="2")
+    assert "Code: 1 commit since. Changed: cart.py. Saved on branch main" in client.ok("resume")["text"]
