@@ -8,14 +8,15 @@ from logic_actors.memory.database import Database
 from logic_actors.memory.db.schema import Corpus
 from logic_actors.memory.facts.recall import project_and_globals
 from logic_actors.memory.route_records import read_record
-from logic_actors.memory.search.approach_matching import attempt_of, similarity
+from logic_actors.memory.search.approach_matching import attempt_of
+from logic_actors.memory.search.bm25 import ALL_IDS
 from logic_actors.memory.search.documents import scope_of
-from logic_actors.memory.search.subjects import may_share_subject, share_subject, subject, telling_words
+from logic_actors.memory.search.subjects import least_shared, share_subject, subject, telling_words
 from logic_actors.memory.search.tokenizer import query_terms
 from logic_actors.memory.search.topics import Topic
 
 _CANDIDATES = 100
-_COMPARED = 16
+_COMPARED = 10
 _SAME_THING = 0.5
 _SAME_ROUTE = 0.6
 
@@ -50,14 +51,14 @@ def later_findings(db: Database, entry: StoredEntry, limit: int) -> list[StoredE
     if entry.role == EntryRole.DECISION:
         about = subject(entry.text)
         candidates = _candidates(db, about, entry.project_id, [EntryRole.DECISION, EntryRole.DEAD_END])
-        later = [other for other in candidates if _is_later(db, other, entry) and _is_about(about, other)]
+        later = [other for other in candidates if _is_about(about, other) and _is_later(db, other, entry)]
     elif entry.role in (EntryRole.DEAD_END, EntryRole.PASSING_FAILURE):
-        record = read_record(entry.text)
-        about = subject(attempt_of(record))
+        about = subject(attempt_of(read_record(entry.text)))
         later = [
             other
             for other in _candidates(db, about, entry.project_id, [EntryRole.VERIFIED])
-            if _is_later(db, other, entry) and (_covers(other, about) or similarity(other.text, record))
+            if (_covers(other, about) or share_subject(about, subject(other.text, 2), _SAME_ROUTE))
+            and _is_later(db, other, entry)
         ]
     else:
         return []
@@ -69,8 +70,11 @@ def is_on_subject(text: str, entry: StoredEntry) -> bool:
 
 
 def _candidates(db: Database, about: frozenset[str], project_id: int, roles: Sequence[EntryRole]) -> list[StoredEntry]:
-    hits = db.words[Corpus.FINDINGS].search(sorted(about), finding_scopes(project_id, roles), _COMPARED)
-    return current_entries(db, (hit.id for hit in hits if may_share_subject(about, hit.terms)))
+    """Return the findings that may share the subject: those with most of its terms first, and then the newest."""
+    scopes, least = finding_scopes(project_id, roles), least_shared(about, _SAME_THING)
+    ids = db.words[Corpus.FINDINGS].overlapping(sorted(about), scopes, least, _COMPARED, ALL_IDS)
+    found = current_entries(db, ids) if ids else []
+    return sorted(found, key=lambda one: (len(about.intersection(telling_words(one.text))), one.time), reverse=True)
 
 
 def _is_about(about: frozenset[str], entry: StoredEntry) -> bool:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from logic_actors.memory.database import Database
 from logic_actors.memory.db.schema import Corpus
 from logic_actors.memory.facts.records import Memory, MemoryKind, find_memories
-from logic_actors.memory.search.bm25 import Hit
+from logic_actors.memory.search.bm25 import ALL_IDS, Hit
 from logic_actors.memory.search.documents import scope_of
-from logic_actors.memory.search.subjects import may_share_subject, share_subject, subject
+from logic_actors.memory.search.subjects import least_shared, share_subject, subject
 from logic_actors.memory.search.tokenizer import query_terms
 
 _CANDIDATES = 200
@@ -68,8 +68,10 @@ def on_same_subject(db: Database, memory: Memory, *, later: bool, limit: int) ->
     about = subject(memory.text, 2)
     if memory.kind == MemoryKind.PROCEDURE:
         return []
-    scopes = [scope_of(memory.project_id)]
-    hits = db.words[Corpus.MEMORIES].search(sorted(about), scopes, _COMPARED, above=memory.id if later else 0)
-    ids = [hit.id for hit in hits if (later or hit.id < memory.id) and may_share_subject(about, hit.terms)]
+    scopes, among = [scope_of(memory.project_id)], ALL_IDS[memory.id + 1 :] if later else ALL_IDS[: memory.id]
+    ids = db.words[Corpus.MEMORIES].overlapping(
+        sorted(about), scopes, least_shared(about, _SAME_SUBJECT), _COMPARED, among
+    )
     alike = [other for other in find_memories(db, ids) if share_subject(about, subject(other.text, 2), _SAME_SUBJECT)]
+    alike.sort(key=lambda other: (len(about & subject(other.text, 2)), other.id), reverse=True)
     return sorted(alike[:limit], key=lambda other: other.id, reverse=True)

@@ -1,6 +1,6 @@
 """Sets of ids, held as the bits of an integer."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 # Up to this many members are quicker to take off one by one than to find in the written digits.
 _FEW = 40
@@ -33,6 +33,15 @@ def highest_members(bits: int, most: int) -> list[int]:
     while len(ids) < most and (position := digits.find("1", position + 1)) >= 0:
         ids.append(len(digits) - 1 - position)
     return ids
+
+
+def in_at_least(sets: Iterable[int], least: int) -> int:
+    """Return the ids that are in `least` or more of the sets."""
+    reached = [-1] + [0] * least
+    for bits in sets:
+        for count in range(least, 0, -1):
+            reached[count] |= reached[count - 1] & bits
+    return reached[least]
 
 
 def top_by_weight(weighted: Sequence[tuple[int, int]], most: int) -> list[int]:

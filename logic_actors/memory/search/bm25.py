@@ -22,10 +22,12 @@ _B = 0.5
 _QUERY_TERMS = 256
 _WEIGHED_TERMS = 48
 _WEIGHT_STEPS = 8
+_RARE = 8
 _CACHED_TERMS = 2048
 _CACHED_FROM = 32
 # Each document starts with its scope, marked by a character that no word can hold.
 _SCOPE = "§"
+ALL_IDS = range(2**62)
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +90,27 @@ class WordIndex:
         highest = self._catch_up()
         return reduce(or_, (self._holders(term, highest) for term in list(terms)[:_QUERY_TERMS]), 0)
 
+    def overlapping(self, terms: Iterable[str], scopes: Sequence[str], least: int, limit: int, ids: range) -> list[int]:
+        """Return up to `limit` documents among `ids` that hold `least` of the terms, or two rare ones.
+
+        It reads no document, so it is cheap enough to ask for each line of a pack.
+        """
+        highest = self._catch_up()
+        everything = self._within(scopes, highest)
+        within = (everything & ((1 << min(ids.stop, highest + 1)) - 1)) >> ids.start
+        if not within:
+            return []
+        holders = [self._holders(term, highest) & everything for term in list(terms)[:_WEIGHED_TERMS]]
+        documents, counts = everything.bit_count(), [bits.bit_count() for bits in holders]
+        holders = [bits >> ids.start & within for bits in holders]
+        rare = (bits for bits, count in zip(holders, counts, strict=True) if count <= max(_RARE, documents // 200))
+        found = bitsets.in_at_least(holders, min(least, _WEIGHED_TERMS // 2)) | bitsets.in_at_least(rare, 2)
+        weighted = [
+            (bits & found, math.ceil(_weight(count, documents) * _WEIGHT_STEPS))
+            for bits, count in zip(holders, counts, strict=True)
+        ]
+        return [id + ids.start for id in bitsets.top_by_weight(weighted, limit)] if found else []
+
     def search(
         self, terms: Iterable[str], scopes: Sequence[str] | None, candidates: int, beside: int = 0, above: int = 0
     ) -> list[Hit]:
@@ -105,7 +128,7 @@ class WordIndex:
             return []
         holders = {term: self._holders(term, highest) & within for term in list(dict.fromkeys(terms))[:_QUERY_TERMS]}
         counts = sorted((bits.bit_count(), term) for term, bits in holders.items() if bits)[:_WEIGHED_TERMS]
-        weights = {term: math.log(1 + (documents - count + 0.5) / (count + 0.5)) for count, term in counts}
+        weights = {term: _weight(count, documents) for count, term in counts}
         first = above and above + 1
         weighted = [(holders[term] >> first, math.ceil(weight * _WEIGHT_STEPS)) for term, weight in weights.items()]
         chosen = [id + first for id in bitsets.top_by_weight(weighted, candidates)]
@@ -184,6 +207,10 @@ class WordIndex:
             " SET documents = documents + excluded.documents, terms = terms + excluded.terms",
             [(self._corpus, part, documents, terms) for part in (scope, "")],
         )
+
+
+def _weight(holders: int, documents: int) -> float:
+    return math.log(1 + (documents - holders + 0.5) / (holders + 0.5))
 
 
 def _rank(hit: Hit) -> tuple[float, int]:

@@ -1,7 +1,9 @@
 """What a text is about, and whether two texts are about the same thing. It compares words, and reads no grammar."""
 
+import math
 import re
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, Mapping, Set
+from functools import lru_cache
 
 from logic_actors.memory.search.approach_matching import LIGHT_WORDS
 from logic_actors.memory.search.stems import stem_set
@@ -16,11 +18,16 @@ LONGEST_COMPARED = 1000
 _MOST_LENGTH_RATIO = 10
 
 
-def telling_words(text: str) -> dict[str, str]:
+def telling_words(text: str) -> Mapping[str, str]:
     """Return the terms that say what the text is about, each with the word that it came from."""
+    return _telling_words(text[:LONGEST_COMPARED])
+
+
+@lru_cache(maxsize=4096)
+def _telling_words(text: str) -> Mapping[str, str]:
     light = stem_set(f"{LIGHT_WORDS} {_WORK_WORDS}")
     terms: dict[str, str] = {}
-    for word in words(text[:LONGEST_COMPARED]):
+    for word in words(text):
         if not word.is_stop_word:
             for term in (word.stem, *(word.parts if word.spaced else ())):
                 if term not in light:
@@ -44,9 +51,9 @@ def share_subject(one: Set[str], other: Set[str], share: float) -> bool:
     return common > 0 and common >= share * shorter and longer <= _MOST_LENGTH_RATIO * shorter
 
 
-def may_share_subject(about: frozenset[str], terms: Sequence[str]) -> bool:
-    """A quick test on a document's indexed terms, which spares most candidates the full one."""
-    return len(about.intersection(terms)) > 1 or len(about) <= 3
+def least_shared(about: Set[str], share: float) -> int:
+    """Return how many of a subject's terms another text should have, to be worth comparing with it."""
+    return 1 if len(about) <= 3 else math.ceil(share * len(about))
 
 
 def is_uncommon(holders: int, documents: int) -> bool:
