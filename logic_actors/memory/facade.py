@@ -9,7 +9,8 @@ from logic_actors.limits import Limits
 from logic_actors.memory import project_catalog
 from logic_actors.memory.checkpoints.entries import StoredEntry
 from logic_actors.memory.checkpoints.notes import pending_notes
-from logic_actors.memory.checkpoints.records import Checkpoint, SavedCheckpoint, list_checkpoints
+from logic_actors.memory.checkpoints.records import Checkpoint, list_checkpoints
+from logic_actors.memory.checkpoints.saving import SavedCheckpoint
 from logic_actors.memory.database import Database, open_database
 from logic_actors.memory.facts import review_queue
 from logic_actors.memory.facts.history import MemoryEvent, events

@@ -112,8 +112,10 @@ def list_projects(db: Database, limit: int = -1) -> list[ProjectSummary]:
                    WHERE project = p.id AND visibility = 'excluded' AND status = 'live'),
             (SELECT count(*) FROM memories WHERE project = p.id AND status = 'queued'),
             (SELECT count(*) FROM entries WHERE project = p.id AND checkpoint IS NULL),
-            coalesce((SELECT task FROM checkpoints WHERE project = p.id AND auto = 0
-                      ORDER BY time DESC, id DESC LIMIT 1), '')
+            coalesce((SELECT title FROM tasks WHERE project = p.id AND fingerprint = (
+                SELECT task_fingerprint FROM checkpoints WHERE project = p.id AND auto = 0
+                ORDER BY time DESC, id DESC LIMIT 1
+            )), '')
         FROM projects AS p ORDER BY active DESC, id DESC LIMIT :limit""",
         # The word indexes keep a count of the live memories that are not excluded.
         {"memories": Corpus.MEMORIES, "procedures": Corpus.PROCEDURES, "limit": limit},

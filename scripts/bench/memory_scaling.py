@@ -21,7 +21,7 @@ from logic_actors.actors.service import Service, open_service
 from logic_actors.caller import Caller
 from logic_actors.limits import Limits
 from logic_actors.memory.checkpoints.entries import Entry, EntryKind
-from logic_actors.memory.checkpoints.records import CheckpointDraft, save_checkpoint
+from logic_actors.memory.checkpoints.saving import CheckpointDraft, save_checkpoint
 from logic_actors.memory.database import open_database
 from logic_actors.memory.facts.history import MemoryChange, record
 from logic_actors.memory.facts.records import index_memory, read_memory

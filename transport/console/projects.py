@@ -87,7 +87,7 @@ def _whole(memory: Memory) -> Json:
 
 
 def _checkpoint(checkpoint: Checkpoint) -> Json:
-    plain = {name: getattr(checkpoint, name) for name in ("id", "time", "agent", "successor", "auto")}
+    plain = {name: getattr(checkpoint, name) for name in ("id", "time", "agent", "successor", "auto", "done")}
     texts = {name: _shown(getattr(checkpoint, name)) for name in ("task", "intent", "state", "next")}
     entries = {
         kind: {"count": len(found), "shown": [_entry(entry) for entry in found[:MOST_ENTRIES]]}
@@ -99,4 +99,5 @@ def _checkpoint(checkpoint: Checkpoint) -> Json:
 
 def _entry(entry: StoredEntry) -> Json:
     prose, claim = describe(read_record(entry.text)) if entry.kind == EntryKind.FAILED else entry.text, entry.claim
-    return {"text": _shown(prose), "claim": claim and _shown(claim)}
+    replaced = f"(replaced by {entry.replaced_by}) " if entry.replaced_by else ""
+    return {"text": replaced + _shown(prose), "claim": claim and _shown(claim)}

@@ -1,14 +1,20 @@
 """What a pack is asked for, and what it may draw on."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 from logic_actors.memory.checkpoints.code_state import CodeState
 from logic_actors.memory.checkpoints.entries import StoredEntry
 from logic_actors.memory.checkpoints.records import Checkpoint
-from logic_actors.memory.facts.records import Memory
+from logic_actors.memory.facts.records import Memory, MemoryKind
 from logic_actors.memory.packs.overtaking import LaterRecords, Record, later_entries
 from logic_actors.memory.project_catalog import Project
+
+Dated = TypeVar("Dated", StoredEntry, Memory, Checkpoint, "OpenTask")
+
+_WINDOW_DAYS = {"day": 1, "week": 7, "month": 31, "quarter": 92, "year": 366}
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,3 +83,31 @@ class PackContents:
         on_step = [record for record in self.since_next_step if isinstance(record, StoredEntry)]
         entries = (*own, *self.claims, *self.entries(), *later_entries(self.later), *on_step)
         return list({entry.id: entry for entry in entries if entry.claim}.values())
+
+
+def within_window(contents: PackContents, since: str | None) -> PackContents:
+    """Hide records older than `since`, but not the leading checkpoint, open loops, pins, preferences or claims."""
+    if since not in _WINDOW_DAYS:
+        return contents
+    start = time.time() - _WINDOW_DAYS[since] * 86400
+    seen: list[bool] = []
+
+    def recent(items: Sequence[Dated], exempt: Callable[[Dated], bool] = lambda _: False) -> list[Dated]:
+        seen.extend(item.time >= start for item in items if not exempt(item))
+        return [item for item in items if item.time >= start or exempt(item)]
+
+    narrowed = replace(
+        contents,
+        memories=recent(contents.memories, lambda memory: memory.kind == MemoryKind.PREFERENCE),
+        notes=recent(contents.notes),
+        earlier=recent(contents.earlier),
+        elsewhere=recent(contents.elsewhere),
+        tasks=recent(contents.tasks),
+        auto_records=recent(contents.auto_records),
+    )
+    if all(seen):
+        return contents
+    if not any(seen) and not (contents.checkpoint and contents.checkpoint.time >= start):
+        return replace(contents, remarks=[*contents.remarks, f"Nothing is from the last {since}, so all is shown."])
+    hidden = f"`since` hides {seen.count(False)} from before the last {since}."
+    return replace(narrowed, remarks=[*contents.remarks, hidden])

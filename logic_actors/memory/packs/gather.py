@@ -1,10 +1,8 @@
 """Reading what a pack may draw on. Each list is bounded, so a pack costs the same however much is on record."""
 
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
-from typing import TypeVar
 
 from logic_actors.memory.checkpoints import tasks
 from logic_actors.memory.checkpoints.entries import (
@@ -24,19 +22,17 @@ from logic_actors.memory.checkpoints.tasks import Task
 from logic_actors.memory.database import Database
 from logic_actors.memory.db.schema import Corpus
 from logic_actors.memory.facts.recall import project_and_globals, recall
-from logic_actors.memory.facts.records import Memory, MemoryKind, Visibility, find_memories, select_memories
-from logic_actors.memory.packs.contents import OpenTask, PackContents, PackRequest
+from logic_actors.memory.facts.records import Memory, Visibility, find_memories, select_memories
+from logic_actors.memory.packs.contents import OpenTask, PackContents, PackRequest, within_window
 from logic_actors.memory.packs.leading import last_task, matching_task, own_task
 from logic_actors.memory.packs.overtaking import later_records
 from logic_actors.memory.packs.task_history import last_checkpoint, open_task, task_history
 from logic_actors.memory.search.documents import scope_of
+from logic_actors.memory.search.subjects import asks_to_carry_on
 from logic_actors.memory.search.tokenizer import document_terms, query_terms
 from logic_actors.memory.search.topics import Topic
 from logic_actors.text import brief, counted, listed
 
-Dated = TypeVar("Dated", StoredEntry, Memory, Checkpoint, OpenTask)
-
-WINDOW_DAYS = {"day": 1, "week": 7, "month": 31, "quarter": 92, "year": 366}
 _BYTES_A_LINE = 80
 _CLAIMS = 300
 _MATCHES = 100
@@ -44,6 +40,7 @@ _RELATED = 10
 _PREFERENCES = 8
 _MENTIONS = 5
 _AUTO_RECORDS = 3
+_SHORT_TRAIL = 6
 _SHOWN = "project IS ? AND status = 'live' AND visibility != 'excluded' AND kind != 'procedure'"
 # Without `INDEXED BY`, SQLite walks all of a project's memories to find these.
 _PINNED = f"memories INDEXED BY memories_pinned WHERE {_SHOWN} AND visibility = 'pinned'"
@@ -53,7 +50,7 @@ _ANY = f"memories WHERE {_SHOWN}"
 
 def gather(db: Database, request: PackRequest) -> PackContents:
     with db.reading():
-        contents = _within_window(_Gatherer(db, request).contents(), request.since)
+        contents = within_window(_Gatherer(db, request).contents(), request.since)
         return replace(contents, later=later_records(db, [*contents.entries(), *contents.pinned, *contents.memories]))
 
 
@@ -61,10 +58,11 @@ class _Gatherer:
     def __init__(self, db: Database, request: PackRequest) -> None:
         self._db, self._request = db, request
         self._id = request.project.id if request.project else 0
+        name = request.project.name if request.project else ""
         self._most = max(request.most_bytes // _BYTES_A_LINE, 20)
         self._asked = f"{request.task or ''} {request.hint}".strip()
         self._question = project_topic(db, self._id, self._asked)
-        self._is_ranked = request.task is not None and bool(self._question.words)
+        self._is_ranked = request.task is not None and not asks_to_carry_on(self._asked, name)
         """Whether a question decides what is shown. "Carry on" has no subject, and is answered as `resume` is."""
         self._on_file: Sequence[FileMention] = file_history(db, request.hint, self._id, _MENTIONS, only_project=True)[0]
         self._unread: dict[str, int] = {}
@@ -112,7 +110,9 @@ class _Gatherer:
         db, request = self._db, self._request
         match = None
         if request.task is not None:
-            match = matching_task(db, self._id, request.task, self._question, self._on_file)
+            match = matching_task(
+                db, self._id, request.task, self._question, self._on_file, only_titles=not self._is_ranked
+            )
         if match is None:
             return None if self._is_ranked else self._task_of_reader()
         if match.shares_only:
@@ -148,6 +148,12 @@ class _Gatherer:
             condition = """checkpoint IS NULL AND project = ? AND agent = ? AND conversation = ? AND replaced_by IS NULL
                 ORDER BY time DESC LIMIT ?"""
             notes += select_entries(db, condition, (self._id, last.agent, last.conversation, most))
+        elif notes and not last:
+            # An agent that was cut off left only notes. If they are few, they are all about the work that matches.
+            condition = """checkpoint IS NULL AND project = ? AND replaced_by IS NULL
+                AND (agent, conversation) = (SELECT agent, conversation FROM entries WHERE id = ?) LIMIT ?"""
+            trail = select_entries(db, condition, (self._id, notes[0].id, _SHORT_TRAIL + 1))
+            notes += trail if len(trail) <= _SHORT_TRAIL else []
         if not self._is_ranked:
             notes += pending_notes(db, self._id, most)
         notes = list({note.id: note for note in notes}.values())[:most]
@@ -244,31 +250,3 @@ def _terms(record: Checkpoint) -> list[str]:
 
 def _words(words: Sequence[str]) -> str:
     return listed(f'"{brief(word, 40)}"' for word in words)
-
-
-def _within_window(contents: PackContents, since: str | None) -> PackContents:
-    """Hide records older than `since`, but not the leading checkpoint, open loops, pins, preferences or claims."""
-    if since not in WINDOW_DAYS:
-        return contents
-    start = time.time() - WINDOW_DAYS[since] * 86400
-    seen: list[bool] = []
-
-    def recent(items: Sequence[Dated], exempt: Callable[[Dated], bool] = lambda _: False) -> list[Dated]:
-        seen.extend(item.time >= start for item in items if not exempt(item))
-        return [item for item in items if item.time >= start or exempt(item)]
-
-    narrowed = replace(
-        contents,
-        memories=recent(contents.memories, lambda memory: memory.kind == MemoryKind.PREFERENCE),
-        notes=recent(contents.notes),
-        earlier=recent(contents.earlier),
-        elsewhere=recent(contents.elsewhere),
-        tasks=recent(contents.tasks),
-        auto_records=recent(contents.auto_records),
-    )
-    if all(seen):
-        return contents
-    if not any(seen) and not (contents.checkpoint and contents.checkpoint.time >= start):
-        return replace(contents, remarks=[*contents.remarks, f"Nothing is from the last {since}, so all is shown."])
-    hidden = f"`since` hides {seen.count(False)} from before the last {since}."
-    return replace(narrowed, remarks=[*contents.remarks, hidden])

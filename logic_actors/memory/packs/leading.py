@@ -46,9 +46,12 @@ def last_task(db: Database, project_id: int) -> Task | None:
 
 
 def matching_task(
-    db: Database, project_id: int, question: str, topic: Topic, on_file: Sequence[FileMention]
+    db: Database, project_id: int, question: str, topic: Topic, on_file: Sequence[FileMention], *, only_titles: bool
 ) -> TaskMatch | None:
-    """Return the task that best matches the question. Failing that, one whose checkpoint names the file asked about."""
+    """Return the task that best matches the question. Failing that, one whose checkpoint names the file asked about.
+
+    With `only_titles`, for a question that may have no subject, a task matches only if its title has all the words.
+    """
     if named := tasks.find_task(db, project_id, fingerprint(question)):
         return TaskMatch(named)
     in_title = {hit.id: set(hit.shares) for hit in topic.search(Corpus.TASKS, _CANDIDATES)}
@@ -57,6 +60,8 @@ def matching_task(
     for task in tasks.select_tasks(db, "id IN (SELECT value FROM json_each(?))", (json.dumps([*in_title, *in_body]),)):
         titled = in_title.get(task.id, set())
         shared, title_length = titled | in_body[task.id], len(telling_words(task.title))
+        if only_titles and not titled >= topic.words.keys():
+            continue
         if _is_match(len(topic.words), len(shared), len(titled), title_length):
             score = _weight(topic, shared) + (_TITLE_WEIGHT - 1) * _weight(topic, titled)
             score *= (1 + len(titled) / max(title_length, 1)) * (_DONE_WEIGHT if task.done else 1)

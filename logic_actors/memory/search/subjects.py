@@ -12,6 +12,9 @@ from logic_actors.memory.search.tokenizer import words
 # Any task may be put in these words, so they say nothing of its subject.
 _WORK_WORDS = """fix implement update improve rework refactor investigate continue resume finish start begin work task
     go keep carry pick leave next step help please take look check write run one thing stuff"""
+# These speak of the handover itself. They can be a subject, but not when a question has no other.
+_HANDOVER_WORDS = """agent session project repository repo branch handoff hand checkpoint status state progress last
+    previous earlier current latest yesterday today stop happen know catch remain everything anything something"""
 _REASON = re.compile(r"\b(?:because|since|so that|due to)\b|[;:] | [-–—] |[—；：]", re.IGNORECASE)
 LONGEST_COMPARED = 1000
 # A text this many times longer than another holds its words by chance.
@@ -33,6 +36,11 @@ def _telling_words(text: str) -> Mapping[str, str]:
                 if term not in light:
                     terms.setdefault(term, word.written)
     return terms
+
+
+def asks_to_carry_on(question: str, project: str) -> bool:
+    """Whether the question names no subject, as "pick up where the last agent stopped" does not."""
+    return telling_words(question).keys() <= stem_set(_HANDOVER_WORDS).union(telling_words(project))
 
 
 def subject(text: str, least: int = 1) -> frozenset[str]:

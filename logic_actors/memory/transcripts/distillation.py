@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from logic_actors.memory.checkpoints.records import replace_inferred
+from logic_actors.memory.checkpoints.saving import replace_inferred
 from logic_actors.memory.database import Database
 from logic_actors.memory.transcripts.promotion import checkpoint_entries
 from logic_actors.memory.transcripts.records import Distillation, Transcript, read_turns

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 from logic_actors.errors import Code, ToolError
 from logic_actors.memory.checkpoints.entries import Entry, EntryKind
-from logic_actors.memory.checkpoints.records import (
+from logic_actors.memory.checkpoints.records import read_checkpoint
+from logic_actors.memory.checkpoints.saving import (
     CheckpointDraft,
     Entries,
     SavedCheckpoint,
     delete_auto_record,
-    read_checkpoint,
     save_checkpoint,
 )
 from logic_actors.memory.database import Database

@@ -10,9 +10,9 @@ from logic_actors.arguments.reader import Arguments
 from logic_actors.memory.checkpoints.claims import CheckedClaim, ClaimStatus, digests, rule_set
 from logic_actors.memory.checkpoints.entries import Entry, EntryKind, split_claim
 from logic_actors.memory.checkpoints.notes import add_note
-from logic_actors.memory.checkpoints.records import CheckpointDraft, SavedCheckpoint, save_checkpoint
 from logic_actors.memory.checkpoints.replacing import read_replaces
 from logic_actors.memory.checkpoints.saved_models import SavedModel
+from logic_actors.memory.checkpoints.saving import CheckpointDraft, SavedCheckpoint, save_checkpoint
 from logic_actors.memory.database import Database
 from logic_actors.memory.packs.layout import Line, Section, lay_out
 from logic_actors.memory.packs.lines import name
@@ -179,6 +179,8 @@ def _about_task(draft: CheckpointDraft, saved: SavedCheckpoint) -> list[str]:
         ]
     if draft.done:
         return [f"The task {title} is done." if title else "The untitled task is done. Give `task` to close another."]
+    if not title and saved.has_other_tasks:
+        return ["It names no `task` and continues none, so it is filed apart from the project's open tasks."]
     if saved.reopened:
         return [f"The task {title} was done, and is open again."] if title else []
     return [f"It continues the task {title}."] if title and not draft.task.strip() else []

@@ -18,7 +18,6 @@ from logic_actors.memory.packs.layout import Line, Section, lay_out
 from logic_actors.memory.packs.lines import FRAME, byline, name
 from logic_actors.memory.packs.sections import Reader, pack_sections
 from logic_actors.memory.project_catalog import Project, ProjectChoice, ProjectOrigin
-from logic_actors.memory.search.subjects import telling_words
 from logic_actors.memory.stored_text import require_size
 from logic_actors.projects import LONGEST_NAME, project_key
 from logic_actors.text import brief, counted
@@ -102,7 +101,7 @@ async def resume(context: Context, arguments: ResumeArguments) -> Reply:
 async def context(context: Context, arguments: ContextArguments) -> Reply:
     task, most_bytes = required_text(context, "task", arguments.task), _bytes(arguments.budget)
     require_size("project", context.limits, arguments.project or "")
-    agent, code = author(context, None).agent, None if telling_words(task) else await code_state(context)
+    agent, code = author(context, None).agent, await code_state(context)
 
     def look(db: Database) -> _Gathered:
         choice, hint = _project_or_hint(db, context, arguments.project)

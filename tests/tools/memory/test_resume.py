@@ -1,7 +1,7 @@
 import time
 
 from logic_actors.memory.checkpoints.entries import Entry, EntryKind
-from logic_actors.memory.checkpoints.records import CheckpointDraft, replace_inferred, save_checkpoint
+from logic_actors.memory.checkpoints.saving import CheckpointDraft, replace_inferred, save_checkpoint
 from tests.support.service import Agent
 
 

@@ -73,6 +73,7 @@ async def test_done_says_when_it_closed_nothing(ada, bo):
         ("Fix the save files", None),
         ("Add a noise gate to voice chat", None),
         ("Please continue the work", "Step 39"),
+        ("Pick up the game where the last agent stopped", "Step 39"),
     ],
 )
 async def test_context_leads_with_the_task_that_matches_however_old(ada, task, expected):
@@ -92,6 +93,19 @@ async def test_context_is_not_padded_and_says_what_is_unheard_of(ada, bo):
     pack = await text(bo, "context", task="Fix the input lag on Android")
     assert all(part in pack for part in ("Keep UDP", "Halfway", "Ray marching", 'mentions "Android".'))
     assert not any(part in pack for part in ("half resolution", "shader", "Blender", "Bake"))
+
+
+async def test_the_few_notes_of_an_agent_that_was_cut_off_come_together(ada, bo):
+    for note in ("Started on the save files", "The header has no version"):
+        await ada.ok("note_progress", text=note)
+    await bo.ok("note_progress", text="The shader compiles")
+    pack = await text(bo, "context", task="Finish the save files")
+    assert "no version" in pack and "shader" not in pack and "`resume` shows 1 recent note" in pack
+
+
+async def test_a_checkpoint_that_continues_no_task_is_told_so(ada, bo):
+    await ada.ok("checkpoint", **LAG)
+    assert "filed apart" in await text(bo, "checkpoint", next="More")
 
 
 async def test_a_silent_agent_s_notes_stay_with_its_own_task(ada, bo):
