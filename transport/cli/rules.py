@@ -29,6 +29,7 @@ from logic_actors.sources.reader import FolderReader
 from logic_actors.text import counted, did_you_mean
 from logic_actors.tools.logic.render.review import review_record, with_stale_bindings
 from logic_actors.tools.logic.review import DEFAULT_LIMIT
+from transport.cli import Mistake
 from transport.cli.options import json_option, local_root, run_service, session_option, store_option
 from transport.cli.rules_report import check_record, check_report, review_report, warning_line
 
@@ -143,6 +144,8 @@ def export(format_: str, session: str, store: Path) -> None:
             text = model_as_toml(source.model)
         else:
             text = with_solver(source, limits, lambda solver: solver.ask(Export(), limits.load_seconds)).script
+            if broken := [item for item in source.model.all(Tracked).values() if item.unreadable]:
+                raise Mistake(f"The script would lack {broken[0].id!r}, which cannot be read. {broken[0].unreadable}")
     _print_notices(source)
     # Bytes are written, so that the file is the same whatever the platform and the locale.
     click.echo(text.encode(errors="backslashreplace"), nl=False)

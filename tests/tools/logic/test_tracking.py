@@ -175,6 +175,10 @@ async def test_a_restore_takes_the_file_as_it_is_now(agent, chart):
         assert await verdict_on(agent, "replicas == 20") == "always"
 
 
+async def test_why_names_what_is_tracked_in_a_file(agent):
+    assert "chart: replicas in values.yaml" in (await agent.ok("why", file="values.yaml"))["text"]
+
+
 async def test_tracking_the_same_again_changes_nothing(agent):
     assert await agent.ok("logic_apply", ops=[track()], motivation=WHY) == {"revision": 1}
 
@@ -228,6 +232,7 @@ async def test_a_what_if_edits_the_file_in_memory(agent, chart):
     assert asked[0] == "always"
     for hypothesis, cause in [
         (by_path("replicas: 2", "copies: 2"), "could no longer be read"),
+        (by_path("replicas: 2", "replicas: many"), "In the values from values.yaml: the Int"),
         (by_path("replicas: 3", ""), "is not in the file"),
         (by_path("2", "3"), "more than once"),
         (by_path("a", "b", "value.yaml"), "values.yaml"),

@@ -72,6 +72,7 @@ def test_an_unreadable_file_fails_the_gate(terminal, write, damage):
         report = json.loads(result.stdout)
         assert (result.exit_code, report["undecided"][0]["id"]) == (1, "fits")
         assert report["warnings"][0]["details"] == {"id": "chart", "path": "values.yaml"}
+    assert "'chart', which cannot be read" in terminal.mistake("rules", "export", "--format", "smt2")
 
 
 def test_a_model_goes_into_a_session_and_comes_out_without_its_readings(terminal, write):
