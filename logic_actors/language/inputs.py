@@ -31,6 +31,8 @@ class Lang(StrEnum):
     PYEXPR = "pyexpr"
     SMT2 = "smt2"
     PYDECL = "pydecl"
+    SETTINGS = "settings"
+    """The `pyexpr` rule that sets a tracked item's values. It is neither stored nor sent."""
     PYTHON = "python"
 
 

@@ -26,6 +26,7 @@ def assumed_sorts(program: Program, edit: Edit, changed_only: bool) -> list[Noti
         name: (old, new)
         for name, (old, new) in edit.resorted.items()
         if new is not None and not program.is_declared(name) and (old or (not changed_only and new in (INT, REAL)))
+        if not program.is_tracked(name)
     }
     if not found:
         return []

@@ -22,6 +22,7 @@ from logic_actors.language.python.symbolic import fitting
 from logic_actors.language.python.types import ScalarType
 from logic_actors.language.terms import INT, REAL, Term, TypedSort
 from logic_actors.language.units.expression import ExpressionUnit, conjuncts
+from logic_actors.language.units.settings import SettingsUnit
 from logic_actors.language.values import TypedValue
 
 
@@ -141,7 +142,9 @@ def has_folded_fractions(program: Program, formula: Formula) -> bool:
 
 def _unit(program: Program, formula: Formula) -> ExpressionUnit | None:
     unit = program.linker.units.get(formula.key)
-    return unit if isinstance(unit, ExpressionUnit) and formula in program.formulas(formula.key) else None
+    if not isinstance(unit, ExpressionUnit) or formula not in (formulas := program.formulas(formula.key)):
+        return None
+    return unit.part(program.linker.namespace, formulas.index(formula)) if isinstance(unit, SettingsUnit) else unit
 
 
 def _equation(program: Program, unit: ExpressionUnit, node: Node) -> tuple[str, Node] | None:

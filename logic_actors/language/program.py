@@ -22,6 +22,7 @@ from logic_actors.language.units.expression import ExpressionUnit
 from logic_actors.language.units.facts import FactsUnit, hidden_sort, plain_facts
 from logic_actors.language.units.python_bundle import PythonUnit
 from logic_actors.language.units.script import ScriptUnit
+from logic_actors.language.units.settings import SettingsUnit
 from logic_actors.limits import Limits
 
 _FRAMES_A_PYEXPR_LEVEL = 100
@@ -50,6 +51,8 @@ class Program:
         self.linker = Linker()
         self._namespace = self.linker.namespace
         self._limits = limits
+        self._settings_keys: set[Key] = set()
+        """The keys under which a tracked item's values have ever been put."""
         self._formulas: dict[Key, tuple[Formula, ...]] = {}
         # Text is walked by recursion, and its nesting is limited to more than Python allows by default.
         frames = max(limits.pyexpr_depth * _FRAMES_A_PYEXPR_LEVEL, limits.smt2_depth * _FRAMES_AN_SMT2_LEVEL)
@@ -104,6 +107,9 @@ class Program:
         text = ""
         if isinstance(given, Facts):
             unit = FactsUnit(key, given.values, limits)
+        elif not isinstance(given, Quantity) and given.lang == Lang.SETTINGS:
+            self._settings_keys.add(key)
+            unit = SettingsUnit(key, text := given.text, limits, is_quantity=False)
         elif isinstance(given, Quantity) or given.lang == Lang.PYEXPR:
             unit = ExpressionUnit(key, text := given.text, limits, isinstance(given, Quantity))
         else:
@@ -198,8 +204,15 @@ class Program:
     def is_declared(self, name: str) -> bool:
         return name in self._namespace.declared
 
+    def is_tracked(self, name: str) -> bool:
+        """Returns whether a tracked file gives the name its value, so that its sort is no guess."""
+        units = map(self.linker.units.get, self._settings_keys)
+        return any(isinstance(unit, SettingsUnit) and name in unit.constraints.names for unit in units)
+
     def int_by_default(self, name: str) -> bool:
-        return self.sort_of(name) is INT and not self.is_declared(name) and not self._namespace.inference.is_whole(name)
+        if self.sort_of(name) is not INT or self.is_declared(name) or self._namespace.inference.is_whole(name):
+            return False
+        return not self.is_tracked(name)
 
     def users(self, name: str) -> Collection[Key]:
         """Returns the inputs whose formulas depend on the name, also through definitions."""

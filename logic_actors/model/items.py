@@ -230,6 +230,11 @@ class Tracked(Item):
     def format(self) -> int:
         return 2
 
+    def same_values(self, other: "Tracked") -> list[str]:
+        """Return the names that have the same value in both readings."""
+        ours, theirs = (item.reading.values if item.reading else {} for item in (self, other))
+        return [name for name, value in ours.items() if repr(value) == repr(theirs.get(name))]
+
     def selection(self) -> Record:
         """Return what is tracked, as the `track` op gives it."""
         values = [value.record() for value in self.values]

@@ -36,7 +36,7 @@ async def placed_values(
     named = counterexample.keys() or set(re.findall(r"[\w.]+", joined(expectation.claim or "")))
     found = [
         (item, name, value)
-        for item in source.model.all(Tracked).values()
+        for _, item in sorted(source.model.all(Tracked).items())
         if item.reading and not item.unreadable
         for name, value in item.reading.values.items()
         if name in named

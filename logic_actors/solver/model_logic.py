@@ -44,7 +44,7 @@ def _tracked_logic(item: Tracked) -> Statement:
     if not item.values:
         return Statement(True, Lang.PYTHON, code or "pass", is_unreadable=is_unreadable)
     rule = _settings_rule(item, [value.name for value in item.values] if is_unreadable else ())
-    return Statement(False, Lang.PYEXPR, rule, code, is_unreadable)
+    return Statement(False, Lang.SETTINGS, rule, code, is_unreadable)
 
 
 def patch_of(items: Iterable[Tracked], free: Collection[str] = ()) -> Hypothesis:
@@ -52,7 +52,7 @@ def patch_of(items: Iterable[Tracked], free: Collection[str] = ()) -> Hypothesis
     rules, bundles = {}, {}
     for item in items:
         if item.values:
-            rules[item.id] = Text(Lang.PYEXPR, _settings_rule(item, free))
+            rules[item.id] = Text(Lang.SETTINGS, _settings_rule(item, free))
         if item.reading and item.symbols:
             bundles[item.id] = Text(Lang.PYTHON, item.reading.code)
     return Hypothesis(set_rules=rules, set_bundles=bundles)

@@ -50,6 +50,8 @@ class Hypothesis:
     set_bundles: Mapping[str, Text] = field(default_factory=dict)
     linked: frozenset[str] = frozenset()
     """The removed rules that an expectation names."""
+    kept_values: frozenset[str] = frozenset()
+    """The names of patched tracked items that keep their values."""
 
     @property
     def patched(self) -> list[str]:

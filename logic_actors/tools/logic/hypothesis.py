@@ -9,7 +9,7 @@ from logic_actors.errors import Code, ToolError
 from logic_actors.language.inputs import Lang, Text, bundle_lang, rule_lang
 from logic_actors.limits import Limits
 from logic_actors.model.draft import MAX_ID_CHARACTERS, is_id
-from logic_actors.model.items import Bundle, Expectation, Kind, TextItem, joined
+from logic_actors.model.items import Bundle, Expectation, Kind, TextItem, Tracked, joined
 from logic_actors.model.model import Model
 from logic_actors.session.edited_files import items_after
 from logic_actors.session.session import Session
@@ -121,7 +121,9 @@ async def resolved(arguments: HypothesisArguments | None, session: Session) -> H
     hypothesis = arguments.resolve(session.model)
     edits = arguments.patch.edits if arguments.patch else ()
     if by_path := [FileEdit(edit.path, edit.old, edit.new) for edit in edits if edit.path]:
-        patch = patch_of(await items_after(session, by_path))
+        items = await items_after(session, by_path)
+        patch, stored = patch_of(items), session.model.all(Tracked)
+        hypothesis.kept_values = frozenset(name for item in items for name in item.same_values(stored[item.id]))
         hypothesis.set_rules = {**hypothesis.set_rules, **patch.set_rules}
         hypothesis.set_bundles = {**hypothesis.set_bundles, **patch.set_bundles}
     return hypothesis

@@ -179,6 +179,26 @@ async def test_why_names_what_is_tracked_in_a_file(agent):
     assert "chart: replicas in values.yaml" in (await agent.ok("why", file="values.yaml"))["text"]
 
 
+async def test_values_of_one_item_are_not_joined(agent):
+    both = track(replicas="web.replicas", threads="worker.threads")
+    assert await agent.warnings("logic_apply", ops=[both], motivation=WHY) == {}
+    unguarded = "holds", {"W_UNGUARDED": {"ids": ["chart"]}}
+    assert await answer(agent, hypothesis=by_path("threads: 4", "threads: 99")) == unguarded
+    assert await answer(agent, hypothesis=by_path("replicas: 2", "replicas: 3")) == ("holds", {})
+    assert (await agent.ok("logic_ask", claim="replicas > 5"))["counterexample"] == {"replicas": 2}
+
+
+async def test_an_edit_that_makes_a_definition_raise_breaks(agent):
+    await agent.declare("load: range(0, 100)")
+    await agent.rules(share="share == load // (replicas - 1)")
+    await agent.ok(
+        "logic_apply",
+        ops=[track(replicas="web.replicas", threads="worker.threads"), expect("low", "share < 100")],
+        motivation=WHY,
+    )
+    assert (await answer(agent, hypothesis=by_path("replicas: 2", "replicas: 1")))[0] == "breaks"
+
+
 async def test_tracking_the_same_again_changes_nothing(agent):
     assert await agent.ok("logic_apply", ops=[track()], motivation=WHY) == {"revision": 1}
 

@@ -6,7 +6,7 @@ from itertools import islice
 
 from logic_actors.errors import Notice
 from logic_actors.language.formulas import Formula
-from logic_actors.language.inputs import Role
+from logic_actors.language.inputs import Lang, Role
 from logic_actors.language.typo_index import is_typo
 from logic_actors.solver import phrases
 from logic_actors.solver.requests import Expected, Hypothesis
@@ -44,7 +44,10 @@ def new_rules(sides: Sides, hypothesis: Hypothesis, until: float) -> Iterator[No
 def unguarded(sides: Sides, hypothesis: Hypothesis, in_proofs: Collection[str]) -> list[str]:
     """Returns the patched ids that no chain of rules joins to an expectation, on either side."""
     state = sides.state
-    if not (ids := [id for id in dict.fromkeys(hypothesis.patched) if id not in in_proofs]):
+    # Of a tracked item's values, only those that the patch changes count.
+    tracked = {id for id, rule in hypothesis.set_rules.items() if rule.lang is Lang.SETTINGS}
+    tracked -= hypothesis.set_bundles.keys()
+    if not (ids := [id for id in dict.fromkeys(hypothesis.patched) if id in tracked or id not in in_proofs]):
         return []
     recompiled = sides.write.edit.recompiled if sides.write else {}
     changed = [*sides.formulas(Side.BASELINE), *sides.formulas(Side.CANDIDATE)]
@@ -56,7 +59,9 @@ def unguarded(sides: Sides, hypothesis: Hypothesis, in_proofs: Collection[str]) 
         # A bundle acts through the formulas that were compiled from it.
         is_bundle = id in hypothesis.set_bundles
         own = [f for f in changed if f.key.id == id or (is_bundle and f.key.id not in hypothesis.set_rules)]
-        if id in related or (is_bundle and claims) or any(formula.key.id in in_proofs for formula in own):
+        if id in tracked:
+            own = [formula for formula in own if not formula.names <= hypothesis.kept_values]
+        elif id in related or (is_bundle and claims) or any(formula.key.id in in_proofs for formula in own):
             return True
         reached = (name for formula in (own, state.graph.around(names_in(own), changed)) for name in _names(formula))
         return any(name in names or _is_claimed(state, name) for name in reached)
