@@ -3,6 +3,9 @@
 import json
 import re
 import runpy
+import shlex
+import shutil
+import subprocess
 
 import pytest
 
@@ -12,8 +15,9 @@ from logic_actors.caller import Caller
 from logic_actors.limits import Limits
 from logic_actors.rule_files.reading import read_model_file
 from logic_actors.tools.registry import all_tools
-from tests.support.documented_calls import Call, blocks, schema_faults
+from tests.support.documented_calls import Call, blocks, matches, schema_faults
 from tests.support.server import ROOT
+from tests.support.terminal import Terminal
 
 MANIFEST = sorted((ROOT / "manifest").rglob("*.md*"))
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), *MANIFEST]
@@ -27,8 +31,8 @@ def limits():
 
 @pytest.fixture
 async def service(tmp_path, limits, page):
-    """Only the worked models have a project's files to read."""
-    folder = page.parent if page.parent.name == "models" else None
+    """Only the README and the worked models have a project's files to read."""
+    folder = {ROOT: ROOT / "docs/example", ROOT / "manifest/models": page.parent}.get(page.parent)
     async with open_service(tmp_path / "store", limits, folder=folder) as opened:
         yield opened
 
@@ -54,6 +58,24 @@ async def test_the_replies_are_as_shown(service, page):
             real = json.dumps(envelope, ensure_ascii=False)
             assert call.is_answered_by(envelope), f"{call.tool} {call.arguments}\nshown: {call.shown}\nreal: {real}"
             assert schema_faults(envelope) == []
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/settings-example.md"])
+def test_edits_on_disk_give_the_reports_that_are_shown(tmp_path, monkeypatch, page):
+    monkeypatch.chdir(shutil.copytree(ROOT / "docs/example", tmp_path / "shop"))
+    terminal, text = Terminal(tmp_path / "store"), text_of(ROOT / page)
+    for _, calls in list(blocks(text))[:1]:
+        terminal.call(calls[0].tool, **calls[0].arguments)
+    session = "".join(re.findall(r"^```console\n(.*?)^```$", text, re.MULTILINE | re.DOTALL))
+    steps = re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", session, re.MULTILINE)
+    assert len(steps) >= 2
+    for command, shown in steps:
+        program, *arguments = shlex.split(command)
+        if program == "sed":
+            subprocess.run([program, *arguments], check=True)
+            continue
+        result = terminal.run(*arguments)
+        assert matches(shown, result.stdout) and result.exit_code == ("PASSED" not in shown), result.output
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
