@@ -11,6 +11,7 @@ from typing import Any, Final, NamedTuple, TypeAlias
 
 from logic_actors.errors import Notice
 from logic_actors.model.items import Reading
+from logic_actors.solver.function_results import CasesResult, FunctionChange
 from logic_actors.sources.readings import SourceLine
 
 Values: TypeAlias = Mapping[str, Any]
@@ -198,6 +199,7 @@ class CheckResult(NamedTuple):
     settings: tuple[str, ...] = ()
     """The rules in the candidate's core that set a value, if a fact is in it too and the baseline also conflicts."""
     effect: PatchEffect | None = None
+    functions: Mapping[str, FunctionChange] = {}
     influences: tuple[EditInfluence, ...] = ()
     repair: Repair | None = None
     lost: LostCase | None = None
@@ -362,6 +364,7 @@ class UsedResult(NamedTuple):
 Result: TypeAlias = (
     CheckResult
     | AskResult
+    | CasesResult
     | ClaimsResult
     | ReviewResult
     | WriteResult

@@ -24,7 +24,9 @@ from logic_actors.language.python.symbolic.machine import Keywords, Machine
 from logic_actors.language.python.symbolic.merging import select
 from logic_actors.language.python.symbolic.methods import call_method
 from logic_actors.language.python.symbolic.names import computed_once, copied, is_mutable, parts, value_of
+from logic_actors.language.python.symbolic.run import StubCall
 from logic_actors.language.python.symbolic.values import (
+    OMITTED,
     Choice,
     Closure,
     DictValue,
@@ -38,6 +40,7 @@ from logic_actors.language.python.symbolic.values import (
     Symbolic,
     TupleValue,
     describe,
+    options_of,
 )
 
 MOST_CALL_DEPTH = 400
@@ -100,6 +103,8 @@ def _invoke(machine: Machine, function: Function, arguments: Sequence[Symbolic],
     default = partial(_default, machine, function.site, function.owner)
     values = _bind(machine, function.node, arguments, keywords, default)
     if function.is_stub:
+        given = copied(machine, TupleValue(tuple(values.values())), {})
+        machine.stub_calls.append(StubCall(function.name, machine.state.path.condition, given))
         return None if function.node.name == "__init__" else outside.call_stub(machine, function)
     return _run(machine, function.node, Frame(function.site.bundle, function.local_names, None, function), values)
 
@@ -139,11 +144,22 @@ def _bind(
     if not fits or not all(map(defaults.get, missing)):
         _mismatch(machine, getattr(node, "name", "lambda"), ast.unparse(given))
     values |= {name: default(expression) for name in missing if (expression := defaults[name])}
+    for name, value in values.items() if not machine.stack else ():
+        if any(option is OMITTED for _, option in options_of(value)):
+            values[name] = machine.each(value, partial(_or_default, machine, defaults.get(name), default))
     if given.vararg:
         values[given.vararg.arg] = TupleValue(tuple(arguments[len(positional) :]))
     if given.kwarg:
         values[given.kwarg.arg] = DictValue(tuple(Entry(build.TRUE, build.literal(k), v) for k, v in extra.items()))
     return values
+
+
+def _or_default(
+    machine: Machine, node: ast.expr | None, default: Callable[[ast.expr], Symbolic], value: Symbolic
+) -> Symbolic:
+    if value is not OMITTED:
+        return value
+    return default(node) if node else machine.throw(TypeError)
 
 
 def _run(machine: Machine, node: ast.FunctionDef | ast.Lambda, frame: Frame, values: dict[str, Symbolic]) -> Symbolic:

@@ -101,6 +101,7 @@ def identical(machine: Machine, left: Symbolic, right: Symbolic) -> Term:
     if isinstance(left, Term) and isinstance(right, Term) and (left.sort is BOOL or left.sort is not right.sort):
         return build.equality(left, right) if left.sort is right.sort else FALSE
     if left is None or isinstance(left, _OBJECTS):
+        machine.tells_apart |= left is not right
         return build.literal(left is right)
     raise machine.refusal("`is` on these values depends on how Python stores them", "Write `==`.")
 

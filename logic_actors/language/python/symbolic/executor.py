@@ -143,5 +143,15 @@ class Executor:
         raises = tuple(Raise(build.disjunction(each), *key) for key, each in guards.items())
         if not raises and not machine.cuts:
             returned = build.TRUE
-        draws, hidden = tuple(machine.draws), tuple(dict.fromkeys(machine.hidden))
-        return Run(value, returned, raises, tuple(machine.cuts), draws, hidden, tuple(machine.assumed), machine.inexact)
+        return Run(
+            value,
+            returned,
+            raises,
+            tuple(machine.cuts),
+            tuple(machine.draws),
+            tuple(machine.hidden),
+            tuple(machine.assumed),
+            machine.inexact,
+            tuple(machine.stub_calls),
+            machine.tells_apart,
+        )

@@ -17,6 +17,7 @@ from logic_actors.language.python.definitions import CodeRefusal, Constant, Exce
 from logic_actors.language.python.symbolic.intervals import Interval
 from logic_actors.language.python.symbolic.merging import Holder, Store, merge, merge_stores
 from logic_actors.language.python.symbolic.paths import ROOT, Path, Reasoner
+from logic_actors.language.python.symbolic.run import StubCall
 from logic_actors.language.python.symbolic.values import (
     Choice,
     DictValue,
@@ -70,7 +71,8 @@ class Semantics(NamedTuple):
 class Probe(NamedTuple):
     """A test or a comparison of numbers that a run reaches. `rules cases` looks for inputs on both sides of it."""
 
-    node: ast.AST
+    place: tuple[ast.AST, int]
+    """A node, and which of its tests this is."""
     reached: Term
     left: Term
     right: Term | None
@@ -119,10 +121,13 @@ class Machine:
         self.clocks = Frame("")
         self.cuts: list[Cut] = []
         self.draws: list[Draw] = []
+        self.stub_calls: list[StubCall] = []
+        self.tells_apart = False
         self.hidden: list[Term] = []
         self.assumed: dict[str, None] = {}
         self.inexact = False
         self.probes: list[Probe] | None = None
+        self._probed: dict[ast.AST, int] = {}
 
     @property
     def site(self) -> Site:
@@ -145,6 +150,8 @@ class Machine:
         outer, self.node = self.node, node
         try:
             self.spend(1)
+            if self._probed:
+                self._probed.pop(node, None)
             rule = self._rules.get(type(node))
             if rule is None:
                 raise self.unsupported(f"`{ast.unparse(node).split()[0][:40]}`")
@@ -191,7 +198,10 @@ class Machine:
 
     def probe(self, left: Term, right: Term | None = None, where: Term = build.TRUE) -> None:
         if self.probes is not None:
-            self.probes.append(Probe(self.node, build.conjunction((self.state.path.condition, where)), left, right))
+            count = self._probed[self.node] = self._probed.get(self.node, 0) + 1
+            self.probes.append(
+                Probe((self.node, count), build.conjunction((self.state.path.condition, where)), left, right)
+            )
 
     def fork(self, condition: Term) -> State:
         """Goes on where an undecided condition is true, and returns the state in which it is false."""
@@ -306,6 +316,8 @@ class Machine:
             while True:
                 self.spend(1)
                 condition = test(count)
+                if count < 2:
+                    self.probe(condition)
                 decided = self.decide(condition)
                 if decided is False:
                     finished.append((self.state, None))

@@ -15,6 +15,12 @@ class Raise(NamedTuple):
     site: Site
 
 
+class StubCall(NamedTuple):
+    stub: str
+    when: Term
+    arguments: Symbolic
+
+
 @dataclass(frozen=True, slots=True)
 class Run:
     """For any values of the variables, exactly one holds: `returned`, one raise's guard, or one cut."""
@@ -32,3 +38,6 @@ class Run:
     """The names of the calls that were taken to do nothing."""
     inexact: bool
     """Whether it did float arithmetic, which CPython would round."""
+    stub_calls: tuple[StubCall, ...] = ()
+    tells_apart: bool = False
+    """Whether it compared two objects by identity."""

@@ -126,6 +126,7 @@ Symbolic: TypeAlias = (
 )  # fmt: skip
 
 UNBOUND = Opaque("a name or field that may have no value yet")
+OMITTED = Opaque("an argument that is left out")
 TEXT = Opaque("text that is not computed")
 
 

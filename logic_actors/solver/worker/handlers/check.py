@@ -11,6 +11,7 @@ from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Role
 from logic_actors.model.views import Detail
 from logic_actors.solver import phrases, results
+from logic_actors.solver.function_results import FunctionChange
 from logic_actors.solver.requests import Check, ModelScope
 from logic_actors.solver.results import CheckResult, CheckVerdict, ExpectationResults, Reason, Repair, Status
 from logic_actors.solver.worker.analysis import cores, patch_lints
@@ -18,6 +19,7 @@ from logic_actors.solver.worker.analysis.caveats import blamed_settings, caveats
 from logic_actors.solver.worker.analysis.cores import UnsatCore, correction_set, minimal_core
 from logic_actors.solver.worker.analysis.examples import find_example
 from logic_actors.solver.worker.analysis.expectation_caveats import expectation_caveats
+from logic_actors.solver.worker.analysis.function_changes import compare_functions
 from logic_actors.solver.worker.analysis.hypothesis import Supposed, WhatIf, selected_names
 from logic_actors.solver.worker.analysis.lost.change import find_newly_lost
 from logic_actors.solver.worker.analysis.lost.excluded import find_excluded
@@ -87,6 +89,7 @@ class CheckHandler:
         self._was_lossless = False
         self._seeks_loss = self._is_patched and bool(state.universal or request.detail)
         self._effect: results.PatchEffect | None = results.PatchEffect()
+        self._functions: dict[str, FunctionChange] = {}
         self._repair = Repair()
         self._warnings: list[Notice] = []
         self._what_if = WhatIf(state, request.hypothesis)
@@ -99,6 +102,8 @@ class CheckHandler:
         if is_passing and self._is_patched:
             self._question_patch()
         if self._request.detail >= Detail.COMPACT:
+            if self._what_if.write is not None:
+                compare_functions(self._what_if, self._functions, self._watchdog.share(0.5))
             if is_passing and self._state.counts[Role.EXPECTATION]:
                 touched = self._candidate.run.fresh if self._is_patched else {}
                 self._warnings += expectation_caveats(self._what_if, touched, self._watchdog.share(0.6))
@@ -115,6 +120,7 @@ class CheckHandler:
             symbol_count=self._symbol_count,
             seconds=time.monotonic() - self._started,
             effect=self._effect if compared else None,
+            functions=dict(self._functions),
             repair=self._repair if detail >= Detail.MORE and candidate.outcome.unsat else None,
             warnings=(*self._what_if.warnings, *self._warnings),
         )

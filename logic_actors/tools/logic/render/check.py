@@ -8,6 +8,7 @@ from logic_actors.model.views import Detail
 from logic_actors.solver import phrases, results
 from logic_actors.solver.replayed import replay_fields
 from logic_actors.solver.requests import Check, Hypothesis
+from logic_actors.tools.logic.render.functions import functions_record, functions_summary, with_function_warnings
 from logic_actors.tools.logic.render.summaries import check_summary, patch_summary
 from logic_actors.tools.tool import Reply
 
@@ -17,6 +18,7 @@ def check_reply(request: Check, result: results.CheckResult, model: Model, with_
     record: Record = {"verdict": verdict.value}
     if request.detail >= Detail.COMPACT:
         record["summary"] = check_summary(result, verdict, patched) + patch_summary(request.hypothesis, model)
+        record["summary"] += functions_summary(result.functions)
     record["breaks"] = verdict is results.CheckVerdict.BREAKS
     record["baseline"], record["candidate"] = _side(result.baseline), _side(result.candidate)
     if result.started and request.detail >= Detail.COMPACT:
@@ -27,9 +29,10 @@ def check_reply(request: Check, result: results.CheckResult, model: Model, with_
         record["candidate"]["repair"] = found
     if result.started and with_metrics:
         record["metrics"] = _metrics(result, request.hypothesis, model)
+    warnings = with_function_warnings(result.warnings, result.functions)
     if verdict is results.CheckVerdict.UNKNOWN:
-        return Reply(record, [*result.warnings, phrases.unchecked(result.undecided_reason or results.Reason.TIMEOUT)])
-    return Reply(record, result.warnings)
+        return Reply(record, [*warnings, phrases.unchecked(result.undecided_reason or results.Reason.TIMEOUT)])
+    return Reply(record, warnings)
 
 
 def expectation_record(result: results.ExpectationResult) -> Record:
@@ -55,7 +58,7 @@ def _details(result: results.CheckResult, patched: list[str], model: Model, deta
     sides = {"baseline": result.baseline.expectations, "candidate": result.candidate.expectations}
     details = filled(
         lost=result.lost and phrases.loss_fields(result.lost),
-        change=result.effect and _change(result.effect),
+        change=(_change(result.effect) if result.effect else {}) | filled(functions=functions_record(result.functions)),
         waived={id: result.candidate.expectations.of(id).status.value for id in result.waived},
         affected=model.affected([*patched, *_blamed(result.candidate), *([result.lost.rule] if result.lost else [])]),
     )

@@ -1,0 +1,137 @@
+"""Finds the top-level functions whose code, or any code that they reach, is not the same in two codebases."""
+
+import ast
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from logic_actors.language.python import scopes
+from logic_actors.language.python.codebase import Codebase
+from logic_actors.language.python.definitions import Class, Constant, Definition, External, Unreadable
+from logic_actors.language.python.modules import Module
+
+_MAKES_OBJECT = ast.List | ast.Dict | ast.Set | ast.Call | ast.ListComp | ast.SetComp | ast.DictComp
+_Statement = tuple[Module, ast.stmt]
+
+
+class ChangedFunction(NamedTuple):
+    label: str
+    """Its name, after its bundle's id if several bundles have such a function."""
+    name: str
+    old_bundle: str
+    new_bundle: str
+
+
+def changed_functions(old: Codebase, new: Codebase) -> list[ChangedFunction]:
+    kept = {module for id, module in old.modules.items() if new.modules.get(id) is module}
+    if len(kept) == len(old.modules) == len(new.modules):
+        return []
+    before, after = _Reach(old, kept), _Reach(new, kept)
+    counts = Counter(name for _, name in before.functions) | Counter(name for _, name in after.functions)
+    homes = {name: bundle for bundle, name in after.functions}
+    found = []
+    for bundle, name in before.functions:
+        home = homes.get(name) if counts[name] == 1 else bundle
+        if home and (home, name) in after.functions and before.marks(bundle, name) != after.marks(home, name):
+            found.append(ChangedFunction(name if counts[name] == 1 else f"{bundle}.{name}", name, bundle, home))
+    return found
+
+
+class _Reach:
+    """The graph of one codebase's top-level statements. A statement's marks are equal where its meaning must be."""
+
+    def __init__(self, codebase: Codebase, kept: set[Module]) -> None:
+        self._codebase = codebase
+        self._kept = kept
+        self._edges: dict[ast.stmt, tuple[set[object], list[_Statement]]] = {}
+        self._words: dict[ast.stmt, set[str]] = {}
+        self._binding: dict[tuple[str, str], list[_Statement]] = {}
+        self.functions: dict[tuple[str, str], None] = {}
+        for module in codebase.modules.values():
+            for statement in module.tree.body:
+                for node in scopes.in_scope([statement]):
+                    if name := scopes.bound_name(node):
+                        self._binding.setdefault((module.id, name), []).append((module, statement))
+                        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+                            self.functions[module.id, name] = None
+
+    def marks(self, bundle: str, name: str) -> set[object]:
+        marks: set[object] = set()
+        stack = list(self._sources(bundle, name, self._codebase.resolve(bundle, name), marks))
+        seen = set()
+        while stack:
+            module, statement = stack.pop()
+            if statement not in seen:
+                seen.add(statement)
+                own, reached = self._edges.get(statement) or self._follow(module, statement)
+                marks |= own
+                stack += reached
+        return marks
+
+    def _follow(self, module: Module, statement: ast.stmt) -> tuple[set[object], list[_Statement]]:
+        marks: set[object] = {statement if module in self._kept else ast.dump(statement)}
+        local = scopes.local_names(statement) if isinstance(statement, ast.FunctionDef) else frozenset()
+        inside = set(statement.body) if isinstance(statement, ast.FunctionDef) else set()
+        used: dict[str, ast.expr] = {}
+        for part in ast.iter_child_nodes(statement):
+            for node in _references(part):
+                if (dotted := scopes.dotted_name(node)) and not (part in inside and dotted.partition(".")[0] in local):
+                    used[dotted] = node
+        reached: list[_Statement] = []
+        for dotted, node in used.items():
+            found = self._codebase.resolve_dotted(module.id, node)
+            if found or "." not in dotted:
+                reached += self._sources(module.id, dotted, found, marks)
+        self._edges[statement] = marks, reached
+        return marks, reached
+
+    def _sources(self, bundle: str, word: str, found: Definition | None, marks: set[object]) -> Iterator[_Statement]:
+        """Yields the statements that decide what a name means, and adds what else does to `marks`."""
+        if found is None or isinstance(found, External):
+            marks.add((word, found))
+            return
+        name = word.rpartition(".")[2] if isinstance(found, Unreadable) else found.name.partition(".")[0]
+        marks.add((word, name, type(found)))
+        yield from self._binding.get((found.site.bundle, name), ())
+        if isinstance(found, Unreadable):
+            yield from self._binding.get((bundle, word), ())
+            yield from self._at(found)
+            if (found.site.bundle, name) not in self.functions and not found.problem.startswith("the class"):
+                yield from self._mentioning(name)
+        elif isinstance(found, Class):
+            for attribute in found.attributes:
+                if isinstance(inner := self._codebase.attribute(found, attribute), Unreadable):
+                    yield from self._at(inner)
+                elif isinstance(inner, Constant) and self._may_change(inner):
+                    yield from self._mentioning(attribute)
+        elif isinstance(found, Constant) and self._may_change(found):
+            yield from self._mentioning(found.name.rpartition(".")[2])
+
+    def _may_change(self, constant: Constant) -> bool:
+        makers = [node for node in ast.walk(constant.value) if isinstance(node, _MAKES_OBJECT)]
+        escape = self._codebase.escape(constant)
+        return bool(makers and escape and (escape[0] == 0 or len(makers) > 1))
+
+    def _at(self, found: Unreadable) -> Iterator[_Statement]:
+        module = self._codebase.modules[found.site.bundle]
+        yield from ((module, s) for s in module.tree.body if s.lineno <= found.site.line <= (s.end_lineno or 0))
+
+    def _mentioning(self, name: str) -> Iterator[_Statement]:
+        for module in self._codebase.modules.values():
+            for statement in module.tree.body:
+                if statement not in self._words:
+                    nodes = ast.walk(statement)
+                    self._words[statement] = {getattr(node, "id", "") or getattr(node, "attr", "") for node in nodes}
+                if name in self._words[statement]:
+                    yield module, statement
+
+
+def _references(root: ast.AST) -> Iterator[ast.expr]:
+    """Yields the names and attributes under a node, also those in a quoted annotation."""
+    for node in ast.walk(root):
+        if isinstance(node, ast.Name | ast.Attribute):
+            yield node
+        elif isinstance(node, ast.arg | ast.AnnAssign) and node.annotation:
+            texts = (part.value for part in ast.walk(node.annotation) if isinstance(part, ast.Constant))
+            yield from (ast.Name(word) for text in texts for word in re.findall(r"\w+", str(text)))
