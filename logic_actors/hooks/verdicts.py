@@ -25,10 +25,10 @@ from logic_actors.store.paths import SessionPaths
 from logic_actors.text import brief, quoted
 
 MODEL_FILE = "logic.toml"
-CODE_PREFIX = "the code of "
+CODE_PREFIX = "the code that "
 _OF_A_SYNC = (WarningCode.SOURCE_CHANGED, WarningCode.EXPECTATION_FAILS)
 # With one of these, an expectation may pass only because the inputs that would break it have dropped out.
-_CAVEATS = (WarningCode.MAY_RAISE,)
+_CAVEATS = (WarningCode.MAY_RAISE, WarningCode.CASES_LOST, WarningCode.VACUOUS)
 _MOST_ROUNDS = 3
 
 
@@ -136,7 +136,11 @@ def _verdicts(
     notices: list[Notice],
 ) -> Verdicts:
     """An expectation with no result is undecided for `reason`. `conflict` is None unless the rules contradict."""
-    caveats = {f"{each.code} {each.details.get('id')}": each.message for each in notices if each.code in _CAVEATS}
+    caveats = {
+        f"{each.code} {each.details.get('id') or each.details.get('rule')}": each.message
+        for each in notices
+        if each.code in _CAVEATS
+    }
     verdicts = Verdicts(readings=_readings(model), caveats=caveats)
     causes = [item.unreadable for item in model.all(Tracked).values() if item.unreadable]
     if conflict is not None:
@@ -167,6 +171,6 @@ def _readings(model: Model) -> dict[str, str]:
             for name, value in item.reading.values.items():
                 readings[f"`{name}` in {item.path}"] = compact_json(to_wire(value))
             if item.reading.code:
-                subject = f"{CODE_PREFIX}{', '.join(item.symbols)} in {item.path}"
+                subject = f"{CODE_PREFIX}{quoted(item.id, 80)} tracks in {item.path}"
                 readings[subject] = hashlib.sha256(item.reading.code.encode()).hexdigest()[:16]
     return readings

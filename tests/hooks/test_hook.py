@@ -173,12 +173,20 @@ def test_a_file_that_tracked_code_imports_is_watched(project):
     assert "'in_time'" in project.told()
 
 
-def test_an_edit_that_makes_inputs_drop_out_is_told(project):
-    rule = '[rules.share]\nrule = "share == 100 // (retries - n)"\nmotivation = "m"\n'
-    bound = '[rules.n]\nrule = "0 <= n <= 2"\nmotivation = "m"\n'
-    project.write("logic.toml", SETTING + rule + bound + EXPECTATION.replace("(retries + 1) * 6000", "share"))
+@pytest.mark.parametrize(
+    ("rule", "in_session"), [("share == 100 // (retries - n)", False), ("share == retries + n + 95", True)]
+)
+def test_an_edit_that_makes_inputs_drop_out_is_told(project, rule, in_session):
+    names = '[bundles.names]\nbundle = ["n: range(0, 3)", "share: range(0, 101)"]\nmotivation = "m"\n'
+    claim = EXPECTATION.replace("(retries + 1) * 6000", "share")
+    project.write(
+        "model.toml" if in_session else "logic.toml",
+        f'{SETTING}{names}{claim}[rules.share]\nrule = "{rule}"\nmotivation = "m"',
+    )
+    if in_session:
+        project.person.ok("rules", "load", "model.toml")
     assert project.told("SessionStart") == ""
-    project.set_retries(2)
+    project.set_retries(4 if in_session else 2)
     assert "'share'" in project.told() and project.told() == ""
 
 
@@ -244,15 +252,15 @@ def test_hooks_that_run_at_once_say_it_once(project):
         assert sorted("in_time" in said for said in pool.map(run, range(2))) == [False, True]
 
 
-@pytest.mark.parametrize("event", ["PostToolUse", "Stop"])
-def test_when_nothing_changed_it_loads_nothing_heavy(guarded, event):
+def test_when_nothing_changed_it_loads_nothing_heavy(guarded):
     guarded.set_retries(3)
     command = [sys.executable, "-X", "importtime", COMMAND, "hook"]
     options = {"env": guarded.person.environment, "capture_output": True, "text": True, "timeout": 120}
-    done = subprocess.run(command, input=guarded.event(event), **options)
-    loaded = {line.split()[-1] for line in done.stderr.splitlines()}
-    assert done.stdout == "" and "logic_actors.hooks.conversation" in loaded
-    assert not loaded & {"click", "trio", "pydantic", "chardet", "sqlite3", "subprocess", "dataclasses"}
+    for event in ("PostToolUse", "Stop"):
+        done = subprocess.run(command, input=guarded.event(event), **options)
+        loaded = {line.split()[-1] for line in done.stderr.splitlines()}
+        assert done.stdout == "" and "logic_actors.hooks.conversation" in loaded
+        assert not loaded & {"click", "trio", "pydantic", "chardet", "sqlite3", "subprocess", "dataclasses"}
 
 
 @pytest.mark.parametrize(
