@@ -7,6 +7,7 @@ import shlex
 import sqlite3
 import stat
 import tempfile
+import tomllib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
@@ -43,7 +44,7 @@ def examine(store: Path, environment: Mapping[str, str]) -> Iterator[tuple[str, 
     except ToolError:
         limits = Limits()
     checks: dict[str, Callable[[], Iterable[Problem]]] = {
-        "settings": lambda: _settings(environment, limits),
+        "settings": lambda: [*_settings(environment, limits), *_codex_variables(environment)],
         "permissions": lambda: [*_writable(store), *_private(store)],
         "free space": lambda: _space(store),
         "token": lambda: _token(store, environment),
@@ -75,6 +76,21 @@ def _settings(environment: Mapping[str, str], limits: Limits) -> Iterator[Proble
     if 0 <= (most := resource.getrlimit(resource.RLIMIT_NOFILE)[1]) < FEW_OPEN_FILES:
         advice = f"Raise it to {FEW_OPEN_FILES} or more: LimitNOFILE in systemd, --ulimit nofile in Docker."
         yield Problem("ulimit -Hn", f"A process may open only {most} files.", advice)
+
+
+def _codex_variables(environment: Mapping[str, str]) -> Iterator[Problem]:
+    """Codex hides most variables from a stdio server, which then uses another store or project without a word."""
+    file = Path(environment.get("CODEX_HOME") or Path(environment.get("HOME", "/"), ".codex"), "config.toml")
+    try:
+        entry = tomllib.loads(file.read_text(encoding="utf-8"))["mcp_servers"]["logic"]
+        passed = [*entry.get("env_vars", ()), *entry.get("env", ())]
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        return
+    names_store = "--store" in str(entry.get("args")) or "LOGIC_STORE" in passed
+    wanted = ["LOGOS_PROJECT", *([] if names_store else ["LOGIC_STORE", "XDG_DATA_HOME"])]
+    if "command" in entry and (dropped := [name for name in wanted if environment.get(name) and name not in passed]):
+        what = f"Codex starts the server without {listed(dropped)}, so its agents get another store or project."
+        yield Problem(str(file), what, "Name each in `env_vars`, under [mcp_servers.logic].")
 
 
 def _nearest_existing(store: Path) -> Path:

@@ -121,3 +121,18 @@ def test_doctor_reports_each_bad_limit(store):
     done = run(store, "doctor", LOGIC_LIMIT_BODY="1", LOGIC_LIMIT_LOG_FILES="-1")
     assert done.exit_code == 1 and "LOGIC_LIMIT_BODY is not a limit" in done.stdout and "'-1'" in done.stdout
     assert "LOGIC_LIMIT_SOLVE_MAX_SECONDS" in run(store, "doctor", LOGIC_LIMIT_SOLVE_SECONDS="99").stdout
+
+
+@pytest.mark.parametrize(
+    ("entry", "is_dropped"),
+    [
+        ('command = "logic-actors"', True),
+        ('command = "logic-actors"\nenv_vars = ["LOGIC_STORE"]', False),
+        ('command = "logic-actors"\nargs = ["mcp", "serve", "--store", "/s"]', False),
+        ('url = "http://127.0.0.1:8765/sessions/dev/"', False),
+    ],
+)
+def test_doctor_finds_a_variable_that_codex_would_drop(tmp_path, entry, is_dropped):
+    (tmp_path / "config.toml").write_text(f"[mcp_servers.logic]\n{entry}\n")
+    _, problems = next(doctor.examine(tmp_path, {"CODEX_HOME": str(tmp_path), "LOGIC_STORE": "/s"}))
+    assert ["without LOGIC_STORE" in problem.what for problem in problems] == [True] * is_dropped
