@@ -199,6 +199,8 @@ def unchecked(reason: str) -> Notice:
 def unchecked_write(reason: str) -> Notice:
     if reason == Reason.UNREADABLE:
         return Notice(WarningCode.UNCHECKED, "What depends on a tracked file that cannot be read was not checked.")
+    if reason.startswith(PAST_LIMIT):
+        return unchecked(reason)
     return Notice(
         WarningCode.UNCHECKED,
         f"The checks for contradictions and failing expectations did not finish ({reason}). "

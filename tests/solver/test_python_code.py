@@ -1,9 +1,13 @@
 """The solver's side of Python bundles: loops that are cut short, stubs, exceptions, and sampling."""
 
+import random
+from collections import Counter
 from textwrap import dedent
 
 import pytest
 
+from logic_actors.solver.worker.search.prover import FAILED_REPLAY
+from tests.support.random_python import PARAMETERS, function_of, random_program
 from tests.support.service import WHY
 
 # Past the unrolling limit it does something else, which no input that sampling can afford would show.
@@ -129,3 +133,20 @@ async def test_a_rule_allows_what_any_results_of_its_stubs_allow(agent, sides, r
         assert change["relation"] == relation
         assert change.get("newly_allowed", {"x": 7}) == {"x": 7}
         assert change.get("newly_forbidden", {"x": 6}) == {"x": 6}
+
+
+@pytest.mark.filterwarnings("ignore::SyntaxWarning")
+async def test_z3_reads_seeded_programs_as_the_interpreter_does(agent, seed, rounds):
+    """Every example is replayed, so a translation that Z3 reads differently shows as a failed replay."""
+    rng, verdicts = random.Random(seed), Counter()
+    call = f"f({', '.join(PARAMETERS)})"
+    await code(agent, random_program(rng), *(f"{name}: {kind}" for name, (kind, _) in PARAMETERS.items()))
+    for _ in range(rounds(16, 400)):
+        await code(agent, program := random_program(rng))
+        claim = rng.choice([f"raises({call})", f"{call}[{rng.randrange(13)}] == {rng.randrange(4)}"])
+        envelope = await agent.call("logic_ask", claim=claim, timeout_ms=1000)
+        answer = envelope.get("result") or {"verdict": envelope["error"]["code"]}
+        assert answer.get("reason") != FAILED_REPLAY, f"{claim}\n{function_of(program)}"
+        verdicts[answer["verdict"]] += 1
+    assert verdicts["sometimes"], verdicts
+    assert verdicts.keys() <= {"always", "never", "sometimes", "unknown", "E_UNSUPPORTED", "E_PARSE_ERROR"}, verdicts
