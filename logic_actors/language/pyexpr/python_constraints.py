@@ -17,6 +17,7 @@ def collect_python_constraints(key: Key, tree: Node, names: RuleNames, is_number
     for node, variable in names.variables.items():
         for name in (variable, *names.scope.leaves(variable)):
             collector.constraints.names.setdefault(name, node.at)
+    collector.constraints.kinds += [(name, STRING) for name in names.text_arguments()]
     return collector.constraints
 
 

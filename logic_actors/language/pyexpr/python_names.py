@@ -33,6 +33,7 @@ from logic_actors.language.sorts.namespace import Namespace
 from logic_actors.language.symbols import prefixes, root_of
 from logic_actors.language.terms import BOOL, INT, REAL, STRING, BasicSort
 from logic_actors.language.typed.library import Annotation
+from logic_actors.language.typed.text_parameters import takes_text
 
 _EXCEPTIONS = (name for name, found in vars(builtins).items() if isinstance(found, type) and name[0].isupper())
 _NEVER_VARIABLES = frozenset({*_EXCEPTIONS, "abs", "bool", "float", "int", "str"})
@@ -106,34 +107,46 @@ class RuleNames:
 
     def annotated_arguments(self) -> Iterator[Annotation]:
         """Yields each name that is passed as it is to an annotated parameter, with that annotation."""
+        for name, callee, word in self._passed():
+            if isinstance(callee, Class):
+                yield from (Annotation(name, f.site.bundle, f.annotation) for f in callee.fields if f.name == word)
+                continue
+            for one in scopes.parameters(callee.node):
+                if one.arg == word and one.annotation:
+                    yield Annotation(name, callee.site.bundle, one.annotation)
+
+    def text_arguments(self) -> Iterator[str]:
+        """Yields each undeclared name that is passed as it is to a function that uses it as a string."""
+        codebase, declared = self.scope.library.codebase, self.scope.declared
+        for name, callee, word in self._passed():
+            if name not in declared and isinstance(callee, Function) and takes_text(codebase, callee, word, set()):
+                yield name
+
+    def _passed(self) -> Iterator[tuple[str, Function | Class, str]]:
+        """Yields each argument that is a name of the model, with its function or dataclass, and its parameter."""
         for call in self.calls:
             function, arguments = (call, call.args) if call.op == "call" else (call.args[0], call.args[1:])
-            keywords = [] if call.op == "call" else call.value
             if function in self.variables and not self.scope.is_explicit(self.variables[function]):
                 continue
-            positional, by_name = self._parameters(function)
-            words = [*positional[: len(arguments) - len(keywords)]]
-            words += [""] * (len(arguments) - len(keywords) - len(words)) + keywords
-            for word, argument in zip(words, arguments, strict=True):
-                if word in by_name and argument.op == "name" and argument in self.variables:
-                    yield Annotation(argument.value, *by_name[word])
+            callee, positional = self._callee(function)
+            keywords = [] if call.op == "call" else call.value
+            split = len(arguments) - len(keywords)
+            pairs = [*zip(positional, arguments[:split], strict=False), *zip(keywords, arguments[split:], strict=True)]
+            for word, argument in pairs:
+                if callee and argument.op == "name" and argument in self.variables:
+                    yield argument.value, callee, word
 
-    def _parameters(self, function: Node) -> tuple[list[str], dict[str, tuple[str, ast.expr]]]:
-        """Returns the parameters that take arguments by position, and each annotation with its bundle."""
+    def _callee(self, function: Node) -> tuple[Function | Class | None, list[str]]:
+        """Returns what has a call's parameters, and those of them that take arguments by position."""
         found, is_bound = self.definition(function)
         if isinstance(found, Class) and found.kind in (ClassKind.DATACLASS, ClassKind.NAMED_TUPLE):
-            fields = found.fields
-            annotations = {field.name: (field.site.bundle, field.annotation) for field in fields}
-            return [field.name for field in fields if not field.keyword_only], annotations
+            return found, [field.name for field in found.fields if not field.keyword_only]
         if isinstance(found, Class):
             found, is_bound = self.scope.library.codebase.attribute(found, "__init__"), True
         if not isinstance(found, Function):
-            return [], {}
+            return None, []
         takes_self = found.kind is FunctionKind.CLASS or (is_bound and found.kind is FunctionKind.PLAIN)
-        positional = [*found.node.args.posonlyargs, *found.node.args.args][takes_self:]
-        named = [*positional, *found.node.args.kwonlyargs]
-        annotations = {one.arg: (found.site.bundle, one.annotation) for one in named if one.annotation}
-        return [one.arg for one in positional], annotations
+        return found, [one.arg for one in (*found.node.args.posonlyargs, *found.node.args.args)][takes_self:]
 
     def definition(self, node: Node) -> tuple[Definition | None, bool]:
         """Returns what a name or call stands for in the code, and whether it is an attribute of a variable."""

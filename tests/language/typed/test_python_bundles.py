@@ -163,3 +163,21 @@ def test_an_edited_program_equals_one_compiled_from_scratch(seed):
             assert bench.sorts() == before
         else:
             inputs |= change
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return role == 'admin'",
+        "return role in ROLES",
+        "return LEVELS.get(role, 0) > 0",
+        "return role.startswith('a')",
+        "return is_admin(who=role)",
+        "match role:\n        case 'admin' | 'owner': return True\n    return False",
+    ],
+)
+def test_an_undeclared_argument_is_a_string_where_the_code_uses_it_as_one(body):
+    known = "ROLES = ('admin',)\nLEVELS = {'admin': 1}\ndef is_admin(who): return 'admin' == who\n"
+    bench = bench_of(code=f"{known}def allowed(role, n):\n    {body}")
+    bench.put(r="allowed(user, count)")
+    assert bench.sorts() == {"user": "String", "count": "Int"} and bench.status() == "sat"
