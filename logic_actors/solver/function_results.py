@@ -37,3 +37,5 @@ class CasesResult(NamedTuple):
     """How many branches and bounds may be reachable, but have no case."""
     cuts: tuple[str, ...] = ()
     """Where the code may run past the unrolling, beyond which no case was looked for."""
+    assumed: tuple[str, ...] = ()
+    """The calls that were taken to do nothing."""

@@ -10,6 +10,7 @@ from logic_actors.language.inputs import FactValue, Lang, Text
 from logic_actors.model.items import ExpectationKind, TrackedValue
 from logic_actors.model.views import Detail
 from logic_actors.solver import results
+from logic_actors.solver.function_results import CasesResult
 from logic_actors.solver.phrases import unchecked_write
 
 R = TypeVar("R", bound=results.Result, covariant=True)
@@ -87,6 +88,13 @@ class Symbols(SolverRequest[results.SymbolsResult]):
 
 class Export(SolverRequest[results.ExportResult]):
     """Writes the bundles and rules as one SMT-LIB script."""
+
+
+@dataclass(frozen=True)
+class FindCases(SolverRequest[CasesResult]):
+    """Finds test inputs for a Python function."""
+
+    function: str
 
 
 @dataclass(frozen=True)

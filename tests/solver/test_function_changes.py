@@ -87,7 +87,7 @@ UNKNOWN = {
         "passed twice",
     ),
     "a stub's argument": (STUB + "def f(): return send(5)", STUB + "def f(): return send(6)", "stubs"),
-    "formatted text": ("def f(x: int): return f'a{x}'", "def f(x: int): return f'b{x}'", "not computed"),
+    "formatted text": ("def f(x: int): return f'{x}'", "def f(x: int): return str(x)", "not computed"),
     "any number of arguments": ("def f(*xs): return len(xs)", "def f(*xs): return 0", "any number"),
 }
 

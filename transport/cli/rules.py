@@ -22,7 +22,8 @@ from logic_actors.rule_files.reading import read_model_file
 from logic_actors.rule_files.solving import LoneSolver, with_solver
 from logic_actors.rule_files.source import Source
 from logic_actors.rule_files.writing import model_as_toml
-from logic_actors.solver.requests import Export, Review
+from logic_actors.solver.function_results import CasesResult
+from logic_actors.solver.requests import Export, FindCases, Review
 from logic_actors.solver.results import ReviewResult
 from logic_actors.sources.bindings import judge_bindings
 from logic_actors.sources.reader import FolderReader
@@ -122,6 +123,42 @@ def review(file: Path | None, limit: int, timeout: float, as_json: bool, session
         click.echo(json.dumps(review_record(result), indent=2))
     else:
         _print(review_report(source, result, limit))
+
+
+@command.command()
+@click.argument("function")
+@click.argument("file", type=_FILE, required=False)
+@timeout_option
+@session_option
+@store_option
+def cases(function: str, file: Path | None, timeout: float, session: str, store: Path) -> None:
+    """Print JSON test cases for FUNCTION of FILE, else of the session.
+
+    They take every branch, and stand on both sides of each comparison. Exit 3 means that some may be missing.
+    """
+
+    async def found(solver: LoneSolver) -> CasesResult:
+        await solver.load()
+        return await solver.ask(FindCases(function), timeout)
+
+    limits = Limits.from_environment(os.environ)
+    with _progress() as show:
+        source = _source(file, session, store, limits, show)
+        show("Looking for cases")
+        result = with_solver(source, limits, found)
+    _print_notices(source)
+    _print((f"Warning: no case goes further in {source.code_places.in_value(cut)}." for cut in result.cuts), err=True)
+    _print((f"Warning: calling {name} was taken to do nothing." for name in result.assumed), err=True)
+    lines = [
+        json.dumps(
+            {"arguments": case.arguments} | ({"raises": case.raises} if case.raises else {"returns": case.returns})
+        )
+        for case in result.cases
+    ]
+    click.echo("[\n  " + ",\n  ".join(lines) + "\n]")
+    if result.undecided:
+        _print(["Warning: some branches or bounds were left undecided, so cases may be missing."], err=True)
+        sys.exit(_EXIT_STATUS[GateVerdict.UNDECIDED])
 
 
 @command.command()

@@ -17,6 +17,7 @@ from logic_actors.solver.requests import (
     Check,
     CheckClaims,
     Export,
+    FindCases,
     FindHazards,
     FindUsed,
     ReadSource,
@@ -26,7 +27,17 @@ from logic_actors.solver.requests import (
 )
 from logic_actors.solver.results import Reason, Result
 from logic_actors.solver.worker.backend.engine import Engine
-from logic_actors.solver.worker.handlers import ask, check, claims, hazards, listings, review, sources, validate_write
+from logic_actors.solver.worker.handlers import (
+    ask,
+    cases,
+    check,
+    claims,
+    hazards,
+    listings,
+    review,
+    sources,
+    validate_write,
+)
 from logic_actors.solver.worker.state import SolverState
 
 HANDLERS: dict[type, Callable[[SolverState, Any], Result]] = {
@@ -39,6 +50,7 @@ HANDLERS: dict[type, Callable[[SolverState, Any], Result]] = {
     Symbols: listings.symbols,
     Export: listings.export,
     ReadSource: sources.read,
+    FindCases: cases.answer,
     FindUsed: sources.find_used,
 }
 OBJECTS_BEFORE_COLLECTION = 20_000

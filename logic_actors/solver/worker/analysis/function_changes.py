@@ -1,7 +1,7 @@
 """Says of each function that a patch changes whether it does the same, or on which call it differs."""
 
 import ast
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import fields, is_dataclass, replace
 from fractions import Fraction
@@ -65,22 +65,31 @@ def readable_function(codebase: Codebase, bundle: str, name: str) -> Function:
     return found
 
 
+def stale_code(unreadable: Collection[str], *codebases: Codebase) -> str:
+    """Returns a sentence if code was looked at whose tracked file cannot be read, and so may be out of date."""
+    ids = sorted(id for id in unreadable if any(id in codebase.consulted for codebase in codebases))
+    return f"The file of the tracked item '{ids[0]}' cannot be read, so its code is not known." if ids else ""
+
+
 def in_words(refusal: CodeRefusal) -> str:
     return f"In bundle '{refusal.site.bundle}', line {refusal.site.line}: {refusal.problem}. {refusal.hint}"
 
 
 def compare_functions(sides: Sides, found: dict[str, FunctionChange], until: float) -> None:
     """Fills `found` as it goes, so that it is true at any moment."""
-    state, codebases = sides.state, []
+    state, codebases, stale = sides.state, [], set[str]()
     for side in (Side.BASELINE, Side.CANDIDATE):
         sides.enter(side)
+        stale |= state.prover.taint.ids
         codebases.append(state.program.linker.namespace.library.codebase)
     changed, watchdog = changed_functions(*codebases), state.engine.watchdog
     found.update(dict.fromkeys((each.label for each in changed), FunctionChange(reason=Reason.TIMEOUT.value)))
     for done, each in enumerate(changed):
         if not watchdog.is_past(until):
             share = watchdog.part_of(until, min(1, 2 / (len(changed) - done + 1)))
-            found[each.label] = FunctionComparison(state.engine, state.limits, share).compare(each, *codebases)
+            change = FunctionComparison(state.engine, state.limits, share).compare(each, *codebases)
+            reason = stale_code(stale, *codebases)
+            found[each.label] = FunctionChange(reason=reason) if reason else change
 
 
 class FunctionComparison:
