@@ -80,7 +80,10 @@ def plain_conditions(program: Program, key: Key, *, of_implications: bool) -> li
     if of_implications:
         trees = [part.args[0] for part in conjuncts(unit.tree) if part.op == "implies"]
     scope = program.linker.namespace
-    return [[unit.compile_part(scope, part) for part in conjuncts(tree) if not _calls(part)] for tree in trees]
+    try:
+        return [[unit.compile_part(scope, part) for part in conjuncts(tree) if not _calls(part)] for tree in trees]
+    except (Refusal, CodeRefusal):
+        return []  # A part can be too large without the bounds that the others give it.
 
 
 def are_alike(one: Part, other: Part) -> bool:

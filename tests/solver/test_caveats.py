@@ -68,6 +68,7 @@ async def test_caveats_follow_the_patch_and_the_stored_rules(agent):
             "c <= n / 10",
             "n % 3 == 0",
         ),
+        (["n: Literal[0, 2]", "k: int"], "k == n / 2", "[5, 6][k] > n", None),
         (["n: range(0, 50)", "half: float"], "half == n / 2", "half <= n", None),
     ],
 )

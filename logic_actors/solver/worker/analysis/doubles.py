@@ -35,7 +35,7 @@ def fails_in_doubles(definitions: Definitions, proof: Proof, until: float, footp
     footprint.update(names)
     try:
         run = DoubleRun(definitions, proof, names) if len(names) <= MOST_NAMES else None
-    except CannotTell:
+    except (CannotTell, OverflowError):
         return None
     confirmations = 0
     for sample in run.samples() if run else ():
@@ -92,14 +92,16 @@ class DoubleRun:
         try:
             values = {name: float(value) if sort_of(name) is REAL else value for name, value in sample.items()}
             for name, compute in self._steps:
-                values[name] = compute(values)
-        except (*ERRORS, CannotTell):
+                value = compute(values)
+                # The model says that it is an int, so the code converts it somewhere.
+                values[name] = int(value) if sort_of(name) is INT and value == int(value) else value
+        except (*ERRORS, TypeError, CannotTell):
             return False
         try:
             return all(holds(values) for holds in self._claim) != self._proof.denied
         except ERRORS:
             return self._proof.denied
-        except CannotTell:
+        except (TypeError, CannotTell):
             return False
 
     def _runner(self, part: Part, *, value_only: bool) -> Runner:
@@ -113,7 +115,8 @@ class DoubleRun:
         own = [formula for formula in self._limits if formula.names == {name}]
         facts = [formula.value for formula in own if formula.value is not None]
         allowed = [value for value in dict.fromkeys(facts or self._candidates(name)) if _all_hold(own, {name: value})]
-        return allowed or [self._definitions.state.witness.values.get(name, 0)]
+        witness = self._definitions.state.witness.values
+        return allowed or ([witness[name]] if name in witness else [])
 
     def _candidates(self, name: str) -> Iterable[Value]:
         sort, info = self._program.sort_of(name), self._program.linker.namespace.declared.get(name)

@@ -49,6 +49,8 @@ def unguarded(sides: Sides, hypothesis: Hypothesis, in_proofs: Collection[str]) 
     tracked -= hypothesis.set_bundles.keys()
     if not (ids := [id for id in dict.fromkeys(hypothesis.patched) if id in tracked or id not in in_proofs]):
         return []
+    if state.counts[Role.EXPECTATION] == len(state.waived):
+        return ids
     recompiled = sides.write.edit.recompiled if sides.write else {}
     changed = [*sides.formulas(Side.BASELINE), *sides.formulas(Side.CANDIDATE)]
     claims = [key.id for key in recompiled if key.role is Role.EXPECTATION and key.id not in state.waived]
