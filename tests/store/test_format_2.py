@@ -13,12 +13,15 @@ import pytest
 import driver
 from logic_actors.errors import ToolError
 from logic_actors.language.inputs import Lang
+from logic_actors.limits import Limits
+from logic_actors.memory.admin import examine_memory
 from logic_actors.model import Bundle, Change, Expectation, ExpectationKind, Model, Tracked, dump_model, load_model
 from logic_actors.model.items import Reading, TrackedValue
 from logic_actors.model.model import State
+from logic_actors.store.admin import examine_sessions
 from tests.support.disks import FaultyDisk, PowerCut, Writer
 from tests.support.server import StdioSession
-from tests.support.service import WHY
+from tests.support.service import WHY, open_agent
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 SETTINGS = {"n": -3, "share": Fraction(1, 3), "whole": Fraction(2), "on": True, "tier": "1/3"}
@@ -94,6 +97,30 @@ def test_the_step_from_format_1_survives_a_fault_at_each_call(tmp_path, seed, ro
         if not disk.struck:
             assert call > 15 and formats(writer) == [1, 2, 2]
             return
+
+
+async def test_a_store_in_format_2_opens_whole(tmp_path):
+    """Every later release must open this fixture, so it is never made again."""
+    store = shutil.copytree(FIXTURES / "store-format-2", tmp_path / "store")
+    for path in [store, *store.rglob("*")]:
+        path.chmod(0o700 if path.is_dir() else 0o600)
+    assert examine_sessions(store, Limits()) == [] and examine_memory(store) == []
+    async with open_agent(store, "shop") as shop:
+        items = {item["id"]: item for item in (await shop.ok("logic_list"))["items"]}
+        assert list(items) == ["capped", "chart", "empty", "known", "old", "pool", "retry", "types"]
+        assert items["chart"]["settings"] == {"replicas": 3, "cpu": "0.25", "tier": "gold", "debug": False}
+        assert items["empty"]["facts"] == {"after": None, "scopes": []}
+        checked = await shop.ok("logic_check")
+        assert (checked["verdict"], checked["waived"]) == ("holds", {"known": "fail"})
+        assert (await shop.ok("logic_ask", claim="pool == 10"))["verdict"] == "unknown"
+        assert "It was removed" in (await shop.error("logic_read", id="dropped"))["message"]
+
+        pack = await shop.ok("resume", project="shop")
+        assert pack["claims"] == [{"claim": "backoff(errors) <= 120", "status": "proved"}]
+        assert all(text in pack["text"] for text in ("Add jitter", "Use two pools", "Bun", "queued #4", "branch main"))
+        assert not any(text in pack["text"] for text in ("Keep one pool", "Node 18", "Rename the queue"))
+        await shop.ok("logic_apply", from_checkpoint="1")
+        assert await shop.ids() == list(items)
 
 
 def test_the_first_release_shares_a_session_until_it_needs_format_2(released, tmp_path, monkeypatch):
