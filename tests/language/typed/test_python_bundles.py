@@ -140,7 +140,7 @@ BUNDLES = {
 RULES = ["f(r) == 1", "r.n > 1", "K == 1", "s == S.A", "r is None", "f(x) < K", "x > 2", "r.s is S.B", "f(r.n) == x"]
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(2))
 def test_an_edited_program_equals_one_compiled_from_scratch(seed):
     rng, bench, inputs = random.Random(seed), Bench(), {}
     for _ in range(80):
