@@ -25,7 +25,9 @@ def assumed_sorts(program: Program, edit: Edit, changed_only: bool) -> list[Noti
     found = {
         name: (old, new)
         for name, (old, new) in edit.resorted.items()
-        if new is not None and not program.is_declared(name) and (old or (not changed_only and new in (INT, REAL)))
+        if new is not None
+        and not program.is_declared(name)
+        and (old or (new in (INT, REAL) and (not changed_only or _is_only_an_argument(program, name))))
         if not program.is_tracked(name)
     }
     if not found:
@@ -39,6 +41,14 @@ def assumed_sorts(program: Program, edit: Edit, changed_only: bool) -> list[Noti
     ]
     message = f"Took {'; '.join(phrases)}. If that is wrong, declare the sort in a bundle, as in `price: float`."
     return [Notice(WarningCode.ASSUMED_SORT, message, {"sorts": {name: str(found[name][1]) for name in sorted(found)}})]
+
+
+def _is_only_an_argument(program: Program, name: str) -> bool:
+    """Whether a name goes to Python code with nothing to tell its type, though the code may expect `None` or a list."""
+    namespace = program.linker.namespace
+    if not namespace.library.owners or namespace.inference.has_kind(name):
+        return False
+    return any(formula.reaches for key in program.linker.users([name]) for formula in program.formulas(key))
 
 
 def likely_typos(program: Program, edit: Edit, keys: Iterable[Key]) -> list[Notice]:

@@ -89,6 +89,10 @@ class Inference:
         """The names that the last `settle` found to have two kinds."""
         return self._kinds.clashes
 
+    def has_kind(self, name: str) -> bool:
+        """Whether any use of the name tells if it is a number, a condition or a string."""
+        return name in self._kinds.labels
+
     def is_whole(self, name: str) -> bool:
         return name in self._whole
 

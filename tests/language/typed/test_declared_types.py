@@ -179,3 +179,9 @@ async def test_a_remembered_claim_names_the_code_that_it_rests_on(agent):
     await agent.declare("CAP = 99\ndef wait(n): return min(n, CAP)", id="code")
     resumed = await agent.ok("resume", project="p")
     assert resumed["claims"][0]["status"] == "broken" and "changed: `code`" in resumed["text"]
+
+
+async def test_a_question_says_that_an_argument_of_no_known_type_was_taken_as_whole(agent):
+    await agent.declare("def is_set(timeout): return timeout is not None")
+    assert await agent.warnings("logic_ask", claim="is_set(t)") == {"W_ASSUMED_SORT": {"sorts": {"t": "Int"}}}
+    assert await agent.warnings("logic_ask", claim="is_set(t) or t > 0") == {}
