@@ -25,6 +25,5 @@ def without_file_text(arguments: Any, depth: int = 12) -> Any:
     kept = {key: without_file_text(arguments[key], depth - 1) for key in _LEADING_THERE if key in arguments}
     if arguments.get("path"):
         kept |= {key: f"({len(str(arguments[key])):,} characters)" for key in ("old", "new") if key in arguments}
-    if "pattern" in arguments:
-        kept["pattern"] = mask(arguments["pattern"])[0]
+    kept |= {key: mask(arguments[key])[0] for key in ("pattern", "key") if key in arguments}
     return arguments | kept if kept else arguments

@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from logic_actors.redaction import REDACTED, mask
+from logic_actors.redaction import REDACTED
 from logic_actors.sources.readings import ReadError, text_of
+from logic_actors.sources.secrecy import masked_text
 
 
 class FileEdit(NamedTuple):
@@ -18,12 +19,12 @@ class FileEdit(NamedTuple):
 def edited(content: bytes, edits: Iterable[FileEdit]) -> bytes:
     """Returns the content with each edit made in turn. Raises ReadError."""
     text = text_of(content)
-    masked = mask(text)[0]
+    masked = masked_text(text)
     for edit in edits:
         old, new = (re.sub(r"\r\n?", "\n", part) for part in (edit.old, edit.new))
         start = _place(old, text, masked)
         text = text[:start] + new + text[start + len(old) :]
-        before, masked = masked, mask(text)[0]
+        before, masked = masked, masked_text(text)
         if _secret_lines(before) - _secret_lines(masked):
             raise ReadError("The edit would uncover a secret.")
     return text.encode()

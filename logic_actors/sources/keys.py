@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from logic_actors.sources.formats.tree import MOST_DEPTH, Array, Branch, Entry, Leaf, Undetermined
 from logic_actors.sources.readings import ReadError
-from logic_actors.sources.secrecy import is_safe_hint
+from logic_actors.sources.secrecy import is_safe_hint, is_secret
 from logic_actors.text import counted, listed, nearest, quoted
 
 _STEP = re.compile(
@@ -137,6 +137,8 @@ def _labels(branch: Branch, name: str, outer: tuple[str, ...]) -> tuple[str, ...
 
 
 def _select(items: Sequence[Entry], step: SelectorStep, steps_left: int) -> Entry:
+    if is_secret([step.field], step.wanted):
+        raise ReadError("It selects by what looks like a secret. Select by another field, or by position.")
     field = parse_key(step.field)
     by_value: dict[str, list[Entry]] = {}
     for item in items:

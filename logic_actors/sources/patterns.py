@@ -3,11 +3,13 @@
 import re
 from dataclasses import dataclass
 
+from logic_actors.redaction import REDACTED
 from logic_actors.sources.arithmetic import evaluate
 from logic_actors.sources.comments import goes_on, is_program, lex
 from logic_actors.sources.formats.tree import Leaf
 from logic_actors.sources.keys import LabelledLeaf
 from logic_actors.sources.readings import ReadError, ValueQuery
+from logic_actors.sources.secrecy import LOOKS_SECRET, masked_line
 from logic_actors.sources.units import has_suffix
 from logic_actors.text import listed
 
@@ -50,12 +52,12 @@ class LinePattern:
         found: dict[int, str] = {}
         inactive = []
         for number in candidates:
-            line, code = lines[number - 1], code_lines[number - 1]
+            line, code = masked_line(text, lines, number, code_lines[number - 1])
             value = self.value_in(code) if code.strip() else None
             if value is None and code.strip() and self._has_comment(path):
                 value = self.value_in(line) if self._start.match(code) else None
             if value is not None and number not in lexed.string_lines:
-                found[number] = value
+                found[number] = REDACTED if REDACTED in code else value
             elif value is not None or self.value_in(re.sub(r"^[\s#/*;-]+", "", line)) is not None:
                 inactive.append(number)
         if len(found) > 1:
@@ -64,6 +66,8 @@ class LinePattern:
             aside = f" Line {inactive[0]} would, but is in a comment or a string." if inactive else ""
             raise ReadError(f"No line matches.{aside or ' A pattern must spell out the whole line.'}")
         [(number, value)] = found.items()
+        if REDACTED in value:
+            raise ReadError(LOOKS_SECRET, number)
         if not self.after.strip() and goes_on(path, code_lines, number):
             raise ReadError("Its value goes on in the next line.", number)
         return LabelledLeaf(Leaf(value, number), self._labels())
