@@ -33,7 +33,7 @@ def find_entry(db: Database, written: str) -> StoredEntry | None:
 def read_replaces(db: Database, ids: Sequence[str], project_id: int | None) -> Replaced:
     """Return the records that the ids name. Each must be the project's own, or a global memory."""
     entries, memories, already = {}, {}, []
-    for written in ids:
+    for written in (part for id in ids for part in id.split(",") if part.strip()):
         number = memory_number(written.strip().strip("[]"))
         found = find_entry(db, written) if number is None else next(iter(find_memories(db, [number])), None)
         if found is None or found.project_id not in (project_id, None):

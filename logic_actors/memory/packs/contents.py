@@ -108,6 +108,6 @@ def within_window(contents: PackContents, since: str | None) -> PackContents:
     if all(seen):
         return contents
     if not any(seen) and not (contents.checkpoint and contents.checkpoint.time >= start):
-        return replace(contents, remarks=[*contents.remarks, f"Nothing is from the last {since}, so all is shown."])
+        return replace(contents, remarks=[*contents.remarks, "`since` would hide everything, so all is shown."])
     hidden = f"`since` hides {seen.count(False)} from before the last {since}."
     return replace(narrowed, remarks=[*contents.remarks, hidden])

@@ -83,3 +83,14 @@ def test_the_markdown_export_renders_as_what_was_stored(person, tmp_path):
     rendered = [line[0].content for line in lines if line and [part.type for part in line] == ["text"]]
     assert set(texts) <= set(rendered)
     assert person.json("memory", "export")[1]["checkpoints"][0]["decisions"] == texts
+
+
+def test_a_person_keeps_both_and_an_export_holds_what_was_replaced(person):
+    for doors in (4, 5):
+        person.ok("memory", "add", f"The dock has {doors} doors")
+    assert "Kept both #1 and #2" in person.ok("review", "--keep", 2) and len(person.json("memory", "list")) == 2
+    person.call("checkpoint", task="Doors", decisions=["Paint them red"])
+    person.call("checkpoint", task="Doors", replaces=["e1", "#1"], done=True)
+    exported = person.ok("memory", "export")
+    assert "(replaced by checkpoint 2) Paint them red" in exported
+    assert "4 doors (#1, replaced by a checkpoint" in exported and ", done)" in exported
