@@ -2,8 +2,8 @@
 
     scripts/setup bench && .venv/bin/python scripts/benchmark.py [PART ...] [--plot FILE]
 
-Parts: sizes, types, neighbours, crowd, starts, memory. Each ratio compares medians of timings taken in turn, so that a
-noisy machine affects both sides alike. Every status is compared with a fresh solver's wherever one is timed.
+Parts: sizes, types, neighbours, crowd, starts, memory, edits. Each ratio compares medians of timings taken in turn, so
+that a noisy machine affects both sides alike. Every status is compared with a fresh solver's wherever one is timed.
 """
 
 import argparse
@@ -17,7 +17,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
-from bench import memory_scaling
+from bench import code_edits, memory_scaling
 from bench.load import echo_server, throughput
 from bench.workload import FreshSolver, Loaded
 from driver import StdioSession, call_message, scratch_server
@@ -149,6 +149,19 @@ def memory() -> None:
         show(f"{tool} on 100,000 memories / on 1,000", large / small, f"({large * 1000:.2f} ms)")
 
 
+def edits() -> None:
+    every, start = code_edits.seeded_edits(), code_edits.crosshair_start_seconds()
+    show("CPU that CrossHair takes to start", start * 1000, "ms")
+    for shape, loops in ("no loop", False), ("a loop", True):
+        cases = [edit for edit in every if ("    while " in edit.before) == loops]
+        ours, theirs = code_edits.ours(cases), code_edits.crosshair(cases)
+        for name, tally in ("Ours", ours), ("CrossHair", theirs):
+            found = f"ms ({tally.differences} differences and {tally.proofs} proofs in {len(cases)} edits)"
+            show(f"{name}, CPU for an edit of a function with {shape}", tally.cpu_seconds / len(cases) * 1000, found)
+        show("CrossHair's CPU / ours", theirs.cpu_seconds / ours.cpu_seconds)
+        show("The same, without its start", (theirs.cpu_seconds - len(cases) * start) / ours.cpu_seconds)
+
+
 def plot(curves: Curves, file: Path) -> None:
     from matplotlib.figure import Figure
 
@@ -167,7 +180,7 @@ def plot(curves: Curves, file: Path) -> None:
 
 def main() -> None:
     parts: dict[str, Callable[[], Curves | None]] = {
-        part.__name__: part for part in (sizes, types, neighbours, crowd, starts, memory)
+        part.__name__: part for part in (sizes, types, neighbours, crowd, starts, memory, edits)
     }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", metavar="PART")

@@ -141,6 +141,11 @@ class Server:
         rollups = [Path(f"/proc/{pid}/smaps_rollup").read_text() for pid in self.processes()]
         return sum(int(rollup.partition("\nPss:")[2].split()[0]) for rollup in rollups) / 1024
 
+    def cpu_seconds(self) -> float:
+        """The CPU time that the server and all its descendants have used, those that have ended included."""
+        stats = [Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in self.processes()]
+        return sum(int(ticks) for fields in stats for ticks in fields[11:15]) / os.sysconf("SC_CLK_TCK")
+
     def connect(self) -> http.client.HTTPConnection:
         return http.client.HTTPConnection("127.0.0.1", self.port, timeout=90)
 
