@@ -80,6 +80,17 @@ async def test_no_kind_of_question_is_decided_by_a_run_that_was_cut(agent):
     assert result["change"]["relation"] == "unknown"
 
 
+async def test_a_case_that_is_lost_past_the_limit_prevents_holds(agent):
+    source = "def share(n):\n    left = 1\n    for _ in range(n):\n        left += 1\n    return 10 // left"
+    await code(agent, source, "n: int", "part: int", "ready: bool")
+    await agent.rules(part="part == share(n)", ready="ready")
+    await expect(agent, "ready")
+    crash = {"edits": [{"id": "code", "old": "left = 1", "new": "left = -10**7"}]}
+    assert (await agent.ok("logic_check", hypothesis={"patch": crash}, timeout_ms=3000))["verdict"] == "unknown"
+    unrelated = {"set_rules": {"other": {"rule": "retries <= 3"}}}
+    assert (await agent.ok("logic_check", hypothesis={"patch": unrelated}))["verdict"] == "holds"
+
+
 async def test_the_interpreter_finds_a_failure_past_the_limit(agent):
     await code(agent, SLOW.replace("10**9", "LONG") + "LONG = 10 * 60", "n: int")
     answer = await agent.ok("logic_ask", claim="count(n) == max(n, 0)")

@@ -73,7 +73,9 @@ class Definitions:
         """Returns whether the equation's form lets it have no solution for some values of what it reads."""
         if self.seconds.get(part):
             return True
-        is_partial = part.formula.defined is not None or part.whole is not TRUE or part.fits is not TRUE
+        # A run that is cut may go on to raise, though no turn within the unrolling does.
+        may_raise = part.formula.defined is not None or bool(part.formula.cuts)
+        is_partial = may_raise or part.whole is not TRUE or part.fits is not TRUE
         # A setting that fails makes the rules contradict each other, which is found without this.
         return bool(part.reads) and (is_partial or bool(self.declarations(part)))
 
