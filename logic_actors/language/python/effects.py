@@ -119,7 +119,9 @@ class _Scanner:
         found, name = self._found, node.id
         call = parent if isinstance(parent, ast.Call) and parent.func is node else None
         if name in ("exec", "eval", "__builtins__"):
-            found.dynamic = node.lineno
+            namespace = call.args[1] if call and len(call.args) > 1 else None
+            if not isinstance(namespace, ast.Name | ast.Attribute | ast.Dict):
+                found.dynamic = node.lineno
         elif name == "globals" or (name in ("vars", "locals") and scope.function is None):
             user = self._parents[parent]
             if not (call and (isinstance(user, ast.Compare) or (name == "vars" and call.args))):
@@ -140,8 +142,7 @@ class _Scanner:
 
     def _attribute(self, node: ast.Attribute, scope: _Scope) -> None:
         parent = self._parents[node]
-        own_module = node.attr == "modules" and not isinstance(parent, ast.Compare)
-        if node.attr in _INTERNALS or (own_module and scopes.dotted_name(node) in ("sys.modules", "_sys.modules")):
+        if self._opens_globals(node):
             self._found.dynamic = node.lineno
         if not isinstance(node.ctx, ast.Load):
             self._store(node.value, node.attr, node.lineno, scope)
@@ -155,6 +156,26 @@ class _Scanner:
             self._store(node.value, ANY, node.lineno, scope)
         elif node.attr == "__setattr__":
             self._set_by_name(parent if isinstance(parent, ast.Call) else None, node.lineno, scope)
+
+    def _opens_globals(self, node: ast.Attribute) -> bool:
+        """Whether this reaches a module's names in a way that can rebind the bundle's own."""
+        is_table = (scopes.dotted_name(node) or "").endswith("sys.modules")
+        if not is_table and node.attr not in _INTERNALS:
+            return False
+        match parent := self._parents[node]:
+            case ast.Subscript(slice=key, ctx=ast.Load()):
+                found: ast.AST = parent
+            case ast.Attribute(attr="get") if isinstance(call := self._parents[parent], ast.Call) and call.args:
+                found, key = call, call.args[0]
+            case _:
+                return not is_table and not isinstance(parent, ast.Compare)
+        if not is_table:
+            return not (isinstance(key, ast.Constant) and str(key.value).startswith("__"))
+        user = self._parents[found]
+        is_read = isinstance(user, ast.Attribute) and isinstance(user.ctx, ast.Load) and user.attr != "__dict__"
+        is_set = isinstance(user, ast.Attribute) or "setattr" in (scopes.dotted_name(getattr(user, "func", user)) or "")
+        is_own = ast.unparse(key) in ("__name__", "'__main__'") or ast.unparse(key).endswith(".__module__")
+        return is_own or (is_set and not is_read)
 
     def _store(self, target: ast.expr, attribute: str, line: int, scope: _Scope) -> None:
         if attribute in _FUNCTION_PARTS:

@@ -91,7 +91,7 @@ NEVER_GUESSED = {
     "deleted": ("L = 3\ndef f(n): return L\ndel L", 3),
     "redefined": ("def f(n): return 1\ntry:\n    from fast import f\nexcept ImportError:\n    pass", 3),
     "globals": ("L = 3\ndef f(n): return L\nglobals()['L'] = 4", 3),
-    "exec": ("def f(n): return abs(n)\ndef g(): exec('abs = int', {})", 2),
+    "exec": ("def f(n): return abs(n)\ndef g(): exec('global abs; abs = int')", 2),
     "own module": ("import sys\nL = 3\ndef f(n): return L\nsetattr(sys.modules[__name__], 'L', 4)", 4),
     "star": ("from math import *\ndef f(n): return pow(n, 2)", 1),
     "patched built-in": ("import builtins\nbuiltins.abs = int\ndef f(n): return abs(n)", 2),
@@ -126,6 +126,7 @@ NEVER_GUESSED = {
     "an outside queue": ("from collections import deque\nQ = deque()\ndef f(n):\n    Q.append(n)", 4),
     "drawn on import": ("import time\nT0 = time.time()\ndef f(n): return T0", 2),
     "identity of numbers": ("def f(n): return n is int(n)", 1),
+    "a method that is named like a string's": ("class A:\n    def count(self):\n        self.v = ord('a')\ndef f(n): print(A().count())", 3),
     "a message with an effect": ("def f(n):\n    xs = [1]\n    print([ord(xs.pop()) for _ in 'a'])\n    return len(xs)", 3),
 }  # fmt: skip
 
@@ -158,7 +159,7 @@ def test_another_bundle_can_make_a_name_unknown(other):
 
 def test_what_no_item_reaches_is_not_refused():
     source = (
-        "import asyncio\nasync def g(): await asyncio.sleep(1)\nX = open('x')\n@g\ndef h(): yield\ndef f(n): return n"
+        "import asyncio\nasync def g(): await asyncio.sleep(1)\nX = open('x')\n@g\ndef h(): yield eval('X', {}), sys.modules.get('os')\ndef f(n): return n"
     )
     assert ending(run(source), 4) == 4
 

@@ -146,11 +146,9 @@ def message(machine: Machine, node: ast.expr) -> Symbolic:
         here = refusal.site.bundle == machine.frame.bundle and node.lineno <= refusal.site.line <= (
             node.end_lineno or 0
         )
-        if (
-            refusal.code is Code.LIMIT
-            or not _is_harmless(machine, node)
-            or (isinstance(node, ast.Attribute) and not here)
-        ):
+        # A refusal from elsewhere may come from a method or a property, which could have had an effect.
+        by_parts = isinstance(node, ast.Name | ast.BinOp | ast.JoinedStr | ast.Tuple | ast.List | ast.Dict)
+        if refusal.code is Code.LIMIT or not _is_harmless(machine, node) or not (here or by_parts):
             raise
     machine.state = state
     del machine.exits[marks:], machine.draws[draws:], machine.cuts[cuts:], machine.hidden[hidden:]

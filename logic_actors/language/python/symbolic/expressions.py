@@ -8,7 +8,7 @@ from typing import Any, cast
 from logic_actors.language import term_builders as build
 from logic_actors.language.python import scopes
 from logic_actors.language.python.modules import is_generator
-from logic_actors.language.python.symbolic import containers, library, names, operators
+from logic_actors.language.python.symbolic import containers, iterables, library, names, operators
 from logic_actors.language.python.symbolic.attributes import external_value, get_attribute
 from logic_actors.language.python.symbolic.call_sites import evaluate_call, message, with_values
 from logic_actors.language.python.symbolic.comparisons import truth
@@ -121,7 +121,7 @@ def _dict(machine: Machine, node: ast.Dict) -> Symbolic:
         containers.put_all(machine, made, pairs)
         if not isinstance(source := machine.evaluate(value), DictValue):
             raise machine.unsupported("`**`", source)
-        library.update(machine, made, source)
+        iterables.update(machine, made, source)
         pairs = []
     containers.put_all(machine, made, pairs)
     return made
@@ -176,7 +176,7 @@ def _items(machine: Machine, node: ast.GeneratorExp | ast.ListComp | ast.SetComp
 
 def _dict_comprehension(machine: Machine, node: ast.DictComp) -> Symbolic:
     pairs = _generator(machine, node, lambda: TupleValue((machine.evaluate(node.key), machine.evaluate(node.value))))
-    library.update(machine, made := DictValue(()), pairs)
+    iterables.update(machine, made := DictValue(()), pairs)
     return made
 
 

@@ -6,11 +6,11 @@ from typing import cast
 
 from logic_actors.language import term_builders as build
 from logic_actors.language.python.effects import MUTATORS
-from logic_actors.language.python.symbolic import containers, library, numbers
+from logic_actors.language.python.symbolic import containers, iterables, library, numbers
 from logic_actors.language.python.symbolic.attributes import built_in_type
 from logic_actors.language.python.symbolic.comparisons import cells_of, equal, has_item, is_within, plain
+from logic_actors.language.python.symbolic.iterables import Implementation
 from logic_actors.language.python.symbolic.iteration import append, for_each, for_entries, to_list
-from logic_actors.language.python.symbolic.library import Implementation
 from logic_actors.language.python.symbolic.machine import Keywords, Machine
 from logic_actors.language.python.symbolic.merging import merge, select
 from logic_actors.language.python.symbolic.names import bound_value
@@ -87,7 +87,7 @@ def _insert(machine: Machine, target: ListValue, index: Symbolic, value: Symboli
 
 
 def _sort(machine: Machine, target: ListValue, /, *, key: Symbolic = None, reverse: Symbolic = build.FALSE) -> None:
-    machine.write(target, cast(ListValue, library.sorted_list(machine, target, key=key, reverse=reverse)).initial)
+    machine.write(target, cast(ListValue, iterables.sorted_list(machine, target, key=key, reverse=reverse)).initial)
 
 
 def pop_key(machine: Machine, table: DictValue | SetValue, key: Symbolic, default: Symbolic = UNBOUND, /) -> Symbolic:
@@ -179,7 +179,7 @@ _METHODS: dict[type, dict[str, Implementation]] = {
         "get": lambda machine, table, key, default=None, /: containers.look_up(machine, table, key, lambda: default),
         "pop": pop_key,
         "setdefault": _set_default,
-        "update": library.update,
+        "update": iterables.update,
         "keys": _view(lambda entry: entry.key),
         "values": _view(lambda entry: entry.value),
         "items": _view(lambda entry: TupleValue((entry.key, entry.value))),

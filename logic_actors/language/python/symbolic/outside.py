@@ -8,8 +8,9 @@ from logic_actors.language.formulas import Draw
 from logic_actors.language.python.annotations import read_annotation
 from logic_actors.language.python.definitions import Function
 from logic_actors.language.python.symbolic import containers, flatten, numbers
+from logic_actors.language.python.symbolic.iterables import Implementation
 from logic_actors.language.python.symbolic.iteration import range_length
-from logic_actors.language.python.symbolic.library import FUNCTIONS, Implementation
+from logic_actors.language.python.symbolic.library import FUNCTIONS
 from logic_actors.language.python.symbolic.machine import Machine
 from logic_actors.language.python.symbolic.operators import number
 from logic_actors.language.python.symbolic.values import (

@@ -34,7 +34,8 @@ def functions_summary(changes: _Changes) -> str:
     if unknown:
         text += f" Whether {phrases.ids(unknown)} changed is unknown."
     if same:
-        text += f" Proved the same: {phrases.ids(same)}."
+        caveat = ", leaving aside calls that were taken to do nothing" * any(changes[name].assumed for name in same)
+        text += f" Proved the same{caveat}: {phrases.ids(same)}."
     return text
 
 

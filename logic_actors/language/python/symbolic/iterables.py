@@ -1,0 +1,200 @@
+"""The built-in functions that go through the items of their arguments."""
+
+import ast
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, cast
+
+from logic_actors.language import term_builders as build
+from logic_actors.language.python.symbolic import containers, numbers
+from logic_actors.language.python.symbolic.comparisons import ordered, truth
+from logic_actors.language.python.symbolic.containers import whole
+from logic_actors.language.python.symbolic.iteration import (
+    Visitor,
+    cursor,
+    for_each,
+    rearranged,
+    to_list,
+    with_items,
+)
+from logic_actors.language.python.symbolic.machine import Accumulator, Machine
+from logic_actors.language.python.symbolic.merging import merge
+from logic_actors.language.python.symbolic.names import bound_value
+from logic_actors.language.python.symbolic.operators import binary
+from logic_actors.language.python.symbolic.values import (
+    UNBOUND,
+    DictValue,
+    Lazy,
+    ListValue,
+    RangeValue,
+    Symbolic,
+    TupleValue,
+    options_of,
+)
+from logic_actors.language.term_builders import FALSE, ONE, ZERO
+from logic_actors.language.terms import STRING, Op, Term
+
+Implementation = Callable[..., Symbolic]
+EMPTY = TupleValue(())
+
+
+def extreme(op: Op) -> Implementation:
+    def function(
+        machine: Machine, first: Symbolic, /, *rest: Symbolic, key: Symbolic = None, default: Symbolic = UNBOUND
+    ) -> Symbolic:
+        if rest and default is not UNBOUND:
+            machine.throw(TypeError)
+        best = Accumulator(machine, UNBOUND)
+
+        def visit(item: Symbolic) -> None:
+            pair = TupleValue((item if key is None else machine.call(key, [item]), item))
+
+            def challenge(held: Any) -> None:
+                if held is UNBOUND:
+                    return best.set(pair)
+                return best.set(merge(ordered(machine, op, pair.items[0], held.items[0]), pair, held))
+
+            machine.each(best.get(), challenge)
+
+        for_each(machine, TupleValue((first, *rest)) if rest else first, visit, any_order=key is None)
+
+        def result(held: Any) -> Symbolic:
+            if held is not UNBOUND:
+                return cast(Symbolic, held.items[1])
+            return bound_value(machine, default, lambda: machine.throw(ValueError))
+
+        return machine.each(best.pop(), result)
+
+    return function
+
+
+def fold(op: ast.operator, machine: Machine, iterable: Symbolic, start: Symbolic) -> Symbolic:
+    total = Accumulator(machine, start)
+    for_each(machine, iterable, lambda item: total.set(binary(machine, op, total.get(), item)), any_order=True)
+    return cast(Symbolic, total.pop())
+
+
+def sum_items(machine: Machine, iterable: Symbolic, /, start: Symbolic = ZERO) -> Symbolic:
+    return fold(ast.Add(), machine, iterable, machine.each(start, lambda one: _as_start(machine, one)))
+
+
+def _as_start(machine: Machine, start: Symbolic) -> Symbolic:
+    if not isinstance(start, Term) or start.sort is STRING:
+        raise machine.unsupported("`sum` with a start that is no number")
+    return start
+
+
+def enumerated(machine: Machine, iterable: Symbolic, start: Symbolic = ZERO) -> Symbolic:
+    first = whole(machine, start)
+
+    def drive(visit: Visitor) -> None:
+        count = Accumulator(machine, first)
+
+        def one(item: Symbolic) -> None:
+            count.set(numbers.add(index := count.get(), ONE))
+            visit(TupleValue((index, item)))
+
+        for_each(machine, iterable, one)
+        count.pop()
+
+    return Lazy(drive)
+
+
+def zipped(machine: Machine, /, *iterables: Symbolic, strict: Symbolic = FALSE) -> Symbolic:
+    def drive(visit: Visitor, chosen: tuple[Symbolic, ...] = ()) -> Symbolic:
+        if len(chosen) < len(iterables):
+            return machine.each(iterables[len(chosen)], lambda one: drive(visit, (*chosen, one)))
+        cursors = [cursor(machine, iterable) for iterable in chosen]
+
+        def test(k: int) -> Term:
+            there = [exists(k) for exists, _ in cursors]
+            uneven = (truth(machine, strict), build.disjunction(there), build.negation(build.conjunction(there)))
+            machine.require(build.negation(build.conjunction(uneven)), ValueError)
+            return build.conjunction(there) if there else FALSE
+
+        machine.repeat(test, lambda k: visit(TupleValue(tuple(item(k) for _, item in cursors))))
+        return None
+
+    return Lazy(drive)
+
+
+def reversed_items(machine: Machine, sequence: Symbolic, /) -> Symbolic:
+    def one(value: Symbolic) -> Symbolic:
+        if isinstance(value, RangeValue):
+            count = containers.length(machine, value)
+            last = numbers.add(value.start, build.product(build.literal(value.step), numbers.subtract(count, ONE)))
+            return RangeValue(last, numbers.subtract(value.start, build.literal(value.step)), -value.step)
+        if not isinstance(value, TupleValue | ListValue):
+            raise containers.wrong_type(machine, "`reversed`", value)
+        return rearranged(machine, value, lambda items: items[::-1])
+
+    backwards = machine.each(sequence, one)
+
+    def drive(visit: Visitor) -> None:
+        lists = [option for _, option in options_of(sequence) if type(option) is ListValue]
+        before = [machine.read(each) for each in lists]
+
+        def checked(item: Symbolic) -> None:
+            visit(item)
+            if before != [machine.read(each) for each in lists]:
+                raise machine.refusal("the loop changes the list that it goes through", "Go through `xs[::-1]`.")
+
+        for_each(machine, backwards, checked)
+
+    return Lazy(drive)
+
+
+def sorted_list(
+    machine: Machine, iterable: Symbolic, /, *, key: Symbolic = None, reverse: Symbolic = FALSE
+) -> Symbolic:
+    def sort(items: Sequence[Symbolic]) -> list[Symbolic]:
+        pairs: list[Any] = [TupleValue((item if key is None else machine.call(key, [item]), item)) for item in items]
+        exits, backwards = len(machine.exits), truth(machine, reverse)
+        for end in range(1, len(pairs)):
+            for k in range(end, 0, -1):
+                one, other = pairs[k - 1], pairs[k]
+                below, above = (partial(ordered, machine, op, other.items[0], one.items[0]) for op in ("<", ">"))
+                swap = cast(Term, machine.branch(backwards, above, below))
+                machine.spend(2)
+                if swap is FALSE:
+                    break
+                pairs[k - 1], pairs[k] = merge(swap, other, one), merge(swap, one, other)
+        if len(machine.exits) > exits:
+            raise machine.refusal("the items may not all be comparable", "Filter out `None` before you sort.")
+        return [pair.items[1] for pair in pairs]
+
+    return rearranged(machine, to_list(machine, iterable, any_order=key is None), sort)
+
+
+def to_dict(machine: Machine, source: Symbolic = EMPTY, /, **keywords: Symbolic) -> Symbolic:
+    made = DictValue(())
+    update(machine, made, source, **keywords)
+    return made
+
+
+def update(machine: Machine, table: DictValue, source: Symbolic = EMPTY, /, **keywords: Symbolic) -> None:
+    def put_pair(items: Sequence[Symbolic]) -> None:
+        return containers.put(machine, table, *items) if len(items) == 2 else machine.throw(ValueError)
+
+    def one(value: Symbolic) -> None:
+        if not isinstance(value, DictValue):
+            return for_each(machine, value, lambda pair: with_items(machine, pair, put_pair))
+        for entry in machine.read(value):
+            machine.branch(entry.present, partial(containers.put, machine, table, entry.key, entry.value))
+        return None
+
+    machine.each(source, one)
+    for name, value in keywords.items():
+        containers.put(machine, table, build.literal(name), value)
+
+
+def next_item(machine: Machine, iterator: Symbolic, default: Symbolic = UNBOUND, /) -> Symbolic:
+    if not isinstance(iterator, Lazy) or iterator.is_view:
+        raise machine.unsupported("`next`", iterator)
+    found = object()
+
+    def first() -> Symbolic:
+        for_each(machine, iterator, lambda item: machine.leave(found, item))
+        return bound_value(machine, default, lambda: machine.throw(StopIteration))
+
+    return machine.catch(found, first)
