@@ -43,10 +43,10 @@ _KNOWN = (
 
 
 def read_annotation(codebase: Codebase, bundle: str, node: ast.expr) -> Type:
-    return _Reader(codebase).read(Site(bundle, getattr(node, "lineno", 1)), node, 0)
+    return _TypeReader(codebase).read(Site(bundle, getattr(node, "lineno", 1)), node, 0)
 
 
-class _Reader:
+class _TypeReader:
     def __init__(self, codebase: Codebase) -> None:
         self._codebase = codebase
         self._parts = 0

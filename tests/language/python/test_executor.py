@@ -158,9 +158,7 @@ def test_another_bundle_can_make_a_name_unknown(other):
 
 
 def test_what_no_item_reaches_is_not_refused():
-    source = (
-        "import asyncio\nasync def g(): await asyncio.sleep(1)\nX = open('x')\n@g\ndef h(): yield eval('X', {}), sys.modules.get('os')\ndef f(n): return n"
-    )
+    source = "import asyncio\nasync def g(): await asyncio.sleep(1)\nX = open('x')\n@g\ndef h(): yield eval('X', {}), sys.modules.get('os')\ndef f(n): return n"
     assert ending(run(source), 4) == 4
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from logic_actors.language import term_builders as build
 from logic_actors.language.python.codebase import Codebase
 from logic_actors.language.python.definitions import Class, CodeRefusal, ExceptionClass, Function
-from logic_actors.language.python.functions.signatures import Signature
+from logic_actors.language.python.functions.signatures import TypedSignature
 from logic_actors.language.python.symbolic.comparisons import has_item, member_part
 from logic_actors.language.python.symbolic.executor import Executor
 from logic_actors.language.python.symbolic.run import Run
@@ -15,8 +15,8 @@ from logic_actors.language.python.symbolic.values import (
     Cells,
     Choice,
     DictValue,
-    Entry,
     Instance,
+    KeyEntry,
     ListValue,
     Member,
     RangeValue,
@@ -54,7 +54,7 @@ class Difference:
     """Whether passing one object twice, which was not tried, could matter."""
 
 
-def difference(signature: Signature, first: Version, second: Version, limits: Limits) -> Difference:
+def difference(signature: TypedSignature, first: Version, second: Version, limits: Limits) -> Difference:
     """The signature is the first version's. Raises CodeRefusal."""
     given: list[list[Symbolic]] = [[each.symbolic() for each in signature.parameters] for _ in range(2)]
     given[1] = [_translated(value, second) for value in given[1]]
@@ -217,8 +217,8 @@ class _Likeness:
             return FALSE
         return self._entries(mine, theirs, depth, ordered=isinstance(one, DictValue))
 
-    def _entries(self, mine: Sequence[Entry], theirs: Sequence[Entry], depth: int, *, ordered: bool) -> Term:
-        def places(entries: Sequence[Entry]) -> list[Term]:
+    def _entries(self, mine: Sequence[KeyEntry], theirs: Sequence[KeyEntry], depth: int, *, ordered: bool) -> Term:
+        def places(entries: Sequence[KeyEntry]) -> list[Term]:
             counts = [build.ZERO]
             for entry in entries:
                 counts.append(build.total(counts[-1], build.choice(entry.present, build.ONE, build.ZERO)))

@@ -51,7 +51,7 @@ class Parameter:
 
 
 @dataclass(frozen=True, slots=True)
-class Signature:
+class TypedSignature:
     name: str
     parameters: tuple[Parameter, ...]
     gap: CodeRefusal | None
@@ -79,7 +79,9 @@ class Signature:
         return f"{self.name}({', '.join(parts)})"
 
 
-def read_signature(codebase: Codebase, function: Function, lent: Mapping[str, ast.expr] | None = None) -> Signature:
+def read_signature(
+    codebase: Codebase, function: Function, lent: Mapping[str, ast.expr] | None = None
+) -> TypedSignature:
     """Reads the parameters' types. `lent` has annotations for those that have none of their own."""
     given, bundle = function.node.args, function.site.bundle
     positional = [*given.posonlyargs, *given.args]
@@ -102,7 +104,7 @@ def read_signature(codebase: Codebase, function: Function, lent: Mapping[str, as
         parameters.append(
             Parameter(node.arg, kind, node in optional, node in positional, node not in given.posonlyargs)
         )
-    return Signature(function.name, tuple(parameters), gap)
+    return TypedSignature(function.name, tuple(parameters), gap)
 
 
 def seeded_assignments(variables: Sequence[Term], constants: Sequence[Value]) -> Iterator[Assignment]:

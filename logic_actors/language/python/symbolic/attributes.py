@@ -17,7 +17,7 @@ from logic_actors.language.python.definitions import (
     Unreadable,
 )
 from logic_actors.language.python.symbolic.comparisons import member_part, plain
-from logic_actors.language.python.symbolic.machine import Machine
+from logic_actors.language.python.symbolic.machine import PathMachine
 from logic_actors.language.python.symbolic.names import bound_value, value_of
 from logic_actors.language.python.symbolic.values import (
     UNBOUND,
@@ -28,11 +28,11 @@ from logic_actors.language.python.symbolic.values import (
     ListValue,
     Member,
     Method,
-    Opaque,
     RangeValue,
     SetValue,
     Symbolic,
     TupleValue,
+    Uncomputed,
     describe,
     options_of,
 )
@@ -71,7 +71,7 @@ def built_in_type(value: Symbolic) -> type:
     return {TupleValue: tuple, ListValue: list, DictValue: dict, RangeValue: range}.get(type(value), object)
 
 
-def external_value(machine: Machine, value: Symbolic) -> Symbolic:
+def external_value(machine: PathMachine, value: Symbolic) -> Symbolic:
     """Returns the number that an imported name such as `math.pi` stands for, and any other value unchanged."""
     if isinstance(value, External) and value.name in _NUMBERS:
         machine.inexact = True
@@ -79,7 +79,7 @@ def external_value(machine: Machine, value: Symbolic) -> Symbolic:
     return value
 
 
-def get_attribute(machine: Machine, value: Symbolic, name: str) -> Symbolic:
+def get_attribute(machine: PathMachine, value: Symbolic, name: str) -> Symbolic:
     match value:
         case External():
             return external_value(machine, value_of(machine, machine.codebase.member(value, name)))
@@ -108,7 +108,7 @@ def _member(cls: Class, name: str) -> Member | None:
     return Member(cls, build.literal(list(cls.members).index(name))) if name in cls.members else None
 
 
-def _from_instance(machine: Machine, instance: Instance, name: str) -> Symbolic:
+def _from_instance(machine: PathMachine, instance: Instance, name: str) -> Symbolic:
     found = machine.codebase.attribute(instance.cls, name)
     if isinstance(found, Unreadable):
         raise found.refusal()
@@ -131,7 +131,7 @@ def _sets_on_self(cls: Class, name: str) -> bool:
     return any(isinstance(n, ast.Attribute) and n.attr == name and not isinstance(n.ctx, ast.Load) for n in nodes)
 
 
-def _from_class(machine: Machine, cls: Class, name: str, receiver: Symbolic) -> Symbolic:
+def _from_class(machine: PathMachine, cls: Class, name: str, receiver: Symbolic) -> Symbolic:
     found = machine.codebase.attribute(cls, name)
     if found is None or (cls.kind is ClassKind.NAMED_TUPLE and name in (field.name for field in cls.fields)):
         known = ", ".join(cls.members or [field.name for field in cls.fields] or cls.attributes)[:200]
@@ -145,11 +145,11 @@ def _from_class(machine: Machine, cls: Class, name: str, receiver: Symbolic) -> 
     return value
 
 
-def _refuse_lambda(machine: Machine) -> Symbolic:
+def _refuse_lambda(machine: PathMachine) -> Symbolic:
     raise machine.refusal("a lambda is used as a method", "Restate it as a `def`.")
 
 
-def bound_method(machine: Machine, function: Function, cls: Class, receiver: Symbolic) -> Symbolic:
+def bound_method(machine: PathMachine, function: Function, cls: Class, receiver: Symbolic) -> Symbolic:
     if function.kind is FunctionKind.CLASS:
         return Method(function, cls)
     if function.kind is FunctionKind.PROPERTY:
@@ -159,7 +159,7 @@ def bound_method(machine: Machine, function: Function, cls: Class, receiver: Sym
     return function if receiver is None or function.kind is FunctionKind.STATIC else Method(function, receiver)
 
 
-def set_attribute(machine: Machine, target: Symbolic, name: str, value: Symbolic) -> None:
+def set_attribute(machine: PathMachine, target: Symbolic, name: str, value: Symbolic) -> None:
     if target is None or isinstance(target, Term | TupleValue | ListValue | SetValue | DictValue):
         machine.throw(AttributeError)
     if not isinstance(target, Instance) or name.startswith("__"):
@@ -180,7 +180,7 @@ def set_attribute(machine: Machine, target: Symbolic, name: str, value: Symbolic
     machine.write(target, {**machine.read(target), name: value})
 
 
-def _check_slot(machine: Machine, cls: Class, name: str) -> None:
+def _check_slot(machine: PathMachine, cls: Class, name: str) -> None:
     allowed: set[object] = set()
     for owner in cls.lineage():
         slots = owner.attributes.get("__slots__")
@@ -202,7 +202,7 @@ def exception_class(value: Symbolic) -> ExceptionClass | None:
     return None
 
 
-def is_instance(machine: Machine, value: Symbolic, classes: Symbolic) -> Term:
+def is_instance(machine: PathMachine, value: Symbolic, classes: Symbolic) -> Term:
     """Applies `isinstance`, which is also how `except` chooses."""
     if isinstance(classes, TupleValue):
         return build.disjunction([is_instance(machine, value, item) for item in classes.items])
@@ -211,7 +211,7 @@ def is_instance(machine: Machine, value: Symbolic, classes: Symbolic) -> Term:
         raise machine.unsupported("a test of class", classes)
     guards = []
     for guard, option in options_of(value):
-        if isinstance(option, Opaque | External):
+        if isinstance(option, Uncomputed | External):
             raise machine.unsupported("a test of class", option)
         cls = class_of(option)
         if (

@@ -14,7 +14,7 @@ from logic_actors.language.python.symbolic import calls, library, names, outside
 from logic_actors.language.python.symbolic.attributes import bound_method, exception_class, is_instance
 from logic_actors.language.python.symbolic.comparisons import truth
 from logic_actors.language.python.symbolic.iteration import any_item, with_items
-from logic_actors.language.python.symbolic.machine import RAISED, Keywords, Machine, State
+from logic_actors.language.python.symbolic.machine import RAISED, Keywords, PathMachine, PathState
 from logic_actors.language.python.symbolic.values import (
     TEXT,
     DictValue,
@@ -36,14 +36,14 @@ _NEVER_ASSUMED = ("builtins.", "math.", "heapq.", "bisect.", "operator.", "rando
 _EXITS = ("sys.exit", "builtins.exit", "builtins.quit")
 
 
-def evaluate_call(machine: Machine, node: ast.Call, *, unused: bool = False) -> Symbolic:
+def evaluate_call(machine: PathMachine, node: ast.Call, *, unused: bool = False) -> Symbolic:
     if _is_super(machine, node.func):
         return _call_inherited(machine, node, cast(ast.Attribute, node.func))
     callee = (_unseen_callee(machine, node.func) if unused else None) or machine.evaluate(node.func)
     return machine.each(callee, lambda one: _call(machine, node, one, unused))
 
 
-def _call(machine: Machine, node: ast.Call, callee: Symbolic, unused: bool) -> Symbolic:
+def _call(machine: PathMachine, node: ast.Call, callee: Symbolic, unused: bool) -> Symbolic:
     name = callee.name if isinstance(callee, External) else ""
     if name in _FORMS:
         if node.keywords or any(isinstance(argument, ast.Starred) for argument in node.args):
@@ -75,7 +75,7 @@ def _call(machine: Machine, node: ast.Call, callee: Symbolic, unused: bool) -> S
 
 
 def _with_keywords(
-    machine: Machine, node: ast.Call, callee: Symbolic, values: list[Symbolic], evaluate: Evaluate
+    machine: PathMachine, node: ast.Call, callee: Symbolic, values: list[Symbolic], evaluate: Evaluate
 ) -> Symbolic:
     keywords: Keywords = {}
     for keyword in node.keywords:
@@ -88,7 +88,7 @@ def _with_keywords(
     return machine.call(callee, values, keywords)
 
 
-def _spread(machine: Machine, table: Symbolic) -> list[tuple[str, Symbolic]]:
+def _spread(machine: PathMachine, table: Symbolic) -> list[tuple[str, Symbolic]]:
     entries = machine.read(table) if isinstance(table, DictValue) else None
     if entries is None or not all(e.present is TRUE and getattr(e.key, "op", "") == "lit" for e in entries):
         raise machine.refusal("`**` needs a dict whose keys are known", "Pass each keyword by itself.")
@@ -96,7 +96,7 @@ def _spread(machine: Machine, table: Symbolic) -> list[tuple[str, Symbolic]]:
 
 
 def with_values(
-    machine: Machine, nodes: list[ast.expr], evaluate: Evaluate, action: Callable[[list[Symbolic]], Symbolic]
+    machine: PathMachine, nodes: list[ast.expr], evaluate: Evaluate, action: Callable[[list[Symbolic]], Symbolic]
 ) -> Symbolic:
     """Applies an action to the values of some expressions, with the starred ones spread out."""
     values: list[Symbolic] = []
@@ -112,7 +112,7 @@ def with_values(
     return action(values)
 
 
-def _unseen_callee(machine: Machine, node: ast.expr) -> External | None:
+def _unseen_callee(machine: PathMachine, node: ast.expr) -> External | None:
     """Returns a name for a callee that no bundle defines, such as a method of `client = sdk.Client()`."""
     dotted = scopes.dotted_name(node) or ""
     root, *rest = dotted.split(".")
@@ -136,9 +136,9 @@ def _unseen_callee(machine: Machine, node: ast.expr) -> External | None:
     return External(dotted) if made_outside else None
 
 
-def message(machine: Machine, node: ast.expr) -> Symbolic:
+def message(machine: PathMachine, node: ast.expr) -> Symbolic:
     """Evaluates an expression whose text is not needed. A part that cannot be read is skipped if it can do no harm."""
-    state, marks = State(machine.state.path, dict(machine.state.store)), len(machine.exits)
+    state, marks = PathState(machine.state.path, dict(machine.state.store)), len(machine.exits)
     draws, cuts, hidden = len(machine.draws), len(machine.cuts), len(machine.hidden)
     try:
         return machine.evaluate(node.value if isinstance(node, ast.Starred) else node)
@@ -167,7 +167,7 @@ def message(machine: Machine, node: ast.expr) -> Symbolic:
     return TEXT
 
 
-def _is_harmless(machine: Machine, node: ast.AST) -> bool:
+def _is_harmless(machine: PathMachine, node: ast.AST) -> bool:
     """Whether a node itself, or all of it if its parts run only sometimes, neither binds a name nor calls our code."""
     whole = isinstance(node, scopes.Comprehension | ast.IfExp | ast.BoolOp)
     for part in ast.walk(node) if whole else [node]:
@@ -190,14 +190,14 @@ def _is_harmless(machine: Machine, node: ast.AST) -> bool:
     return True
 
 
-def _is_super(machine: Machine, node: ast.expr) -> bool:
+def _is_super(machine: PathMachine, node: ast.expr) -> bool:
     inner = node.value if isinstance(node, ast.Attribute) else None
     return (
         isinstance(inner, ast.Call) and not inner.args and names.outside_name(machine, inner.func) == "builtins.super"
     )
 
 
-def _call_inherited(machine: Machine, node: ast.Call, method: ast.Attribute) -> Symbolic:
+def _call_inherited(machine: PathMachine, node: ast.Call, method: ast.Attribute) -> Symbolic:
     function = machine.frame.function
     receiver = names.load(machine, function.node.args.args[0].arg) if function and function.node.args.args else None
     if not function or not function.owner or not isinstance(receiver, Instance):
@@ -216,20 +216,20 @@ def _call_inherited(machine: Machine, node: ast.Call, method: ast.Attribute) -> 
     return _call(machine, node, bound_method(machine, inherited, receiver.cls, receiver), False)
 
 
-def _condition(machine: Machine, node: ast.expr) -> Term:
+def _condition(machine: PathMachine, node: ast.expr) -> Term:
     return truth(machine, machine.evaluate(node))
 
 
-def _implies(machine: Machine, condition: ast.expr, conclusion: ast.expr, /) -> Symbolic:
+def _implies(machine: PathMachine, condition: ast.expr, conclusion: ast.expr, /) -> Symbolic:
     return machine.branch(_condition(machine, condition), lambda: _condition(machine, conclusion), lambda: TRUE)
 
 
-def _if(machine: Machine, condition: ast.expr, then: ast.expr, otherwise: ast.expr, /) -> Symbolic:
+def _if(machine: PathMachine, condition: ast.expr, then: ast.expr, otherwise: ast.expr, /) -> Symbolic:
     return machine.evaluate(ast.copy_location(ast.IfExp(condition, then, otherwise), condition))
 
 
 def _connective(decisive: Term) -> Callable[..., Symbolic]:
-    def form(machine: Machine, first: ast.expr, /, *rest: ast.expr) -> Symbolic:
+    def form(machine: PathMachine, first: ast.expr, /, *rest: ast.expr) -> Symbolic:
         value = machine.evaluate(first, lazily=not rest)
         if not rest and isinstance(value, TupleValue | ListValue | Lazy):
             found = any_item(machine, value, lambda item: build.equality(truth(machine, item), decisive))
@@ -242,7 +242,7 @@ def _connective(decisive: Term) -> Callable[..., Symbolic]:
     return form
 
 
-def _raises(machine: Machine, attempt: ast.expr, wanted: ast.expr | None = None, /) -> Symbolic:
+def _raises(machine: PathMachine, attempt: ast.expr, wanted: ast.expr | None = None, /) -> Symbolic:
     classes = machine.evaluate(wanted) if wanted else External("builtins.Exception")
     mark = len(machine.exits)
     outcomes = [(state, FALSE) for state, _ in machine.attempt(machine.state, lambda: machine.evaluate(attempt))]

@@ -20,25 +20,25 @@ from logic_actors.language.python.definitions import (
 from logic_actors.language.python.symbolic import library, outside
 from logic_actors.language.python.symbolic.attributes import exception_class
 from logic_actors.language.python.symbolic.comparisons import equal
-from logic_actors.language.python.symbolic.machine import Keywords, Machine
+from logic_actors.language.python.symbolic.machine import Keywords, PathMachine
 from logic_actors.language.python.symbolic.merging import select
 from logic_actors.language.python.symbolic.methods import call_method
 from logic_actors.language.python.symbolic.names import computed_once, copied, is_mutable, parts, value_of
 from logic_actors.language.python.symbolic.run import StubCall
 from logic_actors.language.python.symbolic.values import (
     OMITTED,
+    CallFrame,
     Choice,
     Closure,
     DictValue,
-    Entry,
     ExceptionValue,
-    Frame,
     Instance,
+    KeyEntry,
     Member,
     Method,
-    Opaque,
     Symbolic,
     TupleValue,
+    Uncomputed,
     describe,
     options_of,
 )
@@ -46,7 +46,7 @@ from logic_actors.language.python.symbolic.values import (
 MOST_CALL_DEPTH = 400
 
 
-def call(machine: Machine, callee: Symbolic, arguments: Sequence[Symbolic], keywords: Keywords) -> Symbolic:
+def call(machine: PathMachine, callee: Symbolic, arguments: Sequence[Symbolic], keywords: Keywords) -> Symbolic:
     match callee:
         case Choice():
             return machine.each(callee, lambda option: call(machine, option, arguments, keywords))
@@ -57,7 +57,7 @@ def call(machine: Machine, callee: Symbolic, arguments: Sequence[Symbolic], keyw
         case External():
             return _call_external(machine, callee, arguments, keywords)
         case Closure():
-            frame = Frame(callee.frame.bundle, scopes.local_names(callee.node), callee.frame)
+            frame = CallFrame(callee.frame.bundle, scopes.local_names(callee.node), callee.frame)
             return _run(
                 machine, callee.node, frame, _bind(machine, callee.node, arguments, keywords, callee.defaults.get)
             )
@@ -69,14 +69,16 @@ def call(machine: Machine, callee: Symbolic, arguments: Sequence[Symbolic], keyw
             if isinstance(callee, Class):
                 return _construct(machine, callee, arguments, keywords)
             return _invoke(machine, callee, arguments, keywords)
-        case Instance() | Opaque():
+        case Instance() | Uncomputed():
             raise machine.unsupported("a call", callee)
     if not machine.frame.bundle:
         raise machine.refusal(f"{describe(callee)} is called", "Leave out the brackets.")
     return machine.throw(TypeError)
 
 
-def _call_external(machine: Machine, callee: External, arguments: Sequence[Symbolic], keywords: Keywords) -> Symbolic:
+def _call_external(
+    machine: PathMachine, callee: External, arguments: Sequence[Symbolic], keywords: Keywords
+) -> Symbolic:
     name = callee.name.removeprefix("builtins.")
     if function := library.FUNCTIONS.get(callee.name) or outside.WORLD.get(callee.name):
         return library.apply(machine, name, function, arguments, keywords)
@@ -89,7 +91,7 @@ def _call_external(machine: Machine, callee: External, arguments: Sequence[Symbo
     raise needs_stub(machine, callee.name, len(arguments), list(keywords))
 
 
-def needs_stub(machine: Machine, name: str, count: int, keywords: list[str]) -> CodeRefusal:
+def needs_stub(machine: PathMachine, name: str, count: int, keywords: list[str]) -> CodeRefusal:
     source, _, short = name.rpartition(".")
     listed = ", ".join([*(f"x{k + 1}" for k in range(count)), *keywords])
     if source in ("builtins", "math"):
@@ -99,17 +101,17 @@ def needs_stub(machine: Machine, name: str, count: int, keywords: list[str]) -> 
     return machine.refusal(f"the result of `{name}` is used, and its code is in no bundle", hint)
 
 
-def _invoke(machine: Machine, function: Function, arguments: Sequence[Symbolic], keywords: Keywords) -> Symbolic:
+def _invoke(machine: PathMachine, function: Function, arguments: Sequence[Symbolic], keywords: Keywords) -> Symbolic:
     default = partial(_default, machine, function.site, function.owner)
     values = _bind(machine, function.node, arguments, keywords, default)
     if function.is_stub:
         given = copied(machine, TupleValue(tuple(values.values())), {})
         machine.stub_calls.append(StubCall(function.name, machine.state.path.condition, given))
         return None if function.node.name == "__init__" else outside.call_stub(machine, function)
-    return _run(machine, function.node, Frame(function.site.bundle, function.local_names, None, function), values)
+    return _run(machine, function.node, CallFrame(function.site.bundle, function.local_names, None, function), values)
 
 
-def _default(machine: Machine, site: Site, owner: Class | None, node: ast.expr) -> Symbolic:
+def _default(machine: PathMachine, site: Site, owner: Class | None, node: ast.expr) -> Symbolic:
     value = computed_once(machine, node, site, owner)
     if any(is_mutable(part) for part, _ in parts(machine, value)):
         problem = "this default is one object that all calls share, so it has no known value"
@@ -117,14 +119,14 @@ def _default(machine: Machine, site: Site, owner: Class | None, node: ast.expr) 
     return value
 
 
-def _mismatch(machine: Machine, name: str, parameters: str) -> NoReturn:
+def _mismatch(machine: PathMachine, name: str, parameters: str) -> NoReturn:
     if not machine.frame.bundle and machine.isolates_calls:
         raise machine.refusal(f"these arguments do not fit `{name}`", f"Call it as `{name}({parameters})`.")
     machine.throw(TypeError)
 
 
 def _bind(
-    machine: Machine,
+    machine: PathMachine,
     node: ast.FunctionDef | ast.Lambda,
     arguments: Sequence[Symbolic],
     keywords: Keywords,
@@ -150,19 +152,21 @@ def _bind(
     if given.vararg:
         values[given.vararg.arg] = TupleValue(tuple(arguments[len(positional) :]))
     if given.kwarg:
-        values[given.kwarg.arg] = DictValue(tuple(Entry(build.TRUE, build.literal(k), v) for k, v in extra.items()))
+        values[given.kwarg.arg] = DictValue(tuple(KeyEntry(build.TRUE, build.literal(k), v) for k, v in extra.items()))
     return values
 
 
 def _or_default(
-    machine: Machine, node: ast.expr | None, default: Callable[[ast.expr], Symbolic], value: Symbolic
+    machine: PathMachine, node: ast.expr | None, default: Callable[[ast.expr], Symbolic], value: Symbolic
 ) -> Symbolic:
     if value is not OMITTED:
         return value
     return default(node) if node else machine.throw(TypeError)
 
 
-def _run(machine: Machine, node: ast.FunctionDef | ast.Lambda, frame: Frame, values: dict[str, Symbolic]) -> Symbolic:
+def _run(
+    machine: PathMachine, node: ast.FunctionDef | ast.Lambda, frame: CallFrame, values: dict[str, Symbolic]
+) -> Symbolic:
     depth = machine.stack.count(node)
     machine.unrolled |= depth > 0
     if depth > machine.turns or len(machine.stack) >= MOST_CALL_DEPTH:
@@ -186,7 +190,7 @@ def _run(machine: Machine, node: ast.FunctionDef | ast.Lambda, frame: Frame, val
             exit.state.store.pop(frame, None)
 
 
-def _construct(machine: Machine, cls: Class, arguments: Sequence[Symbolic], keywords: Keywords) -> Symbolic:
+def _construct(machine: PathMachine, cls: Class, arguments: Sequence[Symbolic], keywords: Keywords) -> Symbolic:
     if cls.kind in ENUM_KINDS:
         if len(arguments) != 1 or keywords:
             raise machine.unsupported(f"`{cls.name}` with these arguments")
@@ -207,7 +211,9 @@ def _construct(machine: Machine, cls: Class, arguments: Sequence[Symbolic], keyw
     return ExceptionValue(cls) if cls.kind is ClassKind.EXCEPTION else made
 
 
-def _initialise(machine: Machine, made: Instance, name: str, arguments: Sequence[Symbolic], keywords: Keywords) -> bool:
+def _initialise(
+    machine: PathMachine, made: Instance, name: str, arguments: Sequence[Symbolic], keywords: Keywords
+) -> bool:
     """Calls a constructor, and returns whether the class has one."""
     found = machine.codebase.attribute(made.cls, name)
     if found is None:
@@ -221,7 +227,7 @@ def _initialise(machine: Machine, made: Instance, name: str, arguments: Sequence
     return True
 
 
-def _member_with(machine: Machine, cls: Class, value: Symbolic) -> Symbolic:
+def _member_with(machine: PathMachine, cls: Class, value: Symbolic) -> Symbolic:
     def one(option: Symbolic) -> Symbolic:
         if isinstance(option, Member) and option.cls is cls:
             return option
@@ -232,7 +238,7 @@ def _member_with(machine: Machine, cls: Class, value: Symbolic) -> Symbolic:
     return machine.each(value, one)
 
 
-def _field_values(machine: Machine, cls: Class, arguments: Sequence[Symbolic], keywords: Keywords) -> Keywords:
+def _field_values(machine: PathMachine, cls: Class, arguments: Sequence[Symbolic], keywords: Keywords) -> Keywords:
     positional = [field.name for field in cls.fields if not field.keyword_only]
     given = dict(zip(positional, arguments, strict=False))
     fits = len(arguments) <= len(positional) and keywords.keys() <= {field.name for field in cls.fields} - given.keys()
@@ -246,7 +252,7 @@ def _field_values(machine: Machine, cls: Class, arguments: Sequence[Symbolic], k
         )
         if field.factory:
             factory = computed_once(machine, field.factory, field.site, owner)
-            return machine.within(Frame(field.site.bundle), lambda: call(machine, factory, (), {}))
+            return machine.within(CallFrame(field.site.bundle), lambda: call(machine, factory, (), {}))
         return _default(machine, field.site, owner, field.default) if field.default else None
 
     return {field.name: given[field.name] if field.name in given else default(field) for field in cls.fields}

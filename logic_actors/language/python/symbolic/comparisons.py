@@ -5,7 +5,7 @@ from typing import cast
 
 from logic_actors.language import term_builders as build
 from logic_actors.language.python.definitions import Class, ClassKind, External, Function
-from logic_actors.language.python.symbolic.machine import Machine
+from logic_actors.language.python.symbolic.machine import PathMachine
 from logic_actors.language.python.symbolic.merging import select
 from logic_actors.language.python.symbolic.numbers import as_number, differs
 from logic_actors.language.python.symbolic.values import (
@@ -13,18 +13,18 @@ from logic_actors.language.python.symbolic.values import (
     Choice,
     Closure,
     DictValue,
-    Entry,
     ExceptionValue,
     Instance,
+    KeyEntry,
     Lazy,
     ListValue,
     Member,
     Method,
-    Opaque,
     RangeValue,
     SetValue,
     Symbolic,
     TupleValue,
+    Uncomputed,
 )
 from logic_actors.language.term_builders import FALSE, TRUE
 from logic_actors.language.terms import BOOL, STRING, Op, Term
@@ -47,7 +47,7 @@ def plain(value: Symbolic) -> Symbolic:
     return value
 
 
-def refuse_special(machine: Machine, value: Symbolic, *methods: str) -> None:
+def refuse_special(machine: PathMachine, value: Symbolic, *methods: str) -> None:
     """Refuses an object whose class gives an operator a meaning of its own."""
     for name in methods if isinstance(value, Instance) else ():
         if machine.codebase.attribute(cast(Instance, value).cls, name):
@@ -55,7 +55,7 @@ def refuse_special(machine: Machine, value: Symbolic, *methods: str) -> None:
             raise machine.refusal(problem, "Call that method by its name, or use the object's fields.")
 
 
-def _over_options(machine: Machine, value: Choice, test: Callable[[Symbolic], Term]) -> Term:
+def _over_options(machine: PathMachine, value: Choice, test: Callable[[Symbolic], Term]) -> Term:
     options = machine.possible(value)
     machine.spend(len(options))
     if len(options) == 1:
@@ -63,7 +63,7 @@ def _over_options(machine: Machine, value: Choice, test: Callable[[Symbolic], Te
     return build.disjunction([build.conjunction((guard, test(option))) for guard, option in options])
 
 
-def truth(machine: Machine, value: Symbolic) -> Term:
+def truth(machine: PathMachine, value: Symbolic) -> Term:
     match value := plain(value):
         case Term():
             return value if value.sort is BOOL else differs(value, build.literal("" if value.sort is STRING else 0))
@@ -79,18 +79,18 @@ def truth(machine: Machine, value: Symbolic) -> Term:
             return build.disjunction([entry.present for entry in machine.read(value)])
         case RangeValue():
             return build.ordering("<" if value.step > 0 else ">", value.start, value.stop)
-        case Opaque() | External() | Lazy():
+        case Uncomputed() | External() | Lazy():
             raise machine.unsupported("a test of truth", value)
     refuse_special(machine, value, "__bool__", "__len__")
     return TRUE
 
 
-def identical(machine: Machine, left: Symbolic, right: Symbolic) -> Term:
+def identical(machine: PathMachine, left: Symbolic, right: Symbolic) -> Term:
     if isinstance(left, Choice):
         return _over_options(machine, left, lambda option: identical(machine, option, right))
     if isinstance(right, Choice):
         return _over_options(machine, right, lambda option: identical(machine, left, option))
-    if isinstance(left, Opaque | External) or isinstance(right, Opaque | External):
+    if isinstance(left, Uncomputed | External) or isinstance(right, Uncomputed | External):
         if all(isinstance(side, External) and side.name.startswith("builtins.") for side in (left, right)):
             return build.literal(left == right)
         raise machine.unsupported("a comparison", left, right)
@@ -106,7 +106,7 @@ def identical(machine: Machine, left: Symbolic, right: Symbolic) -> Term:
     raise machine.refusal("`is` on these values depends on how Python stores them", "Write `==`.")
 
 
-def equal(machine: Machine, left: Symbolic, right: Symbolic) -> Term:
+def equal(machine: PathMachine, left: Symbolic, right: Symbolic) -> Term:
     machine.spend(1)
     if isinstance(left, Choice):
         return _over_options(machine, left, lambda option: equal(machine, option, right))
@@ -132,14 +132,14 @@ def equal(machine: Machine, left: Symbolic, right: Symbolic) -> Term:
     return identical(machine, left, right)
 
 
-def field_values(machine: Machine, instance: Instance) -> TupleValue:
+def field_values(machine: PathMachine, instance: Instance) -> TupleValue:
     fields = machine.read(instance)
     if any(field.name not in fields for field in instance.cls.fields):
         raise machine.unsupported("a comparison before every field is set", instance)
     return TupleValue(tuple(fields[field.name] for field in instance.cls.fields))
 
 
-def cells_of(machine: Machine, value: TupleValue | ListValue) -> Cells:
+def cells_of(machine: PathMachine, value: TupleValue | ListValue) -> Cells:
     if isinstance(value, TupleValue):
         return Cells(value.items, build.literal(len(value.items)))
     return cast(Cells, machine.read(value))
@@ -149,7 +149,7 @@ def has_item(cells: Cells, index: int) -> Term:
     return build.ordering(">", cells.length, build.literal(index)) if index < len(cells.items) else FALSE
 
 
-def _equal_cells(machine: Machine, left: Cells, right: Cells) -> Term:
+def _equal_cells(machine: PathMachine, left: Cells, right: Cells) -> Term:
     parts = [build.equality(left.length, right.length)]
     for k, (one, other) in enumerate(zip(left.items, right.items, strict=False)):
         if parts[-1] is FALSE:
@@ -158,12 +158,12 @@ def _equal_cells(machine: Machine, left: Cells, right: Cells) -> Term:
     return build.conjunction(parts)
 
 
-def matches(machine: Machine, entries: Sequence[Entry], key: Symbolic) -> list[Term]:
+def matches(machine: PathMachine, entries: Sequence[KeyEntry], key: Symbolic) -> list[Term]:
     """Returns for each entry whether it is present and has this key."""
     return [build.conjunction((entry.present, equal(machine, entry.key, key))) for entry in entries]
 
 
-def is_within(machine: Machine, part: SetValue | DictValue, whole: SetValue | DictValue) -> Term:
+def is_within(machine: PathMachine, part: SetValue | DictValue, whole: SetValue | DictValue) -> Term:
     """Whether each key of one is in the other, with an equal value."""
     others, parts = machine.read(whole), []
     for entry in machine.read(part):
@@ -176,13 +176,13 @@ def is_within(machine: Machine, part: SetValue | DictValue, whole: SetValue | Di
     return build.conjunction(parts)
 
 
-def ordered(machine: Machine, op: Op, left: Symbolic, right: Symbolic) -> Term:
+def ordered(machine: PathMachine, op: Op, left: Symbolic, right: Symbolic) -> Term:
     """Applies `<`, `<=`, `>` or `>=`, which can raise."""
     found = machine.each(left, lambda one: machine.each(right, lambda other: _ordered(machine, op, one, other)))
     return cast(Term, found)
 
 
-def _ordered(machine: Machine, op: Op, left: Symbolic, right: Symbolic) -> Symbolic:
+def _ordered(machine: PathMachine, op: Op, left: Symbolic, right: Symbolic) -> Symbolic:
     for side in (left, right):
         refuse_special(machine, side, "__lt__", "__le__", "__gt__", "__ge__")
     match plain(left), plain(right):
@@ -202,12 +202,12 @@ def _ordered(machine: Machine, op: Op, left: Symbolic, right: Symbolic) -> Symbo
         case Instance() as one, Instance() as other if one.cls is other.cls and one.cls.ordered:
             return _ordered(machine, op, field_values(machine, one), field_values(machine, other))
     for side in (left, right):
-        if isinstance(side, Opaque | External) or (isinstance(side, Instance) and side.cls.base):
+        if isinstance(side, Uncomputed | External) or (isinstance(side, Instance) and side.cls.base):
             raise machine.unsupported(f"`{op}`", left, right)
     return machine.throw(TypeError)
 
 
-def _lexical(machine: Machine, op: Op, left: Cells, right: Cells, k: int) -> Symbolic:
+def _lexical(machine: PathMachine, op: Op, left: Cells, right: Cells, k: int) -> Symbolic:
     def by_item() -> Symbolic:
         one, other = left.items[k], right.items[k]
         return machine.branch(

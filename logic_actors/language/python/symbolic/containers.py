@@ -7,49 +7,49 @@ from logic_actors.language import term_builders as build
 from logic_actors.language.python.definitions import ENUM_KINDS, Class, External
 from logic_actors.language.python.symbolic.comparisons import cells_of, equal, has_item, matches, plain
 from logic_actors.language.python.symbolic.iteration import any_item, for_each, range_length, rearranged, with_items
-from logic_actors.language.python.symbolic.machine import Action, Machine
+from logic_actors.language.python.symbolic.machine import Action, PathMachine
 from logic_actors.language.python.symbolic.merging import merge, select
 from logic_actors.language.python.symbolic.numbers import add, as_number, subtract, unrolled
 from logic_actors.language.python.symbolic.values import (
     Cells,
     DictValue,
-    Entry,
     Instance,
+    KeyEntry,
     Lazy,
     ListValue,
     Member,
-    Opaque,
     RangeValue,
     SetValue,
     Symbolic,
     TupleValue,
+    Uncomputed,
 )
 from logic_actors.language.term_builders import FALSE, TRUE, ZERO
 from logic_actors.language.terms import BOOL, INT, STRING, Term
 
 
-def wrong_type(machine: Machine, what: str, value: Symbolic) -> Exception:
+def wrong_type(machine: PathMachine, what: str, value: Symbolic) -> Exception:
     """Raises `TypeError` for `None` or a number, and returns a refusal for a value that Python may accept."""
     if value is None or (isinstance(value, Term) and value.sort is not STRING):
         machine.throw(TypeError)
     return machine.unsupported(what, value)
 
 
-def whole(machine: Machine, value: Symbolic) -> Term:
+def whole(machine: PathMachine, value: Symbolic) -> Term:
     """Returns a value that stands where Python wants an index or a count."""
 
     def one(option: Symbolic) -> Term:
         option = plain(option)
         if isinstance(option, Term) and option.sort in (INT, BOOL):
             return as_number(option)
-        if isinstance(option, Opaque | External | Instance):
+        if isinstance(option, Uncomputed | External | Instance):
             raise machine.unsupported("use as a whole number", option)
         return machine.throw(TypeError)
 
     return cast(Term, machine.each(value, one))
 
 
-def length(machine: Machine, value: Symbolic) -> Term:
+def length(machine: PathMachine, value: Symbolic) -> Term:
     match value := plain(value):
         case TupleValue() | ListValue():
             return cells_of(machine, value).length
@@ -64,7 +64,7 @@ def length(machine: Machine, value: Symbolic) -> Term:
     raise wrong_type(machine, "`len`", value)
 
 
-def check_hashable(machine: Machine, key: Symbolic) -> None:
+def check_hashable(machine: PathMachine, key: Symbolic) -> None:
     def one(option: Symbolic) -> None:
         if isinstance(option, ListValue | DictValue):
             machine.throw(TypeError)
@@ -77,7 +77,7 @@ def check_hashable(machine: Machine, key: Symbolic) -> None:
     machine.each(key, one)
 
 
-def look_up(machine: Machine, table: DictValue | SetValue, key: Symbolic, missing: Action) -> Symbolic:
+def look_up(machine: PathMachine, table: DictValue | SetValue, key: Symbolic, missing: Action) -> Symbolic:
     check_hashable(machine, key)
     entries = machine.read(table)
     cases = [(match, entry.value) for match, entry in zip(matches(machine, entries, key), entries, strict=True)]
@@ -87,7 +87,7 @@ def look_up(machine: Machine, table: DictValue | SetValue, key: Symbolic, missin
     return machine.branch(build.disjunction([match for match, _ in cases]), lambda: select(cases), missing)
 
 
-def put(machine: Machine, table: DictValue | SetValue, key: Symbolic, value: Symbolic = None) -> None:
+def put(machine: PathMachine, table: DictValue | SetValue, key: Symbolic, value: Symbolic = None) -> None:
     check_hashable(machine, key)
     entries = machine.read(table)
     found = matches(machine, entries, key)
@@ -96,21 +96,21 @@ def put(machine: Machine, table: DictValue | SetValue, key: Symbolic, value: Sym
         for match, entry in zip(found, entries, strict=True)
     ]
     if (absent := build.negation(build.disjunction(found))) is not FALSE:
-        updated.append(Entry(absent, key, value))
+        updated.append(KeyEntry(absent, key, value))
     machine.write(table, tuple(updated))
 
 
-def put_all(machine: Machine, table: DictValue | SetValue, pairs: Sequence[tuple[Symbolic, Symbolic]]) -> None:
+def put_all(machine: PathMachine, table: DictValue | SetValue, pairs: Sequence[tuple[Symbolic, Symbolic]]) -> None:
     """Fills a new table. A large one of distinct literals needs no comparison of each key with every other."""
     keys = {key.args[0] for key, _ in pairs if isinstance(key, Term) and key.op == "lit"}
     if len(keys) == len(pairs) and not machine.read(table):
-        table.initial = tuple(Entry(TRUE, key, value) for key, value in pairs)
+        table.initial = tuple(KeyEntry(TRUE, key, value) for key, value in pairs)
         return
     for key, value in pairs:
         put(machine, table, key, value)
 
 
-def discard(machine: Machine, table: DictValue | SetValue, key: Symbolic) -> None:
+def discard(machine: PathMachine, table: DictValue | SetValue, key: Symbolic) -> None:
     check_hashable(machine, key)
     entries = machine.read(table)
     kept = [build.conjunction((e.present, build.negation(equal(machine, e.key, key)))) for e in entries]
@@ -118,7 +118,7 @@ def discard(machine: Machine, table: DictValue | SetValue, key: Symbolic) -> Non
     machine.write(table, tuple(entry._replace(present=stays) for stays, entry in pairs if stays is not FALSE))
 
 
-def to_set(machine: Machine, iterable: Symbolic, *, frozen: bool = False) -> SetValue:
+def to_set(machine: PathMachine, iterable: Symbolic, *, frozen: bool = False) -> SetValue:
     if isinstance(iterable, SetValue):
         return SetValue(machine.read(iterable), frozen)
     made = SetValue((), frozen)
@@ -126,15 +126,15 @@ def to_set(machine: Machine, iterable: Symbolic, *, frozen: bool = False) -> Set
     return SetValue(machine.state.store.pop(made, ()), frozen)
 
 
-def combine_sets(machine: Machine, operation: str, left: SetValue, right: SetValue) -> SetValue:
+def combine_sets(machine: PathMachine, operation: str, left: SetValue, right: SetValue) -> SetValue:
     """Applies `&`, `|`, `-` or `^`."""
 
-    def part(one: SetValue, other: SetValue, shared: bool) -> list[Entry]:
+    def part(one: SetValue, other: SetValue, shared: bool) -> list[KeyEntry]:
         entries = []
         for entry in machine.read(one):
             both = build.disjunction(matches(machine, machine.read(other), entry.key))
             present = build.conjunction((entry.present, both if shared else build.negation(both)))
-            entries.append(Entry(present, entry.key))
+            entries.append(KeyEntry(present, entry.key))
         return entries
 
     entries = list(machine.read(left)) if operation == "|" else part(left, right, operation == "&")
@@ -143,7 +143,7 @@ def combine_sets(machine: Machine, operation: str, left: SetValue, right: SetVal
     return SetValue(tuple(entry for entry in entries if entry.present is not FALSE), left.frozen)
 
 
-def contains(machine: Machine, container: Symbolic, item: Symbolic) -> Symbolic:
+def contains(machine: PathMachine, container: Symbolic, item: Symbolic) -> Symbolic:
     match container := plain(container):
         case TupleValue() | ListValue():
             cells = cells_of(machine, container)
@@ -165,7 +165,7 @@ def contains(machine: Machine, container: Symbolic, item: Symbolic) -> Symbolic:
     raise wrong_type(machine, "`in`", container)
 
 
-def _in_range(machine: Machine, values: RangeValue, item: Symbolic) -> Term:
+def _in_range(machine: PathMachine, values: RangeValue, item: Symbolic) -> Term:
     if item is None or (isinstance(item, Term) and item.sort is STRING):
         return FALSE
     if not isinstance(item, Term):
@@ -181,7 +181,7 @@ def _in_range(machine: Machine, values: RangeValue, item: Symbolic) -> Term:
     ])  # fmt: skip
 
 
-def _in_text(machine: Machine, text: Term, part: Symbolic) -> Term:
+def _in_text(machine: PathMachine, text: Term, part: Symbolic) -> Term:
     if not isinstance(part, Term) or part.sort is not STRING:
         raise wrong_type(machine, "`in` a string", part)
     if text.op == "lit" == part.op:
@@ -189,7 +189,7 @@ def _in_text(machine: Machine, text: Term, part: Symbolic) -> Term:
     return Term("str.contains", (text, part), BOOL)
 
 
-def position(machine: Machine, index: Symbolic, count: Term) -> Term:
+def position(machine: PathMachine, index: Symbolic, count: Term) -> Term:
     """Returns where an index points in a sequence of `count` items, raising `IndexError` outside it."""
     number = whole(machine, index)
     negative = build.ordering("<", number, ZERO)
@@ -201,7 +201,7 @@ def position(machine: Machine, index: Symbolic, count: Term) -> Term:
     return number
 
 
-def item_at(machine: Machine, items: Sequence[Symbolic], index: Term) -> Symbolic:
+def item_at(machine: PathMachine, items: Sequence[Symbolic], index: Term) -> Symbolic:
     """Returns the item at an index that is known to be inside."""
     low, high = machine.interval(index)
     places = range(max(low, 0), min(high, len(items) - 1) + 1) if low <= high else range(0)
@@ -209,7 +209,7 @@ def item_at(machine: Machine, items: Sequence[Symbolic], index: Term) -> Symboli
     return select([(build.equality(index, build.literal(k)), items[k]) for k in places]) if places else None
 
 
-def get_item(machine: Machine, container: Symbolic, index: Symbolic) -> Symbolic:
+def get_item(machine: PathMachine, container: Symbolic, index: Symbolic) -> Symbolic:
     match container := plain(container):
         case TupleValue() | ListValue():
             items, count = cells_of(machine, container)
@@ -222,12 +222,12 @@ def get_item(machine: Machine, container: Symbolic, index: Symbolic) -> Symbolic
             return get_item(machine, TupleValue(tuple(map(build.literal, text))), index)
         case Class() if container.kind in ENUM_KINDS:
             names = [build.literal(name) for name in container.members]
-            members = (Entry(TRUE, name, Member(container, build.literal(k))) for k, name in enumerate(names))
+            members = (KeyEntry(TRUE, name, Member(container, build.literal(k))) for k, name in enumerate(names))
             return get_item(machine, DictValue(tuple(members)), index)
     raise wrong_type(machine, "indexing", container)
 
 
-def set_item(machine: Machine, container: Symbolic, index: Symbolic, value: Symbolic) -> None:
+def set_item(machine: PathMachine, container: Symbolic, index: Symbolic, value: Symbolic) -> None:
     if isinstance(container, DictValue):
         put(machine, container, index, value)
     elif isinstance(container, ListValue):
@@ -242,7 +242,7 @@ def set_item(machine: Machine, container: Symbolic, index: Symbolic, value: Symb
         raise wrong_type(machine, "assignment to an item", container)
 
 
-def get_slice(machine: Machine, container: Symbolic, ends: Sequence[Symbolic]) -> Symbolic:
+def get_slice(machine: PathMachine, container: Symbolic, ends: Sequence[Symbolic]) -> Symbolic:
     def cut(known: list[int | None]) -> Symbolic:
         if known[2] == 0:
             machine.throw(ValueError)
@@ -263,7 +263,7 @@ def get_slice(machine: Machine, container: Symbolic, ends: Sequence[Symbolic]) -
 
 
 def _with_ends(
-    machine: Machine,
+    machine: PathMachine,
     ends: Sequence[Symbolic],
     most: int,
     known: list[int | None],
@@ -284,7 +284,7 @@ def _with_ends(
     return machine.each(ends[len(known)], one)
 
 
-def repeated(machine: Machine, sequence: TupleValue | ListValue, count: Symbolic) -> Symbolic:
+def repeated(machine: PathMachine, sequence: TupleValue | ListValue, count: Symbolic) -> Symbolic:
     def times(number: int) -> Symbolic:
         machine.spend(max(number, 0) * max(1, len(cells_of(machine, sequence).items)) // 4)
         if isinstance(sequence, TupleValue):

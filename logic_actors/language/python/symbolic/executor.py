@@ -12,15 +12,23 @@ from logic_actors.language.python.definitions import CodeRefusal, Constant, Exce
 from logic_actors.language.python.symbolic import calls, comparisons, expressions, names, statements
 from logic_actors.language.python.symbolic.attributes import get_attribute
 from logic_actors.language.python.symbolic.intervals import Bounds, Intervals
-from logic_actors.language.python.symbolic.machine import Keywords, Machine, Names, Probe, Semantics, State, no_names
+from logic_actors.language.python.symbolic.machine import (
+    Keywords,
+    Names,
+    PathMachine,
+    PathState,
+    Probe,
+    Semantics,
+    no_names,
+)
 from logic_actors.language.python.symbolic.merging import Store
 from logic_actors.language.python.symbolic.paths import ROOT, Reasoner
 from logic_actors.language.python.symbolic.run import Raise, Run
 from logic_actors.language.python.symbolic.values import (
     UNBOUND,
+    CallFrame,
     DictValue,
     ExceptionValue,
-    Frame,
     Instance,
     ListValue,
     SetValue,
@@ -48,7 +56,7 @@ class Executor:
         self._scope = scope
         self._reasoner = Reasoner(Intervals(bounds))
         self._store: Store = {}
-        self._clocks = Frame("")
+        self._clocks = CallFrame("")
         self._runs = 0
         self.probes: list[Probe] | None = None
         """Set to a list, it gets the tests and comparisons that the last run reached."""
@@ -57,7 +65,7 @@ class Executor:
     def evaluate(self, node: ast.expr, names: Names = no_names, declared: Names = no_names) -> Run:
         """Evaluates a rule's expression. `names` gives it the model's names, and `declared` gives them to bundles."""
 
-        def action(machine: Machine) -> Symbolic:
+        def action(machine: PathMachine) -> Symbolic:
             machine.names, machine.declared = names, declared
             return machine.evaluate(node)
 
@@ -88,8 +96,8 @@ class Executor:
     def constant(self, constant: Constant) -> Any:
         """Returns a constant's value as plain data, with a `Fraction` for a float."""
 
-        def action(machine: Machine) -> Symbolic:
-            machine.frame, machine.node = Frame(constant.site.bundle), constant.value
+        def action(machine: PathMachine) -> Symbolic:
+            machine.frame, machine.node = CallFrame(constant.site.bundle), constant.value
             found.append(names.concrete(machine, names.value_of(machine, constant)))
             return None
 
@@ -99,15 +107,15 @@ class Executor:
             raise CodeRefusal(constant.site, "this line raises an exception", "Correct it.")
         return found[0]
 
-    def _machine(self, turns: int = UNROLLINGS[0]) -> Machine:
+    def _machine(self, turns: int = UNROLLINGS[0]) -> PathMachine:
         steps = self._limits.expanded_terms // (1 if turns == UNROLLINGS[0] else 2)
-        machine = Machine(_SEMANTICS, self._codebase, self._limits, self._reasoner, turns, steps)
-        machine.state = State(ROOT, dict(self._store))
+        machine = PathMachine(_SEMANTICS, self._codebase, self._limits, self._reasoner, turns, steps)
+        machine.state = PathState(ROOT, dict(self._store))
         machine.hidden_prefix, machine.clocks = f"|{self._scope}|{self._runs}.", self._clocks
         machine.probes = None if self.probes is None else []
         return machine
 
-    def _run(self, action: Callable[[Machine], Symbolic], *, keep: bool = False) -> Run:
+    def _run(self, action: Callable[[PathMachine], Symbolic], *, keep: bool = False) -> Run:
         for turns in UNROLLINGS:
             machine = self._machine(turns)
             machine.isolates_calls = not keep
@@ -122,7 +130,7 @@ class Executor:
                 break
         raise failure
 
-    def _finish(self, machine: Machine, action: Callable[[Machine], Symbolic], keep: bool) -> Run:
+    def _finish(self, machine: PathMachine, action: Callable[[PathMachine], Symbolic], keep: bool) -> Run:
         finished = machine.attempt(machine.state, lambda: action(machine))
         value = finished[0][1] if finished else None
         if finished and not keep:

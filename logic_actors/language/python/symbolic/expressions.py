@@ -13,13 +13,13 @@ from logic_actors.language.python.symbolic.attributes import external_value, get
 from logic_actors.language.python.symbolic.call_sites import evaluate_call, message, with_values
 from logic_actors.language.python.symbolic.comparisons import truth
 from logic_actors.language.python.symbolic.iteration import Visitor, for_each, new_list, to_list
-from logic_actors.language.python.symbolic.machine import RAISED, Machine
+from logic_actors.language.python.symbolic.machine import RAISED, PathMachine
 from logic_actors.language.python.symbolic.targets import assign, bind_name
 from logic_actors.language.python.symbolic.values import (
     TEXT,
+    CallFrame,
     Closure,
     DictValue,
-    Frame,
     Lazy,
     SetValue,
     Symbolic,
@@ -30,7 +30,7 @@ from logic_actors.language.term_builders import FALSE, TRUE
 from logic_actors.language.terms import BOOL, Term
 
 
-def condition(machine: Machine, node: ast.expr) -> Term:
+def condition(machine: PathMachine, node: ast.expr) -> Term:
     """Returns the truth of an expression. A connective's own value is not needed for that, so it is never built."""
     if isinstance(node, ast.BoolOp):
         return _connect(machine, isinstance(node.op, ast.Or), node.values)
@@ -43,7 +43,7 @@ def condition(machine: Machine, node: ast.expr) -> Term:
         machine.node = outer
 
 
-def _connect(machine: Machine, is_or: bool, nodes: list[ast.expr]) -> Term:
+def _connect(machine: PathMachine, is_or: bool, nodes: list[ast.expr]) -> Term:
     first = condition(machine, nodes[0])
     if len(nodes) == 1:
         return first
@@ -53,7 +53,7 @@ def _connect(machine: Machine, is_or: bool, nodes: list[ast.expr]) -> Term:
     )
 
 
-def _boolean(machine: Machine, node: ast.BoolOp, k: int = 0) -> Symbolic:
+def _boolean(machine: PathMachine, node: ast.BoolOp, k: int = 0) -> Symbolic:
     value = machine.evaluate(node.values[k])
     if k + 1 == len(node.values):
         return value
@@ -69,7 +69,7 @@ def _boolean(machine: Machine, node: ast.BoolOp, k: int = 0) -> Symbolic:
     return machine.branch(holds, itself, rest) if is_or else machine.branch(holds, rest, itself)
 
 
-def _compare(machine: Machine, node: ast.Compare) -> Symbolic:
+def _compare(machine: PathMachine, node: ast.Compare) -> Symbolic:
     def link(left: Symbolic, k: int) -> Symbolic:
         last = k + 1 == len(node.ops)
         right = machine.evaluate(node.comparators[k], lazily=last and isinstance(node.ops[k], ast.In | ast.NotIn))
@@ -79,13 +79,13 @@ def _compare(machine: Machine, node: ast.Compare) -> Symbolic:
     return link(machine.evaluate(node.left), 0)
 
 
-def _unary(machine: Machine, node: ast.UnaryOp) -> Symbolic:
+def _unary(machine: PathMachine, node: ast.UnaryOp) -> Symbolic:
     if isinstance(node.op, ast.Not):
         return build.negation(condition(machine, node.operand))
     return machine.each(machine.evaluate(node.operand), partial(operators.unary, machine, node.op))
 
 
-def _attribute(machine: Machine, node: ast.Attribute) -> Symbolic:
+def _attribute(machine: PathMachine, node: ast.Attribute) -> Symbolic:
     dotted = None if machine.frame.bundle else scopes.dotted_name(node)
     if dotted and not names.frame_of(machine, dotted.partition(".")[0]):
         try:
@@ -95,7 +95,7 @@ def _attribute(machine: Machine, node: ast.Attribute) -> Symbolic:
     return machine.each(machine.evaluate(node.value), lambda value: get_attribute(machine, value, node.attr))
 
 
-def _subscript(machine: Machine, node: ast.Subscript) -> Symbolic:
+def _subscript(machine: PathMachine, node: ast.Subscript) -> Symbolic:
     container, part = machine.evaluate(node.value), node.slice
     if isinstance(part, ast.Slice):
         ends = [machine.evaluate(end) if end else None for end in (part.lower, part.upper, part.step)]
@@ -104,7 +104,7 @@ def _subscript(machine: Machine, node: ast.Subscript) -> Symbolic:
     return machine.each(container, lambda one: containers.get_item(machine, one, index))
 
 
-def _set(machine: Machine, node: ast.Set) -> Symbolic:
+def _set(machine: PathMachine, node: ast.Set) -> Symbolic:
     def fill(items: list[Symbolic]) -> Symbolic:
         containers.put_all(machine, made := SetValue(()), [(item, None) for item in items])
         return made
@@ -112,7 +112,7 @@ def _set(machine: Machine, node: ast.Set) -> Symbolic:
     return with_values(machine, node.elts, machine.evaluate, fill)
 
 
-def _dict(machine: Machine, node: ast.Dict) -> Symbolic:
+def _dict(machine: PathMachine, node: ast.Dict) -> Symbolic:
     made, pairs = DictValue(()), []
     for key, value in zip(node.keys, node.values, strict=True):
         if key:
@@ -127,11 +127,11 @@ def _dict(machine: Machine, node: ast.Dict) -> Symbolic:
     return made
 
 
-def _generator(machine: Machine, node: scopes.Comprehension, element: Callable[[], Symbolic]) -> Lazy:
+def _generator(machine: PathMachine, node: scopes.Comprehension, element: Callable[[], Symbolic]) -> Lazy:
     if any(generator.is_async for generator in node.generators):
         raise machine.unsupported("`async`")
     outermost = machine.evaluate(node.generators[0].iter, lazily=True)
-    frame = Frame(machine.frame.bundle, scopes.target_names(node), machine.frame, machine.frame.function)
+    frame = CallFrame(machine.frame.bundle, scopes.target_names(node), machine.frame, machine.frame.function)
 
     def drive(visit: Visitor) -> None:
         consumer, any_order = machine.frame, machine.any_order
@@ -163,47 +163,47 @@ def _generator(machine: Machine, node: scopes.Comprehension, element: Callable[[
     return Lazy(drive)
 
 
-def _refuse_stop(machine: Machine, mark: int) -> None:
+def _refuse_stop(machine: PathMachine, mark: int) -> None:
     """A generator turns `StopIteration` into another error."""
     raised = (error for exit in machine.exits[mark:] if exit.target is RAISED for _, error in options_of(exit.value))
     if any(getattr(error, "cls", None) is StopIteration for error in raised):
         raise machine.refusal("`StopIteration` can be raised in a comprehension", "Give `next` a default.")
 
 
-def _items(machine: Machine, node: ast.GeneratorExp | ast.ListComp | ast.SetComp) -> Lazy:
+def _items(machine: PathMachine, node: ast.GeneratorExp | ast.ListComp | ast.SetComp) -> Lazy:
     return _generator(machine, node, lambda: machine.evaluate(node.elt))
 
 
-def _dict_comprehension(machine: Machine, node: ast.DictComp) -> Symbolic:
+def _dict_comprehension(machine: PathMachine, node: ast.DictComp) -> Symbolic:
     pairs = _generator(machine, node, lambda: TupleValue((machine.evaluate(node.key), machine.evaluate(node.value))))
     iterables.update(machine, made := DictValue(()), pairs)
     return made
 
 
-def _named(machine: Machine, node: ast.NamedExpr) -> Symbolic:
+def _named(machine: PathMachine, node: ast.NamedExpr) -> Symbolic:
     value = machine.evaluate(node.value)
     bind_name(machine, node.target.id, value)
     return value
 
 
-def _formatted(machine: Machine, node: ast.FormattedValue) -> Symbolic:
+def _formatted(machine: PathMachine, node: ast.FormattedValue) -> Symbolic:
     value = message(machine, node.value)
     if node.format_spec:
         message(machine, node.format_spec)
     return TEXT if node.format_spec or node.conversion != -1 else library.as_text(machine, value)
 
 
-def closure(machine: Machine, node: ast.Lambda | ast.FunctionDef) -> Closure:
+def closure(machine: PathMachine, node: ast.Lambda | ast.FunctionDef) -> Closure:
     if is_generator(node) or getattr(node, "decorator_list", None):
         raise machine.refusal("an inner function is a generator or has a decorator", "Restate it as a plain function.")
-    frame: Frame | None = machine.frame
+    frame: CallFrame | None = machine.frame
     while frame:
         frame.captured, frame = True, frame.parent
     defaults = filter(None, (*node.args.defaults, *node.args.kw_defaults))
     return Closure(node, machine.frame, {default: machine.evaluate(default) for default in defaults})
 
 
-RULES: dict[type, Callable[[Machine, Any], Symbolic]] = {
+RULES: dict[type, Callable[[PathMachine, Any], Symbolic]] = {
     ast.Constant: lambda machine, node: names.literal(machine, node.value),
     ast.Name: lambda machine, node: external_value(machine, names.load(machine, node.id)),
     ast.Attribute: _attribute,

@@ -86,7 +86,7 @@ def flatten(type: Type, name: str) -> symbolic.Symbolic:
         case SetType(item):
             return symbolic.SetValue(
                 tuple(
-                    symbolic.Entry(_has(name, value), _constant(item, value, k))
+                    symbolic.KeyEntry(_has(name, value), _constant(item, value, k))
                     for k, value in enumerate(listed_values(item))
                 )
             )

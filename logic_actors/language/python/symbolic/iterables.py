@@ -17,7 +17,7 @@ from logic_actors.language.python.symbolic.iteration import (
     to_list,
     with_items,
 )
-from logic_actors.language.python.symbolic.machine import Accumulator, Machine
+from logic_actors.language.python.symbolic.machine import Accumulator, PathMachine
 from logic_actors.language.python.symbolic.merging import merge
 from logic_actors.language.python.symbolic.names import bound_value
 from logic_actors.language.python.symbolic.operators import binary
@@ -40,7 +40,7 @@ EMPTY = TupleValue(())
 
 def extreme(op: Op) -> Implementation:
     def function(
-        machine: Machine, first: Symbolic, /, *rest: Symbolic, key: Symbolic = None, default: Symbolic = UNBOUND
+        machine: PathMachine, first: Symbolic, /, *rest: Symbolic, key: Symbolic = None, default: Symbolic = UNBOUND
     ) -> Symbolic:
         if rest and default is not UNBOUND:
             machine.throw(TypeError)
@@ -68,23 +68,23 @@ def extreme(op: Op) -> Implementation:
     return function
 
 
-def fold(op: ast.operator, machine: Machine, iterable: Symbolic, start: Symbolic) -> Symbolic:
+def fold(op: ast.operator, machine: PathMachine, iterable: Symbolic, start: Symbolic) -> Symbolic:
     total = Accumulator(machine, start)
     for_each(machine, iterable, lambda item: total.set(binary(machine, op, total.get(), item)), any_order=True)
     return cast(Symbolic, total.pop())
 
 
-def sum_items(machine: Machine, iterable: Symbolic, /, start: Symbolic = ZERO) -> Symbolic:
+def sum_items(machine: PathMachine, iterable: Symbolic, /, start: Symbolic = ZERO) -> Symbolic:
     return fold(ast.Add(), machine, iterable, machine.each(start, lambda one: _as_start(machine, one)))
 
 
-def _as_start(machine: Machine, start: Symbolic) -> Symbolic:
+def _as_start(machine: PathMachine, start: Symbolic) -> Symbolic:
     if not isinstance(start, Term) or start.sort is STRING:
         raise machine.unsupported("`sum` with a start that is no number")
     return start
 
 
-def enumerated(machine: Machine, iterable: Symbolic, start: Symbolic = ZERO) -> Symbolic:
+def enumerated(machine: PathMachine, iterable: Symbolic, start: Symbolic = ZERO) -> Symbolic:
     first = whole(machine, start)
 
     def drive(visit: Visitor) -> None:
@@ -100,7 +100,7 @@ def enumerated(machine: Machine, iterable: Symbolic, start: Symbolic = ZERO) -> 
     return Lazy(drive)
 
 
-def zipped(machine: Machine, /, *iterables: Symbolic, strict: Symbolic = FALSE) -> Symbolic:
+def zipped(machine: PathMachine, /, *iterables: Symbolic, strict: Symbolic = FALSE) -> Symbolic:
     def drive(visit: Visitor, chosen: tuple[Symbolic, ...] = ()) -> Symbolic:
         if len(chosen) < len(iterables):
             return machine.each(iterables[len(chosen)], lambda one: drive(visit, (*chosen, one)))
@@ -118,7 +118,7 @@ def zipped(machine: Machine, /, *iterables: Symbolic, strict: Symbolic = FALSE) 
     return Lazy(drive)
 
 
-def reversed_items(machine: Machine, sequence: Symbolic, /) -> Symbolic:
+def reversed_items(machine: PathMachine, sequence: Symbolic, /) -> Symbolic:
     def one(value: Symbolic) -> Symbolic:
         if isinstance(value, RangeValue):
             count = containers.length(machine, value)
@@ -145,7 +145,7 @@ def reversed_items(machine: Machine, sequence: Symbolic, /) -> Symbolic:
 
 
 def sorted_list(
-    machine: Machine, iterable: Symbolic, /, *, key: Symbolic = None, reverse: Symbolic = FALSE
+    machine: PathMachine, iterable: Symbolic, /, *, key: Symbolic = None, reverse: Symbolic = FALSE
 ) -> Symbolic:
     def sort(items: Sequence[Symbolic]) -> list[Symbolic]:
         pairs: list[Any] = [TupleValue((item if key is None else machine.call(key, [item]), item)) for item in items]
@@ -166,13 +166,13 @@ def sorted_list(
     return rearranged(machine, to_list(machine, iterable, any_order=key is None), sort)
 
 
-def to_dict(machine: Machine, source: Symbolic = EMPTY, /, **keywords: Symbolic) -> Symbolic:
+def to_dict(machine: PathMachine, source: Symbolic = EMPTY, /, **keywords: Symbolic) -> Symbolic:
     made = DictValue(())
     update(machine, made, source, **keywords)
     return made
 
 
-def update(machine: Machine, table: DictValue, source: Symbolic = EMPTY, /, **keywords: Symbolic) -> None:
+def update(machine: PathMachine, table: DictValue, source: Symbolic = EMPTY, /, **keywords: Symbolic) -> None:
     def put_pair(items: Sequence[Symbolic]) -> None:
         return containers.put(machine, table, *items) if len(items) == 2 else machine.throw(ValueError)
 
@@ -188,7 +188,7 @@ def update(machine: Machine, table: DictValue, source: Symbolic = EMPTY, /, **ke
         containers.put(machine, table, build.literal(name), value)
 
 
-def next_item(machine: Machine, iterator: Symbolic, default: Symbolic = UNBOUND, /) -> Symbolic:
+def next_item(machine: PathMachine, iterator: Symbolic, default: Symbolic = UNBOUND, /) -> Symbolic:
     if not isinstance(iterator, Lazy) or iterator.is_view:
         raise machine.unsupported("`next`", iterator)
     found = object()

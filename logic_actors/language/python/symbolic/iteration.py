@@ -7,13 +7,13 @@ from typing import TypeAlias, cast
 from logic_actors.language import term_builders as build
 from logic_actors.language.python.definitions import ENUM_KINDS, Class
 from logic_actors.language.python.symbolic.comparisons import cells_of, has_item, plain
-from logic_actors.language.python.symbolic.machine import RAISED, Machine
+from logic_actors.language.python.symbolic.machine import RAISED, PathMachine
 from logic_actors.language.python.symbolic.merging import merge
 from logic_actors.language.python.symbolic.numbers import add, subtract
 from logic_actors.language.python.symbolic.values import (
     Cells,
     DictValue,
-    Entry,
+    KeyEntry,
     Lazy,
     ListValue,
     Member,
@@ -40,7 +40,7 @@ def range_length(value: RangeValue) -> Term:
     return build.choice(build.ordering(">", count, ZERO), count, ZERO)
 
 
-def cursor(machine: Machine, value: Symbolic) -> Cursor:
+def cursor(machine: PathMachine, value: Symbolic) -> Cursor:
     """A list is read anew on each turn, as Python does, so the loop's body may change it."""
     match value := plain(value):
         case TupleValue() | ListValue():
@@ -65,7 +65,7 @@ def cursor(machine: Machine, value: Symbolic) -> Cursor:
     raise machine.unsupported("a loop", value)
 
 
-def for_each(machine: Machine, iterable: Symbolic, visit: Visitor, *, any_order: bool = False) -> None:
+def for_each(machine: PathMachine, iterable: Symbolic, visit: Visitor, *, any_order: bool = False) -> None:
     """Visits each item. A set is refused unless the caller's result is the same in `any_order`."""
 
     def one(value: Symbolic) -> None:
@@ -86,7 +86,7 @@ def for_each(machine: Machine, iterable: Symbolic, visit: Visitor, *, any_order:
     machine.each(iterable, one)
 
 
-def _for_members(machine: Machine, value: SetValue, visit: Visitor, any_order: bool) -> None:
+def _for_members(machine: PathMachine, value: SetValue, visit: Visitor, any_order: bool) -> None:
     before = len(machine.draws), sum(exit.target is RAISED for exit in machine.exits), machine.changes
     if any_order or len(machine.read(value)) < 2:
         for_entries(machine, value, lambda entry: visit(entry.key))
@@ -97,7 +97,7 @@ def _for_members(machine: Machine, value: SetValue, visit: Visitor, any_order: b
     raise machine.refusal("the result may depend on the order of a set, which Python does not fix", hint)
 
 
-def for_entries(machine: Machine, table: DictValue | SetValue, visit: Callable[[Entry], object]) -> None:
+def for_entries(machine: PathMachine, table: DictValue | SetValue, visit: Callable[[KeyEntry], object]) -> None:
     keys = [entry[:2] for entry in machine.read(table)]
 
     def one(k: int) -> None:
@@ -110,7 +110,7 @@ def for_entries(machine: Machine, table: DictValue | SetValue, visit: Callable[[
         machine.branch(present, partial(one, k))
 
 
-def any_item(machine: Machine, iterable: Symbolic, test: Callable[[Symbolic], Term]) -> Term:
+def any_item(machine: PathMachine, iterable: Symbolic, test: Callable[[Symbolic], Term]) -> Term:
     """Whether some item passes a test. No item after that one is computed."""
     found = object()
 
@@ -126,7 +126,7 @@ def any_item(machine: Machine, iterable: Symbolic, test: Callable[[Symbolic], Te
     return cast(Term, machine.catch(found, search))
 
 
-def append(machine: Machine, target: ListValue, value: Symbolic) -> None:
+def append(machine: PathMachine, target: ListValue, value: Symbolic) -> None:
     items, length = machine.read(target)
     low, high = machine.interval(length)
     low, high = max(0, min(low, len(items))), max(0, min(high, len(items)))
@@ -135,7 +135,7 @@ def append(machine: Machine, target: ListValue, value: Symbolic) -> None:
     machine.write(target, Cells((*items[:low], *unsure, value), add(length, ONE)))
 
 
-def to_list(machine: Machine, iterable: Symbolic, *, any_order: bool = False) -> ListValue:
+def to_list(machine: PathMachine, iterable: Symbolic, *, any_order: bool = False) -> ListValue:
     if isinstance(iterable, TupleValue | ListValue):
         return ListValue(cells_of(machine, iterable))
     made = new_list()
@@ -143,7 +143,7 @@ def to_list(machine: Machine, iterable: Symbolic, *, any_order: bool = False) ->
     return ListValue(machine.state.store.pop(made, made.initial))
 
 
-def with_items(machine: Machine, iterable: Symbolic, action: Callable[[Sequence[Symbolic]], Symbolic]) -> Symbolic:
+def with_items(machine: PathMachine, iterable: Symbolic, action: Callable[[Sequence[Symbolic]], Symbolic]) -> Symbolic:
     """Applies an action to the items, once for each number of them that there can be."""
 
     def one(value: Symbolic) -> Symbolic:
@@ -155,7 +155,7 @@ def with_items(machine: Machine, iterable: Symbolic, action: Callable[[Sequence[
 
 
 def rearranged(
-    machine: Machine, iterable: Symbolic, change: Callable[[Sequence[Symbolic]], Sequence[Symbolic]]
+    machine: PathMachine, iterable: Symbolic, change: Callable[[Sequence[Symbolic]], Sequence[Symbolic]]
 ) -> ListValue:
     """Returns one new list, whose items are a function of the given ones."""
     made = new_list()

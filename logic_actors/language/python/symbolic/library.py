@@ -17,7 +17,7 @@ from logic_actors.language.python.symbolic.iteration import (
     to_list,
     with_items,
 )
-from logic_actors.language.python.symbolic.machine import Keywords, Machine
+from logic_actors.language.python.symbolic.machine import Keywords, PathMachine
 from logic_actors.language.python.symbolic.operators import binary, number
 from logic_actors.language.python.symbolic.values import (
     TEXT,
@@ -35,7 +35,7 @@ _signature = cache(inspect.signature)
 
 
 def apply(
-    machine: Machine, name: str, function: Implementation, arguments: Sequence[Symbolic], keywords: Keywords
+    machine: PathMachine, name: str, function: Implementation, arguments: Sequence[Symbolic], keywords: Keywords
 ) -> Symbolic:
     """Calls an implementation, or refuses arguments that its signature does not take."""
     try:
@@ -46,7 +46,7 @@ def apply(
 
 
 def _numeric(name: str, operation: Callable[[Term], Term], *, inexact: bool = False) -> Implementation:
-    def function(machine: Machine, value: Symbolic, /) -> Symbolic:
+    def function(machine: PathMachine, value: Symbolic, /) -> Symbolic:
         def one(option: Symbolic) -> Term:
             if name in ("int", "float") and isinstance(text := plain(option), Term) and text.sort is STRING:
                 hint = "Pass the number itself. Leave out an infinite bound, or use `None` for it."
@@ -59,7 +59,7 @@ def _numeric(name: str, operation: Callable[[Term], Term], *, inexact: bool = Fa
     return function
 
 
-def _round(machine: Machine, value: Symbolic, /, ndigits: Symbolic = None) -> Symbolic:
+def _round(machine: PathMachine, value: Symbolic, /, ndigits: Symbolic = None) -> Symbolic:
     def to_places(term: Term, places: int) -> Term:
         if term.sort is INT and places >= 0:
             return term
@@ -77,11 +77,11 @@ def _round(machine: Machine, value: Symbolic, /, ndigits: Symbolic = None) -> Sy
     return machine.each(value, lambda option: machine.each(ndigits, partial(one, option)))
 
 
-def _divmod(machine: Machine, left: Symbolic, right: Symbolic, /) -> Symbolic:
+def _divmod(machine: PathMachine, left: Symbolic, right: Symbolic, /) -> Symbolic:
     return TupleValue((binary(machine, ast.FloorDiv(), left, right), binary(machine, ast.Mod(), left, right)))
 
 
-def _range(machine: Machine, first: Symbolic, stop: Symbolic = UNBOUND, step: Symbolic = ONE, /) -> Symbolic:
+def _range(machine: PathMachine, first: Symbolic, stop: Symbolic = UNBOUND, step: Symbolic = ONE, /) -> Symbolic:
     start, end = (ZERO, whole(machine, first)) if stop is UNBOUND else (whole(machine, first), whole(machine, stop))
 
     def with_step(size: int) -> Symbolic:
@@ -90,12 +90,12 @@ def _range(machine: Machine, first: Symbolic, stop: Symbolic = UNBOUND, step: Sy
     return numbers.unrolled(machine, whole(machine, step), "the step", with_step)
 
 
-def as_text(machine: Machine, value: Symbolic, /) -> Symbolic:
+def as_text(machine: PathMachine, value: Symbolic, /) -> Symbolic:
     """Applies `str` where that is simple, and gives text that cannot be looked at otherwise."""
     return value if isinstance(value, Term) and value.sort is STRING else TEXT
 
 
-def _conditions(machine: Machine, values: Sequence[Symbolic], combine: Callable[[list[Term]], Term]) -> Symbolic:
+def _conditions(machine: PathMachine, values: Sequence[Symbolic], combine: Callable[[list[Term]], Term]) -> Symbolic:
     def of(items: Sequence[Symbolic]) -> Term:
         return combine([truth(machine, item) for item in items])
 
@@ -103,7 +103,7 @@ def _conditions(machine: Machine, values: Sequence[Symbolic], combine: Callable[
     return with_items(machine, values[0], of) if gathered else of(values)
 
 
-def _distinct(machine: Machine, first: Symbolic, /, *rest: Symbolic) -> Symbolic:
+def _distinct(machine: PathMachine, first: Symbolic, /, *rest: Symbolic) -> Symbolic:
     def of(items: Sequence[Symbolic]) -> Term:
         return build.negation(build.disjunction([equal(machine, a, b) for k, a in enumerate(items) for b in items[:k]]))
 

@@ -19,10 +19,10 @@ from logic_actors.language.python.symbolic.merging import Holder, Store, merge, 
 from logic_actors.language.python.symbolic.paths import ROOT, Path, Reasoner
 from logic_actors.language.python.symbolic.run import StubCall
 from logic_actors.language.python.symbolic.values import (
+    CallFrame,
     Choice,
     DictValue,
     ExceptionValue,
-    Frame,
     Instance,
     Lazy,
     ListValue,
@@ -50,22 +50,22 @@ class Halt(Exception):
 
 
 @dataclass(slots=True)
-class State:
+class PathState:
     path: Path
     store: Store
 
 
 class Exit(NamedTuple):
     target: object
-    state: State
+    state: PathState
     value: Symbolic
 
 
 class Semantics(NamedTuple):
     """What the syntax means. The modules that define it depend on the machine, so it is handed in."""
 
-    rules: Mapping[type, Callable[["Machine", Any], Symbolic]]
-    call: Callable[["Machine", Symbolic, Sequence[Symbolic], Keywords], Symbolic]
+    rules: Mapping[type, Callable[["PathMachine", Any], Symbolic]]
+    call: Callable[["PathMachine", Symbolic, Sequence[Symbolic], Keywords], Symbolic]
 
 
 class Probe(NamedTuple):
@@ -82,7 +82,7 @@ def no_names(name: str) -> Symbolic:
     raise KeyError(name)
 
 
-class Machine:
+class PathMachine:
     def __init__(
         self, semantics: Semantics, codebase: Codebase, limits: Limits, reasoner: Reasoner, turns: int, steps: int
     ) -> None:
@@ -95,13 +95,13 @@ class Machine:
         """How far loops, recursion and exponents are unrolled."""
         self.steps = steps
         self.unrolled = False
-        self.state = State(ROOT, {})
-        self.frame = Frame("")
+        self.state = PathState(ROOT, {})
+        self.frame = CallFrame("")
         self.node: Any = ast.Pass(lineno=1, col_offset=0)
         self.exits: list[Exit] = []
         self.stack: list[ast.AST] = []
         self.loop: object = None
-        self.returning: Frame | None = None
+        self.returning: CallFrame | None = None
         self.isolates_calls = True
         """Whether a call that a rule makes gets copies of its arguments."""
         self.handling: Symbolic = None
@@ -118,7 +118,7 @@ class Machine:
         self.changes = 0
         """How many times the code has changed an object, or bound a name with `:=`."""
         self.hidden_prefix = ""
-        self.clocks = Frame("")
+        self.clocks = CallFrame("")
         self.cuts: list[Cut] = []
         self.draws: list[Draw] = []
         self.stub_calls: list[StubCall] = []
@@ -170,7 +170,7 @@ class Machine:
     def call(self, callee: Symbolic, arguments: Sequence[Symbolic], keywords: Keywords | None = None) -> Symbolic:
         return self._call(self, callee, arguments, keywords or {})
 
-    def within(self, frame: Frame, action: Action) -> Symbolic:
+    def within(self, frame: CallFrame, action: Action) -> Symbolic:
         outer, self.frame = self.frame, frame
         try:
             return action()
@@ -186,7 +186,7 @@ class Machine:
             raise self.refusal(problem, "Change a copy, or keep the value in a field of an object that you construct.")
         self.state.store[holder] = contents
 
-    def bind(self, frame: Frame, name: str, value: Symbolic) -> None:
+    def bind(self, frame: CallFrame, name: str, value: Symbolic) -> None:
         store = self.state.store
         store[frame] = {**store.get(frame, {}), name: value}
 
@@ -203,14 +203,14 @@ class Machine:
                 Probe((self.node, count), build.conjunction((self.state.path.condition, where)), left, right)
             )
 
-    def fork(self, condition: Term) -> State:
+    def fork(self, condition: Term) -> PathState:
         """Goes on where an undecided condition is true, and returns the state in which it is false."""
         path, store = self.state.path, self.state.store
         self.spend(2 + (len(path.truths) + len(store)) // 256)
-        self.state = State(self.reasoner.extend(path, condition), dict(store))
-        return State(self.reasoner.extend(path, build.negation(condition)), store)
+        self.state = PathState(self.reasoner.extend(path, condition), dict(store))
+        return PathState(self.reasoner.extend(path, build.negation(condition)), store)
 
-    def attempt(self, state: State, action: Action) -> list[tuple[State, Symbolic]]:
+    def attempt(self, state: PathState, action: Action) -> list[tuple[PathState, Symbolic]]:
         """Runs an action from a state. Returns the state and value that it ends with, unless none gets through."""
         self.state = state
         try:
@@ -219,7 +219,7 @@ class Machine:
             return []
         return [(self.state, value)]
 
-    def join(self, outcomes: Sequence[tuple[State, Symbolic]]) -> Symbolic:
+    def join(self, outcomes: Sequence[tuple[PathState, Symbolic]]) -> Symbolic:
         """Goes on with the union of disjoint states, which are best given in the order in which they split off."""
         if not outcomes:
             raise Halt
@@ -227,7 +227,7 @@ class Machine:
         for earlier, its_value in reversed(outcomes[:-1]):
             path, selector = self.reasoner.join(earlier.path, state.path)
             store, work = merge_stores(selector, earlier.store, state.store)
-            state, value = State(path, store), merge(selector, its_value, value)
+            state, value = PathState(path, store), merge(selector, its_value, value)
             self.spend(1 + work // 4 + (len(value.options) if isinstance(value, Choice) else 0))
         self.state = state
         return value
@@ -280,7 +280,7 @@ class Machine:
         self.exits.append(Exit(target, self.state, value))
         raise Halt
 
-    def take_exits(self, mark: int, wanted: Callable[[Exit], bool]) -> list[tuple[State, Symbolic]]:
+    def take_exits(self, mark: int, wanted: Callable[[Exit], bool]) -> list[tuple[PathState, Symbolic]]:
         """Removes and returns some of the exits that were added since there were `mark` of them."""
         taken, kept = [], []
         for exit in self.exits[mark:]:
@@ -309,7 +309,7 @@ class Machine:
 
     def repeat(self, test: Callable[[int], Term], turn: Callable[[int], object], *, open_ended: bool = False) -> None:
         """Unrolls a loop. In one that is `open_ended`, the body too decides how long it runs."""
-        finished: list[tuple[State, Symbolic]] = []
+        finished: list[tuple[PathState, Symbolic]] = []
         count = uncertain = 0
         path = self.state.path
         try:
@@ -339,9 +339,9 @@ class Machine:
 class Accumulator:
     """A variable of a built-in function, which merges at joins like any other."""
 
-    def __init__(self, machine: Machine, value: Symbolic) -> None:
+    def __init__(self, machine: PathMachine, value: Symbolic) -> None:
         self._machine = machine
-        self._frame = Frame("")
+        self._frame = CallFrame("")
         self.set(value)
 
     def get(self) -> Any:

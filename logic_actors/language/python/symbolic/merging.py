@@ -9,13 +9,13 @@ from logic_actors.language.python.symbolic.intervals import split_constant
 from logic_actors.language.python.symbolic.paths import truth_choice
 from logic_actors.language.python.symbolic.values import (
     UNBOUND,
+    CallFrame,
     Cells,
     Choice,
     DictValue,
-    Entry,
     ExceptionValue,
-    Frame,
     Instance,
+    KeyEntry,
     ListValue,
     Member,
     RangeValue,
@@ -27,7 +27,7 @@ from logic_actors.language.python.symbolic.values import (
 from logic_actors.language.term_builders import FALSE, TRUE
 from logic_actors.language.terms import BOOL, INT, Term
 
-Holder: TypeAlias = Frame | Instance | ListValue | SetValue | DictValue
+Holder: TypeAlias = CallFrame | Instance | ListValue | SetValue | DictValue
 Store: TypeAlias = dict[Holder, Any]
 """The contents of frames and of changed objects. Contents are replaced and never changed, so stores can share them."""
 
@@ -124,7 +124,7 @@ def merge_stores(condition: Term, then: Store, otherwise: Store) -> tuple[Store,
     """Returns the merged store, and how many parts were looked at."""
     merged, work = {**otherwise, **then}, 0
     for holder in [holder for holder in merged if then.get(holder) is not otherwise.get(holder)]:
-        if isinstance(holder, Frame) or (isinstance(holder, Instance) and not holder.initial):
+        if isinstance(holder, CallFrame) or (isinstance(holder, Instance) and not holder.initial):
             if holder not in then or holder not in otherwise:
                 continue  # It exists on one of the paths only.
             mine, theirs = then[holder], otherwise[holder]
@@ -142,13 +142,15 @@ def merge_stores(condition: Term, then: Store, otherwise: Store) -> tuple[Store,
     return merged, work + len(merged) // 4
 
 
-def _merge_entries(condition: Term, then: tuple[Entry, ...], otherwise: tuple[Entry, ...]) -> tuple[Entry, ...]:
+def _merge_entries(
+    condition: Term, then: tuple[KeyEntry, ...], otherwise: tuple[KeyEntry, ...]
+) -> tuple[KeyEntry, ...]:
     entries = []
     for one, other in zip(then, otherwise, strict=False):
         if one.key is not other.key:
             break
         present = truth_choice(condition, one.present, other.present)
-        entries.append(Entry(present, one.key, merge(condition, one.value, other.value)))
+        entries.append(KeyEntry(present, one.key, merge(condition, one.value, other.value)))
     shared = len(entries)
     for guard, rest in ((condition, then[shared:]), (build.negation(condition), otherwise[shared:])):
         entries += [entry._replace(present=build.conjunction((guard, entry.present))) for entry in rest]

@@ -11,7 +11,7 @@ from logic_actors.language.python.symbolic.attributes import built_in_type
 from logic_actors.language.python.symbolic.comparisons import cells_of, equal, has_item, is_within, plain
 from logic_actors.language.python.symbolic.iterables import Implementation
 from logic_actors.language.python.symbolic.iteration import append, for_each, for_entries, to_list
-from logic_actors.language.python.symbolic.machine import Keywords, Machine
+from logic_actors.language.python.symbolic.machine import Keywords, PathMachine
 from logic_actors.language.python.symbolic.merging import merge, select
 from logic_actors.language.python.symbolic.names import bound_value
 from logic_actors.language.python.symbolic.operators import extend
@@ -20,7 +20,7 @@ from logic_actors.language.python.symbolic.values import (
     UNBOUND,
     Cells,
     DictValue,
-    Entry,
+    KeyEntry,
     Lazy,
     ListValue,
     SetValue,
@@ -34,7 +34,7 @@ _LAST = build.literal(-1)
 
 
 def call_method(
-    machine: Machine, receiver: Symbolic, name: str, arguments: Sequence[Symbolic], keywords: Keywords
+    machine: PathMachine, receiver: Symbolic, name: str, arguments: Sequence[Symbolic], keywords: Keywords
 ) -> Symbolic:
     kind = built_in_type(receiver)
     function = _METHODS.get(set if kind is frozenset else kind, {}).get(name)
@@ -44,22 +44,22 @@ def call_method(
     return library.apply(machine, name, function, [plain(receiver), *arguments], keywords)
 
 
-def _matches(machine: Machine, sequence: ListValue | TupleValue, value: Symbolic) -> list[Term]:
+def _matches(machine: PathMachine, sequence: ListValue | TupleValue, value: Symbolic) -> list[Term]:
     cells = cells_of(machine, sequence)
     return [build.conjunction((has_item(cells, k), equal(machine, item, value))) for k, item in enumerate(cells.items)]
 
 
-def _count(machine: Machine, sequence: ListValue | TupleValue, value: Symbolic, /) -> Symbolic:
+def _count(machine: PathMachine, sequence: ListValue | TupleValue, value: Symbolic, /) -> Symbolic:
     return build.total(*map(numbers.as_number, _matches(machine, sequence, value)))
 
 
-def _index(machine: Machine, sequence: ListValue | TupleValue, value: Symbolic, /) -> Symbolic:
+def _index(machine: PathMachine, sequence: ListValue | TupleValue, value: Symbolic, /) -> Symbolic:
     found = _matches(machine, sequence, value)
     machine.require(build.disjunction(found), ValueError)
     return select([(match, build.literal(k)) for k, match in enumerate(found)])
 
 
-def pop_item(machine: Machine, target: ListValue, index: Symbolic = _LAST, /) -> Symbolic:
+def pop_item(machine: PathMachine, target: ListValue, index: Symbolic = _LAST, /) -> Symbolic:
     items, count = machine.read(target)
     place = containers.position(machine, index, count)
     machine.spend(len(items) // 4)
@@ -70,11 +70,11 @@ def pop_item(machine: Machine, target: ListValue, index: Symbolic = _LAST, /) ->
     return containers.item_at(machine, items, place)
 
 
-def _remove(machine: Machine, target: ListValue, value: Symbolic, /) -> None:
+def _remove(machine: PathMachine, target: ListValue, value: Symbolic, /) -> None:
     pop_item(machine, target, _index(machine, target, value))
 
 
-def _insert(machine: Machine, target: ListValue, index: Symbolic, value: Symbolic, /) -> None:
+def _insert(machine: PathMachine, target: ListValue, index: Symbolic, value: Symbolic, /) -> None:
     items, count = machine.read(target)
     place = containers.whole(machine, index)
     place = numbers.clamp(build.choice(build.ordering("<", place, ZERO), numbers.add(place, count), place), ZERO, count)
@@ -86,11 +86,13 @@ def _insert(machine: Machine, target: ListValue, index: Symbolic, value: Symboli
     machine.write(target, Cells(tuple(made), numbers.add(count, ONE)))
 
 
-def _sort(machine: Machine, target: ListValue, /, *, key: Symbolic = None, reverse: Symbolic = build.FALSE) -> None:
+def _sort(machine: PathMachine, target: ListValue, /, *, key: Symbolic = None, reverse: Symbolic = build.FALSE) -> None:
     machine.write(target, cast(ListValue, iterables.sorted_list(machine, target, key=key, reverse=reverse)).initial)
 
 
-def pop_key(machine: Machine, table: DictValue | SetValue, key: Symbolic, default: Symbolic = UNBOUND, /) -> Symbolic:
+def pop_key(
+    machine: PathMachine, table: DictValue | SetValue, key: Symbolic, default: Symbolic = UNBOUND, /
+) -> Symbolic:
     def missing() -> Symbolic:
         return bound_value(machine, default, lambda: machine.throw(KeyError))
 
@@ -99,7 +101,7 @@ def pop_key(machine: Machine, table: DictValue | SetValue, key: Symbolic, defaul
     return value
 
 
-def _set_default(machine: Machine, table: DictValue, key: Symbolic, default: Symbolic = None, /) -> Symbolic:
+def _set_default(machine: PathMachine, table: DictValue, key: Symbolic, default: Symbolic = None, /) -> Symbolic:
     def missing() -> Symbolic:
         containers.put(machine, table, key, default)
         return default
@@ -107,8 +109,8 @@ def _set_default(machine: Machine, table: DictValue, key: Symbolic, default: Sym
     return containers.look_up(machine, table, key, missing)
 
 
-def _view(part: Callable[[Entry], Symbolic]) -> Implementation:
-    def function(machine: Machine, table: DictValue, /) -> Symbolic:
+def _view(part: Callable[[KeyEntry], Symbolic]) -> Implementation:
+    def function(machine: PathMachine, table: DictValue, /) -> Symbolic:
         return Lazy(lambda visit: for_entries(machine, table, lambda entry: visit(part(entry))), is_view=True)
 
     return function
@@ -120,13 +122,13 @@ def _set_operation(operation: str) -> Implementation:
     )
 
 
-def _is_disjoint(machine: Machine, one: SetValue, other: Symbolic, /) -> Symbolic:
+def _is_disjoint(machine: PathMachine, one: SetValue, other: Symbolic, /) -> Symbolic:
     shared = containers.combine_sets(machine, "&", one, containers.to_set(machine, other))
     return build.negation(build.disjunction([entry.present for entry in shared.initial]))
 
 
 def _affix(op: Op, test: Callable[[str, str], bool]) -> Implementation:
-    def function(machine: Machine, text: Term, affix: Symbolic, /) -> Symbolic:
+    def function(machine: PathMachine, text: Term, affix: Symbolic, /) -> Symbolic:
         def one(part: Symbolic) -> Term:
             part = plain(part)
             if not isinstance(part, Term) or part.sort is not STRING:
@@ -145,7 +147,7 @@ def _affix(op: Op, test: Callable[[str, str], bool]) -> Implementation:
 def _recase(change: Callable[[str], str]) -> Implementation:
     """Changes a string that is one of some literals. Any other gives text that is not computed."""
 
-    def function(machine: Machine, text: Term, /) -> Symbolic:
+    def function(machine: PathMachine, text: Term, /) -> Symbolic:
         machine.spend(1)
         if text.op == "ite":
             return merge(text.args[0], function(machine, text.args[1]), function(machine, text.args[2]))
@@ -154,7 +156,7 @@ def _recase(change: Callable[[str], str]) -> Implementation:
     return function
 
 
-def _replace(machine: Machine, record: TupleValue, /, **fields: Symbolic) -> Symbolic:
+def _replace(machine: PathMachine, record: TupleValue, /, **fields: Symbolic) -> Symbolic:
     names = [field.name for field in record.cls.fields] if record.cls else []
     if fields.keys() - set(names):
         raise machine.unsupported("`_replace` of a field that does not exist")

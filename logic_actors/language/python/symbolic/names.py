@@ -19,17 +19,17 @@ from logic_actors.language.python.definitions import (
     exception_name,
 )
 from logic_actors.language.python.symbolic.iteration import with_items
-from logic_actors.language.python.symbolic.machine import Action, Machine, State
+from logic_actors.language.python.symbolic.machine import Action, PathMachine, PathState
 from logic_actors.language.python.symbolic.paths import ROOT
 from logic_actors.language.python.symbolic.values import (
     UNBOUND,
+    CallFrame,
     Cells,
     Choice,
     Closure,
     DictValue,
-    Entry,
-    Frame,
     Instance,
+    KeyEntry,
     ListValue,
     Method,
     SetValue,
@@ -45,7 +45,7 @@ RULE_FUNCTIONS = frozenset(
 )
 
 
-def literal(machine: Machine, value: object) -> Symbolic:
+def literal(machine: PathMachine, value: object) -> Symbolic:
     if isinstance(value, float) and value - value == 0:
         value = Fraction(repr(value))
     if isinstance(value, bool | int | str | Fraction):
@@ -55,14 +55,14 @@ def literal(machine: Machine, value: object) -> Symbolic:
     return None
 
 
-def frame_of(machine: Machine, name: str) -> Frame | None:
-    frame: Frame | None = machine.frame
+def frame_of(machine: PathMachine, name: str) -> CallFrame | None:
+    frame: CallFrame | None = machine.frame
     while frame and name not in frame.names:
         frame = frame.parent
     return frame
 
 
-def bound_value(machine: Machine, value: Symbolic, unbound: Action) -> Symbolic:
+def bound_value(machine: PathMachine, value: Symbolic, unbound: Action) -> Symbolic:
     """Returns the value of a name or a field that may have been set on some paths only."""
     if value is UNBOUND:
         return unbound()
@@ -74,7 +74,7 @@ def bound_value(machine: Machine, value: Symbolic, unbound: Action) -> Symbolic:
     return value
 
 
-def load(machine: Machine, name: str) -> Symbolic:
+def load(machine: PathMachine, name: str) -> Symbolic:
     if frame := frame_of(machine, name):
         error = UnboundLocalError if frame.function is machine.frame.function else NameError
         value = machine.state.store.get(frame, {}).get(name, UNBOUND)
@@ -97,14 +97,14 @@ def load(machine: Machine, name: str) -> Symbolic:
     return value_of(machine, found)
 
 
-def model_value(machine: Machine, name: str) -> Symbolic:
+def model_value(machine: PathMachine, name: str) -> Symbolic:
     value = (machine.declared if machine.frame.bundle else machine.names)(name)
     if not isinstance(value, Term):
         machine.read_only.update(part for part, _ in parts(machine, value) if isinstance(part, Instance | _CONTAINERS))
     return value
 
 
-def definition(machine: Machine, name: str) -> Definition | None:
+def definition(machine: PathMachine, name: str) -> Definition | None:
     """Returns what a name that is not local stands for here."""
     frame, now = machine.frame, machine.importing
     if frame.owner and now and name in frame.owner.attributes:
@@ -123,7 +123,7 @@ def definition(machine: Machine, name: str) -> Definition | None:
     return found
 
 
-def outside_name(machine: Machine, node: ast.expr) -> str | None:
+def outside_name(machine: PathMachine, node: ast.expr) -> str | None:
     """Returns the full name of the built-in or imported thing that a node names, if no bundle stands for it."""
     root = (scopes.dotted_name(node) or "").partition(".")[0]
     if not root or frame_of(machine, root):
@@ -132,7 +132,7 @@ def outside_name(machine: Machine, node: ast.expr) -> str | None:
     return found.name if isinstance(found, External) else None
 
 
-def value_of(machine: Machine, found: Definition) -> Symbolic:
+def value_of(machine: PathMachine, found: Definition) -> Symbolic:
     if isinstance(found, Unreadable):
         raise found.refusal()
     if not isinstance(found, Constant):
@@ -145,7 +145,7 @@ def value_of(machine: Machine, found: Definition) -> Symbolic:
     return value
 
 
-def _unpacked(machine: Machine, constant: Constant, value: Symbolic, position: int, count: int) -> Symbolic:
+def _unpacked(machine: PathMachine, constant: Constant, value: Symbolic, position: int, count: int) -> Symbolic:
     def pick(items: Any) -> Symbolic:
         if len(items) != count:
             raise CodeRefusal(constant.site, "this line raises `ValueError`", "Give each name one value.")
@@ -155,7 +155,7 @@ def _unpacked(machine: Machine, constant: Constant, value: Symbolic, position: i
     return with_items(machine, value, pick)
 
 
-def computed_once(machine: Machine, node: ast.expr, site: Site, owner: Class | None) -> Symbolic:
+def computed_once(machine: PathMachine, node: ast.expr, site: Site, owner: Class | None) -> Symbolic:
     """Returns the value of an expression that Python evaluates on import: a constant or a default."""
     if isinstance(node, ast.Constant):
         return literal(machine, node.value)
@@ -171,13 +171,13 @@ def computed_once(machine: Machine, node: ast.expr, site: Site, owner: Class | N
     return machine.constants[node]
 
 
-def _compute(machine: Machine, node: ast.expr, site: Site, owner: Class | None) -> Symbolic:
+def _compute(machine: PathMachine, node: ast.expr, site: Site, owner: Class | None) -> Symbolic:
     outer = machine.state, machine.exits, machine.importing, machine.stack, machine.handling
     before = len(machine.draws), len(machine.cuts), len(machine.assumed)
     machine.exits, machine.importing, machine.stack, machine.handling = [], site, [], None
     try:
-        frame = Frame(site.bundle, owner=owner)
-        outcomes = machine.attempt(State(ROOT, {}), lambda: machine.within(frame, lambda: machine.evaluate(node)))
+        frame = CallFrame(site.bundle, owner=owner)
+        outcomes = machine.attempt(PathState(ROOT, {}), lambda: machine.within(frame, lambda: machine.evaluate(node)))
         if before != (len(machine.draws), len(machine.cuts), len(machine.assumed)):
             problem = "this value comes from the outside world, or from a loop that runs on"
             raise CodeRefusal(site, problem, "Write the value itself, or pass it as an argument.")
@@ -196,7 +196,7 @@ def _compute(machine: Machine, node: ast.expr, site: Site, owner: Class | None) 
         machine.state, machine.exits, machine.importing, machine.stack, machine.handling = outer
 
 
-def parts(machine: Machine, value: Symbolic) -> Iterator[tuple[Symbolic, int]]:
+def parts(machine: PathMachine, value: Symbolic) -> Iterator[tuple[Symbolic, int]]:
     """Yields each value that is not a scalar inside a value, with a depth at which it lies."""
     seen: set[tuple[int, int]] = set()
     stack = [(value, 0)]
@@ -228,7 +228,7 @@ def is_mutable(value: Symbolic) -> bool:
     )
 
 
-def _check_unchanged(machine: Machine, constant: Constant, value: Symbolic) -> None:
+def _check_unchanged(machine: PathMachine, constant: Constant, value: Symbolic) -> None:
     if constant in machine.unchanged:
         return
     inside = list(parts(machine, value))
@@ -252,7 +252,7 @@ def _check_unchanged(machine: Machine, constant: Constant, value: Symbolic) -> N
     machine.unchanged.add(constant)
 
 
-def copied(machine: Machine, value: Symbolic, copies: dict[Symbolic, Symbolic]) -> Symbolic:
+def copied(machine: PathMachine, value: Symbolic, copies: dict[Symbolic, Symbolic]) -> Symbolic:
     """Returns a deep copy. Two names for one object stay one object, by way of `copies`."""
     if value in copies:
         return copies[value]
@@ -272,7 +272,9 @@ def copied(machine: Machine, value: Symbolic, copies: dict[Symbolic, Symbolic]) 
             made.initial = Cells(tuple(copied(machine, item, copies) for item in items), length)
         case DictValue():
             made = copies[value] = DictValue(())
-            made.initial = tuple(Entry(e.present, e.key, copied(machine, e.value, copies)) for e in machine.read(value))
+            made.initial = tuple(
+                KeyEntry(e.present, e.key, copied(machine, e.value, copies)) for e in machine.read(value)
+            )
         case Instance():
             made = copies[value] = Instance(value.cls, {})
             made.initial = {name: copied(machine, item, copies) for name, item in machine.read(value).items()}
@@ -281,7 +283,7 @@ def copied(machine: Machine, value: Symbolic, copies: dict[Symbolic, Symbolic]) 
     return made
 
 
-def concrete(machine: Machine, value: Symbolic) -> Any:
+def concrete(machine: PathMachine, value: Symbolic) -> Any:
     """Returns a constant's value as plain data."""
     match value:
         case None:

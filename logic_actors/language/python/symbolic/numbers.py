@@ -9,7 +9,7 @@ from typing import cast
 from logic_actors.errors import Code
 from logic_actors.language import term_builders as build
 from logic_actors.language.python.symbolic.intervals import split_constant
-from logic_actors.language.python.symbolic.machine import Machine
+from logic_actors.language.python.symbolic.machine import PathMachine
 from logic_actors.language.python.symbolic.merging import merge_terms, select
 from logic_actors.language.python.symbolic.values import Symbolic
 from logic_actors.language.term_builders import ONE, ZERO
@@ -75,7 +75,9 @@ def nearest(term: Term) -> Term:
     return build.choice(tie, subtract(up, ONE), up)
 
 
-def _linear(machine: Machine, term: Term, operation: Callable[[Term], Term], skip_zero: bool = False) -> Term | None:
+def _linear(
+    machine: PathMachine, term: Term, operation: Callable[[Term], Term], skip_zero: bool = False
+) -> Term | None:
     """Applies an operation to each value of a whole number that has only a few."""
     if term.op == "lit":
         return operation(term)
@@ -97,7 +99,7 @@ def _scale(term: Term, factor: Term) -> Term:
     return build.product(factor, term)
 
 
-def multiply(machine: Machine, left: Term, right: Term) -> Term:
+def multiply(machine: PathMachine, left: Term, right: Term) -> Term:
     if left.op == "lit":
         left, right = right, left
     return (
@@ -107,14 +109,14 @@ def multiply(machine: Machine, left: Term, right: Term) -> Term:
     )
 
 
-def divide(machine: Machine, left: Term, right: Term) -> Term:
+def divide(machine: PathMachine, left: Term, right: Term) -> Term:
     machine.inexact = True
     machine.require(differs(right), ZeroDivisionError)
     by_cases = _linear(machine, right, lambda k: _scale(left, build.literal(1 / Fraction(k.args[0]))), True)
     return by_cases or Term("/", (build.to_real(left), build.to_real(right)), REAL)
 
 
-def floor_divide(machine: Machine, op: Op, left: Term, right: Term) -> Term:
+def floor_divide(machine: PathMachine, op: Op, left: Term, right: Term) -> Term:
     """Python rounds a quotient down, and gives a remainder the divisor's sign. SMT-LIB agrees for positive divisors."""
     if REAL in (left.sort, right.sort):
         quotient = build.to_real(build.floor(divide(machine, left, right)))
@@ -137,7 +139,7 @@ def floor_divide(machine: Machine, op: Op, left: Term, right: Term) -> Term:
     return _linear(machine, right, by, True) or by(right)
 
 
-def unrolled(machine: Machine, term: Term, what: str, action: Callable[[int], Symbolic]) -> Symbolic:
+def unrolled(machine: PathMachine, term: Term, what: str, action: Callable[[int], Symbolic]) -> Symbolic:
     """Applies an action to each value of an exponent or a count, as far as the unrolling goes."""
     if term.op == "lit":
         return action(term.args[0])
@@ -150,7 +152,7 @@ def unrolled(machine: Machine, term: Term, what: str, action: Callable[[int], Sy
     return machine.by_cases(term, low, high, action)
 
 
-def raise_to(machine: Machine, base: Term, exponent: int) -> Term:
+def raise_to(machine: PathMachine, base: Term, exponent: int) -> Term:
     if exponent < 0:
         return divide(machine, ONE, raise_to(machine, base, -exponent))
     if base.op == "lit":
@@ -162,7 +164,7 @@ def raise_to(machine: Machine, base: Term, exponent: int) -> Term:
     return by_cases or (build.product(*[base] * exponent) if exponent else Term("lit", (1,), base.sort))
 
 
-def _power(machine: Machine, base: Term, exponent: Term) -> Symbolic:
+def _power(machine: PathMachine, base: Term, exponent: Term) -> Symbolic:
     if exponent.sort is REAL:
         if exponent.op != "lit" or exponent.args[0].denominator != 1:
             hint = "State a root by its power, as in `root ** 2 == x`, or move it to a stub."
@@ -171,7 +173,7 @@ def _power(machine: Machine, base: Term, exponent: Term) -> Symbolic:
     return unrolled(machine, exponent, "the exponent", lambda k: raise_to(machine, base, k))
 
 
-def _shift(machine: Machine, number: Term, places: Term, left: bool) -> Symbolic:
+def _shift(machine: PathMachine, number: Term, places: Term, left: bool) -> Symbolic:
     machine.require(build.ordering(">=", places, ZERO), ValueError)
 
     def shifted(count: int) -> Term:
@@ -185,7 +187,7 @@ def _field(number: Term, start: int, width: int) -> Term:
     return build.euclidean("mod", build.euclidean("div", number, 2**start), 2**width)
 
 
-def _bitwise_and(machine: Machine, left: Term, right: Term) -> Term:
+def _bitwise_and(machine: PathMachine, left: Term, right: Term) -> Term:
     if left.op == "lit":
         left, right = right, left
     if right.op == "lit":
@@ -205,7 +207,7 @@ def _bitwise_and(machine: Machine, left: Term, right: Term) -> Term:
     return build.total(*(merge_terms(bit, build.literal(2**k), ZERO) for k, bit in enumerate(both)))
 
 
-def _bitwise(machine: Machine, op: ast.operator, left: Term, right: Term) -> Term:
+def _bitwise(machine: PathMachine, op: ast.operator, left: Term, right: Term) -> Term:
     if left.sort is BOOL and right.sort is BOOL:
         if isinstance(op, ast.BitXor):
             return build.exclusive(left, right)
@@ -217,7 +219,7 @@ def _bitwise(machine: Machine, op: ast.operator, left: Term, right: Term) -> Ter
     return subtract(add(left, right), shared if isinstance(op, ast.BitOr) else add(shared, shared))
 
 
-def arithmetic(machine: Machine, op: ast.operator, left: Term, right: Term) -> Symbolic:
+def arithmetic(machine: PathMachine, op: ast.operator, left: Term, right: Term) -> Symbolic:
     """Applies an operator to two numbers, either of which may be a bool."""
     if REAL in (left.sort, right.sort):
         machine.inexact = True
@@ -249,7 +251,7 @@ def arithmetic(machine: Machine, op: ast.operator, left: Term, right: Term) -> S
     return result
 
 
-def _check_bits(machine: Machine, bits: int) -> None:
+def _check_bits(machine: PathMachine, bits: int) -> None:
     digits = machine.limits.number_digits
     if bits > digits * 10 // 3:
         raise machine.refusal(f"a number has more than {digits:,} digits", "Use smaller numbers.", Code.LIMIT)

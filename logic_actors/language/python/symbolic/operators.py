@@ -9,17 +9,17 @@ from logic_actors.language.python.definitions import Class, External
 from logic_actors.language.python.symbolic import containers
 from logic_actors.language.python.symbolic.comparisons import equal, identical, ordered, plain
 from logic_actors.language.python.symbolic.iteration import append, for_each, to_list
-from logic_actors.language.python.symbolic.machine import Machine
+from logic_actors.language.python.symbolic.machine import PathMachine
 from logic_actors.language.python.symbolic.numbers import arithmetic, as_number, negate, subtract
 from logic_actors.language.python.symbolic.values import (
     TEXT,
     DictValue,
     Instance,
     ListValue,
-    Opaque,
     SetValue,
     Symbolic,
     TupleValue,
+    Uncomputed,
     options_of,
 )
 from logic_actors.language.terms import REAL, STRING, Op, Term
@@ -28,7 +28,9 @@ _ORDERINGS: dict[type, Op] = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: 
 _SET_OPERATIONS: dict[type, str] = {ast.BitAnd: "&", ast.BitOr: "|", ast.Sub: "-", ast.BitXor: "^"}
 
 
-def binary(machine: Machine, op: ast.operator, left: Symbolic, right: Symbolic, *, in_place: bool = False) -> Symbolic:
+def binary(
+    machine: PathMachine, op: ast.operator, left: Symbolic, right: Symbolic, *, in_place: bool = False
+) -> Symbolic:
     apply = _in_place if in_place else _binary
     return machine.each(left, lambda one: machine.each(right, lambda other: apply(machine, op, one, other)))
 
@@ -37,7 +39,7 @@ def _is_text(value: Symbolic) -> bool:
     return value is TEXT or (isinstance(value, Term) and value.sort is STRING)
 
 
-def _binary(machine: Machine, op: ast.operator, left: Symbolic, right: Symbolic) -> Symbolic:
+def _binary(machine: PathMachine, op: ast.operator, left: Symbolic, right: Symbolic) -> Symbolic:
     left, right = plain(left), plain(right)
     match left, op, right:
         case Term() as one, _, Term() as other if STRING not in (one.sort, other.sort):
@@ -60,14 +62,14 @@ def _binary(machine: Machine, op: ast.operator, left: Symbolic, right: Symbolic)
             return containers.repeated(machine, sequence, count)
         case SetValue() as some, _, SetValue() as others if type(op) in _SET_OPERATIONS:
             return containers.combine_sets(machine, _SET_OPERATIONS[type(op)], some, others)
-    unsure = Opaque | External | Instance | Class | DictValue
+    unsure = Uncomputed | External | Instance | Class | DictValue
     repeats_text = isinstance(op, ast.Mult) and None not in (left, right)
     if isinstance(left, unsure) or isinstance(right, unsure) or repeats_text:
         raise machine.unsupported("this operator", left, right)
     return machine.throw(TypeError)
 
 
-def _in_place(machine: Machine, op: ast.operator, left: Symbolic, right: Symbolic) -> Symbolic:
+def _in_place(machine: PathMachine, op: ast.operator, left: Symbolic, right: Symbolic) -> Symbolic:
     if isinstance(left, ListValue) and isinstance(op, ast.Add):
         extend(machine, left, right)
     else:
@@ -79,7 +81,7 @@ def _in_place(machine: Machine, op: ast.operator, left: Symbolic, right: Symboli
     return left
 
 
-def extend(machine: Machine, target: ListValue, iterable: Symbolic) -> None:
+def extend(machine: PathMachine, target: ListValue, iterable: Symbolic) -> None:
     def one(source: Symbolic) -> None:
         for_each(
             machine, to_list(machine, source) if source is target else source, lambda x: append(machine, target, x)
@@ -88,7 +90,7 @@ def extend(machine: Machine, target: ListValue, iterable: Symbolic) -> None:
     machine.each(iterable, one)
 
 
-def concatenate(machine: Machine, texts: list[Symbolic]) -> Symbolic:
+def concatenate(machine: PathMachine, texts: list[Symbolic]) -> Symbolic:
     terms = [text for text in texts if isinstance(text, Term)]
     if len(terms) < len(texts):
         return TEXT
@@ -100,17 +102,17 @@ def concatenate(machine: Machine, texts: list[Symbolic]) -> Symbolic:
     return build.literal("".join(term.args[0] for term in terms))
 
 
-def number(machine: Machine, value: Symbolic, what: str) -> Term:
+def number(machine: PathMachine, value: Symbolic, what: str) -> Term:
     """Returns a value, which is no choice, that stands where Python wants a number."""
     value = plain(value)
-    if isinstance(value, Opaque | External | Instance):
+    if isinstance(value, Uncomputed | External | Instance):
         raise machine.unsupported(what, value)
     if not isinstance(value, Term) or value.sort is STRING:
         machine.throw(TypeError)
     return as_number(value)
 
 
-def unary(machine: Machine, op: ast.unaryop, value: Symbolic) -> Symbolic:
+def unary(machine: PathMachine, op: ast.unaryop, value: Symbolic) -> Symbolic:
     term = number(machine, value, "this operator")
     if not isinstance(op, ast.Invert):
         return negate(term) if isinstance(op, ast.USub) else term
@@ -119,7 +121,7 @@ def unary(machine: Machine, op: ast.unaryop, value: Symbolic) -> Symbolic:
     return subtract(build.literal(-1), term)
 
 
-def compare(machine: Machine, op: ast.cmpop, left: Symbolic, right: Symbolic) -> Term:
+def compare(machine: PathMachine, op: ast.cmpop, left: Symbolic, right: Symbolic) -> Term:
     if type(op) in _ORDERINGS:
         return ordered(machine, _ORDERINGS[type(op)], left, right)
     if isinstance(op, ast.Eq | ast.NotEq):
@@ -133,7 +135,7 @@ def compare(machine: Machine, op: ast.cmpop, left: Symbolic, right: Symbolic) ->
     return build.negation(found) if isinstance(op, ast.NotEq | ast.IsNot | ast.NotIn) else found
 
 
-def _probe_numbers(machine: Machine, left: Symbolic, right: Symbolic) -> None:
+def _probe_numbers(machine: PathMachine, left: Symbolic, right: Symbolic) -> None:
     for guard, one in options_of(left):
         for other_guard, other in options_of(right):
             if isinstance(one, Term) and isinstance(other, Term) and {one.sort, other.sort} <= {*build.NUMERIC}:

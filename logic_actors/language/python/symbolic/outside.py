@@ -11,15 +11,15 @@ from logic_actors.language.python.symbolic import containers, flatten, numbers
 from logic_actors.language.python.symbolic.iterables import Implementation
 from logic_actors.language.python.symbolic.iteration import range_length
 from logic_actors.language.python.symbolic.library import FUNCTIONS
-from logic_actors.language.python.symbolic.machine import Machine
+from logic_actors.language.python.symbolic.machine import PathMachine
 from logic_actors.language.python.symbolic.operators import number
 from logic_actors.language.python.symbolic.values import (
     UNBOUND,
     ListValue,
-    Opaque,
     RangeValue,
     Symbolic,
     TupleValue,
+    Uncomputed,
 )
 from logic_actors.language.python.types import NoneType
 from logic_actors.language.term_builders import ONE, ZERO
@@ -28,15 +28,15 @@ from logic_actors.language.terms import INT, REAL, BasicSort, Term
 _REAL_ZERO = build.literal(Fraction(0))
 
 
-def _new_name(machine: Machine) -> str:
+def _new_name(machine: PathMachine) -> str:
     if machine.importing:
         raise machine.refusal("this value comes from the outside world on import", "Pass it as an argument.")
     return f"{machine.hidden_prefix}{len(machine.draws)}"
 
 
-def call_stub(machine: Machine, stub: Function) -> Symbolic:
+def call_stub(machine: PathMachine, stub: Function) -> Symbolic:
     if stub.node.returns is None:
-        return Opaque(f"the result of `{stub.name}`, a stub with no return type")
+        return Uncomputed(f"the result of `{stub.name}`, a stub with no return type")
     result = read_annotation(machine.codebase, stub.site.bundle, stub.node.returns)
     if isinstance(result, NoneType):
         return None
@@ -49,23 +49,23 @@ def call_stub(machine: Machine, stub: Function) -> Symbolic:
     return flatten.flatten(result, name)
 
 
-def _hidden(machine: Machine, sort: BasicSort) -> Term:
+def _hidden(machine: PathMachine, sort: BasicSort) -> Term:
     machine.hidden.append(Term("var", (_new_name(machine),), sort))
     return machine.hidden[-1]
 
 
-def _drawn(machine: Machine, name: str, value: Term) -> Term:
+def _drawn(machine: PathMachine, name: str, value: Term) -> Term:
     machine.draws.append(Draw(name, machine.state.path.condition, {"": value}))
     return value
 
 
-def _random(machine: Machine, /) -> Symbolic:
+def _random(machine: PathMachine, /) -> Symbolic:
     value = _hidden(machine, REAL)
     inside = build.conjunction((build.ordering(">=", value, ZERO), build.ordering("<", value, ONE)))
     return _drawn(machine, "random.random", build.choice(inside, value, _REAL_ZERO))
 
 
-def _from_range(machine: Machine, name: str, values: Symbolic) -> Symbolic:
+def _from_range(machine: PathMachine, name: str, values: Symbolic) -> Symbolic:
     span = cast(RangeValue, values)
     count = range_length(span)
     machine.require(build.ordering(">", count, ZERO), ValueError)
@@ -75,7 +75,7 @@ def _from_range(machine: Machine, name: str, values: Symbolic) -> Symbolic:
     return _drawn(machine, name, numbers.add(span.start, build.product(build.literal(span.step), index)))
 
 
-def _whole(machine: Machine, value: Symbolic) -> Term:
+def _whole(machine: PathMachine, value: Symbolic) -> Term:
     def one(option: Symbolic) -> Term:
         if isinstance(option, Term) and option.sort is REAL:
             raise machine.refusal("Python's versions differ on a float here", "Put it in `int(...)`.")
@@ -84,7 +84,7 @@ def _whole(machine: Machine, value: Symbolic) -> Term:
     return cast(Term, machine.each(value, one))
 
 
-def _randrange(machine: Machine, start: Symbolic, stop: Symbolic = None, step: Symbolic = ONE) -> Symbolic:
+def _randrange(machine: PathMachine, start: Symbolic, stop: Symbolic = None, step: Symbolic = ONE) -> Symbolic:
     def one(end: Symbolic) -> Symbolic:
         if end is None and step is not ONE:
             raise machine.unsupported("a step with no stop")
@@ -95,13 +95,13 @@ def _randrange(machine: Machine, start: Symbolic, stop: Symbolic = None, step: S
     return machine.each(stop, one)
 
 
-def _randint(machine: Machine, a: Symbolic, b: Symbolic) -> Symbolic:
+def _randint(machine: PathMachine, a: Symbolic, b: Symbolic) -> Symbolic:
     return _from_range(
         machine, "random.randint", RangeValue(_whole(machine, a), numbers.add(_whole(machine, b), ONE), 1)
     )
 
 
-def _uniform(machine: Machine, a: Symbolic, b: Symbolic) -> Symbolic:
+def _uniform(machine: PathMachine, a: Symbolic, b: Symbolic) -> Symbolic:
     def end(value: Symbolic) -> Term:
         return cast(Term, machine.each(value, lambda one: build.to_real(number(machine, one, "`uniform`"))))
 
@@ -111,7 +111,7 @@ def _uniform(machine: Machine, a: Symbolic, b: Symbolic) -> Symbolic:
     return _drawn(machine, "random.uniform", numbers.clamp(_hidden(machine, REAL), low, high))
 
 
-def _choice(machine: Machine, seq: Symbolic) -> Symbolic:
+def _choice(machine: PathMachine, seq: Symbolic) -> Symbolic:
     def one(sequence: Symbolic) -> Symbolic:
         if not isinstance(sequence, TupleValue | ListValue | RangeValue):
             raise containers.wrong_type(machine, "`random.choice`", sequence)
@@ -124,7 +124,7 @@ def _choice(machine: Machine, seq: Symbolic) -> Symbolic:
 
 
 def _clock(name: str, sort: BasicSort, *, monotonic: bool) -> Implementation:
-    def function(machine: Machine, /) -> Symbolic:
+    def function(machine: PathMachine, /) -> Symbolic:
         value, zero = _hidden(machine, sort), Term("lit", (0,), sort)
         earlier = machine.state.store.get(machine.clocks, {}).get(name, UNBOUND) if monotonic else UNBOUND
         least = cast(Term, machine.each(earlier, lambda last: zero if last is UNBOUND else last))

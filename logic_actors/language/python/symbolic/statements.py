@@ -12,7 +12,7 @@ from logic_actors.language.python.symbolic.attributes import exception_class, ge
 from logic_actors.language.python.symbolic.call_sites import evaluate_call, message
 from logic_actors.language.python.symbolic.expressions import closure, condition
 from logic_actors.language.python.symbolic.iteration import for_each
-from logic_actors.language.python.symbolic.machine import RAISED, Action, Machine, State
+from logic_actors.language.python.symbolic.machine import RAISED, Action, PathMachine, PathState
 from logic_actors.language.python.symbolic.operators import binary
 from logic_actors.language.python.symbolic.targets import assign, bind_name, index_of, match_pattern, store
 from logic_actors.language.python.symbolic.values import (
@@ -26,33 +26,33 @@ from logic_actors.language.term_builders import FALSE, TRUE
 from logic_actors.language.terms import Term
 
 
-class _Loop:
+class _LoopTarget:
     """The target of `break`. `continue` leaves for `turn`."""
 
     def __init__(self) -> None:
         self.turn = object()
 
 
-def _expression(machine: Machine, node: ast.Expr) -> None:
+def _expression(machine: PathMachine, node: ast.Expr) -> None:
     if isinstance(node.value, ast.Call):
         evaluate_call(machine, node.value, unused=True)
     elif not isinstance(node.value, ast.Constant):
         machine.evaluate(node.value)
 
 
-def _assign(machine: Machine, node: ast.Assign) -> None:
+def _assign(machine: PathMachine, node: ast.Assign) -> None:
     unpacked_once = len(node.targets) == 1 and isinstance(node.targets[0], ast.Tuple | ast.List)
     value = machine.evaluate(node.value, lazily=unpacked_once and not isinstance(node.value, ast.GeneratorExp))
     for target in node.targets:
         assign(machine, target, value)
 
 
-def _annotated(machine: Machine, node: ast.AnnAssign) -> None:
+def _annotated(machine: PathMachine, node: ast.AnnAssign) -> None:
     if node.value:
         assign(machine, node.target, machine.evaluate(node.value))
 
 
-def _augmented(machine: Machine, node: ast.AugAssign) -> None:
+def _augmented(machine: PathMachine, node: ast.AugAssign) -> None:
     target = node.target
 
     def combined(old: Symbolic) -> Symbolic:
@@ -69,7 +69,7 @@ def _augmented(machine: Machine, node: ast.AugAssign) -> None:
     return store(machine, target, owner, index, combined(old))
 
 
-def _delete(machine: Machine, node: ast.Delete) -> None:
+def _delete(machine: PathMachine, node: ast.Delete) -> None:
     def item(index: Symbolic, owner: Symbolic) -> Symbolic:
         if not isinstance(owner, ListValue | DictValue):
             raise machine.unsupported("`del`", owner)
@@ -86,11 +86,11 @@ def _delete(machine: Machine, node: ast.Delete) -> None:
             raise machine.unsupported("this `del`")
 
 
-def _if(machine: Machine, node: ast.If) -> None:
+def _if(machine: PathMachine, node: ast.If) -> None:
     machine.branch(condition(machine, node.test), lambda: machine.run(node.body), lambda: machine.run(node.orelse))
 
 
-def _match(machine: Machine, node: ast.Match) -> None:
+def _match(machine: PathMachine, node: ast.Match) -> None:
     subject = machine.evaluate(node.subject)
 
     def from_case(k: int) -> Symbolic:
@@ -105,8 +105,8 @@ def _match(machine: Machine, node: ast.Match) -> None:
     from_case(0)
 
 
-def _loop(machine: Machine, node: ast.For | ast.While) -> None:
-    loop = _Loop()
+def _loop(machine: PathMachine, node: ast.For | ast.While) -> None:
+    loop = _LoopTarget()
 
     def turn(_: object = None) -> None:
         outer, machine.loop = machine.loop, loop
@@ -132,18 +132,18 @@ def _loop(machine: Machine, node: ast.For | ast.While) -> None:
     machine.catch(loop, whole)
 
 
-def _jump(machine: Machine, node: ast.Break | ast.Continue) -> None:
-    if not isinstance(machine.loop, _Loop):
+def _jump(machine: PathMachine, node: ast.Break | ast.Continue) -> None:
+    if not isinstance(machine.loop, _LoopTarget):
         raise machine.refusal("this is outside a loop", "The bundle must be valid Python.")
     machine.leave(machine.loop if isinstance(node, ast.Break) else machine.loop.turn)
 
 
-def _return(machine: Machine, node: ast.Return) -> None:
+def _return(machine: PathMachine, node: ast.Return) -> None:
     value = machine.evaluate(node.value) if node.value else None
     machine.leave(machine.returning, value)
 
 
-def _raise(machine: Machine, node: ast.Raise) -> None:
+def _raise(machine: PathMachine, node: ast.Raise) -> None:
     if node.exc is None:
         if machine.handling is None:
             machine.throw(RuntimeError)
@@ -168,7 +168,7 @@ def _raise(machine: Machine, node: ast.Raise) -> None:
     machine.leave(RAISED, error)
 
 
-def _assert(machine: Machine, node: ast.Assert) -> None:
+def _assert(machine: PathMachine, node: ast.Assert) -> None:
     def fail() -> None:
         if node.msg:
             message(machine, node.msg)
@@ -177,7 +177,7 @@ def _assert(machine: Machine, node: ast.Assert) -> None:
     machine.branch(build.negation(condition(machine, node.test)), fail)
 
 
-def _while_handling(machine: Machine, error: Symbolic, action: Action) -> Symbolic:
+def _while_handling(machine: PathMachine, error: Symbolic, action: Action) -> Symbolic:
     outer, machine.handling = machine.handling, error
     try:
         return action()
@@ -185,11 +185,11 @@ def _while_handling(machine: Machine, error: Symbolic, action: Action) -> Symbol
         machine.handling = outer
 
 
-def _finally(machine: Machine, body: Action, last: Action) -> Symbolic:
+def _finally(machine: PathMachine, body: Action, last: Action) -> Symbolic:
     """Runs `last` once for each way of leaving `body`, on the union of the states that leave that way."""
     mark = len(machine.exits)
     finished = machine.attempt(machine.state, body)
-    leaving: dict[object, list[tuple[State, Symbolic]]] = {}
+    leaving: dict[object, list[tuple[PathState, Symbolic]]] = {}
     for exit in machine.exits[mark:]:
         leaving.setdefault(exit.target, []).append((exit.state, exit.value))
     del machine.exits[mark:]
@@ -205,7 +205,7 @@ def _finally(machine: Machine, body: Action, last: Action) -> Symbolic:
     return last()
 
 
-def _try(machine: Machine, node: ast.Try) -> None:
+def _try(machine: PathMachine, node: ast.Try) -> None:
     def handle(error: Symbolic, k: int) -> Symbolic:
         if k == len(node.handlers):
             machine.leave(RAISED, error)
@@ -239,17 +239,17 @@ def _try(machine: Machine, node: ast.Try) -> None:
         guarded()
 
 
-def _import(machine: Machine, node: ast.Import | ast.ImportFrom) -> None:
+def _import(machine: PathMachine, node: ast.Import | ast.ImportFrom) -> None:
     raise machine.refusal("an import inside a function is not supported", "Move it to the top of the bundle.")
 
 
-def _with(machine: Machine, node: ast.With) -> None:
+def _with(machine: PathMachine, node: ast.With) -> None:
     raise machine.refusal(
         "`with` is not supported", "Keep its body, and write what it does around it, if that matters."
     )
 
 
-RULES: dict[type, Callable[[Machine, Any], Symbolic]] = {
+RULES: dict[type, Callable[[PathMachine, Any], Symbolic]] = {
     ast.Expr: _expression,
     ast.Assign: _assign,
     ast.AnnAssign: _annotated,

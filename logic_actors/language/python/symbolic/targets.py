@@ -10,7 +10,7 @@ from logic_actors.language.python.symbolic import containers
 from logic_actors.language.python.symbolic.attributes import get_attribute, is_instance, set_attribute
 from logic_actors.language.python.symbolic.comparisons import identical
 from logic_actors.language.python.symbolic.iteration import new_list, with_items
-from logic_actors.language.python.symbolic.machine import Action, Machine
+from logic_actors.language.python.symbolic.machine import Action, PathMachine
 from logic_actors.language.python.symbolic.names import frame_of, literal
 from logic_actors.language.python.symbolic.operators import compare
 from logic_actors.language.python.symbolic.values import ListValue, RangeValue, Symbolic, TupleValue
@@ -18,7 +18,7 @@ from logic_actors.language.term_builders import FALSE, TRUE
 from logic_actors.language.terms import Term
 
 
-def bind_name(machine: Machine, name: str, value: Symbolic) -> None:
+def bind_name(machine: PathMachine, name: str, value: Symbolic) -> None:
     frame = frame_of(machine, name)
     if frame is None:
         problem = f"this rebinds the top-level `{name}`, which then has no known value"
@@ -27,14 +27,14 @@ def bind_name(machine: Machine, name: str, value: Symbolic) -> None:
     machine.bind(frame, name, value)
 
 
-def index_of(machine: Machine, target: ast.Subscript) -> Symbolic:
+def index_of(machine: PathMachine, target: ast.Subscript) -> Symbolic:
     if isinstance(target.slice, ast.Slice):
         raise machine.refusal("changing a slice is not supported", "Build a new list.")
     return machine.evaluate(target.slice)
 
 
 def store(
-    machine: Machine, target: ast.Attribute | ast.Subscript, owner: Symbolic, index: Symbolic, value: Symbolic
+    machine: PathMachine, target: ast.Attribute | ast.Subscript, owner: Symbolic, index: Symbolic, value: Symbolic
 ) -> None:
     if isinstance(target, ast.Attribute):
         machine.each(owner, lambda one: set_attribute(machine, one, target.attr, value))
@@ -43,7 +43,7 @@ def store(
         machine.each(owner, lambda one: containers.set_item(machine, one, index, value))
 
 
-def assign(machine: Machine, target: ast.expr, value: Symbolic) -> None:
+def assign(machine: PathMachine, target: ast.expr, value: Symbolic) -> None:
     match target:
         case ast.Name(name):
             bind_name(machine, name, value)
@@ -65,7 +65,7 @@ def _fitted(items: Sequence[Symbolic], count: int, star: int | None) -> list[Sym
     return [*items[:star], new_list(items[star:end]), *items[end:]] if end >= star else None
 
 
-def _unpack(machine: Machine, targets: list[ast.expr], items: Sequence[Symbolic]) -> None:
+def _unpack(machine: PathMachine, targets: list[ast.expr], items: Sequence[Symbolic]) -> None:
     star = next((k for k, target in enumerate(targets) if isinstance(target, ast.Starred)), None)
     values = _fitted(items, len(targets), star)
     if values is None:
@@ -74,7 +74,7 @@ def _unpack(machine: Machine, targets: list[ast.expr], items: Sequence[Symbolic]
         assign(machine, target.value if isinstance(target, ast.Starred) else target, value)
 
 
-def match_pattern(machine: Machine, pattern: ast.pattern, subject: Symbolic) -> Term:
+def match_pattern(machine: PathMachine, pattern: ast.pattern, subject: Symbolic) -> Term:
     """Returns whether a value fits a pattern, and binds the pattern's names where it does."""
     captures: list[tuple[str, Symbolic]] = []
 
@@ -87,7 +87,7 @@ def match_pattern(machine: Machine, pattern: ast.pattern, subject: Symbolic) -> 
 
 
 def _match(
-    machine: Machine, work: list[tuple[ast.pattern, Symbolic]], captures: list[tuple[str, Symbolic]], done: Action
+    machine: PathMachine, work: list[tuple[ast.pattern, Symbolic]], captures: list[tuple[str, Symbolic]], done: Action
 ) -> Term:
     """Matches each pair in turn. Names are bound only once all have matched, as CPython does."""
     if not work:
@@ -152,7 +152,7 @@ def _binds(pattern: ast.pattern) -> bool:
 
 
 def _class_parts(
-    machine: Machine, pattern: ast.MatchClass, wanted: Symbolic, value: Symbolic
+    machine: PathMachine, pattern: ast.MatchClass, wanted: Symbolic, value: Symbolic
 ) -> list[tuple[ast.pattern, Symbolic]]:
     parts = pattern.patterns + pattern.kwd_patterns
     if not parts or (isinstance(value, Term) and len(pattern.patterns) == len(parts) == 1):

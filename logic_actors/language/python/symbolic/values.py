@@ -1,6 +1,6 @@
 """Symbolic values. A `Term` is a `bool`, `int`, `float` or `str`, by its sort, and `None` is itself.
 
-Lists, sets, dicts and instances compare by identity and hold only their first contents. A `State` holds what was
+Lists, sets, dicts and instances compare by identity and hold only their first contents. A `PathState` holds what was
 written to them since, so one value can serve many runs.
 """
 
@@ -36,7 +36,7 @@ class Cells(NamedTuple):
     length: Term
 
 
-class Entry(NamedTuple):
+class KeyEntry(NamedTuple):
     """A key that a set or dict holds where `present` is true. No two present keys of one container are equal."""
 
     present: Term
@@ -51,13 +51,13 @@ class ListValue:
 
 @dataclass(eq=False, slots=True)
 class SetValue:
-    initial: tuple[Entry, ...]
+    initial: tuple[KeyEntry, ...]
     frozen: bool = False
 
 
 @dataclass(eq=False, slots=True)
 class DictValue:
-    initial: tuple[Entry, ...]
+    initial: tuple[KeyEntry, ...]
 
 
 @dataclass(eq=False, slots=True)
@@ -86,7 +86,7 @@ class Closure:
     """A lambda or an inner function, with the frame that made it."""
 
     node: ast.Lambda | ast.FunctionDef
-    frame: "Frame"
+    frame: "CallFrame"
     defaults: "dict[ast.expr, Symbolic]"
 
 
@@ -107,7 +107,7 @@ class Lazy:
 
 
 @dataclass(eq=False, slots=True)
-class Opaque:
+class Uncomputed:
     """A value that can be held and passed on, but not looked at, such as formatted text."""
 
     what: str
@@ -122,21 +122,21 @@ class Choice:
 
 Symbolic: TypeAlias = (
     Term | Member | TupleValue | ListValue | SetValue | DictValue | Instance | RangeValue | Choice
-    | Function | Class | External | Method | Closure | ExceptionValue | Lazy | Opaque | None
+    | Function | Class | External | Method | Closure | ExceptionValue | Lazy | Uncomputed | None
 )  # fmt: skip
 
-UNBOUND = Opaque("a name or field that may have no value yet")
-OMITTED = Opaque("an argument that is left out")
-TEXT = Opaque("text that is not computed")
+UNBOUND = Uncomputed("a name or field that may have no value yet")
+OMITTED = Uncomputed("an argument that is left out")
+TEXT = Uncomputed("text that is not computed")
 
 
 @dataclass(eq=False, slots=True)
-class Frame:
-    """The scope of one call, comprehension or rule. A `State` holds the values of its names."""
+class CallFrame:
+    """The scope of one call, comprehension or rule. A `PathState` holds the values of its names."""
 
     bundle: str
     names: frozenset[str] = frozenset()
-    parent: "Frame | None" = None
+    parent: "CallFrame | None" = None
     function: Function | None = None
     owner: Class | None = None
     """The class whose body is being evaluated."""
@@ -157,7 +157,7 @@ def describe(value: Symbolic) -> str:
             return f"a `{value.cls.name}`"
         case External() | Class() | Function():
             return f"`{value.name.removeprefix('builtins.')}`"
-        case Opaque():
+        case Uncomputed():
             return value.what
         case Choice():
             return " or ".join(dict.fromkeys(describe(option) for _, option in value.options))

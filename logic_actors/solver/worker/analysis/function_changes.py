@@ -14,7 +14,12 @@ from logic_actors.language.python.codebase import Codebase
 from logic_actors.language.python.definitions import Class, CodeRefusal, Function, Site, Unreadable
 from logic_actors.language.python.functions.differences import Difference, Version, difference
 from logic_actors.language.python.functions.reach import ChangedFunction, changed_functions
-from logic_actors.language.python.functions.signatures import Assignment, Signature, read_signature, seeded_assignments
+from logic_actors.language.python.functions.signatures import (
+    Assignment,
+    TypedSignature,
+    read_signature,
+    seeded_assignments,
+)
 from logic_actors.language.python.interpreter.constants import constants_under
 from logic_actors.language.python.interpreter.display import source_of
 from logic_actors.language.python.interpreter.interpreter import Interpreter
@@ -119,7 +124,7 @@ class FunctionComparison:
             found = found._replace(reason=f"Calls that fit the old parameters are the same. {found.reason}".strip())
         return found._replace(assumed=tuple(self._assumed), inexact=self._inexact)
 
-    def _on(self, signature: Signature, before: Version, after: Version, is_old: bool) -> FunctionChange:
+    def _on(self, signature: TypedSignature, before: Version, after: Version, is_old: bool) -> FunctionChange:
         """Compares the versions on the calls of one signature."""
         found = difference(signature, *((before, after) if is_old else (after, before)), self._limits)
         variables = signature.variables()
@@ -142,7 +147,7 @@ class FunctionComparison:
             return FunctionChange(reason=str(result.reason) or _not_shown(found, inexact))
         return self._rest(signature, found)
 
-    def _rest(self, signature: Signature, found: Difference) -> FunctionChange:
+    def _rest(self, signature: TypedSignature, found: Difference) -> FunctionChange:
         """Says what is left open once the outcomes are proved equal."""
         effects = solve_for(self._engine, found.in_effects, (), self._until)[0]
         if effects.sat:
@@ -161,7 +166,7 @@ class FunctionComparison:
         return self._engine.watchdog.part_of(self._until, part)
 
     def _try(
-        self, signature: Signature, assignments: Iterable[Assignment], before: Version, after: Version
+        self, signature: TypedSignature, assignments: Iterable[Assignment], before: Version, after: Version
     ) -> FunctionChange | None:
         """Returns the first call on which the versions differ, with floats that round as CPython's do."""
         tried = set()
@@ -197,7 +202,7 @@ def _not_shown(found: Difference, inexact: bool) -> str:
     return "It may differ, but no call was found that shows it."
 
 
-def _signatures(before: Version, after: Version) -> Iterator[tuple[Signature, bool]]:
+def _signatures(before: Version, after: Version) -> Iterator[tuple[TypedSignature, bool]]:
     """Yields each family of calls that must be tried, and whether it is the old version's."""
     heads = []
     for version, other in ((before, after), (after, before)):
