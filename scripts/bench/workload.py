@@ -139,9 +139,13 @@ class Loaded:
         self.fleet = TypedFleet(size) if typed else Fleet(size, connected=connected, seed=seed)
         self.session = server.session()
         ops = [{"op": "set_rule", "id": id, "rule": rule} for id, rule in self.fleet.rules.items()]
+        batches = [ops]
         if self.fleet.bundle:
-            ops.append({"op": "set_bundle", "id": "types", "bundle": self.fleet.bundle})
-        self.load_seconds = self._timed("logic_apply", {"ops": ops, "motivation": "A benchmark"})[0]
+            # Typed rules compile several times slower, and on a busy machine one write could pass its time limit.
+            batches = [[{"op": "set_bundle", "id": "types", "bundle": self.fleet.bundle}]]
+            batches += [ops[start : start + 2000] for start in range(0, size, 2000)]
+        writes = ({"ops": batch, "motivation": "A benchmark"} for batch in batches)
+        self.load_seconds = sum(self._timed("logic_apply", write)[0] for write in writes)
         self.statuses: list[str] = []
         self._used = 0.0
 
