@@ -31,7 +31,7 @@ from logic_actors.memory.stored_text import fingerprint
 SMALL = 1000
 MOST_RATIO = 5
 _VOCABULARY = 20_000
-_CALLS = 30
+_CALLS = 15
 _CHECKPOINTS_A_TASK = 20
 
 
