@@ -66,12 +66,17 @@ def bound_value(machine: PathMachine, value: Symbolic, unbound: Action) -> Symbo
     """Returns the value of a name or a field that may have been set on some paths only."""
     if value is UNBOUND:
         return unbound()
-    if isinstance(value, Choice):
-        machine.branch(build.disjunction([guard for guard, option in value.options if option is UNBOUND]), unbound)
+    if not isinstance(value, Choice):
+        return value
+
+    def bound() -> Symbolic:
         options = [pair for pair in machine.possible(value) if pair[1] is not UNBOUND] or [(build.TRUE, None)]
-        if len(options) < len(value.options):
-            return options[0][1] if len(options) == 1 else Choice(tuple(options))
-    return value
+        if len(options) == len(value.options):
+            return value
+        return options[0][1] if len(options) == 1 else Choice(tuple(options))
+
+    is_unbound = build.disjunction([guard for guard, option in value.options if option is UNBOUND])
+    return machine.branch(is_unbound, unbound, bound)
 
 
 def load(machine: PathMachine, name: str) -> Symbolic:
