@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import fields
 from enum import StrEnum, auto
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -28,6 +28,11 @@ from logic_actors.text import listed, quoted
 MOST_TRACKED_NAMES = 100
 
 
+MOST_STEPS = 100
+ClassName = Words | None
+StepNames = Annotated[list[Words] | None, Field(max_length=MOST_STEPS)]
+
+
 class OpName(StrEnum):
     SET_RULE = auto()
     REMOVE_RULE = auto()
@@ -47,7 +52,7 @@ class OpName(StrEnum):
 _TAKES = {
     OpName.SET_RULE: ("rule", "lang", "intent", "motivation"),
     OpName.SET_BUNDLE: ("bundle", "motivation"),
-    OpName.SET_EXPECTATION: ("kind", "claim", "facts", "a_ref", "b_ref", "waived", "motivation"),
+    OpName.SET_EXPECTATION: ("kind", "claim", "facts", "of", "steps", "a_ref", "b_ref", "waived", "motivation"),
     OpName.SET_CONCEPT: ("set", "motivation"),
     OpName.SET_CODE_BINDING: ("set", "motivation"),
     OpName.TRACK: ("path", "values", "symbols", "motivation"),
@@ -66,6 +71,8 @@ class Op(Arguments):
     kind: ExpectationKind | None = None
     claim: Content | None = None
     facts: Facts | None = None
+    of: ClassName = None
+    steps: StepNames = None
     a_ref: str | None = None
     b_ref: str | None = None
     waived: Words | None = None
@@ -98,7 +105,8 @@ def edit_of(op: Op, default: Motivation | None = None) -> ItemEdit:
             return BundleEdit(op.id, op.bundle, _motivation(op, default))
         case OpName.SET_EXPECTATION if op.kind is not None:
             motivation = _motivation(op, default)
-            return ExpectationEdit(op.id, op.kind, motivation, op.claim, op.facts, op.a_ref, op.b_ref, op.waived)
+            rest = op.a_ref, op.b_ref, op.waived, op.of, op.steps
+            return ExpectationEdit(op.id, op.kind, motivation, op.claim, op.facts, *rest)
         case OpName.SET_CONCEPT | OpName.SET_CODE_BINDING if op.set is not None:
             cls = ConceptEdit if op.op is OpName.SET_CONCEPT else BindingEdit
             why = op.set.motivation or op.motivation

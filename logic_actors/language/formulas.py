@@ -46,12 +46,21 @@ class Raised(NamedTuple):
     line: int
 
 
+class TraceCall(NamedTuple):
+    """One statement of a trace, and the name of the exception that it raises, if any."""
+
+    source: str
+    raises: str = ""
+
+
 class Replay(NamedTuple):
     """What the interpreter saw on one assignment."""
 
     raised: Raised | None = None
     draws: tuple[tuple[str, str], ...] = ()
     """Each stub that was called, in order, with its result as Python source."""
+    trace: tuple[TraceCall, ...] = ()
+    """For an invariant, the calls that lead there."""
 
 
 class CannotTell(Exception):

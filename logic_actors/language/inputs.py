@@ -73,13 +73,21 @@ class Quantity(NamedTuple):
     text: str
 
 
+class Invariant(NamedTuple):
+    """A `pyexpr` claim about every sequence of calls on an object of a class. With no `steps`, all public ones."""
+
+    text: str
+    of: str
+    steps: tuple[str, ...] = ()
+
+
 class Sorts(NamedTuple):
     """Saved basic sorts for names. They override inference, and a declaration in a text overrides them."""
 
     sorts: Mapping[str, str]
 
 
-Input: TypeAlias = Text | Facts | Quantity | Sorts
+Input: TypeAlias = Text | Facts | Quantity | Invariant | Sorts
 
 
 def rule_lang(text: str) -> Lang:

@@ -9,7 +9,7 @@ from logic_actors.errors import Code
 from logic_actors.language import blame
 from logic_actors.language.errors import CompileError, Place, Refusal, past_limit
 from logic_actors.language.formulas import Declaration, Formula
-from logic_actors.language.inputs import Facts, Input, Key, Lang, Quantity, Sorts
+from logic_actors.language.inputs import Facts, Input, Invariant, Key, Lang, Quantity, Sorts
 from logic_actors.language.linker import Linker, Swap
 from logic_actors.language.pyexpr.parser import parse_name
 from logic_actors.language.python.definitions import CodeRefusal
@@ -20,6 +20,7 @@ from logic_actors.language.units.base import Unit
 from logic_actors.language.units.declarations import DeclarationsUnit
 from logic_actors.language.units.expression import ExpressionUnit
 from logic_actors.language.units.facts import FactsUnit, hidden_sort, plain_facts
+from logic_actors.language.units.invariant import InvariantUnit
 from logic_actors.language.units.python_bundle import PythonUnit
 from logic_actors.language.units.script import ScriptUnit
 from logic_actors.language.units.settings import SettingsUnit
@@ -107,6 +108,8 @@ class Program:
         text = ""
         if isinstance(given, Facts):
             unit = FactsUnit(key, given.values, limits)
+        elif isinstance(given, Invariant):
+            unit, text = InvariantUnit(key, given, limits), given.text
         elif not isinstance(given, Quantity) and given.lang == Lang.SETTINGS:
             self._settings_keys.add(key)
             unit = SettingsUnit(key, text := given.text, limits, is_quantity=False)

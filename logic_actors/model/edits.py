@@ -3,7 +3,7 @@
 import keyword
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import partial
 from typing import Any, ClassVar
@@ -91,11 +91,13 @@ class ExpectationEdit(ItemEdit):
     a_ref: str | None = None
     b_ref: str | None = None
     waived: str | None = None
+    of: str | None = None
+    steps: Sequence[str] | None = None
 
     def apply(self, draft: Draft) -> Motivation | None:
         kind, claim = self.kind, self.claim
-        if kind is ExpectationKind.INVARIANT:
-            raise ToolError(Code.UNSUPPORTED, "Invariants cannot be judged yet.", {"id": self.id[:1000]})
+        if kind is not ExpectationKind.INVARIANT and (self.of or self.steps):
+            raise self._invalid("Only an expectation of kind `invariant` takes `of` and `steps`.")
         put = partial(self._put, draft, items.Expectation, self.motivation, kind=kind, waived=self.waived)
         if kind.relates_rules:
             if self.a_ref is None or self.b_ref is None or claim is not None or self.facts:
@@ -104,6 +106,10 @@ class ExpectationEdit(ItemEdit):
             return put(a_ref=self.a_ref, b_ref=self.b_ref)
         if claim is None or self.a_ref or self.b_ref:
             raise self._invalid(f"An expectation of kind `{kind}` takes a claim, perhaps facts, and no a_ref or b_ref.")
+        if kind is ExpectationKind.INVARIANT:
+            if not self.of or self._lang_of(claim) is not Lang.PYEXPR:
+                raise self._invalid("An `invariant` takes a class in `of`, and a Python-style claim about `self`.")
+            put = partial(put, of=self.of, steps=tuple(dict.fromkeys(self.steps or ())))
         return put(claim=claim, claim_lang=self._lang_of(claim), facts=self.facts or {})
 
 

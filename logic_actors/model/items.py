@@ -169,6 +169,11 @@ class Expectation(Item):
         has_plain_facts = all(isinstance(value, int | float | str) for value in self.facts.values())
         return 1 if has_plain_facts and not self.waived and self.kind is not ExpectationKind.INVARIANT else 2
 
+    @property
+    def heading(self) -> str:
+        """Its kind, as in `always` or `invariant of Order (pay, ship)`."""
+        return self.kind + f" of {self.of}" * bool(self.of) + f" ({', '.join(self.steps)})" * bool(self.steps)
+
     def links(self) -> Iterator[tuple[Kind, str]]:
         return ((Kind.RULE, ref) for ref in (self.a_ref, self.b_ref) if ref is not None)
 

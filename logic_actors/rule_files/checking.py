@@ -148,7 +148,7 @@ async def _check(solver: LoneSolver, seconds: float) -> GateResult:
 
 async def _explain(solver: LoneSolver, failure: Failure, gate: GateResult, seconds: float) -> None:
     expectation = solver.source.model.all(Expectation)[failure.id]
-    if expectation.claim is None or expectation.claim_lang is None:
+    if expectation.claim is None or expectation.claim_lang is None or expectation.of:
         return
     claim, until = joined(expectation.claim), trio.current_time() + seconds
     failure.values = await placed_values(

@@ -35,7 +35,7 @@ _REQUIRED = {
 _OPTIONAL = {
     Kind.BUNDLE: (),
     Kind.RULE: ("lang", "intent"),
-    Kind.EXPECTATION: ("claim", "facts", "a_ref", "b_ref", "waived"),
+    Kind.EXPECTATION: ("claim", "facts", "of", "steps", "a_ref", "b_ref", "waived"),
     Kind.CONCEPT: ("primary_symbols", *Concept.link_fields),
     Kind.CODE_BINDING: ("kind", "from", "to", "line_excerpt", "symbols_used", "stale", *Binding.link_fields),
     Kind.TRACKED: ("values", "symbols"),

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from fractions import Fraction
 
-from logic_actors.language.inputs import Lang, Text
+from logic_actors.language.inputs import Invariant, Lang, Text
 from logic_actors.language.values import to_wire
 from logic_actors.model import Bundle, Change, Expectation, Item, Model, Rule, Tracked
 from logic_actors.model.items import joined
@@ -33,10 +33,16 @@ def logic_of(item: Item | None) -> Logic | None:
     if isinstance(item, Tracked):
         return _tracked_logic(item)
     if isinstance(item, Expectation):
-        claim = None if item.claim is None or item.claim_lang is None else Text(item.claim_lang, joined(item.claim))
         facts = dict(sorted(item.facts.items())) or None
-        return Expected(item.kind, item.a_ref, item.b_ref, claim, facts, bool(item.waived))
+        return Expected(item.kind, item.a_ref, item.b_ref, _claim(item), facts, bool(item.waived))
     return None
+
+
+def _claim(item: Expectation) -> Text | Invariant | None:
+    if item.claim is None or item.claim_lang is None:
+        return None
+    text = joined(item.claim)
+    return Text(item.claim_lang, text) if item.of is None else Invariant(text, item.of, item.steps)
 
 
 def _tracked_logic(item: Tracked) -> Statement:

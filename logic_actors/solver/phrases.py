@@ -7,7 +7,7 @@ from typing import Any
 from logic_actors.errors import Notice, WarningCode
 from logic_actors.language.formulas import Cut
 from logic_actors.language.terms import INT
-from logic_actors.solver.replayed import replay_fields, replay_of, replay_phrases
+from logic_actors.solver.replayed import replay_fields, replay_of, replay_phrases, trace_phrase
 from logic_actors.solver.results import Blame, ExpectationResult, LossReason, LostCase, Reason, Values
 from logic_actors.text import listed, quoted, shortened
 
@@ -20,6 +20,7 @@ LOSS_ADVICE = {
     LossReason.EXCLUDED: "If such inputs cannot occur, add a rule that says so.",
 }
 _RAISING = {"ZeroDivisionError": "divides by zero", "IndexError": "misses a key"}
+UNREPRESENTED = "a sequence reaches a state that cannot be represented"
 SHOWN_VALUES = 6
 SHOWN_CHARACTERS = 40
 _as_json = json.JSONEncoder(ensure_ascii=False).encode
@@ -38,7 +39,9 @@ def values(example: Values) -> str:
     shown = list(example.items())[:SHOWN_VALUES]
     pairs = [f"{name} = {shortened(_as_json(value), SHOWN_CHARACTERS)}" for name, value in shown]
     named_values = ", ".join(pairs) + (" and more" if len(example) > SHOWN_VALUES else "")
-    return "; ".join(filter(None, [named_values, *replay_phrases(example)]))
+    return "; ".join(
+        filter(None, [" ".join(filter(None, [trace_phrase(example), named_values])), *replay_phrases(example)])
+    )
 
 
 def for_example(example: Values) -> str:
@@ -191,6 +194,8 @@ def unchecked(reason: str) -> Notice:
         advice = "An earlier call had as much time. Raise timeout_ms, bound its names, or set it again with `waived`."
     elif reason == Reason.NEEDS_FRACTIONS:
         advice = "Declare the name in a bundle, as in `price: float`."
+    elif reason.startswith(UNREPRESENTED):
+        advice = "Bound it in the code, keep a count in its place, or leave the method out of `steps`."
     elif reason.startswith(PAST_LIMIT):
         advice = "Bound what it runs on, with a declaration such as `n: range(0, 100)` or a rule."
     return Notice(WarningCode.UNCHECKED, f"Not decided ({reason}), so nothing was proved. {advice}")

@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
 from logic_actors.errors import Code, ToolError
-from logic_actors.language.inputs import FactValue, Lang, Text
+from logic_actors.language.inputs import FactValue, Invariant, Lang, Text
 from logic_actors.model.items import ExpectationKind, TrackedValue
 from logic_actors.model.views import Detail
 from logic_actors.solver import results
@@ -34,7 +34,7 @@ class Expected(NamedTuple):
     kind: ExpectationKind
     a_ref: str | None = None
     b_ref: str | None = None
-    claim: Text | None = None
+    claim: Text | Invariant | None = None
     facts: Mapping[str, FactValue] | None = None
     waived: bool = False
 
@@ -147,7 +147,7 @@ class Check(SolverRequest[results.CheckResult]):
 @dataclass
 class Ask(SolverRequest[results.AskResult]):
     hypothesis: Hypothesis
-    claim: Text | None = None
+    claim: Text | Invariant | None = None
     ranges: tuple[str, ...] = ()
     forced: bool = False
     examples: int = 0

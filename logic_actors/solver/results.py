@@ -37,6 +37,9 @@ class Reason(StrEnum):
     UNREADABLE = "it depends on a tracked file that cannot be read"
     NEEDS_FRACTIONS = "the rules contradict each other, unless a fact or an assumption makes a whole name a fraction"
     INCOMPARABLE = "both sides lose cases, and a changed type keeps them from being compared"
+    NO_OBJECT = "the constructor raises for all arguments"
+    NO_PROOF = "no trace was found, and no proof"
+    ONLY_EXACT = "it fails for exact numbers, on a trace that does not fail in floats"
     UNDECIDED_BEFORE = "undecided_before"
     RULES_CONTRADICT = "rules_contradict"
     FACTS_IMPOSSIBLE = "facts_impossible"
@@ -63,6 +66,8 @@ class ExpectationResult(NamedTuple):
     counterexample: Values = EMPTY
     by_proof: bool = False
     """It was decided by an unsat core, as when the claim of a `possible` can never hold."""
+    depth: int | None = None
+    """For an undecided invariant, how many calls after the constructor were searched."""
 
 
 class ExpectationResults(NamedTuple):
@@ -271,6 +276,9 @@ class AskResult(NamedTuple):
     forced_complete: bool = False
     examples: tuple[Values, ...] = ()
     exhausted: bool = False
+    depth: int | None = None
+    steps: tuple[str, ...] = ()
+    """The methods that an invariant was proved for."""
     warnings: tuple[Notice, ...] = ()
 
 

@@ -10,7 +10,7 @@ from logic_actors.model.items import ExpectationKind, joined
 from logic_actors.model.views import tracked_text
 from logic_actors.rule_files.checking import MOST_EXPLAINED, Failure, GateResult, GateVerdict
 from logic_actors.rule_files.source import Source
-from logic_actors.solver.replayed import replay_fields, replay_phrases
+from logic_actors.solver.replayed import replay_fields, replay_of, replay_phrases
 from logic_actors.solver.results import ExpectationStatus, Reason, ReviewResult, Status
 from logic_actors.text import counted, listed, shortened
 
@@ -143,8 +143,11 @@ def _failure(source: Source, failure: Failure) -> Iterator[str]:
     expectation = source.model.all(Expectation)[failure.id]
     yield _heading(source, failure.id, "fails")
     yield from _indented(_body(source, expectation), 4)
+    if trace := replay_of(failure.counterexample).trace:
+        yield "  Trace:"
+        yield from (f"    {call.source}" + f"  # raises {call.raises}" * bool(call.raises) for call in trace)
     if failure.counterexample:
-        yield "  Counterexample:"
+        yield "  After it:" if trace else "  Counterexample:"
         yield from _indented(_values(failure.counterexample), 4)
         phrases = source.code_places.in_value(replay_phrases(failure.counterexample))
         yield from (f"    {_clipped(phrase)}" for phrase in phrases)
@@ -211,7 +214,7 @@ def _text(item: Item) -> str:
             return f"{item.a_ref!r} {relation} {item.b_ref!r}"
         case Expectation():
             facts = "".join(f"\ngiven {line}" for line in _values(item.facts))
-            return f"{item.kind}: {joined(item.claim or '').strip()}{facts}"
+            return f"{item.heading}: {joined(item.claim or '').strip()}{facts}"
         case Tracked():
             return tracked_text(item)
         case Concept():

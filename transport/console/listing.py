@@ -48,7 +48,7 @@ def text_of(item: Item) -> str:
             return f"{item.a_ref} {item.kind} {item.b_ref}"
         case Expectation():
             given = ", ".join(f"{name} = {value!r}" for name, value in item.facts.items())
-            return f"{item.kind}: {joined(item.claim or '')}" + (f", given {given}" if given else "")
+            return f"{item.heading}: {joined(item.claim or '')}" + (f", given {given}" if given else "")
         case Tracked():
             return tracked_text(item)
         case Concept():

@@ -53,14 +53,15 @@ def uses_python(scope: Namespace, names: Iterable[str], calls: Iterable[str]) ->
 class RuleNames:
     """Sorts a rule's names into variables of the model, names of code, and a comprehension's own."""
 
-    def __init__(self, tree: Node, scope: Namespace) -> None:
+    def __init__(self, tree: Node, scope: Namespace, bound: frozenset[str] = frozenset()) -> None:
+        """`bound` has the names that the caller gives a value, as a comprehension would."""
         self.scope = scope
         self.variables: dict[Node, str] = {}
         """For each name or call that starts with a variable, that variable: `order` for `order.due()`."""
         self.code: dict[Node, str] = {}
         """For each that starts with a name of a bundle or of Python, that name."""
         self.calls: list[Node] = []
-        self._visit(tree, frozenset(), is_code=False)
+        self._visit(tree, bound, is_code=False)
         # `order.lines` must be the very list that `order` holds, if both are mentioned.
         mentioned = set(self.variables.values())
         for node, name in self.variables.items():

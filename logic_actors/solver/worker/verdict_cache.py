@@ -41,10 +41,11 @@ class CachedVerdict:
     """What those lean on, or None until they are examined."""
     tried_seconds: float = 0
     """If it is undecided, the timeout of the call that gave it all the time that could be spared."""
+    depth: int | None = None
 
     @cached_property
     def result(self) -> ExpectationResult:
-        return ExpectationResult(self.status, self.reason, on_wire(self.counterexample), by_proof=bool(self.core))
+        return ExpectationResult(self.status, self.reason, on_wire(self.counterexample), bool(self.core), self.depth)
 
 
 class VerdictCache:

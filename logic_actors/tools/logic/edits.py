@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from logic_actors.arguments.fields import RuleLang, Why, Words
+from logic_actors.arguments.ops import ClassName, StepNames
 from logic_actors.arguments.reader import Arguments, Content, Facts, Lines
 from logic_actors.model import ExpectationKind, Kind
 from logic_actors.model.edits import BundleEdit, ExpectationEdit, ItemEdit, Removal, RuleEdit, apply_edit
@@ -29,9 +30,11 @@ class SetBundle(Arguments):
 
 class SetExpectation(Arguments):
     id: str = Field(description=_ID)
-    kind: ExpectationKind = Field(description="The first three take a claim; the last two take a_ref and b_ref.")
+    kind: ExpectationKind = Field(description="entails and equivalent take a_ref and b_ref.")
     claim: Content | None = Field(None, description="A condition, written like a rule.")
     facts: Facts | None = Field(None, description="Values to judge the claim under, by name.")
+    of: ClassName = Field(None, description="An invariant's class.")
+    steps: StepNames = Field(None, description="Its methods, if not all.")
     a_ref: str | None = Field(None, description="The id of rule A.")
     b_ref: str | None = Field(None, description="The id of rule B.")
     waived: Words | None = Field(None, description="Why it may fail: it then decides no verdict.")
@@ -79,12 +82,13 @@ async def logic_remove_bundle(context: Context, arguments: Remove) -> Reply:
     "Set Expectation",
     "Record what must stay true. It constrains nothing: it is proved against the rules on every write and check, so "
     "it catches a harmful edit that leaves them consistent. `always`: the claim holds in every case, without "
-    "raising (`total(cart) >= 0`). `never`: in none. `possible`: in one. `entails`: rule A implies rule B, given the "
-    "other rules. `equivalent`: both ways.",
+    "raising (`total(cart) >= 0`). `never`: in none. `possible`: in one. `entails`: A implies B, given the "
+    "other rules. `equivalent`: both ways. `invariant`: after any calls on an object (`self.n >= old.n`).",
 )
 async def logic_set_expectation(context: Context, arguments: SetExpectation) -> Reply:
-    why, refs = arguments.motivation.motivation(), (arguments.a_ref, arguments.b_ref)
-    edit = ExpectationEdit(arguments.id, arguments.kind, why, arguments.claim, arguments.facts, *refs, arguments.waived)
+    why = arguments.motivation.motivation()
+    rest = arguments.a_ref, arguments.b_ref, arguments.waived, arguments.of, arguments.steps
+    edit = ExpectationEdit(arguments.id, arguments.kind, why, arguments.claim, arguments.facts, *rest)
     return await _write(context, "logic_set_expectation", edit)
 
 

@@ -9,6 +9,7 @@ from logic_actors.language import parts
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Role
 from logic_actors.language.terms import REAL, Term
+from logic_actors.language.units.invariant import InvariantFormula
 from logic_actors.solver import phrases
 from logic_actors.solver.results import ExpectationStatus, Status
 from logic_actors.solver.worker.analysis.cores import UnsatCore, minimal_core
@@ -54,6 +55,8 @@ def caveats(state: SolverState, proof: Proof, patch: Patch, until: float) -> lis
 def examine(state: SolverState, proof: Proof, patch: Patch, until: float) -> tuple[list[Notice], set[Hashable]]:
     """Returns the caveats of a proof with any core, and their footprint. Only one that seems to have any is shrunk."""
     inquiry = Inquiry(state, proof, patch, until, wants_examples=False)
+    if any(isinstance(claim, InvariantFormula) for claim in proof.claim):
+        return list(inquiry.caveats()), inquiry.footprint
     if next(inquiry.caveats(), None) is None:
         return [], inquiry.footprint
     goals = [not_all(proof.claim)] if proof.denied else proof.claim

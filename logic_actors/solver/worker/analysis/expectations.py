@@ -5,12 +5,14 @@ from dataclasses import replace
 
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Key, Role
+from logic_actors.language.units.invariant import InvariantFormula
 from logic_actors.model.items import ExpectationKind
 from logic_actors.solver.requests import Expected
 from logic_actors.solver.results import ExpectationStatus, Reason, Status
 from logic_actors.solver.worker.analysis.cores import Undecided, bounds
 from logic_actors.solver.worker.analysis.definitions import Definitions
 from logic_actors.solver.worker.analysis.examples import find_counterexample
+from logic_actors.solver.worker.analysis.model_checker.checker import ModelChecker
 from logic_actors.solver.worker.analysis.sides import NO_PATCH, Patch
 from logic_actors.solver.worker.backend.connectives import OURS, not_all, raises
 from logic_actors.solver.worker.backend.engine import SatResult
@@ -36,6 +38,9 @@ class TrackedQueries:
         self._footprint.update(result.footprint)
         return result
 
+    def with_footprint(self, verdict: CachedVerdict) -> CachedVerdict:
+        return replace(verdict, footprint=verdict.footprint | self._footprint)
+
     def verdict(self, result: SatResult, if_sat: ExpectationStatus, reason: str = "") -> CachedVerdict:
         footprint = frozenset(self._footprint)
         if result.unknown:
@@ -56,6 +61,8 @@ def decide_expectation(state: SolverState, id: str, until: float, patch: Patch =
     queries, premises = TrackedQueries(state, patch, until, *keys), patch.applied_to(STORED).plus(*facts)
     if facts and expected.kind is not ExpectationKind.NEVER and not (given := queries.solve(premises)).sat:
         return queries.verdict(given, PASS, Reason.FACTS_IMPOSSIBLE)
+    if claim and isinstance(claim[0], InvariantFormula):
+        return queries.with_footprint(ModelChecker(state, claim[0], premises).decide(until))
     if expected.kind is ExpectationKind.POSSIBLE:
         return queries.verdict(queries.solve(premises.plus(*claim)), PASS)
     wanted, unwanted = (

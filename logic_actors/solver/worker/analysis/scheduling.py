@@ -82,7 +82,7 @@ class ExpectationRun:
             verdict = cache.verdicts[id]
             found[id] = verdict.result
             if verdict.reason == Reason.TIMEOUT:
-                found[id] = ExpectationResult(reason=Reason.UNDECIDED_BEFORE)
+                found[id] = ExpectationResult(reason=Reason.UNDECIDED_BEFORE, depth=verdict.depth)
                 if verdict.tried_seconds < self._watchdog.seconds and id not in state.waived:
                     self._older.append(id)
         return ExpectationResults(found, None, frozenset(state.waived))

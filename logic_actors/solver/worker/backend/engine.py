@@ -145,7 +145,7 @@ class Engine:
                 return SatResult(Status.SAT, model=partial(Z3Model, self.asts, solver))
             if answer == z3.unsat:
                 return SatResult(Status.UNSAT, core=list(formulas))
-            result = SatResult(Status.UNKNOWN, reason=self._reason(solver))
+            result = SatResult(Status.UNKNOWN, reason=self.reason(solver))
         if Reason.TIMEOUT in (quick.reason, result.reason) and not (self.exhausted or self.watchdog.is_past(until)):
             return self._incrementally(formulas, until, in_background)
         return result
@@ -209,9 +209,10 @@ class Engine:
             return SatResult(Status.UNSAT, core=warm.core())
         # An interrupted solver may have dropped an assertion, so neither its answer nor a later one counts.
         del self._warm[large]
-        return SatResult(Status.UNKNOWN, reason=Reason.TIMEOUT if interrupted else self._reason(warm.solver))
+        return SatResult(Status.UNKNOWN, reason=Reason.TIMEOUT if interrupted else self.reason(warm.solver))
 
-    def _reason(self, solver: Any) -> str:
+    def reason(self, solver: Any) -> str:
+        """Returns why the solver answered `unknown`."""
         reason = str(solver.reason_unknown())
         self.exhausted |= "memory" in reason
         if self.exhausted:

@@ -6,15 +6,17 @@ from logic_actors.errors import Notice
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Input, Key, Quantity, Role
 from logic_actors.language.terms import SmtSort
+from logic_actors.language.units.invariant import InvariantFormula
 from logic_actors.solver import phrases
 from logic_actors.solver.requests import Ask
-from logic_actors.solver.results import AskResult, ClaimVerdict, Range, Reason, Values
+from logic_actors.solver.results import AskResult, ClaimVerdict, ExpectationStatus, Range, Reason, Values
 from logic_actors.solver.worker.analysis.backbone import find_backbone
-from logic_actors.solver.worker.analysis.caveats import blamed_settings, caveats
+from logic_actors.solver.worker.analysis.caveats import blamed_settings, caveats, examine
 from logic_actors.solver.worker.analysis.cores import minimal_core
 from logic_actors.solver.worker.analysis.definitions import Definitions
 from logic_actors.solver.worker.analysis.examples import find_counterexample, find_example
 from logic_actors.solver.worker.analysis.hypothesis import Supposed, WhatIf, selected_names
+from logic_actors.solver.worker.analysis.model_checker.checker import ModelChecker
 from logic_actors.solver.worker.analysis.ranges import find_range
 from logic_actors.solver.worker.analysis.sides import Side
 from logic_actors.solver.worker.analysis.vacuity import require_assertion
@@ -27,6 +29,11 @@ from logic_actors.solver.worker.watchdog import time_slices
 
 CLAIM = Key(Role.CLAIM)
 FEW_NAMES = 20
+_VERDICTS = {
+    ExpectationStatus.PASS: ClaimVerdict.ALWAYS,
+    ExpectationStatus.FAIL: ClaimVerdict.SOMETIMES,
+    ExpectationStatus.UNKNOWN: ClaimVerdict.UNKNOWN,
+}
 
 
 def answer(state: SolverState, request: Ask) -> AskResult:
@@ -60,6 +67,9 @@ class AskHandler:
     def run(self) -> AskResult:
         request, watchdog = self._request, self._watchdog
         watchdog.last_words = self._result
+        if self._claim and isinstance(self._claim[0], InvariantFormula):
+            self._decide_invariant(self._claim[0])
+            return self._result()
         later = bool(request.ranges) + request.forced + bool(request.examples)
         if not self._decide(watchdog.share(0.6 if later else 1)):
             return self._result()
@@ -130,6 +140,23 @@ class AskHandler:
         elif holds.unsat and (fails.sat or given.sat) and self._decided.verdict is not ClaimVerdict.NEVER:
             self._prove(ClaimVerdict.NEVER, holds, until, claim)
         return given.sat or holds.sat or fails.sat
+
+    def _decide_invariant(self, invariant: InvariantFormula) -> None:
+        state, watchdog = self._state, self._watchdog
+        if (given := self._prover.solve(self._premises, watchdog.share(0.4))).unsat:
+            self._prove(ClaimVerdict.CONTRADICTORY, given, watchdog.deadline)
+        elif given.unknown:
+            self._decided = AskResult(reason=given.reason)
+        else:
+            checker = ModelChecker(state, invariant, self._premises)
+            watchdog.last_words = lambda: self._result()._replace(depth=checker.depth)
+            verdict = checker.decide(watchdog.deadline)
+            watchdog.last_words = self._result
+            for proof in verdict.proofs:
+                self._warnings += examine(state, proof, self._supposed.patch, watchdog.deadline)[0]
+            steps = tuple(dict.fromkeys(each.step.name for each in invariant.system.transitions))
+            found = AskResult(_VERDICTS[verdict.status], verdict.reason, depth=verdict.depth, steps=steps)
+            self._decided = found._replace(counterexample=verdict.result.counterexample)
 
     def _prove(self, verdict: ClaimVerdict, outcome: SatResult, until: float, goals: Sequence[Formula] = ()) -> None:
         core = minimal_core(self._prover, outcome.core, self._watchdog.part_of(until, 0.6), goals)

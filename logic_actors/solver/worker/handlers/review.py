@@ -162,7 +162,8 @@ class ReviewHandler:
         facts = state.formulas(Role.EXPECTATION_FACTS, [id]) if expected.facts else ()
         if facts and self._solve(STORED.plus(*facts)).unsat:
             return "the rules forbid its facts"
-        if state.expectations.verdicts[id].status is not ExpectationStatus.PASS:
+        is_passing = state.expectations.verdicts[id].status is ExpectationStatus.PASS
+        if not is_passing or expected.kind is ExpectationKind.INVARIANT:
             return None
         if self._solve(NO_RULES.plus(*self._way_to_fail(id, expected, facts))).unsat:
             return "it would pass with no rules at all"

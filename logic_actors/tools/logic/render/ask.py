@@ -28,6 +28,8 @@ def ask_reply(request: Ask, result: AskResult) -> Reply:
         ranges={text: _range(result.ranges.get(text)) for text in request.ranges},
         forced=result.forced,
     )
+    if result.depth is not None:
+        record["depth"] = result.depth
     if request.forced and not result.forced_complete:
         record["forced_complete"] = False
     if request.examples:

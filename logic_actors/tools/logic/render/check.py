@@ -37,7 +37,7 @@ def check_reply(request: Check, result: results.CheckResult, model: Model, with_
 
 def expectation_record(result: results.ExpectationResult) -> Record:
     record = filled(status=result.status.value, counterexample=result.counterexample, reason=result.reason)
-    return record | replay_fields(result.counterexample)
+    return record | replay_fields(result.counterexample) | ({} if result.depth is None else {"depth": result.depth})
 
 
 def filled(**fields: Any) -> Record:

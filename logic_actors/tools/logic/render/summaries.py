@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
+from logic_actors.language.inputs import Invariant
 from logic_actors.model import Model
 from logic_actors.solver import phrases, results
 from logic_actors.solver.requests import Ask, Hypothesis
-from logic_actors.text import listed, quoted
+from logic_actors.text import counted, listed, quoted
 
 
 def check_summary(result: results.CheckResult, verdict: results.CheckVerdict, patched: Sequence[str]) -> str:
@@ -49,9 +50,14 @@ def patch_summary(hypothesis: Hypothesis, model: Model) -> str:
 
 def ask_summary(request: Ask, result: results.AskResult) -> str:
     if result.verdict is results.ClaimVerdict.UNKNOWN:
-        return f"Undecided ({result.reason})."
+        return f"Undecided ({result.reason}).{_searched(result.depth)}"
     if result.verdict is results.ClaimVerdict.CONTRADICTORY and result.blame:
         return f"Nothing follows, because {phrases.clash(result.blame)}.{_setting_advice(result.settings)}"
+    if isinstance(request.claim, Invariant) and result.verdict is results.ClaimVerdict.ALWAYS:
+        calls = f"any sequence of calls of {phrases.ids(result.steps)}" if result.steps else "it has no method to call"
+        return f"The claim holds after the constructor, and {'after ' * bool(result.steps)}{calls}."
+    if isinstance(request.claim, Invariant):
+        return f"The claim can fail{phrases.for_example(result.counterexample)}."
     if result.verdict is results.ClaimVerdict.CONSISTENT:
         text = "The rules and the hypothesis can hold together."
     elif result.verdict is results.ClaimVerdict.SOMETIMES:
@@ -65,6 +71,10 @@ def ask_summary(request: Ask, result: results.AskResult) -> str:
     if request.forced and not result.forced_complete:
         undecided.append("whether other names are forced")
     return f"{text} Not decided: {listed(undecided, 3)}." if undecided else text
+
+
+def _searched(depth: int | None) -> str:
+    return "" if depth is None else f" No trace of up to {counted(depth, 'call')} was found, which is no proof."
 
 
 def _open(result: results.CheckResult) -> str:

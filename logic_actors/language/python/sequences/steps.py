@@ -1,0 +1,187 @@
+"""Finds the calls that a sequence is made of, and the types of their arguments."""
+
+import ast
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import combinations
+from typing import NamedTuple
+
+from logic_actors.language.errors import Refusal, quote
+from logic_actors.language.python.annotations import read_annotation
+from logic_actors.language.python.codebase import Codebase
+from logic_actors.language.python.definitions import (
+    Class,
+    ClassKind,
+    CodeRefusal,
+    Constant,
+    Function,
+    FunctionKind,
+    Site,
+    Unreadable,
+)
+from logic_actors.language.python.symbolic.flatten import equals
+from logic_actors.language.python.types import EnumType, Type
+from logic_actors.language.term_builders import FALSE
+from logic_actors.text import listed, nearest
+
+MOST_ODD_DEFAULTS = 4
+LEAVE_OUT = "Or name the methods to call in `steps`."
+_OPERATIONS = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor", "lshift", "rshift")
+_CHANGING_SPECIALS = frozenset(
+    f"__{name}__"
+    for name in ("call", "enter", "exit", "next", "setitem", "delitem", *(f"i{each}" for each in _OPERATIONS))
+)
+
+
+class StepParameter(NamedTuple):
+    name: str
+    type: Type
+    by_keyword: bool
+
+
+@dataclass(frozen=True, slots=True)
+class CallStep:
+    """One way to call the constructor or a method. A default that its annotation lacks is a way of its own."""
+
+    name: str
+    parameters: tuple[StepParameter, ...]
+    getter: Function | None = None
+    """The property, if the step reads one."""
+
+
+class _Declared(NamedTuple):
+    name: str
+    site: Site
+    annotation: ast.expr | None
+    default: ast.expr | None
+    keyword_only: bool
+
+
+def find_class(codebase: Codebase, name: str) -> Class:
+    found = codebase.resolve("", name)
+    if isinstance(found, Unreadable):
+        raise found.refusal()
+    if isinstance(found, Class) and found.kind in (ClassKind.PLAIN, ClassKind.DATACLASS):
+        return found
+    if isinstance(found, Class):
+        raise Refusal(f"{quote(name)} is no plain class or dataclass", "Name a class whose methods change its fields.")
+    modules = codebase.modules.values()
+    known = [node.name for module in modules for node in module.tree.body if isinstance(node, ast.ClassDef)]
+    raise Refusal(f"no bundle has a class {quote(name)}", _suggestion(name, known, "Add it to a bundle, or track it."))
+
+
+def constructors(codebase: Codebase, cls: Class) -> list[CallStep]:
+    if cls.kind is ClassKind.DATACLASS:
+        fields = [_Declared(f.name, f.site, f.annotation, f.default or f.factory, f.keyword_only) for f in cls.fields]
+        return list(_ways(codebase, cls.name, fields))
+    found = codebase.attribute(cls, "__init__")
+    if isinstance(found, Unreadable):
+        raise found.refusal()
+    return list(_ways(codebase, cls.name, _parameters(found, "") if isinstance(found, Function) else []))
+
+
+def methods(codebase: Codebase, cls: Class, names: Sequence[str]) -> list[CallStep]:
+    """Returns the steps with these names or, given none, all the public ones that could change the object."""
+    known = list(dict.fromkeys(name for owner in cls.lineage()[::-1] for name in owner.attributes))
+    steps: list[CallStep] = []
+    for name in names or [name for name in known if not name.startswith("_") or name in _CHANGING_SPECIALS]:
+        found = _method(codebase, cls, name) if name in known and name not in ("__init__", "__post_init__") else None
+        if found is None and names:
+            callable = [each for each in known if _is_defined(cls, each) and each not in (name, "__init__")]
+            raise Refusal(f"{quote(cls.name)} has no method {quote(name)}", _suggestion(name, callable, "Remove it."))
+        if found and found.kind is FunctionKind.PROPERTY:
+            steps += [CallStep(name, (), found)] if names or _may_write(found.node) else []
+        elif found and (names or (found.kind is FunctionKind.PLAIN and not found.is_stub)):
+            steps += _ways(codebase, name, _parameters(found, "" if names else f" {LEAVE_OUT}"))
+    return steps
+
+
+def _method(codebase: Codebase, cls: Class, name: str) -> Function | None:
+    """Returns None for data. What may be a method that cannot be read is refused, since it could change the state."""
+    found = codebase.attribute(cls, name)
+    own = next(owner.attributes[name] for owner in cls.lineage() if name in owner.attributes)
+    if isinstance(found, Unreadable) and (_is_defined(cls, name) or isinstance(own, Function)):
+        raise CodeRefusal(found.site, found.problem, f"{found.hint} {LEAVE_OUT}")
+    if not isinstance(own, Constant):
+        return found if isinstance(found, Function) else None
+    if isinstance(own.value, ast.Name) and own.value.id != name and _is_defined(cls, own.value.id):
+        return _method(codebase, own.owner or cls, own.value.id)
+    for node in () if name in [field.name for field in cls.fields] else ast.walk(own.value):
+        word = node.id if isinstance(node, ast.Name) else ""
+        is_function = word and isinstance(codebase.resolve(own.site.bundle, word), Function) and node is own.value
+        if isinstance(node, ast.Lambda) or is_function or _is_defined(cls, word):
+            raise CodeRefusal(own.site, f"`{own.name}` may be a method", f"Restate it as a `def`. {LEAVE_OUT}")
+    return None
+
+
+def _is_defined(cls: Class, name: str) -> bool:
+    body = (node for owner in cls.lineage() for node in owner.node.body)
+    return any(isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.name == name for node in body)
+
+
+def _may_write(getter: ast.FunctionDef) -> bool:
+    """Reading an attribute can write too, but only through a getter, which is then a step itself if it is public."""
+    return any(
+        isinstance(node, ast.Call | ast.AugAssign)
+        or (isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load))
+        or (isinstance(node, ast.Attribute) and (node.attr.startswith("_") or not isinstance(node.value, ast.Name)))
+        for statement in getter.body
+        for node in ast.walk(statement)
+    )
+
+
+def _parameters(function: Function, advice: str) -> list[_Declared]:
+    given, bundle = function.node.args, function.site.bundle
+    positional = [*given.posonlyargs, *given.args]
+    defaults = [*[None] * (len(positional) - len(given.defaults)), *given.defaults]
+    listing = [(one, default, False) for one, default in zip(positional, defaults, strict=True)]
+    listing += [(one, default, True) for one, default in zip(given.kwonlyargs, given.kw_defaults, strict=True)]
+    # The arguments of `__exit__` are rarely annotated, and matter only if it reads them.
+    read = {node.id for node in ast.walk(function.node) if isinstance(node, ast.Name)}
+    unread = {one.arg for one in (*positional, given.vararg) if one and function.node.name == "__exit__"} - read
+    for rest in (given.vararg, given.kwarg):
+        if rest and rest.arg not in unread:
+            problem = f"`{function.name}` takes any number of arguments in `{rest.arg}`"
+            raise CodeRefusal(function.site, problem, f"Give it named, annotated parameters.{advice}")
+    found = []
+    for one, default, keyword_only in listing[function.kind is not FunctionKind.STATIC :]:
+        annotation = ast.Constant(None) if one.arg in unread else one.annotation
+        if annotation is None:
+            problem = f"the parameter `{one.arg}` of `{function.name}` has no annotation"
+            raise CodeRefusal(Site(bundle, one.lineno), problem, f"Annotate it, as in `{one.arg}: int`.{advice}")
+        found.append(_Declared(one.arg, Site(bundle, one.lineno), annotation, default, keyword_only))
+    return found
+
+
+def _ways(codebase: Codebase, name: str, declared: Sequence[_Declared]) -> Iterator[CallStep]:
+    types = {one: read_annotation(codebase, one.site.bundle, one.annotation or ast.Constant(None)) for one in declared}
+    odd = [one for one in declared if one.default and not _is_of(one.default, types[one])]
+    if len(odd) > MOST_ODD_DEFAULTS:
+        problem = f"`{name}` has over {MOST_ODD_DEFAULTS} defaults that are not literals of their annotated types"
+        raise CodeRefusal(odd[0].site, problem, "Write the values, or widen the annotations, as in `int | None`.")
+    for count in range(len(odd) + 1):
+        for omitted in combinations(odd, count):
+            gap = declared.index(omitted[0]) if omitted else len(declared)
+            kept = [(k, one) for k, one in enumerate(declared) if one not in omitted]
+            yield CallStep(
+                name, tuple(StepParameter(one.name, types[one], one.keyword_only or k > gap) for k, one in kept)
+            )
+
+
+def _is_of(default: ast.expr, type: Type) -> bool:
+    """Returns whether a default is evidently one of the type's values."""
+    match default:
+        case ast.Constant(float()):
+            return equals(type, "", Fraction(0)) is not FALSE and getattr(type, "values", 0) is None
+        case ast.Constant(None | bool() | int() | str() as value):
+            return equals(type, "", value) is not FALSE
+        case ast.Attribute(ast.Name(enum), member) if isinstance(type, EnumType):
+            return enum == type.cls.name and member in type.cls.members
+    return False
+
+
+def _suggestion(word: str, known: Sequence[str], otherwise: str) -> str:
+    if close := nearest(word, known):
+        return f"Did you mean {quote(close[0])}?"
+    return f"There {'are' if known[1:] else 'is'} {listed(map(quote, known))}." if known else otherwise

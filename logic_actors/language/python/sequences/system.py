@@ -1,0 +1,192 @@
+"""Builds the transition system of a class and a claim, by running each step symbolically on any state."""
+
+import ast
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from logic_actors.errors import Code
+from logic_actors.language import term_builders as build
+from logic_actors.language.errors import Refusal
+from logic_actors.language.formulas import Cut, Draw
+from logic_actors.language.python.codebase import Codebase
+from logic_actors.language.python.definitions import Class, CodeRefusal
+from logic_actors.language.python.sequences.finite import variables_in
+from logic_actors.language.python.sequences.layout import STATE, Layout, Loss, Slot, StateWriter
+from logic_actors.language.python.sequences.steps import LEAVE_OUT, CallStep, constructors, methods
+from logic_actors.language.python.symbolic.executor import UNROLLINGS, Executor
+from logic_actors.language.python.symbolic.flatten import flatten, variables
+from logic_actors.language.python.symbolic.machine import Keywords, Names, PathMachine
+from logic_actors.language.python.symbolic.merging import Holder, Store
+from logic_actors.language.python.symbolic.run import Run
+from logic_actors.language.python.symbolic.values import UNBOUND, Symbolic, options_of
+from logic_actors.language.terms import BOOL, Term
+from logic_actors.limits import Limits
+
+MOST_ROUNDS = 64
+MOST_VARIABLES = 2000
+
+
+class Transition(NamedTuple):
+    """One call and the claim after it, as terms over the state before, the call's inputs and the model's names."""
+
+    step: CallStep
+    prefix: str
+    """What the names of its arguments' variables start with."""
+    inputs: tuple[Term, ...]
+    completes: Term
+    """True where the call and the claim are not cut, and a constructor returns."""
+    holds: Term
+    after: dict[str, Term]
+    """The next value of each variable that the next state uses. It means nothing where there is a loss."""
+    cuts: tuple[Cut, ...]
+    losses: tuple[Loss, ...]
+    draws: tuple[Draw, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class TransitionSystem:
+    codebase: Codebase
+    cls: Class
+    claim: ast.expr
+    state: dict[str, Term]
+    starts: tuple[Transition, ...]
+    transitions: tuple[Transition, ...]
+    assumed: frozenset[str]
+    is_inexact: bool
+
+
+class _Call(Executor):
+    """Runs one step from a given state, and then the claim."""
+
+    def __init__(self, builder: "SystemBuilder", step: CallStep, prefix: str, store: Store, clocks: Keywords) -> None:
+        super().__init__(builder.codebase, builder.limits, scope=prefix.strip("|"))
+        self.step, self.prefix, self._declared = step, prefix, builder.declared
+        self._store = {**store, self._clocks: clocks}
+        self.shared: set[Holder] = set()
+        """The constants and declared objects that the step saw."""
+        self.subject: Symbolic = None
+        self.run: Run
+
+    @property
+    def clocks(self) -> dict[str, Symbolic]:
+        return dict(self._store[self._clocks])
+
+    def arguments(self) -> tuple[list[Symbolic], dict[str, Symbolic]]:
+        values = {each: flatten(each.type, self.prefix + each.name) for each in self.step.parameters}
+        keywords = {each.name: value for each, value in values.items() if each.by_keyword}
+        return [value for each, value in values.items() if not each.by_keyword], keywords
+
+    def construct(self, cls: Class) -> None:
+        """Keeps only the writes of the paths that return, since a constructor that raises makes no object."""
+        made: Store = {}
+
+        def action(machine: PathMachine) -> Symbolic:
+            subject = machine.call(cls, *self.arguments())
+            made.update(machine.state.store)
+            return subject
+
+        self.run = self._run(action, keep=True)
+        self.subject, self._store = self.run.value, made or self._store
+
+    def judge(self, claim: ast.expr, names: Names, old: Symbolic, old_store: Store) -> Run:
+        self._store |= old_store
+        objects = {"self": self.subject, "old": old}
+        return self.evaluate(claim, lambda name: objects[name] if name in objects else names(name), self._declared)
+
+    def _machine(self, turns: int = UNROLLINGS[0]) -> PathMachine:
+        machine = super()._machine(turns)
+        machine.declared, self.shared = self._declared, machine.read_only
+        return machine
+
+
+class SystemBuilder:
+    """`names` gives the claim the model's names, and `declared` gives them to the code."""
+
+    def __init__(self, codebase: Codebase, limits: Limits, names: Names, declared: Names) -> None:
+        self.codebase, self.limits, self.declared, self._names = codebase, limits, declared, names
+        self._layout = Layout()
+        self._clocks: dict[str, Slot] = {}
+        """Each clock's last reading is a part of the state, since a steady clock never goes back."""
+        self._runs: list[Run] = []
+
+    def build(self, cls: Class, names: Sequence[str], claim: ast.expr) -> TransitionSystem:
+        layout, steps = self._layout, methods(self.codebase, cls, names)
+        starts = [self._construct(cls, step, k) for k, step in enumerate(constructors(self.codebase, cls))]
+        for start in starts:
+            self._write(start, start.run.returned)
+        if not layout.root.cases:
+            raise CodeRefusal(cls.site, f"`{cls.name}` can never be constructed", "Check what its constructor raises.")
+        for round in range(MOST_ROUNDS):
+            widenings, layout.is_new = layout.widenings, round == 0
+            calls = [self._call(step, k, "" if names else f" {LEAVE_OUT}") for k, step in enumerate(steps)]
+            writers = [self._write(start, start.run.returned) for start in starts]
+            writers += [self._write(call, build.TRUE) for call in calls]
+            state = variables_in(term for writer in writers for term in writer.values().values())
+            if layout.widenings == widenings or len(state) > MOST_VARIABLES:
+                break
+        if layout.widenings != widenings or len(state) > MOST_VARIABLES:
+            problem = f"the state of `{cls.name}` keeps growing, or is made of over {MOST_VARIABLES:,} scalars"
+            raise CodeRefusal(cls.site, problem, "Keep only the fields that the claim needs.", Code.LIMIT)
+        pairs = zip(starts + calls, writers, strict=True)
+        made = [self._transition(call, writer, claim, call in starts) for call, writer in pairs]
+        state = {name: Term("var", (name,), term.sort) for each in made for name, term in each.after.items()}
+        assumed = frozenset(name for run in self._runs for name in run.assumed)
+        is_inexact = any(run.inexact for run in self._runs)
+        first, rest = tuple(made[: len(starts)]), tuple(made[len(starts) :])
+        return TransitionSystem(self.codebase, cls, claim, state, first, rest, assumed, is_inexact)
+
+    def _construct(self, cls: Class, step: CallStep, k: int) -> _Call:
+        call = _Call(self, step, f"|start{k}|", {}, {})
+        call.construct(cls)
+        return call
+
+    def _call(self, step: CallStep, k: int, advice: str) -> _Call:
+        subject, store = self._layout.any_state()
+        clocks = {name: self._layout.any_state(slot)[0] for name, slot in self._clocks.items()}
+        call = _Call(self, step, f"|step{k}|", store, clocks)
+        call.subject = subject
+        try:
+            if step.getter:
+                call.run = call.call(step.getter, [subject])
+            else:
+                call.run = call.call_method(subject, step.name, *call.arguments())
+        except CodeRefusal as refusal:
+            refusal.hint += advice
+            raise
+        return call
+
+    def _write(self, call: _Call, guard: Term) -> StateWriter:
+        writer, clocks = StateWriter(self._layout, call.contents, call.shared), call.clocks
+        # A state is read only where the call completes, so its parts need no guard.
+        guard = build.FALSE if guard is build.FALSE else build.TRUE
+        writer.write(self._layout.root, call.subject, guard)
+        for name in {**self._clocks, **clocks} if guard is build.TRUE else ():
+            slot = self._clocks.setdefault(name, Slot(f"{STATE} {name}", name))
+            writer.write(slot, clocks.get(name, UNBOUND), guard)
+        return writer
+
+    def _transition(self, call: _Call, writer: StateWriter, claim: ast.expr, is_start: bool) -> Transition:
+        run = call.run
+        ran = run.returned if is_start else build.negation(build.disjunction([cut.when for cut in run.cuts]))
+        inputs = [var for each in call.step.parameters for var in variables(each.type, call.prefix + each.name)]
+        if ran is build.FALSE:
+            return Transition(call.step, call.prefix, (*inputs, *run.hidden), ran, ran, {}, run.cuts, (), ())
+        judged = call.judge(claim, self._names, *((call.subject, {}) if is_start else self._layout.any_state()))
+        values = [value for _, value in options_of(judged.value)]
+        if judged.returned is not build.FALSE and not any(getattr(value, "sort", None) is BOOL for value in values):
+            raise Refusal("this is not a condition", "Compare it with something, as in `self.count >= 0`.")
+        self._runs += [run, judged]
+        cuts = [cut._replace(when=build.conjunction((ran, cut.when))) for cut in judged.cuts]
+        completes = build.conjunction((ran, build.negation(build.disjunction([cut.when for cut in cuts]))))
+        return Transition(
+            call.step,
+            call.prefix,
+            (*inputs, *run.hidden, *judged.hidden),
+            completes,
+            build.conjunction((judged.returned, call.truth(judged.value))),
+            writer.values(),
+            (*run.cuts, *cuts),
+            tuple(loss._replace(when=build.conjunction((completes, loss.when))) for loss in writer.losses),
+            (*run.draws, *judged.draws),
+        )

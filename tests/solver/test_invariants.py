@@ -1,0 +1,260 @@
+"""Sequences of calls. Every trace is run in CPython."""
+
+import random
+from collections import Counter
+from textwrap import dedent, indent
+
+import pytest
+
+from tests.support.service import WHY
+from tests.support.traces import assert_breaks, shortest_failure
+
+
+def machine(start, *methods, head=""):
+    """A class `M` whose constructor has this body."""
+    start = start if start.startswith("def ") else f"def __init__(self): {start}"
+    return (
+        dedent(head)
+        + "\nclass M:\n"
+        + "".join(indent(dedent(each).strip(), "    ") + "\n" for each in (start, *methods))
+    )
+
+
+async def ask(agent, source, claim, **arguments):
+    await agent.ok("logic_set_bundle", id="code", bundle=source, motivation=WHY)
+    return await agent.ok("logic_ask", of="M", claim=claim, **arguments)
+
+
+POOL = machine(
+    "self.used = self.lent = 0",
+    "def take(self):\n  if self.used < 1000: self.used += 1; self.lent += 1",
+    "def give(self):\n  if self.used > 0: self.used -= 1; self.lent -= 1",
+)
+STRIDES = machine(
+    "self.a = self.b = 0", "def go(self): self.a += 1; self.b += 3", "def back(self): self.a -= 1; self.b -= 3"
+)
+QUEUE = machine(
+    "self.items, self.size = [], 0",
+    "def push(self, n: int):\n  if len(self.items) < 3 and n > 0: self.items.append(n); self.size += 1",
+    "def pop(self): self.items.pop(0); self.size -= 1",
+)
+SHARING = """
+    class Counter:
+        def __init__(self): self.n = 0
+    class Worker:
+        def __init__(self, counter): self.counter = counter
+"""
+WORKERS = machine(
+    "c = Counter(); self.a, self.b = Worker(c), Worker(c)", "def bump(self): self.a.counter.n += 1", head=SHARING
+)
+JOINING = machine(
+    "self.a, self.b = Counter(), Counter()",
+    "def join(self): self.b = self.a",
+    "def bump(self): self.a.n += 1",
+    head=SHARING,
+)
+DOOR = machine(
+    "self.state = 'shut'",
+    "def open(self):\n  if self.state == 'shut': self.state = 'open'",
+    "def lock(self):\n  if self.state == 'shut': self.state = 'locked'",
+    "def shut(self): self.state = 'shut'",
+)
+SEATS = machine(
+    "self.taken, self.count = set(), 0",
+    "def take(self, seat: range(0, 5)):\n  if seat not in self.taken: self.taken.add(seat); self.count += 1",
+    "def leave(self, seat: range(0, 5)): self.taken.remove(seat); self.count -= 1",
+)
+LEDGER = machine(
+    "self.money = {'a': 5, 'b': 0}",
+    "def pay(self, n: int):\n  if 0 < n <= self.money['a']: self.money['a'] -= n; self.money['b'] += n",
+)
+BASE = "class Base:\n    def spend(self): self.n -= 1"
+# Source, claim, and the length of a shortest trace, or None where the claim always holds.
+MACHINES = {
+    "not inductive": (POOL, "0 <= self.lent <= 1000", None),
+    "a long way": (POOL, "self.lent < 20", 21),
+    "a lemma that no template has": (STRIDES, "implies(self.a == 0, self.b == 0)", None),
+    "one step": (POOL, "self.used - old.used <= 1", None),
+    "old is self at first": (POOL, "self.used != old.used", 1),
+    "a write before a raise": (machine("self.n = 0", "def f(self): self.n += 1; raise KeyError"), "self.n < 2", 3),
+    "a constructor that raises": (machine("def __init__(self, n: int): assert n > 0; self.n = n"), "self.n > 0", None),
+    "a claim that raises": (machine("self.n = 2", "def f(self): self.n -= 1"), "6 // self.n != 99", 3),
+    "a field that becomes None": (
+        machine("self.n = 0", "def f(self, n: int | None): self.n = n"),
+        "self.n <= self.n",
+        2,
+    ),
+    "a default outside its type": (
+        machine("self.n = 0", "def f(self, n: int = None): self.n = n"),
+        "self.n is not None",
+        2,
+    ),
+    "keywords": (machine("self.n = 0", "def f(self, *, n: int): self.n = n"), "self.n != 7", 2),
+    "an inherited method": (machine("self.n = 1", head=BASE).replace("M:", "M(Base):"), "self.n >= 0", 3),
+    "a private method": (machine("self.n = 0", "def _f(self): self.n = 1"), "self.n == 0", None),
+    "a private method's alias": (machine("self.n = 0", "def _f(self): self.n = 1", "f = _f"), "self.n == 0", 2),
+    "a getter that writes": (machine("self.n = 0", "@property\ndef p(self): self.n += 1"), "self.n < 2", 3),
+    "a special method": (machine("self.n = 0", "def __exit__(self, *_): self.n -= 1"), "self.n >= 0", 2),
+    "a class's default": (machine("pass", "n = 0", "def f(self): self.n += 1"), "self.n < 2", 3),
+    "a bounded list": (QUEUE, "self.size == len(self.items) <= 3 and all(n > 0 for n in self.items)", None),
+    "a list's contents": (QUEUE, "self.items != [3, 1, 2]", 4),
+    "a list that grows": (machine("self.xs = []", "def f(self): self.xs.append(1)"), "len(self.xs) < 5", 6),
+    "a set": (SEATS, "self.count == len(self.taken)", None),
+    "a dict": (LEDGER, "sum(self.money.values()) == 5 and self.money['a'] >= 0", None),
+    "new keys": (machine("self.d = {}", "def f(self, k: str): self.d[k] = 1"), "len(self.d) < 3", 4),
+    "one object with two names": (WORKERS, "self.a.counter.n == self.b.counter.n", None),
+    "written through the other": (WORKERS, "self.b.counter.n < 2", 3),
+    "two objects that become one": (JOINING, "implies(old.b.n == 0 and old.a.n == 0, self.b.n == 0)", 3),
+    "a cycle": (machine("self.me, self.n = self, 0", "def f(self): self.me.n += 1"), "self.n < 2", 3),
+    "text": (DOOR, "implies(old.state == 'locked', self.state != 'open')", None),
+    "text that changes": (DOOR, "implies(old.state == 'open', self.state == 'open')", 3),
+    "floats": (machine("self.x = 0.0", "def f(self, x: float):\n  if 0 < x < 1: self.x += x"), "self.x < 1", 3),
+    "an object as an argument": (
+        machine(
+            "self.n = 0", "def f(self, p: P): self.n = p.a - p.b", head="@dataclass\nclass P:\n    a: int\n    b: int"
+        ),
+        "self.n != 3",
+        2,
+    ),
+    "a dataclass": ("@dataclass\nclass M:\n    n: range(0, 3)\n    def f(self): self.n += 1", "self.n < 4", 3),
+    "a steady clock": (
+        machine("self.t = time.monotonic()", "def f(self): self.t = time.monotonic()"),
+        "self.t >= old.t",
+        None,
+    ),
+    "a bounded loop": (
+        machine("self.n = 0", "def f(self, k: range(0, 4)):\n  for _ in range(k): self.n += 2"),
+        "self.n % 2 == 0",
+        None,
+    ),
+}
+
+
+@pytest.mark.parametrize("name", MACHINES)
+async def test_a_claim_is_proved_or_broken_by_a_shortest_trace(agent, name):
+    source, claim, length = MACHINES[name]
+    answer = await ask(agent, source, claim)
+    assert (answer["verdict"], len(answer.get("trace", ())) or None) == ("sometimes" if length else "always", length), (
+        answer
+    )
+    if length:
+        assert_breaks(source, claim, answer["trace"])
+
+
+UNDECIDED = {
+    "`self.xs` can grow past 8 items": (machine("self.xs = []", "def f(self): self.xs.append(1)"), "len(self.xs) < 50"),
+    "`self.t` keeps taking new types": (machine("self.t = ()", "def f(self): self.t += (1,)"), "len(self.t) < 50"),
+    "is nested without bound": (
+        machine("self.t, self.n = None, 0", "def f(self): self.t = [self.t]; self.n += 1"),
+        "self.n < 50",
+    ),
+    "past the unrolling limit at line 5": (
+        machine("self.n = 0", "def f(self, k: int):\n  while k > 0: k -= 1"),
+        "self.n == 0",
+    ),
+    "the constructor raises": (machine("def __init__(self, n: int): assert n * 2 == 1; self.n = n"), "self.n == 9"),
+    "does not fail in floats": (machine("self.x = 0.1", "def f(self): self.x += 0.2"), "self.x != 0.3"),
+}
+
+
+@pytest.mark.parametrize("reason", UNDECIDED)
+async def test_what_cannot_be_followed_gives_no_proof(agent, reason):
+    answer = await ask(agent, *UNDECIDED[reason])
+    assert answer["verdict"] == "unknown" and reason in answer["reason"], answer
+
+
+async def test_a_search_that_found_nothing_gives_its_depth(agent):
+    answer = await ask(agent, POOL.replace("1000", "10**6"), "self.lent < 10**6", timeout_ms=1500)
+    assert answer["verdict"] == "unknown" and answer["depth"] >= 2 and "no proof" in answer["summary"]
+
+
+SETTER = machine("self._n = 0", "@property\ndef n(self): return self._n", "@n.setter\ndef n(self, n: int): self._n = n")
+REFUSED = [
+    (POOL.replace("class M", "class Machine"), "self.used >= 0", {"of": "Machin"}, "Did you mean `Machine`?"),
+    (POOL, "self.used >= 0", {"steps": ["tak"]}, "Did you mean `take`?"),
+    (POOL, "self.usde >= 0", {}, "Did you mean `used`?"),
+    (POOL, "used >= 0", {}, "Write `self.used`."),
+    (POOL, "self.used + 1", {}, "not a condition"),
+    (POOL, "self.used >= 0", {"forced": True}, "does not go with"),
+    (POOL, "(assert true)", {}, "Python-style"),
+    (machine("self.n = 0", "def f(self, amount): pass"), "self.n == 0", {}, "`amount` of `M.f` has no annotation"),
+    (machine("self.n = 0", "def f(self, *more: int): pass"), "self.n == 0", {}, "`more`"),
+    (machine("self.n = 0", "async def f(self): self.n = 1"), "self.n == 0", {}, "`steps`"),
+    (machine("self.n = 0", "@retry\ndef f(self): self.n = 1"), "self.n == 0", {}, "decorator"),
+    (machine("self.n = 0", "f = lambda self: self._g()"), "self.n == 0", {}, "may be a method"),
+    (machine("pass", "n = 0", "def f(self): M.n += 1"), "self.n == 0", {}, "line 5"),
+    (machine("pass", "xs = []", "def f(self): self.xs.append(1)"), "len(self.xs) == 0", {}, "line 5"),
+    (SETTER, "self._n == 0", {}, "`steps`"),
+]
+
+
+@pytest.mark.parametrize(("source", "claim", "arguments", "words"), REFUSED, ids=[each[3] for each in REFUSED])
+async def test_bad_input_is_refused_with_its_cause(agent, source, claim, arguments, words):
+    await agent.ok("logic_set_bundle", id="code", bundle=source, motivation=WHY)
+    assert words in (await agent.error("logic_ask", **{"of": "M", "claim": claim} | arguments))["message"]
+
+
+async def test_a_trace_shows_what_raised_and_what_stubs_gave(agent):
+    charge = "def f(self):\n  self.n += 1\n  if not bank(): raise KeyError\n  self.n -= 1"
+    answer = await ask(agent, machine("self.n = 0", charge, head="def bank() -> bool: ..."), "self.n < 2")
+    assert answer["counterexample"] == {"self.n": 2} and answer["stub_results"] == ["bank() -> False"] * 2
+    assert answer["trace_raises"] == [{"index": k, "exception": "KeyError"} for k in (1, 2)]
+
+
+async def test_a_proof_says_what_it_leans_on(agent):
+    source = machine("self.x = 0.0", "def f(self): self.x += 0.5; audit.note(1)", head="import audit")
+    await agent.ok("logic_set_bundle", id="code", bundle=source, motivation=WHY)
+    expected = {"W_EXACT_ARITHMETIC": {}, "W_ASSUMED_CALL": {"names": ["audit.note"]}}
+    assert await agent.warnings("logic_ask", of="M", claim="self.x >= 0") == expected
+    await agent.ok("logic_set_expectation", id="i", kind="invariant", of="M", claim="self.x >= 0", motivation=WHY)
+    assert await agent.warnings("logic_check") == expected
+
+
+def random_machine(rng):
+    """Every field stays within a few values, so that CPython can search all states."""
+    tests = [
+        "self.x < self.y", "self.x == k", "flag", "self.t is None", "self.t", "len(self.xs) > 1", "k in self.seen",
+        "self.mode == 'on'", "self.a is self.b", "self.a.n > self.b.n", "self.xs[0] == k", "k in self.d",
+    ]  # fmt: skip
+    writes = [
+        "self.x = min(self.x + k, 3)", "self.y = (self.y + 1) % 3", "self.x, self.y = self.y, 0", "self.t = None",
+        "self.t = self.y", "self.y = (self.t + 1) % 3", "self.xs = (self.xs + [k])[-2:]", "self.x = self.xs.pop()",
+        "self.seen.add(k)", "self.seen.remove(self.y)", "self.mode = 'on' if flag else 'off'", "raise ValueError",
+        "self.a = self.b", "self.a, self.b = self.b, self.a", "self.b = Cell()", "self.a.n = min(self.a.n + 1, 2)",
+        "self.d[k] = flag", "self.d.pop(k)", "self.y = 2 // self.x",
+    ]  # fmt: skip
+    claims = [
+        "self.x != 3", "self.y != 2", "self.x <= self.y", "self.t != 2", "self.xs != [1, 0]", "len(self.seen) < 2",
+        "self.mode == 'off'", "self.b.n < 2", "self.x >= old.x", "self.b.n >= old.b.n", "list(self.d) != [1, 0]",
+    ]  # fmt: skip
+    tests, writes = rng.sample(tests, 4), rng.sample(writes, 6)
+
+    def step(name):
+        then, otherwise = ("; ".join(rng.sample(writes, rng.randint(1, 2))) for _ in range(2))
+        return f"def {name}(self, k: Literal[0, 1], flag: bool):\n  if {rng.choice(tests)}: {then}\n  else: {otherwise}"
+
+    start = "self.x = self.y = 0; self.t, self.xs, self.seen, self.d, self.mode = None, [], set(), {}, 'off'"
+    source = machine(
+        start + "; self.a, self.b = Cell(), Cell()",
+        step("f"),
+        step("g"),
+        "def __repr__(self): return repr((vars(self), sorted(self.seen), self.a is self.b))",
+        head="@dataclass\nclass Cell:\n    n: int = 0",
+    )
+    written = [claim for claim in claims if any(claim.partition("self.")[2][:2] in each for each in writes)]
+    return source, " or ".join(rng.sample(written, min(len(written), rng.randint(1, 2))))
+
+
+@pytest.mark.parametrize("seed", range(2))
+async def test_random_machines_agree_with_a_search_of_all_their_states(agent, seed):
+    rng, seen = random.Random(seed), Counter()
+    statements = [f"self.{name}({k}, {flag})" for name in "fg" for k in (0, 1) for flag in (False, True)]
+    for _ in range(15):
+        source, claim = random_machine(rng)
+        length, answer = shortest_failure(source, claim, ["self = M()"], statements), await ask(agent, source, claim)
+        found = answer["verdict"], len(answer.get("trace", ())) or None
+        assert found == ("sometimes" if length else "always", length), (source, claim, answer)
+        if length:
+            assert_breaks(source, claim, answer["trace"])
+        seen[answer["verdict"]] += 1
+    assert len(seen) == 2
