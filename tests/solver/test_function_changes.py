@@ -129,7 +129,9 @@ async def test_what_cannot_be_proved_is_unknown_with_its_reason(agent):
 
 
 async def test_only_functions_that_reach_the_change_are_listed(agent):
-    await agent.declare("def outer(x: int): return inner(x)", "def apart(x: int): return x", id="other")
+    await agent.declare(
+        "def outer(x: int): return inner(x)", "def apart(x: int): return [inner for inner in (x,)]", id="other"
+    )
     old = "import a, b\nT = {1: 2}\ndef inner(x: int): return T[x]\ndef idle(x: int): return T[x]\ndef gone(): pass"
     new = "import a\n\nT = {1: 2}  # Moved down.\ndef inner(x: int): return -T[x]\ndef idle(x: int): return T[x]"
     functions, _ = await what_if(agent, old, new)

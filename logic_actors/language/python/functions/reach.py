@@ -129,9 +129,20 @@ class _Reach:
 
 def _references(root: ast.AST) -> Iterator[ast.expr]:
     """Yields the names and attributes under a node, also those in a quoted annotation."""
-    for node in ast.walk(root):
+    stack = [(root, frozenset[str]())]
+    while stack:
+        node, targets = stack.pop()
+        if isinstance(node, scopes.Comprehension):
+            stack.append((node.generators[0].iter, targets))
+            inner = targets | scopes.target_names(node)
+            first, *others = node.generators
+            parts = [part for part in ast.iter_child_nodes(node) if isinstance(part, ast.expr)]
+            stack += [(part, inner) for part in (*parts, *first.ifs, *others)]
+            continue
+        stack += [(child, targets) for child in ast.iter_child_nodes(node)]
         if isinstance(node, ast.Name | ast.Attribute):
-            yield node
+            if (scopes.dotted_name(node) or "").partition(".")[0] not in targets:
+                yield node
         elif isinstance(node, ast.arg | ast.AnnAssign) and node.annotation:
             texts = (part.value for part in ast.walk(node.annotation) if isinstance(part, ast.Constant))
             yield from (ast.Name(word) for text in texts for word in re.findall(r"\w+", str(text)))
