@@ -2,8 +2,9 @@
 
     scripts/setup bench && .venv/bin/python scripts/benchmark.py [PART ...] [--plot FILE]
 
-Parts: sizes, types, neighbours, crowd, starts, memory, edits. Each ratio compares medians of timings taken in turn, so
-that a noisy machine affects both sides alike. Every status is compared with a fresh solver's wherever one is timed.
+Parts: sizes, types, neighbours, crowd, starts, memory, edits, sequences. Each ratio compares medians of timings taken
+in turn, so that a noisy machine affects both sides alike. Every status is compared with a fresh solver's wherever one
+is timed.
 """
 
 import argparse
@@ -17,7 +18,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
-from bench import code_edits, memory_scaling
+from bench import code_edits, memory_scaling, state_machines
 from bench.load import echo_server, throughput
 from bench.workload import FreshSolver, Loaded
 from driver import StdioSession, call_message, scratch_server
@@ -162,6 +163,16 @@ def edits() -> None:
         show("The same, without its start", (theirs.cpu_seconds - len(cases) * start) / ours.cpu_seconds)
 
 
+def sequences() -> None:
+    for bug in state_machines.BUGS:
+        ours = state_machines.ours(bug)
+        show(f"Ours, CPU for a bug {bug.calls} calls deep", ours * 1000, "ms")
+        for shrinks in False, True:
+            theirs, found = state_machines.state_machine(bug, shrinks=shrinks)
+            note = f"({theirs * 1000:.0f} ms, found in {found} of {state_machines.RUNS} runs)"
+            show(f"Hypothesis's CPU / ours, {'with' if shrinks else 'without'} shrinking", theirs / ours, note)
+
+
 def plot(curves: Curves, file: Path) -> None:
     from matplotlib.figure import Figure
 
@@ -180,7 +191,7 @@ def plot(curves: Curves, file: Path) -> None:
 
 def main() -> None:
     parts: dict[str, Callable[[], Curves | None]] = {
-        part.__name__: part for part in (sizes, types, neighbours, crowd, starts, memory, edits)
+        part.__name__: part for part in (sizes, types, neighbours, crowd, starts, memory, edits, sequences)
     }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", metavar="PART")

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from driver import scratch_server
 
 RUNS = 5
-MOST_EXAMPLES = 5000
+MOST_EXAMPLES = 1000
 
 
 class Bug(NamedTuple):

@@ -98,7 +98,9 @@ async def test_a_tracked_class_follows_its_file_and_is_unknown_while_that_is_unr
         assert await statuses(agent) == {"fits": status}
 
 
-@pytest.mark.parametrize("wrong", [{"of": None}, {"kind": "always"}, {"claim": "(assert true)"}, {"steps": ["x"] * 101}])
+@pytest.mark.parametrize(
+    "wrong", [{"of": None}, {"kind": "always"}, {"claim": "(assert true)"}, {"steps": ["x"] * 101}]
+)
 async def test_arguments_that_do_not_fit_the_kind_are_refused(agent, wrong):
     await store(agent)
     await agent.error("logic_apply", ops=[invariant(**wrong)], motivation=WHY)
@@ -117,7 +119,9 @@ def test_the_gate_prints_the_trace(tmp_path):
 
 
 async def test_the_manuals_traces_fail_in_cpython(agent):
-    examples = [calls for _, calls in blocks((ROOT / "docs/sequences.md").read_text()) if "bundle" in calls[0].arguments]
+    examples = [
+        calls for _, calls in blocks((ROOT / "docs/sequences.md").read_text()) if "bundle" in calls[0].arguments
+    ]
     assert len(examples) == 2
     for code, question, *_ in examples:
         await agent.ok(code.tool, **code.arguments)
