@@ -90,7 +90,8 @@ def state_machine(bug: Bug, *, shrinks: bool) -> tuple[float, int]:
             method(machine.subject, **arguments)
 
         step.__name__ = method.__name__
-        return stateful.rule(**dict.fromkeys(method.__annotations__, strategies.integers()))(step)
+        arguments: dict[str, Any] = dict.fromkeys(method.__annotations__, strategies.integers())
+        return stateful.rule(**arguments)(step)
 
     members = {name: rule_for(method) for name, method in vars(cls).items() if not name.startswith("_")}
     members |= {"__init__": start, "check": stateful.invariant()(check)}
@@ -106,7 +107,7 @@ def state_machine(bug: Bug, *, shrinks: bool) -> tuple[float, int]:
         machine: Any = seed(run)(type("Machine", (stateful.RuleBasedStateMachine,), members))
         started = time.process_time()
         try:
-            stateful.run_state_machine_as_test(machine, settings=options)  # type: ignore[no-untyped-call]
+            stateful.run_state_machine_as_test(machine, settings=options)
         except AssertionError:
             found += 1
         seconds.append(time.process_time() - started)

@@ -1,6 +1,7 @@
 """Sequences of calls. Every trace is run in CPython."""
 
 import random
+import re
 from collections import Counter
 from textwrap import dedent, indent
 
@@ -210,6 +211,9 @@ async def test_a_proof_says_what_it_leans_on(agent):
     assert await agent.warnings("logic_check") == expected
 
 
+STATEMENTS = [f"self.{name}({k}, {flag})" for name in "fg" for k in (0, 1) for flag in (False, True)]
+
+
 def random_machine(rng):
     """Every field stays within a few values, so that CPython can search all states."""
     tests = [
@@ -227,10 +231,10 @@ def random_machine(rng):
         "self.x != 3", "self.y != 2", "self.x <= self.y", "self.t != 2", "self.xs != [1, 0]", "len(self.seen) < 2",
         "self.mode == 'off'", "self.b.n < 2", "self.x >= old.x", "self.b.n >= old.b.n", "list(self.d) != [1, 0]",
     ]  # fmt: skip
-    tests, writes = rng.sample(tests, 4), rng.sample(writes, 6)
+    tests, writes = rng.sample(tests, 4), rng.sample(writes, 9)
 
     def step(name):
-        then, otherwise = ("; ".join(rng.sample(writes, rng.randint(1, 2))) for _ in range(2))
+        then, otherwise = ("; ".join(rng.sample(writes, rng.randint(1, 3))) for _ in range(2))
         return f"def {name}(self, k: Literal[0, 1], flag: bool):\n  if {rng.choice(tests)}: {then}\n  else: {otherwise}"
 
     start = "self.x = self.y = 0; self.t, self.xs, self.seen, self.d, self.mode = None, [], set(), {}, 'off'"
@@ -241,20 +245,24 @@ def random_machine(rng):
         "def __repr__(self): return repr((vars(self), sorted(self.seen), self.a is self.b))",
         head="@dataclass\nclass Cell:\n    n: int = 0",
     )
-    written = [claim for claim in claims if any(claim.partition("self.")[2][:2] in each for each in writes)]
-    return source, " or ".join(rng.sample(written, min(len(written), rng.randint(1, 2))))
+    lengths = {claim: shortest_failure(source, claim, ["self = M()"], STATEMENTS) for claim in rng.sample(claims, 8)}
+    deepest = max(lengths, key=lambda claim: lengths[claim] or 0)
+    # Of the claims that hold, those about a field that the steps write are the ones that need a proof.
+    holding = [claim for claim, length in lengths.items() if length is None]
+    hardest = sorted(holding, key=lambda claim: source.count(re.search(r"self\.\w+", claim)[0]))[-1:]
+    return source, {claim: lengths[claim] for claim in (deepest, *hardest)}
 
 
 @pytest.mark.parametrize("seed", range(2))
 async def test_random_machines_agree_with_a_search_of_all_their_states(agent, seed):
     rng, seen = random.Random(seed), Counter()
-    statements = [f"self.{name}({k}, {flag})" for name in "fg" for k in (0, 1) for flag in (False, True)]
-    for _ in range(15):
-        source, claim = random_machine(rng)
-        length, answer = shortest_failure(source, claim, ["self = M()"], statements), await ask(agent, source, claim)
-        found = answer["verdict"], len(answer.get("trace", ())) or None
-        assert found == ("sometimes" if length else "always", length), (source, claim, answer)
-        if length:
-            assert_breaks(source, claim, answer["trace"])
-        seen[answer["verdict"]] += 1
+    for _ in range(8):
+        source, lengths = random_machine(rng)
+        for claim, length in lengths.items():
+            answer = await ask(agent, source, claim)
+            found = answer["verdict"], len(answer.get("trace", ())) or None
+            assert found == ("sometimes" if length else "always", length), (source, claim, answer)
+            if length:
+                assert_breaks(source, claim, answer["trace"])
+            seen[answer["verdict"]] += 1
     assert len(seen) == 2

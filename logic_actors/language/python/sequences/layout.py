@@ -74,7 +74,9 @@ class SlotCase:
     literals: list[Value] | None = field(default_factory=list)
     """All values of the scalar or of the length, while they are few and known."""
     members: dict[Hashable, Symbolic] | None = field(default_factory=dict)
-    """All that the set can hold, while that is known."""
+    """All keys that the set or dict can hold, while those are few and known."""
+    read_keys: set[Symbolic] = field(default_factory=set)
+    """The keys of the dict as they were read from the state, which are among `members` already."""
     parts: dict[str | int, Slot] = field(default_factory=dict)
 
 
@@ -140,6 +142,7 @@ class _StateReader:
             members = enumerate(case.members.values())
             return tuple(KeyEntry(Term("var", (f"{case.name} has {k}",), BOOL), member) for k, member in members)
         length, pairs = _length(case), [cast(TupleValue, self.slot(part)).items for part in case.parts.values()]
+        case.read_keys.update(key for key, _ in pairs)
         return tuple(KeyEntry(build.ordering("<", build.literal(k), length), *pair) for k, pair in enumerate(pairs))
 
 
@@ -235,13 +238,13 @@ class StateWriter:
                 self.write(self._part(case, name, f"{slot.label}.{name}"), contents.get(name, UNBOUND), when)
         elif isinstance(holder, ListValue):
             self._write_items(case, contents.items, contents.length, when)
-        elif not (isinstance(holder, SetValue) and self._write_members(case, contents, when)):
-            self._write_items(case, *_packed(contents), when)
+        else:
+            self._write_entries(case, contents, when)
         del self._open[holder]
         return None
 
     def _write_items(self, case: SlotCase, items: Sequence[Symbolic], length: Term, when: Term) -> None:
-        most = max(len(case.parts), MOST_FIRST_ITEMS if self._layout.is_new else MOST_ITEMS)
+        most = max(len(case.parts), len(case.members or ()), MOST_FIRST_ITEMS if self._layout.is_new else MOST_ITEMS)
         self._write_scalar(case, length, when)
         for k, item in enumerate(items[: most + 1]):
             if (held := build.conjunction((when, build.ordering("<", build.literal(k), length)))) is FALSE:
@@ -251,17 +254,20 @@ class StateWriter:
             else:
                 self.write(self._part(case, k, case.slot.label, is_item=True), item, held)
 
-    def _write_members(self, case: SlotCase, entries: Sequence[KeyEntry], when: Term) -> bool:
-        """Writes a set as one flag a member. Returns False if its members cannot be listed."""
-        if case.members is None:
-            return False
-        members = finite.members_of([*case.members.values(), *(entry.key for entry in entries)])
-        self._layout.widenings += members is None or len(members) > len(case.members)
-        case.members = members
-        for k, member in enumerate((members or {}).values()):
+    def _write_entries(self, case: SlotCase, entries: Sequence[KeyEntry], when: Term) -> None:
+        """Writes a set whose members can be listed as one flag each, and anything else as a list of pairs."""
+        if (known := case.members) is not None:
+            new = [entry.key for entry in entries if entry.key not in case.read_keys]
+            case.members = finite.members_of([*known.values(), *new])
+            self._layout.widenings += case.members is None or len(case.members) > len(known)
+        if case.members is None or isinstance(case.sample, DictValue):
+            items, length = _packed(entries)
+            # No two keys are equal, so a dict never has more entries than there are keys.
+            self._write_items(case, items if case.members is None else items[: len(case.members)], length, when)
+            return
+        for k, member in enumerate(case.members.values()):
             found = [build.conjunction((entry.present, finite.is_member(entry.key, member))) for entry in entries]
             self._set(f"{case.name} has {k}", build.disjunction(found), when)
-        return members is not None
 
 
 def _kind(value: Symbolic) -> Hashable | None:
