@@ -21,6 +21,11 @@ LOSS_ADVICE = {
 }
 _RAISING = {"ZeroDivisionError": "divides by zero", "IndexError": "misses a key"}
 UNREPRESENTED = "a sequence reaches a state that cannot be represented"
+_INVARIANT_ADVICE: dict[str, str] = {
+    Reason.NO_OBJECT: "Check the constructor's conditions and annotations.",
+    Reason.NO_PROOF: "Add to the claim what else stays true, or lower the class's limits so that a trace is shorter.",
+    Reason.ONLY_EXACT: "Keep such amounts as whole numbers.",
+}
 SHOWN_VALUES = 6
 SHOWN_CHARACTERS = 40
 _as_json = json.JSONEncoder(ensure_ascii=False).encode
@@ -194,6 +199,8 @@ def unchecked(reason: str) -> Notice:
         advice = "An earlier call had as much time. Raise timeout_ms, bound its names, or set it again with `waived`."
     elif reason == Reason.NEEDS_FRACTIONS:
         advice = "Declare the name in a bundle, as in `price: float`."
+    elif reason in _INVARIANT_ADVICE:
+        advice = _INVARIANT_ADVICE[reason]
     elif reason.startswith(UNREPRESENTED):
         advice = "Bound it in the code, keep a count in its place, or leave the method out of `steps`."
     elif reason.startswith(PAST_LIMIT):
@@ -204,7 +211,7 @@ def unchecked(reason: str) -> Notice:
 def unchecked_write(reason: str) -> Notice:
     if reason == Reason.UNREADABLE:
         return Notice(WarningCode.UNCHECKED, "What depends on a tracked file that cannot be read was not checked.")
-    if reason.startswith(PAST_LIMIT):
+    if reason.startswith((PAST_LIMIT, UNREPRESENTED)) or reason in _INVARIANT_ADVICE:
         return unchecked(reason)
     return Notice(
         WarningCode.UNCHECKED,

@@ -53,7 +53,7 @@ class CallStep:
 class _Declared(NamedTuple):
     name: str
     site: Site
-    annotation: ast.expr | None
+    annotation: ast.expr
     default: ast.expr | None
     keyword_only: bool
 
@@ -85,6 +85,7 @@ def methods(codebase: Codebase, cls: Class, names: Sequence[str]) -> list[CallSt
     """Returns the steps with these names or, given none, all the public ones that could change the object."""
     known = list(dict.fromkeys(name for owner in cls.lineage()[::-1] for name in owner.attributes))
     steps: list[CallStep] = []
+    advice = "" if names else f" {LEAVE_OUT}"
     for name in names or [name for name in known if not name.startswith("_") or name in _CHANGING_SPECIALS]:
         found = _method(codebase, cls, name) if name in known and name not in ("__init__", "__post_init__") else None
         if found is None and names:
@@ -93,7 +94,7 @@ def methods(codebase: Codebase, cls: Class, names: Sequence[str]) -> list[CallSt
         if found and found.kind is FunctionKind.PROPERTY:
             steps += [CallStep(name, (), found)] if names or _may_write(found.node) else []
         elif found and (names or (found.kind is FunctionKind.PLAIN and not found.is_stub)):
-            steps += _ways(codebase, name, _parameters(found, "" if names else f" {LEAVE_OUT}"))
+            steps += _ways(codebase, name, _parameters(found, advice), advice)
     return steps
 
 
@@ -154,8 +155,8 @@ def _parameters(function: Function, advice: str) -> list[_Declared]:
     return found
 
 
-def _ways(codebase: Codebase, name: str, declared: Sequence[_Declared]) -> Iterator[CallStep]:
-    types = {one: read_annotation(codebase, one.site.bundle, one.annotation or ast.Constant(None)) for one in declared}
+def _ways(codebase: Codebase, name: str, declared: Sequence[_Declared], advice: str = "") -> Iterator[CallStep]:
+    types = {one: _type_of(codebase, name, one, advice) for one in declared}
     odd = [one for one in declared if one.default and not _is_of(one.default, types[one])]
     if len(odd) > MOST_ODD_DEFAULTS:
         problem = f"`{name}` has over {MOST_ODD_DEFAULTS} defaults that are not literals of their annotated types"
@@ -167,6 +168,14 @@ def _ways(codebase: Codebase, name: str, declared: Sequence[_Declared]) -> Itera
             yield CallStep(
                 name, tuple(StepParameter(one.name, types[one], one.keyword_only or k > gap) for k, one in kept)
             )
+
+
+def _type_of(codebase: Codebase, step: str, parameter: _Declared, advice: str) -> Type:
+    try:
+        return read_annotation(codebase, parameter.site.bundle, parameter.annotation)
+    except CodeRefusal as refusal:
+        problem = f"for the parameter `{parameter.name}` of `{step}`, {refusal.problem}"
+        raise CodeRefusal(refusal.site, problem, refusal.hint + advice, refusal.code) from None
 
 
 def _is_of(default: ast.expr, type: Type) -> bool:
