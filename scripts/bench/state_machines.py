@@ -91,7 +91,7 @@ def state_machine(bug: Bug, *, shrinks: bool) -> tuple[float, int]:
 
         step.__name__ = method.__name__
         arguments: dict[str, Any] = dict.fromkeys(method.__annotations__, strategies.integers())
-        return stateful.rule(**arguments)(step)
+        return stateful.rule(**arguments)(step)  # type: ignore[no-untyped-call]
 
     members = {name: rule_for(method) for name, method in vars(cls).items() if not name.startswith("_")}
     members |= {"__init__": start, "check": stateful.invariant()(check)}

@@ -143,6 +143,8 @@ async def test_a_claim_is_proved_or_broken_by_a_shortest_trace(agent, name):
 
 
 UNDECIDED = {
+    "can be an object in `self.xs` too": (machine("self.xs = [[]] * 2", "def f(self): pass"), "len(self.xs) == 2"),
+    "`self.g` can hold a function": (machine("self.n = 0", "def f(self): self.g = self.f"), "self.n == 0"),
     "`self.xs` can grow past 8 items": (machine("self.xs = []", "def f(self): self.xs.append(1)"), "len(self.xs) < 50"),
     "`self.t` keeps taking new types": (machine("self.t = ()", "def f(self): self.t += (1,)"), "len(self.t) < 50"),
     "is nested without bound": (

@@ -100,8 +100,8 @@ class _StateReader:
 
     def slot(self, slot: Slot) -> Symbolic:
         values = [self._case(case) for case in slot.cases.values()]
-        if len(values) == 1:
-            return values[0]
+        if len(values) <= 1:
+            return values[0] if values else None  # A slot is empty if every value that was written to it was lost.
         tag = _below(f"{slot.name} kind", len(values))
         return Choice(tuple((build.equality(tag, build.literal(k)), value) for k, value in enumerate(values)))
 
@@ -180,7 +180,9 @@ class StateWriter:
 
     def _choose(self, slot: Slot, kind: Hashable, sample: Symbolic | SlotCase, when: Term) -> SlotCase | None:
         if kind not in slot.cases:
-            is_deep = slot.depth > MOST_DEPTH and isinstance(sample, TupleValue | Instance | ListValue | DictValue)
+            # The deepest dict must still hold its entries, which are tuples.
+            deepest = MOST_DEPTH + isinstance(sample, TupleValue)
+            is_deep = slot.depth > deepest and isinstance(sample, TupleValue | Holder)
             if len(slot.cases) >= MOST_CASES or is_deep:
                 self._lose(when, slot, "is nested without bound" if is_deep else "keeps taking new types")
                 return None
