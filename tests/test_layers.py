@@ -2,10 +2,12 @@
 
 import graphlib
 import pkgutil
+import re
 import shutil
 import subprocess
 import sys
 import tomllib
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -61,3 +63,9 @@ def test_planted_breaches_are_reported(tmp_path):
     report = " ".join(done.stdout.split())
     assert done.returncode == 1 and "No import cycle, in any package BROKEN" in report
     assert [breach for breach in BREACHES if " -> ".join(breach) not in report] == []
+
+
+def test_no_class_name_is_defined_twice():
+    files = [file for package in ("logic_actors", "transport") for file in (ROOT / package).rglob("*.py")]
+    names = Counter(name for file in files for name in re.findall(r"(?m)^class (\w+)", file.read_text("utf-8")))
+    assert len(names) > 100 and [name for name, count in names.items() if count > 1] == []

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from logic_actors.language.python import scopes
 from logic_actors.sources.linking.changes import changes, module_name
-from logic_actors.sources.linking.linker import BundleStatement, Linker
+from logic_actors.sources.linking.linker import BundleStatement, SymbolLinker
 from logic_actors.sources.linking.literals import secret_line
-from logic_actors.sources.linking.project import MOST_PATHS, GlobalName, LinkError, Project, UnseenFiles
+from logic_actors.sources.linking.project import MOST_PATHS, GlobalName, LinkError, ProjectFiles, UnseenFiles
 from logic_actors.sources.readings import FilesNeeded, SourceLine, SourceRefusal, SymbolReading
 from logic_actors.text import listed, quoted
 
@@ -18,7 +18,7 @@ def read_symbols(
     path: str, symbols: Sequence[str], files: Mapping[str, bytes | None]
 ) -> SymbolReading | FilesNeeded | SourceRefusal:
     """`files` has None for a file that does not exist. After `FilesNeeded`, add those files and call again."""
-    project = Project(path, files)
+    project = ProjectFiles(path, files)
     try:
         return _link(project, path, symbols)
     except UnseenFiles as unseen:
@@ -32,12 +32,12 @@ def read_symbols(
     return failure.error.refusal(failure.path, f"for {listed(map(quoted, symbols), 3)}")
 
 
-def _link(project: Project, path: str, symbols: Sequence[str]) -> SymbolReading:
+def _link(project: ProjectFiles, path: str, symbols: Sequence[str]) -> SymbolReading:
     if not path.endswith((".py", ".pyi")):
         raise LinkError(path, "Symbols are read from Python files only. For other code, track values by pattern.")
     if not project.existing([path]):
         raise LinkError(path, "The file is not there.")
-    linker = Linker(project, path, symbols)
+    linker = SymbolLinker(project, path, symbols)
     for statement in linker.statements:
         if line := secret_line(statement.node):
             raise LinkError(statement.path, "This line seems to hold a secret, and secrets are never stored.", line)
@@ -52,7 +52,7 @@ def _link(project: Project, path: str, symbols: Sequence[str]) -> SymbolReading:
     )
 
 
-def _searched(project: Project, path: str, linker: Linker) -> list[str]:
+def _searched(project: ProjectFiles, path: str, linker: SymbolLinker) -> list[str]:
     """Returns the files that gave something, and those that the tracked file imports if they mention any of it."""
     unseen: list[str] = []
     for dotted in _imported(project.module(path).tree):

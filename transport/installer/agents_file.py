@@ -20,7 +20,7 @@ _NEXT_SECTION = re.compile(r" {0,3}(#{1,2}(\s|$)|<!--)")
 _UNDERLINE = re.compile(r" {0,3}(=+|-+)\s*")
 
 
-class Update(NamedTuple):
+class Rewrite(NamedTuple):
     content: bytes
     displaced: str
     """An unmarked section that was replaced, unless it is known to have held nothing of the user's."""
@@ -46,7 +46,7 @@ def section_text(snippet: str, project: str) -> str:
     return "\n".join([_BEGIN, HEADING, "", "\n".join(body).strip(), "", naming, _END])
 
 
-def with_section(content: bytes, section: str, former_snippet: str = "") -> Update:
+def with_section(content: bytes, section: str, former_snippet: str = "") -> Rewrite:
     """Puts `section` in place of the one that is there, else at the end. Raises UnicodeError for broken UTF-16.
 
     `former_snippet` is what an earlier installer may have appended without marks.
@@ -73,7 +73,7 @@ def with_section(content: bytes, section: str, former_snippet: str = "") -> Upda
         text += gap + section + newline
     if not content.startswith("".encode(codec)):  # Python writes a byte order mark little-endian, whatever it read.
         text, codec = "\ufeff" + text, f"{codec}-be"
-    return Update(text.encode(codec, errors), displaced)
+    return Rewrite(text.encode(codec, errors), displaced)
 
 
 def _plain(text: str) -> str:

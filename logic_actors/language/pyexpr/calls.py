@@ -6,7 +6,7 @@ from logic_actors.language.errors import Refusal, unsupported
 from logic_actors.language.pyexpr.syntax import COLLECTIONS, Node
 
 
-class Builtin(NamedTuple):
+class BuiltinCall(NamedTuple):
     op: str
     fewest: int
     most: int | None
@@ -15,27 +15,27 @@ class Builtin(NamedTuple):
 
 
 BUILTINS = {
-    "abs": Builtin("abs", 1, 1, "abs(x)"),
-    "int": Builtin("int", 1, 1, "int(x)"),
-    "float": Builtin("float", 1, 1, "float(x)"),
-    "len": Builtin("len", 1, 1, "len(text)"),
-    "round": Builtin("round", 1, 2, "round(x, 2)", "ndigits"),
-    "range": Builtin("range", 1, 3, "range(start, stop, step)"),
-    "sum": Builtin("sum", 1, 2, "sum([a, b])", "start"),
-    "all": Builtin("all", 1, 1, "all([p, q])"),
-    "any": Builtin("any", 1, 1, "any([p, q])"),
-    "min": Builtin("min", 1, None, "min(a, b)", "default"),
-    "max": Builtin("max", 1, None, "max(a, b)", "default"),
-    "And": Builtin("and", 1, None, "And(p, q)"),
-    "Or": Builtin("or", 1, None, "Or(p, q)"),
-    "Not": Builtin("not", 1, 1, "Not(p)"),
-    "If": Builtin("if", 3, 3, "If(condition, a, b)"),
-    "iff": Builtin("iff", 2, 2, "iff(p, q)"),
-    **{name: Builtin("implies", 2, 2, f"{name}(p, q)") for name in ("implies", "Implies")},
-    **{name: Builtin("xor", 1, None, f"{name}(p, q)") for name in ("xor", "Xor")},
-    **{name: Builtin("distinct", 1, None, f"{name}(a, b)") for name in ("distinct", "Distinct")},
-    **{name: Builtin("floor", 1, 1, f"{name}(x)") for name in ("floor", "math.floor")},
-    **{name: Builtin("ceil", 1, 1, f"{name}(x)") for name in ("ceil", "math.ceil")},
+    "abs": BuiltinCall("abs", 1, 1, "abs(x)"),
+    "int": BuiltinCall("int", 1, 1, "int(x)"),
+    "float": BuiltinCall("float", 1, 1, "float(x)"),
+    "len": BuiltinCall("len", 1, 1, "len(text)"),
+    "round": BuiltinCall("round", 1, 2, "round(x, 2)", "ndigits"),
+    "range": BuiltinCall("range", 1, 3, "range(start, stop, step)"),
+    "sum": BuiltinCall("sum", 1, 2, "sum([a, b])", "start"),
+    "all": BuiltinCall("all", 1, 1, "all([p, q])"),
+    "any": BuiltinCall("any", 1, 1, "any([p, q])"),
+    "min": BuiltinCall("min", 1, None, "min(a, b)", "default"),
+    "max": BuiltinCall("max", 1, None, "max(a, b)", "default"),
+    "And": BuiltinCall("and", 1, None, "And(p, q)"),
+    "Or": BuiltinCall("or", 1, None, "Or(p, q)"),
+    "Not": BuiltinCall("not", 1, 1, "Not(p)"),
+    "If": BuiltinCall("if", 3, 3, "If(condition, a, b)"),
+    "iff": BuiltinCall("iff", 2, 2, "iff(p, q)"),
+    **{name: BuiltinCall("implies", 2, 2, f"{name}(p, q)") for name in ("implies", "Implies")},
+    **{name: BuiltinCall("xor", 1, None, f"{name}(p, q)") for name in ("xor", "Xor")},
+    **{name: BuiltinCall("distinct", 1, None, f"{name}(a, b)") for name in ("distinct", "Distinct")},
+    **{name: BuiltinCall("floor", 1, 1, f"{name}(x)") for name in ("floor", "math.floor")},
+    **{name: BuiltinCall("ceil", 1, 1, f"{name}(x)") for name in ("ceil", "math.ceil")},
 }
 METHODS = ("startswith", "endswith")
 _GATHERING = frozenset({"min", "max", "xor", "distinct"})

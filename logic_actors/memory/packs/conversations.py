@@ -21,7 +21,7 @@ _MOST_ENTRIES = 200
 
 
 @dataclass(frozen=True, slots=True)
-class Conversation:
+class ResumedConversation:
     checkpoint: Checkpoint
     """Its last checkpoint. If one was named, the last on that one's task."""
     latest: PackContents
@@ -32,7 +32,7 @@ class Conversation:
     more: int
 
 
-def find_conversation(db: Database, wanted: str, choice: ProjectChoice) -> Conversation:
+def find_conversation(db: Database, wanted: str, choice: ProjectChoice) -> ResumedConversation:
     """Find a conversation by its id, a checkpoint, or part of its intent. A named project limits the search."""
     with db.reading():
         home = choice.project and choice.project.id
@@ -55,7 +55,7 @@ def find_conversation(db: Database, wanted: str, choice: ProjectChoice) -> Conve
         return _conversation(db, found[0])
 
 
-def _conversation(db: Database, match: Checkpoint) -> Conversation:
+def _conversation(db: Database, match: Checkpoint) -> ResumedConversation:
     def newest(index: str, limit: int, mark: bytes | None = None) -> list[Checkpoint]:
         on_task = "AND task_fingerprint = :mark" if mark else ""
         return select_checkpoints(
@@ -76,7 +76,7 @@ def _conversation(db: Database, match: Checkpoint) -> Conversation:
         total = db.value(f"SELECT count(*) FROM checkpoints WHERE {_WITHIN}", place)
         more = total - len(others) - len({match.id, latest.id})
     asked_for = _contents(db, match) if match.id != latest.id else None
-    return Conversation(latest, _contents(db, latest), asked_for, others, more)
+    return ResumedConversation(latest, _contents(db, latest), asked_for, others, more)
 
 
 def _contents(db: Database, checkpoint: Checkpoint) -> PackContents:

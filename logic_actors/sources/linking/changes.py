@@ -12,15 +12,15 @@ from logic_actors.language.python import scopes
 from logic_actors.language.python.definitions import Class, Constant, External, Unreadable
 from logic_actors.language.python.effects import ANY, Escape
 from logic_actors.language.python.modules import Module, is_generator
-from logic_actors.sources.linking.linker import BundleStatement, LinkedName, Linker, synthetic
-from logic_actors.sources.linking.project import GlobalName, Project
+from logic_actors.sources.linking.linker import BundleStatement, LinkedName, SymbolLinker, synthetic
+from logic_actors.sources.linking.project import GlobalName, ProjectFiles
 from logic_actors.sources.readings import SourceLine
 
 _GIVE_IMMUTABLES = ("int", "float", "bool", "str", "len", "round", "abs", "range", "frozenset")
 _Finding = tuple[str, SourceLine]
 
 
-def changes(project: Project, linker: Linker, searched: Sequence[str]) -> list[BundleStatement]:
+def changes(project: ProjectFiles, linker: SymbolLinker, searched: Sequence[str]) -> list[BundleStatement]:
     finder = _ChangeFinder(project, linker, [_SearchedFile(project.module(path)) for path in searched])
     findings: dict[str, SourceLine] = {}
     for linked in linker.names.values():
@@ -92,7 +92,7 @@ class _KeptClass(NamedTuple):
 
 
 class _ChangeFinder:
-    def __init__(self, project: Project, linker: Linker, files: list[_SearchedFile]) -> None:
+    def __init__(self, project: ProjectFiles, linker: SymbolLinker, files: list[_SearchedFile]) -> None:
         self._project = project
         self._files = files
         kept = [statement.node for statement in linker.statements]

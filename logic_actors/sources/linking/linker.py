@@ -9,7 +9,7 @@ from itertools import count
 from typing import NamedTuple
 
 from logic_actors.language.python.definitions import External, Unreadable
-from logic_actors.sources.linking.project import GlobalName, LinkError, Project, Resolution, UnseenFiles
+from logic_actors.sources.linking.project import GlobalName, LinkError, ProjectFiles, Resolution, UnseenFiles
 from logic_actors.sources.linking.references import GlobalUse, GlobalUses
 from logic_actors.sources.readings import SourceLine
 from logic_actors.text import did_you_mean, quoted
@@ -34,8 +34,8 @@ class LinkedName:
     """Its name in the bundle."""
 
 
-class Linker:
-    def __init__(self, project: Project, path: str, symbols: Sequence[str]) -> None:
+class SymbolLinker:
+    def __init__(self, project: ProjectFiles, path: str, symbols: Sequence[str]) -> None:
         """Raises UnseenFiles and LinkError."""
         self._project = project
         self.names: dict[GlobalName | External, LinkedName] = {}
@@ -133,7 +133,7 @@ class Linker:
                 yield from synthetic(source + f" as {linked.name}" * (name != linked.name), linked.first_use)
 
 
-def defining_statement(project: Project, name: GlobalName) -> ast.stmt | None:
+def defining_statement(project: ProjectFiles, name: GlobalName) -> ast.stmt | None:
     """Returns None unless one plain statement gives the name its only value."""
     module = project.module(name.path)
     found = module.definitions.get(name.name)

@@ -39,7 +39,7 @@ class LinkError(Exception):
         self.error = ReadError(cause, line)
 
 
-class Project:
+class ProjectFiles:
     def __init__(self, tracked: str, files: Mapping[str, bytes | None]) -> None:
         self._files = files
         self._folders = PurePosixPath(tracked).parts[:-1]

@@ -16,7 +16,7 @@ from logic_actors.solver.worker.analysis.model_checker.checker import ModelCheck
 from logic_actors.solver.worker.analysis.sides import NO_PATCH, Patch
 from logic_actors.solver.worker.backend.connectives import OURS, not_all, raises
 from logic_actors.solver.worker.backend.engine import SatResult
-from logic_actors.solver.worker.search.query import STORED, Premises, Reading
+from logic_actors.solver.worker.search.query import STORED, Premises, RuleReading
 from logic_actors.solver.worker.state import SolverState
 from logic_actors.solver.worker.verdict_cache import CachedVerdict, Proof
 
@@ -119,7 +119,7 @@ def _decide_relation(state: SolverState, expected: Expected, patch: Patch, until
 def decide_raising(state: SolverState, formula: Formula, until: float, patch: Patch = NO_PATCH) -> CachedVerdict:
     """Returns `fail` if the other rules allow values on which this one raises. Their own raising forbids nothing."""
     queries = TrackedQueries(state, patch, until, formula.key)
-    rules = replace(patch.applied_to(STORED), reading=Reading.LENIENT)
+    rules = replace(patch.applied_to(STORED), reading=RuleReading.LENIENT)
     return queries.verdict(queries.solve(rules.plus(raises(formula)), [formula]), FAIL)
 
 

@@ -14,10 +14,10 @@ from logic_actors.solver import phrases
 from logic_actors.solver.requests import Expected
 from logic_actors.solver.worker.analysis.cores import Undecided
 from logic_actors.solver.worker.backend.connectives import premise_of
-from logic_actors.solver.worker.search.query import Premises, Reading
+from logic_actors.solver.worker.search.query import Premises, RuleReading
 from logic_actors.solver.worker.state import SolverState
 
-NO_RULES = Premises(reading=Reading.BUNDLES_ONLY)
+NO_RULES = Premises(reading=RuleReading.BUNDLES_ONLY)
 
 
 def vacuous(state: SolverState, id: str, until: float) -> Notice | None:

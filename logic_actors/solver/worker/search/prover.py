@@ -18,7 +18,7 @@ from logic_actors.solver.worker.backend.connectives import holds_or_raises, pin,
 from logic_actors.solver.worker.backend.decode import Opaque
 from logic_actors.solver.worker.backend.engine import Engine, SatResult, quick_seconds
 from logic_actors.solver.worker.search.local_search import LocalSearch
-from logic_actors.solver.worker.search.query import STORED, Premises, Reading
+from logic_actors.solver.worker.search.query import STORED, Premises, RuleReading
 from logic_actors.solver.worker.search.sampling import find_sample
 from logic_actors.solver.worker.search.slicing import SHARED, DependencyGraph, Region
 from logic_actors.solver.worker.search.solution import NeedsZ3, Solution
@@ -73,7 +73,7 @@ class Prover:
         return _tainted((*asked, *result.core), show) if taint.touches(result.core) else result
 
     def _solve(self, premises: Premises, until: float, show: Collection[str], measure: Formula | None) -> SatResult:
-        witness, as_written = self.witness, premises.reading is Reading.AS_WRITTEN
+        witness, as_written = self.witness, premises.reading is RuleReading.AS_WRITTEN
         if as_written:
             for core in witness.conflicts:
                 if premises.removed.isdisjoint(core):
@@ -246,7 +246,7 @@ class Prover:
         Invariant: before a name's value is shown or kept, every formula on it that Python can evaluate holds.
         """
         solution, premises, footprint = solved
-        as_written, unsettled = premises.reading is Reading.AS_WRITTEN, bool(self.witness.unsettled)
+        as_written, unsettled = premises.reading is RuleReading.AS_WRITTEN, bool(self.witness.unsettled)
         # A solution under extra premises still solves the stored rules, but not one that left a stored rule out.
         adopt = unsettled and as_written and self.graph.formulas.isdisjoint(premises.removed)
         if not (adopt or show or python_sources(premises.added)):
@@ -290,7 +290,7 @@ class Prover:
             self.witness.unsettled.pop(formula, None)
 
     def _as_read(self, region: Region, premises: Premises) -> Collection[Formula]:
-        if premises.reading is not Reading.LENIENT:
+        if premises.reading is not RuleReading.LENIENT:
             return region.formulas
         for formula in region.formulas:
             if formula.defined is not None and formula not in self._derived:

@@ -8,7 +8,7 @@ from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Role
 
 
-class Reading(Enum):
+class RuleReading(Enum):
     """Which of the stored formulas count, and how."""
 
     AS_WRITTEN = 1
@@ -23,7 +23,7 @@ class Premises:
 
     added: tuple[Formula, ...] = ()
     removed: frozenset[Formula] = frozenset()
-    reading: Reading = Reading.AS_WRITTEN
+    reading: RuleReading = RuleReading.AS_WRITTEN
 
     def plus(self, *formulas: Formula) -> "Premises":
         return Premises((*self.added, *formulas), self.removed, self.reading)
@@ -33,7 +33,7 @@ class Premises:
         return Premises(added, self.removed.union(formulas), self.reading)
 
     def in_force(self, stored: Formula) -> bool:
-        if self.reading is Reading.BUNDLES_ONLY:
+        if self.reading is RuleReading.BUNDLES_ONLY:
             return stored.key.role is Role.BUNDLE
         return stored not in self.removed
 
