@@ -8,10 +8,10 @@ CPython, to check our answers, so name only folders whose code you trust.
 
 import argparse
 import ast
-import copy
 import importlib
 import random
 import re
+import signal
 import sys
 import sysconfig
 import warnings
@@ -53,6 +53,14 @@ class Candidate:
         keywords = self.node.args.kwonlyargs
         given = [f"{each.arg}=" * (each in keywords) + f"arg{k}" for k, each in enumerate(self.parameters)]
         return f"{self.node.name}({', '.join(given)})"
+
+
+class RunsOn(BaseException):
+    """A call in CPython has used its time."""
+
+
+def interrupt(*_: object) -> None:
+    raise RunsOn
 
 
 def words(annotation: ast.expr | None) -> set[str]:
@@ -141,10 +149,16 @@ def against_cpython(session: Client, candidate: Candidate, rng: random.Random) -
     for _ in range(CALLS_OF_EACH):
         given = {f"arg{k}": rng.choice(values) for k, values in enumerate(options)}
         try:
-            claim = described(candidate.call, eval(candidate.call, copy.copy(scope) | given))
+            signal.alarm(1)
+            claim = described(candidate.call, eval(candidate.call, scope | given))
+        except RunsOn:
+            yield "calls that CPython did not finish in a second"
+            continue
         except Exception as error:
             kind = next(each for each in type(error).__mro__ if each.__module__ == "builtins")
             claim = f"raises({candidate.call}, {kind.__name__})"
+        finally:
+            signal.alarm(0)
         # Assumptions, unlike facts, leave the answer to the translation and not to the interpreter.
         fixed = [f"{n} is None" if v is None else f"{n} == {v!r}" for n, v in given.items()]
         reply = session.call("logic_ask", claim=claim, hypothesis={"assumptions": fixed}, timeout_ms=2000)
@@ -160,6 +174,7 @@ def main() -> None:
     parser.add_argument("--count", type=int, default=100)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
+    signal.signal(signal.SIGALRM, interrupt)
     warnings.simplefilter("ignore")
     sys.path[:0] = map(str, options.folders)
     everything = {ast.dump(each.node): each for folder in options.folders for each in candidates(folder)}
