@@ -12,8 +12,9 @@ from logic_actors.language.inputs import Facts, Input, Key, Role
 from logic_actors.language.program import Edit
 from logic_actors.solver.requests import Hypothesis, Logic, Statement, ValidateWrite
 from logic_actors.solver.worker.analysis.sides import NO_PATCH, Patch, Side, Sides
+from logic_actors.solver.worker.indexed_model import STORED_ROLES, compiler_inputs
 from logic_actors.solver.worker.search.query import Premises
-from logic_actors.solver.worker.state import STORED_ROLES, SolverState, Write, compiler_inputs
+from logic_actors.solver.worker.state import SolverState, Write
 
 FACTS = Key(Role.FACTS)
 

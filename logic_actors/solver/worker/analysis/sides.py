@@ -1,12 +1,13 @@
 """The two sides of a change: the baseline, and the candidate that a patch or a write makes of it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from enum import Enum
 
 from logic_actors.language.formulas import Formula
+from logic_actors.solver.worker.indexed_model import ASSERTED
 from logic_actors.solver.worker.search.query import Premises
-from logic_actors.solver.worker.state import ASSERTED, SolverState, Write
+from logic_actors.solver.worker.state import SolverState, Write
 
 
 class Side(Enum):
@@ -78,6 +79,11 @@ class Sides:
     def changed(self, side: Side) -> Mapping[str, tuple[Formula, ...]]:
         """Returns that side's formulas, by id, of each rule and bundle that was changed or had to be compiled again."""
         return self._changed[side]
+
+    def keeps(self, conflict: Collection[Formula]) -> bool:
+        """Returns whether the candidate is sure to have this conflict of the baseline's."""
+        changed = self._changed[Side.BASELINE]
+        return self.write is None and not any(formula.key.id in changed for formula in conflict)
 
     def is_added(self, id: str) -> bool:
         """Returns whether the id is the candidate's alone."""

@@ -1,24 +1,21 @@
 """`logic_check`: decides both sides, then explains them for as long as time lasts."""
 
 import time
-from collections.abc import Callable, Collection
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from functools import partial
 
 from logic_actors.errors import Notice
-from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Role
 from logic_actors.model.views import Detail
 from logic_actors.solver import phrases, results
 from logic_actors.solver.function_results import FunctionChange
 from logic_actors.solver.requests import Check, ModelScope
-from logic_actors.solver.results import CheckResult, CheckVerdict, ExpectationResults, Reason, Repair, Status
-from logic_actors.solver.worker.analysis import cores, patch_lints
-from logic_actors.solver.worker.analysis.caveats import blamed_settings, caveats
-from logic_actors.solver.worker.analysis.cores import UnsatCore, correction_set, minimal_core
+from logic_actors.solver.results import CheckResult, CheckVerdict, ExpectationResults, Reason, Repair
+from logic_actors.solver.worker.analysis import conflicts, cores, patch_lints
+from logic_actors.solver.worker.analysis.caveats import blamed_settings
 from logic_actors.solver.worker.analysis.examples import find_example
 from logic_actors.solver.worker.analysis.expectation_caveats import expectation_caveats
+from logic_actors.solver.worker.analysis.findings import SideFindings
 from logic_actors.solver.worker.analysis.function_changes import compare_functions
 from logic_actors.solver.worker.analysis.hypothesis import Supposed, WhatIf, selected_names
 from logic_actors.solver.worker.analysis.lost.change import find_newly_lost
@@ -27,44 +24,18 @@ from logic_actors.solver.worker.analysis.lost.stored import is_lossless, refresh
 from logic_actors.solver.worker.analysis.patch_effect import edit_influences, patch_effect
 from logic_actors.solver.worker.analysis.scheduling import ExpectationRun
 from logic_actors.solver.worker.analysis.sides import Side
-from logic_actors.solver.worker.backend.decode import on_wire
-from logic_actors.solver.worker.backend.engine import SatResult
-from logic_actors.solver.worker.search.query import Premises
 from logic_actors.solver.worker.state import SolverState
-from logic_actors.solver.worker.verdict_cache import Proof
 
 BASELINE, CANDIDATE = Side.BASELINE, Side.CANDIDATE
 MOST_ROUNDS = 6
 SPARE = 0.1
 """The part of a call's time that is kept for explanations, or is too little to try anything again."""
-RULE_ROLES = (Role.RULE, Role.PATCH)
 
 
 def answer(state: SolverState, request: Check) -> CheckResult:
     state.require_whole()
     state.prover.settle()
     return CheckHandler(state, request).run()
-
-
-@dataclass(slots=True)
-class SideFindings:
-    """What is known so far of the baseline or the candidate."""
-
-    run: ExpectationRun
-    expectations: ExpectationResults = field(default_factory=ExpectationResults)
-    outcome: SatResult = field(default_factory=lambda: SatResult(Status.UNKNOWN, reason=Reason.TIMEOUT))
-    core: UnsatCore | None = None
-    core_recurs: bool = False
-    seconds: float = 0
-
-    def result(self, detail: Detail) -> results.SideResult:
-        outcome, blame = self.outcome, None
-        if outcome.unsat and detail >= Detail.COMPACT:
-            blame = (self.core or UnsatCore(tuple(outcome.core), minimal=False)).blame
-        model = on_wire(outcome.values)
-        return results.SideResult(
-            outcome.status, outcome.reason, model, self.expectations, blame, self.core_recurs, self.seconds
-        )
 
 
 class CheckHandler:
@@ -215,16 +186,11 @@ class CheckHandler:
         findings, supposed, started = self._sides[side], self._what_if.suppose(side), time.monotonic()
         self._symbol_count = len(self._state.program.names())
         known = self._baseline.outcome
-        if side is CANDIDATE and known.unsat and self._survives(known.core):
+        if side is CANDIDATE and known.unsat and self._what_if.keeps(known.core):
             findings.outcome = known
         else:
             findings.outcome = find_example(self._prover, supposed.premises, until, self._model_names(supposed))
         findings.seconds += time.monotonic() - started
-
-    def _survives(self, conflict: Collection[Formula]) -> bool:
-        """Returns whether the candidate is sure to have this conflict of the baseline's."""
-        changed = self._what_if.changed(BASELINE)
-        return self._what_if.write is None and not any(formula.key.id in changed for formula in conflict)
 
     def _model_names(self, supposed: Supposed) -> list[str]:
         names = self._state.program.names()
@@ -240,7 +206,10 @@ class CheckHandler:
     def _explain(self) -> None:
         what_if, detail = self._what_if, self._request.detail
         if self._baseline.outcome.unsat or self._candidate.outcome.unsat:
-            self._explain_conflicts()
+            conflicts.find_cores(what_if, self._baseline, self._candidate)
+            if self._baseline.core and self._candidate.core:
+                self._known = self._known._replace(settings=blamed_settings(self._state, self._candidate.core))
+            self._warnings += conflicts.core_caveats(what_if, self._baseline, self._candidate)
         elif what_if.write is not None and not what_if.formulas(BASELINE) and not what_if.formulas(CANDIDATE):
             self._effect = None  # The patch changes only code that no rule calls.
         elif self._is_patched and self._baseline.outcome.sat and self._candidate.outcome.sat:
@@ -249,44 +218,5 @@ class CheckHandler:
                 influences = tuple(edit_influences(what_if, self._request.hypothesis))
                 self._known = self._known._replace(influences=influences)
         if detail >= Detail.MORE and self._candidate.outcome.unsat:
-            self._find_repair(what_if.suppose(CANDIDATE).premises)
-
-    def _explain_conflicts(self) -> None:
-        state, share, baseline, candidate = self._state, self._watchdog.share, self._baseline, self._candidate
-        if baseline.outcome.unsat:
-            self._what_if.suppose(BASELINE)
-            baseline.core = minimal_core(self._prover, baseline.outcome.core, share(0.4))
-        if candidate.outcome.unsat and self._is_patched:
-            self._what_if.suppose(CANDIDATE)
-            kept = baseline.core and self._survives(baseline.core.formulas)
-            candidate.core = baseline.core if kept else minimal_core(self._prover, candidate.outcome.core, share(0.6))
-        if baseline.core and candidate.core:
-            if baseline.core is not candidate.core:
-                candidate.core_recurs = self._recurs(candidate.core, BASELINE)
-                baseline.core_recurs = self._recurs(baseline.core, CANDIDATE)
-            self._known = self._known._replace(settings=blamed_settings(state, candidate.core))
-        if core := candidate.core or baseline.core:
-            patch = self._what_if.suppose(CANDIDATE if candidate.core else BASELINE).patch
-            self._warnings += caveats(state, Proof(core.formulas), patch, share(0.3))
-
-    def _recurs(self, core: UnsatCore, side: Side) -> bool:
-        """Returns whether the same ids and facts also conflict on that side."""
-        state, supposed = self._state, self._what_if.suppose(side)
-        formulas: list[Formula] = list(supposed.facts)
-        for key in dict.fromkeys(formula.key for formula in core.formulas):
-            if key.role not in RULE_ROLES:
-                formulas += state.program.formulas(key)
-            elif key.id in supposed.patch.new:
-                formulas += supposed.patch.new[key.id]
-            elif key.id not in supposed.patch.old and state.is_rule(key.id):
-                formulas += state.formulas(Role.RULE, [key.id])
-        formulas = list(dict.fromkeys([*formulas, *cores.bounds(self._prover, formulas)]))
-        return self._prover.decide(formulas, self._watchdog.share(0.3)).unsat
-
-    def _find_repair(self, premises: Premises) -> None:
-        prover, watchdog = self._prover, self._watchdog
-        with suppress(cores.Undecided):
-            rules = correction_set(prover, premises, lambda f: f.key.role in RULE_ROLES, watchdog.share(0.6))
-            self._repair = Repair(tuple(sorted(formula.key.id for formula in rules or ())))
-            facts = correction_set(prover, premises, lambda f: f.key.role in cores.FACT_ROLES, watchdog.deadline)
-            self._repair = Repair(self._repair.rules, tuple(sorted(fact.label for fact in facts or ())), complete=True)
+            for repair in conflicts.repairs(what_if):
+                self._repair = repair

@@ -13,8 +13,9 @@ from logic_actors.solver.worker.analysis.lost.stored import refresh_losing, stor
 from logic_actors.solver.worker.analysis.scheduling import refresh_raising
 from logic_actors.solver.worker.analysis.sides import NO_PATCH
 from logic_actors.solver.worker.analysis.vacuity import vacuous
+from logic_actors.solver.worker.indexed_model import compiler_inputs
 from logic_actors.solver.worker.search.query import STORED
-from logic_actors.solver.worker.state import SolverState, compiler_inputs
+from logic_actors.solver.worker.state import SolverState
 
 
 def answer(state: SolverState, request: FindHazards) -> HazardsResult:

@@ -23,8 +23,9 @@ from logic_actors.solver.worker.analysis.scheduling import refresh_expectations,
 from logic_actors.solver.worker.analysis.vacuity import NO_RULES, asserted_conditions
 from logic_actors.solver.worker.backend.connectives import not_all
 from logic_actors.solver.worker.backend.engine import SatResult
+from logic_actors.solver.worker.indexed_model import STORED_ROLES
 from logic_actors.solver.worker.search.query import STORED, Premises
-from logic_actors.solver.worker.state import STORED_ROLES, SolverState
+from logic_actors.solver.worker.state import SolverState
 from logic_actors.solver.worker.verdict_cache import VerdictCache
 from logic_actors.text import quoted
 

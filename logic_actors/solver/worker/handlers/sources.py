@@ -9,7 +9,8 @@ from logic_actors.language.terms import STRING
 from logic_actors.model.items import Reading
 from logic_actors.solver.requests import Expected, FindUsed, ReadSource
 from logic_actors.solver.results import ExpectationStatus, SourceResult, UsedResult
-from logic_actors.solver.worker.state import SolverState, compiler_inputs
+from logic_actors.solver.worker.indexed_model import compiler_inputs
+from logic_actors.solver.worker.state import SolverState
 from logic_actors.sources.readings import FilesNeeded, SourceRefusal, ValueQuery, ValueReading
 
 

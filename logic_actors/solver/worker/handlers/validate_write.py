@@ -19,8 +19,9 @@ from logic_actors.solver.worker.analysis.lost.stored import is_lossless
 from logic_actors.solver.worker.analysis.scheduling import refresh_expectations, refresh_raising
 from logic_actors.solver.worker.analysis.sides import NO_PATCH, Side, Sides
 from logic_actors.solver.worker.analysis.vacuity import require_assertion, vacuous
+from logic_actors.solver.worker.indexed_model import compiler_inputs
 from logic_actors.solver.worker.search.query import STORED
-from logic_actors.solver.worker.state import SolverState, Write, compiler_inputs
+from logic_actors.solver.worker.state import SolverState, Write
 from logic_actors.solver.worker.verdict_cache import CachedVerdict, Proof, VerdictCache
 
 MOST_OF_A_KIND = 5
