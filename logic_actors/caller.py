@@ -24,9 +24,10 @@ class Caller:
     conversation: str | None = None
     """If None, the session id is used."""
     project_source: ProjectSource = ProjectSource.NAMED
+    is_bystander: bool = False
+    """Whether it is a sidecar or the console, whose replies the session's agent does not see."""
+    is_console: bool = False
+    """Whether a person made the call in the console. The audit log says so."""
 
     def is_served(self, tool: str) -> bool:
         return self.tools is None or tool in self.tools
-
-    is_bystander: bool = False
-    """Whether it is a sidecar or the console, whose replies the session's agent does not see."""

@@ -96,8 +96,8 @@ class Call(Message):
     def _audit(self, session: Session) -> dict[str, Any]:
         self._mask_arguments()
         response = mask(self._response())[0] if self._is_secret else self._response()
-        arguments = without_file_text(self._raw)
-        return session.log.add(AuditEntry(self._name, arguments, response, time.perf_counter() - self._arrived))
+        arguments, seconds = without_file_text(self._raw), time.perf_counter() - self._arrived
+        return session.log.add(AuditEntry(self._name, arguments, response, seconds, by_console=self._caller.is_console))
 
     def _response(self) -> Envelope:
         return failure(self.error) if self.error else success(self._reply)

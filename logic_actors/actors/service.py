@@ -24,11 +24,11 @@ from logic_actors.session_id import require_session_id
 from logic_actors.solver.pool import open_solver_pool
 from logic_actors.store.audit import AuditEntry, AuditLog, UnparsedRequest
 from logic_actors.store.disk import Disk, make_private_folder
-from logic_actors.store.listing import CallCounter, SessionInfo, list_sessions
+from logic_actors.store.listing import CallCounter, RecentCalls, SessionInfo, list_sessions
 from logic_actors.store.paths import SessionPaths, require_first_spelling
 from logic_actors.tools.envelopes import Envelope, failure
 
-__all__ = ["CallEvent", "Counters", "Service", "SessionInfo", "open_service"]
+__all__ = ["CallEvent", "Counters", "RecentCalls", "Service", "SessionInfo", "open_service"]
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -104,7 +104,7 @@ class Service:
         """Returns whether the session has a folder, which its first tool call makes. The id must be valid."""
         return os.path.isdir(SessionPaths(self.store, session_id).folder)
 
-    async def call_counts(self, sessions: list[SessionInfo], since: float) -> dict[str, int]:
+    async def call_counts(self, sessions: list[SessionInfo], since: float) -> dict[str, RecentCalls]:
         """Counts each session's calls since a Unix time, whichever process served them. Idle ones are left out."""
         return await trio.to_thread.run_sync(self._call_counter.count, sessions, since)
 

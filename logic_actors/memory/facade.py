@@ -1,21 +1,37 @@
 """What the command line and the console may do with memory, beyond the tools: listings and a person's decisions."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
+from logic_actors.errors import Code, ToolError
 from logic_actors.limits import Limits
 from logic_actors.memory import project_catalog
+from logic_actors.memory.checkpoints import tasks
 from logic_actors.memory.checkpoints.entries import StoredEntry
 from logic_actors.memory.checkpoints.notes import pending_notes
 from logic_actors.memory.checkpoints.records import Checkpoint, list_checkpoints
 from logic_actors.memory.checkpoints.saving import SavedCheckpoint
 from logic_actors.memory.database import Database, open_database
-from logic_actors.memory.facts import review_queue
+from logic_actors.memory.facts import curation, review_queue
 from logic_actors.memory.facts.history import MemoryEvent, events
-from logic_actors.memory.facts.records import Memory, find_memories, list_memories, select_memories
+from logic_actors.memory.facts.records import (
+    Memory,
+    MemoryKind,
+    MemoryStatus,
+    Visibility,
+    find_memories,
+    list_memories,
+    read_memory,
+    select_memories,
+)
 from logic_actors.memory.facts.review_queue import Dispute
+from logic_actors.memory.packs.contents import PackContents, PackRequest
+from logic_actors.memory.packs.gather import gather
+from logic_actors.memory.packs.overtaking import later_records
+from logic_actors.memory.packs.task_history import task_history
 from logic_actors.memory.project_catalog import Project, ProjectSummary
 from logic_actors.memory.search.semantic import download
 from logic_actors.memory.search.semantic.backfill import backfill, without_vectors
@@ -24,7 +40,12 @@ from logic_actors.memory.transcripts.distillation import evidence
 from logic_actors.memory.transcripts.harvest import headline, turn_line
 from logic_actors.memory.transcripts.importing import ImportOptions, ImportResult, import_file
 from logic_actors.memory.transcripts.records import Transcript, first_request, pending_transcripts
+from logic_actors.redaction import mask
 from logic_actors.text import well_formed
+
+PERSON = "person"
+"""The author of what is written in the console."""
+_ENTRIES_OF_A_TASK = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +55,15 @@ class ProjectRecords:
     memories: Sequence[Memory]
     notes: Sequence[StoredEntry] = ()
     checkpoints: Sequence[Checkpoint] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class ProjectTasks:
+    project: Project
+    resumed: PackContents
+    """What `resume` draws on."""
+    tasks: Sequence[PackContents]
+    """Each task as it stands: the open ones and then those that are done, newest first."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +106,14 @@ class MemoryFacade:
             notes = pending_notes(db, project.id, limit)
             return ProjectRecords(name, list_memories(db, name, limit), notes, list_checkpoints(db, name, limit))
 
+    def tasks(self, project: Project, limit: int) -> ProjectTasks:
+        db = self._db
+        with db.reading():
+            newest = [task for done in (False, True) for task in tasks.newest_tasks(db, project.id, limit, done=done)]
+            found = [task_history(db, task, _ENTRIES_OF_A_TASK, {}) for task in newest[:limit]]
+            found = [replace(task, later=later_records(db, task.entries())) for task in found]
+            return ProjectTasks(project, gather(db, PackRequest(project, 16_000, PERSON, None)), found)
+
     def export(self, only: Project | None) -> list[ProjectRecords]:
         """Return the global memories, then each project's records. Memories and notes come oldest first.
 
@@ -101,6 +139,35 @@ class MemoryFacade:
     def memories(self, project: str | None, limit: int = -1) -> list[Memory]:
         return list_memories(self._db, project, limit)
 
+    def search_memories(self, project: Project | None, query: str, before: int, limit: int) -> list[Memory]:
+        """Return the live memories that hold every word of the query, newest first. With no project, the global ones.
+
+        Unlike `recall`, this finds excluded memories and procedures, and `#41` finds that one.
+        """
+        db, words = self._db, query.casefold().split()
+        sql = "SELECT id, text FROM memories WHERE project IS ? AND status = 'live' AND id < ? ORDER BY id DESC"
+        with db.reading(), closing(db.execute(sql, (project and project.id, before))) as rows:
+            ids = (id for id, text in rows if all(word == f"#{id}" or word in text.casefold() for word in words))
+            return find_memories(db, list(islice(ids, limit)))
+
+    def correct_memory(self, id: str, text: str) -> Memory:
+        """Return the memory that replaces it."""
+        return curation.correct(self._db, id, mask(well_formed(text))[0], PERSON)[1]
+
+    def pin_memory(self, id: str, is_pinned: bool) -> Memory:
+        return curation.set_visibility(self._db, id, Visibility.PINNED if is_pinned else Visibility.NORMAL)
+
+    def forget_memory(self, id: str) -> curation.Forgotten:
+        """Refuse one that was replaced meanwhile, since forgetting that would leave its successor in use."""
+        if (memory := read_memory(self._db, id)).status == MemoryStatus.REPLACED:
+            raise ToolError(Code.INVALID_REQUEST, f"Memory #{memory.id} has been replaced. Nothing was forgotten.")
+        return curation.forget(self._db, id)
+
+    def restore_memory(self, project: Project | None, kind: MemoryKind, text: str, agent: str) -> curation.Remembered:
+        """Store a rejected memory again. It is queued if it still disputes one."""
+        text, agent = mask([well_formed(text), well_formed(agent)])[0]
+        return curation.remember(self._db, project.id if project else None, kind, text, agent)
+
     def memories_by_id(self, ids: Sequence[int]) -> list[Memory]:
         return find_memories(self._db, ids)
 
@@ -113,6 +180,12 @@ class MemoryFacade:
 
     def count_disputes(self) -> int:
         return int(self._db.value("SELECT count(*) FROM memories WHERE status = 'queued'"))
+
+    def settle(self, decide: Callable[["MemoryFacade", str], Dispute], id: str, against: int | None) -> Dispute | None:
+        """Make the decision, unless the memory now disputes another one than `against`. Then return None."""
+        with self._db.writing():
+            disputed = read_memory(self._db, id).disputes
+            return decide(self, id) if None in (against, disputed) or against == disputed else None
 
     def accept_memory(self, id: str) -> Dispute:
         return review_queue.accept(self._db, id)

@@ -43,6 +43,7 @@ class AuditEntry:
     response: dict[str, Any]
     seconds: float = 0
     unparsed: UnparsedRequest | None = None
+    by_console: bool = False
 
     def record(self) -> dict[str, Any]:
         """Return the entry as the log stores it, stamped with the present time."""
@@ -53,6 +54,7 @@ class AuditEntry:
             call["call_parse_error"] = {"message": self.unparsed.message, "raw_body": self.unparsed.raw_body}
         return {
             "time": timestamp(time.time()),
+            **({"by": "console"} if self.by_console else {}),
             # Arguments that were refused may nest more deeply than a reader of the log can follow.
             "call": call if self.response["ok"] else json_safe(call),
             "response": self.response,

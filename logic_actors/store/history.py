@@ -1,12 +1,12 @@
 """Reads past revisions from the journal. It blocks, and needs no lock: a line never changes once it is written."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from heapq import nsmallest
 
 from logic_actors.errors import Code, ToolError
-from logic_actors.model.items import Record
+from logic_actors.model.items import Item, Record
 from logic_actors.model.model import Model, State
 from logic_actors.model.views import Detail, view
 from logic_actors.store import journal
@@ -38,6 +38,18 @@ class History:
                     item = entry.change.items[id]
                     found.appendleft(_summary(entry) | ({"item": view(model, item, Detail.FULL)} if item else {}))
         return list(found)
+
+    def changes(self, wanted: Mapping[int, Collection[str]]) -> dict[int, dict[str, tuple[Item | None, Item | None]]]:
+        """Return, for the ids wanted of each revision, the item as it was before that revision and after it."""
+        found = {}
+        before: dict[str, Item | None] = {}
+        with self._scanned() as scan:
+            self._require_whole(scan)
+            for model, entry in self._steps(scan, max(wanted, default=0)):
+                if entry and entry.revision in wanted:
+                    found[entry.revision] = {id: (before.get(id), model.items.get(id)) for id in wanted[entry.revision]}
+                before = {id: model.items.get(id) for id in wanted.get(model.revision + 1, ())}
+        return found
 
     def ids(self, newest: int) -> set[str]:
         """Return every id that any revision up to `newest` held."""

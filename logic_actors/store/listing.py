@@ -14,7 +14,7 @@ from logic_actors.store.paths import SessionPaths, session_ids
 from logic_actors.text import timestamp
 
 _TIME = re.compile(rb'\{"time":"([^"]+)"')
-_SECOND = re.compile(rb'\{"time":"([\dT:-]{19})')
+_SECOND = re.compile(rb'\{"time":"([\dT:-]{19})[^"]*"(?!,"by":"console")')
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +26,14 @@ class SessionInfo:
     """The Unix time of the first call in its current audit log."""
     last_activity: float | None
     """The Unix time of its last call or write."""
+
+
+@dataclass(frozen=True, slots=True)
+class RecentCalls:
+    """A session's calls since some time, but for those that a person made in the console."""
+
+    count: int = 0
+    last: float | None = None
 
 
 def list_sessions(store: Path) -> list[SessionInfo]:
@@ -57,7 +65,7 @@ class _Tally:
     offset: int = 0
     seconds: Counter[bytes] = field(default_factory=Counter)
 
-    def count(self, path: str, since: bytes) -> int:
+    def count(self, path: str, since: bytes) -> RecentCalls:
         with suppress(OSError), open(path, "rb") as log:
             log.seek(self.offset)
             for line in log:
@@ -67,7 +75,10 @@ class _Tally:
                 if found := _SECOND.match(line):
                     self.seconds[found[1]] += 1
         self.seconds = Counter({second: calls for second, calls in self.seconds.items() if second >= since})
-        return self.seconds.total()
+        last = max(self.seconds, default=None)
+        return RecentCalls(
+            self.seconds.total(), datetime.fromisoformat(f"{last.decode()}Z").timestamp() if last else None
+        )
 
 
 class CallCounter:
@@ -77,7 +88,7 @@ class CallCounter:
         # A log that was wiped or rotated starts at another time, and so gets a new tally.
         self._tallies: dict[tuple[str, float | None], _Tally] = {}
 
-    def count(self, sessions: list[SessionInfo], since: float) -> dict[str, int]:
+    def count(self, sessions: list[SessionInfo], since: float) -> dict[str, RecentCalls]:
         """Returns the calls of each session that was active after `since`. Earlier calls are forgotten for good."""
         second = timestamp(since)[:19].encode()
         active = [(info.id, info.first_activity) for info in sessions if (info.last_activity or 0) > since]

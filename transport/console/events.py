@@ -58,15 +58,17 @@ class EventSocket:
 
     async def _serve(self, websocket: WebSocket) -> None:
         async def listen() -> None:
-            while (await websocket.receive())["type"] != "websocket.disconnect":
-                pass
+            while (message := await websocket.receive())["type"] != "websocket.disconnect":
+                if message.get("text") == "ping":
+                    queue.put("pong", {})
             nursery.cancel_scope.cancel()
 
         async def tell() -> None:
             with suppress(WebSocketDisconnect, OSError, RuntimeError):
-                await self._tell(websocket)
+                await self._tell(websocket, queue)
             nursery.cancel_scope.cancel()
 
+        queue = _Queue()
         await websocket.accept()
         async with trio.open_nursery() as nursery:
             nursery.start_soon(listen)
@@ -76,8 +78,7 @@ class EventSocket:
         with suppress(WebSocketDisconnect, OSError, RuntimeError):
             await websocket.close(WS_1001_GOING_AWAY)
 
-    async def _tell(self, websocket: WebSocket) -> None:
-        queue = _Queue()
+    async def _tell(self, websocket: WebSocket, queue: _Queue) -> None:
         self._queues.add(queue)
         put_sidecar = partial(queue.put, "sidecar_updated")
         try:

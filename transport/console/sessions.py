@@ -53,7 +53,10 @@ class SessionApi:
 
     async def _what_if(self, request: Request) -> Json:
         """Puts a person's question to the session as an ordinary, audited tool call."""
-        body, caller = await body_of(request), Caller(await existing_session(self._service, request), is_bystander=True)
+        body, caller = (
+            await body_of(request),
+            Caller(await existing_session(self._service, request), is_bystander=True, is_console=True),
+        )
         tool, defaults = ("logic_ask", {}) if body.get("claim") else ("logic_check", {"detail_level": "more"})
         arguments = defaults | {name: value for name, value in body.items() if value is not None}
         return {"response": await self._service.call(caller, tool, arguments)}
@@ -65,7 +68,7 @@ class SessionApi:
         if not await _has_folder(self._service, id):
             return {"session_id": id, "wiped_inventory": True, "wiped_logs": False}
         reply = await self._service.call(
-            Caller(id), "logic_reset", {"confirm": "reset-session", "wipe_logs": wipe_logs}
+            Caller(id, is_console=True), "logic_reset", {"confirm": "reset-session", "wipe_logs": wipe_logs}
         )
         if not reply["ok"]:
             raise _failed("session_reset_failed", id, reply["error"]["code"], reply["error"]["message"])

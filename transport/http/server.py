@@ -40,7 +40,12 @@ async def serve_http(
         scope["state"]["tools"] = tools
         if scope["type"] == "http" and headers.get(b"x-forwarded-proto") == b"https":
             scope["scheme"] = "https"  # Only the URLs handed back to this caller depend on it.
-        return None if scope["path"] == HEALTH else policy.admit(scope, headers)
+        try:
+            return None if scope["path"] == HEALTH else policy.admit(scope, headers)
+        except Refused as refusal:
+            if refusal.status == 401 and console.page.is_for_signing_in(scope, headers):
+                return None
+            raise
 
     async def on_request(scope: Scope, headers: Headers, body: bytes, receive: Receive, send: Send) -> None:
         if scope["path"].startswith(PREFIX):

@@ -230,6 +230,9 @@ class SidecarHub:
             self._update(link, sidecar, frame)
         ok = frame.get("ok") is True
         summary = field_text(frame.get("message")) or field_text(frame.get("error")) or ("ok" if ok else "failed")
+        match frame.get("result"):
+            case {"stale": [_, *_] as stale} if ok:
+                summary = f"{len(stale)} stale"
         self._record(sidecar, frame["command_id"], ok, summary)
         if waiting := link.awaited.pop(frame["command_id"], None):
             waiting.send_nowait(frame)

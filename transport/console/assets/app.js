@@ -10,9 +10,11 @@ import { current } from "./route.js";
 import { sessionPage } from "./session.js";
 import { sidebar } from "./sidebar.js";
 import { sidecars } from "./sidecars.js";
+import { showSignIn, takeTokenFromAddress } from "./sign-in.js";
 import { empty } from "./widgets.js";
 
 const main = document.getElementById("main");
+const signedIn = new AbortController();
 let shown = { key: null, controller: new AbortController() };
 
 function view([section, name, tab], signal) {
@@ -38,6 +40,12 @@ function navigate() {
   window.scrollTo(0, 0);
 }
 
+function askForToken({ detail }) {
+  signedIn.abort();
+  shown.controller.abort();
+  showSignIn(detail);
+}
+
 function shortcut(event) {
   if (event.key !== "/" || event.ctrlKey || event.metaKey || event.target.matches("input, textarea")) return;
   const search = main.querySelector("[type=search]") ?? document.querySelector("[type=search]:not([hidden])");
@@ -48,8 +56,10 @@ function shortcut(event) {
 
 document.getElementById("skip").addEventListener("click", () => main.focus());
 document.addEventListener("keydown", shortcut);
-window.addEventListener("hashchange", navigate);
+window.addEventListener("hashchange", navigate, { signal: signedIn.signal });
+window.addEventListener("refused", askForToken, { once: true });
+takeTokenFromAddress();
 setInterval(updateAges, 20000);
-fill(document.getElementById("sidebar"), sidebar());
+fill(document.getElementById("sidebar"), sidebar(signedIn.signal));
 navigate();
-live.start();
+live.start(signedIn.signal);

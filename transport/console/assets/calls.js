@@ -1,7 +1,7 @@
 // The feed of tool calls, from the audit log.
 
 import { get } from "./api.js";
-import { h } from "./dom.js";
+import { h, kept } from "./dom.js";
 import { clock, duration } from "./format.js";
 import { follow } from "./live.js";
 import { badge, card, empty } from "./widgets.js";
@@ -32,7 +32,7 @@ export function callFeed(session, signal, limit = 30) {
     for (const call of calls) {
       let key = JSON.stringify(call);
       while (drawn.has(key)) key += "+";
-      drawn.set(key, before.get(key) ?? row(call, session === null));
+      drawn.set(key, before.get(key) ?? kept(row(call, session === null)));
     }
     return calls.length
       ? [...drawn.values()]
@@ -43,7 +43,7 @@ export function callFeed(session, signal, limit = 30) {
   return card([h("h2", "Live calls"), pause], into);
 }
 
-function row({ session_id, time, call, response, request_duration_ms }, withSession) {
+function row({ session_id, time, by, call, response, request_duration_ms }, withSession) {
   const name = call.call_parse_error ? "unreadable request" : String(call.name);
   return h(
     "details.call",
@@ -54,10 +54,11 @@ function row({ session_id, time, call, response, request_duration_ms }, withSess
       h(
         "span.what",
         withSession && h("span.chip", session_id),
+        by === "console" && badge("plain", "console"),
         h("code", name),
         h("span.muted", subject(call.arguments)),
       ),
-      outcome(response),
+      outcomes(call.arguments, response),
     ),
     h("h3", "Arguments"),
     h("pre", JSON.stringify(call.call_parse_error ?? call.arguments ?? {}, null, 2)),
@@ -67,7 +68,9 @@ function row({ session_id, time, call, response, request_duration_ms }, withSess
 }
 
 function subject(given) {
-  const patched = Object.keys(given?.hypothesis?.patch?.set_rules ?? {}).join(", ");
+  const { set_rules, set_bundles, remove_rules, edits } = given?.hypothesis?.patch ?? {};
+  const targets = [edits ?? []].flat().map((edit) => edit?.id || edit?.path);
+  const patched = [Object.keys({ ...set_rules, ...set_bundles }), remove_rules, targets].flat().filter(isText).join(", ");
   const edited = Array.isArray(given?.ops) ? given.ops.flatMap((op) => op?.id ?? []).join(", ") : "";
   const choices = [
     given?.id,
@@ -80,23 +83,26 @@ function subject(given) {
     given?.text,
     given?.project,
   ];
-  return choices.find((choice) => typeof choice === "string" && choice) ?? "";
+  return choices.find(isText) ?? "";
 }
 
-function outcome(response) {
-  if (!response?.ok)
-    return badge(
-      "bad",
-      (response?.error?.code ?? "failed")
-        .replace(/^E_|_REQUEST$/g, "")
-        .replace("_", " ")
-        .toLowerCase(),
-    );
-  const verdict = response.result?.verdict ?? response.result?.status;
-  if (verdict)
-    return badge(
-      Object.keys(TONES).find((tone) => TONES[tone].includes(verdict)) ?? "plain",
-      verdict.replace("_", " "),
-    );
-  return response.warnings?.length ? badge("warn", "warning") : h("span.muted", "ok");
+const isText = (value) => typeof value === "string" && value !== "";
+
+function outcomes(given, response) {
+  const words = (code) => String(code).replace(/^[EW]_|_REQUEST$/g, "").replaceAll("_", " ").toLowerCase();
+  if (!response?.ok) return badge("bad", words(response?.error?.code ?? "failed"));
+  const { result, warnings = [] } = response;
+  const verdict = result?.verdict ?? result?.status;
+  const tone = Object.keys(TONES).find((each) => TONES[each].includes(verdict)) ?? "plain";
+  const ops = Array.isArray(given?.ops) ? given.ops : [];
+  const codes = [...warnings, ...(result?.findings ?? [])].map((each) => each?.code);
+  const isStale = ops.some((op) => op?.set?.stale) || codes.some((code) => words(code) === "stale binding");
+  const isBroken = result?.claims?.some?.((claim) => ["broken", "reopened"].includes(claim?.status));
+  const doubt = (isStale && "stale binding") || (isBroken && "no longer holds") || (codes.length > 0 && words(codes[0]));
+  const badges = [
+    /^true$/i.test(given?.dry_run) && badge("plain", "dry run"),
+    verdict && badge(doubt && tone === "good" ? "plain" : tone, words(verdict)),
+    doubt && badge("warn", doubt),
+  ].filter(Boolean);
+  return badges.length ? badges : h("span.muted", "ok");
 }

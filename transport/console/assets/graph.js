@@ -1,7 +1,7 @@
 // Draws how expectations, rules, concepts and code are linked. A large session is drawn round one item.
 
 import { get } from "./api.js";
-import { h, svg } from "./dom.js";
+import { h, kept, svg } from "./dom.js";
 import { kindName, number } from "./format.js";
 import { NODE_HEIGHT, layOut } from "./graph-layout.js";
 import { follow } from "./live.js";
@@ -92,7 +92,7 @@ function drawing(session, nodes, edges, centre) {
     element.addEventListener("focus", () => element.matches(":focus-visible") && highlight(index));
     for (const type of ["pointerleave", "blur"]) element.addEventListener(type, () => highlight(null));
   });
-  return picture;
+  return kept(picture);
 }
 
 function shape(session, { node, x, y, width }, isCentre) {
@@ -116,7 +116,7 @@ function fitted({ type, label }, width) {
   const widthOf = (character) => (character > "\u2e7f" ? 1.8 : 1) * CHARACTER_WIDTH;
   if (type === "code_binding") characters.reverse();
   let used = 0;
-  const kept = characters.filter((character) => (used += widthOf(character)) <= width);
-  if (kept.length < characters.length) kept.splice(-1, 1, "…");
-  return (type === "code_binding" ? kept.reverse() : kept).join("");
+  const fitting = characters.filter((character) => (used += widthOf(character)) <= width);
+  if (fitting.length < characters.length) fitting.splice(-1, 1, "…");
+  return (type === "code_binding" ? fitting.reverse() : fitting).join("");
 }

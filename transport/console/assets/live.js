@@ -1,34 +1,57 @@
 // Keeps what is on screen current. The socket says when to look again; a slow timer covers other processes.
 
-import { address } from "./api.js";
-import { fill } from "./dom.js";
+import { address, token } from "./api.js";
+import { redraw } from "./dom.js";
 import { problem } from "./widgets.js";
 
 const POLL_MS = 5000;
+const PING_MS = 2500;
+const LONGEST_PRESS_MS = 3000;
 
-/** Emits `change` (its detail is a session id, or null for anything) and `connection` (whether the socket is open). */
+/** Emits `change` (its detail is a session id, or null for anything) and `connection` (`live`, `silent` or `offline`). */
 export const events = new EventTarget();
 const emit = (type, detail) => events.dispatchEvent(new CustomEvent(type, { detail }));
 export const refresh = () => emit("change", null);
 
-export function start() {
-  connect(500);
-  setInterval(refresh, POLL_MS);
-  document.addEventListener("visibilitychange", refresh);
+// Nothing is redrawn while a button of the pointer is down, or the click would land on something else.
+let released = Promise.resolve();
+
+export function start(signal) {
+  connect(500, signal);
+  const poll = setInterval(refresh, POLL_MS);
+  signal.addEventListener("abort", () => clearInterval(poll));
+  document.addEventListener("visibilitychange", refresh, { signal });
+
+  let release = () => {};
+  document.addEventListener("pointerdown", () => {
+    released = new Promise((resolve) => setTimeout((release = resolve), LONGEST_PRESS_MS));
+  });
+  for (const type of ["pointerup", "pointercancel"]) document.addEventListener(type, () => setTimeout(release));
 }
 
-function connect(retryMs) {
-  const url = address("ws");
+function connect(retryMs, signal) {
+  if (signal.aborted) return;
+  const url = address("ws", { token: token() });
   url.protocol = url.protocol.replace("http", "ws");
   const socket = new WebSocket(url);
-  socket.onopen = () => {
-    retryMs = 500;
-    emit("connection", true);
+  // A hung server keeps its socket open, so only an answer shows that it is alive.
+  let isAwaited = false;
+  const pings = setInterval(() => {
+    if (document.hidden) return;
+    if (isAwaited) emit("connection", "silent");
+    else if (socket.readyState === WebSocket.OPEN) socket.send("ping");
+    isAwaited = true;
+  }, PING_MS);
+  socket.onmessage = (message) => {
+    [isAwaited, retryMs] = [false, 500];
+    emit("connection", "live");
+    const { event, data } = JSON.parse(message.data);
+    if (event !== "pong") emit("change", data.session_id || null);
   };
-  socket.onmessage = ({ data }) => emit("change", JSON.parse(data).data.session_id || null);
   socket.onclose = () => {
-    emit("connection", false);
-    setTimeout(connect, retryMs, Math.min(retryMs * 2, 10000));
+    clearInterval(pings);
+    emit("connection", "offline");
+    setTimeout(connect, retryMs, Math.min(retryMs * 2, 10000), signal);
   };
 }
 
@@ -58,10 +81,11 @@ export function follow({ signal, into, load, show, session = null, paused = () =
       (data) => ({ data }),
       ({ message }) => ({ message }),
     );
+    await released;
     const text = JSON.stringify([asked, outcome]);
     if (signal.aborted || asked !== location.hash || text === shown) return;
     shown = text;
-    fill(into, "message" in outcome ? problem(outcome.message) : show(outcome.data));
+    redraw(into, "message" in outcome ? problem(outcome.message) : show(outcome.data));
   }
 
   function now() {

@@ -1,13 +1,13 @@
 // Every session, and the latest calls in all of them.
 
-import { get, serverUrl } from "./api.js";
+import { get, serverUrl, token } from "./api.js";
 import { callFeed } from "./calls.js";
 import { h } from "./dom.js";
 import { ago, number } from "./format.js";
 import { follow } from "./live.js";
 import { sessionLink } from "./route.js";
-import { byActivity, isActive } from "./sidebar.js";
-import { badge, card, empty, heading, shellCommand, table } from "./widgets.js";
+import { byActivity } from "./sidebar.js";
+import { badge, card, empty, heading, shellCommand, table, tokenAdvice } from "./widgets.js";
 
 const MOST_ROWS = 50;
 
@@ -27,7 +27,7 @@ async function load(signal) {
     id: each.session_id,
     calls: each.calls_last_hour,
     last: each.last_activity_iso,
-    active: isActive(each),
+    active: each.is_active,
   }));
   return { rows, more: sessions.length - rows.length };
 }
@@ -37,6 +37,7 @@ function show({ rows, more }) {
     return empty(
       "No agent has called yet",
       h("p", "Run this in a project to connect Codex or Claude Code. The session appears here with its first call."),
+      token() && tokenAdvice(),
       shellCommand(`logic-actors install my-project ${serverUrl}`),
       h("p", "Any other MCP client takes the URL ", h("code", `${serverUrl}/sessions/my-project/`), "."),
     );
@@ -49,7 +50,7 @@ function show({ rows, more }) {
       h("td.muted.tight", active ? badge("good", "active") : ago(last)),
     );
   return [
-    table(["Session", "Calls, last hour", "Last call"], rows.map(row)),
+    table(["Session", "Agents' calls, last hour", "Last used"], rows.map(row)),
     more > 0 && h("footer.muted", `The sidebar's search finds the ${number(more)} older ones.`),
   ];
 }

@@ -2,7 +2,7 @@
 
 import { get, post, remove } from "./api.js";
 import { callFeed } from "./calls.js";
-import { h } from "./dom.js";
+import { h, kept } from "./dom.js";
 import { counted } from "./format.js";
 import { graph } from "./graph.js";
 import { history } from "./history.js";
@@ -132,11 +132,8 @@ function tryLonger(session) {
     const { state } = await post(`sessions/${encodeURIComponent(session)}/health`).finally(refresh);
     return state === "unknown" && "Still undecided.";
   });
-  return h(
-    "div.actions",
-    h("button.small", { onclick: insist, title: "The session's agents wait meanwhile" }, "Try for 20 s"),
-    outcome,
-  );
+  const button = h("button.small", { onclick: insist, title: "The session's agents wait meanwhile" }, "Try for 20 s");
+  return kept(h("div.actions", button, outcome));
 }
 
 function reset(session) {

@@ -1,18 +1,16 @@
 // The way round the console, with what needs attention.
 
-import { address, get } from "./api.js";
+import { address, get, token } from "./api.js";
 import { h } from "./dom.js";
 import { events, follow } from "./live.js";
 import { current, link, sessionLink } from "./route.js";
+import { signOut } from "./sign-in.js";
 
 const MOST_SESSIONS = 40;
 const REST_MS = 2000;
-const ACTIVE_SECONDS = 60;
+const CONNECTIONS = { live: "Live", silent: "Not answering", offline: "Offline, trying again" };
 
-export const isActive = (session) => (session.last_activity_seconds_ago ?? Infinity) < ACTIVE_SECONDS;
-
-export function sidebar() {
-  const signal = new AbortController().signal;
+export function sidebar(signal) {
   const [sections, sessions] = [h("div.links"), h("div.links.sessions")];
   const search = h("input", {
     type: "search",
@@ -31,13 +29,16 @@ export function sidebar() {
     restMs: REST_MS,
   });
   search.addEventListener("input", reload);
-  events.addEventListener("connection", ({ detail: isOpen }) => {
-    connection.textContent = isOpen ? "Live" : "Offline, trying again";
-    connection.className = `connection ${isOpen ? "good" : "bad"}`;
+  events.addEventListener("connection", ({ detail: state }) => {
+    if (connection.textContent === CONNECTIONS[state]) return;
+    connection.textContent = CONNECTIONS[state];
+    connection.className = `connection ${state === "live" ? "good" : "bad"}`;
+    document.getElementById("away").hidden = state === "live";
   });
 
   const brand = h("a.brand", { href: "#/" }, h("img", { src: address("assets/icon.svg"), alt: "" }), "logic-actors");
-  return [brand, sections, h("h2", "Sessions"), search, sessions, connection];
+  const foot = h("div.actions", connection, token() && h("button.small", { onclick: signOut }, "Sign out"));
+  return [brand, sections, h("h2", "Sessions"), search, sessions, foot];
 }
 
 // The links must stay when the server is away, so a count that cannot be had is left out.
@@ -71,7 +72,7 @@ async function loadSessions(search) {
     session_id.toLowerCase().includes(search.value.trim().toLowerCase()),
   );
   const latest = new Set(found.toSorted(byActivity).slice(0, MOST_SESSIONS));
-  const rows = found.filter((session) => latest.has(session)).map((session) => [session.session_id, isActive(session)]);
+  const rows = found.filter((session) => latest.has(session)).map((session) => [session.session_id, session.is_active]);
   return { rows, more: found.length - rows.length };
 }
 

@@ -1,11 +1,11 @@
 // The sidecars, and the commands that each obeys.
 
-import { get, post, serverUrl } from "./api.js";
-import { fill, h } from "./dom.js";
+import { get, post, serverUrl, token } from "./api.js";
+import { h, kept, redraw } from "./dom.js";
 import { ago, counted } from "./format.js";
 import { follow } from "./live.js";
 import { sessionLink } from "./route.js";
-import { action, badge, empty, fields, heading, itemLinks, problem, shellCommand } from "./widgets.js";
+import { action, badge, card, empty, fields, heading, itemLinks, problem, shellCommand, tokenAdvice } from "./widgets.js";
 
 const TONES = { Attached: "good", Tentative: "good", Idle: "warn", Disconnected: "plain" };
 
@@ -19,22 +19,27 @@ export function sidecars(signal) {
       if (!cards.has(row.instance_id)) cards.set(row.instance_id, sidecarCard(row));
       cards.get(row.instance_id).update(row);
     }
-    return rows.length ? rows.map((row) => cards.get(row.instance_id).element) : howToStart();
+    return rows.length ? rows.map((row) => cards.get(row.instance_id).element) : h("section.card", empty("No sidecar is connected"));
   }
 
   const steady = ({ last_seen_epoch, disconnected_seconds_ago, ...row }) => row;
   follow({ signal, into, show, load: async () => (await get("sidecars", {}, signal)).sidecars.map(steady) });
   return [
-    heading("Sidecars", "The server cannot see your code. A sidecar runs beside it, and keeps the bindings true."),
+    heading("Sidecars", "The server cannot see your code. A sidecar runs beside it, and reads tracked files and bound code."),
     into,
+    howToStart(),
   ];
 }
 
 function howToStart() {
-  const commands = `curl -O ${serverUrl}/agents/bootstrap/sidecar/logicar.py\nuv run logicar.py --remote ${serverUrl} --session my-project`;
-  return h(
-    "section.card",
-    empty("No sidecar is connected", h("p", "Run this in the project's folder:"), shellCommand(commands)),
+  const header = token() ? ' -H "Authorization: Bearer $LOGIC_TOKEN"' : "";
+  const commands = [
+    `curl -fO${header} ${serverUrl}/agents/bootstrap/sidecar/logicar.py &&`,
+    `uv run logicar.py --remote ${serverUrl} --session my-project`,
+  ];
+  return card(
+    "Start a sidecar",
+    h("div.body", token() && tokenAdvice(), h("p", "Run this in the project's folder:"), shellCommand(commands.join("\n"))),
   );
 }
 
@@ -82,8 +87,8 @@ function sidecarCard({ instance_id, session_id }) {
   function update(row) {
     const { bindings } = row;
     controls.hidden = !row.connected;
-    fill(title, h("h2.id", row.workdir || instance_id), badge(TONES[row.state], row.state));
-    fill(
+    redraw(title, h("h2.id", row.workdir || instance_id), badge(TONES[row.state], row.state));
+    redraw(
       facts,
       fields(
         [
@@ -97,7 +102,9 @@ function sidecarCard({ instance_id, session_id }) {
         [
           "Bindings",
           bindings && [
-            `${bindings.checked} checked, ${bindings.moved} moved, ${bindings.stale} stale, `,
+            `${bindings.checked} checked, ${bindings.moved} moved, `,
+            bindings.stale ? badge("warn", `${bindings.stale} stale`) : "0 stale",
+            ", ",
             ago(bindings.epoch),
           ],
         ],
@@ -105,7 +112,7 @@ function sidecarCard({ instance_id, session_id }) {
       ),
     );
   }
-  return { update, element: h("section.card", title, h("div.body", facts, controls, output)) };
+  return { update, element: kept(h("section.card", title, h("div.body", facts, controls, output))) };
 }
 
 function describe({ command, ok, session, message, error, result }) {

@@ -26,6 +26,8 @@ const MARKS = {
   changed: ["warn", "code changed"],
   unreadable: ["bad", "cannot be read"],
   missing: ["warn", "file missing"],
+  lost: ["warn", "loses cases"],
+  waived: ["plain", "waived"],
 };
 export const markOf = (mark) => MARKS[mark] ?? ["", ""];
 export const markBadge = (mark) => mark in MARKS && badge(...MARKS[mark]);
@@ -50,22 +52,28 @@ export const fields = (...rows) =>
     rows.filter((row) => row?.[1]).map(([label, content]) => [h("dt", label), h("dd", content)]),
   );
 
-export const table = (headers, rows) =>
+/** On a narrow screen a row becomes a block, so each cell also carries its column's name. */
+export function table(headers, rows) {
+  for (const row of rows) headers.forEach((header, index) => (row.cells[index].dataset.label = header));
+  const titles = headers.map((header) => h("th", { scope: "col" }, header));
+  return h("table", h("thead", h("tr", titles)), h("tbody", rows));
+}
+
+export const notices = (warnings = []) => warnings.map(({ message }) => h("p.notice", message));
+
+export const tokenAdvice = () =>
   h(
-    "table",
-    h(
-      "thead",
-      h(
-        "tr",
-        headers.map((header) => h("th", { scope: "col" }, header)),
-      ),
-    ),
-    h("tbody", rows),
+    "p",
+    "First set ",
+    h("code", "LOGIC_TOKEN"),
+    " to what ",
+    h("code", "logic-actors token --session my-project"),
+    " prints where the server runs.",
   );
 
 export function shellCommand(text) {
   async function copy({ target }) {
-    getSelection().selectAllChildren(code);
+    getSelection().selectAllChildren(target.previousSibling);
     // Pages that are neither local nor https have no clipboard.
     const copied = await navigator.clipboard?.writeText(text).then(
       () => true,
@@ -73,15 +81,15 @@ export function shellCommand(text) {
     );
     target.textContent = copied ? "Copied" : "Selected";
   }
-  const code = h("code", text);
-  return h("div.shell", code, h("button.small", { onclick: copy }, "Copy"));
+  return h("div.shell", h("code", text), h("button.small", { onclick: copy }, "Copy"));
 }
 
 /** A click or submit handler that runs `work` once at a time, and shows what it returns, or its failure, in `into`. */
 export function action(into, work) {
   return async (event) => {
     event.preventDefault();
-    if (into.ariaBusy === "true") return;
+    // The second click of a double click may land on a control that has only just moved there.
+    if (into.ariaBusy === "true" || event.detail > 1) return;
     into.ariaBusy = "true";
     fill(into, await work().catch((error) => problem(error.message)));
     into.ariaBusy = "false";
@@ -89,7 +97,7 @@ export function action(into, work) {
 }
 
 /** Asks before something that is hard to undo. `work` runs on yes; the dialog stays open if it fails. */
-export function confirmFirst({ title, detail, verb, work }) {
+export function confirmFirst({ title, detail, verb, work, tone = "danger" }) {
   const outcome = h("div");
   const yes = action(outcome, () => work().then(() => dialog.close()));
   const dialog = h(
@@ -101,7 +109,7 @@ export function confirmFirst({ title, detail, verb, work }) {
     h(
       "div.actions",
       h("button", { autofocus: true, onclick: () => dialog.close() }, "Cancel"),
-      h("button.danger", { onclick: yes }, verb),
+      h(`button.${tone}`, { onclick: yes }, verb),
     ),
   );
   document.body.append(dialog);
