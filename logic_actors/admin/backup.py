@@ -2,8 +2,10 @@
 
 import os
 import shutil
+from collections.abc import Container
 from pathlib import Path
 
+from logic_actors.admin.backup_marker import MARKER_FILE
 from logic_actors.admin.tokens import TOKEN_FILE
 from logic_actors.errors import Code, ToolError
 from logic_actors.limits import Limits
@@ -11,7 +13,7 @@ from logic_actors.memory.admin import backup_memory
 from logic_actors.memory.repositories.registry import REGISTRY_FILE
 from logic_actors.memory.search.semantic.download import model_folder
 from logic_actors.store.admin import backup_sessions
-from logic_actors.store.disk import make_private_folder
+from logic_actors.store.disk import Disk, make_private_folder
 
 
 def backup_store(store: Path, target: Path, limits: Limits) -> str:
@@ -26,6 +28,9 @@ def backup_store(store: Path, target: Path, limits: Limits) -> str:
 
     target = target.absolute()
     make_private_folder(os.fspath(target))
+    disk, marker = Disk(), os.fspath(target / MARKER_FILE)
+    disk.write_file(marker, [b"This backup did not finish. Sessions or memories may be missing.\n"])
+    disk.sync_folder(os.fspath(target))
     has_memory, faults = False, []
     try:
         # The memory goes first, so that no checkpoint in the copy names a revision that its session lacks.
@@ -40,10 +45,25 @@ def backup_store(store: Path, target: Path, limits: Limits) -> str:
                 shutil.copy(store / name, target)
         if model_folder(store).exists():
             shutil.copytree(model_folder(store).parent, model_folder(target).parent)
+        _sync_all_but(disk, target, {*sessions, "lost+found"})
     except OSError as fault:
         raise ToolError(Code.STORE, f"The backup in {target} is incomplete. {fault}") from None
     copied = f"{len(sessions)} session{'s' * (len(sessions) != 1)}{' and the memory' * has_memory}"
     if faults := faults + session_faults:
         heading = f"The backup in {target} is incomplete. It holds {copied}, but not:"
         raise ToolError(Code.STORE, "\n  ".join([heading, *faults]))
+    disk.remove(marker)
+    disk.sync_folder(os.fspath(target))
     return copied
+
+
+def _sync_all_but(disk: Disk, folder: Path, skipped: Container[str] = ()) -> None:
+    for path in folder.iterdir():
+        if path.name in skipped:
+            continue
+        if path.is_dir():
+            _sync_all_but(disk, path)
+        else:
+            with disk.opened(os.fspath(path), os.O_RDONLY) as descriptor:
+                disk.sync(descriptor)
+    disk.sync_folder(os.fspath(folder))

@@ -14,6 +14,7 @@ from pathlib import Path
 import trio
 
 from logic_actors.actors.service import open_service
+from logic_actors.admin.backup_marker import unfinished_backup
 from logic_actors.admin.tokens import TOKEN_FILE, admin_token, stored_token
 from logic_actors.caller import Caller
 from logic_actors.errors import Problem, ToolError
@@ -48,7 +49,7 @@ def examine(store: Path, environment: Mapping[str, str]) -> Iterator[tuple[str, 
         "permissions": lambda: [*_writable(store), *_private(store)],
         "free space": lambda: _space(store),
         "token": lambda: _token(store, environment),
-        "sessions": lambda: examine_sessions(store, limits),
+        "sessions": lambda: [*filter(None, [unfinished_backup(store)]), *examine_sessions(store, limits)],
         "memory": lambda: [*examine_memory(store), *_embedding_model(store)],
         "solver": lambda: trio.run(_solver, limits),
     }

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import click
 
+from logic_actors.admin.backup_marker import unfinished_backup
 from logic_actors.caller import Caller
 from logic_actors.limits import Limits
 from transport.store_location import find_store
@@ -22,9 +23,12 @@ T = TypeVar("T")
 
 def _store(context: click.Context, option: click.Parameter, given: str | None) -> Path:
     try:
-        return find_store(given)
+        store = find_store(given)
     except ValueError as fault:
         raise click.BadParameter(str(fault)) from None
+    if context.command.name != "doctor" and (problem := unfinished_backup(store)):
+        raise click.BadParameter(f"{store}: {problem.what} {problem.advice}")
+    return store
 
 
 def checked_session(context: click.Context, option: click.Parameter, given: str | None) -> str | None:

@@ -90,6 +90,21 @@ def test_a_backup_goes_on_past_what_it_cannot_read_and_names_it(store, tmp_path)
     done = run(store, "backup", tmp_path / "copy")
     assert done.exit_code == 2 and all(part in done.stderr for part in ("1 session,", "broken/journal", "memory.db"))
     assert (tmp_path / "copy/shop/journal.jsonl").exists() and not (tmp_path / "copy/broken").exists()
+    assert "did not finish" in run(tmp_path / "copy", "doctor").stdout
+
+
+def test_an_interrupted_backup_is_refused_until_its_marker_is_deleted(store, tmp_path, monkeypatch):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    copy = tmp_path / "copy"
+    monkeypatch.setattr("logic_actors.admin.backup.backup_sessions", interrupt)
+    assert run(store, "backup", copy).exit_code != 0
+    for command, code in ((["doctor"], 1), (["sessions", "list"], 2), (["backup", tmp_path / "second"], 2)):
+        done = run(copy, *command)
+        assert done.exit_code == code and "did not finish" in done.output
+    (copy / ".unfinished-backup").unlink()
+    assert run(copy, "sessions", "list").exit_code == 0
 
 
 def test_doctor_finds_a_sound_store_and_an_absent_one_sound(store, tmp_path):
