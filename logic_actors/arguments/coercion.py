@@ -14,19 +14,26 @@ from pydantic import BaseModel
 Coercion: TypeAlias = Callable[[Any], Any]
 
 
-def coercion_for(annotation: Any) -> Coercion:
+class TooManyEntries(ValueError):
+    def __init__(self, count: int, most: int) -> None:
+        super().__init__(f"has {count:,} entries, and the limit is {most:,}")
+        self.most = most
+
+
+def coercion_for(annotation: Any, most: int) -> Coercion:
+    """Return the conversion to a type. It raises TooManyEntries for a list or map with more than `most`."""
     origin, parameters = get_origin(annotation), get_args(annotation)
     if origin is Annotated:
-        return coercion_for(parameters[0])
+        return coercion_for(parameters[0], most)
     if origin in (Union, UnionType):
         choices = [choice for choice in parameters if choice is not NoneType]
-        return coercion_for(choices[0]) if len(choices) == 1 else _one_of(choices)
+        return coercion_for(choices[0], most) if len(choices) == 1 else _one_of(choices, most)
     if origin is Literal:
         return _choice(parameters)
     if origin in (list, tuple):
-        return _list_of(coercion_for(parameters[0]))
+        return _list_of(coercion_for(parameters[0], most), most)
     if origin is dict:
-        return _map_of(coercion_for(parameters[1]))
+        return _map_of(coercion_for(parameters[1], most), most)
     if isinstance(annotation, type) and issubclass(annotation, Enum):
         return _choice(tuple(member.value for member in annotation))
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
@@ -82,25 +89,31 @@ def _choice(choices: tuple[Any, ...]) -> Coercion:
     return lambda value: spellings.get(plain(valid_unicode(value)), value) if type(value) in (str, bool) else value
 
 
-def _list_of(element: Coercion) -> Coercion:
+def _bounded(value: Any, most: int) -> Any:
+    if isinstance(value, list | tuple | dict) and len(value) > most:
+        raise TooManyEntries(len(value), most)
+    return value
+
+
+def _list_of(element: Coercion, most: int) -> Coercion:
     def coerce(value: Any) -> Any:
-        value = _decoded(value, "[")
+        value = _bounded(_decoded(value, "["), most)
         return [element(each) for each in value] if isinstance(value, list | tuple) else [element(value)]
 
     return coerce
 
 
-def _map_of(element: Coercion) -> Coercion:
+def _map_of(element: Coercion, most: int) -> Coercion:
     def coerce(value: Any) -> Any:
-        value = decoded_object(value)
+        value = _bounded(decoded_object(value), most)
         return {valid_unicode(key): element(each) for key, each in value.items()} if type(value) is dict else value
 
     return coerce
 
 
-def _one_of(choices: list[Any]) -> Coercion:
+def _one_of(choices: list[Any], most: int) -> Coercion:
     """Coerce to a union. A scalar keeps its type, and JSON text is decoded if a list or an object is allowed."""
-    lists = [coercion_for(choice) for choice in choices if get_origin(choice) is list]
+    lists = [coercion_for(choice, most) for choice in choices if get_origin(choice) is list]
     takes_object = any(isinstance(choice, type) and issubclass(choice, BaseModel) for choice in choices)
 
     def coerce(value: Any) -> Any:

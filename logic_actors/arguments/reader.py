@@ -2,12 +2,15 @@
 
 import math
 from functools import cache
+from itertools import chain, islice
+from types import NoneType
 from typing import Annotated, Any, ClassVar, NamedTuple, TypeAlias, TypeVar, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, PlainValidator, ValidationError, WithJsonSchema, model_validator
+from pydantic import BaseModel, ConfigDict, FailFast, PlainValidator, ValidationError, WithJsonSchema, model_validator
 from pydantic_core import ErrorDetails
 
-from logic_actors.arguments.coercion import Coercion, coercion_for, decoded_object, valid_unicode
+from logic_actors.arguments.coercion import Coercion, TooManyEntries, coercion_for, decoded_object, valid_unicode
+from logic_actors.arguments.sizes import most_entries
 from logic_actors.errors import Code, ToolError
 from logic_actors.text import did_you_mean, listed, quoted
 
@@ -37,9 +40,10 @@ class _Reader(NamedTuple):
 class _BadArgument(ValueError):
     """Carries the name of the faulty field, because pydantic reports this error against the whole object."""
 
-    def __init__(self, name: str, complaint: str) -> None:
+    def __init__(self, name: str, complaint: str, limit: int | None = None) -> None:
         super().__init__(complaint)
         self.name = name
+        self.limit = limit
 
 
 class Arguments(BaseModel):
@@ -49,6 +53,14 @@ class Arguments(BaseModel):
 
     shorthand: ClassVar[str | None] = None
     """The field that a plain string stands for, where one may be sent in place of the object."""
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **keywords: Any) -> None:
+        """Stop each list at its first faulty entry. An error for every entry takes 300 times the request's memory."""
+        for field in cls.model_fields.values():
+            choices = get_args(field.annotation) if NoneType in get_args(field.annotation) else (field.annotation,)
+            if [get_origin(choice) for choice in choices if choice is not NoneType] == [list]:
+                field.metadata = [FailFast(), *field.metadata]
 
     @model_validator(mode="before")
     @classmethod
@@ -67,6 +79,8 @@ class Arguments(BaseModel):
                 continue
             try:
                 clean[name] = reader.coerce(value) if reader.cap is None else _capped(reader.coerce(value), reader.cap)
+            except TooManyEntries as error:
+                raise _BadArgument(name, str(error), error.most) from None
             except ValueError as error:
                 raise _BadArgument(name, str(error)) from None
         return clean
@@ -79,7 +93,8 @@ def _readers(model: type[Arguments]) -> dict[str, _Reader]:
         caps = [constraint.le for constraint in field.metadata if name in _CAPPED and hasattr(constraint, "le")]
         wire_name = field.validation_alias if isinstance(field.validation_alias, str) else name
         absent = (None,) if field.is_required() else _ABSENT + _meaningless_when_empty(field.annotation)
-        readers[wire_name] = _Reader(coercion_for(field.annotation), absent, caps[0] if caps else None)
+        coerce = coercion_for(field.annotation, most_entries(wire_name))
+        readers[wire_name] = _Reader(coerce, absent, caps[0] if caps else None)
     return readers
 
 
@@ -109,7 +124,8 @@ def _facts(value: Any) -> Any:
         parts = [(fact, 0)]
         for part, depth in parts:
             if type(part) in (list, dict):
-                parts += [(inner, depth + 1) for inner in (part if type(part) is list else [*part, *part.values()])]
+                inside = part if type(part) is list else chain(part, part.values())
+                parts += [(inner, depth + 1) for inner in islice(inside, _MOST_FACT_PARTS)]
             elif type(valid_unicode(part)) not in _FACT_SCALARS or (type(part) is float and not math.isfinite(part)):
                 raise ValueError(f"gives {quoted(name)} {_shown(part)}. A fact is JSON, and its numbers are finite")
             if len(parts) > _MOST_FACT_PARTS or depth > _DEEPEST_FACT:
@@ -142,7 +158,7 @@ ArgumentsT = TypeVar("ArgumentsT", bound=Arguments)
 
 
 def read_arguments(model: type[ArgumentsT], raw: object) -> ArgumentsT:
-    """Return the validated arguments, or raise E_INVALID_REQUEST with the names of the faulty ones."""
+    """Return the validated arguments, or raise E_INVALID_REQUEST or E_LIMIT with the names of the faulty ones."""
     if type(raw) is not dict:
         raw = {} if raw in _ABSENT else decoded_object(raw)
         if type(raw) is not dict:
@@ -155,6 +171,8 @@ def read_arguments(model: type[ArgumentsT], raw: object) -> ArgumentsT:
     details: dict[str, Any] = {"argument": _spelled(place)}
     if indexes := [step for step in place if isinstance(step, int)]:
         details["index"] = indexes[0]
+    if isinstance(cause := faults[0].get("ctx", {}).get("error"), _BadArgument) and cause.limit:
+        raise ToolError(Code.LIMIT, _complaint(faults[0]), details | {"limit": cause.limit})
     raise ToolError(Code.INVALID_REQUEST, " ".join(map(_complaint, faults[:3])), details)
 
 

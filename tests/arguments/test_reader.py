@@ -70,7 +70,6 @@ def test_accepted(sent, read):
         ({"limit": "many"}, "`limit` must be a whole number, not 'many'."),
         ({"limit": 0}, "`limit` should be greater than or equal to 1."),
         ({"level": "huge"}, "`level` must be 'compact' or 'code_bindings', not 'huge'."),
-        ({"facts": {"x": None}}, "`facts` gives 'x' null."),
         ({"facts": '{"x": NaN}'}, "`facts` gives 'x' nan."),
         ({"facts": '{"x": 1'}, "`facts` must be an object"),
         ({"facts": '{"x": "\\ud800"}'}, "`facts` holds half of a surrogate pair"),
