@@ -55,6 +55,7 @@ async def _converse(service: Service, caller: Caller, stopping: trio.Event, rece
         while (event := await receive())["type"] == "websocket.receive":
             text = event.get("text")
             await conversation.take(event["bytes"] if text is None else text.encode())
+        conversation.hangup.set()
         reading.cancel_scope.cancel()
 
     await receive()

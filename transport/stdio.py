@@ -59,6 +59,7 @@ async def serve_stdio(wire: Wire, caller: Caller, service: Service, stopping: tr
         try:
             await stdout.send_all(data + b"\n")
         except trio.BrokenResourceError:
+            conversation.hangup.set()
             stopping.set()
 
     async def read() -> None:

@@ -8,6 +8,7 @@ from typing import Any
 from logic_actors.actors.file_text import without_file_text
 from logic_actors.actors.messages import Message
 from logic_actors.arguments.reader import Arguments, read_arguments
+from logic_actors.arguments.sizes import abridged, require_maskable, weight
 from logic_actors.caller import Caller
 from logic_actors.errors import Code, ToolError
 from logic_actors.redaction import mask
@@ -20,8 +21,8 @@ from logic_actors.tools.envelopes import Envelope, failure, success
 from logic_actors.tools.registry import all_tools
 from logic_actors.tools.tool import Context, Reply, Tool
 
-_BULKY_PARTS = 500
-_BULKY_CHARACTERS = 32_000
+_BULKY_WEIGHT = 16_000
+"""Reading and auditing heavier arguments would block the event loop."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +52,9 @@ class Call(Message):
         # A misspelt memory tool's arguments are as secret as the real one's.
         self._is_secret = self._tool is None or self._tool.is_memory
         self.is_all_or_nothing = self._tool is None or self._tool.read_only or not self._tool.is_memory
-        self._is_bulky = _is_bulky(arguments)
+        self.is_read_only = self._tool is not None and self._tool.read_only
+        self._is_bulky = weight(arguments, _BULKY_WEIGHT) > _BULKY_WEIGHT
+        self._is_read = False
         self._masked: int | None = None
         self._reply = Reply()
         self._envelope: Envelope | None = None
@@ -61,7 +64,7 @@ class Call(Message):
         await session.refresh()
         runtime = self._runtime
         context = Context(self._caller, session, runtime.memory, runtime.limits, runtime.store, self._masked or 0)
-        self._reply = await answer(tool, context, arguments)
+        self._reply = await answer(tool, context, arguments, lambda: self.is_abandoned)
 
     async def conclude(self, session: Session) -> None:
         if self.error and self.error.code is Code.BUSY:
@@ -75,7 +78,6 @@ class Call(Message):
         return self._envelope
 
     def _read(self) -> tuple[Tool, Arguments]:
-        self._mask_arguments()
         allowed = self._caller.tools
         if self._tool is None:
             known = all_tools() if allowed is None else allowed
@@ -87,13 +89,20 @@ class Call(Message):
                 f"{self._name} is outside the tool set of this connection. It is in {listed(sorted(self._tool.sets))}: "
                 "change `?tools=` in the URL, or the server's `--tools`.",
             )
-        return self._tool, read_arguments(self._tool.arguments, self._raw)
+        if self._is_secret:
+            require_maskable(self._raw, self._runtime.limits)
+        self._mask_arguments()
+        arguments = read_arguments(self._tool.arguments, self._raw)
+        self._is_read = True
+        return self._tool, arguments
 
     def _mask_arguments(self) -> None:
         if self._is_secret and self._masked is None:
             self._raw, self._masked = mask(self._raw)
 
     def _audit(self, session: Session) -> dict[str, Any]:
+        if not self._is_read:
+            self._raw = abridged(self._raw, self._runtime.limits)
         self._mask_arguments()
         response = mask(self._response())[0] if self._is_secret else self._response()
         arguments, seconds = without_file_text(self._raw), time.perf_counter() - self._arrived
@@ -110,31 +119,19 @@ class Call(Message):
         return envelope
 
 
-async def answer(tool: Tool, context: Context, arguments: Arguments) -> Reply:
+async def answer(
+    tool: Tool, context: Context, arguments: Arguments, is_abandoned: Callable[[], bool] = lambda: False
+) -> Reply:
     """Run a tool's handler, add the warnings about tracked files, and give places as those files have them."""
     session = context.session
     try:
         reply = await tool.handler(context, arguments)
     except ToolError as error:
         raise session.sources.places.in_error(error) from None
-    notices = session.notices(keep_news=context.caller.is_bystander)
+    notices = session.notices(keep_news=context.caller.is_bystander or is_abandoned())
     if not (notices or session.sources.has_code):
         return reply
     # A write's own warning is newer than that of the sync before it.
     own, places = {warning.code for warning in reply.warnings}, session.sources.places
     warnings = [*(notice for notice in notices if notice.code not in own), *map(places.in_notice, reply.warnings)]
     return replace(reply, result=places.in_value(reply.result), warnings=warnings)
-
-
-def _is_bulky(arguments: object) -> bool:
-    """Return whether the arguments are so large that reading and auditing them would block the event loop."""
-    parts: list[Any] = [arguments]
-    characters = 0
-    for part in parts:
-        if type(part) is str:
-            characters += len(part)
-        elif type(part) is dict or type(part) is list:
-            if len(parts) + len(part) > _BULKY_PARTS:
-                return True
-            parts += part.values() if type(part) is dict else part
-    return characters > _BULKY_CHARACTERS

@@ -12,10 +12,14 @@ from logic_actors.session.session import Session
 
 T = TypeVar("T")
 
+ABANDONED_SECONDS = 0.25
+"""How long an abandoned question may run on. Most end by then, which spares their solver."""
+
 
 class Message(ABC):
     is_all_or_nothing = True
     """Whether it is sure to have changed nothing if it is cancelled."""
+    is_read_only = False
 
     def __init__(self, seconds: float) -> None:
         self.deadline = trio.current_time() + seconds
@@ -23,6 +27,10 @@ class Message(ABC):
         """Whether the actor was idle when it arrived, in which case it cannot time out in the queue."""
         self.started = False
         self.withdrawn = False
+        self.is_abandoned = False
+        """Whether its client has cancelled it or gone."""
+        self.work = trio.CancelScope()
+        """The scope in which it runs."""
         self.error: ToolError | None = None
         self.answered = trio.Event()
 
@@ -32,6 +40,12 @@ class Message(ABC):
 
     async def conclude(self, session: Session) -> None:  # noqa: B027
         """Clean up after `run`, whether or not it succeeded, before the sender is answered."""
+
+    def abandon(self) -> None:
+        """Stop it soon if it only reads. A write goes on, so that what is stored never depends on a connection."""
+        self.is_abandoned = True
+        if self.is_read_only:
+            self.work.deadline = min(self.work.deadline, trio.current_time() + ABANDONED_SECONDS)
 
     def refuse(self, why: str) -> None:
         self.error = ToolError(Code.BUSY, f"{why} Nothing was done: try again.")

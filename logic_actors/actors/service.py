@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 import trio
 
 from logic_actors.actors.calls import Call, CallEvent
+from logic_actors.actors.cancellation import Cancellation
 from logic_actors.actors.messages import Message, Visit
 from logic_actors.actors.session_actor import STOPPING
 from logic_actors.actors.supervisor import Supervisor
@@ -59,13 +60,21 @@ class Service:
         solvers = self._runtime.solvers
         return Counters(len(self._supervisor.actors), solvers.live, self._supervisor.restarts, solvers.kills)
 
-    async def call(self, caller: Caller, name: str, arguments: object) -> Envelope:
+    async def call(
+        self, caller: Caller, name: str, arguments: object, cancellation: Cancellation | None = None
+    ) -> Envelope:
         """Run a tool and return its envelope; a failure is an envelope too.
 
         The call is queued before the first checkpoint, so calls run in the order in which they are made.
+        `cancellation` stops a read-only call, which is still audited.
         """
         call = Call(caller, name, arguments, self._runtime, self._announce)
-        await self._deliver(caller.session_id, call, make_folder=True)
+        cancellation = cancellation or Cancellation()
+        cancellation.add_listener(call.abandon)
+        try:
+            await self._deliver(caller.session_id, call, make_folder=True)
+        finally:
+            cancellation.remove_listener(call.abandon)
         return call.envelope()
 
     async def visit(self, session_id: str, function: Callable[[Session], Awaitable[T]]) -> T:

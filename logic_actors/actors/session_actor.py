@@ -70,7 +70,10 @@ class SessionActor:
     async def _answer(self, message: Message, session: Session) -> None:
         message.started, session.deadline = True, message.deadline
         try:
-            with trio.move_on_at(message.deadline + GRACE_SECONDS) as self._current_work:
+            if message.is_abandoned and message.is_read_only:
+                raise self._interrupted(message)
+            message.work.deadline = message.deadline + GRACE_SECONDS
+            with message.work as self._current_work:
                 await message.run(session)
             if self._current_work.cancelled_caught:
                 message.error = self._interrupted(message)
@@ -93,6 +96,8 @@ class SessionActor:
                 message.answered.set()
 
     def _interrupted(self, message: Message) -> ToolError:
+        if message.is_abandoned and message.is_read_only:
+            return ToolError(Code.TIMEOUT, "The call was stopped, because its client cancelled it or went away.")
         why = STOPPING if self._stopping else f"The call ran past its {self._limits.call_seconds:g} s."
         if not message.is_all_or_nothing:
             return ToolError(Code.TIMEOUT, f"{why} It may have been recorded: look before you repeat it.")

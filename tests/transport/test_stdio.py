@@ -79,13 +79,14 @@ def test_pipelined_calls_run_in_order(agent):
     assert [line["call"]["arguments"]["id"] for line in audit_lines(agent.folder)[-40:]] == ids
 
 
-def test_a_ping_passes_a_slow_call_and_a_cancelled_call_gets_no_reply(agent):
-    slow = call_message("logic_ask", claim=HARD, timeout_ms=700)
+def test_a_ping_passes_a_slow_call_and_a_cancelled_call_stops_with_no_reply(agent):
+    slow = call_message("logic_ask", claim=HARD, timeout_ms=50_000)
     agent.send(slow)
     assert agent.rpc("ping") == {}
     agent.send({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": slow["id"]}})
     assert agent.ids() == []
     assert [line["call"]["name"] for line in audit_lines(agent.folder)[-2:]] == ["logic_ask", "logic_list"]
+    assert "cancelled" in audit_lines(agent.folder)[-2]["response"]["error"]["message"]
 
 
 def test_calls_piped_in_are_answered_and_the_start_loads_neither_the_sdk_nor_z3(tmp_path):

@@ -18,6 +18,7 @@ from hypercorn.trio.worker_context import WorkerContext
 from hypercorn.typing import ConnectionState
 from starlette.types import ASGIApp
 
+from logic_actors.actors.cancellation import Cancellation
 from logic_actors.errors import Code, ToolError
 from logic_actors.limits import Limits
 
@@ -114,7 +115,9 @@ class _Connection(TCPServer):
     def __init__(
         self, app: Any, config: Config, context: WorkerContext, stream: trio.SocketStream, stall_seconds: float
     ) -> None:
-        super().__init__(app, config, context, ConnectionState({}), stream)  # type: ignore[arg-type]
+        self._hangup = Cancellation()
+        state = ConnectionState({"hangup": self._hangup})
+        super().__init__(app, config, context, state, stream)  # type: ignore[arg-type]
         self.idle = _IdleTimer(context)
         self.idle_task = self.idle  # type: ignore[assignment]
         self._socket = stream.socket
@@ -133,6 +136,7 @@ class _Connection(TCPServer):
                     break
                 # If the connection is still idle, only part of a request's head came, and the rest must follow soon.
                 self.idle.end_within(self._stall_seconds)
+        self._hangup.set()
         await self.protocol.handle(Closed())
 
     async def protocol_send(self, event: Event) -> None:

@@ -7,6 +7,7 @@ from urllib.parse import parse_qsl, unquote
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.types import Message, Receive, Scope, Send
 
+from logic_actors.actors.cancellation import Cancellation
 from logic_actors.actors.service import Service
 from logic_actors.caller import Caller
 from logic_actors.errors import ToolError
@@ -15,6 +16,7 @@ from transport.access import Headers, Refused
 from transport.http.exchange import JSON, replay, respond
 from transport.protocol import messages
 from transport.protocol.fast_path import answer_directly, audit_refused_call, refuse_unparsed, tool_named_in
+from transport.protocol.in_flight import InFlight
 from transport.protocol.messages import RpcRequest, encode
 from transport.protocol.responder import Responder
 from transport.protocol.sdk import Exchange, build_server
@@ -29,6 +31,7 @@ class SessionRoute:
     def __init__(self, service: Service, tools: frozenset[str]) -> None:
         self._service = service
         self._tools = tools
+        self._in_flight = InFlight()
         self._sdk_server = build_server(service)
         self.sdk = StreamableHTTPSessionManager(
             self._sdk_server, stateless=True, json_response=True, max_request_body_size=service.limits.body_bytes
@@ -51,24 +54,32 @@ class SessionRoute:
         except ValueError as fault:
             await respond(send, 400, encode(await refuse_unparsed(self._service, caller, body, fault)))
             return
+        hangup: Cancellation = scope["state"]["hangup"]
         if isinstance(message, list) and _is_json(headers):
             revision = headers.get(b"mcp-protocol-version", b"").decode("latin-1") or messages.BATCH_REVISION
-            replies = await Responder(self._service, caller, revision, self._sdk_server).answer_batch(message, body)
+            responder = Responder(self._service, caller, revision, self._sdk_server)
+            replies = await responder.answer_batch(message, body, hangup)
             status = 202 if replies is None else 200 if isinstance(replies, list) else 400
             await respond(send, status, encode(replies) if replies else b"")
             return
-        request = messages.as_request(message)
-        if request and _headers_agree(headers, request):
-            result = await answer_directly(self._service, caller, request)
-            if result is not None:
+        # A cancellation comes on a connection of its own, so this is all that ties it to its request.
+        sender = caller, scope["client"] and scope["client"][0], headers.get(b"user-agent")
+        if (request := messages.as_request(message)) is None:
+            self._in_flight.cancel_if_asked(sender, message)
+            await self._ask_sdk(scope, Exchange(caller), tool_named_in(message), body, receive, send)
+            return
+        with self._in_flight.track(sender, request.id, hangup) as cancellation:
+            is_plain = _headers_agree(headers, request)
+            result = await answer_directly(self._service, caller, request, cancellation) if is_plain else None
+            if result is None:
+                await self._ask_sdk(scope, Exchange(caller, cancellation), tool_named_in(message), body, receive, send)
+            else:
                 await respond(send, 200, encode(messages.result_reply(request.id, result)))
-                return
-        await self._ask_sdk(scope, caller, tool_named_in(message), body, receive, send)
 
     async def _ask_sdk(
-        self, scope: Scope, caller: Caller, tool: str | None, body: bytes, receive: Receive, send: Send
+        self, scope: Scope, exchange: Exchange, tool: str | None, body: bytes, receive: Receive, send: Send
     ) -> None:
-        exchange = scope["exchange"] = Exchange(caller)
+        scope["exchange"] = exchange
         # Every reply is JSON, so nothing is gained by refusing a narrow Accept.
         kept = [header for header in scope["headers"] if header[0] != b"accept"]
         scope["headers"] = [*kept, (b"accept", b"application/json, text/event-stream")]
@@ -80,7 +91,7 @@ class SessionRoute:
         await self.sdk.handle_request(scope, replay(body, receive), hold)
         if tool is not None and not exchange.audited:
             said = b"".join(message.get("body", b"") for message in held).decode(errors="replace")
-            await audit_refused_call(self._service, caller, tool, body, said or "It has no id.")
+            await audit_refused_call(self._service, exchange.caller, tool, body, said or "It has no id.")
         for message in held:
             await send(message)
 

@@ -6,6 +6,7 @@ well-formed requests are answered here. The rest go to `sdk.py`, which is built 
 
 from collections.abc import Callable
 
+from logic_actors.actors.cancellation import Cancellation
 from logic_actors.actors.service import Service
 from logic_actors.caller import Caller
 from logic_actors.tools.registry import all_tools
@@ -29,13 +30,15 @@ _CAPABILITIES = {
 }
 
 
-async def answer_directly(service: Service, caller: Caller, request: RpcRequest) -> Json | None:
+async def answer_directly(
+    service: Service, caller: Caller, request: RpcRequest, cancellation: Cancellation | None = None
+) -> Json | None:
     """Returns the result, or None if the SDK must handle the request."""
     method, params, stateless = request.method, request.params, request.is_stateless
     if "_meta" in params and not _is_plain_meta(params["_meta"], stateless):
         return None
     if method == "tools/call" and isinstance(params.get("name"), str):
-        result = await call_tool(service, caller, params["name"], params.get("arguments"))
+        result = await call_tool(service, caller, params["name"], params.get("arguments"), cancellation)
         if stateless:
             result |= {"resultType": "complete", "_meta": {messages.SERVER_KEY: _server_info()}}
         return result
@@ -50,8 +53,10 @@ async def answer_directly(service: Service, caller: Caller, request: RpcRequest)
     return None
 
 
-async def call_tool(service: Service, caller: Caller, name: str, arguments: object) -> Json:
-    envelope = await service.call(caller, name, arguments)
+async def call_tool(
+    service: Service, caller: Caller, name: str, arguments: object, cancellation: Cancellation | None
+) -> Json:
+    envelope = await service.call(caller, name, arguments, cancellation)
     # Some clients show the model only the text and others only the structure, so each is complete.
     if envelope["ok"] and all_tools()[name].is_memory:
         warnings = [f"{warning['code']}: {warning['message']}" for warning in envelope.get("warnings", ())]

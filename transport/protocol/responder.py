@@ -5,6 +5,7 @@ from typing import Any
 
 import trio
 
+from logic_actors.actors.cancellation import Cancellation
 from logic_actors.actors.service import Service
 from logic_actors.caller import Caller
 from transport.protocol import messages
@@ -21,9 +22,11 @@ class Responder:
         self.revision = revision
         self._sdk_server = sdk_server
 
-    async def answer(self, request: RpcRequest, data: bytes) -> Json:
-        result = await answer_directly(self._service, self.caller, request)
-        reply = await self._ask_sdk(request, data) if result is None else messages.result_reply(request.id, result)
+    async def answer(self, request: RpcRequest, data: bytes, cancellation: Cancellation) -> Json:
+        if (result := await answer_directly(self._service, self.caller, request, cancellation)) is None:
+            reply = await self._ask_sdk(request, data, cancellation)
+        else:
+            reply = messages.result_reply(request.id, result)
         if request.method == "initialize" and "result" in reply:
             self.revision = reply["result"]["protocolVersion"]
         return reply
@@ -39,7 +42,7 @@ class Responder:
                 return None
         return error_reply(messages.id_of(message), INVALID_REQUEST, reason)
 
-    async def answer_batch(self, batch: list[Any], data: bytes) -> list[Json] | Json | None:
+    async def answer_batch(self, batch: list[Any], data: bytes, hangup: Cancellation) -> list[Json] | Json | None:
         """Runs the requests in order. Returns their replies, one error for the whole batch, or None if none is due."""
         most = self._service.limits.queued_calls
         if self.revision != messages.BATCH_REVISION:
@@ -51,17 +54,17 @@ class Responder:
             request, part = messages.as_request(message), messages.encode(message)
             if request and request.method == "initialize":
                 replies.append(error_reply(request.id, INVALID_REQUEST, "Send initialize alone, not in a batch."))
-            elif reply := await (self.answer(request, part) if request else self.dismiss(message, part)):
+            elif reply := await (self.answer(request, part, hangup) if request else self.dismiss(message, part)):
                 replies.append(reply)
         return replies or None
 
-    async def _ask_sdk(self, request: RpcRequest, data: bytes) -> Json:
+    async def _ask_sdk(self, request: RpcRequest, data: bytes, cancellation: Cancellation) -> Json:
         if self._sdk_server is None:
             await trio.to_thread.run_sync(import_module, "transport.protocol.sdk")
         from transport.protocol import sdk
 
         self._sdk_server = self._sdk_server or sdk.build_server(self._service)
-        exchange = sdk.Exchange(self.caller)
+        exchange = sdk.Exchange(self.caller, cancellation)
         reply = await sdk.answer_one(self._sdk_server, exchange, request, self.revision)
         tool = tool_named_in({"method": request.method, "params": request.params})
         if tool is not None and not exchange.audited:

@@ -15,6 +15,7 @@ from mcp.shared.exceptions import NoBackChannelError
 from mcp.shared.inbound import InboundLadderRejection, classify_inbound_request
 from mcp.shared.transport_context import TransportContext
 
+from logic_actors.actors.cancellation import Cancellation
 from logic_actors.actors.service import Service
 from logic_actors.caller import Caller
 from logic_actors.errors import Code, ToolError
@@ -33,6 +34,7 @@ class Exchange:
     """The caller of one request to the SDK, and whether it was audited. Over HTTP it is `scope["exchange"]`."""
 
     caller: Caller
+    cancellation: Cancellation | None = None
     audited: bool = False
 
 
@@ -83,7 +85,8 @@ async def _answer(service: Service, exchange: Exchange, method: str, params: Jso
     match method:
         case "tools/call":
             exchange.audited = True
-            return await call_tool(service, exchange.caller, params["name"], params.get("arguments"))
+            name, arguments = params["name"], params.get("arguments")
+            return await call_tool(service, exchange.caller, name, arguments, exchange.cancellation)
         case "resources/read":
             return await catalog.read_resource(service, exchange.caller, params["uri"])
         case "prompts/get":

@@ -6,11 +6,13 @@ from typing import Any
 
 import trio
 
+from logic_actors.actors.cancellation import Cancellation
 from logic_actors.actors.service import Service
 from logic_actors.caller import Caller
 from transport.protocol import messages
 from transport.protocol.fast_path import refuse_unparsed
-from transport.protocol.messages import Json, RequestId, RpcRequest, is_request_id
+from transport.protocol.in_flight import InFlight
+from transport.protocol.messages import Json, RpcRequest
 from transport.protocol.responder import Responder
 
 _LONGEST_AGENT_NAME = 100
@@ -27,8 +29,9 @@ class MessageStream:
         self._nursery = nursery
         self._send = send
         self._sending = trio.StrictFIFOLock()
-        self._cancelled: dict[RequestId, bool] = {}
-        """Whether each running request was cancelled. A cancelled call still runs and is audited, but gets no reply."""
+        self._in_flight = InFlight()
+        self.hangup = Cancellation()
+        """The transport sets this when the client can read no more replies."""
         # This stops reading from a client that reads no replies. A mere flood gets E_BUSY well before this bound.
         self._room = trio.Semaphore(4 * service.limits.queued_calls)
 
@@ -47,10 +50,7 @@ class MessageStream:
             await self._room.acquire()
             await self._nursery.start(self._answer_batch, message, data)
         else:
-            match message:
-                case {"method": "notifications/cancelled", "params": {"requestId": id}} if is_request_id(id):
-                    if id in self._cancelled:
-                        self._cancelled[id] = True
+            self._in_flight.cancel_if_asked(self, message)
             if refusal := await self._responder.dismiss(message, data):
                 await self.reply(refusal)
 
@@ -65,15 +65,15 @@ class MessageStream:
                     self._responder.caller = replace(caller, agent=name.strip()[:_LONGEST_AGENT_NAME])
 
     async def _answer(self, request: RpcRequest, data: bytes, *, task_status: trio.TaskStatus[None]) -> None:
-        self._cancelled[request.id] = False
-        task_status.started()
-        reply = await self._responder.answer(request, data)
-        if not self._cancelled.pop(request.id, False):
+        with self._in_flight.track(self, request.id, self.hangup) as cancellation:
+            task_status.started()
+            reply = await self._responder.answer(request, data, cancellation)
+        if not cancellation.is_set:
             await self.reply(reply)
         self._room.release()
 
     async def _answer_batch(self, batch: list[Any], data: bytes, *, task_status: trio.TaskStatus[None]) -> None:
         task_status.started()
-        if replies := await self._responder.answer_batch(batch, data):
+        if replies := await self._responder.answer_batch(batch, data, self.hangup):
             await self.reply(replies)
         self._room.release()

@@ -1,11 +1,13 @@
 """`/sessions/<id>` on a real server: URLs, odd messages and their audit, and the official client."""
 
 import json
+from contextlib import closing
 
 import pytest
 from mcp import Client
 
-from tests.support.server import call_message, request_message
+from driver import audit_lines, wait_for
+from tests.support.server import HARD, call_message, request_message
 
 LIST = call_message("logic_list")
 
@@ -113,3 +115,18 @@ def test_the_url_narrows_the_servers_tool_set_and_never_widens_it(launch):
     assert not server.session(query="?tools=continuity").call("list_projects")["ok"]
     status, reply = server.request("POST", "/sessions/a/?tools=memroy", request_message("tools/list"))
     assert status == 400 and "memory" in json.loads(reply)["message"]
+
+
+@pytest.mark.parametrize("hangs_up", [True, False], ids=["gone", "cancelled"])
+def test_an_abandoned_question_stops_and_is_audited(server, client, hangs_up):
+    slow, headers = call_message("logic_ask", claim=HARD, timeout_ms=50_000), {"content-type": "application/json"}
+    cancel = {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": slow["id"]}}
+    with closing(server.connect()) as asking, closing(server.connect()) as cancelling:
+        asking.request("POST", f"/sessions/{client.name}/", json.dumps(slow), headers)
+        wait_for(client.folder.exists)
+        if not hangs_up:
+            cancelling.request("POST", f"/sessions/{client.name}/", json.dumps(cancel), headers)
+            assert cancelling.getresponse().status == 202
+            assert json.load(asking.getresponse())["result"]["isError"]
+    assert client.ids() == []
+    assert "cancelled" in audit_lines(client.folder)[0]["response"]["error"]["message"]
