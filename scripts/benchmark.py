@@ -167,10 +167,9 @@ def sequences() -> None:
     for bug in state_machines.BUGS:
         ours = state_machines.ours(bug)
         show(f"Ours, CPU for a bug {bug.calls} calls deep", ours * 1000, "ms")
-        for shrinks in False, True:
-            theirs, found = state_machines.state_machine(bug, shrinks=shrinks)
-            note = f"({theirs * 1000:.0f} ms, found in {found} of {state_machines.RUNS} runs)"
-            show(f"Hypothesis's CPU / ours, {'with' if shrinks else 'without'} shrinking", theirs / ours, note)
+        theirs, found = state_machines.state_machine(bug)
+        note = f"({theirs * 1000:.0f} ms, found in {found} of {state_machines.RUNS} runs)"
+        show("Hypothesis's CPU / ours", theirs / ours, note)
 
 
 def plot(curves: Curves, file: Path) -> None:

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from driver import scratch_server
 
-RUNS = 5
-MOST_EXAMPLES = 1000
+RUNS = 3
+MOST_EXAMPLES = 500
 
 
 class Bug(NamedTuple):
@@ -70,8 +70,8 @@ def ours(bug: Bug) -> float:
         return (server.cpu_seconds() - started) / RUNS
 
 
-def state_machine(bug: Bug, *, shrinks: bool) -> tuple[float, int]:
-    """Returns Hypothesis's mean CPU over several seeds, without its import, and how many of them found the bug."""
+def state_machine(bug: Bug) -> tuple[float, int]:
+    """Returns Hypothesis's mean CPU up to its first failure, without shrinking, and how many seeds found one."""
     from hypothesis import HealthCheck, Phase, seed, settings, stateful, strategies
 
     scope: dict[str, Any] = {}
@@ -100,7 +100,7 @@ def state_machine(bug: Bug, *, shrinks: bool) -> tuple[float, int]:
         database=None,
         deadline=None,
         suppress_health_check=list(HealthCheck),
-        phases=[Phase.generate, *[Phase.shrink] * shrinks],
+        phases=[Phase.generate],
     )
     seconds, found = [], 0
     for run in range(RUNS):
