@@ -54,6 +54,27 @@ class Subject:
 """,
         "self.failures < 5 or self.locked",
     ),
+    Bug(
+        12,
+        """
+class Subject:
+    def __init__(self):
+        self.failures = self.wait = 0
+    def fail(self):
+        if not self.wait:
+            self.failures += 1
+            self.wait = 6 if self.failures == 5 else 0
+    def tick(self):
+        self.wait = max(0, self.wait - 1)
+    def succeed(self):
+        if not self.wait:
+            self.failures = 0
+    def unlock(self, code: int):
+        if code > 0:
+            self.failures = self.wait = 0
+""",
+        "self.failures <= 5",
+    ),
 )
 
 
