@@ -131,15 +131,13 @@ MACHINES = {
 }
 
 
-@pytest.mark.parametrize("name", MACHINES)
-async def test_a_claim_is_proved_or_broken_by_a_shortest_trace(agent, name):
-    source, claim, length = MACHINES[name]
-    answer = await ask(agent, source, claim)
-    assert (answer["verdict"], len(answer.get("trace", ())) or None) == ("sometimes" if length else "always", length), (
-        answer
-    )
-    if length:
-        assert_breaks(source, claim, answer["trace"])
+async def test_a_claim_is_proved_or_broken_by_a_shortest_trace(agent):
+    for name, (source, claim, length) in MACHINES.items():
+        answer = await ask(agent, source, claim)
+        found = answer["verdict"], len(answer.get("trace", ())) or None
+        assert found == ("sometimes" if length else "always", length), (name, answer)
+        if length:
+            assert_breaks(source, claim, answer["trace"])
 
 
 UNDECIDED = {
@@ -191,10 +189,10 @@ REFUSED = [
 ]
 
 
-@pytest.mark.parametrize(("source", "claim", "arguments", "words"), REFUSED, ids=[each[3] for each in REFUSED])
-async def test_bad_input_is_refused_with_its_cause(agent, source, claim, arguments, words):
-    await agent.ok("logic_set_bundle", id="code", bundle=source, motivation=WHY)
-    assert words in (await agent.error("logic_ask", **{"of": "M", "claim": claim} | arguments))["message"]
+async def test_bad_input_is_refused_with_its_cause(agent):
+    for source, claim, arguments, words in REFUSED:
+        await agent.ok("logic_set_bundle", id="code", bundle=source, motivation=WHY)
+        assert words in (await agent.error("logic_ask", **{"of": "M", "claim": claim} | arguments))["message"]
 
 
 async def test_a_trace_shows_what_raised_and_what_stubs_gave(agent):
