@@ -65,6 +65,16 @@ UNKNOWN = {
         "L = 3\ndef f(x: int): return x > L\ndef g():\n    global L\n    L = 9",
         "`L` is rebound",
     ),
+    "a list in a tuple": (
+        "T = ([0],)\ndef f(): return len(T[0])",
+        "T = ([0],)\nT[0].pop()\ndef f(): return len(T[0])",
+        "`T`",
+    ),
+    "changed by another name": (
+        "A = [0]\nB = A\ndef f(): return len(A)",
+        "A = [0]\nB = A\nB.pop()\ndef f(): return len(A)",
+        "`A`",
+    ),
     "changed elsewhere": (
         "T = [1]\ndef f(): return len(T)\ndef g(): T.append(1)",
         "T = [1]\ndef f(): return len(T)\ndef g(): T.clear()",

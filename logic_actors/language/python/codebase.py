@@ -1,7 +1,6 @@
 """Resolves names across a model's Python bundles. A name that anything may rebind or shadow is `Unreadable`."""
 
 import ast
-import builtins
 import re
 from collections.abc import Callable, Iterator, Mapping
 
@@ -17,10 +16,10 @@ from logic_actors.language.python.definitions import (
     Site,
     Unreadable,
 )
-from logic_actors.language.python.effects import ANY, Effects, Escape
-from logic_actors.language.python.modules import Module, dynamic, rebound, shadowed
+from logic_actors.language.python.effects import ANY, Effects
+from logic_actors.language.python.escapes import Escape
+from logic_actors.language.python.modules import BUILT_IN, Module, dynamic, rebound, shadowed
 
-_BUILT_IN = frozenset(name for name in vars(builtins) if not name.startswith("_"))
 _WITHOUT_IMPORT = {
     **{name: f"typing.{name}" for name in ("Optional", "Union", "Literal", "Annotated", "NamedTuple", "Final")},
     **{name: f"enum.{name}" for name in ("Enum", "IntEnum", "StrEnum", "auto")},
@@ -82,7 +81,23 @@ class Codebase:
             if constant.owner or module.id != constant.site.bundle:
                 keys.append("." + name)
             found += [(module.effects.escapes[key], module.id) for key in keys if key in module.effects.escapes]
+            found += self._replaced_helpers(module)
         return next(((escape.depth, Site(bundle, escape.line)) for escape, bundle in sorted(found)), None)
+
+    def is_read_only(self, bundle: str, default: ast.expr, depth: int) -> bool:
+        """Whether no code can change what lies `depth` steps inside a parameter's default."""
+        module = self.modules[bundle]
+        if default not in module.effects.defaults or self._replaced_helpers(module):
+            return False
+        return (escape := module.effects.defaults[default]) is None or depth < min(escape.depth, 8)
+
+    def _replaced_helpers(self, module: Module) -> list[tuple[Escape, str]]:
+        """Returns the calls whose callee may be rebound, so that its body says nothing about its arguments."""
+        return [
+            (Escape(0, line), module.id)
+            for name, line in module.effects.helpers.items()
+            if (module.star and not isinstance(module.definitions[name], Function)) or self._rebinding(module, name)
+        ]
 
     def assignment(self, attribute: str) -> Site | None:
         """Returns a line that sets an attribute of this name on some object after its constructor."""
@@ -106,23 +121,30 @@ class Codebase:
         if home and any(scopes.dotted_name(node.target) == name for node in home.declarations):
             return None
         owners = [module for module in self.modules.values() if name in module.public]
-        if len(owners) > 1 or (owners and home and name in _BUILT_IN):
+        if len(owners) > 1 or (owners and home and name in BUILT_IN):
             first, second = owners[0], f"bundle '{owners[1].id}'" if len(owners) > 1 else "Python"
             site = getattr(first.definitions[name], "site", Site(first.id, 1))
             return Unreadable(site, f"`{name}` is defined both here and by {second}", "Rename one of them.")
         if owners:
             return self._definition(owners[0], name)
-        if name in _BUILT_IN:
+        if name in BUILT_IN:
             return self._imported(External(f"builtins.{name}"))
         return External(_WITHOUT_IMPORT[name]) if name in _WITHOUT_IMPORT else None
 
+    def _rebinding(self, module: Module, name: str) -> Site | None:
+        """Returns where another bundle may rebind one of a module's names."""
+        for other in self.modules.values():
+            if other is not module:
+                if name in other.effects.rebound and name not in other.public:
+                    return Site(other.id, other.effects.rebound[name])
+                if site := self._stored_on_import(other, name, module.id):
+                    return site
+        return None
+
     def _definition(self, module: Module, name: str) -> Definition:
         found = module.definitions[name]
-        for other in self.modules.values():
-            if name in other.effects.rebound and name not in other.public:
-                return rebound(Site(other.id, other.effects.rebound[name]), name)
-            if (site := self._stored_on_import(other, name, module.id)) and other is not module:
-                return rebound(site, name)
+        if site := self._rebinding(module, name):
+            return rebound(site, name)
         if isinstance(found, External):
             return self._imported(found)
         return self._check(found) if isinstance(found, Function | Class) else found

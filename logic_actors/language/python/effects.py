@@ -1,30 +1,15 @@
 """Finds all that a bundle's code might rebind or change, whether or not anything calls that code."""
 
 import ast
+from collections import Counter
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from logic_actors.language.python import scopes
+from logic_actors.language.python.escapes import LOOK_ONLY, TAKE_ITEMS, Escape, EscapeAnalysis, LexicalScope
 
 ANY = "*"
-_READERS = frozenset({
-    "get", "keys", "values", "items", "index", "count", "copy", "union", "intersection", "difference",
-    "symmetric_difference", "issubset", "issuperset", "isdisjoint",
-})  # fmt: skip
-MUTATORS = frozenset(dir(list) + dir(dict) + dir(set)) - _READERS
-_LOOK_ONLY = frozenset({"len", "bool", "isinstance", "issubclass", "any", "all", "print", "str", "repr", "super"})
-_TAKE_ITEMS = frozenset(
-    {"sum", "min", "max", "sorted", "list", "tuple", "set", "frozenset", "dict", "enumerate", "zip", "reversed"}
-)
 _INTERNALS = frozenset({"__globals__", "__builtins__", "f_globals"})
 _FUNCTION_PARTS = frozenset({"__code__", "__defaults__", "__kwdefaults__", "__bases__"})
-
-
-class Escape(NamedTuple):
-    """Code at `line` can change the objects that lie `depth` or more steps inside a value. The value itself is at 0."""
-
-    depth: int
-    line: int
 
 
 @dataclass(slots=True)
@@ -37,6 +22,10 @@ class Effects:
     """The names that are declared `global` and bound."""
     escapes: dict[str, Escape] = field(default_factory=dict)
     """By global name, or by a dot and the name of an attribute."""
+    defaults: dict[ast.expr, Escape | None] = field(default_factory=dict)
+    """The escape of each default that is no literal, in a function that is not inside another."""
+    helpers: dict[str, int] = field(default_factory=dict)
+    """The functions whose bodies were taken to say what happens to their arguments."""
     stored: dict[str, int] = field(default_factory=dict)
     """The attributes that are set on anything but `self`. `ANY` stands for one whose name is computed."""
     stored_on_self: dict[str, int] = field(default_factory=dict)
@@ -49,11 +38,6 @@ class Effects:
     """A line that can rebind any name at all, as `exec` can."""
 
 
-class _Scope(NamedTuple):
-    local: frozenset[str] = frozenset()
-    function: scopes.FunctionNode | None = None
-
-
 def find_effects(tree: ast.Module, top_level: frozenset[str]) -> Effects:
     return _Scanner(tree, top_level).scan()
 
@@ -64,9 +48,12 @@ class _Scanner:
         self._top_level = top_level
         self._parents: dict[ast.AST, ast.AST] = {}
         self._found = Effects()
+        self._escapes = EscapeAnalysis(self._parents, top_level)
+        self._defaults: dict[ast.expr, tuple[ast.AST, str]] = {}
+        self._assigned: set[str] = set()
 
     def scan(self) -> Effects:
-        stack: list[tuple[ast.AST, _Scope]] = [(self._tree, _Scope())]
+        stack: list[tuple[ast.AST, LexicalScope]] = [(self._tree, LexicalScope())]
         while stack:
             node, scope = stack.pop()
             if isinstance(node, ast.Name):
@@ -79,13 +66,30 @@ class _Scanner:
             if isinstance(node, scopes.FunctionNode):
                 inside = set(scopes.body(node))
                 declared = {n for g in scopes.in_scope(inside) if isinstance(g, ast.Global) for n in g.names}
-                inner = _Scope((scope.local | scopes.local_names(node)) - declared, node)
+                inner = LexicalScope((scope.local | scopes.local_names(node)) - declared, node, scope.outermost or node)
+                if scope.function is None:
+                    defaults = scopes.defaults(node).items()
+                    self._defaults |= {v: (node, name) for name, v in defaults if not isinstance(v, ast.Constant)}
             annotations = (getattr(node, "annotation", None), getattr(node, "returns", None))
             for child in ast.iter_child_nodes(node):
                 if child not in annotations or any(isinstance(part, ast.Call) for part in ast.walk(child)):
                     self._parents[child] = node
                     stack.append((child, inner if child in inside else scope))
+        self._solve_escapes()
         return self._found
+
+    def _solve_escapes(self) -> None:
+        found, names = self._found, Counter(map(scopes.bound_name, scopes.in_scope(self._tree.body)))
+        functions = {
+            node.name: node
+            for node in self._tree.body
+            if isinstance(node, ast.FunctionDef) and not node.decorator_list and names[node.name] == 1
+            if node.name not in self._assigned and node.name not in found.rebound
+        }
+        escapes = self._escapes.solve(functions, self._defaults.values())
+        found.escapes = {key: escape for key, escape in escapes.items() if isinstance(key, str)}
+        found.defaults = {node: escapes.get(parameter) for node, parameter in self._defaults.items()}
+        found.helpers = self._escapes.helpers
 
     def _global(self, node: ast.Global) -> None:
         owner = self._parents[node]
@@ -96,18 +100,20 @@ class _Scanner:
                 if (name := scopes.bound_name(inner)) in node.names:
                     self._found.rebound.setdefault(name, getattr(inner, "lineno", node.lineno))
 
-    def _name(self, node: ast.Name, scope: _Scope) -> None:
+    def _name(self, node: ast.Name, scope: LexicalScope) -> None:
         found, name, parent = self._found, node.id, self._parents[node]
         if not isinstance(node.ctx, ast.Load):
-            if isinstance(parent, ast.AugAssign) and name not in scope.local:
-                self._escape(name, node, 0)
+            if isinstance(parent, ast.AugAssign):
+                self._escapes.change(scope.variable(name), Escape(0, node.lineno))
+            if name not in scope.local:
+                self._assigned.add(name)
             return
+        self._escapes.use(scope.variable(name), node, scope)
         if name in scope.local:
             if self._receiver(scope) == (name, True) and self._is_exposed(node, scope):
                 found.exposed.setdefault(ANY, node.lineno)
             return
         found.mentions.add(name)
-        self._follow(name, node, scope)
         if self._is_exposed(node, scope):
             found.exposed.setdefault(name, node.lineno)
             if isinstance(parent, ast.Call) and scope.function is None and isinstance(self._parents[parent], ast.Expr):
@@ -115,7 +121,7 @@ class _Scanner:
         if name not in self._top_level:
             self._built_in(node, parent, scope)
 
-    def _built_in(self, node: ast.Name, parent: ast.AST, scope: _Scope) -> None:
+    def _built_in(self, node: ast.Name, parent: ast.AST, scope: LexicalScope) -> None:
         found, name = self._found, node.id
         call = parent if isinstance(parent, ast.Call) and parent.func is node else None
         if name in ("exec", "eval", "__builtins__"):
@@ -126,12 +132,14 @@ class _Scanner:
             user = self._parents[parent]
             if not (call and (isinstance(user, ast.Compare) or (name == "vars" and call.args))):
                 found.dynamic = node.lineno
+        elif name in ("vars", "locals") and not (call and call.args):
+            self._escapes.open_frames[scope.outermost] = node.lineno
         elif name == "type" and call and self._is_exposed(call, scope):
             found.exposed.setdefault(ANY, node.lineno)
         elif name in ("setattr", "delattr"):
             self._set_by_name(call, node.lineno, scope)
 
-    def _set_by_name(self, call: ast.Call | None, line: int, scope: _Scope) -> None:
+    def _set_by_name(self, call: ast.Call | None, line: int, scope: LexicalScope) -> None:
         match call:
             case ast.Call(args=[target, ast.Constant(str(attribute)), *_]):
                 self._store(target, attribute, line, scope)
@@ -140,16 +148,16 @@ class _Scanner:
             case _:
                 self._found.stored.setdefault(ANY, line)
 
-    def _attribute(self, node: ast.Attribute, scope: _Scope) -> None:
+    def _attribute(self, node: ast.Attribute, scope: LexicalScope) -> None:
         parent = self._parents[node]
         if self._opens_globals(node):
             self._found.dynamic = node.lineno
         if not isinstance(node.ctx, ast.Load):
             self._store(node.value, node.attr, node.lineno, scope)
             if isinstance(parent, ast.AugAssign):
-                self._escape("." + node.attr, node, 0)
+                self._escapes.change("." + node.attr, Escape(0, node.lineno))
             return
-        self._follow("." + node.attr, node, scope)
+        self._escapes.use("." + node.attr, node, scope)
         if node.attr == "__class__" and self._is_exposed(node, scope):
             self._found.exposed.setdefault(ANY, node.lineno)
         elif node.attr == "__dict__":
@@ -177,7 +185,7 @@ class _Scanner:
         is_own = ast.unparse(key) in ("__name__", "'__main__'") or ast.unparse(key).endswith(".__module__")
         return is_own or (is_set and not is_read)
 
-    def _store(self, target: ast.expr, attribute: str, line: int, scope: _Scope) -> None:
+    def _store(self, target: ast.expr, attribute: str, line: int, scope: LexicalScope) -> None:
         if attribute in _FUNCTION_PARTS:
             self._found.dynamic = line
         if not isinstance(target, ast.Name) or self._receiver(scope) != (target.id, False):
@@ -185,7 +193,7 @@ class _Scanner:
         elif getattr(scope.function, "name", "") not in ("__init__", "__post_init__"):
             self._found.stored_on_self.setdefault(attribute, line)
 
-    def _receiver(self, scope: _Scope) -> tuple[str, bool] | None:
+    def _receiver(self, scope: LexicalScope) -> tuple[str, bool] | None:
         """Returns the name of a method's first parameter, and whether that is the class."""
         node = scope.function
         if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) or not scopes.parameters(node):
@@ -196,13 +204,11 @@ class _Scanner:
         on_class = "classmethod" in decorators or node.name in ("__new__", "__init_subclass__", "__class_getitem__")
         return scopes.parameters(node)[0].arg, on_class
 
-    def _called(self, node: ast.AST, scope: _Scope) -> str | None:
+    def _called(self, node: ast.AST, scope: LexicalScope) -> str | None:
         """Returns the built-in function that a node calls."""
-        if not isinstance(node, ast.Call) or not isinstance(node.func, ast.Name):
-            return None
-        return None if node.func.id in scope.local or node.func.id in self._top_level else node.func.id
+        return None if (name := scope.global_callee(node)) in self._top_level else name
 
-    def _is_exposed(self, node: ast.AST, scope: _Scope) -> bool:
+    def _is_exposed(self, node: ast.AST, scope: LexicalScope) -> bool:
         """Whether a class or a module that stands here can have an attribute set."""
         parent = self._parents[node]
         if isinstance(parent, ast.Tuple):
@@ -210,45 +216,8 @@ class _Scanner:
         if isinstance(parent, ast.Attribute):
             return not isinstance(parent.ctx, ast.Load) or parent.attr == "__dict__"
         if isinstance(parent, ast.Call):
-            return parent.func is not node and self._called(parent, scope) not in _LOOK_ONLY | _TAKE_ITEMS
+            return parent.func is not node and self._called(parent, scope) not in LOOK_ONLY | TAKE_ITEMS
         if isinstance(parent, ast.keyword):
             return parent.arg != "default_factory"
         harmless = ast.Compare | ast.ClassDef | ast.ExceptHandler | ast.Raise | ast.MatchClass | ast.FormattedValue
         return not isinstance(parent, harmless)
-
-    def _follow(self, key: str, start: ast.expr, scope: _Scope) -> None:
-        """Notes how much of a value gets out, by following the expression that it stands in."""
-        node: ast.AST = start
-        depth = 0
-        while True:
-            parent = self._parents[node]
-            if not isinstance(parent, ast.Subscript | ast.Attribute) or parent.value is not node:
-                break
-            if not isinstance(parent.ctx, ast.Load):
-                return self._escape(key, start, depth)
-            if isinstance(parent, ast.Attribute):
-                if parent.attr in _READERS:
-                    return self._escape(key, start, depth + 1)
-                if parent.attr in MUTATORS:
-                    return self._escape(key, start, depth)
-            elif isinstance(parent.slice, ast.Slice):
-                return self._escape(key, start, depth + 1)
-            node, depth = parent, depth + 1
-        called = self._called(parent, scope)
-        if isinstance(parent, ast.Compare | ast.UnaryOp | ast.FormattedValue | ast.Expr) or called in _LOOK_ONLY:
-            return None
-        if node is getattr(parent, "test", None):
-            return None
-        takes_items = (
-            isinstance(parent, ast.BinOp | ast.Starred)
-            or node is getattr(parent, "iter", None)
-            or (isinstance(parent, ast.Assign) and all(isinstance(t, ast.Tuple | ast.List) for t in parent.targets))
-            or (
-                called in _TAKE_ITEMS and (called not in ("min", "max", "sum") or len(getattr(parent, "args", ())) == 1)
-            )
-        )
-        return self._escape(key, start, depth + takes_items)
-
-    def _escape(self, key: str, node: ast.expr, depth: int) -> None:
-        escape = Escape(depth, node.lineno)
-        self._found.escapes[key] = min(escape, self._found.escapes.get(key, escape))

@@ -1,6 +1,7 @@
 """Parses one Python bundle, and finds what each of its top-level names is bound to."""
 
 import ast
+import builtins
 import re
 import textwrap
 import warnings
@@ -24,6 +25,7 @@ from logic_actors.language.python.effects import Effects, find_effects
 from logic_actors.limits import Limits
 
 MOST_NESTING = 500
+BUILT_IN = frozenset(name for name in vars(builtins) if not name.startswith("_"))
 _DEFAULT_LIMITS = Limits()
 _LOOKS_LIKE_CODE = re.compile(
     r"^[ \t]*(?:(?:async[ \t]+)?def[ \t]+\w+[ \t]*[(\[]|class[ \t]+\w+[ \t]*[:(\[]"
@@ -143,6 +145,9 @@ def block_definitions(bundle: str, block: Sequence[ast.stmt], owner: Class | Non
             if isinstance(node, ast.Import | ast.ImportFrom):
                 for name, external in _imports(node):
                     found[name].append((node.lineno, external))
+                    # Where the import does not run, the name is the built-in one.
+                    if node is not statement and name in BUILT_IN:
+                        found[name].append((node.lineno, External(f"builtins.{name}")))
             elif not isinstance(node, ast.alias) and (bound := scopes.bound_name(node)):
                 found[bound].append((getattr(node, "lineno", statement.lineno), plain.get(node)))
     return {name: _only(bundle, name, sorted(each, key=lambda one: one[0])) for name, each in found.items()}

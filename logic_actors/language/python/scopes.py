@@ -13,6 +13,16 @@ def parameters(node: FunctionNode) -> list[ast.arg]:
     return [*given.posonlyargs, *given.args, *given.kwonlyargs, *filter(None, (given.vararg, given.kwarg))]
 
 
+def defaults(node: FunctionNode) -> dict[str, ast.expr]:
+    """Returns the default of each parameter that has one."""
+    given = node.args
+    pairs = (
+        *zip([*given.posonlyargs, *given.args][::-1], given.defaults[::-1], strict=False),
+        *zip(given.kwonlyargs, given.kw_defaults, strict=True),
+    )
+    return {parameter.arg: default for parameter, default in pairs if default}
+
+
 def body(node: FunctionNode) -> list[ast.AST]:
     return [node.body] if isinstance(node, ast.Lambda) else list(node.body)
 

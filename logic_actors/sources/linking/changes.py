@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from logic_actors.language.python import scopes
 from logic_actors.language.python.definitions import Class, Constant, External, Unreadable
-from logic_actors.language.python.effects import ANY, Escape
+from logic_actors.language.python.effects import ANY
+from logic_actors.language.python.escapes import Escape
 from logic_actors.language.python.modules import Module, is_generator
 from logic_actors.sources.linking.linker import BundleStatement, LinkedName, SymbolLinker, synthetic
 from logic_actors.sources.linking.project import GlobalName, ProjectFiles

@@ -3,7 +3,7 @@
 # ruff: noqa: E501
 
 import ast
-from textwrap import dedent
+from textwrap import dedent, indent
 
 import pytest
 
@@ -69,9 +69,18 @@ EXACT = {
 }  # fmt: skip
 
 
-@pytest.mark.parametrize("name", EXACT)
+MODULES = {
+    "a table for a helper": "T = [1, 2, 3]\ndef look(k, t): return t[k]\ndef f(n): return look(n, T) + look(0, t=T if n else [9])",
+    "rows": "T = [{'to': 1}, {'to': 3}]\ndef f(n):\n    for k, row in enumerate(T):\n        if n <= row['to']:\n            return k\n    return -1",
+    "sets in a table": "T = {0: {1, 2}, 1: {3}}\ndef f(n):\n    allowed = T.get(n % 3, set())\n    return n in allowed",
+    "a default that is only read": "T = [1, 2]\ndef f(n, t=T, u={1: 5}): return t[n] + u.get(n, 0)",
+}  # fmt: skip
+MODULES |= {name: "def f(n):\n" + indent(body, "    ") for name, body in EXACT.items()}
+
+
+@pytest.mark.parametrize("name", MODULES)
 def test_it_does_what_cpython_does(name):
-    source = "def f(n):\n" + "".join(f"    {line}\n" for line in EXACT[name].split("\n"))
+    source = MODULES[name]
     exec(source, scope := {})
     found = run(source, bounds=(-4, 6))
     for n in range(-4, 7):
@@ -98,7 +107,18 @@ NEVER_GUESSED = {
     "patched module": ("import math\nm = math\nm.floor = abs\ndef f(n): return math.floor(n)", 3),
     "patched defaults": ("def f(n, k=1): return k\nf.__defaults__ = (2,)", 2),
     "inner list": (TABLE + "def g(): T['a'].append(2)", 3),
-    "inner alias": (TABLE + "def g():\n    for xs in T.values():\n        xs.clear()", 4),
+    "inner alias": (TABLE + "def g():\n    for xs in T.values():\n        xs.clear()", 5),
+    "by a helper": (TABLE + "def g(): h(1, t=T)\ndef h(k, t): i(t['a'])\ndef i(xs): xs += [1]", 5),
+    "by a pair": (TABLE + "def g():\n    for pair in enumerate(T.items()):\n        pair[1][1].pop()", 5),
+    "by a starred name": (TABLE + "def g():\n    *rest, = T.values()\n    rest[0].pop()", 5),
+    "by a closure": (TABLE + "def g():\n    t = [T or {}]\n    return lambda: t[0].clear()", 5),
+    "by a default": (TABLE + "def g(t=T): t.clear()", 3),
+    "by a key": (TABLE + "def g(): sorted(T.values(), key=list.pop)", 3),
+    "by locals": (TABLE + "def g(t): fill(**locals())\ng(T)", 3),
+    "by a helper that is replaced": (TABLE + "def g(t): pass\ng = fill\ng(T)", 5),
+    "by a name that hides a helper": (TABLE + "def g(t): pass\n[g(T) for g in fills]", 4),
+    "returned": (TABLE + "def g(t): return t.get('a')\ng(T).pop()", 3),
+    "an import that may not run": ("if FAST:\n    from math import floor as abs\ndef f(n): return abs(n)", 2),
     "bound method": (TABLE + "add = T['a'].append", 3),
     "handed over": (TABLE + "def g(): fill(T)", 3),
     "shallow copy": (TABLE + "def g(): dict(T)['a'].pop()", 3),
@@ -106,7 +126,7 @@ NEVER_GUESSED = {
     "two names": ("A = B = []\nB.append(1)\ndef f(n): return len(A)", 1),
     "an object": ("class C:\n    def __init__(self): self.v = 0\n    def up(self): self.v += 1\nX = C()\ndef f(n): return X.v", 3),
     "a closure": ("def make():\n    xs = []\n    return lambda: len(xs)\nG = make()\ndef f(n): return G()", 4),
-    "a default": ("def f(n, seen=[]): return len(seen)", 1),
+    "a default": ("def f(n, seen=[]): return seen.append(n)", 1),
     "class attribute": (CLASS + "A.FEE = 2", 5),
     "through an alias": (CLASS + "def g(k=A): k.FEE = 2", 5),
     "through type": (CLASS + "def g(a): type(a).FEE = 2", 5),
@@ -147,6 +167,7 @@ def test_nothing_is_guessed(name):
         "from m import T as U\nU.append(2)",
         "import m\nm.T.append(2)",
         "import m\nm.T = []",
+        "import m\nt = m.T\nt.pop()",
     ],
 )
 def test_another_bundle_can_make_a_name_unknown(other):
@@ -155,6 +176,12 @@ def test_another_bundle_can_make_a_name_unknown(other):
     with pytest.raises(CodeRefusal) as refusal:
         run(source, other=other)
     assert refusal.value.site.bundle == "other"
+
+
+def test_a_helper_that_another_bundle_replaces_may_change_its_argument():
+    source = "T = [1]\ndef look(t): return t[0]\ndef g(): look(T)\ndef f(n): return len(T)"
+    with pytest.raises(CodeRefusal, match="can change `T`"):
+        run(source, other="import m\nm.look = list.pop")
 
 
 def test_what_no_item_reaches_is_not_refused():

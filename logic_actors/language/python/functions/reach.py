@@ -1,6 +1,7 @@
 """Finds the top-level functions whose code, or any code that they reach, is not the same in two codebases."""
 
 import ast
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -11,7 +12,8 @@ from logic_actors.language.python.codebase import Codebase
 from logic_actors.language.python.definitions import Class, Constant, Definition, External, Unreadable
 from logic_actors.language.python.modules import Module
 
-_MAKES_OBJECT = ast.List | ast.Dict | ast.Set | ast.Call | ast.ListComp | ast.SetComp | ast.DictComp
+_DISPLAY = ast.List | ast.Dict | ast.Set
+_MOST_HOPS = 50
 _Statement = tuple[Module, ast.stmt]
 
 
@@ -45,6 +47,7 @@ class _Reach:
         self._codebase = codebase
         self._kept = kept
         self._edges: dict[ast.stmt, tuple[set[object], list[_Statement]]] = {}
+        self._depths: dict[Constant, float] = {}
         self._words: dict[ast.stmt, set[str]] = {}
         self._binding: dict[tuple[str, str], list[_Statement]] = {}
         self.functions: dict[tuple[str, str], None] = {}
@@ -103,15 +106,38 @@ class _Reach:
             for attribute in found.attributes:
                 if isinstance(inner := self._codebase.attribute(found, attribute), Unreadable):
                     yield from self._at(inner)
-                elif isinstance(inner, Constant) and self._may_change(inner):
-                    yield from self._mentioning(attribute)
-        elif isinstance(found, Constant) and self._may_change(found):
-            yield from self._mentioning(found.name.rpartition(".")[2])
+                elif isinstance(inner, Constant):
+                    yield from self._changing(inner)
+        elif isinstance(found, Constant):
+            yield from self._changing(found)
 
-    def _may_change(self, constant: Constant) -> bool:
-        makers = [node for node in ast.walk(constant.value) if isinstance(node, _MAKES_OBJECT)]
+    def _changing(self, constant: Constant) -> Iterator[_Statement]:
+        """Yields the statements that may change a constant's objects, also by another name for them."""
         escape = self._codebase.escape(constant)
-        return bool(makers and escape and (escape[0] == 0 or len(makers) > 1))
+        if not escape or escape[0] > self._deepest_object(constant.site.bundle, constant.value):
+            return
+        names = [constant.name.rpartition(".")[2]]
+        for name in names:
+            for module, statement in self._mentioning(name):
+                yield module, statement
+                if _hands_on(statement, name):
+                    names += {*filter(None, map(scopes.bound_name, scopes.in_scope([statement])))} - {*names}
+
+    def _deepest_object(self, bundle: str, node: ast.AST, hops: int = 0) -> float:
+        """Returns how deep inside a value an object can lie that can be changed. It is negative if there is none."""
+        if isinstance(node, ast.Call | ast.ListComp | ast.SetComp | ast.DictComp) or hops > _MOST_HOPS:
+            return math.inf
+        if isinstance(node, ast.Name | ast.Attribute):
+            found = self._codebase.resolve_dotted(bundle, node)
+            if not isinstance(found, Constant):
+                return -math.inf if found else math.inf
+            if found not in self._depths:
+                self._depths[found] = math.inf
+                self._depths[found] = self._deepest_object(found.site.bundle, found.value, hops + 1)
+            return self._depths[found]
+        inner = [self._deepest_object(bundle, child, hops + 1) for child in ast.iter_child_nodes(node)]
+        deepest = max(inner, default=-math.inf) + isinstance(node, ast.Tuple | _DISPLAY)
+        return max(deepest, 0) if isinstance(node, _DISPLAY) else deepest
 
     def _at(self, found: Unreadable) -> Iterator[_Statement]:
         module = self._codebase.modules[found.site.bundle]
@@ -125,6 +151,13 @@ class _Reach:
                     self._words[statement] = {getattr(node, "id", "") or getattr(node, "attr", "") for node in nodes}
                 if name in self._words[statement]:
                     yield module, statement
+
+
+def _hands_on(statement: ast.stmt, name: str) -> bool:
+    """Whether a top-level statement can give a name's value another name, or a function can return that very value."""
+    if not isinstance(statement, ast.FunctionDef | ast.ClassDef):
+        return True
+    return any(isinstance(n, ast.Return) and getattr(n.value, "id", "") == name for n in ast.walk(statement))
 
 
 def _references(root: ast.AST) -> Iterator[ast.expr]:

@@ -9,7 +9,7 @@ from logic_actors.errors import Code
 from logic_actors.language import term_builders as build
 from logic_actors.language.python import scopes
 from logic_actors.language.python.definitions import Class, ClassKind, CodeRefusal, Constant, External, Function
-from logic_actors.language.python.effects import MUTATORS
+from logic_actors.language.python.escapes import MUTATORS
 from logic_actors.language.python.symbolic import calls, library, names, outside
 from logic_actors.language.python.symbolic.attributes import bound_method, exception_class, is_instance
 from logic_actors.language.python.symbolic.comparisons import truth

@@ -113,7 +113,10 @@ def _invoke(machine: PathMachine, function: Function, arguments: Sequence[Symbol
 
 def _default(machine: PathMachine, site: Site, owner: Class | None, node: ast.expr) -> Symbolic:
     value = computed_once(machine, node, site, owner)
-    if any(is_mutable(part) for part, _ in parts(machine, value)):
+    inside = list(parts(machine, value))
+    has_methods = any(isinstance(part, Instance | Method) or getattr(part, "cls", None) for part, _ in inside)
+    depths = [depth for part, depth in inside if is_mutable(part)]
+    if depths and (has_methods or not machine.codebase.is_read_only(site.bundle, node, max(depths))):
         problem = "this default is one object that all calls share, so it has no known value"
         raise CodeRefusal(Site(site.bundle, node.lineno), problem, "Use `None` or a tuple as the default.")
     return value
@@ -140,12 +143,11 @@ def _bind(
     fits = not (keywords.keys() & named & values.keys())
     fits &= bool(given.kwarg or not extra) and bool(given.vararg or len(arguments) <= len(positional))
     values |= {name: value for name, value in keywords.items() if name in named}
-    defaults: dict[str, ast.expr | None] = dict(zip(positional[::-1], given.defaults[::-1], strict=False))
-    defaults |= {parameter.arg: value for parameter, value in zip(given.kwonlyargs, given.kw_defaults, strict=True)}
+    defaults = scopes.defaults(node)
     missing = [name for name in (*positional, *(parameter.arg for parameter in given.kwonlyargs)) if name not in values]
     if not fits or not all(map(defaults.get, missing)):
         _mismatch(machine, getattr(node, "name", "lambda"), ast.unparse(given))
-    values |= {name: default(expression) for name in missing if (expression := defaults[name])}
+    values |= {name: default(defaults[name]) for name in missing}
     for name, value in values.items() if not machine.stack else ():
         if any(option is OMITTED for _, option in options_of(value)):
             values[name] = machine.each(value, partial(_or_default, machine, defaults.get(name), default))

@@ -5,7 +5,7 @@ from functools import partial
 from typing import cast
 
 from logic_actors.language import term_builders as build
-from logic_actors.language.python.effects import MUTATORS
+from logic_actors.language.python.escapes import MUTATORS
 from logic_actors.language.python.symbolic import containers, iterables, library, numbers
 from logic_actors.language.python.symbolic.attributes import built_in_type
 from logic_actors.language.python.symbolic.comparisons import cells_of, equal, has_item, is_within, plain

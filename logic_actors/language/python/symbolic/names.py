@@ -252,7 +252,7 @@ def _check_unchanged(machine: PathMachine, constant: Constant, value: Symbolic) 
             site = constant.site
         if site:
             problem = f"this line can change `{constant.name}`, or hands it to code that can, so it has no known value"
-            hint = "Make it a tuple, a `frozenset` or a frozen dataclass, or keep it in a field of an object."
+            hint = "If it never changes, make it and its parts tuples or frozen. Else keep it in a field of an object."
             raise CodeRefusal(site, problem, hint)
     machine.unchanged.add(constant)
 
