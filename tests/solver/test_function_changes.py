@@ -55,6 +55,8 @@ DIFFERS = {
     ),
     "rounding": ("def f(c: int): return int(c / 100 * 100)", "def f(c: int): return c"),
     "a record's field": (ORDER + "def f(o: O): return o.off or 5", ORDER + "def f(o: O): return o.off"),
+    "a frozen set": ("def f(s: frozenset[bool]): return isinstance(s, set)", "def f(s: frozenset[bool]): return True"),
+    "a union": ("def f(t: int | None): return isinstance(t, int | None)", "def f(t: int | None): return t != 77"),
     "the order of keys": ("def f(x: int): return {1: x, 2: x}", "def f(x: int): return {2: x, 1: x}"),
     "a power": ("def f(x: int, y: int): return x**5 % 97 > y**3", "def f(x: int, y: int): return x**5 % 97 >= y**3"),
 }

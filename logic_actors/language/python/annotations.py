@@ -131,7 +131,7 @@ class _TypeReader:
                 if isinstance(member, EnumType) or (
                     isinstance(member, ScalarType) and listed and not (member.values or ())[MOST_ITEMS:]
                 ):
-                    return SetType(member)
+                    return SetType(member, frozen=word in ("frozenset", "FrozenSet"))
                 problem = f"a set must be of an enum, or of at most {MOST_ITEMS} listed values"
                 raise CodeRefusal(site, problem, 'Write `set[Literal["read", "write"]]`.')
             case "Annotated", [ast.Subscript(head, item), ast.Call(bound, [most], [])]:

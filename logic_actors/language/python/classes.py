@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import operator
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -53,6 +54,11 @@ _HOOKS = frozenset({
     "__new__", "__getattr__", "__getattribute__", "__setattr__", "__delattr__", "__init_subclass__", "__del__",
     "__get__", "__set__", "__delete__", "__set_name__", "__class__", "__dict__",
 })  # fmt: skip
+_FOLDED: dict[type, Callable[[int, int], int]] = {
+    ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Pow: operator.pow,
+    ast.LShift: operator.lshift,
+}  # fmt: skip
+_MOST_BITS = 128
 _RESTATE = "Restate it as a plain class, a dataclass, a `NamedTuple` or an enum."
 
 
@@ -180,8 +186,8 @@ def _members(cls: Class, resolve: Resolver) -> dict[str, int | str]:
         match node:
             case ast.Constant(int() | str() as written):
                 value = written
-            case ast.UnaryOp(ast.USub(), ast.Constant(int(written))):
-                value = -written
+            case ast.UnaryOp() | ast.BinOp():
+                value = _whole_number(node)
             case ast.Call(function, [], []) if _external(resolve, function) == "enum.auto" and not found.path:
                 value = _automatic(cls, name, list(members.values()))
         wanted = {ClassKind.INT_ENUM: (int,), ClassKind.STR_ENUM: (str,)}.get(cls.kind, (int, str))
@@ -191,6 +197,20 @@ def _members(cls: Class, resolve: Resolver) -> dict[str, int | str]:
     if not members:
         raise _refuse(cls, cls.node, "has no members", hint)
     return members
+
+
+def _whole_number(node: ast.expr) -> int | None:
+    """Folds arithmetic on literals, as in `60 * 60` or `1 << 4`."""
+    match node:
+        case ast.Constant(int(written)) if written.bit_length() <= _MOST_BITS:
+            return int(written)
+        case ast.UnaryOp(ast.USub(), operand):
+            return _whole_number(ast.BinOp(ast.Constant(0), ast.Sub(), operand))
+        case ast.BinOp(left, op, right) if type(op) in _FOLDED:
+            a, b = _whole_number(left), _whole_number(right)
+            if a is not None and b is not None and (0 <= b <= _MOST_BITS or not isinstance(op, ast.LShift | ast.Pow)):
+                return _whole_number(ast.Constant(_FOLDED[type(op)](a, b)))
+    return None
 
 
 def _automatic(cls: Class, name: str, earlier: list[int | str]) -> int | str | None:

@@ -60,6 +60,8 @@ class Function:
     owner: "Class | None" = None
     is_stub: bool = False
     """Whether its body is `...`, so that a call gives any value of its return type."""
+    setter: "Function | None" = None
+    """For a property, the method that `@name.setter` decorates."""
 
 
 @dataclass(eq=False, slots=True)

@@ -148,12 +148,12 @@ class EscapeAnalysis:
             case ast.Tuple() | ast.List() | ast.ListComp() | ast.GeneratorExp():
                 return parent, overlap.wrapped()
             case ast.Call(_, arguments, keywords) if node in arguments and self._takes_items(parent, scope):
-                name = self._built_in(parent, scope)
+                called = self._built_in(parent, scope)
                 if any(keyword.arg in ("key", None) for keyword in keywords):
                     return None
-                if name in ("enumerate", "zip"):
+                if called in ("enumerate", "zip"):
                     return parent, overlap.copy().wrapped()
-                return parent, overlap.item() if name in ("min", "max") else overlap.copy()
+                return parent, overlap.item() if called in ("min", "max") else overlap.copy()
         return None
 
     def _built_in(self, node: ast.AST, scope: LexicalScope) -> str | None:
@@ -168,6 +168,12 @@ class EscapeAnalysis:
     ) -> Iterator[tuple[Variable, _Overlap] | None]:
         """Yields the variables that get a node's value or its parts, and None for a place that cannot be followed."""
         match parent := self._parents[node]:
+            case ast.For(ast.Tuple([ast.Name(), second])) if self._is_keyed(node, scope) and self._is_in_function(
+                parent
+            ):
+                yield from _targets(second, overlap.item(), scope)
+            case ast.comprehension(ast.Tuple([ast.Name(), second])) if self._is_keyed(node, scope):
+                yield from _targets(second, overlap.item(), scope, any_name=True)
             case ast.comprehension(target):
                 yield from _targets(target, overlap, scope, any_name=True)
             case ast.Assign() | ast.AnnAssign() | ast.For() if self._is_in_function(parent):
@@ -178,6 +184,11 @@ class EscapeAnalysis:
             case ast.arguments() if isinstance(function := self._parents[parent], ast.FunctionDef):
                 name = next(name for name, default in scopes.defaults(function).items() if default is node)
                 yield (scope.outermost or function, name), overlap
+
+    def _is_keyed(self, node: ast.AST, scope: LexicalScope) -> bool:
+        """Whether a node gives pairs that start with a count or a key, which cannot be changed."""
+        is_items = isinstance(node, ast.Call) and getattr(node.func, "attr", "") == "items"
+        return is_items or self._built_in(node, scope) == "enumerate"
 
     def _is_in_function(self, node: ast.AST) -> bool:
         while not isinstance(node, scopes.FunctionNode | ast.ClassDef | ast.Module):

@@ -7,7 +7,7 @@ import textwrap
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from logic_actors.errors import Code
 from logic_actors.language.python import scopes
@@ -157,6 +157,10 @@ def _only(bundle: str, name: str, bindings: list[tuple[int, Definition | None]])
     line, last = bindings[-1]
     if last is None and len(bindings) == 1:
         return Unreadable(Site(bundle, line), f"`{name}` is bound by code that runs on import", _BIND_ONCE)
+    if len(bindings) == 2 and isinstance(getter := bindings[0][1], Function) and isinstance(last, Function):
+        decorators = [list(map(scopes.dotted_name, each.node.decorator_list)) for each in (getter, last)]
+        if decorators == [["property"], [f"{name}.setter"]]:
+            return replace(getter, setter=last)
     stands_in = isinstance(last, Function) and last.is_stub
     if last and all(other == last or (stands_in and isinstance(other, External)) for _, other in bindings):
         return last

@@ -48,6 +48,7 @@ class SetType:
     """A set of an enum, of `bool`, or of a scalar type that lists its values."""
 
     item: ScalarType | EnumType
+    frozen: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -154,8 +154,8 @@ def _translated(value: Symbolic, version: Version) -> Symbolic:
                 return Instance(counterpart(cls), {name: convert(item) for name, item in fields.items()})
             case ListValue(Cells(items, length)):
                 return ListValue(Cells(tuple(map(convert, items)), length))
-            case SetValue(entries):
-                return SetValue(tuple(entry._replace(key=convert(entry.key)) for entry in entries))
+            case SetValue(entries, frozen):
+                return SetValue(tuple(entry._replace(key=convert(entry.key)) for entry in entries), frozen)
         return value
 
     return convert(value)

@@ -135,9 +135,12 @@ def write_attribute(machine: Machine, subject: Any, name: str, value: Any) -> No
             raise FrozenInstanceError
         found = machine.codebase.attribute(cls, name)
         if isinstance(found, Function) and found.kind is FunctionKind.PROPERTY:
-            raise AttributeError
+            if found.setter is None:
+                raise AttributeError
+            machine.apply(found.setter, [subject, value], {})
+            return
         if found is not None:
-            machine.defined(found)  # It may be a property with a setter, which is not readable.
+            machine.defined(found)  # It may be a descriptor, which is not readable.
     subject.fields[name] = value
 
 

@@ -17,6 +17,7 @@ from logic_actors.language.python.interpreter.values import (
     ConcreteMember,
     ConcreteObject,
     Sealed,
+    TypeUnion,
     Unseen,
     class_of,
     is_subclass,
@@ -38,7 +39,7 @@ _COMPARING: dict[str, Callable[..., Any]] = {
 }  # fmt: skip
 _TYPES: dict[str, Any] = {
     f"builtins.{kind.__name__}": kind for kind in (bool, int, str, list, tuple, set, frozenset, dict, range, object)
-} | {"builtins.float": FLOATS}
+} | {"builtins.float": FLOATS, "builtins.NoneType": type(None)}
 
 
 def library_value(name: str) -> Any:
@@ -84,6 +85,8 @@ def _weighed(machine: Machine, items: Iterator[Any]) -> Iterator[Any]:
 
 def is_instance(value: Any, kind: Any) -> bool:
     seen(value, kind)
+    if isinstance(kind, TypeUnion):
+        return any(value is None if each is None else is_instance(value, each) for each in kind.members)
     if isinstance(kind, tuple):
         return any(is_instance(value, each) for each in kind)
     if isinstance(kind, Builtin) and kind.name in _TYPES:
@@ -96,7 +99,7 @@ def is_instance(value: Any, kind: Any) -> bool:
 def _type(machine: Machine, value: Any, /) -> Any:
     seen(value)
     name = f"builtins.{'float' if isinstance(value, FLOATS) else type(value).__name__}"
-    if class_of(value) is None and name not in _TYPES and value is not None:
+    if class_of(value) is None and name not in _TYPES:
         raise CannotTell("the type of this value is not modelled")
     return class_of(value) or Builtin(name)
 

@@ -9,7 +9,14 @@ from typing import Any
 from logic_actors.language.formulas import CannotTell
 from logic_actors.language.python.definitions import Class
 from logic_actors.language.python.interpreter.machine import MOST_BITS, MOST_ITEMS, Machine
-from logic_actors.language.python.interpreter.values import BoundCall, Builtin, ConcreteMember, Sealed, Unseen
+from logic_actors.language.python.interpreter.values import (
+    BoundCall,
+    Builtin,
+    ConcreteMember,
+    Sealed,
+    TypeUnion,
+    Unseen,
+)
 
 NUMBERS = (int, Fraction, float)
 FLOATS = (Fraction, float)
@@ -59,9 +66,9 @@ def binary(machine: Machine, op: type[ast.operator], left: Any, right: Any, in_p
         return Unseen()
     if op is ast.Add and isinstance(left, str | Unseen) and isinstance(right, str | Unseen):
         return machine.sized(left + right) if isinstance(left, str) and isinstance(right, str) else Unseen()
+    if op is ast.BitOr and any(isinstance(side, (*TYPES, TypeUnion)) for side in (left, right)):
+        return TypeUnion(left, right)
     _open(left, right)
-    if op is ast.BitOr and (isinstance(left, TYPES) or isinstance(right, TYPES)):
-        raise CannotTell("a union of types is used as a value")
     if op is ast.Mult:
         count, repeated = (left, right) if isinstance(left, int) else (right, left)
         if isinstance(count, int) and isinstance(repeated, str | list | tuple) and count * len(repeated) > MOST_ITEMS:

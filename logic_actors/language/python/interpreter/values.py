@@ -34,6 +34,13 @@ class Unseen(Sealed):
         """Its full name, if it was imported."""
 
 
+class TypeUnion(Sealed):
+    """A union such as `int | None`, which only `isinstance` looks at."""
+
+    def __init__(self, *members: Any) -> None:
+        self.members = members
+
+
 class ConcreteObject:
     """An instance of a plain class, a dataclass or an exception."""
 
@@ -155,7 +162,9 @@ def record(cls: Class, fields: Mapping[str, Any]) -> ConcreteObject | NamedTuple
 
 def concrete(kind: types.Type, data: Data) -> Any:
     """Returns a new value of the interpreter's for a value of a declared type."""
-    classes = dict(_classes_in(kind))
+    inside = list(_types_in(kind))
+    classes = {each.cls.name: each.cls for each in inside if isinstance(each, types.EnumType | types.RecordType)}
+    frozen = {each.frozen for each in inside if isinstance(each, types.SetType)}
 
     def convert(data: Data) -> Any:
         match data:
@@ -166,15 +175,14 @@ def concrete(kind: types.Type, data: Data) -> Any:
             case tuple() | list():
                 return type(data)(map(convert, data))
             case frozenset():
-                return set(map(convert, data))
+                return (frozenset if frozen == {True} else set)(map(convert, data))
         return data
 
     return convert(data)
 
 
-def _classes_in(kind: types.Type) -> Iterator[tuple[str, Class]]:
-    if isinstance(kind, types.EnumType | types.RecordType):
-        yield kind.cls.name, kind.cls
+def _types_in(kind: types.Type) -> Iterator[types.Type]:
+    yield kind
     inner: Iterable[types.Type] = ()
     match kind:
         case types.UnionType(inner) | types.TupleType(inner):
@@ -184,7 +192,7 @@ def _classes_in(kind: types.Type) -> Iterator[tuple[str, Class]]:
         case types.RecordType(_, fields):
             inner = dict(fields).values()
     for each in inner:
-        yield from _classes_in(each)
+        yield from _types_in(each)
 
 
 def class_of(value: Any) -> ExceptionClass | None:

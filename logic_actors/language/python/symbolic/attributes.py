@@ -41,8 +41,10 @@ from logic_actors.language.terms import BOOL, INT, REAL, STRING, Sort, Term
 _SCALAR_TYPES: dict[Sort, type] = {BOOL: bool, INT: int, REAL: float, STRING: str}
 _MIXED_IN: dict[ClassKind, type] = {ClassKind.INT_ENUM: int, ClassKind.STR_ENUM: str, ClassKind.NAMED_TUPLE: tuple}
 _TYPES = {
-    f"builtins.{t.__name__}": t for t in (bool, int, float, str, tuple, list, set, frozenset, dict, range, object)
+    f"builtins.{t.__name__}": t
+    for t in (bool, int, float, str, tuple, list, set, frozenset, dict, range, object, type(None))
 }
+NONE_TYPE = External("builtins.NoneType")
 _NUMBERS = {"math.pi": "3.141592653589793", "math.e": "2.718281828459045", "math.tau": "6.283185307179586"}
 
 
@@ -62,6 +64,8 @@ def built_in_type(value: Symbolic) -> type:
         root = cls.lineage()[-1].base
         return root if isinstance(root, type) else _MIXED_IN.get(cls.kind, object)
     match value:
+        case None:
+            return type(None)
         case Term():
             return _SCALAR_TYPES[value.sort]
         case SetValue():
@@ -69,6 +73,14 @@ def built_in_type(value: Symbolic) -> type:
         case ExceptionValue() if isinstance(value.cls, type):
             return value.cls
     return {TupleValue: tuple, ListValue: list, DictValue: dict, RangeValue: range}.get(type(value), object)
+
+
+def type_of(machine: PathMachine, value: Symbolic) -> Symbolic:
+    """Applies `type`."""
+    kind = built_in_type(value)
+    if not class_of(value) and (kind is object or isinstance(value, ExceptionValue)):
+        raise machine.unsupported("`type`", value)
+    return class_of(value) or External(f"builtins.{kind.__name__}")
 
 
 def external_value(machine: PathMachine, value: Symbolic) -> Symbolic:
@@ -87,6 +99,8 @@ def get_attribute(machine: PathMachine, value: Symbolic, name: str) -> Symbolic:
             return _member(value, name) or _from_class(machine, value, name, None)
         case Instance():
             return _from_instance(machine, value, name)
+        case ExceptionValue(instance=Instance() as made) if not hasattr(built_in_type(value), name):
+            return _from_instance(machine, made, name)
         case Member() if name in ("name", "value"):
             return member_part(value, list(value.cls.members if name == "name" else value.cls.members.values()))
         case TupleValue(items, Class(fields=fields)) if name in (names := [field.name for field in fields]):
@@ -135,7 +149,7 @@ def _from_class(machine: PathMachine, cls: Class, name: str, receiver: Symbolic)
     found = machine.codebase.attribute(cls, name)
     if found is None or (cls.kind is ClassKind.NAMED_TUPLE and name in (field.name for field in cls.fields)):
         known = ", ".join(cls.members or [field.name for field in cls.fields] or cls.attributes)[:200]
-        hint = f"Set it in `__init__` on every path, or annotate it in the class. It has: {known}."
+        hint = f"Set it in `__init__` on every path, or annotate it in the class. It has: {known or 'nothing'}."
         raise machine.refusal(f"`{cls.name}` may have no `{name}` here", f"It has: {known}." if cls.members else hint)
     if isinstance(found, Function):
         return bound_method(machine, found, cls, receiver)
@@ -171,7 +185,8 @@ def set_attribute(machine: PathMachine, target: Symbolic, name: str, value: Symb
     if isinstance(found, Unreadable):
         raise found.refusal()
     if isinstance(found, Function) and found.kind is FunctionKind.PROPERTY:
-        machine.throw(AttributeError)
+        machine.call(found.setter or machine.throw(AttributeError), [target, value])
+        return
     if isinstance(found, Constant) and isinstance(found.value, ast.Call) and target.cls.kind is ClassKind.PLAIN:
         value_of(machine, found)
     if name not in machine.read(target):

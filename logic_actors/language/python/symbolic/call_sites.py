@@ -11,7 +11,7 @@ from logic_actors.language.python import scopes
 from logic_actors.language.python.definitions import Class, ClassKind, CodeRefusal, Constant, External, Function
 from logic_actors.language.python.escapes import MUTATORS
 from logic_actors.language.python.symbolic import calls, library, names, outside
-from logic_actors.language.python.symbolic.attributes import bound_method, exception_class, is_instance
+from logic_actors.language.python.symbolic.attributes import NONE_TYPE, bound_method, exception_class, is_instance
 from logic_actors.language.python.symbolic.comparisons import truth
 from logic_actors.language.python.symbolic.iteration import any_item, with_items
 from logic_actors.language.python.symbolic.machine import RAISED, Keywords, PathMachine, PathState
@@ -33,6 +33,7 @@ Evaluate = Callable[[ast.expr], Symbolic]
 _LOG_METHODS = frozenset({"debug", "info", "warning", "warn", "error", "exception", "critical", "log"})
 _NEVER_ASSUMED = ("builtins.", "math.", "heapq.", "bisect.", "operator.", "random.shuffle", "os._exit", "os.abort")
 """These change their arguments, raise or end the program, so doing nothing would be a wrong guess."""
+_NEVER_FAIL = frozenset(f"builtins.{name}" for name in ("type", "id", "str", "repr", "ascii", "map"))
 _EXITS = ("sys.exit", "builtins.exit", "builtins.quit")
 
 
@@ -65,13 +66,27 @@ def _call(machine: PathMachine, node: ast.Call, callee: Symbolic, unused: bool) 
         raise calls.needs_stub(machine, name, len(node.args), [keyword.arg or "**more" for keyword in node.keywords])
     stub = callee.function if isinstance(callee, Method) else callee
     evaluate: Evaluate = partial(message, machine) if raises or getattr(stub, "is_stub", False) else machine.evaluate
-    alone = len(node.args) == 1 or name not in ("builtins.min", "builtins.max")
-    if (name in library.TAKE_ITERATORS and alone) or (isinstance(callee, Method) and callee.function == "extend"):
-        first = node.args[:1]
-        evaluate = lambda argument: machine.evaluate(argument, lazily=argument in first)  # noqa: E731
+    evaluate = partial(_argument, machine, node, callee, evaluate)
     return with_values(
         machine, node.args, evaluate, lambda values: _with_keywords(machine, node, callee, values, evaluate)
     )
+
+
+def _argument(machine: PathMachine, call: ast.Call, callee: Symbolic, usual: Evaluate, node: ast.expr) -> Symbolic:
+    """Evaluates an argument. Some built-in functions take an iterator, or a union of classes."""
+    name = callee.name if isinstance(callee, External) else ""
+    alone = len(call.args) == 1 or name not in ("builtins.min", "builtins.max")
+    uses_up = (name in library.TAKE_ITERATORS and alone) or (isinstance(callee, Method) and callee.function == "extend")
+    if (uses_up and node in call.args[:1]) or name in ("builtins.zip", "builtins.map", "builtins.filter"):
+        return machine.evaluate(node, lazily=True)
+    return _classes(machine, node) if name == "builtins.isinstance" and node in call.args[1:] else usual(node)
+
+
+def _classes(machine: PathMachine, node: ast.expr) -> Symbolic:
+    """Evaluates what `isinstance` tests for. A union is the tuple of its members."""
+    if not isinstance(node, ast.BinOp) or not isinstance(node.op, ast.BitOr):
+        return machine.evaluate(node)
+    return TupleValue(tuple(_classes(machine, side) or NONE_TYPE for side in (node.left, node.right)))
 
 
 def _with_keywords(
@@ -154,7 +169,7 @@ def message(machine: PathMachine, node: ast.expr) -> Symbolic:
     del machine.exits[marks:], machine.draws[draws:], machine.cuts[cuts:], machine.hidden[hidden:]
     if isinstance(node, ast.Call):
         callee = names.outside_name(machine, node.func)
-        if callee and not callee.startswith("builtins."):
+        if callee and callee not in _NEVER_FAIL:
             machine.assumed[callee] = None
         inner = [] if callee else [cast(ast.Attribute, node.func).value]
         inner += [*node.args, *(keyword.value for keyword in node.keywords)]

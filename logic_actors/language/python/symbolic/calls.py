@@ -210,7 +210,9 @@ def _construct(machine: PathMachine, cls: Class, arguments: Sequence[Symbolic], 
         keywords or (arguments and cls.kind is not ClassKind.EXCEPTION)
     ):
         _mismatch(machine, cls.name, "")
-    return ExceptionValue(cls) if cls.kind is ClassKind.EXCEPTION else made
+    if cls.kind is not ClassKind.EXCEPTION:
+        return made
+    return ExceptionValue(cls, None, made if machine.read(made) else None)
 
 
 def _initialise(

@@ -156,6 +156,8 @@ def contains(machine: PathMachine, container: Symbolic, item: Symbolic) -> Symbo
         case SetValue() | DictValue():
             check_hashable(machine, item)
             return build.disjunction(matches(machine, machine.read(container), item))
+        case Class() if container.kind in ENUM_KINDS and getattr(item, "cls", None) is container:
+            return TRUE
         case Lazy():
             return any_item(machine, container, lambda other: equal(machine, other, item))
         case RangeValue():

@@ -12,11 +12,11 @@ from logic_actors.language.python.symbolic import containers, iterables, library
 from logic_actors.language.python.symbolic.attributes import external_value, get_attribute
 from logic_actors.language.python.symbolic.call_sites import evaluate_call, message, with_values
 from logic_actors.language.python.symbolic.comparisons import truth
-from logic_actors.language.python.symbolic.iteration import Visitor, for_each, new_list, to_list
-from logic_actors.language.python.symbolic.machine import RAISED, PathMachine
+from logic_actors.language.python.symbolic.formatting import formatted, uncomputed_text
+from logic_actors.language.python.symbolic.iteration import Visitor, for_each, new_list, refuse_stop, to_list
+from logic_actors.language.python.symbolic.machine import PathMachine
 from logic_actors.language.python.symbolic.targets import assign, bind_name
 from logic_actors.language.python.symbolic.values import (
-    TEXT,
     CallFrame,
     Closure,
     DictValue,
@@ -24,7 +24,6 @@ from logic_actors.language.python.symbolic.values import (
     SetValue,
     Symbolic,
     TupleValue,
-    options_of,
 )
 from logic_actors.language.term_builders import FALSE, TRUE
 from logic_actors.language.terms import BOOL, Term
@@ -156,18 +155,11 @@ def _generator(machine: PathMachine, node: scopes.Comprehension, element: Callab
         try:
             level(0)
         finally:
-            _refuse_stop(machine, mark)
+            refuse_stop(machine, mark)
         if not frame.captured:
             machine.state.store.pop(frame, None)
 
     return Lazy(drive)
-
-
-def _refuse_stop(machine: PathMachine, mark: int) -> None:
-    """A generator turns `StopIteration` into another error."""
-    raised = (error for exit in machine.exits[mark:] if exit.target is RAISED for _, error in options_of(exit.value))
-    if any(getattr(error, "cls", None) is StopIteration for error in raised):
-        raise machine.refusal("`StopIteration` can be raised in a comprehension", "Give `next` a default.")
 
 
 def _items(machine: PathMachine, node: ast.GeneratorExp | ast.ListComp | ast.SetComp) -> Lazy:
@@ -188,9 +180,12 @@ def _named(machine: PathMachine, node: ast.NamedExpr) -> Symbolic:
 
 def _formatted(machine: PathMachine, node: ast.FormattedValue) -> Symbolic:
     value = message(machine, node.value)
-    if node.format_spec:
-        message(machine, node.format_spec)
-    return TEXT if node.format_spec or node.conversion != -1 else library.as_text(machine, value)
+    if node.conversion != -1:
+        value = uncomputed_text(machine, value)
+    if not node.format_spec:
+        return library.as_text(machine, value)
+    spec = machine.evaluate(node.format_spec)
+    return formatted(machine, spec, [value], lambda text, item: format(item, text))
 
 
 def closure(machine: PathMachine, node: ast.Lambda | ast.FunctionDef) -> Closure:

@@ -88,7 +88,8 @@ def flatten(type: Type, name: str) -> symbolic.Symbolic:
                 tuple(
                     symbolic.KeyEntry(_has(name, value), _constant(item, value, k))
                     for k, value in enumerate(listed_values(item))
-                )
+                ),
+                type.frozen,
             )
     return joined(type, [flatten(item, name + suffix) for suffix, item in parts(type)])
 

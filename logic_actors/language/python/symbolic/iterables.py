@@ -14,6 +14,7 @@ from logic_actors.language.python.symbolic.iteration import (
     cursor,
     for_each,
     rearranged,
+    refuse_stop,
     to_list,
     with_items,
 )
@@ -97,6 +98,53 @@ def enumerated(machine: PathMachine, iterable: Symbolic, start: Symbolic = ZERO)
         for_each(machine, iterable, one)
         count.pop()
 
+    return Lazy(drive, _sources(iterable))
+
+
+def _sources(*iterables: Symbolic) -> tuple[Symbolic, ...] | None:
+    found = [each.sources if isinstance(each, Lazy) else (each,) for each in iterables]
+    return None if None in found else tuple(source for sources in found for source in sources or ())
+
+
+def _while_unchanged(machine: PathMachine, sources: Sequence[Symbolic], visit: Visitor) -> Visitor:
+    """Returns a visitor for items that were taken ahead of their turns, which is right while their sources stay."""
+    options = (option for source in sources for _, option in options_of(source))
+    holders = [option for option in options if isinstance(option, ListValue | DictValue)]
+    before = [machine.read(each) for each in holders]
+
+    def checked(item: Symbolic) -> None:
+        visit(item)
+        if before != [machine.read(each) for each in holders]:
+            raise machine.refusal("the loop changes what it goes through", "Go through `list(...)` of it.")
+
+    return checked
+
+
+def mapped(machine: PathMachine, function: Symbolic, first: Symbolic, /, *others: Symbolic) -> Symbolic:
+    rows = zipped(machine, first, *others) if others else first
+
+    def call(item: Any) -> Symbolic:
+        return machine.call(function, item.items if others else [item])
+
+    return _calling(machine, rows, lambda visit, item: visit(call(item)))
+
+
+def filtered(machine: PathMachine, test: Symbolic, iterable: Symbolic, /) -> Symbolic:
+    def step(visit: Visitor, item: Symbolic) -> None:
+        passes = machine.each(test, lambda one: truth(machine, item if one is None else machine.call(one, [item])))
+        machine.branch(cast(Term, passes), lambda: cast(None, visit(item)))
+
+    return _calling(machine, iterable, step)
+
+
+def _calling(machine: PathMachine, iterable: Symbolic, step: Callable[[Visitor, Symbolic], object]) -> Lazy:
+    def drive(visit: Visitor) -> None:
+        mark = len(machine.exits)
+        try:
+            for_each(machine, iterable, partial(step, visit), any_order=machine.any_order)
+        finally:
+            refuse_stop(machine, mark)
+
     return Lazy(drive)
 
 
@@ -104,7 +152,11 @@ def zipped(machine: PathMachine, /, *iterables: Symbolic, strict: Symbolic = FAL
     def drive(visit: Visitor, chosen: tuple[Symbolic, ...] = ()) -> Symbolic:
         if len(chosen) < len(iterables):
             return machine.each(iterables[len(chosen)], lambda one: drive(visit, (*chosen, one)))
-        cursors = [cursor(machine, iterable) for iterable in chosen]
+        ahead = [each for each in chosen if isinstance(each, Lazy | DictValue)]
+        if (sources := _sources(*ahead)) is None:
+            raise machine.refusal("`zip` is given an iterator that runs code", "Put it in `list(...)`.")
+        visit = _while_unchanged(machine, sources, visit)
+        cursors = [cursor(machine, _ahead(machine, each) if each in ahead else each) for each in chosen]
 
         def test(k: int) -> Term:
             there = [exists(k) for exists, _ in cursors]
@@ -115,7 +167,15 @@ def zipped(machine: PathMachine, /, *iterables: Symbolic, strict: Symbolic = FAL
         machine.repeat(test, lambda k: visit(TupleValue(tuple(item(k) for _, item in cursors))))
         return None
 
-    return Lazy(drive)
+    return Lazy(drive, _sources(*iterables))
+
+
+def _ahead(machine: PathMachine, iterable: Symbolic) -> Symbolic:
+    mark = len(machine.exits)
+    items = to_list(machine, iterable)
+    if len(machine.exits) > mark:
+        raise machine.refusal("`zip` is given an iterator that can raise", "Put it in `list(...)`.")
+    return items
 
 
 def reversed_items(machine: PathMachine, sequence: Symbolic, /) -> Symbolic:
@@ -130,18 +190,7 @@ def reversed_items(machine: PathMachine, sequence: Symbolic, /) -> Symbolic:
 
     backwards = machine.each(sequence, one)
 
-    def drive(visit: Visitor) -> None:
-        lists = [option for _, option in options_of(sequence) if type(option) is ListValue]
-        before = [machine.read(each) for each in lists]
-
-        def checked(item: Symbolic) -> None:
-            visit(item)
-            if before != [machine.read(each) for each in lists]:
-                raise machine.refusal("the loop changes the list that it goes through", "Go through `xs[::-1]`.")
-
-        for_each(machine, backwards, checked)
-
-    return Lazy(drive)
+    return Lazy(lambda visit: for_each(machine, backwards, _while_unchanged(machine, [sequence], visit)), (sequence,))
 
 
 def sorted_list(

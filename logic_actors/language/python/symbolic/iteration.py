@@ -21,6 +21,7 @@ from logic_actors.language.python.symbolic.values import (
     SetValue,
     Symbolic,
     TupleValue,
+    options_of,
 )
 from logic_actors.language.term_builders import FALSE, ONE, TRUE, ZERO
 from logic_actors.language.terms import STRING, Term
@@ -124,6 +125,13 @@ def any_item(machine: PathMachine, iterable: Symbolic, test: Callable[[Symbolic]
         return FALSE
 
     return cast(Term, machine.catch(found, search))
+
+
+def refuse_stop(machine: PathMachine, mark: int) -> None:
+    """A `StopIteration` ends the iterator that it is raised in, or becomes another error."""
+    raised = (error for exit in machine.exits[mark:] if exit.target is RAISED for _, error in options_of(exit.value))
+    if any(getattr(error, "cls", None) is StopIteration for error in raised):
+        raise machine.refusal("`StopIteration` can be raised in an iterator", "Give `next` a default.")
 
 
 def append(machine: PathMachine, target: ListValue, value: Symbolic) -> None:

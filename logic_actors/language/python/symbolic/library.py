@@ -7,10 +7,12 @@ from fractions import Fraction
 from functools import cache, partial
 
 from logic_actors.language import term_builders as build
+from logic_actors.language.python.definitions import ClassKind
 from logic_actors.language.python.symbolic import containers, iterables, numbers
-from logic_actors.language.python.symbolic.attributes import is_instance
-from logic_actors.language.python.symbolic.comparisons import equal, plain, truth
+from logic_actors.language.python.symbolic.attributes import is_instance, type_of
+from logic_actors.language.python.symbolic.comparisons import equal, field_values, plain, truth
 from logic_actors.language.python.symbolic.containers import whole
+from logic_actors.language.python.symbolic.formatting import uncomputed_text
 from logic_actors.language.python.symbolic.iterables import EMPTY, Implementation
 from logic_actors.language.python.symbolic.iteration import (
     any_item,
@@ -20,8 +22,8 @@ from logic_actors.language.python.symbolic.iteration import (
 from logic_actors.language.python.symbolic.machine import Keywords, PathMachine
 from logic_actors.language.python.symbolic.operators import binary, number
 from logic_actors.language.python.symbolic.values import (
-    TEXT,
     UNBOUND,
+    Instance,
     Lazy,
     ListValue,
     RangeValue,
@@ -92,7 +94,17 @@ def _range(machine: PathMachine, first: Symbolic, stop: Symbolic = UNBOUND, step
 
 def as_text(machine: PathMachine, value: Symbolic, /) -> Symbolic:
     """Applies `str` where that is simple, and gives text that cannot be looked at otherwise."""
-    return value if isinstance(value, Term) and value.sort is STRING else TEXT
+    return value if isinstance(value, Term) and value.sort is STRING else uncomputed_text(machine, value)
+
+
+def _replace(machine: PathMachine, original: Symbolic, /, **changes: Symbolic) -> Symbolic:
+    def one(value: Symbolic) -> Symbolic:
+        if not isinstance(value, Instance) or value.cls.kind is not ClassKind.DATACLASS:
+            raise containers.wrong_type(machine, "`replace`", value)
+        fields = zip(value.cls.fields, field_values(machine, value).items, strict=True)
+        return machine.call(value.cls, (), {field.name: item for field, item in fields} | changes)
+
+    return machine.each(original, one)
 
 
 def _conditions(machine: PathMachine, values: Sequence[Symbolic], combine: Callable[[list[Term]], Term]) -> Symbolic:
@@ -120,7 +132,7 @@ _BUILT_IN: dict[str, Implementation] = {
     "float": _numeric("float", build.to_real, inexact=True),
     "bool": lambda machine, value=FALSE, /: truth(machine, value),
     "str": as_text,
-    "repr": lambda machine, value, /: TEXT,
+    "repr": lambda machine, value, /: uncomputed_text(machine, value),
     "round": _round,
     "divmod": _divmod,
     "pow": lambda machine, base, exp: binary(machine, ast.Pow(), base, exp),
@@ -133,10 +145,13 @@ _BUILT_IN: dict[str, Implementation] = {
     ),
     "len": lambda machine, value, /: machine.each(value, partial(containers.length, machine)),
     "isinstance": lambda machine, value, classes, /: is_instance(machine, value, classes),
+    "type": lambda machine, value, /: machine.each(value, partial(type_of, machine)),
     "range": _range,
     "enumerate": iterables.enumerated,
     "zip": iterables.zipped,
     "reversed": iterables.reversed_items,
+    "map": iterables.mapped,
+    "filter": iterables.filtered,
     "sorted": iterables.sorted_list,
     "next": iterables.next_item,
     "list": lambda machine, items=EMPTY, /: to_list(machine, items),
@@ -158,11 +173,11 @@ _IN_RULES: dict[str, Implementation] = {
     **dict.fromkeys(("xor", "Xor"), lambda machine, /, *values: _conditions(machine, values, _parity)),
     **dict.fromkeys(("distinct", "Distinct"), _distinct),
 }
-FUNCTIONS = {
+FUNCTIONS: dict[str, Implementation] = {
     f"{module}.{name}": function
     for module, table in (("builtins", _BUILT_IN), ("math", _MATH), ("rules", _IN_RULES))
     for name, function in table.items()
-}
+} | {"typing.cast": lambda machine, kind, value: value, "dataclasses.replace": _replace}
 TAKE_ITERATORS = frozenset(
     [f"builtins.{name}" for name in ("sum", "any", "all", "enumerate", "sorted", "next", "min", "max")]
     + [f"builtins.{name}" for name in ("list", "tuple", "set", "frozenset", "dict")]

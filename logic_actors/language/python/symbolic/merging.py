@@ -93,7 +93,7 @@ def _shape(value: Symbolic) -> object:
         case RangeValue():
             return RangeValue, value.step
         case ExceptionValue():
-            return ExceptionValue, value.cls, value.site
+            return ExceptionValue, value.cls, value.site, value.instance
         case External():
             return External, value.name
     return value

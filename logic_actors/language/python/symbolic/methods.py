@@ -9,6 +9,7 @@ from logic_actors.language.python.escapes import MUTATORS
 from logic_actors.language.python.symbolic import containers, iterables, library, numbers
 from logic_actors.language.python.symbolic.attributes import built_in_type
 from logic_actors.language.python.symbolic.comparisons import cells_of, equal, has_item, is_within, plain
+from logic_actors.language.python.symbolic.formatting import format_method
 from logic_actors.language.python.symbolic.iterables import Implementation
 from logic_actors.language.python.symbolic.iteration import append, for_each, for_entries, to_list
 from logic_actors.language.python.symbolic.machine import Keywords, PathMachine
@@ -111,7 +112,7 @@ def _set_default(machine: PathMachine, table: DictValue, key: Symbolic, default:
 
 def _view(part: Callable[[KeyEntry], Symbolic]) -> Implementation:
     def function(machine: PathMachine, table: DictValue, /) -> Symbolic:
-        return Lazy(lambda visit: for_entries(machine, table, lambda entry: visit(part(entry))), is_view=True)
+        return Lazy(lambda visit: for_entries(machine, table, lambda entry: visit(part(entry))), (table,), is_view=True)
 
     return function
 
@@ -210,6 +211,6 @@ _METHODS: dict[type, dict[str, Implementation]] = {
         "lower": _recase(str.lower),
         "upper": _recase(str.upper),
         "strip": _recase(str.strip),
-        "format": lambda machine, text, /, *values, **named: TEXT,
+        "format": format_method,
     },
 }

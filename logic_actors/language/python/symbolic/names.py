@@ -28,6 +28,7 @@ from logic_actors.language.python.symbolic.values import (
     Choice,
     Closure,
     DictValue,
+    ExceptionValue,
     Instance,
     KeyEntry,
     ListValue,
@@ -47,6 +48,7 @@ RULE_FUNCTIONS = frozenset(
 
 def literal(machine: PathMachine, value: object) -> Symbolic:
     if isinstance(value, float) and value - value == 0:
+        machine.inexact |= abs(value) >= 2**53
         value = Fraction(repr(value))
     if isinstance(value, bool | int | str | Fraction):
         return build.literal(value)
@@ -223,6 +225,8 @@ def parts(machine: PathMachine, value: Symbolic) -> Iterator[tuple[Symbolic, int
                 stack += [(entry.value, depth + 1) for entry in machine.read(value)]
             case Instance():
                 stack += [(item, depth + 1) for item in machine.read(value).values()]
+            case ExceptionValue():
+                stack.append((value.instance, depth))
             case Method():
                 stack.append((value.receiver, depth + 1))
 

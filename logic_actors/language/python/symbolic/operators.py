@@ -8,6 +8,7 @@ from logic_actors.language import term_builders as build
 from logic_actors.language.python.definitions import Class, External
 from logic_actors.language.python.symbolic import containers
 from logic_actors.language.python.symbolic.comparisons import equal, identical, ordered, plain
+from logic_actors.language.python.symbolic.formatting import percent
 from logic_actors.language.python.symbolic.iteration import append, for_each, to_list
 from logic_actors.language.python.symbolic.machine import PathMachine
 from logic_actors.language.python.symbolic.numbers import arithmetic, as_number, negate, subtract
@@ -47,7 +48,7 @@ def _binary(machine: PathMachine, op: ast.operator, left: Symbolic, right: Symbo
         case _, ast.Add(), _ if _is_text(left) and _is_text(right):
             return concatenate(machine, [left, right])
         case _, ast.Mod(), _ if _is_text(left):
-            return TEXT
+            return percent(machine, left, right)
         case TupleValue() as first, ast.Add(), TupleValue() as second:
             machine.spend((len(first.items) + len(second.items)) // 4)
             return TupleValue(first.items + second.items)

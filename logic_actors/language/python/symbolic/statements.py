@@ -160,7 +160,7 @@ def _raise(machine: PathMachine, node: ast.Raise) -> None:
         value = machine.call(value, ()) if exception_class(value) else value
         if not isinstance(value, ExceptionValue):
             raise unknown
-        return ExceptionValue(value.cls, machine.site)
+        return ExceptionValue(value.cls, machine.site, value.instance)
 
     error = machine.each(machine.evaluate(node.exc), instance)
     if node.cause:

@@ -95,6 +95,8 @@ class ExceptionValue:
     cls: Class | type[BaseException]
     site: Site | None = None
     """Where it was raised, once it has been."""
+    instance: Instance | None = None
+    """What holds the fields that its own constructor set."""
 
 
 @dataclass(eq=False, slots=True)
@@ -102,6 +104,8 @@ class Lazy:
     """An iterator that is used up where it is written. `drive` calls its argument on each item."""
 
     drive: "Callable[[Callable[[Symbolic], object]], object]"
+    sources: "tuple[Symbolic, ...] | None" = None
+    """The values that its items come from, if it runs no code to make them."""
     is_view: bool = False
     """Whether it is the keys, values or items of a dict."""
 
