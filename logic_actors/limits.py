@@ -37,6 +37,8 @@ class Limits:
     actor_idle_seconds: float = 600
     solver_bytes: int = 2048 * MIB
     live_solvers: int = 64
+    unshared_solvers: int = 16
+    sessions_per_solver: int = 16
     solver_idle_seconds: float = 600
     log_bytes: int = 64 * MIB
     log_files: int = 4

@@ -8,6 +8,7 @@ import pickle
 import struct
 import zlib
 from collections.abc import Mapping
+from enum import IntEnum, auto
 from typing import NamedTuple
 
 from logic_actors.errors import ToolError
@@ -43,6 +44,20 @@ class Order(NamedTuple):
     """The time allowed for solving, once the model is loaded."""
     most_seconds: float
     """The time allowed for loading and solving together."""
+    tenancy: int
+    """Which of the process's models is meant. A new number starts an empty one."""
+    departed: tuple[int, ...]
+    """The models to free first."""
+
+
+class Usage(IntEnum):
+    """Whether a process can hold other sessions' models after a request."""
+
+    LIGHT = auto()
+    FULL = auto()
+    """It can keep those that it has, and take no more."""
+    HEAVY = auto()
+    """It must serve only the session that made the request."""
 
 
 class Progress(NamedTuple):
@@ -60,6 +75,8 @@ class Done(NamedTuple):
     dying: bool = False
     moved: Mapping[str, Value | None] = {}
     """How the witness changed since the last answer."""
+    usage: int = Usage.HEAVY.value
+    """A `Usage`, as a number because that unpickles faster."""
 
 
 # Unpickling imports a class's module each time that it meets one, unless the class has an extension code.

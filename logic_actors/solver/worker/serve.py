@@ -2,6 +2,7 @@
 
 import gc
 import socket
+import time
 import traceback
 from collections.abc import Callable
 from typing import Any
@@ -39,6 +40,7 @@ from logic_actors.solver.worker.handlers import (
     validate_write,
 )
 from logic_actors.solver.worker.state import SolverState
+from logic_actors.solver.worker.tenants import Tenants
 
 HANDLERS: dict[type, Callable[[SolverState, Any], Result]] = {
     ValidateWrite: validate_write.answer,
@@ -58,15 +60,18 @@ OBJECTS_BEFORE_COLLECTION = 20_000
 
 def serve(connection: socket.socket, engine: Engine, limits: Limits) -> None:
     engine.watchdog.start(connection)
-    state, buffer = SolverState(engine, limits), bytearray()
+    tenants, buffer = Tenants(engine, limits), bytearray()
     while True:
         while (order := protocol.take(buffer)) is None:
             if not (data := connection.recv(1 << 16)):
                 return
             buffer += data
         assert isinstance(order, Order)
+        tenants.free(order.departed)
+        state, started = tenants.state(order.tenancy), time.process_time()
         done = carry_out(state, order)
-        engine.watchdog.finish(Done(done.outcome, done.dying, state.witness.report()))
+        usage = tenants.usage(state, time.process_time() - started)
+        engine.watchdog.finish(Done(done.outcome, done.dying, state.witness.report(), usage.value))
         if done.dying:
             return
         # After the reply, so that no one waits for it.

@@ -68,8 +68,8 @@ def _weakened(term: Term, formula: Formula) -> Term:
 class Asts:
     """One Z3 context, and the terms built in it."""
 
-    def __init__(self) -> None:
-        self.context = z3.Context()
+    def __init__(self, context: Any = None) -> None:
+        self.context = context or z3.Context()
         self.ref = self.context.ref()
         self.parser: SmtlibLoader | None = None
         self.needs: Needs = lambda what, skip: []
@@ -142,9 +142,17 @@ class Asts:
         self._maybe_unused.clear()
         c.Z3_ast_vector_resize(ref, self._scratch.vector, 0)
         if len(self._constants) > 2 * names + SPARE_CONSTANTS:
-            for ast in self._constants.values():
-                c.Z3_dec_ref(ref, ast)
-            self._constants.clear()
+            self._free(self._constants)
+
+    def close(self) -> None:
+        """Frees every term, for a context that other models go on using."""
+        self._free(self._built)
+        self._free(self._constants)
+
+    def _free(self, asts: dict[Any, Ast]) -> None:
+        for ast in asts.values():
+            c.Z3_dec_ref(self.ref, ast)
+        asts.clear()
 
     def _build(self, formula: Formula, root: Term) -> Ast:
         # No recursion: a table of thousands of rows is a chain that deep.

@@ -77,9 +77,9 @@ def quick_seconds(formulas: int) -> float:
 
 
 class Engine:
-    def __init__(self, watchdog: Watchdog) -> None:
+    def __init__(self, watchdog: Watchdog, context: Any = None) -> None:
         self.watchdog = watchdog
-        self.asts = Asts()
+        self.asts = Asts(context)
         self.exhausted = False
         """Z3 ran out of memory, and the process should end after this request."""
         self._warm: dict[bool, WarmSolver] = {}
@@ -181,6 +181,10 @@ class Engine:
             self._warm[False].clear()
         self._warm = {large: warm for large, warm in self._warm.items() if warm.uses < USES_BEFORE_RENEWAL}
         self.asts.sweep(stored, names)
+
+    def close(self) -> None:
+        self._warm.clear()
+        self.asts.close()
 
     def _warm_solver(self, *, large: bool) -> WarmSolver:
         if large not in self._warm:
