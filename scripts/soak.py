@@ -1,4 +1,4 @@
-"""Runs mixed logic and memory calls against a scratch server on loopback, while killing its solvers at random.
+"""Runs calls on rules, Python code, tracked files and memory against a scratch server, while killing its solvers.
 
     .venv/bin/python scripts/soak.py [--sessions 200] [--minutes 15] [--seed 1]
 
@@ -14,13 +14,16 @@ import signal
 import sys
 import time
 from collections import Counter
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from checks.soak_workload import Agent
+from checks.soak_code import BundleAgent, FileAgent, sidecar_folder
+from checks.soak_workload import Agent, SoakAgent
 from driver import Server, scratch_server
 
 CLIENTS = 8
+SIDECARS = 4
 KILLS_PER_SECOND = 2
 CALLS_PER_CONNECTION = 50
 MEMORY_GROWTH = 0.10
@@ -38,7 +41,7 @@ class Footprint:
         return f"{self.megabytes:.0f} MB, {self.files} open files, {self.processes} processes"
 
 
-def footprint(server: Server, agents: list[Agent]) -> Footprint:
+def footprint(server: Server, agents: list[SoakAgent]) -> Footprint:
     """Taken at rest, after one check in each session, so that kills and calls in flight do not blur it."""
     for agent in agents:
         agent.check()
@@ -47,11 +50,11 @@ def footprint(server: Server, agents: list[Agent]) -> Footprint:
     return Footprint(server.megabytes(), sum(len(os.listdir(f"/proc/{pid}/fd")) for pid in pids), len(pids))
 
 
-def load(server: Server, agents: list[Agent], seconds: float, chance: random.Random) -> int:
+def load(server: Server, agents: list[SoakAgent], seconds: float, chance: random.Random) -> int:
     """Gives the number of solvers killed."""
     end, kills = time.monotonic() + seconds, 0
 
-    def work(own: list[Agent], choice: random.Random) -> None:
+    def work(own: list[SoakAgent], choice: random.Random) -> None:
         while own and time.monotonic() < end:
             with contextlib.closing(server.connect()) as connection:
                 for agent in choice.choices(own, k=CALLS_PER_CONNECTION):
@@ -74,10 +77,25 @@ def load(server: Server, agents: list[Agent], seconds: float, chance: random.Ran
     return kills
 
 
-def soak(server: Server, sessions: int, seconds: float, seed: int) -> list[str]:
+@contextlib.contextmanager
+def open_agents(server: Server, sessions: int, seed: int) -> Iterator[list[SoakAgent]]:
+    """Every third agent works on Python code, and a few of those keep it in files."""
+    agents: list[SoakAgent] = []
+    with contextlib.ExitStack() as sidecars:
+        for number in range(sessions):
+            session = server.session(f"soak-{number}")
+            if number % 3:
+                agents.append(Agent(session, seed))
+            elif number < 6 * SIDECARS and number % 6 == 0:
+                agents.append(FileAgent(session, seed, sidecars.enter_context(sidecar_folder(session))))
+            else:
+                agents.append(BundleAgent(session, seed))
+        yield agents
+
+
+def soak(server: Server, agents: list[SoakAgent], seconds: float, seed: int) -> list[str]:
     """Gives what fell short. A wrong answer or a lost write raises at once."""
     chance = random.Random(seed)
-    agents = [Agent(server.session(f"soak-{number}"), seed) for number in range(sessions)]
     kills, footprints = 0, []
     for fifth in range(1, 6):
         kills += load(server, agents, seconds / 5, chance)
@@ -85,7 +103,7 @@ def soak(server: Server, sessions: int, seconds: float, seed: int) -> list[str]:
         print(f"{fifth * seconds / 5:5.0f} s  {footprints[-1]}", flush=True)
     warm, last = footprints[0], footprints[-1]
     tally = sum((agent.tally for agent in agents), Counter[str]())
-    print(f"{tally['calls']:,} calls in {sessions} sessions, none answered wrongly")
+    print(f"{tally['calls']:,} calls in {len(agents)} sessions, none answered wrongly")
     print(f"{kills:,} solvers killed, which cost {tally['unanswered']:,} calls an answer")
     print(f"memory after warm-up: {last.megabytes / warm.megabytes - 1:+.1%}")
 
@@ -112,8 +130,8 @@ def main() -> None:
     parser.add_argument("--minutes", type=float, default=15)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
-    with scratch_server() as server:
-        shortfalls = soak(server, options.sessions, options.minutes * 60, options.seed)
+    with scratch_server() as server, open_agents(server, options.sessions, options.seed) as agents:
+        shortfalls = soak(server, agents, options.minutes * 60, options.seed)
     print("\n".join(shortfalls) or "The soak is clean.")
     sys.exit(1 if shortfalls else 0)
 

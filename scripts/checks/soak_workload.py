@@ -2,6 +2,7 @@
 
 import itertools
 import random
+from abc import ABC, abstractmethod
 from collections import Counter
 from functools import lru_cache
 from typing import Any
@@ -26,17 +27,50 @@ def allowed_by(*rules: str) -> frozenset[int]:
     return worlds_of(DOMAIN).intersection(*map(worlds_of, rules))
 
 
-class Agent:
+class SoakAgent(ABC):
     """The only client of one session, and of a project of the same name."""
 
     def __init__(self, session: HttpSession, seed: int) -> None:
         self.session = session
         self.random = random.Random(f"{seed} {session.name}")
+        self.tally: Counter[str] = Counter()
+
+    @abstractmethod
+    def step(self) -> None:
+        """Makes one call of any kind, and checks its answer."""
+
+    @abstractmethod
+    def check(self) -> None:
+        """Makes one what-if, and checks its answer."""
+
+    def call(self, tool: str, **arguments: object) -> Any:
+        self.tally["calls"] += 1
+        return self.session.call(tool, **arguments)
+
+    def result(self, tool: str, **arguments: object) -> Any:
+        envelope = self.call(tool, **arguments)
+        assert envelope["ok"], (self.session.name, tool, arguments, envelope)
+        return envelope.get("result")
+
+    def is_stored(self, envelope: Any) -> bool:
+        """Counts a write's reply. Only a killed solver may fail one."""
+        assert envelope["ok"] or envelope["error"]["code"] in ("E_LIMIT", "E_SOLVER_ERROR"), envelope
+        self.tally["writes" if envelope["ok"] else "unanswered"] += 1
+        return bool(envelope["ok"])
+
+    def find_every_write(self) -> None:
+        assert len(self.session.audit()) == self.tally["calls"], f"{self.session.name}: the audit log lacks calls"
+
+
+class Agent(SoakAgent):
+    """Keeps rules and memories."""
+
+    def __init__(self, session: HttpSession, seed: int) -> None:
+        super().__init__(session, seed)
         self.rules: dict[str, str] = {}
         self.revision = 1
         self.memories: dict[int, str] = {}
         self.checkpoints: dict[int, str] = {}
-        self.tally: Counter[str] = Counter()
         assert self.call("logic_set_rule", id="domain", rule=DOMAIN, motivation="Small enough to enumerate")["ok"]
 
     def step(self) -> None:
@@ -51,15 +85,6 @@ class Agent:
             self.resume: 5,
         }
         self.random.choices(list(weights), list(weights.values()))[0]()
-
-    def call(self, tool: str, **arguments: object) -> Any:
-        self.tally["calls"] += 1
-        return self.session.call(tool, **arguments)
-
-    def result(self, tool: str, **arguments: object) -> Any:
-        envelope = self.call(tool, **arguments)
-        assert envelope["ok"], (self.session.name, tool, arguments, envelope)
-        return envelope["result"]
 
     def random_rule(self) -> str:
         x, y = self.random.sample(NAMES, 2)
@@ -84,13 +109,9 @@ class Agent:
         else:
             wanted = self.rules | {id: rule}
             envelope = self.call("logic_set_rule", id=id, rule=rule, motivation="Soak")
-        if envelope["ok"]:
+        if self.is_stored(envelope):
             self.revision += wanted != self.rules
             self.rules = wanted
-            self.tally["writes"] += 1
-        else:
-            assert envelope["error"]["code"] in ("E_LIMIT", "E_SOLVER_ERROR"), envelope
-            self.tally["unanswered"] += 1
 
     def check(self) -> None:
         facts = {name: self.random.choice(VALUES) for name in self.random.sample(NAMES, 2)}
@@ -149,9 +170,7 @@ class Agent:
             assert self.checkpoints[id or max(self.checkpoints)] in result["text"], (id, result)
 
     def find_every_write(self) -> None:
-        assert len(self.session.audit()) == self.tally["calls"], (
-            f"{self.session.name}: calls missing from the audit log"
-        )
+        super().find_every_write()
         assert self.result("logic_history", limit=1)["revision"] == self.revision, self.session.name
         self.list_rules()
         for rule_id, rule in self.rules.items():

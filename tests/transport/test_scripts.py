@@ -6,8 +6,7 @@ import sys
 
 import pytest
 
-from checks.soak_workload import Agent
-from soak import load
+from soak import load, open_agents
 from tests.support.server import ROOT
 
 
@@ -20,7 +19,8 @@ def test_the_validation_scripts_pass(script, tmp_path):
 @pytest.mark.skipif(sys.platform != "linux", reason="the soak reads /proc")
 def test_a_moment_of_the_soak_finds_no_wrong_answer_and_no_lost_write(launch):
     server = launch()
-    agents = [Agent(server.session(), seed=1) for _ in range(3)]
-    assert load(server, agents, 2, random.Random(1)) > 0
-    for agent in agents:
-        agent.find_every_write()
+    with open_agents(server, 4, seed=1) as agents:
+        assert load(server, agents, 2, random.Random(1)) > 0
+        for agent in agents:
+            agent.check()
+            agent.find_every_write()
