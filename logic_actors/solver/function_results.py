@@ -21,6 +21,8 @@ class FunctionChange(NamedTuple):
     """The calls that were taken to do nothing."""
     inexact: bool = False
     """Whether it computes with floats."""
+    unguarded_in: str = ""
+    """Its bundle, if it was edited, may differ, and is reached by no expectation or rule."""
 
 
 class Case(NamedTuple):

@@ -20,6 +20,7 @@ LOSS_ADVICE = {
     LossReason.EXCLUDED: "If such inputs cannot occur, add a rule that says so.",
 }
 _RAISING = {"ZeroDivisionError": "divides by zero", "IndexError": "misses a key"}
+LATE_IN_UNROLLING = "timeout on the code that is unrolled"
 UNREPRESENTED = "a sequence reaches a state that cannot be represented"
 _INVARIANT_ADVICE: dict[str, str] = {
     Reason.NO_OBJECT: "Check the constructor's conditions and annotations.",
@@ -189,6 +190,10 @@ def past_limit(cut: Cut) -> str:
     return f"{PAST_LIMIT} at line {cut.line} of {ids([cut.item])}: {cut.what}"
 
 
+def late_in_unrolling(cut: Cut) -> str:
+    return f"{LATE_IN_UNROLLING} at line {cut.line} of {ids([cut.item])}, where {cut.what}"
+
+
 def unchecked(reason: str) -> Notice:
     advice = "Narrow the question with facts or bounds, or simplify the rules that it touches."
     if reason == Reason.TIMEOUT:
@@ -203,7 +208,7 @@ def unchecked(reason: str) -> Notice:
         advice = _INVARIANT_ADVICE[reason]
     elif reason.startswith(UNREPRESENTED):
         advice = "Bound it in the code, keep a count in its place, or leave the method out of `steps`."
-    elif reason.startswith(PAST_LIMIT):
+    elif reason.startswith((PAST_LIMIT, LATE_IN_UNROLLING)):
         advice = "Bound what it runs on, with a declaration such as `n: range(0, 100)` or a rule."
     return Notice(WarningCode.UNCHECKED, f"Not decided ({reason}), so nothing was proved. {advice}")
 

@@ -55,6 +55,10 @@ DIFFERS = {
     ),
     "rounding": ("def f(c: int): return int(c / 100 * 100)", "def f(c: int): return c"),
     "a record's field": (ORDER + "def f(o: O): return o.off or 5", ORDER + "def f(o: O): return o.off"),
+    "a late turn": (
+        "def f(n: int): return sum(1 for k in range(n))",
+        "def f(n: int): return sum(k != 40 for k in range(n))",
+    ),
     "a frozen set": ("def f(s: frozenset[bool]): return isinstance(s, set)", "def f(s: frozenset[bool]): return True"),
     "a union": ("def f(t: int | None): return isinstance(t, int | None)", "def f(t: int | None): return t != 77"),
     "the order of keys": ("def f(x: int): return {1: x, 2: x}", "def f(x: int): return {2: x, 1: x}"),
@@ -148,6 +152,15 @@ async def test_only_functions_that_reach_the_change_are_listed(agent):
     new = "import a\n\nT = {1: 2}  # Moved down.\ndef inner(x: int): return -T[x]\ndef idle(x: int): return T[x]"
     functions, _ = await what_if(agent, old, new)
     assert {name: each["relation"] for name, each in functions.items()} == {"inner": "differs", "outer": "differs"}
+
+
+async def test_an_edited_function_that_no_expectation_reaches_is_named(agent):
+    old = "def g(x: int): return abs(x)\ndef f(x: int): return g(x)\ndef idle(x: int): return x"
+    await agent.ok("logic_set_bundle", id="code", bundle=old, motivation=WHY)
+    await agent.ok("logic_set_expectation", id="e", kind="always", claim="f(x) >= 0", motivation=WHY)
+    guarded = old.replace("abs(x)", "abs(x) + 1")
+    assert "W_UNGUARDED" not in (await what_if(agent, old, guarded))[1]
+    assert (await what_if(agent, old, guarded + " + 1"))[1]["W_UNGUARDED"] == {"ids": ["code"], "functions": ["idle"]}
 
 
 async def test_a_proof_says_what_it_leans_on(agent):

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from logic_actors.language import term_builders as build
+from logic_actors.language.formulas import Cut
 from logic_actors.language.python.codebase import Codebase
 from logic_actors.language.python.definitions import Class, CodeRefusal, ExceptionClass, Function
 from logic_actors.language.python.functions.signatures import TypedSignature
 from logic_actors.language.python.symbolic.comparisons import has_item, member_part
-from logic_actors.language.python.symbolic.executor import Executor
+from logic_actors.language.python.symbolic.executor import UNROLLINGS, Executor
 from logic_actors.language.python.symbolic.run import Run
 from logic_actors.language.python.symbolic.values import (
     Cells,
@@ -53,8 +54,14 @@ class Difference:
     depends_on_aliases: bool
     """Whether passing one object twice, which was not tried, could matter."""
 
+    @property
+    def cuts(self) -> list[Cut]:
+        return [cut for run in self.runs for cut in run.cuts]
 
-def difference(signature: TypedSignature, first: Version, second: Version, limits: Limits) -> Difference:
+
+def difference(
+    signature: TypedSignature, first: Version, second: Version, limits: Limits, unrollings: Sequence[int] = UNROLLINGS
+) -> Difference:
     """The signature is the first version's. Raises CodeRefusal."""
     given: list[list[Symbolic]] = [[each.symbolic() for each in signature.parameters] for _ in range(2)]
     given[1] = [_translated(value, second) for value in given[1]]
@@ -63,6 +70,7 @@ def difference(signature: TypedSignature, first: Version, second: Version, limit
         pairs = list(zip(signature.parameters, values, strict=True))
         positional = [value for each, value in pairs if each.by_position]
         executors.append(Executor(version.codebase, limits))
+        executors[-1].unrollings = unrollings
         runs.append(
             executors[-1].call(version.function, positional, {p.name: v for p, v in pairs if not p.by_position})
         )

@@ -23,6 +23,8 @@ class ChangedFunction(NamedTuple):
     name: str
     old_bundle: str
     new_bundle: str
+    is_edited: bool
+    """Whether its own code differs, and not just what it reaches."""
 
 
 def changed_functions(old: Codebase, new: Codebase) -> list[ChangedFunction]:
@@ -36,7 +38,10 @@ def changed_functions(old: Codebase, new: Codebase) -> list[ChangedFunction]:
     for bundle, name in before.functions:
         home = homes.get(name) if counts[name] == 1 else bundle
         if home and (home, name) in after.functions and before.marks(bundle, name) != after.marks(home, name):
-            found.append(ChangedFunction(name if counts[name] == 1 else f"{bundle}.{name}", name, bundle, home))
+            is_edited = ast.dump(before.functions[bundle, name]) != ast.dump(after.functions[home, name])
+            found.append(
+                ChangedFunction(name if counts[name] == 1 else f"{bundle}.{name}", name, bundle, home, is_edited)
+            )
     return found
 
 
@@ -50,14 +55,14 @@ class _Reach:
         self._depths: dict[Constant, float] = {}
         self._words: dict[ast.stmt, set[str]] = {}
         self._binding: dict[tuple[str, str], list[_Statement]] = {}
-        self.functions: dict[tuple[str, str], None] = {}
+        self.functions: dict[tuple[str, str], ast.AST] = {}
         for module in codebase.modules.values():
             for statement in module.tree.body:
                 for node in scopes.in_scope([statement]):
                     if name := scopes.bound_name(node):
                         self._binding.setdefault((module.id, name), []).append((module, statement))
                         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-                            self.functions[module.id, name] = None
+                            self.functions[module.id, name] = node
 
     def marks(self, bundle: str, name: str) -> set[object]:
         marks: set[object] = set()

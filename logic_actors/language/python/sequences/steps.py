@@ -91,6 +91,9 @@ def methods(codebase: Codebase, cls: Class, names: Sequence[str]) -> list[CallSt
         if found is None and names:
             callable = [each for each in known if _is_defined(cls, each) and each not in (name, "__init__")]
             raise Refusal(f"{quote(cls.name)} has no method {quote(name)}", _suggestion(name, callable, "Remove it."))
+        if found and found.setter:
+            problem = f"setting `{name}` can change the object, and cannot be a step"
+            raise CodeRefusal(found.setter.site, problem, f"Set it in a plain method. {LEAVE_OUT}")
         if found and found.kind is FunctionKind.PROPERTY:
             steps += [CallStep(name, (), found)] if names or _may_write(found.node) else []
         elif found and (names or (found.kind is FunctionKind.PLAIN and not found.is_stub)):

@@ -58,6 +58,7 @@ class Executor:
         self._store: Store = {}
         self._clocks = CallFrame("")
         self._runs = 0
+        self.unrollings: Sequence[int] = UNROLLINGS
         self.probes: list[Probe] | None = None
         """Set to a list, it gets the tests and comparisons that the last run reached."""
         sys.setrecursionlimit(max(sys.getrecursionlimit(), _FRAMES))
@@ -116,7 +117,7 @@ class Executor:
         return machine
 
     def _run(self, action: Callable[[PathMachine], Symbolic], *, keep: bool = False) -> Run:
-        for turns in UNROLLINGS:
+        for turns in self.unrollings:
             machine = self._machine(turns)
             machine.isolates_calls = not keep
             try:

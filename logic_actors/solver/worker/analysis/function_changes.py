@@ -24,7 +24,9 @@ from logic_actors.language.python.interpreter.constants import constants_under
 from logic_actors.language.python.interpreter.display import source_of
 from logic_actors.language.python.interpreter.interpreter import Interpreter
 from logic_actors.language.python.symbolic.machine import no_names
+from logic_actors.language.symbols import CODE
 from logic_actors.language.term_builders import FALSE
+from logic_actors.language.term_values import TermValues
 from logic_actors.language.terms import REAL, Term
 from logic_actors.limits import Limits
 from logic_actors.solver.function_results import FunctionChange, FunctionRelation
@@ -32,10 +34,12 @@ from logic_actors.solver.results import Reason, Status
 from logic_actors.solver.worker.analysis.sides import Side, Sides
 from logic_actors.solver.worker.backend.decode import Opaque
 from logic_actors.solver.worker.backend.engine import Engine, SatResult
+from logic_actors.solver.worker.state import SolverState
 from logic_actors.text import shortened
 
 FIRST_TRIES = 12
 """How many seeded calls come before Z3. They are cheaper than it, and their arguments are small."""
+FEW_TURNS = (6,)
 MORE_TRIES = 1000
 STEPS_A_CALL = 20_000
 LONGEST_RESULT = 200
@@ -94,7 +98,18 @@ def compare_functions(sides: Sides, found: dict[str, FunctionChange], until: flo
             share = watchdog.part_of(until, min(1, 2 / (len(changed) - done + 1)))
             change = FunctionComparison(state.engine, state.limits, share).compare(each, *codebases)
             reason = stale_code(stale, *codebases)
-            found[each.label] = FunctionChange(reason=reason) if reason else change
+            change = FunctionChange(reason=reason) if reason else change
+            is_open = change.relation is not FunctionRelation.SAME and each.is_edited
+            found[each.label] = change._replace(
+                unguarded_in=each.new_bundle if is_open and _is_unused(state, each.name) else ""
+            )
+
+
+def _is_unused(state: SolverState, name: str) -> bool:
+    """Whether there are expectations, and yet neither they nor any rule can reach a function."""
+    linker = state.program.linker
+    readers = linker.readers_of(CODE + each for each in linker.namespace.library.reaching([name]))
+    return state.counts[Role.EXPECTATION] > len(state.waived) and all(key.id in state.waived for key in readers)
 
 
 class FunctionComparison:
@@ -126,18 +141,23 @@ class FunctionComparison:
 
     def _on(self, signature: TypedSignature, before: Version, after: Version, is_old: bool) -> FunctionChange:
         """Compares the versions on the calls of one signature."""
-        found = difference(signature, *((before, after) if is_old else (after, before)), self._limits)
-        variables = signature.variables()
-        inexact = any(run.inexact for run in found.runs) or any(variable.sort is REAL for variable in variables)
-        self._inexact |= inexact
-        self._assumed |= dict.fromkeys(name for run in found.runs for name in run.assumed)
-        sides = (before, after)
-        constants = [c for v in sides for c in constants_under(v.codebase, v.function.site.bundle, v.function.node)]
+        sides, variables = (before, after) if is_old else (after, before), signature.variables()
+        constants = [
+            c for v in (before, after) for c in constants_under(v.codebase, v.function.site.bundle, v.function.node)
+        ]
         seeded = seeded_assignments(variables, list(dict.fromkeys(constants)))
-        if differs := self._try(signature, islice(seeded, FIRST_TRIES), before, after):
+        first = list(islice(seeded, FIRST_TRIES))
+        # Most edits show on a small call, which needs only a few turns of each loop to be read.
+        found = difference(signature, *sides, self._limits, FEW_TURNS)
+        inexact = self._note(found, variables)
+        if differs := self._try(signature, (each for each in first if _is_uncut(found, each)), before, after):
             return differs
-        cuts = [cut for run in found.runs for cut in run.cuts]
-        result, values = solve_for(self._engine, found.in_outcome, variables, self._share(0.7), cuts)
+        if found.cuts:
+            found = difference(signature, *sides, self._limits)
+            inexact = self._note(found, variables)
+            if differs := self._try(signature, first, before, after):
+                return differs
+        result, values = solve_for(self._engine, found.in_outcome, variables, self._share(0.7), found.cuts)
         if result.sat and (differs := self._try(signature, [values], before, after)):
             return differs
         tries = MORE_TRIES if not result.unsat else MORE_TRIES // 4 if inexact else 0
@@ -146,6 +166,13 @@ class FunctionComparison:
         if not result.unsat:
             return FunctionChange(reason=str(result.reason) or _not_shown(found, inexact))
         return self._rest(signature, found)
+
+    def _note(self, found: Difference, variables: Sequence[Term]) -> bool:
+        """Keeps what the comparison leans on, and returns whether that includes floats."""
+        inexact = any(run.inexact for run in found.runs) or any(variable.sort is REAL for variable in variables)
+        self._inexact |= inexact
+        self._assumed |= dict.fromkeys(name for run in found.runs for name in run.assumed)
+        return inexact
 
     def _rest(self, signature: TypedSignature, found: Difference) -> FunctionChange:
         """Says what is left open once the outcomes are proved equal."""
@@ -183,6 +210,14 @@ class FunctionComparison:
                     old, new = shortened(old, LONGEST_RESULT), shortened(new, LONGEST_RESULT)
                     return FunctionChange(FunctionRelation.DIFFERS, "", call, old, new)
         return None
+
+
+def _is_uncut(found: Difference, arguments: Assignment) -> bool:
+    values = TermValues(lambda variable: arguments[variable.args[0]])
+    try:
+        return not any(values.of(cut.when) for cut in found.cuts)
+    except (CannotTell, KeyError):
+        return False
 
 
 def _outcome(version: Version, call: ast.expr) -> str:

@@ -20,7 +20,7 @@ from logic_actors.solver.worker.analysis.model_checker.checker import ModelCheck
 from logic_actors.solver.worker.analysis.ranges import find_range
 from logic_actors.solver.worker.analysis.sides import Side
 from logic_actors.solver.worker.analysis.vacuity import require_assertion
-from logic_actors.solver.worker.backend.connectives import differs, not_all
+from logic_actors.solver.worker.backend.connectives import cuts_in, differs, not_all
 from logic_actors.solver.worker.backend.decode import Found, on_wire
 from logic_actors.solver.worker.backend.engine import SatResult
 from logic_actors.solver.worker.state import SolverState
@@ -89,7 +89,11 @@ class AskHandler:
 
     def _result(self) -> AskResult:
         """Returns what is decided so far. It does not call Z3, so the watchdog can send it at any moment."""
+        reason, cuts = self._decided.reason, cuts_in(self._claim)
+        if cuts and reason == Reason.TIMEOUT and self._decided.verdict is ClaimVerdict.UNKNOWN:
+            reason = phrases.late_in_unrolling(cuts[0])
         return self._decided._replace(
+            reason=reason,
             ranges=dict(self._ranges),
             forced=on_wire({name: self._forced[name] for name in sorted(self._forced)}),
             forced_complete=self._forced_complete,

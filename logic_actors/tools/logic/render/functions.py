@@ -50,4 +50,16 @@ def with_function_warnings(others: Sequence[Notice], changes: _Changes) -> list[
         earlier = [warning for warning in warnings if warning.code is WarningCode.ASSUMED_CALL]
         names.update(name for warning in earlier for name in warning.details["names"])
         warnings = [*(warning for warning in warnings if warning not in earlier), phrases.assumed_calls(names)]
-    return warnings
+    return _with_unguarded(warnings, changes)
+
+
+def _with_unguarded(warnings: list[Notice], changes: _Changes) -> list[Notice]:
+    """Names the functions that no expectation reaches, unless their whole bundle is named already."""
+    earlier = [warning for warning in warnings if warning.code is WarningCode.UNGUARDED]
+    items = [id for warning in earlier for id in warning.details["ids"]]
+    bundles = {name: each.unguarded_in for name, each in changes.items() if each.unguarded_in not in ("", *items)}
+    if not bundles:
+        return warnings
+    details = {"ids": [*items, *dict.fromkeys(bundles.values())], "functions": list(bundles)}
+    notice = Notice(WarningCode.UNGUARDED, phrases.unguarded([*items, *bundles]).message, details)
+    return [*(warning for warning in warnings if warning not in earlier), notice]
