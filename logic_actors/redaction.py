@@ -29,7 +29,8 @@ _STAND_IN = re.compile(
     rf"""\$[A-Z_][A-Z0-9_]*|\$[({{].*|\{{.*|<[^>]*>?|%\w+%|%s|[*.…?]+|(?i:none|null|nil|true|false|undefined|str|string)
     |\[(?:PAD|UNK|CLS|SEP|MASK)\]                       # a tokenizer's special token
     |\$[a-z_]*(?:{_PASSWORD}|secret|token|key)          # a variable
-    |[a-z_][A-Za-z_.]*[(\[].*                           # a call or a lookup
+    |(?:&self\.)?[a-z_][A-Za-z_.]*[(\[].*               # a call or a lookup
+    |[a-z_][\w.]*\(\)\.[a-z_]+\(?                       # what a call returns
     |(?:[A-Za-z_]+\.)+(?i:[a-z_]*(?:{_PASSWORD}|secret|token|key))  # an attribute
     """,
     re.X,
@@ -37,7 +38,9 @@ _STAND_IN = re.compile(
 _TEST_NAME = re.compile(r"tests?/|test_[a-z0-9]+_|test_\w+\.py")
 # What a form, a schema or a report says of a password, where a configuration file would give one.
 _DESCRIPTION = re.compile(r"[a-z]+(?:ed|ing)|optional|invalid|incorrect|unknown|[bs]crypt|\w+Str(?:ing)?|varchar", re.I)
-_ALGORITHM = re.compile(r"sha-?\d|md5|argon2|base\d\d|pbkdf2|utf-?\d|aes-?\d|[hre]s256|oauth2|uuid|\d+-?[a-z]+\Z", re.I)
+_ALGORITHM = re.compile(
+    r"sha-?\d|md5|argon2|base\d\d|pbkdf2|utf-?\d|aes-?\d|[hre]s256|(?:ed|x)25519|oauth2|uuid|\d+-?[a-z]+\Z", re.I
+)
 
 
 # The Fetch standard's values for `credentials`.
@@ -49,6 +52,13 @@ _CODE_BEFORE = re.compile(r"""(?:\w\([^();]*|\b(?:self|this|cls)\.\w*|\w\[["']?\
 _LOOKED_BACK = 120
 # Whole options of other programs that start with `-p`: a compiler's, those of `find` and `mkdir`, and a port mapping.
 _OTHER_OPTION = r"(?:threads?|edantic(?:-errors)?|ipe|ie|g|v|rint[0f]?|rune|ath|erm|\d+:\d+)[.,:)`'\"]{0,3}(?!\S)"
+# A `-p` among the arguments of one of these programs is its option, even if "mysql" came before.
+_OTHER_PROGRAM = re.compile(
+    r"(?<!\S)[^\s-]\S* `?(?:[gc]?cc|[gc]\+\+|clang(?:\+\+)?|c?make|ld|javac?|mvn|gradle|go (?:test|build)|cargo|pytest"
+    r"|cp|tar|rsync|mkdir|find|ls|ps|patch|grep|perl|ssh|scp|netstat|ffmpeg|openssl)"
+    r"(?: -[^p\s]\S*| \S+[./]\w\S*){0,6} -p\Z"
+)
+_EXPRESSION = re.compile(r"(?:await|new|yield) [A-Za-z_][\w.]*\(|[a-z_]+ (?:or|\|\||\?\?) [A-Za-z_][\w.]*\(")
 
 
 def _is_mixed(word: str) -> bool:
@@ -83,6 +93,10 @@ def _is_code(match: re.Match[str], value: str) -> bool:
     """Whether an unquoted value is a variable or a call. A name could be a passphrase, so its setting must show it."""
     name, label = _NAME.match(value), match["label"]
     is_spaced = match["link"].startswith((" ", "\t")) and "=" in match["link"]
+    if is_spaced and _EXPRESSION.match(match.string, match.start("secret"), match.start("secret") + _LOOKED_BACK):
+        return True
+    if "=>" in match["link"] and value.startswith(f"{label}."):  # an arrow function's parameter
+        return True
     if name is None or value[name.end() :][:1] not in ("", "(", "[", ",", ")"):
         return False
     if value[name.end() :].startswith(("(", "[")):
@@ -127,6 +141,12 @@ def _hide_if_mixed(match: re.Match[str]) -> str | None:
 def _hide_unless_stand_in(match: re.Match[str]) -> str | None:
     value = match["secret"].strip("\"'")
     return None if REDACTED in value or _STAND_IN.fullmatch(value) else REDACTED
+
+
+def _hide_option(match: re.Match[str]) -> str | None:
+    command = match.string[match.start() : match.start("secret")]
+    is_word = re.fullmatch(r"[a-z]{1,12}(?::[a-z]+)?[.,)]?", match["secret"])
+    return None if is_word and _OTHER_PROGRAM.search(command) else _hide_unless_stand_in(match)
 
 
 def _hide_unless_word(match: re.Match[str]) -> str | None:
@@ -205,7 +225,7 @@ _RULES = (
         rf"\b(?:(?:mysql|mariadb)[a-z-]{{0,12}}+(?: [^\n|;&]{{0,300}}?)? -p(?!{_OTHER_OPTION})|sshpass -p ?"
         r"|(?:docker|podman) login(?: [^\n|;&]{0,300}?)? -p ?)"
         rf"""(?P<secret>{_QUOTED}|[^\s"'`]++)""",
-        _hide_unless_stand_in,
+        _hide_option,
     ),
     _rule(
         "curl",

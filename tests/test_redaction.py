@@ -76,6 +76,11 @@ SECRETS = [
     (f"f(token=next_token,password={WORD})", WORD),
     ("mysql needs gcc -pthread, then log in with -pswordfish", "swordfish"),
     ("mysql -pthread2024", "2024"),
+    ("mysql -u make -pswordfish", "swordfish"),
+    ("Reach mysql over ssh as root -pswordfish", "swordfish"),
+    (f"Reach mysql over ssh -p{WORD}", WORD),
+    ("password = await swordfish", "await"),
+    ("'password' => swordfish", "swordfish"),
 ]
 
 PROSE = [
@@ -104,6 +109,9 @@ PROSE = [
     "list(next_token=next_token), login(password=password), Client(api_key=settings.openai, secret=appSecret)",
     "self.password = db_password; page['NextToken'] = next_marker; token = Token(kind); token = token.next",
     "The mysql driver needs gcc -O2 -pthread -pedantic. docker run mysql -p3306:3306, for mysql find . -print",
+    "mysql is slow: go test -parallel 4; for mysql use java -jar a.jar -port 1; mysql dump: tar -pxvf a.tar",
+    "password = await prompt(); token = cached or fetch(); token=uuid4().hex, let token = &self.tokens[i];",
+    "private_key: Ed25519PrivateKey, and password => password.length > 8",
     "数据库备份在夜间运行",
 ]
 
