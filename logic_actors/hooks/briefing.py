@@ -7,6 +7,7 @@ from logic_actors.caller import Caller
 from logic_actors.errors import Code, ToolError
 from logic_actors.memory.checkpoints.entries import StoredEntry
 from logic_actors.memory.checkpoints.file_history import REASONS, file_history
+from logic_actors.memory.checkpoints.tasks import handed_to
 from logic_actors.memory.database import Database
 from logic_actors.memory.packs.layout import Line, Section, lay_out
 from logic_actors.memory.packs.lines import FRAME, record_line, still_holding, with_later
@@ -23,17 +24,22 @@ _CHECKPOINTS_A_FILE = 20
 _MOST_HISTORY_BYTES = 3000
 
 
-async def project_pack(service: Service, caller: Caller, most_bytes: int) -> str:
+async def project_pack(service: Service, caller: Caller, client: str | None, most_bytes: int) -> str:
     """Return the `resume` pack of the caller's project, or an empty text if nothing is on record for it."""
+    # An agent with no name of its own is known by its session over HTTP, and by its client over stdio.
+    names = [caller.agent] if caller.agent else [caller.session_id, *filter(None, [client])]
 
-    def is_on_record(db: Database) -> bool:
+    def addressee(db: Database) -> str | None:
         project = find_project(db, caller.project) if caller.project else None
-        return project is not None and has_records(db, project)
+        if project is None or not has_records(db, project):
+            return None
+        return next((name for name in names if handed_to(db, project.id, name, None)), names[0])
 
-    if not await service.memory.read(is_on_record):
+    if (agent := await service.memory.read(addressee)) is None:
         return ""
     # A project that is named never gives way to the most recent one.
-    envelope = await service.call(caller, "resume", {"project": caller.project, "budget": most_bytes // _BYTES_A_TOKEN})
+    arguments = {"project": caller.project, "agent": agent, "budget": most_bytes // _BYTES_A_TOKEN}
+    envelope = await service.call(caller, "resume", arguments)
     if not envelope["ok"]:
         raise ToolError(Code(envelope["error"]["code"]), envelope["error"]["message"])
     return str(envelope["result"]["text"])

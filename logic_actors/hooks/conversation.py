@@ -45,6 +45,8 @@ class Guard(NamedTuple):
     readings_at_start: dict[str, str]
     caveats: list[str]
     """What identifies each warning that the last check gave."""
+    checks: dict[str, str]
+    """What each expectation of a model file claims, and each value and symbol that the file tracks."""
 
     def is_current(self, root: Path) -> bool:
         stored_is_same = all(file_status(path) == status for path, status in self.store_files.items())

@@ -38,6 +38,8 @@ class Event(NamedTuple):
     """The project's files that the tool edited, relative to the root."""
     was_blocked: bool
     """Whether the agent went on only because a hook stopped it from ending this turn."""
+    client: str | None
+    """The name that the client gives itself over MCP, if the event shows which client it is."""
 
     def reply(self, text: str) -> str:
         if self.moment is Moment.STOP:
@@ -65,7 +67,18 @@ def read_event(data: bytes) -> Event:
     # The client may spell the folder and the file through different links.
     relative = (os.path.relpath(os.path.realpath(folder / path), os.path.realpath(root)) for path in paths)
     edited = [path for path in dict.fromkeys(relative) if not path.startswith("../")]
-    return Event(name, _MOMENTS[name], conversation, folder, root, edited, fields.get("stop_hook_active") is True)
+    was_blocked, client = fields.get("stop_hook_active") is True, _client(fields.get("transcript_path"), conversation)
+    return Event(name, _MOMENTS[name], conversation, folder, root, edited, was_blocked, client)
+
+
+def _client(transcript: object, conversation: str) -> str | None:
+    """No event names its client, but each client names its transcript in its own way. The file is not opened."""
+    path = Path(transcript if isinstance(transcript, str) else "")
+    if path.name.startswith("rollout-"):
+        return "codex-mcp-client"
+    if path.parent.name == "chats":
+        return "gemini-cli-mcp-client"
+    return "claude-code" if path.stem == conversation else None
 
 
 def _edited_paths(tool: object, arguments: object) -> list[str]:

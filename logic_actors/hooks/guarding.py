@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 
 from logic_actors.errors import WarningCode
 from logic_actors.hooks.conversation import Guard, Standing
-from logic_actors.hooks.verdicts import CODE_PREFIX, Verdicts
+from logic_actors.hooks.verdicts import CODE_PREFIX, TRACKED_PREFIX, Verdicts
 from logic_actors.text import brief, counted, listed, one_line, quoted
 
 _MOST_LINES = 5
 _UNLOADABLE = "unloadable"
 _ADVICE = "Change or undo the edit. If the expectation itself is wrong, ask the user before you change it."
+_REWRITE_ADVICE = "If it now checks less, and the user did not ask for that, undo it or tell them."
 _STOP_ADVICE = "Mend this before you stop. If the user asked for the change, tell them what no longer holds."
 
 
@@ -37,6 +38,7 @@ def compare(title: str, last: Guard | None, verdicts: Verdicts, changed: Sequenc
         readings,
         last.readings_at_start if last else readings,
         list(verdicts.caveats),
+        last.checks if last and verdicts.unloadable else verdicts.checks,
     )
     return Update(
         guard, "\n".join(_news(title, last, verdicts, changed)), "\n".join(_objection(title, guard, verdicts))
@@ -79,11 +81,26 @@ def _news(title: str, last: Guard | None, verdicts: Verdicts, changed: Sequence[
         yield f"{cause}, {counted(len(lapsed), 'expectation')} of {title} {'do' if lapsed[1:] else 'does'} not pass:"
         yield from _bullets(verdicts.sentences[id] for id in lapsed)
         yield _ADVICE
+    if last and not verdicts.unloadable and (rewritten := list(_rewritten(last, verdicts))):
+        yield f"The last change altered what {title} checks:"
+        yield from _bullets(rewritten)
+        yield _REWRITE_ADVICE
     if not last and (blind := [id for id in verdicts.sentences if verdicts.standings[id] is Standing.UNDECIDED]):
         yield f"No edit can be checked against {counted(len(blind), 'expectation')} of {title}:"
         yield from _bullets(verdicts.sentences[id] for id in blind)
     fresh = [key for key in verdicts.caveats if key not in (last.caveats if last else ())]
     yield from (_warning(title, verdicts, key) for key in fresh[:_MOST_LINES] if (cause and last) or key == _UNLOADABLE)
+
+
+def _rewritten(last: Guard, verdicts: Verdicts) -> Iterator[str]:
+    """Word the edits after which the model may pass only because it asks less. A lapsed expectation is told apart."""
+    passing = {quoted(id, 80) for id in last.passed_ever if verdicts.standings.get(id) is Standing.PASSES}
+    for name, before in last.checks.items():
+        now = verdicts.checks.get(name)
+        if name.startswith(TRACKED_PREFIX) and now is None:
+            yield f"{name.removeprefix(TRACKED_PREFIX)} in {before} is no longer tracked."
+        elif name in passing and now and now != before:
+            yield f"{name} was {brief(before, 300)}, and is now {brief(now, 300)}."
 
 
 def _objection(title: str, guard: Guard, verdicts: Verdicts) -> Iterator[str]:

@@ -64,7 +64,7 @@ class _Handler:
         with self.noting_faults():
             if event.moment is Moment.START:
                 most_bytes = MOST_BYTES - (byte_size(news) + 2 if news else 0)
-                recalled = self._with_service(lambda service: project_pack(service, self._caller, most_bytes))
+                recalled = self._with_service(lambda it: project_pack(it, self._caller, event.client, most_bytes))
             elif first_edits := [file for file in event.edited if file not in conversation.edited]:
                 recalled = self._with_service(lambda service: edit_history(service, self._caller, first_edits))
                 conversation.edited += first_edits

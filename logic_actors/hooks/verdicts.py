@@ -22,10 +22,11 @@ from logic_actors.solver import phrases
 from logic_actors.solver.requests import Check, Hypothesis
 from logic_actors.solver.results import CheckResult, ExpectationResult, ExpectationStatus, Status
 from logic_actors.store.paths import SessionPaths
-from logic_actors.text import brief, quoted
+from logic_actors.text import brief, one_line, quoted
 
 MODEL_FILE = "logic.toml"
 CODE_PREFIX = "the code that "
+TRACKED_PREFIX = "the tracking of "
 _OF_A_SYNC = (WarningCode.SOURCE_CHANGED, WarningCode.EXPECTATION_FAILS)
 # With one of these, an expectation may pass only because the inputs that would break it have dropped out.
 _CAVEATS = (WarningCode.MAY_RAISE, WarningCode.CASES_LOST, WarningCode.VACUOUS)
@@ -42,6 +43,8 @@ class Verdicts:
     readings: dict[str, str] = field(default_factory=dict)
     caveats: dict[str, str] = field(default_factory=dict)
     """The messages of the warnings that weaken a pass, each under a key that outlasts its example."""
+    checks: dict[str, str] = field(default_factory=dict)
+    """What a model file says is to be checked. An edit to one of these can hide a failure."""
     sync: list[Notice] = field(default_factory=list)
     """The warnings of bringing the session in line with its files, if this check was the one to do so."""
     unloadable: str = ""
@@ -125,7 +128,22 @@ def _file_verdicts(model: Model, gate: GateResult) -> Verdicts:
     results |= {id: ExpectationResult(reason=reason) for id, reason in gate.undecided.items()}
     for failure in gate.failures:
         results[failure.id] = ExpectationResult(ExpectationStatus.FAIL, failure.reason, failure.counterexample)
-    return _verdicts(model, results, gate.reason, gate.conflict if gate.status is Status.UNSAT else None, gate.warnings)
+    conflict = gate.conflict if gate.status is Status.UNSAT else None
+    return replace(_verdicts(model, results, gate.reason, conflict, gate.warnings), checks=_checks(model))
+
+
+def _checks(model: Model) -> dict[str, str]:
+    checks = {quoted(id, 80): _statement(one) for id, one in model.all(Expectation).items() if not one.waived}
+    for item in model.all(Tracked).values():
+        for name in (*(value.name for value in item.values), *item.symbols):
+            checks[f"{TRACKED_PREFIX}`{name}`"] = item.path
+    return checks
+
+
+def _statement(expectation: Expectation) -> str:
+    claim = f"`{one_line(joined(expectation.claim))}`" if expectation.claim else ""
+    facts = f"given {compact_json(dict(sorted(expectation.facts.items())))}" if expectation.facts else ""
+    return " ".join(filter(None, [expectation.heading, claim, expectation.a_ref, expectation.b_ref, facts]))
 
 
 def _verdicts(
@@ -157,10 +175,9 @@ def _verdicts(
         else:
             cause = " ".join(causes[:2]) or f"The solver's reason: {result.reason}."
             standing, state = Standing.UNDECIDED, f"cannot be decided. {brief(cause, 400)}"
-        claim = f" `{brief(joined(expectation.claim), 200)}`" if expectation.claim else ""
-        why = brief(expectation.motivation.rationale, 200)
+        claim, why = brief(_statement(expectation), 300), brief(expectation.motivation.rationale, 200)
         verdicts.standings[id] = standing
-        verdicts.sentences[id] = f"{quoted(id, 80)} ({expectation.kind}{claim}) {state} It is there because: {why}"
+        verdicts.sentences[id] = f"{quoted(id, 80)} ({claim}) {state} It is there because: {why}"
     return verdicts
 
 

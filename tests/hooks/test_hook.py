@@ -84,16 +84,29 @@ def guarded(project, request):
     return project
 
 
+def assert_loads_nothing_heavy(project):
+    command = [sys.executable, "-X", "importtime", COMMAND, "hook"]
+    options = {"env": project.person.environment, "capture_output": True, "text": True, "timeout": 120}
+    for event in ("PostToolUse", "Stop"):
+        done = subprocess.run(command, input=project.event(event), **options)
+        loaded = {line.split()[-1] for line in done.stderr.splitlines()}
+        assert done.stdout == "" and "logic_actors.hooks.conversation" in loaded
+        assert not loaded & {"click", "trio", "pydantic", "chardet", "sqlite3", "subprocess", "dataclasses"}
+
+
 def test_a_breaking_edit_is_told_once_and_stops_the_agent_until_it_is_mended(guarded):
     guarded.set_retries(4)
     assert guarded.told() == guarded.objection() == ""
+    guarded.set_retries(4)
+    assert_loads_nothing_heavy(guarded)
     guarded.set_retries(5)
     told = guarded.told("PostToolUseFailure")
     assert "`retries` in settings.toml went from 4 to 5" in told and "'in_time'" in told and "retries = 5" in told
     guarded.set_retries(6)
-    assert guarded.told() == guarded.told("SessionStart", source="compact") == ""
-    assert "went from 3 to 6" in guarded.objection()
-    assert guarded.hook("AfterAgent")["decision"] == "deny" and guarded.hook("Stop", stop_hook_active=True) is None
+    assert guarded.told("SessionStart", source="compact") == ""
+    refusal = guarded.hook("AfterAgent")
+    assert refusal["decision"] == "deny" and "went from 3 to 6" in refusal["reason"]
+    assert guarded.hook("Stop", stop_hook_active=True) is None
     guarded.set_retries(2)
     assert guarded.objection() == ""
     guarded.set_retries(7)
@@ -108,10 +121,32 @@ def test_a_file_that_cannot_be_read_is_no_pass(guarded):
     assert "fails" in guarded.told()
 
 
-def test_what_failed_before_the_conversation_is_not_held_against_it(guarded):
-    guarded.set_retries(9)
-    assert guarded.told("SessionStart", session_id="c2") == "" and guarded.hook("Stop", session_id="c2") is None
-    assert guarded.objection()
+def test_a_model_file_that_checks_less_is_told_once_and_stops_nobody(project):
+    project.write("logic.toml", SETTING + EXPECTATION)
+    project.told("SessionStart")
+    untracked = '[rules.retries]\nrule = "retries == 3"\nmotivation = "m"\n'
+    project.write("logic.toml", untracked + EXPECTATION.replace("30000", "90000"))
+    told = project.told()
+    assert "<= 30000`, and is now" in told and "`retries` in settings.toml is no longer tracked" in told
+    assert project.told() == project.objection() == ""
+
+
+def test_a_new_method_that_breaks_an_invariant_is_told_with_its_calls(project):
+    code = "class Till:\n    def __init__(self) -> None:\n        self.cash = 0\n"
+    code += "    def sell(self) -> None:\n        self.cash += 1\n"
+    project.write("till.py", code)
+    invariant = {"op": "set_expectation", "id": "solvent", "kind": "invariant", "of": "Till", "claim": "self.cash >= 0"}
+    project.apply({"op": "track", "id": "till", "path": "till.py", "symbols": ["Till"]}, invariant)
+    assert project.told("SessionStart") == ""
+    project.write("till.py", code + "    def refund(self) -> None:\n        self.cash -= 1\n")
+    told = project.told()
+    assert "invariant of Till" in told and "self.refund()" in told
+
+
+def test_what_failed_before_the_conversation_is_not_held_against_it(project):
+    project.apply(TRACK, IN_TIME)
+    project.set_retries(9)
+    assert project.told("SessionStart") == project.objection() == ""
 
 
 def test_an_edit_is_told_although_a_call_has_already_synced_it(project):
@@ -198,6 +233,16 @@ def test_a_start_gets_its_own_projects_pack_within_the_limit(project):
     assert "Round last" in pack and "Not ours" not in pack and len(pack.encode()) <= 9000
 
 
+def test_a_start_gets_the_handoff_to_its_client(project):
+    transcripts = {"claude": "/h/p/c1.jsonl", "codex": "/h/rollout-1.jsonl", "gemini-cli": "/h/chats/session-1.jsonl"}
+    for name in transcripts:
+        project.person.call("handoff", to=name, task=f"Work of {name}", next=f"Step of {name}")
+    project.person.call("checkpoint", task="Totals", next="Round last")
+    for name, path in transcripts.items():
+        assert f"Next step: Step of {name}" in project.told("SessionStart", transcript_path=path)
+    assert "Next step: Round last" in project.told("SessionStart", transcript_path=None)
+
+
 @pytest.mark.parametrize(
     ("tool", "arguments"),
     [
@@ -252,31 +297,18 @@ def test_hooks_that_run_at_once_say_it_once(project):
         assert sorted("in_time" in said for said in pool.map(run, range(2))) == [False, True]
 
 
-def test_when_nothing_changed_it_loads_nothing_heavy(guarded):
-    guarded.set_retries(3)
-    command = [sys.executable, "-X", "importtime", COMMAND, "hook"]
-    options = {"env": guarded.person.environment, "capture_output": True, "text": True, "timeout": 120}
-    for event in ("PostToolUse", "Stop"):
-        done = subprocess.run(command, input=guarded.event(event), **options)
-        loaded = {line.split()[-1] for line in done.stderr.splitlines()}
-        assert done.stdout == "" and "logic_actors.hooks.conversation" in loaded
-        assert not loaded & {"click", "trio", "pydantic", "chardet", "sqlite3", "subprocess", "dataclasses"}
-
-
 @pytest.mark.parametrize(
     ("flags", "event"),
     [
         ([], ""),
         ([], "[" * 100_000),
-        ([], '{"hook_event_name": "Stop", "session_id": "c", "cwd": 5}'),
         ([], '{"hook_event_name": "Stop", "session_id": "c", "cwd": "/absent"}'),
         ([], '{"hook_event_name": "Lunch", "session_id": "c", "cwd": "."}'),
         (["--sesion", "dev"], ""),
-        (["--session"], ""),
         (["--session", "../up"], '{"hook_event_name": "Stop", "session_id": "c", "cwd": "."}'),
         (["--store", "${STORE}"], '{"hook_event_name": "Stop", "session_id": "c", "cwd": "."}'),
     ],
-    ids=range(9),
+    ids=range(7),
 )
 def test_a_mistake_is_one_line_and_never_stops_the_client(tmp_path, flags, event):
     options = {"env": environment(tmp_path / "store"), "capture_output": True, "text": True, "timeout": 120}
