@@ -13,6 +13,7 @@ import statistics
 import tempfile
 import time
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import trio
@@ -32,6 +33,7 @@ SMALL = 1000
 MOST_RATIO = 5
 _VOCABULARY = 20_000
 _CALLS = 15
+_INTENT = "the first customer stays"
 _CHECKPOINTS_A_TASK = 20
 
 
@@ -85,7 +87,7 @@ def fill(store: Path, memories: int, projects: int) -> None:
             draft = CheckpointDraft(
                 project, agent, agent, writer.title(task), writer.sentence(8), state, writer.sentence(6), entries
             )
-            save_checkpoint(db, draft)
+            save_checkpoint(db, draft if number else replace(draft, intent=f"So that {_INTENT}"))
 
 
 def _calls(writer: Writer) -> Mapping[str, Callable[[], dict[str, object]]]:
@@ -101,6 +103,7 @@ def _calls(writer: Writer) -> Mapping[str, Callable[[], dict[str, object]]]:
         "recall": lambda: {"query": writer.sentence(5)},
         "resume": dict,
         "resume (a checkpoint)": lambda: {"conversation": "1"},
+        "resume (an intent)": lambda: {"conversation": _INTENT},
         "context": lambda: {"task": f"{writer.title(0)} {writer.sentence(2)}"},
         "context (any words)": lambda: {"task": writer.sentence(6)},
         "before_you_try": lambda: {"approach": writer.sentence(7)},

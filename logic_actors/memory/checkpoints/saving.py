@@ -68,6 +68,8 @@ class SavedCheckpoint:
     is_new_task: bool = False
     reopened: bool = False
     has_other_tasks: bool = False
+    taken_back_from: str = ""
+    """The successor whose open handoff its own author ended, by saving to the task again."""
 
 
 def save_checkpoint(db: Database, draft: CheckpointDraft) -> SavedCheckpoint:
@@ -84,7 +86,7 @@ def save_checkpoint(db: Database, draft: CheckpointDraft) -> SavedCheckpoint:
         written = {kind: [entry.text for entry in items] for kind, items in entries.items()}
         mark = fingerprint(texts["task"])
         if live and not texts["task"]:
-            mark = tasks.task_to_continue(db, project.id, author, draft.code)
+            mark = tasks.task_to_continue(db, project.id, author, draft.code, draft.replaces.entries)
         before = None if draft.auto else tasks.find_task(db, project.id, mark)
         code = draft.code and draft.code.dump()
         content = [texts, written, draft.agent, draft.successor, draft.address, model, draft.done, code, mark.hex()]
@@ -134,7 +136,15 @@ def save_checkpoint(db: Database, draft: CheckpointDraft) -> SavedCheckpoint:
         task = _file_under_task(db, id, project.id, draft, authors)
         has_others = len(tasks.newest_tasks(db, project.id, 2)) > 1
         reopened = bool(before and before.done and not task.done)
-        return SavedCheckpoint(id, project.name, task, False, notes, placeholders, before is None, reopened, has_others)
+        saved = SavedCheckpoint(id, project.name, task, False, notes, placeholders, not before, reopened, has_others)
+        return replace(saved, taken_back_from=_successor_dropped(db, before, draft) if live else "")
+
+
+def _successor_dropped(db: Database, task: Task | None, draft: CheckpointDraft) -> str:
+    if task is None or task.done or draft.done or draft.successor:
+        return ""
+    last = db.execute("SELECT agent, conversation, successor FROM checkpoints WHERE id = ?", (task.latest,)).fetchone()
+    return last["successor"] if (last["agent"], last["conversation"]) == (draft.agent, draft.conversation) else ""
 
 
 def _file_under_task(db: Database, id: int, project_id: int, draft: CheckpointDraft, folded: Sequence[Author]) -> Task:

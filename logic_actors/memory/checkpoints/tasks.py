@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 from logic_actors.memory.checkpoints.code_state import CodeState
 from logic_actors.memory.checkpoints.entries import OPEN_LOOPS, Author, EntryRole, StoredEntry, select_entries
@@ -51,9 +52,9 @@ def handed_to(db: Database, project_id: int, agent: str, code: CodeState | None,
     """Return the open handoffs to this agent. Those of its branch or worktree come first."""
     # A client calls itself `codex-mcp-client`, and is handed work as `codex`. But `worker-2` is not `worker`.
     key = project_key(agent)
-    names = {"agent": key, "short": key if any(map(str.isdigit, key)) else key.partition("-")[0]}
-    condition = "NOT done AND successor != '' AND successor IN (:agent, :short)"
-    return _nearest(db, project_id, code, condition, names, limit)
+    starts = [] if any(map(str.isdigit, key)) else accumulate(key.split("-"), "{}-{}".format)
+    condition = "NOT done AND successor != '' AND successor IN (SELECT value FROM json_each(:names))"
+    return _nearest(db, project_id, code, condition, {"names": json.dumps([key, *starts])}, limit)
 
 
 def task_at(db: Database, project_id: int, code: CodeState) -> Task | None:
@@ -72,15 +73,20 @@ def conversation_task(db: Database, project_id: int, author: Author) -> bytes | 
     return mark
 
 
-def task_to_continue(db: Database, project_id: int, author: Author, code: CodeState | None) -> bytes:
+def task_to_continue(
+    db: Database, project_id: int, author: Author, code: CodeState | None, replaced: Sequence[StoredEntry]
+) -> bytes:
     """Return the task of a checkpoint that names none: its conversation's, else the one handed to its author.
 
-    The remaining checkpoints make one untitled task for each branch.
+    Failing those, it is the one open task whose entries it replaces. The rest make one untitled task for each branch.
     """
     if mark := conversation_task(db, project_id, author):
         return mark
     if handed := handed_to(db, project_id, author.agent, code):
         return handed[0].fingerprint
+    stating = "NOT done AND id IN (SELECT task FROM json_each(?) CROSS JOIN task_findings ON finding = value) LIMIT 2"
+    if len(owners := select_tasks(db, stating, (json.dumps([entry.finding for entry in replaced]),))) == 1:
+        return owners[0].fingerprint
     return fingerprint("") + ((code.branch or "").encode() if code else b"")
 
 

@@ -14,6 +14,8 @@ from logic_actors.memory.project_catalog import Project
 
 Dated = TypeVar("Dated", StoredEntry, Memory, Checkpoint, "OpenTask")
 
+UNDER_THE_STEP = 5
+"""How many later records are shown with a next step."""
 _WINDOW_DAYS = {"day": 1, "week": 7, "month": 31, "quarter": 92, "year": 366}
 
 
@@ -49,6 +51,8 @@ class PackContents:
     """The leading task's last checkpoint, without what was replaced."""
     overtaken_by: Checkpoint | None = None
     """The task's last checkpoint, if the reader asked for an earlier one."""
+    last_step: Checkpoint | None = None
+    """The task's last checkpoint that gave a next step, if `checkpoint` gives none."""
     since_next_step: Sequence[Record] = ()
     loops: Sequence[StoredEntry] = ()
     """The task's blockers and questions that `checkpoint` does not repeat."""
@@ -69,6 +73,8 @@ class PackContents:
     queued: int = 0
     unread: dict[str, int] = field(default_factory=dict)
     """How many more there are, by the noun of their section."""
+    doubt: str = ""
+    """Why the leading task may not be the reader's."""
     gaps: Sequence[str] = ()
     """What the question asks that the record does not answer."""
     remarks: Sequence[str] = ()

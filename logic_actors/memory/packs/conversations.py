@@ -1,5 +1,6 @@
 """One conversation: the checkpoints that one run of an agent left in a project."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -17,6 +18,7 @@ from logic_actors.text import brief, one_line, quoted
 
 _WITHIN = "conversation = :conversation AND project = :project"
 _LISTED = 30
+_LONGEST_PATTERN = 200
 _MOST_ENTRIES = 200
 
 
@@ -104,9 +106,16 @@ def _by_intent(db: Database, wanted: str) -> list[Checkpoint]:
     part = one_line(wanted).casefold()
     if not part or checkpoint_number(wanted) is not None:
         return []
-    rows = db.execute("SELECT id, intent, task FROM checkpoints").fetchall()
+    # LIKE folds the case of ASCII alone, so it only narrows the search, and lets every other text through.
+    like = "%{}%".format("%".join(re.findall("[a-z0-9]+", part))[:_LONGEST_PATTERN])
     for column in ("intent", "task"):
-        if ids := [row["id"] for row in rows if part in one_line(row[column]).casefold()]:
+        rows = db.execute(
+            f"""SELECT id, {column}, max(time) FROM checkpoints NOT INDEXED
+            WHERE {column} LIKE ? OR length({column}) != length(CAST({column} AS BLOB))
+            GROUP BY conversation, project, {column}""",
+            (like,),
+        )
+        if ids := [id for id, text, _ in rows if part in one_line(text).casefold()]:
             return select_checkpoints(
                 db, "id IN (SELECT value FROM json_each(?)) ORDER BY time DESC, id DESC", (str(ids),)
             )

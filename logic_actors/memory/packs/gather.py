@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
 
 from logic_actors.memory.checkpoints import tasks
 from logic_actors.memory.checkpoints.entries import (
@@ -23,7 +22,7 @@ from logic_actors.memory.database import Database
 from logic_actors.memory.db.schema import Corpus
 from logic_actors.memory.facts.recall import project_and_globals, recall
 from logic_actors.memory.facts.records import Memory, Visibility, find_memories, select_memories
-from logic_actors.memory.packs.contents import OpenTask, PackContents, PackRequest, within_window
+from logic_actors.memory.packs.contents import UNDER_THE_STEP, OpenTask, PackContents, PackRequest, within_window
 from logic_actors.memory.packs.leading import last_task, matching_task, own_task
 from logic_actors.memory.packs.lines import NOUNS
 from logic_actors.memory.packs.overtaking import later_entries, later_records
@@ -72,7 +71,7 @@ class _Gatherer:
         """Whether a question decides what is shown. "Carry on" has no subject, and is answered as `resume` is."""
         self._on_file: Sequence[FileMention] = file_history(db, request.hint, self._id, _MENTIONS, only_project=True)[0]
         self._unread: dict[str, int] = {}
-        self._gaps: list[str] = []
+        self._doubt = ""
         self._remarks: list[str] = []
 
     def contents(self) -> PackContents:
@@ -108,7 +107,8 @@ class _Gatherer:
                 "SELECT count(*) FROM memories WHERE project IS ? AND status = 'queued'", (self._id or None,)
             ),
             unread=self._unread,
-            gaps=[*self._gaps, *self._unheard_of(auto_records)],
+            doubt=self._doubt,
+            gaps=self._unheard_of(auto_records),
             remarks=self._remarks,
         )
 
@@ -122,9 +122,7 @@ class _Gatherer:
         if match is None:
             return None if self._is_ranked else self._task_of_reader()
         if match.shares_only:
-            self._gaps.append(
-                f"This task may not be yours: it shares only {_words(match.shares_only)} with your words."
-            )
+            self._doubt = f"This task may not be yours: it shares only {_words(match.shares_only)} with your words."
         return match.task
 
     def _task_of_reader(self) -> Task | None:
@@ -133,7 +131,7 @@ class _Gatherer:
             return own
         task = last_task(db, self._id)
         if code and task and not task.done and last_checkpoint(db, task).code:
-            self._gaps.append("No open task is handed to you or on your branch. This is another branch's.")
+            self._doubt = "No open task is handed to you or on your branch. This is another branch's."
         return task
 
     def _unheard_of(self, auto_records: Sequence[Checkpoint]) -> list[str]:
@@ -174,19 +172,25 @@ class _Gatherer:
         """Return other tasks' findings that match. With no question, the newest of the work before it follow."""
         db, seen = self._db, {entry.finding for entry in (*shown.entries(), *shown.loops)}
         limit = max(self._most // (5 if self._is_ranked else 10), _RELATED)
+        seen |= {one.finding for one in shown.since_next_step[:UNDER_THE_STEP] if isinstance(one, StoredEntry)}
         found = [entry for entry in matching if entry.finding not in seen and entry.checkpoint]
         if self._is_ranked:
             self._unread["entry"] = max(len(found) - limit, 0)
             return found[:limit]
-        found = found[:limit]
+        found, parallel = found[:limit], []
         for noun, role in (("dead end", EntryRole.DEAD_END), ("decision", EntryRole.DECISION)):
             few, known = max(self._most // 40, 3), seen | {entry.finding for entry in found}
             newest = [one for one in newest_findings(db, self._id, role, few + len(known)) if one.finding not in known]
             own = tasks.findings_among(db, task, (one.finding or 0 for one in newest)) if task else []
-            others = (entry for entry in newest if entry.finding not in own)
-            found += islice((entry for entry in others if not self._is_parallel(entry, shown.checkpoint)), few)
-            read = {entry.finding for entry in (*shown.entries(), *found) if entry.role == role}
+            others = [entry for entry in newest if entry.finding not in own]
+            beside = [entry for entry in others if self._is_parallel(entry, shown.checkpoint)]
+            found += [entry for entry in others if entry not in beside][:few]
+            # No budget brings in the parallel work's, so they are not counted as left out for lack of room.
+            read = {entry.finding for entry in (*shown.entries(), *found, *beside) if entry.role == role}
             self._unread[noun] = db.words[Corpus.FINDINGS].count(finding_scopes(self._id, [role])) - len(read)
+            parallel += beside
+        if parallel:
+            self._remarks.append("Parallel work has decisions or dead ends on other subjects. `recall` searches them.")
         return found
 
     def _is_parallel(self, entry: StoredEntry, last: Checkpoint | None) -> bool:

@@ -13,6 +13,7 @@ from logic_actors.memory.checkpoints.tasks import Task
 from logic_actors.memory.database import Database
 from logic_actors.memory.db.schema import Corpus
 from logic_actors.memory.search.subjects import telling_words
+from logic_actors.memory.search.tokenizer import words
 from logic_actors.memory.search.topics import Topic
 from logic_actors.memory.stored_text import fingerprint
 
@@ -31,7 +32,7 @@ _TASKS_OF = {
 class TaskMatch:
     task: Task
     shares_only: Sequence[str] = ()
-    """For a weak match, the few words of the question that the task has."""
+    """The words that they share, if the question and the task's title each have one that the other lacks."""
 
 
 def own_task(db: Database, project_id: int, agent: str, code: CodeState | None) -> Task | None:
@@ -62,6 +63,8 @@ def matching_task(
         shared, title_length = titled | in_body[task.id], len(telling_words(task.title))
         if only_titles and not titled >= topic.words.keys():
             continue
+        if _shares_only_the_verb(topic, task, shared):
+            continue
         if _is_match(len(topic.words), len(shared), len(titled), title_length):
             score = _weight(topic, shared) + (_TITLE_WEIGHT - 1) * _weight(topic, titled)
             score *= (1 + len(titled) / max(title_length, 1)) * (_DONE_WEIGHT if task.done else 1)
@@ -69,7 +72,8 @@ def matching_task(
     if ranked:
         _, task, shared, is_partial = max(ranked, key=lambda candidate: candidate[0])
         few = list(dict.fromkeys(word for term, word in topic.words.items() if term in shared))
-        return TaskMatch(task, few if (is_partial or not task.title) and 2 * len(shared) <= len(topic.words) else ())
+        has_more = len(shared) < len(topic.words) if task.title else 2 * len(shared) <= len(topic.words)
+        return TaskMatch(task, few if has_more and (is_partial or not task.title) else ())
     naming = (tasks.find_task(db, project_id, mention.checkpoint.task_fingerprint) for mention in on_file)
     return next((TaskMatch(task) for task in naming if task), None)
 
@@ -82,6 +86,14 @@ def _best_records(db: Database, topic: Topic) -> defaultdict[int, set[str]]:
         for id, task in db.execute(sql, (json.dumps(list(terms)),)):
             best[task] = max(best[task], terms[id], key=lambda held: _weight(topic, held))
     return best
+
+
+def _shares_only_the_verb(topic: Topic, task: Task, shared: set[str]) -> bool:
+    """Whether both open with their one shared word and then differ, as "Upgrade Django" and "Upgrade React" do."""
+    pair = ((topic.text, topic.words), (task.title, telling_words(task.title)))
+    return len(shared) == 1 and all(
+        len(terms) > 1 and [word.stem for word in words(text)[:1]] == list(shared) for text, terms in pair
+    )
 
 
 def _is_match(asked: int, shared: int, in_title: int, title_length: int) -> bool:

@@ -10,7 +10,7 @@ from logic_actors.memory.checkpoints.entries import EntryKind, StoredEntry
 from logic_actors.memory.checkpoints.records import Checkpoint
 from logic_actors.memory.checkpoints.saved_models import RuleSet
 from logic_actors.memory.facts.records import Memory
-from logic_actors.memory.packs.contents import OpenTask, PackContents
+from logic_actors.memory.packs.contents import UNDER_THE_STEP, OpenTask, PackContents
 from logic_actors.memory.packs.layout import Line, Section
 from logic_actors.memory.packs.lines import (
     NOUNS,
@@ -30,7 +30,6 @@ from logic_actors.text import age, brief, counted
 
 NEXT, SINCE_NEXT, TASK, ALARMS, BLOCKERS, PINNED = range(6)
 _OLD_SECONDS = 7 * 86400
-_UNDER_THE_STEP = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -144,14 +143,18 @@ def _headline(checkpoint: Checkpoint, contents: PackContents, reader: Reader) ->
     elif checkpoint.done:
         left = f" It closed with: {checkpoint.next}" if checkpoint.next else ""
         step = Line(f"none. This task is done.{left}", label="Next step:")
-    best = sorted(contents.since_next_step[:_UNDER_THE_STEP], key=lambda record: record.time, reverse=True)
+    steps = [step]
+    if earlier := contents.last_step:
+        credit = f"(checkpoint {earlier.id}, {name(earlier.agent)}, {age(earlier.time)}; it may have been done since)"
+        steps.append(Line(earlier.next, credit, "Last step given:"))
+    best = sorted(contents.since_next_step[:UNDER_THE_STEP], key=lambda record: record.time, reverse=True)
     since = [_step_line(record, reader) for record in best]
     code, drift = code_lines(checkpoint, reader.drift), reader.drift
     has_moved = drift and (drift.commits_since != 0 or drift.commits_lacking or drift.changed or drift.gone)
     is_old = drift is None and time.time() - checkpoint.time > _OLD_SECONDS
     doubts = _field("Note:", f"this was saved {age(checkpoint.time)}. Check it against the code." if is_old else "")
     return [
-        Section("the next step", [step], rank=NEXT),
+        Section("the next step", steps, rank=NEXT),
         Section("later record", since, rank=SINCE_NEXT, unread=len(contents.since_next_step) - len(best)),
         Section("the task", _field("Task:", checkpoint.task), rank=TASK),
         Section("the intent", _field("Why:", checkpoint.intent)),

@@ -63,7 +63,18 @@ def task_history(db: Database, task: Task, most: int, bearing: Mapping[int, int]
     ]
     if len(last.of_kind(EntryKind.FAILED)) > _IN_ORDER:
         last = replace(last, entries=sorted(last.entries, key=lambda e: place(e) if e.kind == EntryKind.FAILED else 0))
-    return PackContents(last, since_next_step=since_next_step(db, last), loops=loops, earlier=findings, unread=unread)
+    last_step = None if last.next or last.done else _last_step(db, last)
+    since = since_next_step(db, last_step or last)
+    return PackContents(last, last_step=last_step, since_next_step=since, loops=loops, earlier=findings, unread=unread)
+
+
+def _last_step(db: Database, last: Checkpoint) -> Checkpoint | None:
+    """Return the task's last checkpoint with a next step, unless the task has been done since."""
+    condition = """id = (
+        SELECT id FROM checkpoints INDEXED BY checkpoints_by_task WHERE project = ? AND task_fingerprint = ?
+            AND NOT auto AND (next != '' OR done) ORDER BY time DESC, id DESC LIMIT 1
+    ) AND NOT done"""
+    return next(iter(select_checkpoints(db, condition, (last.project_id, last.task_fingerprint))), None)
 
 
 def open_task(db: Database, task: Task) -> OpenTask:

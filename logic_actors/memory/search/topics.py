@@ -14,8 +14,8 @@ class Topic:
     def __init__(self, indexes: Mapping[Corpus, WordIndex], scopes: Scopes, text: str) -> None:
         """`scopes` are the documents by which a word counts as common or as unheard of."""
         self._indexes, self._scopes = indexes, scopes
-        self.words = telling_words(text)
-        self.terms = [*self.words, *compounds(words(text[:LONGEST_COMPARED])).values()] if self.words else []
+        self.text, self.words = text[:LONGEST_COMPARED], telling_words(text)
+        self.terms = [*self.words, *compounds(words(self.text)).values()] if self.words else []
         counts = [indexes[corpus].frequencies(self.terms, within) for corpus, within in scopes.items()]
         self.holders = {term: sum(count[term] for count in counts) for term in self.terms}
         self.documents = sum(indexes[corpus].count(within) for corpus, within in scopes.items())

@@ -126,6 +126,8 @@ async def _save(context: Context, arguments: CheckpointArguments, successor: str
     choice, draft, saved = await context.memory.write(save)
     opening = [receipt(context, _what_happened(draft, saved)), *_about_task(draft, saved)]
     opening += replaced_lines(draft.replaces)
+    if saved.taken_back_from:
+        opening.append(f"This ends your handoff to {name(saved.taken_back_from)}. To keep it, call `handoff` again.")
     if successor and not draft.done:
         call = json.dumps({"project": saved.project, "agent": successor}, ensure_ascii=False)
         opening.append(f"To take over, {name(successor)} calls `resume {call}`.")

@@ -178,7 +178,7 @@ async def _pack(context: Context, gathered: _Gathered, most_bytes: int, verb: st
     else:
         first = receipt(context, f"{verb} {name(gathered.name)}. No agent has left a checkpoint or a next step.")
     frame = FRAME if any(section.lines for section in sections) else ""
-    opening = [line for line in (first, gathered.caveat, frame) if line]
+    opening = [line for line in (first, gathered.caveat, contents.doubt, frame) if line]
     whole = f', or read this task whole with `resume {{"conversation": "{last.id}"}}`' if last else ""
     page = lay_out(opening, sections, most_bytes, f"Raise `budget`{whole}. `recall` searches the rest.")
     shown = last or next(iter(contents.auto_records), None)

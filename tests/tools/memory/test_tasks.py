@@ -137,3 +137,53 @@ async def test_the_budget_holds_and_a_step_never_goes_without_what_followed(ada,
     await ada.ok("note_progress", text="Vetoed: profiling the netcode. " + "Reasons. " * 100)
     for pack in (await text(ada, budget=budget), await text(ada, "context", task="input lag on iOS", budget=budget)):
         assert len(pack.encode()) <= 4 * budget and "netcode\nLater, on that step" in pack and "Vetoed" in pack
+
+
+async def test_a_task_that_shares_only_the_opening_verb_is_no_match(ada):
+    await ada.ok("checkpoint", task="Upgrade the renderer", next="Port the shaders")
+    assert await step(ada, "context", task="Upgrade Django") is None
+    assert await step(ada, "context", task="Renderer crashes") == "Port the shaders"
+
+
+async def test_a_task_that_may_be_another_s_says_so_before_its_step_in_any_budget(ada):
+    await ada.ok("checkpoint", task="Fix the flaky login test", next="Freeze the clock", state="Long. " * 200)
+    pack = await text(ada, "context", task="Fix the flaky upload test", budget=100)
+    assert pack.index("may not be yours") < pack.index("Freeze the clock")
+    assert "may not be yours" not in await text(ada, "context", task="the flaky test")
+
+
+async def test_a_checkpoint_with_no_step_does_not_hide_the_last_one_given(ada, bo):
+    await ada.ok("checkpoint", **LAG)
+    await bo.ok("checkpoint", task=LAG["task"], decisions=["Keep UDP"])
+    await bo.ok("note_progress", text="The netcode was profiled in May")
+    assert re.search(r"Last step given: Profile the netcode .*checkpoint 1.*\nLater.*in May", await text(ada))
+    await bo.ok("checkpoint", done=True)
+    await bo.ok("checkpoint", state="It is back")
+    assert "Profile the netcode" not in await text(ada)
+
+
+async def test_a_checkpoint_that_only_replaces_an_entry_goes_to_that_entry_s_task(ada, bo):
+    await ada.ok("checkpoint", **LAG, blockers=["No test server"])
+    assert 'continues the task "Fix the input lag"' in await text(bo, "checkpoint", replaces=["e1"])
+
+
+async def test_an_author_is_told_that_saving_again_ends_its_handoff(ada, bo):
+    await ada.ok("handoff", to="bo", **LAG)
+    assert "ends your handoff to bo" in await text(ada, "checkpoint", state="One more thing")
+    await ada.ok("handoff", to="bo", **LAG)
+    assert "ends your handoff" not in await text(bo, "checkpoint", state="On it")
+
+
+async def test_a_pack_repeats_no_later_note_and_blames_no_budget_for_parallel_work(ada, bo):
+    await ada.ok("handoff", to="bo", **LAG)
+    await ada.ok("note_progress", text="The netcode is frozen")
+    await ada.ok("checkpoint", **FOG, decisions=["Use froxels"])
+    pack = await text(bo)
+    assert pack.count("The netcode is frozen") == 1 and "Parallel work has decisions" in pack and "budget" not in pack
+
+
+async def test_part_of_an_intent_is_found_whatever_its_case_and_spacing(ada, bo):
+    await ada.ok("checkpoint", task="Map", intent="The Straße  is 100% dark", next="Add lamps")
+    await bo.ok("checkpoint", **LAG)
+    assert await step(bo, conversation="STRASSE is 100%") == "Add lamps"
+    assert await step(ada, conversation="layers  QUI") == LAG["next"]
