@@ -1,12 +1,13 @@
 """The solver's copy of a session's bundles, rules and expectations, with the indexes and caches that follow them."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Collection, Container, Hashable, Iterable, Mapping
 
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Facts, Input, Key, Lang, Role, Text
-from logic_actors.language.parts import defined_names
+from logic_actors.language.parts import defined_names, parts_of
 from logic_actors.language.program import Program
 from logic_actors.language.symbols import discard
+from logic_actors.language.terms import DEFAULTS
 from logic_actors.limits import Limits
 from logic_actors.model.items import ExpectationKind
 from logic_actors.solver.requests import Expected, Logic, Statement
@@ -19,6 +20,7 @@ from logic_actors.solver.worker.verdict_cache import VerdictCache
 
 ASSERTED = (Role.BUNDLE, Role.RULE)
 STORED_ROLES = (*ASSERTED, Role.EXPECTATION, Role.EXPECTATION_FACTS)
+MOST_SETTINGS_IN_A_CHAIN = 4
 
 
 def compiler_inputs(id: str, item: Logic | None) -> dict[Key, Input]:
@@ -67,6 +69,41 @@ class IndexedModel:
 
     def is_rule(self, id: str) -> bool:
         return isinstance(item := self.items.get(id), Statement) and not item.is_bundle
+
+    def affected_names(self, old: Collection[Formula], new: Collection[Formula], moved: Iterable[str] = ()) -> set[str]:
+        """Returns the names through which a change of formulas, and of the `moved` names' values, can alter a verdict.
+
+        Invariant: a name that is left out has one and the same value in every solution before and after the change.
+        A formula that mentions it could have that value in its place, so it joins no formula to another.
+        """
+        changed, moved = (*old, *new), set(moved)
+        names = moved.union(*map(links, changed))
+        read = [name for name in names if name in self.definers and self.expectations.has_readers(name)]
+        if not read:
+            return names
+        redefined = {name for formula in old for name in formula.defines or ()}
+        redefined.update(name for formula in new for name in defined_names(self.program, formula))
+        constants = {name for name in read if self._is_constant(name, redefined, MOST_SETTINGS_IN_A_CHAIN)}
+        # A formula on constants alone may still be in a cached core.
+        return (names - constants).union(*[formula.names for formula in changed if formula.names <= constants])
+
+    def _is_constant(self, name: str, redefined: Container[str], depth: int) -> bool:
+        """Returns whether one equation sets the name, from literals and other such names, for every expectation."""
+        definers = self.definers.get(name, {})
+        if not depth or len(definers) != 1 or name in redefined or self.program.sort_of(name) not in DEFAULTS:
+            return False
+        (formula,) = definers
+        if formula.shared or formula.cuts or formula.defined is not None or formula.key.id in self.related_rules():
+            return False
+        part = next((part for part in parts_of(self.program, formula) if name in part.targets), None)
+        if part is None or len(part.reads) > MOST_SETTINGS_IN_A_CHAIN:
+            return False
+        return all(self._is_constant(read, redefined, depth - 1) for read in part.reads)
+
+    def related_rules(self, ignored: Container[str] = ()) -> set[str]:
+        """Returns the rules that an `entails` or an `equivalent` names."""
+        relations = [self.items[id] for id in self.relations if id not in ignored]
+        return {ref for each in relations if isinstance(each, Expected) for ref in (each.a_ref, each.b_ref) if ref}
 
     def _index_items(self, changes: Mapping[str, Logic | None]) -> None:
         for id, item in changes.items():
@@ -120,7 +157,10 @@ class IndexedModel:
                 for formula in self.program.formulas(key):
                     self.claims.add(formula)
         self.engine.asts.retire(old)
-        self._invalidate([*keys, *(name for formula in (*old, *new) for name in links(formula))])
+        self.losing.invalidate([*keys, *(name for formula in (*old, *new) for name in links(formula))])
+        marks = [*keys, *self.affected_names(old, new)]
+        self.expectations.invalidate(marks)
+        self.raising.invalidate(marks)
         return old, new
 
     def _link(self, formula: Formula) -> None:

@@ -1,6 +1,6 @@
 """A cache of verdicts on expectations and rules, each valid until something in its footprint changes."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -8,6 +8,7 @@ from typing import NamedTuple
 from logic_actors.errors import Notice
 from logic_actors.language.formulas import Formula
 from logic_actors.solver.results import ExpectationResult, ExpectationStatus
+from logic_actors.solver.worker.backend.connectives import not_all
 from logic_actors.solver.worker.backend.decode import Found, on_wire
 from logic_actors.solver.worker.search.query import STORED, Premises
 
@@ -20,6 +21,14 @@ class Proof(NamedTuple):
     denied: bool = False
     premises: Premises = STORED
     """What was assumed, of which the core is a part."""
+    is_joint: bool = False
+    """Whether each formula of `claim` is a claim of its own, and all are proved."""
+
+    def goals(self, claim: Sequence[Formula]) -> Sequence[Formula]:
+        """Returns what cannot hold with the core, given the claim or another reading of it."""
+        if self.denied:
+            return [not_all(claim)]
+        return [not_all([not_all([each]) for each in claim])] if self.is_joint else claim
 
 
 @dataclass(frozen=True)
@@ -87,6 +96,9 @@ class VerdictCache:
             (self.failing if verdict.status == ExpectationStatus.FAIL else self.undecided).add(id)
         elif verdict.proofs and verdict.caveats != ():
             (self.cautioned if verdict.caveats else self.unexamined).add(id)
+
+    def has_readers(self, mark: Hashable) -> bool:
+        return mark in self._readers
 
     def failures(self) -> dict[str, CachedVerdict]:
         """Returns the failing verdicts that are not stale, by id."""

@@ -11,13 +11,13 @@ from logic_actors.language.inputs import Role
 from logic_actors.language.terms import REAL, Term
 from logic_actors.language.units.invariant import InvariantFormula
 from logic_actors.solver import phrases
-from logic_actors.solver.results import ExpectationStatus, Status
+from logic_actors.solver.results import ExpectationStatus
 from logic_actors.solver.worker.analysis.cores import UnsatCore, minimal_core
 from logic_actors.solver.worker.analysis.definitions import Definitions
 from logic_actors.solver.worker.analysis.doubles import fails_in_doubles
 from logic_actors.solver.worker.analysis.expectations import decide_raising
 from logic_actors.solver.worker.analysis.sides import Patch
-from logic_actors.solver.worker.backend.connectives import names_in, not_all, raises
+from logic_actors.solver.worker.backend.connectives import names_in, raises
 from logic_actors.solver.worker.backend.decode import on_wire
 from logic_actors.solver.worker.state import SolverState
 from logic_actors.solver.worker.verdict_cache import Proof
@@ -38,6 +38,8 @@ class Inquiry:
     """False while the question is only whether there is any caveat."""
     footprint: set[Hashable] = field(default_factory=set)
     """The names, besides the proof's own, that the answer depends on."""
+    is_undecided: bool = False
+    """Whether a caveat may have been missed, because a query was not decided."""
 
     @property
     def formulas(self) -> list[Formula]:
@@ -59,7 +61,7 @@ def examine(state: SolverState, proof: Proof, patch: Patch, until: float) -> tup
         return list(inquiry.caveats()), inquiry.footprint
     if next(inquiry.caveats(), None) is None:
         return [], inquiry.footprint
-    goals = [not_all(proof.claim)] if proof.denied else proof.claim
+    goals = proof.goals(proof.claim)
     inquiry.proof = proof._replace(core=minimal_core(state.prover, proof.core, until, goals).formulas)
     inquiry.wants_examples = True
     return list(inquiry.caveats()), inquiry.footprint
@@ -98,6 +100,7 @@ def raising_rules(inquiry: Inquiry) -> Iterator[Notice]:
         if formula.defined is not None and formula.key.role in (Role.RULE, Role.PATCH) and found < MOST_OF_A_KIND:
             verdict = decide_raising(inquiry.state, formula, inquiry.until, inquiry.patch)
             inquiry.footprint |= verdict.footprint
+            inquiry.is_undecided |= verdict.status is ExpectationStatus.UNKNOWN
             if verdict.status is ExpectationStatus.FAIL:
                 found += 1
                 yield phrases.may_raise(formula.key.id, verdict.result.counterexample)
@@ -111,6 +114,7 @@ def raising_claim(inquiry: Inquiry) -> Iterator[Notice]:
             premises = proof.premises.plus(raises(claim))
             found = prover.solve(premises, inquiry.until, prover.neighbours([claim], premises))
             inquiry.footprint.update(found.footprint)
+            inquiry.is_undecided |= found.unknown
             if found.sat:
                 yield phrases.claim_may_raise(claim.key.id, on_wire(found.values))
 
@@ -125,8 +129,9 @@ def _whole_numbers(inquiry: Inquiry) -> Iterator[Notice]:
     if not names:
         return
     rules, goals = ([program.relaxed(formula, names) for formula in part] for part in (proof.core, proof.claim))
-    relaxed = [*rules, *([not_all(goals)] if proof.denied else goals)]
-    if inquiry.state.engine.quickly(relaxed, inquiry.until).status is Status.SAT:
+    result = inquiry.state.engine.quickly([*rules, *proof.goals(goals)], inquiry.until)
+    inquiry.is_undecided |= result.unknown
+    if result.sat:
         yield phrases.taken_as_whole(names)
 
 

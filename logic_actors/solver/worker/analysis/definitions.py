@@ -28,6 +28,7 @@ class Definitions:
         """For a definition, the further ones that a change adds. They must agree with it."""
         self._first: dict[str, Part] = {}
         self._is_definition: dict[Part, bool] = {}
+        self._ties: dict[Formula, list[tuple[Part, frozenset[str]]]] = {}
         self._fallible: set[Part] = set()
         """The definitions that can fail, or that read one that can."""
 
@@ -62,6 +63,21 @@ class Definitions:
 
     def defines(self, part: Part) -> bool:
         return bool(part.targets) and self.of(min(part.targets)) is part
+
+    def ties(self, formula: Formula) -> list[tuple[Part, frozenset[str]]]:
+        """Returns a rule's plain parts that mention a name computed from an input, each with the inputs it mentions."""
+        if formula.key.role not in (Role.RULE, Role.PATCH):
+            return []
+        if formula not in self._ties:
+            known, found = self.state.program.names(), []
+            for part in self.parts_of(formula) if any(map(self.equations, formula.names)) else ():
+                names = part.formula.names
+                computed = [] if self.defines(part) else [name for name in names if self.of(name)]
+                inputs = frozenset(name for name in names.difference(computed) if name in known)
+                if computed and inputs and self.inputs(computed):
+                    found.append((part, inputs))
+            self._ties[formula] = found
+        return self._ties[formula]
 
     def declarations(self, part: Part) -> list[Formula]:
         """Returns the `Literal` and `range` declarations of the names that the part defines."""

@@ -47,7 +47,8 @@ def find_counterexample(
     prover = definitions.state.prover
     near = prover.neighbours(claim, premises)
     found = find_example(prover, premises, until, near)
-    found.footprint = {*found.footprint, *near}
+    # An edit upstream of a proof can make one of its rules hide a case.
+    found.footprint = {*found.footprint, *(definitions.sources(names_in(found.core)) if found.unsat else near)}
     if not found.sat:
         return found
     inputs = definitions.inputs(names_in(claim))

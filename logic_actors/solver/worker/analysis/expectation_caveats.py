@@ -4,9 +4,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from logic_actors.errors import Notice
+from logic_actors.language.terms import INT
 from logic_actors.solver import phrases
 from logic_actors.solver.worker.analysis.caveats import examine, merged
+from logic_actors.solver.worker.analysis.joint_proofs import FEWEST
 from logic_actors.solver.worker.analysis.sides import NO_PATCH, Patch, Side, Sides
+from logic_actors.solver.worker.backend.connectives import names_in
 from logic_actors.solver.worker.state import SolverState
 from logic_actors.solver.worker.verdict_cache import CachedVerdict
 from logic_actors.solver.worker.watchdog import time_slices
@@ -26,9 +29,20 @@ def expectation_caveats(sides: Sides, touched: Mapping[str, CachedVerdict], unti
         for id, share in time_slices(sorted(older), until):
             cache.record(id, _examined(state, id, cache.verdicts[id], NO_PATCH, share))
             left.remove(id)
+    if len(touched) >= FEWEST and sides.write is None and not _makes_whole(state, patch):
+        # The next patch can then carry these proofs over.
+        for id, share in time_slices(sorted(cache.unexamined.intersection(touched).difference(cache.stale)), until):
+            cache.record(id, _examined(state, id, cache.verdicts[id], NO_PATCH, share))
     for id in sorted(cache.cautioned.difference(touched, state.waived)):
         found += cache.verdicts[id].caveats or ()
     return merged(found) + ([phrases.unexamined(sorted(left))] if left else [])
+
+
+def _makes_whole(state: SolverState, patch: Patch) -> bool:
+    """Returns whether the patch, which is compiled beside the stored rules, may be why a name is surely an Int."""
+    program = state.program
+    undeclared = [name for name in names_in(patch.added) if not program.is_declared(name)]
+    return any(program.sort_of(name) is INT and not program.int_by_default(name) for name in undeclared)
 
 
 def _examined(state: SolverState, id: str, verdict: CachedVerdict, patch: Patch, until: float) -> CachedVerdict:

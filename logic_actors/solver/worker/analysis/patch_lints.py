@@ -9,7 +9,7 @@ from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Lang, Role
 from logic_actors.language.typo_index import is_typo
 from logic_actors.solver import phrases
-from logic_actors.solver.requests import Expected, Hypothesis
+from logic_actors.solver.requests import Hypothesis
 from logic_actors.solver.worker.analysis.cores import minimal_core
 from logic_actors.solver.worker.analysis.sides import Side, Sides
 from logic_actors.solver.worker.backend.connectives import names_in, not_all
@@ -54,7 +54,7 @@ def unguarded(sides: Sides, hypothesis: Hypothesis, in_proofs: Collection[str]) 
     recompiled = sides.write.edit.recompiled if sides.write else {}
     changed = [*sides.formulas(Side.BASELINE), *sides.formulas(Side.CANDIDATE)]
     claims = [key.id for key in recompiled if key.role is Role.EXPECTATION and key.id not in state.waived]
-    related = _related_rules(state)
+    related = state.related_rules(state.waived)
     names = set(names_in([*state.formulas(Role.RULE, related), *(f for f in changed if f.key.id in related)]))
 
     def is_guarded(id: str) -> bool:
@@ -77,12 +77,6 @@ def _names(formulas: Iterable[Formula]) -> Iterator[str]:
 
 def _is_claimed(state: SolverState, name: str) -> bool:
     return any(formula.key.id not in state.waived for formula in state.claims.mentions.get(name, ()))
-
-
-def _related_rules(state: SolverState) -> set[str]:
-    """Returns the rules that an `entails` or an `equivalent` names."""
-    relations = [state.items[id] for id in state.relations - state.waived]
-    return {ref for each in relations if isinstance(each, Expected) for ref in (each.a_ref, each.b_ref) if ref}
 
 
 def _similar_id(state: SolverState, id: str, formulas: Collection[Formula], patched: Collection[str]) -> str | None:

@@ -6,9 +6,9 @@ from dataclasses import replace
 from logic_actors.language.inputs import Key, Role
 from logic_actors.solver.results import ExpectationResult, ExpectationResults, ExpectationStatus, Reason
 from logic_actors.solver.worker.analysis.expectations import decide_expectation, decide_raising
+from logic_actors.solver.worker.analysis.joint_proofs import prove_jointly
 from logic_actors.solver.worker.analysis.sides import Patch
 from logic_actors.solver.worker.search.query import STORED
-from logic_actors.solver.worker.search.slicing import links
 from logic_actors.solver.worker.state import SolverState
 from logic_actors.solver.worker.verdict_cache import CachedVerdict, VerdictCache
 from logic_actors.solver.worker.watchdog import time_slices
@@ -49,10 +49,12 @@ class ExpectationRun:
         if not consistency.sat:
             self.is_unfinished = consistency.reason == Reason.TIMEOUT
             return ExpectationResults(all_unknown=Reason.RULES_CONTRADICT if consistency.unsat else consistency.reason)
-        touched = [name for formula in patch.removed for name in links(formula)]
-        marks = [*consistency.footprint, *touched, *(Key(Role.RULE, id) for id in patch.old)] if patch else []
-        for id in sorted(cache.readers(marks).union(cache.stale)):
-            self.fresh.setdefault(id, NOT_TRIED)
+        names = state.affected_names(patch.removed, patch.added, consistency.footprint) if patch else ()
+        reached = cache.readers([*names, *(Key(Role.RULE, id) for id in patch.old)])
+        new = sorted(reached.union(cache.stale).difference(self.fresh))
+        self.fresh |= dict.fromkeys(new, NOT_TRIED)
+        if patch:
+            self.fresh |= prove_jointly(state, new, patch, min(until, self._watchdog.share(FIRST_TRY)))
         self._try([id for id, verdict in self.fresh.items() if verdict is NOT_TRIED], patch, until, patient=False)
         if patient:
             self._try(self._timed_out(), patch, until, patient=True)

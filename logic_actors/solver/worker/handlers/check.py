@@ -177,8 +177,8 @@ class CheckHandler:
         what_if, hypothesis = self._what_if, self._request.hypothesis
         if what_if.compiles_alone:
             self._warnings += patch_lints.new_rules(what_if, hypothesis, self._watchdog.share(0.3))
-        verdicts = [*self._candidate.run.fresh.items()]
-        used = {formula.key.id for id, verdict in verdicts if id not in self._state.waived for formula in verdict.core}
+        proofs = [verdict.core for id, verdict in self._candidate.run.fresh.items() if id not in self._state.waived]
+        used = {formula.key.id for formula in set().union(*proofs)}
         if ids := patch_lints.unguarded(what_if, hypothesis, used):
             self._warnings.append(phrases.unguarded(ids))
 

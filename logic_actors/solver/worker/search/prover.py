@@ -14,13 +14,13 @@ from logic_actors.language.program import Program
 from logic_actors.language.terms import BOOL, SmtSort, Sort
 from logic_actors.solver.replayed import Replayed
 from logic_actors.solver.results import Reason, Status
-from logic_actors.solver.worker.backend.connectives import holds_or_raises, pin, python_sources
+from logic_actors.solver.worker.backend.connectives import holds_or_raises, names_in, pin, python_sources
 from logic_actors.solver.worker.backend.decode import Opaque
 from logic_actors.solver.worker.backend.engine import Engine, SatResult, quick_seconds
 from logic_actors.solver.worker.search.local_search import LocalSearch
 from logic_actors.solver.worker.search.query import STORED, Premises, RuleReading
 from logic_actors.solver.worker.search.sampling import find_sample
-from logic_actors.solver.worker.search.slicing import SHARED, DependencyGraph, Region
+from logic_actors.solver.worker.search.slicing import FIRST_REACH, SHARED, DependencyGraph, Region
 from logic_actors.solver.worker.search.solution import NeedsZ3, Solution
 from logic_actors.solver.worker.search.taint import Taint
 from logic_actors.solver.worker.search.witness import Witness
@@ -200,7 +200,7 @@ class Prover:
         if any(isinstance(self.sort_of(name), SmtSort) for name in show if name in region.free):
             region.widen([SHARED])  # Any SMT-LIB formula may limit the values of a sort.
         checked = self._check_widening(region, premises, until, persist, may_sample=measure is None)
-        footprint = region.free.union(region.pinned)
+        footprint = region.free.union(region.pinned, checked.footprint)
         if not checked.sat:
             return SatResult(checked.status, checked.core, checked.reason, footprint=footprint)
         solution = Solution(self.program, self.witness.values, self.graph.mentions, region.free, checked.model)
@@ -219,10 +219,13 @@ class Prover:
         """
         while region.formulas or region.free:
             pins = [self._pin(name) for name in region.pinned]
-            formulas = [*self._as_read(region, premises), *pins]
+            formulas = [*self._as_read(region.formulas, premises), *pins]
             result = self.engine.quickly(formulas, until)
             if pins and result.unsat and (blamed := set(pins).intersection(result.core)):
-                region.widen(sorted(formula.label for formula in blamed))
+                names = sorted(formula.label for formula in blamed)
+                if refuted := self._refute_at_hubs(region, names, premises, until):
+                    return refuted
+                region.widen(names)
             elif not result.unknown:
                 return result
             elif not pins:
@@ -240,6 +243,18 @@ class Prover:
                 return result
         return SatResult(Status.SAT)
 
+    def _refute_at_hubs(self, region: Region, blamed: list[str], premises: Premises, until: float) -> SatResult | None:
+        """Looks for a conflict with only the bounds of the blamed hubs, since to free one takes in all its users.
+
+        The check has no pins, so a conflict in it is a real one.
+        """
+        hubs = [name for name in blamed if len(self.graph.mentions[name]) > len(region.formulas) + 2 * FIRST_REACH]
+        if not hubs or not (bounds := region.bounds_on(hubs)):
+            return None
+        result = self.engine.quickly(self._as_read([*region.formulas, *bounds], premises), until)
+        result.footprint = names_in(bounds)
+        return result if result.unsat else None
+
     def _accept(self, solved: Solved, region: Region, show: Collection[str]) -> SatResult:
         """Replays Z3's solution in Python, and then shows it, adopts it as the witness or keeps it for reuse.
 
@@ -252,7 +267,7 @@ class Prover:
         if not (adopt or show or python_sources(premises.added)):
             return SatResult(Status.SAT, footprint=footprint)
         reusable = as_written and len(region.free) <= REUSABLE_NAMES and SHARED not in region.free
-        replayed = self._as_read(region, premises)
+        replayed = self._as_read(region.formulas, premises)
         if not (adopt or reusable):
             replayed = [
                 formula
@@ -289,13 +304,13 @@ class Prover:
         for formula in region.formulas:
             self.witness.unsettled.pop(formula, None)
 
-    def _as_read(self, region: Region, premises: Premises) -> Collection[Formula]:
+    def _as_read(self, formulas: Collection[Formula], premises: Premises) -> Collection[Formula]:
         if premises.reading is not RuleReading.LENIENT:
-            return region.formulas
-        for formula in region.formulas:
+            return formulas
+        for formula in formulas:
             if formula.defined is not None and formula not in self._derived:
                 self._derived[formula] = holds_or_raises(formula)
-        return [self._derived.get(formula, formula) for formula in region.formulas]
+        return [self._derived.get(formula, formula) for formula in formulas]
 
     def _pin(self, name: str) -> Formula:
         key = name, self.sort_of(name), self.witness.values[name]

@@ -82,6 +82,21 @@ class Region:
         """Frees these names, and doubles the region so that the rounds are few."""
         self._grow(blamed, (), 2 * len(self.formulas))
 
+    def bounds_on(self, names: Iterable[str]) -> list[Formula]:
+        """Returns a few formulas outside the region that set these pinned names, or that mention no further name."""
+        found: dict[Formula, None] = {}
+        queue, known = list(names), self.free.union(self.pinned)
+        for name in queue:
+            for formula in self._mentions[name]:
+                is_bound = formula.names <= known or name in (formula.defines or ())
+                if is_bound and not formula.shared and formula not in self.formulas and self._in_force(formula):
+                    found[formula] = None
+                    queue += sorted(formula.names - known)
+                    known |= formula.names
+                    if len(found) >= FIRST_REACH:
+                        return list(found)
+        return list(found)
+
     def close(self) -> None:
         """Takes in everything connected, which leaves no pins."""
         self._grow(list(self.pinned), (), float("inf"))

@@ -18,13 +18,15 @@ from logic_actors.solver.worker.backend.engine import SatResult
 from logic_actors.solver.worker.search.query import STORED, Premises
 from logic_actors.solver.worker.verdict_cache import CachedVerdict
 
-RULE_ROLES = (Role.RULE, Role.PATCH)
-
 
 def find_excluded(sides: Sides, verdicts: Mapping[str, CachedVerdict], until: float) -> LostCase | None:
     """`verdicts` are the candidate's, for the expectations that the change touches. Raises Undecided."""
+    if not verdicts:
+        return None
     state = sides.state
     definitions = Definitions(state, sides.enter(Side.CANDIDATE))
+    if not any(map(definitions.ties, set().union(*[verdict.core for verdict in verdicts.values()]))):
+        return None
     for id, verdict in verdicts.items():
         is_proved = id in state.universal and verdict.status is ExpectationStatus.PASS
         if is_proved and (case := Exclusion(sides, definitions, id, until).find(verdict.core)):
@@ -54,18 +56,10 @@ class Exclusion:
 
     def _suspects(self, core: Sequence[Formula]) -> Iterator[Part]:
         """Yields the stored rules that mention a name computed from an input, and an input that the claim does not."""
-        definitions = self._definitions
         self._sides.enter(Side.CANDIDATE)
         for formula in core:
-            if formula.key.role not in RULE_ROLES or not any(map(definitions.equations, formula.names)):
-                continue
-            for part in definitions.parts_of(formula):
-                names = part.formula.names
-                computed = [] if definitions.defines(part) else [name for name in names if definitions.of(name)]
-                if not computed or not definitions.inputs(computed):
-                    continue
-                foreign = names.difference(computed, self._inputs())
-                if any(name in self._state.program.names() for name in foreign) and self._is_stored(part):
+            for part, inputs in self._definitions.ties(formula):
+                if inputs.difference(self._inputs()) and self._is_stored(part):
                     yield part
 
     def _inputs(self) -> list[str]:
