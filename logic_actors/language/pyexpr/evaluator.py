@@ -77,6 +77,8 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "startswith": str.startswith, "endswith": str.endswith, "double": float, "pow": operator.pow,
     "dict": lambda *parts: dict(zip(parts[::2], parts[1::2], strict=True)),
 }  # fmt: skip
+_CHAINS = frozenset({"compare", "add", "multiply", "shift", "&", "|", "^"})
+_NOTHING: Any = object()
 _CONTAINERS: dict[str, Callable[[Any], Any]] = {"list": list, "tuple": tuple, "set": set, "generator": iter}
 
 
@@ -86,30 +88,38 @@ def _value(node: Node, values: _Values, loops: _Values) -> Any:
         return loops[node.value] if node.value in loops else values[node.value]
     if op == "lit":
         return node.value
-    if op in _FUNCTIONS:
-        return _FUNCTIONS[op](*[_value(argument, values, loops) for argument in args])
+    if op in _CHAINS:
+        # Most of the time goes here, so names and literals are read without a call.
+        result, symbols = _NOTHING, iter(node.value)
+        for part in args:
+            if part.op == "lit":
+                operand = part.value
+            else:
+                operand = values[part.value] if part.op == "name" and not loops else _value(part, values, loops)
+            if result is _NOTHING:
+                result = operand
+            elif op != "compare":
+                result = _OPERATORS[next(symbols)](result, operand)
+            elif _OPERATORS[next(symbols)](result, operand):
+                result = operand
+            else:
+                return False
+        return True if op == "compare" else result
+    if op in ("and", "or"):
+        for part in args:
+            if (result := _value(part, values, loops)) == (op == "or"):
+                break
+        return result
+    if op == "implies":
+        return _value(args[1], values, loops) if _value(args[0], values, loops) else True
+    if op == "if":
+        return _value(args[1 if _value(args[0], values, loops) else 2], values, loops)
     if op == "display":
         return _CONTAINERS[node.value]([_value(member, values, loops) for member in args])
     if op == "comprehension":
         first = _value(args[1].args[0], values, loops)
         return _CONTAINERS[node.value](_generate(args[0], args[1:], first, values, loops))
-    result = _value(args[0], values, loops)
-    if op == "if":
-        return _value(args[1 if result else 2], values, loops)
-    if op == "implies":
-        return _value(args[1], values, loops) if result else True
-    for k in range(1, len(args)):
-        if op in ("and", "or"):
-            if result == (op == "or"):
-                break
-            result = _value(args[k], values, loops)
-        elif op == "compare":
-            left, result = result, _value(args[k], values, loops)
-            if not _OPERATORS[node.value[k - 1]](left, result):
-                return False
-        else:
-            result = _OPERATORS[node.value[k - 1]](result, _value(args[k], values, loops))
-    return True if op == "compare" else result
+    return _FUNCTIONS[op](*[_value(argument, values, loops) for argument in args])
 
 
 def _generate(element: Node, clauses: Sequence[Node], source: Any, values: _Values, loops: _Values) -> Iterator[Any]:

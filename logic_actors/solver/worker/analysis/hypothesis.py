@@ -34,7 +34,7 @@ class WhatIf(Sides):
     def __init__(self, state: SolverState, hypothesis: Hypothesis) -> None:
         self.state, self._hypothesis = state, hypothesis
         self._texts: dict[Key, Input] = {Key(Role.PATCH, id): text for id, text in hypothesis.set_rules.items()}
-        self._supposed: tuple[tuple[Formula, ...], Premises] | None = None
+        self._supposed: dict[Side, Supposed] = {}
         self._supposed_warnings: list[Notice] = []
         self._patch_warnings: list[Notice] = []
         self.compiles_alone = True
@@ -50,19 +50,23 @@ class WhatIf(Sides):
 
     def enter(self, side: Side) -> Patch:
         """Puts the state on that side without the facts and assumptions, which could change a sort."""
-        self._supposed = None
-        self.state.stop_supposing(self._layers)
+        # Plain facts need no edit, so they stay the same formulas, and the solutions found for them can be reused.
+        if self.write is not None or self.state.supposed_edits > self._layers:
+            self._supposed = {}
+            self.state.stop_supposing(self._layers)
         return super().enter(side)
 
     def suppose(self, side: Side, question: Mapping[Key, Input] | None = None) -> Supposed:
         """Puts the state on that side, with the facts and assumptions, and compiles the question's texts there."""
-        if self._supposed is None or (self.write is not None and side is not self._side):
+        if not self._supposed or question or (self.write is not None and side is not self._side):
             self.enter(side)
-            self._supposed = self._compile_premises(side, question or {})
-        facts, premises = self._supposed
-        # A fact can change a sort, and then the patch's rules are compiled again.
-        patch = NO_PATCH if side is Side.BASELINE else self._overlay(self.patch.old.keys() - self.patch.new.keys())
-        return Supposed(facts, patch, patch.applied_to(premises))
+            facts, premises = self._compile_premises(side, question or {})
+            self._supposed = {Side.BASELINE: Supposed(facts, NO_PATCH, premises)}
+        if side not in self._supposed:
+            # A fact can change a sort, and then the patch's rules are compiled again.
+            bare, patch = self._supposed[Side.BASELINE], self._overlay(self.patch.old.keys() - self.patch.new.keys())
+            self._supposed[side] = Supposed(bare.facts, patch, patch.applied_to(bare.premises))
+        return self._supposed[side]
 
     def _compile(self) -> tuple[Write | None, Patch]:
         state, hypothesis = self.state, self._hypothesis

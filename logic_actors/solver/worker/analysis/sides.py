@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from enum import Enum
+from enum import IntEnum
 
 from logic_actors.language.formulas import Formula
 from logic_actors.solver.worker.indexed_model import ASSERTED
@@ -10,7 +10,7 @@ from logic_actors.solver.worker.search.query import Premises
 from logic_actors.solver.worker.state import SolverState, Write
 
 
-class Side(Enum):
+class Side(IntEnum):
     BASELINE = 1
     CANDIDATE = 2
 

@@ -69,7 +69,8 @@ class CheckHandler:
         self._watchdog.last_words = self._result
         self._prover.settle()
         self._decide()
-        is_passing = self._result().verdict in (CheckVerdict.HOLDS, CheckVerdict.FIXES)
+        can_pass = bool(self._state.counts[Role.EXPECTATION]) or self._baseline.outcome.unsat
+        is_passing = can_pass and self._result().verdict in (CheckVerdict.HOLDS, CheckVerdict.FIXES)
         if is_passing and self._is_patched:
             self._question_patch()
         if self._request.detail >= Detail.COMPACT:

@@ -6,7 +6,7 @@ alone make one false. Anything else is left to Z3.
 """
 
 import math
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Container, Iterable, Mapping
 from itertools import islice
 from typing import Any
 
@@ -33,26 +33,31 @@ class LocalSearch:
     ) -> None:
         self._program, self._mentions, self._premises = program, mentions, premises
         self._values: Any = solution
-        self._moved: set[str] = set()
+        self._fixed: Container[str] = ()
+        self._tried: set[tuple[Formula, str]] = set()
+        """Each name is moved at most once for a formula, so that two rules do not pull it back and forth."""
 
-    def run(self) -> SatResult:
-        """Moves the solution until it satisfies the premises. Unless the result is `sat`, the solution is of no use."""
+    def run(self, satisfied: Collection[Formula] = ()) -> SatResult:
+        """Moves the solution until it satisfies the premises. Unless the result is `sat`, the solution is of no use.
+
+        It must start as a solution of the stored formulas in force and of `satisfied`.
+        """
         try:
-            return self._search()
+            return self._search(satisfied)
         except (NeedsZ3, CannotTell):
             return SatResult(Status.UNKNOWN)
 
-    def _search(self) -> SatResult:
+    def _search(self, satisfied: Collection[Formula]) -> SatResult:
         values, added = self._values, self._premises.added
         if len(added) > MOST_USERS:
             raise NeedsZ3
         facts = {formula.label: formula for formula in added if formula.value is not None}
-        touched = dict.fromkeys(added)
+        touched = {formula: None for formula in added if formula not in satisfied}
         for name, fact in facts.items():
             if values[name] != fact.value:
                 touched.update(dict.fromkeys(self._users(name)))
                 values[name] = fact.value
-        self._moved.update(facts)
+        self._fixed = facts
         broken = self._broken(touched)
         for formula in broken:
             if facts.keys() >= formula.names:
@@ -69,7 +74,8 @@ class LocalSearch:
         values = self._values
         best: tuple[str, Value, list[Formula]] | None = None
         moves = formula.moves(values, True) if formula.moves else ()
-        for move in islice((move for move in moves if move.name not in self._moved), MOST_GUESSES):
+        fresh = (move for move in moves if move.name not in self._fixed and (formula, move.name) not in self._tried)
+        for move in islice(fresh, MOST_GUESSES):
             if (value := value_for(move, self._program.sort_of(move.name))) is None:
                 continue
             former, values[move.name] = values[move.name], value
@@ -82,7 +88,7 @@ class LocalSearch:
         if best is None:
             raise NeedsZ3
         name, values[name], broken = best
-        self._moved.add(name)
+        self._tried.add((formula, name))
         return name, broken
 
     def _users(self, name: str) -> list[Formula]:

@@ -171,10 +171,16 @@ class Prover:
 
     def _search_locally(self, premises: Premises, show: Collection[str]) -> SatResult:
         solution = Solution(self.program, self.witness.values, self.graph.mentions)
-        result = LocalSearch(self.program, self.graph.mentions, premises, solution).run()
+        search = LocalSearch(self.program, self.graph.mentions, premises, solution)
+        footprint: Collection[str] = ()
+        if start := next((solved for solved in self._solved if premises.extends(solved.premises)), None):
+            solution.update(start.solution)
+            footprint = start.footprint
+        result = search.run(start.premises.added if start else ())
         if result.unknown:
             return result
-        result.footprint = set(solution).union(*[formula.names for formula in (*premises.added, *result.core)])
+        asked = [formula.names for formula in (*premises.added, *result.core)]
+        result.footprint = set(solution).union(footprint, *asked)
         if result.unsat:
             return result
         self._remember(Solved(solution, premises, result.footprint))

@@ -32,6 +32,10 @@ class Premises:
         added = tuple(formula for formula in self.added if formula not in formulas)
         return Premises(added, self.removed.union(formulas), self.reading)
 
+    def extends(self, other: "Premises") -> bool:
+        """Returns whether these are the other premises, with perhaps more added."""
+        return self.added[: len(other.added)] == other.added and self.removed == other.removed
+
     def in_force(self, stored: Formula) -> bool:
         if self.reading is RuleReading.BUNDLES_ONLY:
             return stored.key.role is Role.BUNDLE
