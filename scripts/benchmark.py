@@ -2,9 +2,9 @@
 
     scripts/setup bench && .venv/bin/python scripts/benchmark.py [PART ...] [--plot FILE]
 
-Parts: sizes, types, neighbours, crowd, starts, memory, edits, sequences. Each ratio compares medians of timings taken
-in turn, so that a noisy machine affects both sides alike. Every status is compared with a fresh solver's wherever one
-is timed.
+Parts: sizes, proofs, types, neighbours, crowd, starts, memory, edits, sequences. Each ratio compares medians of timings
+taken in turn, so that a noisy machine affects both sides alike. Every status is compared with a fresh solver's wherever
+one is timed.
 """
 
 import argparse
@@ -18,7 +18,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
-from bench import code_edits, memory_scaling, state_machines
+from bench import code_edits, guarded, memory_scaling, state_machines
 from bench.load import echo_server, throughput
 from bench.workload import FreshSolver, Loaded
 from driver import StdioSession, call_message, scratch_server
@@ -55,7 +55,7 @@ def against_fresh(loaded: Loaded, rounds: int) -> tuple[float, float]:
     return statistics.median(fresh), statistics.median(ours)
 
 
-def against_echo(loaded: Loaded) -> float:
+def against_echo(loaded: Loaded, what_if: Callable[[], float]) -> float:
     body = json.dumps(call_message("logic_check", **loaded.fleet.what_if().arguments("minimal"))).encode()
     with echo_server() as port, closing(http.client.HTTPConnection("127.0.0.1", port, timeout=30)) as connection:
 
@@ -65,7 +65,7 @@ def against_echo(loaded: Loaded) -> float:
             json.loads(connection.getresponse().read())
             return time.perf_counter() - started
 
-        return ratio(loaded.check, echo)
+        return ratio(what_if, echo)
 
 
 def sizes() -> Curves:
@@ -73,7 +73,8 @@ def sizes() -> Curves:
     with scratch_server() as server:
         Loaded(server, 10)  # Starts the fork server, which no later load should pay for.
         small, middle, large = models = [Loaded(server, size) for size in SIZES]
-        show("What-if on 100 rules / a bare Hypercorn echo", against_echo(small))
+        show("What-if on 100 rules / a bare Hypercorn echo", against_echo(small, small.check))
+        show("The same at the default level", against_echo(small, lambda: small.check("compact")))
         show("Compact what-if / minimal", ratio(lambda: small.check("compact"), small.check))
         show("What-if on 10,000 rules / on 100", ratio(large.check, small.check))
         show("Write on 10,000 rules / on 100", ratio(large.write, small.write, 100))
@@ -88,6 +89,20 @@ def sizes() -> Curves:
                 curves.setdefault(f"logic-actors, {shape}", {})[size] = ours
                 show(f"Fresh solver / ours, {size:,} rules {shape}", fresh / ours, f"({ours * 1000:.2f} ms)")
     return curves
+
+
+def proofs() -> None:
+    """What-ifs at the default level, on models with expectations."""
+    with scratch_server() as server:
+        plain, large, small = Loaded(server, 100), guarded.services(server, 5000), guarded.services(server, 100)
+        show("Proved what-if, 100 rules and 40 expectations", medians(small)[0] * 1000, "ms")
+        show("The same / a bare Hypercorn echo", against_echo(plain, small))
+        show("Proved what-if on 5,000 rules / on 100", ratio(large, small))
+        for label, loosens in ("Tightening", False), ("Loosening", True):
+            many, one = (guarded.fed_by_one_input(server, reached, loosens=loosens) for reached in (100, 1))
+            show(f"{label} that reaches 100 expectations / 1", ratio(many, one, 50))
+        shared, apart = guarded.capped(server, shared=True), guarded.capped(server, shared=False)
+        show("300 expectations that share a setting / that do not", ratio(shared, apart, 100))
 
 
 def types() -> None:
@@ -190,7 +205,7 @@ def plot(curves: Curves, file: Path) -> None:
 
 def main() -> None:
     parts: dict[str, Callable[[], Curves | None]] = {
-        part.__name__: part for part in (sizes, types, neighbours, crowd, starts, memory, edits, sequences)
+        part.__name__: part for part in (sizes, proofs, types, neighbours, crowd, starts, memory, edits, sequences)
     }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", metavar="PART")

@@ -3,12 +3,13 @@
 import random
 import re
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import z3
 
-from driver import Json, Server
+from driver import HttpSession, Json, Server
 
 NUMBERS = ("timeout", "backoff", "pool", "queue", "budget")
 RULES_PER_SERVICE = 10
@@ -130,6 +131,22 @@ class FreshSolver:
         return time.perf_counter() - started, statuses
 
 
+def keeper(session: HttpSession) -> Callable[[], None]:
+    """Returns a function to call before each timing. The server closes a connection that is idle for a few seconds."""
+    used = 0.0
+
+    def stay_connected() -> None:
+        nonlocal used
+        if time.monotonic() - used > 2:
+            if session.connection:
+                session.connection.close()
+            session.connection = session.server.connect()
+            session.connection.connect()
+        used = time.monotonic()
+
+    return stay_connected
+
+
 class Loaded:
     """A fleet in a session of a running server. Each method gives the seconds that its call took."""
 
@@ -147,7 +164,7 @@ class Loaded:
         writes = ({"ops": batch, "motivation": "A benchmark"} for batch in batches)
         self.load_seconds = sum(self._timed("logic_apply", write)[0] for write in writes)
         self.statuses: list[str] = []
-        self._used = 0.0
+        self._stay_connected = keeper(self.session)
 
     def check(self, level: str = "minimal", case: WhatIf | None = None) -> float:
         self._stay_connected()
@@ -160,15 +177,6 @@ class Loaded:
         self._stay_connected()
         id, rule = self.fleet.rewrite()
         return self._timed("logic_set_rule", {"id": id, "rule": rule, "motivation": "A benchmark"})[0]
-
-    def _stay_connected(self) -> None:
-        # The server closes a connection that has been idle for a few seconds.
-        if time.monotonic() - self._used > 2:
-            if self.session.connection:
-                self.session.connection.close()
-            self.session.connection = self.session.server.connect()
-            self.session.connection.connect()
-        self._used = time.monotonic()
 
     def _timed(self, tool: str, arguments: Json) -> tuple[float, Any]:
         started = time.perf_counter()
