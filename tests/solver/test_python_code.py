@@ -80,6 +80,15 @@ async def test_no_kind_of_question_is_decided_by_a_run_that_was_cut(agent):
     assert result["change"]["relation"] == "unknown"
 
 
+async def test_a_stub_that_could_already_make_a_rule_raise_loses_no_case(agent):
+    await code(agent, "def r() -> int: ...\ndef f(n: int): return 10 // r() + n", "n: int", "y: int")
+    await agent.rules(y="y == f(n)")
+    await expect(agent, "y <= n + 10")
+    for new, verdict in ("r() +  n", "holds"), ("(r() - 1) + n", "breaks"):
+        patch = {"edits": [{"id": "code", "old": "r() + n", "new": new}]}
+        assert (await agent.ok("logic_check", hypothesis={"patch": patch}))["verdict"] == verdict
+
+
 async def test_a_case_that_is_lost_past_the_limit_prevents_holds(agent):
     source = "def share(n):\n    left = 1\n    for _ in range(n):\n        left += 1\n    return 10 // left"
     await code(agent, source, "n: int", "part: int", "ready: bool")

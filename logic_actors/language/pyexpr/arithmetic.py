@@ -1,6 +1,5 @@
 """Lowers Python's arithmetic. Every division is guarded, so its value at zero never matters."""
 
-import re
 from collections.abc import Callable
 from fractions import Fraction
 
@@ -10,11 +9,11 @@ from logic_actors.language.pyexpr.bounded import by_cases, raises
 from logic_actors.language.pyexpr.context import Lowerer, LoweringContext, clash, noun
 from logic_actors.language.pyexpr.syntax import Node
 from logic_actors.language.pyexpr.syntax_hints import BITWISE_HINTS
+from logic_actors.language.rounding import ceiling, masked_fields, nearest, truncate
 from logic_actors.language.term_builders import NUMERIC, ONE, ZERO
 from logic_actors.language.terms import BOOL, INT, REAL, STRING, Op, Term
 from logic_actors.language.values import too_many_digits
 
-_HALF = build.literal(Fraction(1, 2))
 _FOLDED_AT_ONCE = 8
 
 
@@ -154,55 +153,24 @@ def _is_mask(term: Term) -> bool:
 
 
 def _mask(context: LoweringContext, number: Term, mask: int, node: Node) -> Term:
-    """Lowers `number & mask` as one field for each run of ones. Flooring makes it right for negative numbers too."""
-    fields = []
-    for run in re.finditer("1+", f"{mask:b}"[::-1]):
-        context.spend(1, node)
-        low = 2 ** run.start()
-        fields.append(
-            build.product(
-                build.literal(low), build.euclidean("mod", build.euclidean("div", number, low), 2 ** len(run[0]))
-            )
-        )
+    fields = masked_fields(number, mask)
+    context.spend(len(fields), node)
     return build.total(*fields)
 
 
 def _round(context: LoweringContext, node: Node) -> Term:
     number = context.number(node.args[0])
     if len(node.args) == 1:
-        return _nearest(number)
+        return nearest(number)
 
     def to_places(places: int) -> Term:
         if number.sort is INT and places >= 0:
             return number
         unit = _raise_to(context, build.literal(10), -places, node)
-        rounded = build.product(_nearest(_divide(context, number, unit)), unit)
+        rounded = build.product(nearest(_divide(context, number, unit)), unit)
         return rounded if number.sort is INT else build.to_real(rounded)
 
     return by_cases(context, context.whole(node.args[1]), node.args[1], "the number of digits", to_places)
-
-
-def _nearest(number: Term) -> Term:
-    """Rounds to the nearest whole number, and a half to the even one."""
-    if number.sort is INT:
-        return number
-    lifted = build.total(number, _HALF)
-    up = build.floor(lifted)
-    odd_tie = build.conjunction((build.equality(up, lifted), build.equality(build.euclidean("mod", up, 2), ONE)))
-    return build.choice(odd_tie, build.total(up, build.minus(ONE)), up)
-
-
-def _ceiling(number: Term) -> Term:
-    return build.minus(build.floor(build.minus(number)))
-
-
-def _truncate(context: LoweringContext, node: Node) -> Term:
-    number = context.as_count(context.lower(node.args[0]), node.args[0])
-    return (
-        number
-        if number.sort is INT
-        else build.choice(build.ordering(">=", number, ZERO), build.floor(number), _ceiling(number))
-    )
 
 
 def _absolute(context: LoweringContext, node: Node) -> Term:
@@ -220,8 +188,8 @@ RULES: dict[str, Lowerer] = {
     "pos": lambda context, node: context.number(node.args[0]),
     "abs": _absolute,
     "round": _round,
-    "int": _truncate,
+    "int": lambda context, node: truncate(context.as_count(context.lower(node.args[0]), node.args[0])),
     "float": lambda context, node: build.to_real(context.number(node.args[0])),
     "floor": lambda context, node: build.floor(context.number(node.args[0])),
-    "ceil": lambda context, node: _ceiling(context.number(node.args[0])),
+    "ceil": lambda context, node: ceiling(context.number(node.args[0])),
 }

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cache, partial
 
+from logic_actors.language import rounding
 from logic_actors.language import term_builders as build
 from logic_actors.language.python.definitions import ClassKind
 from logic_actors.language.python.symbolic import containers, iterables, numbers
@@ -67,13 +68,13 @@ def _round(machine: PathMachine, value: Symbolic, /, ndigits: Symbolic = None) -
             return term
         machine.inexact |= term.sort is REAL
         unit = Fraction(numbers.raise_to(machine, build.literal(10), abs(places)).args[0]) ** (-1 if places > 0 else 1)
-        units = numbers.nearest(build.product(term, build.literal(1 / unit)))
+        units = rounding.nearest(build.product(term, build.literal(1 / unit)))
         return build.product(units, build.literal(int(unit) if term.sort is INT else unit))
 
     def one(option: Symbolic, digits: Symbolic) -> Symbolic:
         term = number(machine, option, "`round`")
         if digits is None:
-            return numbers.nearest(term)
+            return rounding.nearest(term)
         return numbers.unrolled(machine, whole(machine, digits), "the number of digits", partial(to_places, term))
 
     return machine.each(value, lambda option: machine.each(ndigits, partial(one, option)))
@@ -128,7 +129,7 @@ def _parity(terms: list[Term]) -> Term:
 
 _BUILT_IN: dict[str, Implementation] = {
     "abs": _numeric("abs", numbers.absolute),
-    "int": _numeric("int", numbers.truncate),
+    "int": _numeric("int", rounding.truncate),
     "float": _numeric("float", build.to_real, inexact=True),
     "bool": lambda machine, value=FALSE, /: truth(machine, value),
     "str": as_text,
@@ -162,8 +163,8 @@ _BUILT_IN: dict[str, Implementation] = {
 }
 _MATH: dict[str, Implementation] = {
     "floor": _numeric("math.floor", build.floor),
-    "ceil": _numeric("math.ceil", numbers.ceiling),
-    "trunc": _numeric("math.trunc", numbers.truncate),
+    "ceil": _numeric("math.ceil", rounding.ceiling),
+    "trunc": _numeric("math.trunc", rounding.truncate),
     "fabs": _numeric("math.fabs", lambda term: build.to_real(numbers.absolute(term)), inexact=True),
     "prod": lambda machine, items, /: iterables.fold(ast.Mult(), machine, items, ONE),
 }

@@ -1,7 +1,6 @@
 """Python's arithmetic on terms. Floats are exact fractions, and a run that computes with one says so."""
 
 import ast
-import re
 from collections.abc import Callable
 from fractions import Fraction
 from typing import cast
@@ -12,6 +11,7 @@ from logic_actors.language.python.symbolic.intervals import split_constant
 from logic_actors.language.python.symbolic.machine import PathMachine
 from logic_actors.language.python.symbolic.merging import merge_terms, select
 from logic_actors.language.python.symbolic.values import Symbolic
+from logic_actors.language.rounding import bit_field, masked_fields
 from logic_actors.language.term_builders import ONE, ZERO
 from logic_actors.language.terms import BOOL, INT, REAL, Op, Term
 
@@ -54,25 +54,6 @@ def clamp(term: Term, low: Term, high: Term) -> Term:
 
 def absolute(term: Term) -> Term:
     return build.choice(build.ordering(">=", term, ZERO), term, negate(term))
-
-
-def ceiling(term: Term) -> Term:
-    return build.minus(build.floor(build.minus(term)))
-
-
-def truncate(term: Term) -> Term:
-    if term.sort is INT:
-        return term
-    return build.choice(build.ordering(">=", term, ZERO), build.floor(term), ceiling(term))
-
-
-def nearest(term: Term) -> Term:
-    """Rounds to the nearest whole number, and a half to the even one."""
-    if term.sort is INT:
-        return term
-    up = build.floor(lifted := build.total(term, build.literal(Fraction(1, 2))))
-    tie = build.conjunction((build.equality(up, lifted), differs(build.euclidean("mod", up, 2))))
-    return build.choice(tie, subtract(up, ONE), up)
 
 
 def _linear(
@@ -183,10 +164,6 @@ def _shift(machine: PathMachine, number: Term, places: Term, left: bool) -> Symb
     return unrolled(machine, places, "the shift", shifted)
 
 
-def _field(number: Term, start: int, width: int) -> Term:
-    return build.euclidean("mod", build.euclidean("div", number, 2**start), 2**width)
-
-
 def _bitwise_and(machine: PathMachine, left: Term, right: Term) -> Term:
     if left.op == "lit":
         left, right = right, left
@@ -194,16 +171,16 @@ def _bitwise_and(machine: PathMachine, left: Term, right: Term) -> Term:
         mask = right.args[0]
         if mask < 0:
             return subtract(left, _bitwise_and(machine, left, build.literal(~mask)))
-        runs = [(run.start(), len(run[0])) for run in re.finditer("1+", f"{mask:b}"[::-1])]
-        machine.spend(len(runs))
-        return build.total(*(_scale(_field(left, start, width), build.literal(2**start)) for start, width in runs))
+        fields = masked_fields(left, mask)
+        machine.spend(len(fields))
+        return build.total(*fields)
     sizes = [high for low, high in map(machine.interval, (left, right)) if low >= 0 and high < 2**_MOST_BITS]
     if not sizes:
         problem = "a bitwise operator stands between two numbers with no bounds"
         raise machine.refusal(problem, "Make one a constant, or declare it as in `flags: range(0, 256)`.")
     bits = range(min(sizes).bit_length())
     machine.spend(4 * len(bits))
-    both = (build.conjunction([differs(_field(side, k, 1)) for side in (left, right)]) for k in bits)
+    both = (build.conjunction([differs(bit_field(side, k, 1)) for side in (left, right)]) for k in bits)
     return build.total(*(merge_terms(bit, build.literal(2**k), ZERO) for k, bit in enumerate(both)))
 
 

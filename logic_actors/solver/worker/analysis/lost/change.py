@@ -5,12 +5,15 @@ are computed from what changed can differ between the sides, so a query holds a 
 """
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 from logic_actors.language import parts
 from logic_actors.language import term_builders as build
 from logic_actors.language.formulas import Formula
 from logic_actors.language.parts import Part
+from logic_actors.language.term_values import subterms
+from logic_actors.language.terms import Term
 from logic_actors.solver.results import LostCase, Reason
 from logic_actors.solver.worker.analysis.cores import Undecided
 from logic_actors.solver.worker.analysis.definitions import Definitions
@@ -78,7 +81,9 @@ class Comparison:
     def _baseline(self) -> tuple[Formula | None, Formula]:
         """Returns formulas that the baseline forbids the input, and that its differing definitions all succeed."""
         sides, state, differing = self._sides, self._state, self._differing
+        new_draws = _draws(self._encoding.definitions, differing)
         definitions = Definitions(state, sides.enter(Side.BASELINE))
+        old_draws = _draws(definitions, differing)
         encoding = Encoding(definitions, own_flags=differing)
         copied = {name for name in differing if definitions.of(name)}
         formulas = [
@@ -94,7 +99,28 @@ class Comparison:
         detached = [Detached(state.engine.asts, formula, state.program.sort_of) for formula in (allows, succeeds)]
         sides.enter(Side.CANDIDATE)
         allows, succeeds = (each.attached(state.engine.asts, state.program.sort_of, copied) for each in detached)
+        # A case is new only if the baseline succeeds where the stubs give the same results.
+        pairs = (pair for name, old in old_draws.items() for pair in _paired(old, new_draws.get(name, {})))
+        if alike := [build.equality(*pair) for pair in pairs]:
+            succeeds = about([succeeds], build.conjunction([holds(succeeds), *alike]))
         return not_all([allows]) if guards or sides.write else None, succeeds
+
+
+def _draws(definitions: Definitions, names: Collection[str]) -> dict[str, dict[tuple[str, str], Term]]:
+    """Returns the hidden variables of each name's definition, by their stub and their place in its run."""
+    found: dict[str, dict[tuple[str, str], Term]] = {}
+    for name in sorted(names):
+        for draw in part.formula.draws if (part := definitions.of(name)) else ():
+            for term in (each for whole in draw.parts.values() for each in subterms(whole)):
+                if term.op == "var" and term.args[0].startswith("|"):
+                    found.setdefault(name, {})[draw.stub, term.args[0].split("|", 2)[2]] = term
+    return found
+
+
+def _paired(old: Mapping[Any, Term], new: Mapping[Any, Term]) -> list[tuple[Term, Term]]:
+    """Pairs the variables of two runs, if they call the same stubs in the same order."""
+    is_alike = old.keys() == new.keys() and all(old[key].sort == new[key].sort for key in old)
+    return [(old[key], new[key]) for key in old] if is_alike else []
 
 
 def _take_second_definitions(sides: Sides, definitions: Definitions) -> list[Part]:
