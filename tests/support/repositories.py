@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import uuid
 
 
 def git(folder, *arguments):
@@ -15,7 +16,8 @@ def commit(folder, **files):
     for name, text in files.items():
         (folder / f"{name}.py").write_text(text)
     git(folder, "add", "--all")
-    git(folder, "commit", "--allow-empty", "-m", f"Work in {folder}")
+    # Two commits with one message and no files, made in the same second, would have the same hash.
+    git(folder, "commit", "--allow-empty", "-m", f"Work {uuid.uuid4()}")
 
 
 def repository(folder, **files):
