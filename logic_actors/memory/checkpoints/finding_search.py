@@ -2,11 +2,19 @@
 
 from collections.abc import Sequence
 
-from logic_actors.memory.checkpoints.entries import EntryRole, StoredEntry, current_entries, finding_scopes
+from logic_actors.memory.checkpoints.entries import (
+    NOTES,
+    OPEN_LOOPS,
+    EntryRole,
+    StoredEntry,
+    current_entries,
+    finding_scopes,
+)
 from logic_actors.memory.checkpoints.tasks import still_open
 from logic_actors.memory.database import Database
 from logic_actors.memory.db.schema import Corpus
 from logic_actors.memory.facts.recall import project_and_globals
+from logic_actors.memory.facts.records import Memory, find_memories
 from logic_actors.memory.route_records import read_record
 from logic_actors.memory.search.approach_matching import attempt_of
 from logic_actors.memory.search.bm25 import ALL_IDS
@@ -19,6 +27,12 @@ _CANDIDATES = 100
 _COMPARED = 10
 _SAME_THING = 0.5
 _SAME_ROUTE = 0.6
+_OVERTAKEN_BY: dict[EntryRole | None, Sequence[EntryRole]] = {
+    EntryRole.DECISION: (EntryRole.DECISION, EntryRole.DEAD_END, *NOTES),
+    EntryRole.VERIFIED: (EntryRole.DEAD_END,),
+    EntryRole.BLOCKER: (EntryRole.VERIFIED, *NOTES),
+    EntryRole.QUESTION: (EntryRole.DECISION, *NOTES),
+}
 
 
 def project_topic(db: Database, project_id: int | None, text: str) -> Topic:
@@ -47,22 +61,35 @@ def decisions_on(db: Database, approach: str, project_id: int) -> list[StoredEnt
 
 
 def later_findings(db: Database, entry: StoredEntry, limit: int) -> list[StoredEntry]:
-    """Return what may have overtaken a decision or a dead end, newest first."""
-    if entry.role == EntryRole.DECISION:
+    """Return the findings that may have overtaken one, newest first."""
+    if entry.role in _OVERTAKEN_BY:
         about = subject(entry.text)
-        candidates = _candidates(db, about, entry.project_id, [EntryRole.DECISION, EntryRole.DEAD_END])
+        candidates = _candidates(db, about, entry.project_id, _OVERTAKEN_BY[entry.role])
         later = [other for other in candidates if _is_about(about, other) and _is_later(db, other, entry)]
     elif entry.role in (EntryRole.DEAD_END, EntryRole.PASSING_FAILURE):
         about = subject(attempt_of(read_record(entry.text)))
         later = [
             other
             for other in _candidates(db, about, entry.project_id, [EntryRole.VERIFIED])
-            if (_covers(other, about) or share_subject(about, subject(other.text, 2), _SAME_ROUTE))
+            if (_covers(other.text, about) or share_subject(about, subject(other.text, 2), _SAME_ROUTE))
             and _is_later(db, other, entry)
         ]
     else:
         return []
     return sorted(later[:limit], key=lambda other: (other.time, other.id), reverse=True)
+
+
+def later_memories(db: Database, entry: StoredEntry, limit: int) -> list[Memory]:
+    """Return the project's memories that came after a decision or an open loop, on its subject. Newest first."""
+    if entry.role not in (EntryRole.DECISION, *OPEN_LOOPS):
+        return []
+    if not (first := db.value("SELECT id FROM memories WHERE time > ? ORDER BY time LIMIT 1", (entry.time,))):
+        return []
+    about, scopes = subject(entry.text), [scope_of(entry.project_id)]
+    least = least_shared(about, _SAME_ROUTE)
+    ids = db.words[Corpus.MEMORIES].overlapping(sorted(about), scopes, least, _COMPARED, ALL_IDS[first:])
+    alike = [memory for memory in find_memories(db, ids) if _covers(memory.text, about)] if ids else []
+    return sorted(alike, key=lambda memory: memory.id, reverse=True)[:limit]
 
 
 def is_on_subject(text: str, entry: StoredEntry) -> bool:
@@ -79,12 +106,12 @@ def _candidates(db: Database, about: frozenset[str], project_id: int, roles: Seq
 
 def _is_about(about: frozenset[str], entry: StoredEntry) -> bool:
     said = attempt_of(read_record(entry.text)) if entry.role == EntryRole.DEAD_END else entry.text
-    return share_subject(about, subject(said), _SAME_THING) or _covers(entry, about)
+    return share_subject(about, subject(said), _SAME_THING) or _covers(entry.text, about)
 
 
-def _covers(entry: StoredEntry, about: frozenset[str]) -> bool:
-    """Whether the entry's whole text, with its reason or outcome, holds most of a subject."""
-    return len(about.intersection(telling_words(entry.text))) >= max(_SAME_ROUTE * len(about), min(len(about), 2))
+def _covers(text: str, about: frozenset[str]) -> bool:
+    """Whether the whole text, with its reason or outcome, holds most of a subject."""
+    return len(about.intersection(telling_words(text))) >= max(_SAME_ROUTE * len(about), min(len(about), 2))
 
 
 def _is_later(db: Database, one: StoredEntry, other: StoredEntry) -> bool:
@@ -93,6 +120,6 @@ def _is_later(db: Database, one: StoredEntry, other: StoredEntry) -> bool:
         return False
     first, other_first = (db.value("SELECT time FROM entries WHERE id = ?", (e.finding,)) for e in (one, other))
     # Repeating a decision does not undo a dead end that followed it.
-    if one.role == EntryRole.DEAD_END and first > other_first:
+    if (one.role, other.role) == (EntryRole.DEAD_END, EntryRole.DECISION) and first > other_first:
         return True
     return bool((one.time, first) > (other.time, other_first))

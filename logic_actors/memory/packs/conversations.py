@@ -88,7 +88,7 @@ def _contents(db: Database, checkpoint: Checkpoint) -> PackContents:
         contents = task_history(db, task, _MOST_ENTRIES, {})
     else:
         contents = PackContents(checkpoint_alone(db, checkpoint), last_checkpoint(db, task) if task else None)
-    return replace(contents, later=later_records(db, contents.entries()))
+    return replace(contents, later=later_records(db, [*contents.entries(), *contents.loops]))
 
 
 def _by_id(db: Database, wanted: str) -> list[Checkpoint]:

@@ -25,7 +25,7 @@ from logic_actors.memory.facts.records import Memory, Visibility, find_memories,
 from logic_actors.memory.packs.contents import UNDER_THE_STEP, OpenTask, PackContents, PackRequest, within_window
 from logic_actors.memory.packs.leading import last_task, matching_task, own_task
 from logic_actors.memory.packs.lines import NOUNS
-from logic_actors.memory.packs.overtaking import later_entries, later_records
+from logic_actors.memory.packs.overtaking import later_entries, later_records, short_id
 from logic_actors.memory.packs.task_history import last_checkpoint, open_task, task_history
 from logic_actors.memory.search.documents import scope_of
 from logic_actors.memory.search.subjects import asks_to_carry_on
@@ -51,12 +51,14 @@ _ANY = f"memories WHERE {_SHOWN}"
 def gather(db: Database, request: PackRequest) -> PackContents:
     with db.reading():
         contents = within_window(_Gatherer(db, request).contents(), request.since)
-        later = later_records(db, [*contents.entries(), *contents.pinned, *contents.memories])
+        later = later_records(db, [*contents.entries(), *contents.loops, *contents.pinned, *contents.memories])
         # What is shown as a later record has not been left out.
         unread, shown = dict(contents.unread), {entry.finding for entry in contents.entries()}
         for entry in {entry.finding: entry for entry in later_entries(later) if entry.finding not in shown}.values():
             unread[NOUNS[entry.kind]] = max(unread.get(NOUNS[entry.kind], 0) - 1, 0)
-        return replace(contents, later=later, unread=unread)
+        under_step = contents.since_next_step[:UNDER_THE_STEP]
+        memories = [one for one in contents.memories if one not in under_step or short_id(one) in later]
+        return replace(contents, memories=memories, later=later, unread=unread)
 
 
 class _Gatherer:

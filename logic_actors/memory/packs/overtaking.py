@@ -10,7 +10,7 @@ from logic_actors.memory.checkpoints.entries import (
     current_entries,
     finding_scopes,
 )
-from logic_actors.memory.checkpoints.finding_search import is_on_subject, later_findings, project_topic
+from logic_actors.memory.checkpoints.finding_search import is_on_subject, later_findings, later_memories, project_topic
 from logic_actors.memory.checkpoints.records import Checkpoint
 from logic_actors.memory.database import Database
 from logic_actors.memory.db.schema import Corpus
@@ -37,7 +37,7 @@ def later_records(db: Database, records: Iterable[Record]) -> LaterRecords:
             found[short_id(record)] = (
                 on_same_subject(db, record, later=True, limit=_FOR_A_RECORD)
                 if isinstance(record, Memory)
-                else later_findings(db, record, _FOR_A_RECORD)
+                else [*later_findings(db, record, _FOR_A_RECORD), *later_memories(db, record, _FOR_A_RECORD)]
             )
     return {id: later for id, later in found.items() if later}
 

@@ -152,3 +152,21 @@ async def test_no_reply_names_a_tool_that_is_not_served(ada, service):
     calls += [("resume", {}), ("recall", {"ids": "1,3,9"}), ("recall", {"query": "retries"})]
     said = " ".join([await text(narrow, tool, **arguments) for tool, arguments in calls])
     assert set(re.findall(r"`(\w+)", said)) & select_tools("all") <= served
+
+
+@pytest.mark.parametrize(
+    ("kind", "earlier", "tool", "field", "later"),
+    [
+        ("decisions", "Use Celery for background jobs", "remember", "text", "Celery is out; background jobs run on RQ"),
+        ("blockers", "Staging database is down", "note_progress", "text", "Staging database is back up"),
+        ("questions", "Which font for the menus?", "checkpoint", "decisions", "Menus use the Inter font"),
+        ("verified", "The login tests pass", "checkpoint", "failed", "The login tests fail since the merge"),
+    ],
+)
+async def test_later_word_from_another_task_stands_with_an_entry(ada, bo, kind, earlier, tool, field, later):
+    await ada.ok("checkpoint", task="Ship search", **{kind: [earlier]})
+    await ada.ok("checkpoint", task="Ship search", next="Index the products")
+    await bo.ok(tool, **({"text": later} if field == "text" else {"task": "Other", field: [later]}))
+    await bo.ok("remember", text="Invoices are numbered by year")
+    pack = await text(bo, "context", task="Ship search")
+    assert pack.index(later) < pack.index(earlier) and "may be overtaken" in pack and "Invoices" not in pack
