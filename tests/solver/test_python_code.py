@@ -80,6 +80,13 @@ async def test_no_kind_of_question_is_decided_by_a_run_that_was_cut(agent):
     assert result["change"]["relation"] == "unknown"
 
 
+async def test_a_built_in_function_can_be_passed_and_a_variable_cannot_be_called(agent):
+    await code(agent, "def fold(step, a, b): return step(a, b)\ndef clamp(x, top): return min(x, top)", "n: int")
+    for claim in "fold(max, n, 1) >= 1", "clamp(n, max) <= max":
+        assert (await agent.ok("logic_ask", claim=claim))["verdict"] == "always"
+    assert "calls `largest`" in (await agent.error("logic_ask", claim="fold(largest, n, 1) >= 1"))["message"]
+
+
 async def test_a_stub_that_could_already_make_a_rule_raise_loses_no_case(agent):
     await code(agent, "def r() -> int: ...\ndef f(n: int): return 10 // r() + n", "n: int", "y: int")
     await agent.rules(y="y == f(n)")

@@ -37,6 +37,7 @@ from logic_actors.language.typed.text_parameters import takes_text
 
 _EXCEPTIONS = (name for name, found in vars(builtins).items() if isinstance(found, type) and name[0].isupper())
 _NEVER_VARIABLES = frozenset({*_EXCEPTIONS, "abs", "bool", "float", "int", "str"})
+_FUNCTIONS = frozenset({"min", "max", "sum", "len", "round", "pow", "divmod", "sorted", "any", "all"})
 _TAKE_CLASSES = ("raises", "isinstance")
 _SORTS: dict[type, BasicSort] = {bool: BOOL, int: INT, Fraction: REAL, float: REAL, str: STRING}
 
@@ -62,11 +63,22 @@ class RuleNames:
         """For each that starts with a name of a bundle or of Python, that name."""
         self.calls: list[Node] = []
         self._visit(tree, bound, is_code=False)
+        if _FUNCTIONS.intersection(self.variables.values()):
+            self._sort_passed_functions()
         # `order.lines` must be the very list that `order` holds, if both are mentioned.
         mentioned = set(self.variables.values())
         for node, name in self.variables.items():
             if scope.typed_part(name):
                 self.variables[node] = next(part for part in prefixes(name) if part in mentioned and self._has(part))
+
+    def _sort_passed_functions(self) -> None:
+        """Takes an undeclared name such as `max` for Python's function, where its parameter is called."""
+        for name, callee, word in list(self._passed()):
+            calls = (node for node in ast.walk(callee.node) if isinstance(node, ast.Call))
+            is_called = any(scopes.dotted_name(call.func) == word for call in calls)
+            if is_called and name in _FUNCTIONS and name not in self.scope.declared:
+                for node in [node for node, variable in self.variables.items() if variable == name]:
+                    self.code[node] = self.variables.pop(node)
 
     def _has(self, name: str) -> bool:
         return self.scope.typed_part(name) is not None

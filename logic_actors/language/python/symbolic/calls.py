@@ -42,6 +42,7 @@ from logic_actors.language.python.symbolic.values import (
     describe,
     options_of,
 )
+from logic_actors.language.terms import Term
 
 MOST_CALL_DEPTH = 400
 
@@ -69,6 +70,9 @@ def call(machine: PathMachine, callee: Symbolic, arguments: Sequence[Symbolic], 
             if isinstance(callee, Class):
                 return _construct(machine, callee, arguments, keywords)
             return _invoke(machine, callee, arguments, keywords)
+        case Term("var", (str(name),)) if machine.frame.bundle and machine.isolates_calls:
+            problem = f"this calls `{name}`, which is a variable of the model"
+            raise machine.refusal(problem, "Pass a function that a bundle defines, or a stub.")
         case Instance() | Uncomputed():
             raise machine.unsupported("a call", callee)
     if not machine.frame.bundle:
