@@ -1,11 +1,11 @@
 """A morning's work on an invented shop, as tool calls. The console's screenshot shows it, and its tests use it."""
 
-from __future__ import annotations
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from driver import Json, Server
+from driver import COMMAND, HttpSession, Json, Server, environment, wait_for
 
 DECLARATIONS = """retries: int
 timeout_ms: int
@@ -39,6 +39,66 @@ BINDINGS = {
     "apply_coupon": ("cart/totals.py", 41, "return price - discount", "cart_total", "pricing"),
 }
 
+FILES = {
+    "deploy/values.yaml": "# The refund workers\nworkers: 4\npool: 10\n",
+    "billing/fees.py": '''"""What a refund costs."""
+
+FLAT_FEE = 30
+
+
+def fee_each(cents: int, items: int) -> int:
+    # The fee is shared between the items.
+    fee = FLAT_FEE + cents // 100
+    return fee // items
+''',
+}
+PAYMENT = """class Payment:
+    def __init__(self, amount: range(1, 1000)):
+        self.amount = amount
+        self.refunded = 0
+
+    def refund(self, cents: range(1, 1000)):
+        if cents > self.amount:
+            raise ValueError("too much")
+        self.refunded += cents"""
+REFUND_RULES = {
+    "connections": "connections == workers * pool",
+    "jobs_each": "jobs_each == 100 // idle",
+}
+REFUND_EXPECTATIONS: dict[str, Json] = {
+    "fits_database": {"kind": "always", "claim": "connections <= 50"},
+    "can_burst": {"kind": "possible", "claim": "connections > 45"},
+    "fee_is_known": {"kind": "always", "claim": "fee_each(cents, items) >= 0"},
+    "no_over_refund": {"kind": "invariant", "of": "Payment", "claim": "self.refunded <= self.amount"},
+    "fair_share": {"kind": "always", "claim": "jobs_each <= 50", "waived": "One idle worker takes all, until March"},
+}
+
+
+@contextmanager
+def refunds(server: Server, folder: Path, name: str = "refunds") -> Iterator[HttpSession]:
+    """Fills a session that has Python code and tracks files in the folder. Its sidecar runs until the block ends."""
+    for path, text in FILES.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_text(text)
+    values = [{"name": key, "key": key} for key in ("workers", "pool")]
+    ops = [
+        {"op": "set_bundle", "id": "names", "bundle": "cents: range(0, 9999)\nitems: range(0, 9)\nidle: range(0, 5)"},
+        {"op": "set_bundle", "id": "payment", "bundle": PAYMENT},
+        {"op": "track", "id": "chart", "path": "deploy/values.yaml", "values": values},
+        {"op": "track", "id": "fees", "path": "billing/fees.py", "symbols": ["fee_each"]},
+        *({"op": "set_rule", "id": id, "rule": rule} for id, rule in REFUND_RULES.items()),
+        *({"op": "set_expectation", "id": id, **fields} for id, fields in REFUND_EXPECTATIONS.items()),
+    ]
+    command = [COMMAND, "sidecar", "--workdir", str(folder), "--remote", server.url, "--session", name]
+    with subprocess.Popen(command, env=environment(server.store), stdout=subprocess.DEVNULL) as sidecar:
+        try:
+            wait_for(lambda: str(folder).encode() in server.request("GET", "/supervisor/api/sidecars")[1])
+            session = server.session(name)
+            session.ok("logic_apply", ops=ops, motivation="Read from the refund service")
+            yield session
+        finally:
+            sidecar.terminate()
+
 
 def record(server: Server) -> None:
     """Fills the sessions `checkout`, `search-api` and `billing-worker`, and the project `shop`."""
@@ -46,6 +106,7 @@ def record(server: Server) -> None:
     search.rules(page_size="1 <= page_size <= 100")
     billing.ok("remember", project="shop", text="The payment gateway port is 8443")
     billing.ok("remember", project="shop", text="The payment gateway port is 9443")
+    billing.ok("remember", project="shop", kind="preference", text="Amounts are whole cents, never floats")
     billing.ok("remember", project="shop", text="Run the cart tests with pytest tests/cart before a release")
 
     checkout.ok("logic_set_bundle", id="names", bundle=DECLARATIONS, motivation="The types in the code")
@@ -66,6 +127,8 @@ def record(server: Server) -> None:
         next="Clamp the total at zero in cart/totals.py",
         decisions=["Keep the backoff linear, because the deadline leaves no room for doubling"],
         failed=["route: five retries | observation: passes the gateway's deadline | claim: retries >= 5"],
+        verified=["Three retries fit the deadline | claim: worst_case_ms <= 30000"],
+        commands=["cd payments\npytest -k retry"],
         files=["payments/client.py", "cart/totals.py"],
     )
     checkout.ok("before_you_try", project="shop", approach="raise it to five retries")

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Awaitable, Callable
+from typing import TypeVar
 
 from starlette.requests import Request
 from starlette.responses import Response
@@ -11,7 +12,10 @@ from logic_actors.errors import Code, ToolError
 from transport.access import Refused
 from transport.protocol.messages import Json, encode
 
+T = TypeVar("T")
+
 PRIVATE = {"Cache-Control": "no-store", "Referrer-Policy": "no-referrer", "X-Content-Type-Options": "nosniff"}
+_KINDS: dict[type, str] = {str: "a string", bool: "true or false", int: "a whole number"}
 STATUSES = {Code.UNKNOWN_ID: 404, Code.BUSY: 503, Code.TIMEOUT: 504, Code.STORE: 500, Code.SOLVER_ERROR: 500}
 
 
@@ -40,6 +44,14 @@ async def body_of(request: Request) -> Json:
     if not isinstance(body, dict):
         raise Refused(400, "invalid_json", "The body must be a JSON object.")
     return body
+
+
+def member(body: Json, name: str, kind: type[T], default: T | None = None) -> T:
+    """Returns a member of the body. It is required unless it has a default."""
+    value = default if body.get(name) is None else body[name]
+    if not isinstance(value, kind):
+        raise Refused(400, f"invalid_{name}", f"Give `{name}` as {_KINDS[kind]}.")
+    return value
 
 
 def whole(request: Request, name: str, default: int, least: int, most: int) -> int:

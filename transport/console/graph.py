@@ -1,36 +1,19 @@
-"""Chooses what the graph shows: all of a small session, or the neighbourhood of one item in a large one.
+"""Joins items by their links and shared names, and chooses what to draw: everything, or one item's neighbourhood."""
 
-Besides the stored links, items are joined through the names that they share. Those are read off the text, which is
-good enough for a picture and needs no solver.
-"""
-
-import keyword
-import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from itertools import islice
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from logic_actors.language.inputs import Lang
-from logic_actors.model import Binding, Bundle, Concept, Expectation, Item, Kind, Rule, Tracked
-from logic_actors.model.items import joined
+from logic_actors.model import Binding, Concept, Item, Kind
 from transport.console.health import Health
 from transport.console.listing import rank, row, text_of
+from transport.console.names import code_of, shared_names
 from transport.protocol.messages import Json
 
 NAME = "name"
 MOST_IN_COLUMN = 16
 MOST_STEPS = 4
-SCANNED_CHARACTERS = 20_000
-
-# Strings, comments, calls and keywords are matched first, so that only the group catches names.
-_PYEXPR_NAME = re.compile(
-    r""""(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|#.*|\d[\w.]*|"""
-    r"""([^\W\d][\w.]*?)\.(?:starts|ends)with *\(|[\w.]++ *\(|([^\W\d][\w.]*(?:\[[^\[\]\n]*\])*)"""
-)
-_SMT2_NAME = re.compile(r""""[^"]*"|;.*|\(\s*[^\s()]+|[\d:#][^\s()]*|\|([^|]*)\||([^\s()"|;]+)""")
-_OTHER_WORDS = "true false implies iff AND OR NOT int float bool str Int Real Bool String"
-_NOT_NAMES = {*keyword.kwlist, *_OTHER_WORDS.split()}
+_LOGIC = (NAME, Kind.RULE, Kind.TRACKED, Kind.BUNDLE)
 
 
 class GraphNode(NamedTuple):
@@ -44,15 +27,33 @@ class Graph:
     def __init__(self, items: Sequence[Item]) -> None:
         self._items = {GraphNode(item.type, item.id): item for item in items}
         self._neighbours: dict[GraphNode, set[GraphNode]] = defaultdict(set)
+        names = shared_names(items)
+        # A bundle of declarations mentions every name, so drawing it would clutter the picture.
+        self._declarations = {
+            node for node, item in self._items.items() if node.type == Kind.BUNDLE and not code_of(item)
+        }
         for node, item in self._items.items():
-            links = [*item.links(), *((NAME, name) for name in _names(item))]
+            links = [*item.links(), *((NAME, name) for name in names[item.id])]
             for other in map(GraphNode._make, links):
                 self._neighbours[node].add(other)
                 self._neighbours[other].add(node)
 
+    def has(self, node: GraphNode) -> bool:
+        return node in self._neighbours
+
+    def logic_behind(self, item: Item) -> list[str]:
+        """Returns the ids of the rules, tracked items and code that a chain of names joins to it, nearest first."""
+        start = GraphNode(item.type, item.id)
+        reached, queue = {start}, [start]
+        for node in queue:
+            joined = self._neighbours.get(node, set()) - reached
+            found = sorted(other for other in joined if other.type in _LOGIC and other not in self._declarations)
+            reached.update(found)
+            queue += found
+        return [node.id for node in queue[1:] if node.type != NAME]
+
     def drawing(self, focus: GraphNode | None, health: Health) -> Json:
         """Returns the graph. `edges` and `focus` index into `nodes`. `focus` is None if everything is drawn."""
-        # A bundle mentions every name that it declares, so drawing it would clutter the picture.
         shown = [node for node in {**self._items, **self._neighbours} if self._is_drawn(node, health)]
         if focus is None and max(Counter(node.type for node in shown).values(), default=0) > MOST_IN_COLUMN:
             focus = min(shown, key=lambda node: self._rank(node, health))
@@ -68,8 +69,8 @@ class Graph:
 
     def _is_drawn(self, node: GraphNode, health: Health) -> bool:
         if node.type == NAME:
-            return any(user.type != Kind.BUNDLE or user.id in health.conflict for user in self._neighbours[node])
-        return node.type != Kind.BUNDLE or node.id in health.conflict
+            return any(self._is_drawn(user, health) for user in self._neighbours[node])
+        return node not in self._declarations or node.id in health.conflict
 
     def _around(self, focus: GraphNode, shown: set[GraphNode], health: Health) -> list[GraphNode]:
         """Returns the nodes nearest the focus that fit. Ties go to items in trouble, then to less crowded links."""
@@ -102,19 +103,3 @@ class Graph:
             case Binding():
                 return row(item, health) | {"label": text_of(item)[-200:]}
         return row(item, health) | {"label": item.id}
-
-
-def _names(item: Item) -> Iterable[str]:
-    if isinstance(item, Bundle | Rule):
-        return _scanned(item.text, item.lang)
-    if isinstance(item, Expectation):
-        return {*_scanned(joined(item.claim or ""), item.claim_lang), *islice(item.facts, MOST_IN_COLUMN)}
-    if isinstance(item, Tracked):
-        return [value.name for value in item.values]
-    return ()
-
-
-def _scanned(text: str, lang: Lang | None) -> set[str]:
-    pattern = _SMT2_NAME if lang == Lang.SMT2 else _PYEXPR_NAME
-    found = {match[match.lastindex] for match in pattern.finditer(text, 0, SCANNED_CHARACTERS) if match.lastindex}
-    return found - _NOT_NAMES

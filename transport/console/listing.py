@@ -8,6 +8,7 @@ from logic_actors.model.items import joined
 from logic_actors.model.views import tracked_text
 from logic_actors.text import shortened
 from transport.console.health import TROUBLE, Health
+from transport.console.names import code_of, definitions
 from transport.protocol.messages import Json
 
 TEXT_CHARACTERS = 300
@@ -42,6 +43,8 @@ def row(item: Item, health: Health) -> Json:
 
 def text_of(item: Item) -> str:
     match item:
+        case Bundle() if defined := definitions(code_of(item)):
+            return f"Python: {', '.join(defined)}"
         case Bundle() | Rule():
             return item.text
         case Expectation(claim=None):
@@ -60,5 +63,5 @@ def text_of(item: Item) -> str:
 
 def _has_all(item: Item, words: list[str]) -> bool:
     intent = item.intent if isinstance(item, Rule) else None
-    text = f"{item.id} {text_of(item)} {item.motivation.rationale} {intent or ''}".casefold()
+    text = f"{item.id} {text_of(item)} {code_of(item)} {item.motivation.rationale} {intent or ''}".casefold()
     return all(word in text for word in words)

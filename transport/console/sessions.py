@@ -1,4 +1,4 @@
-"""The routes that list sessions and their calls, and those that act on one: what-if, reset and delete."""
+"""The routes that list sessions and their calls, and those that act on one: reset and delete."""
 
 from collections.abc import Callable
 
@@ -27,7 +27,6 @@ class SessionApi:
             route("GET", "/sessions", self._list),
             route("GET", "/calls", self._calls),
             route("GET", "/sessions/{id}/logs", self._logs),
-            route("POST", "/sessions/{id}/what-if", self._what_if),
             route("POST", "/sessions/{id}/reset", self._reset),
             route("DELETE", "/sessions/{id}", self._delete),
         ]
@@ -50,16 +49,6 @@ class SessionApi:
         calls = [{**entry, "session_id": id} for id, entries in logs.items() for entry in entries if "call" in entry]
         calls.sort(key=lambda call: str(call.get("time")))
         return {"calls": await trio.to_thread.run_sync(lambda: [shown_entry(call) for call in calls[::-1][:limit]])}
-
-    async def _what_if(self, request: Request) -> Json:
-        """Puts a person's question to the session as an ordinary, audited tool call."""
-        body, caller = (
-            await body_of(request),
-            Caller(await existing_session(self._service, request), is_bystander=True, is_console=True),
-        )
-        tool, defaults = ("logic_ask", {}) if body.get("claim") else ("logic_check", {"detail_level": "more"})
-        arguments = defaults | {name: value for name, value in body.items() if value is not None}
-        return {"response": await self._service.call(caller, tool, arguments)}
 
     async def _reset(self, request: Request) -> Json:
         id, wipe_logs = request.path_params["id"], (await body_of(request)).get("wipe_logs", True)

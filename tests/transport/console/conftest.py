@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from checks.chromium import launch_chromium
-from checks.sample_project import record
+from checks.sample_project import record, refunds
 from tests.support.server import Server, strict_json
 
 
@@ -18,6 +18,13 @@ def sample(tmp_path_factory):
         yield server
     finally:
         server.stop()
+
+
+@pytest.fixture
+def tracking(sample, tmp_path):
+    """The agent of a session with Python code and a sidecar, which reads tracked files in `tmp_path`."""
+    with refunds(sample, tmp_path, sample.session().name) as agent:
+        yield agent
 
 
 @pytest.fixture

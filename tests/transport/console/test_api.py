@@ -120,6 +120,40 @@ def test_a_project_shows_its_checkpoints(api):
     assert api("review/1", {"decision": "maybe"}, status=400)["error"] == "invalid_decision"
 
 
+def test_memory_routes_refuse_bad_input_and_mask_secrets(sample, api):
+    agent = sample.session()
+    id = agent.ok("remember", project=agent.name, text="The staging login is kept in the vault")["id"]
+    assert api(f"memories/{id}/correct", {"text": 5}, status=400)["error"] == "invalid_text"
+    assert api(f"memories/{id}/pin", {}, status=400)["error"] == "invalid_pinned"
+    assert api("memories", {"text": "x", "kind": "rumour"}, status=400)["error"] == "invalid_kind"
+    corrected = api(f"memories/{id}/correct", {"text": "Staging takes password=hunter2hunter2 \ud800"})["memory"]
+    assert "hunter2" not in corrected["text"]
+    assert "replaced" in api(f"memories/{id}", method="DELETE", status=400)["message"]
+    assert api("memories", project=agent.name, q=f"#{corrected['id']}")["memories"] == [corrected]
+
+
+def test_every_view_of_the_model_follows_a_tracked_file(tracking, api, tmp_path):
+    for workers, (view, query) in enumerate(
+        {"items": {}, "item": {"id": "chart"}, "graph": {}, "history": {}}.items(), 71
+    ):
+        (tmp_path / "deploy/values.yaml").write_text(f"workers: {workers}\npool: 10\n")
+        assert f"workers = {workers}" in json.dumps(api(f"sessions/{tracking.name}/{view}", **query)).replace(
+            '":', " ="
+        )
+    assert "W_SOURCE_CHANGED" in [warning["code"] for warning in tracking.call("logic_check")["warnings"]]
+
+
+def test_without_a_token_only_the_page_and_its_assets_are_served(launch):
+    server, as_browser = launch("--require-token"), {"Accept": "text/html"}
+    assert server.request("GET", "/supervisor/assets/app.js")[0] == 200
+    status, page = server.request("GET", "/supervisor", None, as_browser)
+    assert status == 401 and page.startswith(b"<!doctype html>")
+    for path in ("/supervisor/api/sessions", "/supervisor/api/memories", "/metrics"):
+        status, body = server.request("GET", path, None, as_browser)
+        assert (status, json.loads(body)["error"]) == (401, "token_required")
+    assert server.request("GET", "/supervisor/assets/../api/sessions")[0] == 404
+
+
 def test_only_the_pages_own_assets_are_served_and_a_token_stays_text(sample):
     assert sample.request("GET", "/supervisor/assets/app.js")[0] == 200
     for name in ("../page.py", "..%2Fpage.html", "nothing.js"):

@@ -1,19 +1,26 @@
 """The page in Chromium, used as a person would."""
 
 import re
+import shlex
+import signal
 import subprocess
 import sys
 from urllib.parse import quote
 
 from playwright.sync_api import expect
 
-from tests.support.server import ROOT, cli, environment
+from tests.support.server import cli, environment
+from tests.transport.console.browsing import visit
 
 NASTY = "<img src=x onerror=\"document.title='x'\">'&/?#%"
-
-
-def visit(page, server, path=""):
-    page.goto(f"{server.url}/supervisor#/{path}")
+POINTS_BEHIND_BOXES = """() => {
+  const boxes = [...document.querySelectorAll(".node rect")].map((rect) => rect.getBBox());
+  const points = [...document.querySelectorAll(".graph path")].flatMap((path) =>
+    Array.from({ length: 99 }, (_, step) => path.getPointAtLength((path.getTotalLength() * step) / 99)));
+  const inside = (at, box) =>
+    at.x > box.x + 1 && at.x < box.x + box.width - 1 && at.y > box.y && at.y < box.y + box.height;
+  return points.filter((at) => boxes.some((box) => inside(at, box))).length;
+}"""
 
 
 def test_a_session_shows_its_trouble_and_works_by_keyboard(page, sample):
@@ -23,7 +30,7 @@ def test_a_session_shows_its_trouble_and_works_by_keyboard(page, sample):
     page.keyboard.press("/")
     page.keyboard.type("half a second")
     expect(page.locator(".rows li")).to_have_count(1)
-    for _ in range(7):
+    for _ in range(8):
         page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     expect(page.locator(".item")).to_contain_text("Half a second between attempts")
@@ -43,26 +50,6 @@ def test_the_graph_is_drawn_and_can_be_centred(page, sample):
     page.get_by_role("link", name="Concept pricing").click()
     expect(page.locator(".node.centre")).to_contain_text("Pricing")
     expect(page.get_by_role("link", name="Rule backoff")).to_have_count(0)
-
-
-def test_what_if_proves_a_break_and_changes_nothing(page, sample):
-    visit(page, sample, "sessions/checkout/rules?item=retry_count")
-    page.get_by_role("link", name="What if it changed?").click()
-    text, answer = page.get_by_label("Rule text"), page.locator(".answer")
-    expect(text).to_have_value("retries == 3")
-    text.fill("retries == ")
-    text.press("Control+Enter")
-    expect(answer.get_by_role("alert")).to_be_visible()
-    text.fill("retries == 5")
-    text.press("Control+Enter")
-    expect(answer).to_contain_text(re.compile("This breaks something.*meets_deadline.*payments/client.py:14"))
-    page.reload()
-    expect(text).to_have_value("retries == 5")
-    page.get_by_label("Facts").fill("has_coupon = true\nprice = 7.5")
-    page.get_by_label("Claim").fill("total == 2.5")
-    page.get_by_role("button", name="Check").click()
-    expect(answer).to_contain_text("The claim always holds")
-    assert sample.session("checkout").ok("logic_read", id="retry_count")["item"]["content"] == "retries == 3"
 
 
 def test_the_page_follows_an_agent_then_resets_and_deletes_its_session(page, sample):
@@ -99,19 +86,6 @@ def test_users_text_stays_text_in_every_view(page, sample):
     expect(page.locator(".call summary").filter(has_text="logic_context_patch")).to_contain_text("__proto__")
 
 
-def test_a_person_settles_disputed_memories(page, sample):
-    agent = sample.session()
-    for text in ("The cache port is 1000", "The cache port is 2000", "The pool size is 5", "The pool size is 9"):
-        agent.ok("remember", project="settled", text=text)
-    visit(page, sample, "review")
-    for text, button in (("port is 2000", "Accept"), ("size is 9", "Reject")):
-        card = page.locator(".card").filter(has_text=text)
-        card.get_by_role("button", name=button).click()
-        expect(card).to_have_count(0)
-    visit(page, sample, "projects/settled")
-    expect(page.locator(".memory > :first-child")).to_have_text(["The pool size is 5", "The cache port is 2000"])
-
-
 def test_a_large_session_is_paged_and_drawn_in_part(page, sample):
     agent = sample.session()
     ops = [{"op": "set_rule", "id": f"r{n:04}", "rule": f"x{n} > {n}"} for n in range(1200)]
@@ -126,28 +100,109 @@ def test_a_large_session_is_paged_and_drawn_in_part(page, sample):
     expect(page.locator(".node")).to_contain_text(["x777", "r0777"])
 
 
-def test_with_a_token_it_starts_empty_commands_a_sidecar_and_outlives_a_restart(page, launch, tmp_path):
+def test_no_line_of_the_graph_runs_behind_a_box_and_long_ids_are_told_apart(page, sample):
+    agent, ids = sample.session(), [f"services.payment.gateway.{end}" for end in ("retries", "timeout")]
+    agent.rules(**{id: f"x{n} > {n}" for n, id in enumerate(ids)})
+    for session in ("checkout", agent.name):
+        visit(page, sample, f"sessions/{session}/graph")
+        expect(page.get_by_role("heading", name=session)).to_be_visible()
+        expect(page.locator(".graph path").first).to_be_attached()
+        assert page.evaluate(POINTS_BEHIND_BOXES) == 0
+    assert {"".join(node.locator("text").all_text_contents()) for node in page.locator(".node.rule").all()} == {*ids}
+    page.get_by_label("Centre on an item").fill("x1")
+    page.keyboard.press("Enter")
+    expect(page.locator(".node.centre")).to_contain_text("x1")
+
+
+def test_history_shows_what_each_revision_changed(page, sample):
+    agent = sample.session()
+    for intent, retries in (("Keep it short", 1), ("Fit the deadline", 2)):
+        rule = {"op": "set_rule", "id": "cap", "rule": "retries <= 3", "intent": intent}
+        claim = {"op": "set_expectation", "id": "few", "kind": "always", "claim": "retries < 9"}
+        agent.ok("logic_apply", ops=[rule, claim | {"facts": {"retries": retries}}], motivation="Why")
+    agent.ok("logic_remove_rule", id="cap")
+    visit(page, sample, f"sessions/{agent.name}/history")
+    expect(page.locator(".change .badge")).to_have_text(["removed", "changed", "changed", "added", "added"])
+    changes = ["- Keep it short", "+ Fit the deadline", "- retries = 1", "+ retries = 2"]
+    expect(page.locator("[data-revision='2'] :is(ins, del)")).to_have_text(changes)
+
+
+def test_calls_tell_dry_runs_stale_bindings_and_a_persons_own_questions(page, sample, api):
+    agent = sample.session()
+    agent.ok("logic_apply", ops=[{"op": "set_rule", "id": "r", "rule": "x > 0"}], motivation="Why", dry_run=True)
+    binding = {"path": "a.py", "stale": "changed", "motivation": "Why"}
+    agent.rules(r="x > 0")
+    link = {"op": "set_code_binding", "id": "b", "set": binding | {"related_rule_ids": ["r"]}}
+    agent.ok("logic_context_patch", ops=[link])
+    api(f"sessions/{agent.name}/what-if", {"claim": "x >= 0"})
+    visit(page, sample, f"sessions/{agent.name}/calls")
+    calls = [r"console.*logic_ask.*always.*stale binding", r"patch.*stale binding", r"ok$", r"logic_apply.*dry run"]
+    expect(page.locator(".call summary")).to_have_text([re.compile(call) for call in calls])
+    assert [row["calls_last_hour"] for row in api("sessions")["sessions"] if row["session_id"] == agent.name] == [3]
+
+
+def test_an_agents_edit_swallows_neither_a_click_nor_a_selection(page, sample):
+    agent = sample.session()
+    agent.rules(mine="x > 0")
+    visit(page, sample, f"sessions/{agent.name}/rules")
+    expect(page.locator(".verdict")).to_contain_text("The rules agree")
+    page.locator(".rows a").hover()
+    page.mouse.down()
+    with page.expect_response(lambda reply: "/items" in reply.url and "above" in reply.text()):
+        agent.rules(above="y > 0")
+    page.mouse.up()
+    expect(page.locator(".item h2")).to_have_text("mine")
+    page.locator(".rows .text").last.select_text()
+    agent.rules(above="y > 1", also="z > 0")
+    expect(page.locator(".rows li")).to_have_count(3)
+    assert page.evaluate("String(getSelection())").strip() == "x > 0"
+
+
+def test_with_a_token_a_person_signs_in_starts_a_sidecar_and_sees_the_server_hang(page, launch, tmp_path):
     token, workdir = "a+b/c=&d" * 4, tmp_path / "<b>'work"
     server = launch("--require-token", LOGIC_TOKEN=token)
-    assert cli(server.store, "token", LOGIC_TOKEN=token).stdout.strip() == token
+    session_token = cli(server.store, "token", "--session", "mine", LOGIC_TOKEN=token).stdout.strip()
+    assert page.goto(f"{server.url}/supervisor#/sidecars").status == 401
+    for given, refusal in (("wrong", "not accepted"), (session_token, "needs the admin token"), (token, None)):
+        page.get_by_label("Token").fill(given)
+        page.keyboard.press("Enter")
+        if refusal:
+            expect(page.get_by_role("alert")).to_contain_text(refusal)
+    expect(page.locator("main")).to_contain_text("No sidecar")
+    page.get_by_role("button", name="Sign out").click()
+    expect(page.get_by_label("Token")).to_be_visible()
     page.goto(f"{server.url}/supervisor/?token={quote(token, safe='')}")
     expect(page.locator("main")).to_contain_text(f"logic-actors install my-project {server.url}")
+    assert page.url == f"{server.url}/supervisor/"
     for section, advice in (("Projects", "No project"), ("Review", "Nothing to review"), ("Sidecars", "No sidecar")):
         page.get_by_role("link", name=section).click()
         expect(page.locator("main")).to_contain_text(advice)
 
-    workdir.mkdir()
-    flags = ["--workdir", workdir, "--remote", server.url, "--token", token]
-    with subprocess.Popen([sys.executable, ROOT / "sidecar/logicar.py", *flags], env=environment(server.store)) as car:
+    (workdir / ".git").mkdir(parents=True)
+    commands = page.locator(".shell code").inner_text().replace("uv run", f"exec {shlex.quote(sys.executable)}")
+    env = environment(server.store, LOGIC_TOKEN=token, no_proxy="127.0.0.1")
+    with subprocess.Popen(["sh", "-c", commands], cwd=workdir, env=env) as sidecar:
         try:
             expect(page.get_by_role("heading", name=str(workdir))).to_be_visible()
+            expect(page.locator(".shell")).to_be_visible()
             page.get_by_label("Session id").fill("mine")
             page.keyboard.press("Enter")
             expect(page.locator(".output")).to_have_text("Attached to mine.")
+            gone = {"path": "gone.py", "line_excerpt": "x = 1", "motivation": "Why"}
+            agent = server.session("mine", token=token)
+            agent.rules(r="x == 1")
+            link = {"op": "set_code_binding", "id": "b", "set": gone | {"related_rule_ids": ["r"]}}
+            agent.ok("logic_context_patch", ops=[link])
             page.get_by_role("button", name="Check bindings").click()
-            expect(page.locator(".output")).to_have_text("Checked 0 bindings.")
+            expect(page.locator(".cards")).to_contain_text("check_bindings: 1 stale")
         finally:
-            car.terminate()
+            sidecar.terminate()
+    server.process.send_signal(signal.SIGSTOP)
+    try:
+        expect(page.locator(".connection")).to_have_text("Not answering")
+        expect(page.get_by_text("may be out of date")).to_be_visible()
+    finally:
+        server.process.send_signal(signal.SIGCONT)
     server.stop()
     expect(page.locator(".connection")).to_contain_text("Offline")
     server.start()

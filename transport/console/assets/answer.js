@@ -1,8 +1,9 @@
 // Shows the reply of `logic_check` or `logic_ask`.
 
 import { h } from "./dom.js";
+import { codeListing, evidence } from "./evidence.js";
 import { place } from "./format.js";
-import { banner, fields, itemLinks, problem, values } from "./widgets.js";
+import { badge, banner, fields, itemLinks, notices, problem, values } from "./widgets.js";
 
 const MOST_FAILURES = 5;
 const VERDICTS = {
@@ -17,46 +18,76 @@ const VERDICTS = {
   never: ["bad", "The claim never holds"],
   contradictory: ["bad", "The premises contradict each other"],
 };
+const STATUSES = { pass: "passes", fail: "fails", unknown: "undecided" };
 
-export function answer(session, { ok, error, result, warnings = [] }) {
-  if (!ok) return h("div.body", problem(error.message), error.details?.hint && h("p.muted", error.details.hint));
-  const { candidate = {}, change = {}, affected = {}, because = {} } = result;
+/** `texts` maps each id that was sent to its text, and "" to the claim's, so that a place in one can be marked. */
+export function answer(session, { ok, error, result, warnings = [] }, texts) {
+  if (!ok) return [problem(error.message), excerpt(texts, errorPlace(error))];
+  const { candidate = {}, change = {}, affected = {}, because = {}, waived = {}, lost } = result;
   const links = (ids) => ids?.length > 0 && itemLinks(session, ids);
   const shown = (model) => model && values(model);
-  const [before, after] = ["baseline", "candidate"].map(
-    (side) => new Map(Object.entries(result.expectations?.[side] ?? {})),
-  );
-  const failing = (side) => [...side.keys()].filter((id) => side.get(id).status === "fail");
-  const failingAfter = (status) => failing(after).filter((id) => before.get(id)?.status === status);
-  const broken = failingAfter("pass");
-  const failure = (label) => (id) => [
-    label,
-    [links([id]), after.get(id).counterexample && [" when ", values(after.get(id).counterexample)]],
-  ];
+  const why = (found) => h("div.evidence", evidence(session, found), excerpt(texts, found.raised));
+  const [tone, title] = VERDICTS[result.verdict];
+  const waivedIds = Object.keys(waived);
+  const qualified =
+    result.verdict === "holds" && waivedIds.length ? "Every expectation that is not waived holds" : title;
   // When there is a change to show, the rows below say all that the summary does.
-  const summary = (!result.change || result.verdict === "unknown") && h("p", result.summary);
-  return h(
-    "div.body",
-    banner(...VERDICTS[result.verdict], summary),
+  const summary = (!result.change || lost || result.verdict === "unknown") && h("p", result.summary);
+  return [
+    banner(tone === "good" && warnings.length ? "warn" : tone, qualified, summary),
+    notices(warnings),
     fields(
-      ...broken.slice(0, MOST_FAILURES).map(failure("Breaks")),
-      ["Also breaks", links(broken.slice(MOST_FAILURES))],
-      [result.change ? "Still fails" : "Fails", links(failingAfter("fail"))],
-      ["Now fails", links(failingAfter("unknown"))],
-      ["Now passes", links(failing(before).filter((id) => after.get(id)?.status === "pass"))],
+      lost && ["Loses a case", [links([lost.rule]), why({ ...lost, counterexample: lost.example, reason: null })]],
+      ...expectationRows(result, links, why),
+      ["Waived", waivedIds.length > 0 && waivedIds.map((id) => h("p", links([id]), " ", STATUSES[waived[id]]))],
       ["Rules at odds", links(candidate.unsat_core)],
       ["Facts at odds", candidate.conflicting_facts?.join(", ")],
       ["Drop to repair", links(candidate.repair?.rules)],
+      ["Functions", change.functions && Object.entries(change.functions).map(functionChange)],
       ["The rules become", change.relation],
       ["Newly allowed", shown(change.newly_allowed)],
       ["Newly forbidden", shown(change.newly_forbidden)],
       ["Holds when", shown(result.example)],
-      ["Fails when", shown(result.counterexample)],
+      ["Fails", (result.counterexample || result.trace || result.raised) && why({ ...result, because: null })],
       ["Proved by", links(because.rules)],
       ["With the facts", because.facts?.join(", ")],
       ["Concepts", links(affected.concepts)],
       ["Code to look at", affected.code_bindings?.map((binding) => h("p", h("code", place(binding))))],
     ),
-    warnings.map(({ message }) => h("p.notice", message)),
+  ];
+}
+
+function expectationRows({ expectations = {}, waived = {}, change }, links, why) {
+  const [before, after] = ["baseline", "candidate"].map(
+    (side) => new Map(Object.entries(expectations[side] ?? {}).filter(([id]) => !Object.hasOwn(waived, id))),
   );
+  const went = (from, to) =>
+    [...after.keys()].filter((id) => before.get(id)?.status === from && after.get(id).status === to);
+  const failures = (label, ids) => [
+    ...ids.slice(0, MOST_FAILURES).map((id) => [label, [links([id]), why(after.get(id))]]),
+    ["And", links(ids.slice(MOST_FAILURES))],
+  ];
+  return [
+    ...failures("Breaks", went("pass", "fail")),
+    ...failures(change ? "Still fails" : "Fails", went("fail", "fail")),
+    ...failures("Now fails", went("unknown", "fail")),
+    ["Now passes", links(went("fail", "pass"))],
+  ];
+}
+
+function functionChange([name, { relation, call, before, after, reason }]) {
+  const [tone, words] = { same: ["good", "proved the same"], differs: ["warn", "differs"] }[relation] ?? [
+    "warn",
+    "undecided",
+  ];
+  const example =
+    call && h("p", h("code", call), " was ", h("code.value", before), ", and is now ", h("code.value", after));
+  return h("div.evidence", h("p", h("code", name), " ", badge(tone, words)), example, reason && h("p.muted", reason));
+}
+
+// The claim is the one text that has no id.
+const errorPlace = ({ details = {} }) => ({ ...details, id: details.id ?? "" });
+
+function excerpt(texts, { id, path, line, column } = {}) {
+  return line && !path && texts.get(id) ? codeListing({ text: texts.get(id), marks: [{ line, column }] }, true) : null;
 }

@@ -70,7 +70,10 @@ function row({ session_id, time, by, call, response, request_duration_ms }, with
 function subject(given) {
   const { set_rules, set_bundles, remove_rules, edits } = given?.hypothesis?.patch ?? {};
   const targets = [edits ?? []].flat().map((edit) => edit?.id || edit?.path);
-  const patched = [Object.keys({ ...set_rules, ...set_bundles }), remove_rules, targets].flat().filter(isText).join(", ");
+  const patched = [Object.keys({ ...set_rules, ...set_bundles }), remove_rules, targets]
+    .flat()
+    .filter(isText)
+    .join(", ");
   const edited = Array.isArray(given?.ops) ? given.ops.flatMap((op) => op?.id ?? []).join(", ") : "";
   const choices = [
     given?.id,
@@ -89,7 +92,11 @@ function subject(given) {
 const isText = (value) => typeof value === "string" && value !== "";
 
 function outcomes(given, response) {
-  const words = (code) => String(code).replace(/^[EW]_|_REQUEST$/g, "").replaceAll("_", " ").toLowerCase();
+  const words = (code) =>
+    String(code)
+      .replace(/^[EW]_|_REQUEST$/g, "")
+      .replaceAll("_", " ")
+      .toLowerCase();
   if (!response?.ok) return badge("bad", words(response?.error?.code ?? "failed"));
   const { result, warnings = [] } = response;
   const verdict = result?.verdict ?? result?.status;
@@ -98,7 +105,8 @@ function outcomes(given, response) {
   const codes = [...warnings, ...(result?.findings ?? [])].map((each) => each?.code);
   const isStale = ops.some((op) => op?.set?.stale) || codes.some((code) => words(code) === "stale binding");
   const isBroken = result?.claims?.some?.((claim) => ["broken", "reopened"].includes(claim?.status));
-  const doubt = (isStale && "stale binding") || (isBroken && "no longer holds") || (codes.length > 0 && words(codes[0]));
+  const doubt =
+    (isStale && "stale binding") || (isBroken && "no longer holds") || (codes.length > 0 && words(codes[0]));
   const badges = [
     /^true$/i.test(given?.dry_run) && badge("plain", "dry run"),
     verdict && badge(doubt && tone === "good" ? "plain" : tone, words(verdict)),

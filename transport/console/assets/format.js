@@ -37,7 +37,9 @@ export function clock(when) {
 
 const KEYWORDS =
   "and|or|not|if|else|in|implies|xor|True|False|true|false|assert|forall|exists|declare-\\w+|define-\\w+";
-const TOKEN = new RegExp(`("(?:[^"\\\\\\n]|\\\\.)*"|'(?:[^'\\\\\\n]|\\\\.)*')|(?<![\\w.])(\\d[\\d_.]*)|\\b(${KEYWORDS})\\b`);
+const TOKEN = new RegExp(
+  `("(?:[^"\\\\\\n]|\\\\.)*"|'(?:[^'\\\\\\n]|\\\\.)*')|(?<![\\w.])(\\d[\\d_.]*)|\\b(${KEYWORDS})\\b`,
+);
 const TOKEN_CLASSES = [null, "string", "number", "keyword"];
 const MOST_COLOURED = 5000;
 

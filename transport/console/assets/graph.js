@@ -1,22 +1,20 @@
 // Draws how expectations, rules, concepts and code are linked. A large session is drawn round one item.
 
-import { get } from "./api.js";
+import { get, sessionPath } from "./api.js";
 import { h, kept, svg } from "./dom.js";
 import { kindName, number } from "./format.js";
-import { NODE_HEIGHT, layOut } from "./graph-layout.js";
+import { LINE_HEIGHT, layOut } from "./graph-layout.js";
 import { follow } from "./live.js";
 import { idInput } from "./id-input.js";
 import { param, sessionLink } from "./route.js";
 import { empty, markOf } from "./widgets.js";
 
-const CHARACTER_WIDTH = 7.3;
-
 export function graph(session, signal) {
   const into = h("div");
   const search = idInput(session, "", {
     type: "search",
-    placeholder: "Centre on an item  ( / )",
-    "aria-label": "Centre on an item",
+    placeholder: "Centre on an item or a name  ( / )",
+    "aria-label": "Centre on an item or a name",
   });
 
   function centre(event) {
@@ -24,8 +22,7 @@ export function graph(session, signal) {
     location.assign(sessionLink(session, "graph", { focus: search.input.value.trim() }));
   }
 
-  const load = () =>
-    get(`sessions/${encodeURIComponent(session)}/graph`, { focus: param("focus"), name: param("name") }, signal);
+  const load = () => get(sessionPath(session, "graph"), { focus: param("focus"), name: param("name") }, signal);
   follow({ signal, session, into, load, show: (data) => show(session, data) });
   return h("section.card", h("header", h("form.grow", { onsubmit: centre }, search.elements)), into);
 }
@@ -95,28 +92,19 @@ function drawing(session, nodes, edges, centre) {
   return kept(picture);
 }
 
-function shape(session, { node, x, y, width }, isCentre) {
+function shape(session, { node, lines, x, y, width, height }, isCentre) {
   const [tone, words] = markOf(node.mark);
-  const sign = { bad: "✕", warn: "!", good: "✓" }[tone];
+  const sign = { bad: "✕", warn: "!", good: "✓", plain: "–" }[tone];
   const description = [`${kindName(node.type)} ${node.id}`, words].filter(Boolean).join(", ");
   const href = sessionLink(session, "graph", node.type === "name" ? { name: node.id } : { focus: node.id });
   return svg(
     `a.node.${node.type}.${tone}.${isCentre ? "centre" : ""}`,
     { href, "aria-label": description },
     svg("title", [description, node.text].filter(Boolean).join("\n")),
-    svg("rect", { x, y, width, height: NODE_HEIGHT, rx: node.type === "name" ? NODE_HEIGHT / 2 : 7 }),
-    svg("text", { x: x + 11, y: y + 19.5 }, fitted(node, width - (sign ? 36 : 22))),
-    sign && svg("text.sign", { x: x + width - 19, y: y + 19.5 }, sign),
+    svg("rect", { x, y: y - height / 2, width, height, rx: node.type === "name" ? 15 : 7 }),
+    lines.map((line, row) =>
+      svg("text", { x: x + 11, y: y + 4.5 + (row - (lines.length - 1) / 2) * LINE_HEIGHT }, line),
+    ),
+    sign && svg("text.sign", { x: x + width - 19, y: y + 4.5 }, sign),
   );
-}
-
-// A path is told apart by its end, and anything else by its start.
-function fitted({ type, label }, width) {
-  const characters = [...label];
-  const widthOf = (character) => (character > "\u2e7f" ? 1.8 : 1) * CHARACTER_WIDTH;
-  if (type === "code_binding") characters.reverse();
-  let used = 0;
-  const fitting = characters.filter((character) => (used += widthOf(character)) <= width);
-  if (fitting.length < characters.length) fitting.splice(-1, 1, "…");
-  return (type === "code_binding" ? fitting.reverse() : fitting).join("");
 }

@@ -1,17 +1,18 @@
 // A session's revisions, or those of the item that `?id=` names.
 
-import { get } from "./api.js";
+import { get, sessionPath } from "./api.js";
+import { diff } from "./diff.js";
 import { h } from "./dom.js";
 import { ago, number } from "./format.js";
-import { statement } from "./item.js";
 import { follow } from "./live.js";
 import { changed, param, sessionLink } from "./route.js";
-import { empty } from "./widgets.js";
+import { badge, empty, kind } from "./widgets.js";
+
+const TONES = { added: "good", changed: "warn", removed: "bad" };
 
 export function history(session, signal) {
   const into = h("section.card");
-  const load = () =>
-    get(`sessions/${encodeURIComponent(session)}/history`, { id: param("id"), cursor: param("cursor") }, signal);
+  const load = () => get(sessionPath(session, "history"), { id: param("id"), cursor: param("cursor") }, signal);
   follow({ signal, session, into, load, show: (data) => show(session, data) });
   return into;
 }
@@ -41,18 +42,20 @@ function show(session, { entries = [], next_cursor }) {
   ];
 }
 
-function entry(session, { revision, time, tool, changed: ids = [], changed_count, item }, only) {
-  const chips = ids.map((id) => h("a.chip", { href: sessionLink(session, "history", { id }) }, id));
-  const what = only
-    ? item
-      ? statement(item)
-      : h("p.muted", "Removed")
-    : h("span.chips", chips, changed_count > ids.length && h("span.muted", `and ${number(changed_count - ids.length)} more`));
+function entry(session, { revision, time, tool, changed: ids = [], changed_count, diffs = [] }, only) {
+  const chip = (id) => h("a.chip", { href: sessionLink(session, "history", { id }) }, id);
+  const change = (each) =>
+    h("div.change", h("p.chips", badge(TONES[each.change], each.change), kind(each.type), chip(each.id)), diff(each));
+  const others = only ? [] : ids.filter((id) => !diffs.some((each) => each.id === id));
+  const more = only ? 0 : changed_count - ids.length;
+  const rest =
+    others.length > 0 && h("p.chips", others.map(chip), more > 0 && h("span.muted", `and ${number(more)} more`));
   return h(
     "li",
+    { "data-revision": revision },
     h("span.revision", revision),
     h("code", tool),
-    h("div", what, item?.motivation && h("p.muted", item.motivation.rationale)),
+    h("div.evidence", diffs.map(change), rest),
     ago(time),
   );
 }

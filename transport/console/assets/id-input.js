@@ -1,6 +1,6 @@
 // A text field that suggests a session's ids. They come from the server as one types, so their number is no matter.
 
-import { get } from "./api.js";
+import { get, sessionPath } from "./api.js";
 import { fill, h } from "./dom.js";
 
 let lists = 0;
@@ -18,7 +18,7 @@ export function idInput(session, kind, attributes) {
 
   async function suggest() {
     const q = input.value;
-    const { items } = await get(`sessions/${encodeURIComponent(session)}/items`, { q, kind, limit: 20 }).catch(() => ({
+    const { items } = await get(sessionPath(session, "items"), { q, kind, limit: 20 }).catch(() => ({
       items: [],
     }));
     if (q === input.value)

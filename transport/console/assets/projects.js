@@ -1,153 +1,91 @@
-// What agents left for each other: projects, and one project's checkpoints, notes and memories.
+// What agents left for each other: the projects, and one project's tasks, notes and memories.
 
 import { get } from "./api.js";
 import { h } from "./dom.js";
-import { ago, counted, number, ruleText } from "./format.js";
+import { ago, number } from "./format.js";
 import { follow } from "./live.js";
-import { changed, link, param } from "./route.js";
-import { badge, banner, card, empty, fields, heading, table } from "./widgets.js";
+import { memories } from "./memories.js";
+import { link, param } from "./route.js";
+import { section, tasks } from "./tasks.js";
+import { badge, card, disclosures, empty, fields, heading, showMore, table } from "./widgets.js";
 
-const SECTIONS = {
-  blockers: "Blockers",
-  failed: "Dead ends",
-  verified: "Verified",
-  decisions: "Decisions",
-  questions: "Questions",
-  notes: "Notes",
-  files: "Files",
-  commands: "Commands",
-};
-const MOST_ROWS = 1000;
+const INFERRED = { failed: "Failed", verified: "Worked", decisions: "Decided", files: "Files", commands: "Commands" };
+const limit = (usual) => Number.parseInt(param("limit")) || usual;
 
 export function projects(name, signal) {
-  const into = h("div.stack");
-  const limit = () => Number.parseInt(param("limit")) || (name ? 20 : 100);
-  const more = () =>
-    limit() < MOST_ROWS &&
-    h(
-      "div",
-      h("a.button", { href: changed({ limit: Math.min(limit() * 4, MOST_ROWS) }), "data-key": "more" }, "Show more"),
-    );
-  const opened = new Map();
-  const load = () => get(name ? "project" : "projects", { name, limit: limit() }, signal);
-  follow({
-    signal,
-    into,
-    load,
-    show: (data) => [name ? showProject(data, opened) : showList(data), data.more && more()],
-  });
-  return [
-    heading(
-      name ?? "Projects",
-      name ? "What the next agent learns when it resumes." : "Memory belongs to projects, and every session shares it.",
-    ),
-    into,
-  ];
+  const everywhere = memories("Global memories", null, signal, "global-");
+  if (name) {
+    return [
+      heading(name, "What the next agent learns when it resumes."),
+      h(
+        "div.split.wide",
+        h("div.stack", tasks(name, signal), records(name, signal)),
+        h("div.stack", memories("Memories", name, signal), everywhere),
+      ),
+    ];
+  }
+  const into = h("section.card");
+  follow({ signal, into, load: () => get("projects", { limit: limit(100) }, signal), show: showList });
+  return [heading("Projects", "Memory belongs to projects, and every session shares it."), into, everywhere];
 }
 
-function showList({ projects }) {
-  if (!projects.length) {
-    return h(
-      "section.card",
-      empty(
-        "No project is on record",
-        h(
-          "p",
-          "One appears when an agent calls ",
-          h("code", "checkpoint"),
-          " or ",
-          h("code", "remember"),
-          ". Ask yours to leave a checkpoint before it stops.",
-        ),
-      ),
+function showList({ projects: found, more }) {
+  if (!found.length) {
+    const tools = [h("code", "checkpoint"), " or ", h("code", "remember")];
+    return empty(
+      "No project is on record",
+      h("p", "One appears when an agent calls ", tools, ". Ask yours to leave a checkpoint before it stops."),
     );
   }
-  const row = ({ name, task, checkpoints, memories, queued, active }) =>
+  const row = ({ name, task, checkpoints, memories: count, queued, active }) =>
     h(
       "tr",
       h("td", h("a.id.row-link", { href: link(["projects", name]) }, name)),
       h("td", task),
       h("td.figure", number(checkpoints)),
-      h("td.figure", number(memories), " ", queued > 0 && badge("warn", `${queued} to review`)),
+      h("td.figure", number(count), " ", queued > 0 && badge("warn", `${queued} to review`)),
       h("td.muted.tight", ago(active)),
     );
-  return h("section.card", table(["Project", "Last task", "Checkpoints", "Memories", "Active"], projects.map(row)));
+  const headers = ["Project", "Last task", "Checkpoints", "Memories", "Active"];
+  return [table(headers, found.map(row)), more && showMore("limit", limit(100))];
 }
 
-function showProject({ checkpoints, memories, notes }, opened) {
-  const next = checkpoints.find((each) => !each.auto)?.next;
-  const none = (title, tool) => empty(title, h("p", "Agents leave them with ", h("code", tool), "."));
-  return [
-    next ? banner("plain", "Next step", h("p", next)) : null,
-    h(
-      "div.split",
+function records(name, signal) {
+  const into = h("div.stack");
+  const disclosure = disclosures(into);
+  const show = ({ checkpoints, notes, more }) => [
+    notes.length > 0 &&
       card(
-        "Checkpoints",
-        checkpoints.length
-          ? checkpoints.map((each, index) => checkpoint(each, opened, index === 0))
-          : none("No checkpoints", "checkpoint"),
+        "Notes that no checkpoint holds yet",
+        notes.map((note) => h("div.memory", h("p", note))),
       ),
-      h(
-        "div.stack",
-        notes.length > 0 &&
-          card(
-            "Notes that no checkpoint holds yet",
-            notes.map((note) => h("p.memory", note)),
-          ),
-        card("Memories", memories.length ? memories.map(memory) : none("No memories", "remember")),
+    checkpoints.length > 0 &&
+      card(
+        "Checkpoints, as they were saved",
+        checkpoints.map((each) => checkpoint(each, disclosure)),
+        more && checkpoints.length >= limit(20) && showMore("limit", limit(20)),
       ),
-    ),
   ];
+  follow({ signal, into, show, load: () => get("project", { name, limit: limit(20) }, signal) });
+  return into;
 }
 
-function checkpoint({ id, time, agent, successor, auto, task, intent, state, next, entries, rules }, opened, isLatest) {
-  return h(
-    "details.checkpoint",
-    { open: opened.get(id) ?? isLatest, ontoggle: ({ target }) => opened.set(id, target.open) },
-    h(
-      "summary",
-      { "data-key": `checkpoint ${id}` },
-      h("span.id.grow", task || `Checkpoint ${id}`),
-      auto && badge("warn", "unverified"),
-      h("span.muted", ago(time)),
-    ),
-    h(
-      "div.body",
-      fields(
-        ["By", successor ? `${agent}, for ${successor}` : agent],
-        ["Intent", intent],
-        ["State", state],
-        ["Next", next],
-        ...Object.entries(SECTIONS).map(([kind, title]) => [title, entries[kind] && section(kind, entries[kind])]),
-        [
-          "Rules",
-          rules > 0 && [
-            `${counted(rules, "rule")} kept. Load them with `,
-            h("code", `logic_apply {"from_checkpoint": ${id}}`),
-          ],
-        ],
-      ),
-    ),
-  );
-}
-
-function section(kind, { shown, count }) {
-  const isLiteral = kind === "files" || kind === "commands";
-  const entry = ({ text, claim }) =>
-    h("li", isLiteral ? h("code", text) : text, claim && [" ", h("span.chip", ruleText(claim))]);
-  return h("ul.entries", shown.map(entry), count > shown.length && h("li.muted", `and ${count - shown.length} more`));
-}
-
-function memory({ id, kind, text, visibility, disputed, time }) {
-  return h(
-    "div.memory",
-    h("p", text),
-    h(
-      "p.chips.muted",
-      `#${id} · ${kind} ·`,
-      ago(time),
-      visibility !== "normal" && badge("plain", visibility),
-      disputed && h("a", { href: link(["review"]) }, badge("warn", "disputed")),
-    ),
+// A checkpoint's entries are shown under its task, where their claims are checked. An auto record has no task.
+function checkpoint({ id, time, agent, auto, task, state, next, entries }, disclosure) {
+  const summary = [
+    h("span.muted", id),
+    h("span.grow", task || "Untitled"),
+    auto && badge("warn", "unverified"),
+    h("span.muted", ago(time)),
+  ];
+  const inferred = Object.entries(auto ? INFERRED : {}).map(([kind, label]) => [
+    label,
+    entries[kind] && section(kind, entries[kind].shown),
+  ]);
+  return disclosure(
+    `checkpoint ${id}`,
+    false,
+    summary,
+    fields(["By", agent], ["State", state], ["Next, then", next], ...inferred),
   );
 }

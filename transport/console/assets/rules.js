@@ -1,13 +1,13 @@
 // A session's items, trouble first. The server filters and pages them.
 
-import { get } from "./api.js";
+import { get, sessionPath } from "./api.js";
 import { callFeed } from "./calls.js";
 import { h } from "./dom.js";
 import { number, ruleText } from "./format.js";
 import { itemPanel } from "./item.js";
 import { follow } from "./live.js";
-import { changed, param, replace } from "./route.js";
-import { empty, kind, markBadge, markOf } from "./widgets.js";
+import { changed, param } from "./route.js";
+import { empty, kind, markBadge, markOf, searchField } from "./widgets.js";
 
 const PAGE = 50;
 const FILTERS = {
@@ -22,21 +22,12 @@ const FILTERS = {
 
 export function rules(session, signal) {
   const into = h("div");
-  const search = h("input", {
-    type: "search",
-    value: param("q"),
-    placeholder: "Filter by id or text  ( / )",
-    "aria-label": "Filter the items",
-    oninput: () => replace({ q: search.value, page: "" }),
-  });
-  window.addEventListener("hashchange", () => document.activeElement !== search && (search.value = param("q")), {
-    signal,
-  });
+  const search = searchField("q", "Filter the items", "Filter by id or text  ( / )", signal, "page");
 
   const page = () => Math.max(1, Number.parseInt(param("page")) || 1);
   const load = () =>
     get(
-      `sessions/${encodeURIComponent(session)}/items`,
+      sessionPath(session, "items"),
       { q: param("q"), kind: param("kind"), offset: (page() - 1) * PAGE, limit: PAGE },
       signal,
     );
@@ -87,6 +78,7 @@ function row({ id, type, text, mark }) {
   const isProse = type === "concept";
   return h(
     `li.${markOf(mark)[0]}`,
+    { "data-id": id },
     h(
       "a",
       { href: changed({ item: id }), "data-key": `item ${id}`, "aria-current": param("item") === id && "true" },

@@ -5,7 +5,18 @@ import { h, kept, redraw } from "./dom.js";
 import { ago, counted } from "./format.js";
 import { follow } from "./live.js";
 import { sessionLink } from "./route.js";
-import { action, badge, card, empty, fields, heading, itemLinks, problem, shellCommand, tokenAdvice } from "./widgets.js";
+import {
+  action,
+  badge,
+  card,
+  empty,
+  fields,
+  heading,
+  itemLinks,
+  problem,
+  shellCommand,
+  tokenAdvice,
+} from "./widgets.js";
 
 const TONES = { Attached: "good", Tentative: "good", Idle: "warn", Disconnected: "plain" };
 
@@ -19,13 +30,18 @@ export function sidecars(signal) {
       if (!cards.has(row.instance_id)) cards.set(row.instance_id, sidecarCard(row));
       cards.get(row.instance_id).update(row);
     }
-    return rows.length ? rows.map((row) => cards.get(row.instance_id).element) : h("section.card", empty("No sidecar is connected"));
+    return rows.length
+      ? rows.map((row) => cards.get(row.instance_id).element)
+      : h("section.card", empty("No sidecar is connected"));
   }
 
   const steady = ({ last_seen_epoch, disconnected_seconds_ago, ...row }) => row;
   follow({ signal, into, show, load: async () => (await get("sidecars", {}, signal)).sidecars.map(steady) });
   return [
-    heading("Sidecars", "The server cannot see your code. A sidecar runs beside it, and reads tracked files and bound code."),
+    heading(
+      "Sidecars",
+      "The server cannot see your code. A sidecar runs beside it, and reads tracked files and bound code.",
+    ),
     into,
     howToStart(),
   ];
@@ -39,7 +55,12 @@ function howToStart() {
   ];
   return card(
     "Start a sidecar",
-    h("div.body", token() && tokenAdvice(), h("p", "Run this in the project's folder:"), shellCommand(commands.join("\n"))),
+    h(
+      "div.body",
+      token() && tokenAdvice(),
+      h("p", "Run this in the project's folder:"),
+      shellCommand(commands.join("\n")),
+    ),
   );
 }
 

@@ -2,7 +2,9 @@
 
 import { fill, h } from "./dom.js";
 import { kindName, number } from "./format.js";
-import { sessionLink } from "./route.js";
+import { changed, param, replace, sessionLink } from "./route.js";
+
+const MOST_ROWS = 1000;
 
 /** A tone is `good`, `bad`, `warn` or `plain`. The words carry the meaning; colour only repeats it. */
 export const badge = (tone, text) => h(`span.badge.${tone}`, text);
@@ -59,6 +61,35 @@ export function table(headers, rows) {
   return h("table", h("thead", h("tr", titles)), h("tbody", rows));
 }
 
+/** A field that is kept equal to one of the address's parameters. Typing drops the parameter `paging`. */
+export function searchField(name, label, placeholder, signal, paging) {
+  const oninput = () => replace({ [name]: input.value, [paging]: "" });
+  const input = h("input", { type: "search", value: param(name), placeholder, "aria-label": label, oninput });
+  window.addEventListener("hashchange", () => document.activeElement !== input && (input.value = param(name)), {
+    signal,
+  });
+  return input;
+}
+
+/** A link that raises the limit in the parameter `name`. */
+export function showMore(name, limit) {
+  const href = changed({ [name]: Math.min(limit * 4, MOST_ROWS) });
+  return limit < MOST_ROWS && h("footer", h("span"), h("a.button.small", { href, "data-key": name }, "Show more"));
+}
+
+/** Gives a function that makes `details` elements for `into`, which stay as the reader left them over redraws. */
+export function disclosures(into) {
+  const opened = new Map();
+  into.addEventListener("toggle", ({ target }) => opened.set(target.firstChild.dataset.key, target.open), true);
+  return (key, isOpen, summary, content) =>
+    h(
+      "details.disclosure",
+      { open: opened.get(key) ?? isOpen },
+      h("summary", { "data-key": key }, summary),
+      h("div.body", content),
+    );
+}
+
 export const notices = (warnings = []) => warnings.map(({ message }) => h("p.notice", message));
 
 export const tokenAdvice = () =>
@@ -108,7 +139,7 @@ export function confirmFirst({ title, detail, verb, work, tone = "danger" }) {
     outcome,
     h(
       "div.actions",
-      h("button", { autofocus: true, onclick: () => dialog.close() }, "Cancel"),
+      h("button", { onclick: () => dialog.close() }, "Cancel"),
       h(`button.${tone}`, { onclick: yes }, verb),
     ),
   );
