@@ -342,3 +342,29 @@ async def test_random_edits_and_restarts_match_the_files(tmp_path, seed, rounds)
 
 async def _end_solver(session):
     session.close()
+
+
+@pytest.mark.parametrize(
+    ("declared", "rule", "claim", "code"),
+    [
+        ("load: range(0, 30)", "load == replicas * n", "load < 30", "W_CASES_LOST"),
+        ("load: int", "load == n * 6 / replicas", "load <= 54", "W_CASES_LOST"),
+        ("load: range(-9, 30)", "load == 9 // (n + 3 - replicas)", "load < 30", "W_MAY_RAISE"),
+    ],
+)
+async def test_a_case_that_an_edit_on_disk_loses_is_a_caveat_of_every_proof_until_it_is_mended(
+    agent, chart, declared, rule, claim, code
+):
+    await agent.declare("n: range(0, 10)", declared)
+    await agent.rules(load=rule)
+    await agent.ok("logic_apply", ops=[expect("bounded", claim)], motivation=WHY)
+    assert code not in (await answer(agent))[1]
+    edit(chart, "replicas: 2", "replicas: 4")
+    await agent.ok("logic_list")
+    for tool, arguments in [("logic_check", {}), ("logic_check", {}), ("logic_ask", {"claim": claim})]:
+        assert code in (await answer(agent, tool, **arguments))[1]
+    assert await answer(agent, "logic_ask", claim="replicas < 9") == ("always", {})
+    assert code not in (await answer(agent, hypothesis=by_path("replicas: 4", "replicas: 2")))[1]
+    edit(chart, "replicas: 4", "replicas: 2")
+    assert code not in (await answer(agent))[1]
+    assert code in (await answer(agent, "logic_ask", claim=claim, hypothesis=by_path("replicas: 2", "replicas: 4")))[1]

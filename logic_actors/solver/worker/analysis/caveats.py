@@ -11,11 +11,12 @@ from logic_actors.language.inputs import Role
 from logic_actors.language.terms import REAL, Term
 from logic_actors.language.units.invariant import InvariantFormula
 from logic_actors.solver import phrases
-from logic_actors.solver.results import ExpectationStatus
+from logic_actors.solver.results import ExpectationStatus, LossReason
 from logic_actors.solver.worker.analysis.cores import UnsatCore, minimal_core
 from logic_actors.solver.worker.analysis.definitions import Definitions
 from logic_actors.solver.worker.analysis.doubles import fails_in_doubles
 from logic_actors.solver.worker.analysis.expectations import decide_raising
+from logic_actors.solver.worker.analysis.lost.stored import decide_losing, stored_case
 from logic_actors.solver.worker.analysis.sides import Patch
 from logic_actors.solver.worker.backend.connectives import names_in, raises
 from logic_actors.solver.worker.backend.decode import on_wire
@@ -36,6 +37,8 @@ class Inquiry:
     until: float
     wants_examples: bool = True
     """False while the question is only whether there is any caveat."""
+    is_lossless: bool = False
+    """True if the rules, with the patch, are already known to lose no case."""
     footprint: set[Hashable] = field(default_factory=set)
     """The names, besides the proof's own, that the answer depends on."""
     is_undecided: bool = False
@@ -54,9 +57,11 @@ def caveats(state: SolverState, proof: Proof, patch: Patch, until: float) -> lis
     return list(Inquiry(state, proof, patch, until).caveats())
 
 
-def examine(state: SolverState, proof: Proof, patch: Patch, until: float) -> tuple[list[Notice], set[Hashable]]:
+def examine(
+    state: SolverState, proof: Proof, patch: Patch, until: float, *, is_lossless: bool = False
+) -> tuple[list[Notice], set[Hashable]]:
     """Returns the caveats of a proof with any core, and their footprint. Only one that seems to have any is shrunk."""
-    inquiry = Inquiry(state, proof, patch, until, wants_examples=False)
+    inquiry = Inquiry(state, proof, patch, until, wants_examples=False, is_lossless=is_lossless)
     if any(isinstance(claim, InvariantFormula) for claim in proof.claim):
         return list(inquiry.caveats()), inquiry.footprint
     if next(inquiry.caveats(), None) is None:
@@ -119,6 +124,25 @@ def raising_claim(inquiry: Inquiry) -> Iterator[Notice]:
                 yield phrases.claim_may_raise(claim.key.id, on_wire(found.values))
 
 
+def _lost_cases(inquiry: Inquiry) -> Iterator[Notice]:
+    """A proof about a computed name says nothing of the inputs on which that name has no value."""
+    state, patch, proof = inquiry.state, inquiry.patch, inquiry.proof
+    if inquiry.is_lossless or not proof.claim or not (state.definers or patch):
+        return
+    definitions, names = Definitions(state, patch), names_in(inquiry.formulas)
+    inquiry.footprint.update(names)
+    ids = {part.formula.key.id for name in names for part in definitions.equations(name) if definitions.can_fail(part)}
+    for id in sorted(ids):
+        verdict = decide_losing(definitions, id, inquiry.until)
+        inquiry.footprint |= verdict.footprint
+        inquiry.is_undecided |= verdict.status is ExpectationStatus.UNKNOWN
+        if verdict.status is ExpectationStatus.FAIL and (case := stored_case(state, id, inquiry.until, patch)):
+            if case.reason is not LossReason.RAISES:
+                yield phrases.cases_lost(case)
+            elif all(formula.key.id != id for formula in proof.core):
+                yield phrases.may_raise(id, case.example)
+
+
 def _whole_numbers(inquiry: Inquiry) -> Iterator[Notice]:
     program, proof, formulas = inquiry.state.program, inquiry.proof, inquiry.formulas
     # A fact's name has its value whatever its sort, and SMT-LIB text cannot be read with other sorts.
@@ -176,6 +200,7 @@ def _has_real_operation(root: Term | None) -> bool:
 CAVEATS: tuple[Callable[[Inquiry], Iterable[Notice]], ...] = (
     raising_rules,
     raising_claim,
+    _lost_cases,
     _exact_arithmetic,
     _assumed_calls,
     _whole_numbers,

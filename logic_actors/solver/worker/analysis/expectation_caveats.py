@@ -15,13 +15,15 @@ from logic_actors.solver.worker.verdict_cache import CachedVerdict
 from logic_actors.solver.worker.watchdog import time_slices
 
 
-def expectation_caveats(sides: Sides, touched: Mapping[str, CachedVerdict], until: float) -> list[Notice]:
+def expectation_caveats(
+    sides: Sides, touched: Mapping[str, CachedVerdict], until: float, *, was_lossless: bool
+) -> list[Notice]:
     """`touched` has the candidate's own verdicts. Every other expectation stands there as it does in the baseline."""
     state, cache = sides.state, sides.state.expectations
     patch, found = sides.enter(Side.CANDIDATE), list[Notice]()
     left = {id for id, verdict in touched.items() if verdict.proofs and id not in state.waived}
     for id, share in time_slices(sorted(left), until):
-        found += _examined(state, id, touched[id], patch, share).caveats or ()
+        found += _examined(state, id, touched[id], patch, share, was_lossless).caveats or ()
         left.remove(id)
     if cache.unexamined.difference(touched, state.waived):
         sides.enter(Side.BASELINE)
@@ -45,10 +47,15 @@ def _makes_whole(state: SolverState, patch: Patch) -> bool:
     return any(program.sort_of(name) is INT and not program.int_by_default(name) for name in undeclared)
 
 
-def _examined(state: SolverState, id: str, verdict: CachedVerdict, patch: Patch, until: float) -> CachedVerdict:
+def _examined(
+    state: SolverState, id: str, verdict: CachedVerdict, patch: Patch, until: float, is_lossless: bool = False
+) -> CachedVerdict:
     notices, footprint = list[Notice](), set(verdict.footprint)
     for proof in verdict.proofs:
-        found, read = examine(state, proof, patch, until) if proof.claim else ([phrases.asserts_nothing(id)], set())
+        if not proof.claim:
+            notices.append(phrases.asserts_nothing(id))
+            continue
+        found, read = examine(state, proof, patch, until, is_lossless=is_lossless)
         notices += found
         footprint |= read
     return replace(verdict, caveats=tuple(notices), footprint=frozenset(footprint))

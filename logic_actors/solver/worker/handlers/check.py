@@ -78,7 +78,8 @@ class CheckHandler:
                 compare_functions(self._what_if, self._functions, self._watchdog.share(0.5))
             if is_passing and self._state.counts[Role.EXPECTATION]:
                 touched = self._candidate.run.fresh if self._is_patched else {}
-                self._warnings += expectation_caveats(self._what_if, touched, self._watchdog.share(0.6))
+                until = self._watchdog.share(0.6)
+                self._warnings += expectation_caveats(self._what_if, touched, until, was_lossless=self._was_lossless)
             self._explain()
         return self._result()
 

@@ -9,6 +9,7 @@ from logic_actors.solver.worker.analysis.definitions import Definitions
 from logic_actors.solver.worker.analysis.lost.encoding import Encoding
 from logic_actors.solver.worker.analysis.lost.query import LossQuery
 from logic_actors.solver.worker.analysis.scheduling import refresh
+from logic_actors.solver.worker.analysis.sides import NO_PATCH, Patch
 from logic_actors.solver.worker.state import SolverState
 from logic_actors.solver.worker.verdict_cache import CachedVerdict
 
@@ -25,9 +26,17 @@ def is_lossless(state: SolverState) -> bool:
     return not (state.losing.stale or state.losing.failing or state.losing.undecided)
 
 
-def stored_case(state: SolverState, id: str, until: float) -> LostCase | None:
-    """Returns a case that this stored rule loses, or None if none is found in time."""
-    definitions = Definitions(state)
+def decide_losing(definitions: Definitions, id: str, until: float) -> CachedVerdict:
+    """Returns `fail` if the rule loses a case. Without a patch, a cached verdict will do."""
+    cache = definitions.state.losing
+    if not definitions.patch and id in cache.verdicts and id not in cache.stale:
+        return cache.verdicts[id]
+    return _decide(Encoding(definitions), id, until)
+
+
+def stored_case(state: SolverState, id: str, until: float, patch: Patch = NO_PATCH) -> LostCase | None:
+    """Returns a case that this rule loses, or None if none is found in time."""
+    definitions = Definitions(state, patch)
     query = LossQuery(Encoding(definitions), suspects_in(definitions, id))
     return query.case(until) if query.decide(until).sat else None
 
