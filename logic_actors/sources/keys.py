@@ -85,7 +85,7 @@ def look_up(entry: Entry, steps: Sequence[KeyStep], labels: tuple[str, ...] = ()
     if isinstance(step, SelectorStep):
         # A file keeps its keys when it goes from several documents to one.
         items = entry.items if isinstance(entry, Array) else [entry]
-        return look_up(_select(items, step, len(steps)), steps[1:], (*labels, step.wanted))
+        return look_up(_select(items, step, len(steps), labels), steps[1:], (*labels, step.wanted))
     if isinstance(entry, Branch):
         return _look_up_name(entry, [NameStep(str(step), True), *steps[1:]] if isinstance(step, int) else steps, labels)
     if isinstance(step, NameStep):
@@ -93,7 +93,8 @@ def look_up(entry: Entry, steps: Sequence[KeyStep], labels: tuple[str, ...] = ()
         raise _AbsentKey(f"Where the key has {quoted(step.name)}, {cause}.", len(steps))
     if not -len(entry.items) <= step < len(entry.items):
         raise _AbsentKey(f"There is no [{step}] in a list of {counted(len(entry.items), 'item')}.", len(steps))
-    return look_up(entry.items[step], steps[1:], labels)
+    # Each item of `passwords` is a password.
+    return look_up(entry.items[step], steps[1:], (*labels, *(label.removesuffix("s") for label in labels[-1:])))
 
 
 def _look_up_name(branch: Branch, steps: Sequence[KeyStep], labels: tuple[str, ...]) -> LabelledLeaf:
@@ -136,7 +137,7 @@ def _labels(branch: Branch, name: str, outer: tuple[str, ...]) -> tuple[str, ...
     return (*outer, *(sibling.text for sibling in siblings if isinstance(sibling, Leaf)))
 
 
-def _select(items: Sequence[Entry], step: SelectorStep, steps_left: int) -> Entry:
+def _select(items: Sequence[Entry], step: SelectorStep, steps_left: int, labels: tuple[str, ...]) -> Entry:
     if is_secret([step.field], step.wanted):
         raise ReadError("It selects by what looks like a secret. Select by another field, or by position.")
     field = parse_key(step.field)
@@ -145,7 +146,8 @@ def _select(items: Sequence[Entry], step: SelectorStep, steps_left: int) -> Entr
         value = _field(item, field)
         if isinstance(value, Undetermined):
             raise ReadError(f"An item's {quoted(step.field)} cannot be read. {value.cause}", value.line)
-        if isinstance(value, Leaf):
+        # An item is never picked by its secret, or the reply would confirm a guess.
+        if isinstance(value, Leaf) and not _holds_secret(item, field, value, labels):
             by_value.setdefault(value.text, []).append(item)
     chosen = by_value.get(step.wanted, [])
     selector = quoted(f"{step.field}={step.wanted}")
@@ -157,6 +159,14 @@ def _select(items: Sequence[Entry], step: SelectorStep, steps_left: int) -> Entr
         is_name = step.field.rpartition(".")[2].lower() in ("name", "kind", "id", "type")
         raise _AbsentKey(f"No item has {selector}.{_hint(step.wanted, by_value) if is_name else ''}", steps_left)
     return chosen[0]
+
+
+def _holds_secret(item: Entry, field: Sequence[KeyStep], value: Leaf, outer: tuple[str, ...]) -> bool:
+    holder, last = _field(item, field[:-1]), field[-1]
+    if not (isinstance(holder, Branch) and isinstance(last, NameStep) and last.name.lower() in _GENERIC_NAMES):
+        return False
+    inner = tuple(step.name for step in field[:-1] if isinstance(step, NameStep))
+    return is_secret(_labels(holder, last.name, (*outer, *inner)), value.text)
 
 
 def _field(entry: Entry | None, steps: Sequence[KeyStep]) -> Entry | None:

@@ -8,12 +8,17 @@ from logic_actors.redaction import REDACTED, mask, mask_transcript
 from logic_actors.sources.readings import ReadError
 
 LOOKS_SECRET = "Its value looks like a secret, and secrets are never stored."
+_CODE_LABEL = re.compile(r"(?i:secret|passcode|(?<![a-z])pin(?:_?code)?)\Z|[a-z]Pin\Z")
 _ENTRY = re.compile(r"""[\s{-]*["']?(name|key|value)["']?\s*[:=]\s*["']?([^"',]*)""")
 
 
 def is_secret(labels: Iterable[str], text: str) -> bool:
-    """Whether masking would hide the text, by itself or under one of the labels."""
-    return any(mask([text, f"{label}={text}", {label: text}])[1] for label in {"", *labels})
+    """Whether masking would hide the text, by itself or under one of the labels, or it is a numeric code."""
+    labels = {"", *labels}
+    # Masking lets a short number pass, as it may be a count of tokens. No count is called a secret or a PIN.
+    if re.fullmatch(r"[0-9]{4,}", text) and any(map(_CODE_LABEL.search, labels)):
+        return True
+    return any(mask([text, f"{label}={text}", {label: text}])[1] for label in labels)
 
 
 def refuse_secret(labels: Iterable[str], text: str) -> None:

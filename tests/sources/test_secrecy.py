@@ -42,3 +42,28 @@ def test_an_edit_cannot_take_the_name_from_beside_a_secret():
 
 def test_a_secret_in_a_comment_hides_no_value():
     assert read("a.conf", "pool = 5  # password=hunter2hunter2", pattern="pool = {}").value == "5"
+
+
+def test_a_selector_cannot_confirm_a_guess():
+    guesses = ("hunter2hunter2", "hunter3hunter3")
+    assert len({read("a.yaml", PAIR, key=f"env[value={each}].name").message.replace(each, "") for each in guesses}) == 1
+    assert read("a.yaml", "env: [{name: MODE, value: fast}]", key="env[value=fast].name").value == "MODE"
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "where"),
+    [
+        (".env", "PIN_SECRET=83749201", {"key": "PIN_SECRET"}),
+        (".env", "SIM_PIN=4711", {"pattern": "SIM_PIN={}"}),
+        ("a.json", '{"adminPin": 471100}', {"key": "adminPin"}),
+        ("a.yaml", "passwords: [hunter2hunter2]", {"key": "passwords[0]"}),
+    ],
+)
+def test_numeric_codes_and_listed_passwords_are_secrets(path, text, where):
+    assert "secret" in read(path, text, **where).message
+
+
+@pytest.mark.parametrize("line", ["MAX_TOKEN=100000", "SECRET_TTL=86400", "LED_PIN=13", "SPIN=10000"])
+def test_a_count_is_no_secret(line):
+    name, value = line.split("=")
+    assert read(".env", line, key=name).value == value
