@@ -148,6 +148,9 @@ def block_definitions(bundle: str, block: Sequence[ast.stmt], owner: Class | Non
                     # Where the import does not run, the name is the built-in one.
                     if node is not statement and name in BUILT_IN:
                         found[name].append((node.lineno, External(f"builtins.{name}")))
+            elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Del) and node.id not in found:
+                undefined = Unreadable(Site(bundle, node.lineno), f"`{node.id}` is not defined", "Define or import it.")
+                found[node.id].append((node.lineno, undefined))
             elif not isinstance(node, ast.alias) and (bound := scopes.bound_name(node)):
                 found[bound].append((getattr(node, "lineno", statement.lineno), plain.get(node)))
     return {name: _only(bundle, name, sorted(each, key=lambda one: one[0])) for name, each in found.items()}

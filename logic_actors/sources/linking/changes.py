@@ -108,7 +108,7 @@ class _ChangeFinder:
     def findings(self, linked: LinkedName) -> Iterator[_Finding]:
         target, name = linked.target, linked.name
         homes = linked.passed | ({target} if isinstance(target, GlobalName) else set())
-        if isinstance(target, GlobalName) and (unreadable := self._unreadable(target, name)):
+        if isinstance(target, GlobalName) and (unreadable := self._unreadable(target, name, linked.first_use)):
             yield unreadable
             return
         for file in self._files:
@@ -132,12 +132,13 @@ class _ChangeFinder:
                 elif isinstance(definition, Class):
                     yield from self._class_changes(name, homes, file)
 
-    def _unreadable(self, target: GlobalName, name: str) -> _Finding | None:
+    def _unreadable(self, target: GlobalName, name: str, use: SourceLine) -> _Finding | None:
         module = self._project.module(target.path)
         definition = module.definitions.get(target.name)
         if definition is not None and not isinstance(definition, Unreadable):
             return None
-        line = definition.site.line if definition else module.star or module.effects.dynamic or 1
+        if not (line := definition.site.line if definition else module.star or module.effects.dynamic):
+            return f"del {name}", use
         place = SourceLine(target.path, line)
         for node in module.tree.body:
             if node.lineno == line and scopes.bound_name(node) == target.name:

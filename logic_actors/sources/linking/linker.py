@@ -63,8 +63,10 @@ class SymbolLinker:
             raise LinkError(path, f"{quoted(symbol)} is a module, or is imported from outside the project.")
         return self.names[resolution.target] if resolution else None
 
-    def _follow(self, use: SourceLine, parts: Sequence[str], is_annotation: bool = False) -> Resolution | None:
-        """Returns None for a name that is left as it is."""
+    def _follow(
+        self, use: SourceLine, parts: Sequence[str], is_annotation: bool = False, in_method: bool = False
+    ) -> Resolution | None:
+        """Returns None for a name that is left as it is. A method's undefined name is refused on a call."""
         try:
             resolution = self._project.resolve(use, parts)
         except UnseenFiles as unseen:  # The walk goes on, so that one round asks for as many files as it can.
@@ -78,11 +80,12 @@ class SymbolLinker:
             if target.name.startswith("__") or (is_annotation and target.name not in _BUILT_IN):
                 return None
             if not module.star and not module.effects.dynamic:
-                if target.name not in _BUILT_IN:
+                if target.name in _BUILT_IN:
+                    # Another file can still set the name on this module, and so hide the built-in.
+                    resolution = Resolution(External(f"builtins.{target.name}"), resolution.attributes, (target,))
+                    target = resolution.target
+                elif not in_method:
                     raise LinkError(use.path, f"`{target.name}` is used, but is not defined.", use.line)
-                # Another file can still set the name on this module, and so hide the built-in.
-                resolution = Resolution(External(f"builtins.{target.name}"), resolution.attributes, (target,))
-                target = resolution.target
         is_new = target not in self.names
         linked = self.names.setdefault(target, LinkedName(target, use))
         linked.spellings[".".join(parts[: len(parts) - len(resolution.attributes)])] = None
@@ -103,8 +106,12 @@ class SymbolLinker:
         statement = copy.deepcopy(original)
         found = GlobalUses(statement)
         self._locals |= found.locals
+        members = statement.body if isinstance(statement, ast.ClassDef) else []
+        methods = [member for member in members if isinstance(member, ast.FunctionDef | ast.AsyncFunctionDef)]
+        in_methods = {node for method in methods for part in method.body for node in ast.walk(part)}
         for use in found.uses:
-            if resolution := self._follow(SourceLine(name.path, use.line), use.parts, use.is_annotation):
+            place = SourceLine(name.path, use.line)
+            if resolution := self._follow(place, use.parts, use.is_annotation, use.node in in_methods):
                 self._uses.append((use, resolution))
         self.statements.append(BundleStatement(name.path, statement))
 

@@ -104,3 +104,39 @@ async def test_an_expectation_can_follow_a_new_signature(agent, shop):
     assert (await answer(agent))[0] == "unknown"
     await agent.ok("logic_apply", ops=[expect("capped", "backoff(errors, 0) <= 120")], motivation=WHY)
     assert await answer(agent) == ("holds", {})
+
+
+BUCKET = """\
+class Bucket:
+    def __init__(self):
+        self.level = 0
+
+    def fill(self):
+        self.level = min(self.level + 1, 3)
+
+    def leak(self) -> int:
+        return self.level - drip
+"""
+
+
+async def test_an_undefined_name_in_a_method_is_refused_only_when_that_is_called(agent, shop):
+    (shop / "bucket.py").write_text(BUCKET)
+    tracked = {"op": "track", "id": "bucket", "path": "bucket.py", "symbols": ["Bucket"]}
+    await agent.ok("logic_apply", ops=[tracked], motivation=WHY)
+    assert await verdict_on(agent, "Bucket().level == 0") == "always"
+    refusal = (await agent.error("logic_ask", claim="Bucket().leak() <= 0"))["message"]
+    assert "`drip` is not defined" in refusal and "bucket.py:9" in refusal
+
+
+async def test_an_unreadable_file_leaves_invariants_and_changes_of_functions_unknown(agent, shop):
+    (shop / "bucket.py").write_text(BUCKET.replace("drip", "1"))
+    tracked = {"op": "track", "id": "bucket", "path": "bucket.py", "symbols": ["Bucket"]}
+    invariant = expect("full", "self.level <= 3", "invariant") | {"of": "Bucket"}
+    await agent.ok("logic_apply", ops=[tracked, invariant], motivation=WHY)
+    await agent.declare("def first() -> int:", "    return Bucket().level", id="first")
+    assert (await statuses(agent))["full"] == "pass"
+    (shop / "bucket.py").write_text("class Bucket(")
+    assert await statuses(agent) == {"full": "unknown", "capped": "pass", "apart": "pass"}
+    patch = {"edits": [{"id": "first", "old": "Bucket().level", "new": "0"}]}
+    result = await agent.ok("logic_check", hypothesis={"patch": patch})
+    assert result["change"]["functions"]["first"]["relation"] == "unknown"
