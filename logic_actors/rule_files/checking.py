@@ -13,6 +13,7 @@ from logic_actors.limits import Limits
 from logic_actors.model import Expectation, Rule, Tracked
 from logic_actors.model.items import ExpectationKind, joined
 from logic_actors.model.views import Detail
+from logic_actors.rule_files.dependants import dependants
 from logic_actors.rule_files.margins import PlacedValue, placed_values
 from logic_actors.rule_files.scripts import ScriptSource
 from logic_actors.rule_files.solving import LoneSolver, with_solver
@@ -105,11 +106,27 @@ async def check_with(solver: LoneSolver, seconds: float) -> GateResult:
             return await check_with(solver, seconds)
         if not any(item.unreadable and item.reading is None for item in model.all(Tracked).values()):
             raise
-        # What calls code that was never read cannot be compiled.
-        undecided = dict.fromkeys(sorted(model.all(Expectation)), str(Reason.UNREADABLE))
-        gate = GateResult(Status.UNKNOWN, Reason.UNREADABLE, [], True, [], undecided=undecided)
+        gate = await _check_the_rest(solver, seconds)
     gate.unreadable = sorted(id for id, item in model.all(Tracked).items() if item.unreadable)
     gate.warnings[:0] = [notice for notice in solver.notices if notice.code not in _SAID_OTHERWISE]
+    return gate
+
+
+async def _check_the_rest(solver: LoneSolver, seconds: float) -> GateResult:
+    """Checks what does not depend on code that was never read, and leaves the other expectations undecided."""
+    expectations, left_out = solver.source.model.all(Expectation), dependants(solver.source.model)
+    try:
+        with solver.without(left_out):
+            gate = await _check(solver, seconds)
+    except ToolError:
+        gate, left_out = GateResult(Status.UNKNOWN, Reason.UNREADABLE, [], True, []), set(expectations)
+    if gate.status is Status.SAT:
+        gate.status, gate.reason = Status.UNKNOWN, Reason.UNREADABLE
+    for id in sorted(left_out.intersection(expectations)):
+        if expectations[id].waived:
+            gate.waived[id] = ExpectationStatus.UNKNOWN
+        else:
+            gate.undecided[id] = Reason.UNREADABLE
     return gate
 
 

@@ -1,7 +1,8 @@
 """A solver for one model that belongs to no session, so that asking it needs no store."""
 
 import math
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Container, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import TypeVar
 
@@ -57,6 +58,19 @@ class LoneSolver:
         self.source.notices = unreadable_notices(model.all(Tracked).values())
         self._solver.close()
 
+    @contextmanager
+    def without(self, ids: Container[str]) -> Iterator[None]:
+        """Leaves these items out of the model for a while. This must come before `load` has succeeded."""
+        whole = self.source
+        state = whole.model.state()
+        rest = Model(state._replace(items=[item for item in state.items if item.id not in ids]))
+        self.source = replace(whole, model=rest)
+        try:
+            self._solver.close()
+            yield
+        finally:
+            self.source = whole
+
     async def load(self) -> tuple[Notice, ...]:
         """Loads the model as one write to an empty session, and returns that write's warnings."""
         logic = all_logic(self.source.model)
@@ -83,6 +97,13 @@ def with_solver(source: Source, limits: Limits, use: Callable[[LoneSolver], Awai
         async with open_solver_pool(limits) as pool:
             solver = LoneSolver(source, Solver(pool), limits)
             await solver.read_tracked()
-            return await use(solver)
+            try:
+                return await use(solver)
+            except ToolError as error:
+                # What calls code that was never read fails to compile, and would be blamed for it.
+                unread = (item for item in source.model.all(Tracked).values() if item.symbols and not item.reading)
+                if cause := next((item.unreadable for item in unread), None):
+                    raise ToolError(error.code, f"{cause} {error.message}", error.details) from None
+                raise
 
     return trio.run(run)

@@ -90,3 +90,41 @@ def test_a_model_in_a_subfolder_is_loaded_with_the_files_beside_it(terminal, wri
     terminal.ok("rules", "load", write(7, folder="deploy"))
     item = terminal.call("logic_read", id="chart")["item"]
     assert (item["path"], item["settings"]) == ("deploy/values.yaml", {"replicas": 7})
+
+
+CODE = """
+[tracked.code]
+path = "fees.py"
+symbols = ["fee"]
+motivation = "The code"
+
+[bundles.names]
+bundle = ["n: range(0, 9)", "total: int", "other: range(0, 9)"]
+motivation = "Inputs"
+
+[rules.total]
+rule = "total == n + fee(n)"
+motivation = "The bill"
+""" + "".join(
+    f'[expectations.{id}]\nkind = "{kind}"\nclaim = "{claim}"\nmotivation = "Wanted"\n'
+    for id, kind, claim in [
+        ("direct", "always", "fee(n) >= 0"),
+        ("joined", "possible", "total < 0"),
+        ("wrong", "always", "other < 5"),
+    ]
+)
+
+
+def test_unreadable_code_fails_the_gate_and_leaves_undecided_only_what_is_joined_to_it(terminal, write):
+    (file := write()).write_text(file.read_text() + CODE)
+    (code := file.parent / "fees.py").write_text("def fee(n: int) -> int:\n    return n // 2\n")
+    terminal.ok("rules", "load", file)
+    code.write_text("def fee(")
+    for source in ([file], []):
+        result = terminal.run("rules", "check", *source, "--json")
+        report = json.loads(result.stdout)
+        assert result.exit_code == 1 and [each["id"] for each in report["undecided"]] == ["direct", "joined"]
+        assert [each["id"] for each in report["failed"]] == ["wrong"]
+        cases = terminal.run("rules", "cases", "fee", *source)
+        assert cases.exit_code != 0 and "returns" not in cases.stdout
+        assert ("fees.py:1" if source else "'code' cannot be read") in cases.stderr
