@@ -1,8 +1,9 @@
 """Corrects a session's code bindings, so that they say where their excerpts now stand.
 
-It runs outside the session's actor, so a slow reader holds up no agent.
+It reads outside the session's actor, so a slow reader holds up no agent.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 from logic_actors.actors.service import Service
@@ -11,7 +12,7 @@ from logic_actors.errors import Code, ToolError
 from logic_actors.model import Binding
 from logic_actors.session.session import Session
 from logic_actors.sources.bindings import BindingFinding, BindingState, judge_bindings
-from logic_actors.sources.reader import FileReader
+from logic_actors.sources.reader import FileContent, FileReader
 from logic_actors.tools.envelopes import Envelope
 
 UPDATES_AT_ONCE = 200
@@ -27,6 +28,10 @@ async def update_bindings(service: Service, caller: Caller, reader: FileReader) 
 
     Corrections are written only to the revision that was read, so an agent's edit in between is judged afresh.
     """
+
+    async def judge(bindings: Sequence[Binding], content: FileContent) -> Sequence[BindingFinding]:
+        return await service.visit(caller.session_id, lambda session: session.judge_bound_file(bindings, content))
+
     # This call puts the check in the audit log, and fails if the caller may not use the logic tools.
     _require_ok(await service.call(caller, "logic_history", {"limit": 1}))
     judged: dict[str, Binding] = {}
@@ -37,7 +42,7 @@ async def update_bindings(service: Service, caller: Caller, reader: FileReader) 
         revision, bindings = await service.visit(caller.session_id, _current_bindings)
         pending = {id: binding for id, binding in bindings.items() if id not in corrected}
         unjudged = [binding for id, binding in pending.items() if judged.get(id) != binding]
-        findings |= {finding.id: finding for finding in await judge_bindings(unjudged, reader)}
+        findings |= {finding.id: finding for finding in await judge_bindings(unjudged, reader, judge)}
         judged = pending
         due = [(id, fields) for id, binding in pending.items() if (fields := _correction(binding, findings[id]))]
         if not due:

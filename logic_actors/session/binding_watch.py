@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from logic_actors.errors import Notice, WarningCode
 from logic_actors.model import Binding, Model, Staleness
-from logic_actors.sources.bindings import BindingState, judge_bindings
+from logic_actors.sources.bindings import BindingState, FileJudge, judge_bindings
 from logic_actors.sources.reader import FileReader
 from logic_actors.text import listed, quoted
 
@@ -22,7 +22,8 @@ class _Judged(NamedTuple):
 
 
 class BindingWatch:
-    def __init__(self) -> None:
+    def __init__(self, judge: FileJudge) -> None:
+        self._judge = judge
         self._indexed: tuple[Model, int] | None = None
         self._by_path: dict[str, list[Binding]] = {}
         """The bindings that have an excerpt to look for."""
@@ -37,7 +38,7 @@ class BindingWatch:
         for path, digest in digests.items():
             if path not in self._judged or self._judged[path].digest != digest:
                 bindings = self._by_path[path]
-                states = {finding.id: finding.state for finding in await judge_bindings(bindings, reader)}
+                states = {finding.id: finding.state for finding in await judge_bindings(bindings, reader, self._judge)}
                 stale = [
                     replace(each, stale=_STALENESS[states[each.id]])
                     for each in bindings

@@ -9,7 +9,7 @@ from functools import partial
 import trio
 
 from logic_actors.errors import Code, Notice, ToolError
-from logic_actors.model import Change, Kind, Model, Tracked
+from logic_actors.model import Binding, Change, Kind, Model, Tracked
 from logic_actors.model.draft import Draft
 from logic_actors.session import proofs
 from logic_actors.session.binding_watch import stale_notice
@@ -18,9 +18,10 @@ from logic_actors.session.snapshotter import Snapshotter, Unsaved
 from logic_actors.session.tracker import Tracker
 from logic_actors.solver.client import Solver
 from logic_actors.solver.model_logic import validation_of
-from logic_actors.solver.requests import Check, FindUsed, R, SolverRequest, ValidateWrite
+from logic_actors.solver.requests import Check, FindUsed, JudgeBindings, R, SolverRequest, ValidateWrite
 from logic_actors.solver.results import Result
-from logic_actors.sources.reader import FileReader
+from logic_actors.sources.bindings import BindingFinding, BindingState, judge_file
+from logic_actors.sources.reader import FileContent, FileReader
 from logic_actors.store import compaction
 from logic_actors.store.audit import AuditLog
 from logic_actors.store.history import History
@@ -55,7 +56,8 @@ class Session:
         self.log = AuditLog(self._paths, self._limits)
         self.history = History(runtime.disk, self._paths.journal)
         self.snapshotter = Snapshotter(runtime, self._paths, self._require_reload)
-        self.sources = Tracker(self.reader, partial(self._request, seconds=self._limits.solve_seconds))
+        parse = partial(self._request, seconds=self._limits.solve_seconds)
+        self.sources = Tracker(self.reader, parse, self.judge_bound_file)
 
     @property
     def model(self) -> Model:
@@ -115,6 +117,17 @@ class Session:
     def notices(self, *, keep_news: bool = False) -> list[Notice]:
         """Return this call's warnings about the project's files. Without `keep_news`, a change is given only once."""
         return self.sources.notices(self._model, keep_news) if self.sources.has_looked else []
+
+    async def judge_bound_file(self, bindings: Sequence[Binding], content: FileContent) -> Sequence[BindingFinding]:
+        """Judge one file's bindings in the solver process. If it cannot finish, they count as changed."""
+        if not isinstance(content, bytes):
+            return judge_file(bindings, content)
+        try:
+            return (await self._request(JudgeBindings(tuple(bindings), content), self._limits.solve_seconds)).findings
+        except ToolError as error:
+            if error.code not in (Code.TIMEOUT, Code.LIMIT):
+                raise
+            return [BindingFinding(binding.id, BindingState.CHANGED, error.message) for binding in bindings]
 
     async def ever_held(self, ids: Iterable[str]) -> set[str]:
         """Return those of `ids` that the session holds or once held, as far back as its history goes."""

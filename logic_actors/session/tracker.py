@@ -13,6 +13,7 @@ from logic_actors.session.observer import Observer
 from logic_actors.session.source_notices import SourceNews, unreadable_notices, unseen_notice
 from logic_actors.solver.requests import ReadSource
 from logic_actors.solver.results import SourceResult
+from logic_actors.sources.bindings import FileJudge
 from logic_actors.sources.reader import FileReader, FolderUnreachable
 from logic_actors.sources.readings import SourceLine
 
@@ -21,7 +22,7 @@ class Tracker:
     """One call of `begin` starts each answer. Within it the files are looked at once, and a sidecar is awaited once."""
 
     def __init__(
-        self, reader: Callable[[], FileReader], parse: Callable[[ReadSource], Awaitable[SourceResult]]
+        self, reader: Callable[[], FileReader], parse: Callable[[ReadSource], Awaitable[SourceResult]], judge: FileJudge
     ) -> None:
         self.observer = Observer(parse)
         self.has_looked = False
@@ -35,7 +36,7 @@ class Tracker:
         """Readings with which the rest of the model does not compile."""
         self._rejected_in: tuple[Model, int] | None = None
         self._news = SourceNews()
-        self._bindings = BindingWatch()
+        self._bindings = BindingWatch(judge)
         self._warnings: list[Notice] = []
         """What else the present answer must say."""
 

@@ -7,7 +7,7 @@ from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
 from logic_actors.errors import Code, ToolError
 from logic_actors.language.inputs import FactValue, Invariant, Lang, Text
-from logic_actors.model.items import ExpectationKind, TrackedValue
+from logic_actors.model.items import Binding, ExpectationKind, TrackedValue
 from logic_actors.model.views import Detail
 from logic_actors.solver import results
 from logic_actors.solver.function_results import CasesResult
@@ -95,6 +95,17 @@ class FindCases(SolverRequest[CasesResult]):
     """Finds test inputs for a Python function."""
 
     function: str
+
+
+@dataclass(frozen=True)
+class JudgeBindings(SolverRequest[results.BindingsResult]):
+    """Looks for the excerpts of one file's bindings. A lexer can take very long, and no thread can be stopped."""
+
+    bindings: tuple[Binding, ...]
+    content: bytes
+
+    def undecided(self, reason: str) -> ToolError:
+        return ToolError(Code.TIMEOUT, f"its file was not read to the end ({reason})")
 
 
 @dataclass(frozen=True)

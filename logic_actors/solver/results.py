@@ -7,12 +7,15 @@ named tuples because they are pickled on every call.
 from collections.abc import Mapping
 from enum import StrEnum
 from fractions import Fraction
-from typing import Any, Final, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, Final, NamedTuple, TypeAlias
 
 from logic_actors.errors import Notice
 from logic_actors.model.items import Reading
 from logic_actors.solver.function_results import CasesResult, FunctionChange
 from logic_actors.sources.readings import SourceLine
+
+if TYPE_CHECKING:
+    from logic_actors.sources.bindings import BindingFinding
 
 Values: TypeAlias = Mapping[str, Any]
 """The JSON value of each name in a solution."""
@@ -365,6 +368,10 @@ class SourceResult(NamedTuple):
     refusal: str = ""
 
 
+class BindingsResult(NamedTuple):
+    findings: tuple["BindingFinding", ...]
+
+
 class UsedResult(NamedTuple):
     rules: tuple[str, ...]
 
@@ -372,6 +379,7 @@ class UsedResult(NamedTuple):
 Result: TypeAlias = (
     CheckResult
     | AskResult
+    | BindingsResult
     | CasesResult
     | ClaimsResult
     | ReviewResult

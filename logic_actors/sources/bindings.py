@@ -3,11 +3,9 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum, auto
-
-import trio
 
 from logic_actors.decoding import decode, legacy_readings
 from logic_actors.model.items import Binding, Position
@@ -40,8 +38,16 @@ class BindingFinding:
         return self.state in (BindingState.CHANGED, BindingState.MISSING)
 
 
-async def judge_bindings(bindings: Iterable[Binding], reader: FileReader) -> list[BindingFinding]:
-    """Returns the findings in order of id. One file is held at a time. Raises FolderUnreachable."""
+FileJudge = Callable[[Sequence[Binding], FileContent], Awaitable[Sequence[BindingFinding]]]
+
+
+async def judge_bindings(
+    bindings: Iterable[Binding], reader: FileReader, judge: FileJudge | None = None
+) -> list[BindingFinding]:
+    """Returns the findings in order of id. One file is held at a time. Raises FolderUnreachable.
+
+    A server gives a `judge` that runs `judge_file` in a solver process, under its deadline.
+    """
     findings = []
     by_path: dict[str, list[Binding]] = defaultdict(list)
     for binding in bindings:
@@ -51,7 +57,7 @@ async def judge_bindings(bindings: Iterable[Binding], reader: FileReader) -> lis
             findings.append(BindingFinding(binding.id, BindingState.NO_EXCERPT, "it has no line_excerpt to look for"))
     for path, bound in by_path.items():
         content = (await reader.read([path]))[path]
-        findings += await trio.to_thread.run_sync(judge_file, bound, content, abandon_on_cancel=True)
+        findings += await judge(bound, content) if judge else judge_file(bound, content)
     return sorted(findings, key=lambda finding: finding.id)
 
 

@@ -21,6 +21,7 @@ from logic_actors.solver.requests import (
     FindCases,
     FindHazards,
     FindUsed,
+    JudgeBindings,
     ReadSource,
     Review,
     Symbols,
@@ -52,6 +53,7 @@ HANDLERS: dict[type, Callable[[SolverState, Any], Result]] = {
     Symbols: listings.symbols,
     Export: listings.export,
     ReadSource: sources.read,
+    JudgeBindings: sources.judge,
     FindCases: cases.answer,
     FindUsed: sources.find_used,
 }

@@ -1,4 +1,4 @@
-"""Reads tracked items from their files, and finds the rules that proofs use."""
+"""Reads tracked items and bindings from their files, and finds the rules that proofs use."""
 
 from contextlib import suppress
 
@@ -7,8 +7,8 @@ from logic_actors.language.inputs import Key, Role
 from logic_actors.language.program import Program
 from logic_actors.language.terms import STRING
 from logic_actors.model.items import Reading
-from logic_actors.solver.requests import Expected, FindUsed, ReadSource
-from logic_actors.solver.results import ExpectationStatus, SourceResult, UsedResult
+from logic_actors.solver.requests import Expected, FindUsed, JudgeBindings, ReadSource
+from logic_actors.solver.results import BindingsResult, ExpectationStatus, SourceResult, UsedResult
 from logic_actors.solver.worker.indexed_model import compiler_inputs
 from logic_actors.solver.worker.state import SolverState
 from logic_actors.sources.readings import FilesNeeded, SourceRefusal, ValueQuery, ValueReading
@@ -37,6 +37,12 @@ def read(state: SolverState, request: ReadSource) -> SourceResult:
     if isinstance(linked, SourceRefusal):
         return SourceResult(refusal=linked.message)
     return SourceResult(Reading(values, linked.code), lines, linked.origins)
+
+
+def judge(state: SolverState, request: JudgeBindings) -> BindingsResult:
+    from logic_actors.sources.bindings import judge_file
+
+    return BindingsResult(tuple(judge_file(request.bindings, request.content)))
 
 
 def _declared_text(state: SolverState, request: ReadSource) -> set[str]:
