@@ -20,6 +20,7 @@ from logic_actors.text import did_you_mean, listed, quoted
 from logic_actors.tools.envelopes import Envelope, failure, success
 from logic_actors.tools.registry import all_tools
 from logic_actors.tools.tool import Context, Reply, Tool
+from logic_actors.tools.truncation import source_warnings
 
 _BULKY_WEIGHT = 16_000
 """Reading and auditing heavier arguments would block the event loop."""
@@ -128,7 +129,7 @@ async def answer(
         reply = await tool.handler(context, arguments)
     except ToolError as error:
         raise session.sources.places.in_error(error) from None
-    notices = session.notices(keep_news=context.caller.is_bystander or is_abandoned())
+    notices = source_warnings(context, keep_news=context.caller.is_bystander or is_abandoned())
     if not (notices or session.sources.has_code):
         return reply
     # A write's own warning is newer than that of the sync before it.

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Collection, Iterator, Mapping
+from itertools import accumulate
 
 from logic_actors.errors import Notice, WarningCode
 from logic_actors.language.values import to_wire
@@ -11,6 +12,7 @@ from logic_actors.text import counted, listed, quoted, shortened
 
 MOST_UNREADABLE = 5
 MOST_CHANGES = 20
+MOST_CHANGE_BYTES = 2000
 
 
 class SourceNews:
@@ -43,7 +45,9 @@ class SourceNews:
                     "give each a session of its own."
                 )
                 break
-        return [Notice(WarningCode.SOURCE_CHANGED, message, {"changes": changes[:MOST_CHANGES]}), *warnings]
+        sizes = accumulate(len(compact_json(change)) for change in changes[:MOST_CHANGES])
+        shown = changes[: max(1, sum(size <= MOST_CHANGE_BYTES for size in sizes))]
+        return [Notice(WarningCode.SOURCE_CHANGED, message, {"changes": shown}), *warnings]
 
 
 def unreadable_notices(items: Collection[Tracked]) -> list[Notice]:

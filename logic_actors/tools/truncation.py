@@ -5,10 +5,9 @@ from itertools import islice
 from typing import Any
 
 from logic_actors.errors import Code, Notice, ToolError, WarningCode
-from logic_actors.limits import Limits
 from logic_actors.model.items import Record, compact_json
 from logic_actors.text import listed, quoted, shortened
-from logic_actors.tools.tool import Reply
+from logic_actors.tools.tool import Context, Reply
 
 MAX_LIMIT = 1000
 MAPS_OF_VALUES = ("model", "example", "counterexample", "newly_forbidden", "newly_allowed")
@@ -26,6 +25,17 @@ def read_cursor(cursor: str | None) -> int | None:
         raise ToolError(Code.INVALID_REQUEST, message)
     # Any number this long is past the end.
     return int(cursor.lstrip("0")[:18] or 0)
+
+
+def source_warnings(context: Context, *, keep_news: bool) -> Sequence[Notice]:
+    """Return the call's warnings about the project's files, within half a reply."""
+    return fitting_warnings(context.session.notices(keep_news=keep_news), context.limits.reply_bytes // 2)
+
+
+def reply_room(context: Context) -> int:
+    """Return the bytes that a handler may fill. The warnings about the project's files are added after it."""
+    taken = sum(len(compact_json(vars(notice))) for notice in source_warnings(context, keep_news=True))
+    return context.limits.reply_bytes - taken
 
 
 def fitting(rows: Iterable[Record], reply_bytes: int) -> list[Record]:
@@ -89,14 +99,17 @@ def fitting_warnings(warnings: Sequence[Notice], reply_bytes: int) -> Sequence[N
 
 
 def _row(notice: Notice, share_bytes: int) -> Record:
-    row: Record = vars(notice) if fits(vars(notice), share_bytes) else abridged(vars(notice))
+    row: Record = vars(notice)
+    for characters, entries in (600, 20), (400, 10), (200, 5):
+        if not fits(row, share_bytes):
+            row = abridged(row, characters, entries)
     return row
 
 
-def truncated(reply: Reply, limits: Limits, advice: str, spared: Container[str] = ()) -> Reply:
+def truncated(reply: Reply, reply_bytes: int, advice: str, spared: Container[str] = ()) -> Reply:
     """Return a reply that fits, by halving its longest lists and maps of values. `spared` keys are never cut."""
-    result, warnings = reply.result or {}, fitting_warnings(reply.warnings, limits.reply_bytes // 2)
-    room = limits.reply_bytes - (len(compact_json([vars(notice) for notice in warnings])) if warnings else 0)
+    result, warnings = reply.result or {}, fitting_warnings(reply.warnings, reply_bytes // 2)
+    room = reply_bytes - (len(compact_json([vars(notice) for notice in warnings])) if warnings else 0)
     if fits(result, room):
         return Reply(result, warnings)
     cut: dict[str, int] = {}

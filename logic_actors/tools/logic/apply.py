@@ -12,7 +12,7 @@ from logic_actors.model.draft import Draft
 from logic_actors.model.edits import apply_batch
 from logic_actors.session.session import BULKY_ITEMS
 from logic_actors.tools.tool import Context, Reply, tool
-from logic_actors.tools.truncation import fitting_warnings
+from logic_actors.tools.truncation import fitting_warnings, reply_room
 
 
 class Apply(Arguments):
@@ -62,4 +62,4 @@ async def logic_apply(context: Context, arguments: Apply) -> Reply:
 
     bulky = not ops or len(ops) > BULKY_ITEMS
     warnings = await session.write("logic_apply", edit, bulky=bulky, dry_run=arguments.dry_run)
-    return Reply({"revision": session.revision}, fitting_warnings(warnings, context.limits.reply_bytes))
+    return Reply({"revision": session.revision}, fitting_warnings(warnings, reply_room(context)))

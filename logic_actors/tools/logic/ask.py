@@ -10,7 +10,7 @@ from logic_actors.solver.requests import Ask
 from logic_actors.tools.logic.hypothesis import HypothesisArguments, RuleText, TimeoutMs, resolved, solver_seconds
 from logic_actors.tools.logic.render.ask import ask_reply
 from logic_actors.tools.tool import Context, Reply, tool
-from logic_actors.tools.truncation import truncated
+from logic_actors.tools.truncation import reply_room, truncated
 
 
 class AskArguments(Arguments):
@@ -45,7 +45,8 @@ async def logic_ask(context: Context, arguments: AskArguments) -> Reply:
     result = await context.session.solve(request, solver_seconds(arguments.timeout_ms, context.limits))
     spared = ("ranges", "forced", "examples", *(("example", "counterexample") if arguments.model_symbols else ()))
     advice = "Name the values that you need in model_symbols."
-    return truncated(ask_reply(request, result), context.limits, advice, (*spared, "trace"))
+    reply = ask_reply(request, result, context.session.model)
+    return truncated(reply, reply_room(context), advice, (*spared, "trace"))
 
 
 def _claim(arguments: AskArguments) -> Text | Invariant | None:

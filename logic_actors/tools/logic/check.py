@@ -10,7 +10,7 @@ from logic_actors.solver.requests import Check, ModelScope
 from logic_actors.tools.logic.hypothesis import HypothesisArguments, TimeoutMs, resolved, solver_seconds
 from logic_actors.tools.logic.render.check import check_reply
 from logic_actors.tools.tool import Context, Reply, tool
-from logic_actors.tools.truncation import truncated
+from logic_actors.tools.truncation import reply_room, truncated
 
 
 class CheckArguments(Arguments):
@@ -48,4 +48,4 @@ async def logic_check(context: Context, arguments: CheckArguments) -> Reply:
     if has_nothing_to_cut or detail >= Detail.MORE:
         return reply
     advice, spared = "Ask with detail_level more for all of it.", ("model",) if asked_scope else ()
-    return truncated(reply, context.limits, advice, spared)
+    return truncated(reply, reply_room(context), advice, spared)

@@ -8,7 +8,7 @@ from logic_actors.arguments.reader import Arguments, Content, Facts, Lines
 from logic_actors.model import ExpectationKind, Kind
 from logic_actors.model.edits import BundleEdit, ExpectationEdit, ItemEdit, Removal, RuleEdit, apply_edit
 from logic_actors.tools.tool import Context, Reply, tool
-from logic_actors.tools.truncation import fitting_warnings
+from logic_actors.tools.truncation import fitting_warnings, reply_room
 
 _ID = "Its name. Setting an id again replaces it."
 _WHY = "Why this is recorded: the code or requirement behind it."
@@ -99,4 +99,4 @@ async def logic_remove_expectation(context: Context, arguments: Remove) -> Reply
 
 async def _write(context: Context, name: str, edit: ItemEdit) -> Reply:
     warnings = await context.session.write(name, lambda draft: apply_edit(draft, edit))
-    return Reply(warnings=fitting_warnings(warnings, context.limits.reply_bytes))
+    return Reply(warnings=fitting_warnings(warnings, reply_room(context)))

@@ -14,7 +14,7 @@ from logic_actors.model.items import Record
 from logic_actors.model.views import Detail, view
 from logic_actors.solver.requests import Symbols
 from logic_actors.tools.tool import Context, Reply, tool
-from logic_actors.tools.truncation import MAX_LIMIT, abridged, fits, fitting, read_cursor
+from logic_actors.tools.truncation import MAX_LIMIT, abridged, fits, fitting, read_cursor, reply_room
 
 
 class List(Arguments):
@@ -62,8 +62,8 @@ async def logic_list(context: Context, arguments: List) -> Reply:
     if "limit" in arguments.model_fields_set:
         items = list(rows)
     else:
-        items = fitting(rows, context.limits.reply_bytes)
-        if len(items) == 1 and detail is not Detail.MORE and not fits(items, context.limits.reply_bytes):
+        items = fitting(rows, reply_room(context))
+        if len(items) == 1 and detail is not Detail.MORE and not fits(items, reply_room(context)):
             items = abridged(items)
             message = f"{items[0]['id']!r} is long, and was cut short. logic_read gives all of it."
             warnings.append(Notice(WarningCode.TRUNCATED, message))

@@ -7,7 +7,7 @@ from logic_actors.solver.requests import Review
 from logic_actors.tools.logic.hypothesis import TimeoutMs, solver_seconds
 from logic_actors.tools.logic.render.review import review_record, with_stale_bindings
 from logic_actors.tools.tool import Context, Reply, tool
-from logic_actors.tools.truncation import truncated
+from logic_actors.tools.truncation import reply_room, truncated
 
 DEFAULT_LIMIT = 50
 
@@ -31,7 +31,7 @@ async def logic_review(context: Context, arguments: ReviewArguments) -> Reply:
     result = review_record(with_stale_bindings(review, stale, limit))
     if arguments.limit:
         return Reply(result)
-    reply = truncated(Reply(result), context.limits, "Pass a limit for all of them.")
+    reply = truncated(Reply(result), reply_room(context), "Pass a limit for all of them.")
     if reply.warnings and reply.result:
         reply.result["complete"] = False
     return reply

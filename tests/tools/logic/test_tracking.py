@@ -368,3 +368,37 @@ async def test_a_case_that_an_edit_on_disk_loses_is_a_caveat_of_every_proof_unti
     edit(chart, "replicas: 4", "replicas: 2")
     assert code not in (await answer(agent))[1]
     assert code in (await answer(agent, "logic_ask", claim=claim, hypothesis=by_path("replicas: 2", "replicas: 4")))[1]
+
+
+async def test_a_fact_that_clashes_with_a_tracked_value_is_pointed_to_an_edit_of_its_file(agent):
+    for tool in ("logic_check", "logic_ask"):
+        summary = (await agent.ok(tool, hypothesis={"facts": {"replicas": 5}}))["summary"]
+        assert "edit values.yaml with {path, old, new} in hypothesis.patch.edits" in summary
+        assert "set_rules" not in summary
+
+
+async def test_the_warnings_about_files_count_towards_a_replys_size(agent, chart):
+    def write(word):
+        (chart.parent / "texts.yaml").write_text("".join(f"k{n}: {f'{word} ' * 60}\n" for n in range(30)))
+
+    write("old")
+    texts = track("texts", "texts.yaml", **{f"k{n}": f"k{n}" for n in range(30)})
+    bounds = [expect(f"{'bound_' * 15}{n}", f"replicas < {n + 3}") for n in range(90)]
+    await agent.ok("logic_apply", ops=[texts, *bounds], motivation=WHY)
+    write("new")
+    edit(chart, "replicas: 2", "replicas: 200")
+    reply = await agent.call("logic_check")
+    assert {"W_SOURCE_CHANGED", "W_EXPECTATION_FAILS"} <= {each["code"] for each in reply["warnings"]}
+    assert len(json.dumps(reply, separators=(",", ":"))) <= 8000
+
+
+async def test_bindings_whose_file_cannot_be_searched_in_time_count_as_changed(tmp_path, chart):
+    (chart.parent / "pool.ts").write_text("const POOL = 10;\n" + "f(a, b);\n" * 100_000)
+    bound = {"path": "pool.ts", "line_excerpt": "const POOL = 10;", "related_rule_ids": ["pool"]}
+    async with open_agent(tmp_path / "store", folder=chart.parent, solve_seconds=0.05) as agent:
+        await agent.rules(pool="pool == 10")
+        await agent.ok(
+            "logic_context_patch", ops=[{"op": "set_code_binding", "id": "b", "set": bound | {"motivation": WHY}}]
+        )
+        verdict, warnings = await answer(agent, "logic_ask", claim="pool == 10", timeout_ms=10_000)
+        assert (verdict, warnings) == ("always", {"W_STALE_BINDING": {"ids": ["b"]}})

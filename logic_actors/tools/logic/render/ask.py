@@ -1,6 +1,7 @@
 """The reply of `logic_ask`."""
 
 from logic_actors.language.values import to_wire
+from logic_actors.model import Model
 from logic_actors.model.items import Record
 from logic_actors.solver import phrases
 from logic_actors.solver.replayed import replay_fields
@@ -11,8 +12,8 @@ from logic_actors.tools.logic.render.summaries import ask_summary
 from logic_actors.tools.tool import Reply
 
 
-def ask_reply(request: Ask, result: AskResult) -> Reply:
-    record = filled(verdict=result.verdict.value, summary=ask_summary(request, result), example=result.example)
+def ask_reply(request: Ask, result: AskResult, model: Model) -> Reply:
+    record = filled(verdict=result.verdict.value, summary=ask_summary(request, result, model), example=result.example)
     record |= replay_fields(result.example, "example_")
     if blame := result.blame:
         record |= filled(because=filled(rules=blame.ids, facts=blame.facts))

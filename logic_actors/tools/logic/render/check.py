@@ -17,7 +17,7 @@ def check_reply(request: Check, result: results.CheckResult, model: Model, with_
     verdict, patched = result.verdict, request.hypothesis.patched
     record: Record = {"verdict": verdict.value}
     if request.detail >= Detail.COMPACT:
-        record["summary"] = check_summary(result, verdict, patched) + patch_summary(request.hypothesis, model)
+        record["summary"] = check_summary(result, verdict, patched, model) + patch_summary(request.hypothesis, model)
         record["summary"] += functions_summary(result.functions)
     record["breaks"] = verdict is results.CheckVerdict.BREAKS
     record["baseline"], record["candidate"] = _side(result.baseline), _side(result.candidate)

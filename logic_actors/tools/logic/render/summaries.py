@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 
 from logic_actors.language.inputs import Invariant
-from logic_actors.model import Model
+from logic_actors.model import Model, Tracked
 from logic_actors.solver import phrases, results
 from logic_actors.solver.requests import Ask, Hypothesis
 from logic_actors.text import counted, listed, quoted
 
 
-def check_summary(result: results.CheckResult, verdict: results.CheckVerdict, patched: Sequence[str]) -> str:
+def check_summary(
+    result: results.CheckResult, verdict: results.CheckVerdict, patched: Sequence[str], model: Model
+) -> str:
     if lost := result.lost:
         rule = "the patched rule" if lost.rule in patched else "rule"
         return f"{phrases.loss(lost, rule)} {phrases.LOSS_ADVICE[lost.reason]}"
@@ -27,7 +29,7 @@ def check_summary(result: results.CheckResult, verdict: results.CheckVerdict, pa
         case results.CheckVerdict.CONFLICT:
             opening = "With or without the patch, there is" if patched else "There is"
             faults = _faults(result.candidate, result.candidate.expectations.failing)
-            return f"{opening} a conflict: {faults}.{_setting_advice(result.settings)}"
+            return f"{opening} a conflict: {faults}.{_setting_advice(result.settings, model)}"
         case results.CheckVerdict.FIXES:
             faults = _faults(result.baseline, result.baseline.expectations.failing)
             return f"The patch fixes a conflict. Without it, {faults}."
@@ -48,11 +50,11 @@ def patch_summary(hypothesis: Hypothesis, model: Model) -> str:
     return f" The patch {'; '.join(parts)}." if parts else ""
 
 
-def ask_summary(request: Ask, result: results.AskResult) -> str:
+def ask_summary(request: Ask, result: results.AskResult, model: Model) -> str:
     if result.verdict is results.ClaimVerdict.UNKNOWN:
         return f"Undecided ({result.reason}).{_searched(result.depth)}"
     if result.verdict is results.ClaimVerdict.CONTRADICTORY and result.blame:
-        return f"Nothing follows, because {phrases.clash(result.blame)}.{_setting_advice(result.settings)}"
+        return f"Nothing follows, because {phrases.clash(result.blame)}.{_setting_advice(result.settings, model)}"
     if isinstance(request.claim, Invariant) and result.verdict is results.ClaimVerdict.ALWAYS:
         calls = f"any sequence of calls of {phrases.ids(result.steps)}" if result.steps else "it has no method to call"
         return f"The claim holds after the constructor, and {'after ' * bool(result.steps)}{calls}."
@@ -107,8 +109,11 @@ def _effect(effect: results.PatchEffect | None) -> str:
     return f" For example, the patch {'; and '.join(parts)}." if parts else ""
 
 
-def _setting_advice(rules: Sequence[str]) -> str:
+def _setting_advice(ids: Sequence[str], model: Model) -> str:
     """Returns advice to patch these rules, since a fact cannot override the value that a rule sets."""
-    if not rules:
-        return ""
-    return f" To try another setting, patch {phrases.named('rule', rules)} in hypothesis.patch.set_rules."
+    tracked, ways = model.all(Tracked), []
+    if rules := [id for id in ids if id not in tracked]:
+        ways.append(f"patch {phrases.named('rule', rules)} in hypothesis.patch.set_rules")
+    if paths := dict.fromkeys(tracked[id].path for id in ids if id in tracked):
+        ways.append(f"edit {listed(paths, 3)} with {{path, old, new}} in hypothesis.patch.edits")
+    return f" To try another setting, {', or '.join(ways)}." if ways else ""
