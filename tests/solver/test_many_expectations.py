@@ -34,7 +34,7 @@ class Model:
     def check(self, rules=(), removed=(), sync=None):
         texts = {id: Text(Lang.PYEXPR, text) for id, text in dict(rules).items()}
         request = Check(Hypothesis(set_rules=texts, remove_rules=tuple(removed)), Detail.COMPACT)
-        result = carry_out(self.state, Order(self.revision, sync, request, 60, 120)).outcome
+        result = carry_out(self.state, Order(self.revision, sync, request, 60, 120, 0, ())).outcome
         self.state.take_back()
         self.state.tidy()
         return result
