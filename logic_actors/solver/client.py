@@ -25,6 +25,8 @@ LARGE_BATCH = 500
 """An order with this many items is encoded on a thread, to keep the event loop free."""
 LARGE_MODEL = 2000
 """A model with this many items has a process of its own, since it would be slow to load again."""
+ITEMS_A_LOAD = 5000
+"""A stored model gets the time limit of a load for each this many items, up to the end of the call."""
 SLOW_SECONDS = 0.25
 """How long a process may be silent before the sessions that wait for it go elsewhere."""
 
@@ -111,6 +113,9 @@ class Solver:
         loaded = order.sync is None and not isinstance(request, ValidateWrite)
         sent, fallback, reason = False, None, Reason.TIMEOUT
         limit = order.seconds + GRACE_SECONDS if loaded else self._pool.limits.load_seconds
+        if order.sync is not None and order.sync.since is None:
+            # A model that was written in many calls must still load in one.
+            limit *= max(1, len(order.sync.changes) / ITEMS_A_LOAD)
         # Stop just before the caller's deadline, whose cancellation would discard the fallback answer.
         deadline -= 0.05
         with trio.move_on_at(min(deadline, trio.current_time() + limit)) as timer:
@@ -161,7 +166,7 @@ class Solver:
         if reason == Reason.TIMEOUT:
             return ToolError(
                 Code.TIMEOUT,
-                f"The solver could not load the rules in time (at most {limits.load_seconds:g} s), and nothing "
+                f"The solver could not load the rules in time (the limit is {limits.load_seconds:g} s), and nothing "
                 "changed. Simplify the text: huge powers, numbers or nested definitions are the usual cause.",
             )
         return ToolError(
