@@ -153,3 +153,20 @@ def test_an_edit_in_a_connected_model_touches_only_its_neighbours(first, monkeyp
         assert edit.recompiled.keys() == rules(**change).keys() and not edit.resorted
         bench.undo(edit)
     assert len(visited) < 20 * 5 * len(changes)
+
+
+def test_sets_sorts_says_whether_dropping_rules_changes_a_sort(seed):
+    rng, seen = random.Random(seed), set()
+    forms = [*NUMERIC, "{} == {}", "{} == 'admin'", "{}"]
+    for _ in range(300):
+        texts = {rule(str(k)): Text("pyexpr", rng.choice(forms).format(*rng.choices(NAMES, k=4))) for k in range(6)}
+        program, dropped = Program(Limits()), rng.sample(list(texts), rng.randrange(1, 3))
+        try:
+            program.edit(texts)
+            said = program.sets_sorts(dropped)
+            edit = program.edit(dict.fromkeys(dropped))
+        except CompileError:
+            continue
+        assert said == any(None not in sorts for sorts in edit.resorted.values()), (texts, dropped)
+        seen.add(said)
+    assert seen == {True, False}

@@ -10,6 +10,7 @@ from logic_actors.language.symbols import discard
 from logic_actors.language.terms import BOOL, INT, REAL, STRING, Sort
 
 _Update = Callable[..., None]
+_MOST_SEEDS_COUNTED = 64
 
 
 class Inference:
@@ -76,6 +77,8 @@ class Inference:
 
     def sorts_without(self, dropped: list[SortConstraints]) -> dict[str, Sort | None]:
         """Returns what `settle` would if these constraints were removed, and leaves everything as it was."""
+        if self._are_redundant(dropped):
+            return {}
         for constraints in dropped:
             self.remove(constraints)
         sorts = self.settle()
@@ -83,6 +86,18 @@ class Inference:
             self.add(constraints)
         self.settle()
         return sorts
+
+    def _are_redundant(self, dropped: list[SortConstraints]) -> bool:
+        """Returns whether other inputs state the kind of each of their names, and none of those is or may be Real."""
+        kinds, seeds = self._kinds, [seed for constraints in dropped for seed in constraints.kinds]
+        for constraints in dropped:
+            if constraints.whole or len(seeds) > _MOST_SEEDS_COUNTED:
+                return False
+            for name in constraints.names:
+                kind = kinds.labels.get(name)
+                if not kind or name in self._reals.labels or kinds.seed_count(name, kind) <= seeds.count((name, kind)):
+                    return False
+        return True
 
     @property
     def clashes(self) -> list[str]:

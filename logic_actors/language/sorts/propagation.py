@@ -60,6 +60,9 @@ class LabelPropagator:
             if self.labels.get(name) == label and self._reasons[name].edge is None:
                 self._orphans.add(name)
 
+    def seed_count(self, name: str, label: Sort) -> int:
+        return self._seeds[name].get(label, 0) if name in self._seeds else 0
+
     def add_edge(self, edge: Hyperedge) -> None:
         for name in edge.names:
             self._edges.setdefault(name, {})[edge] = None

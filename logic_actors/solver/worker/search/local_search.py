@@ -79,7 +79,7 @@ class LocalSearch:
             if (value := value_for(move, self._program.sort_of(move.name))) is None:
                 continue
             former, values[move.name] = values[move.name], value
-            broken = self._broken(self._users(move.name))
+            broken = self._broken(self._users(move.name), len(best[2]) if best else None)
             values[move.name] = former
             if best is None or len(broken) < len(best[2]):
                 best = move.name, value, broken
@@ -98,7 +98,8 @@ class LocalSearch:
         users = [formula for formula in stored if formula not in premises.removed]
         return users + [formula for formula in premises.added if name in formula.names]
 
-    def _broken(self, formulas: Iterable[Formula]) -> list[Formula]:
+    def _broken(self, formulas: Iterable[Formula], enough: int | None = None) -> list[Formula]:
+        """Returns the formulas that are false, and stops once it has `enough`."""
         broken = []
         for formula in formulas:
             # A formula that needs bounds has no meaning outside them, where a guess may be.
@@ -106,6 +107,8 @@ class LocalSearch:
                 raise NeedsZ3
             if not formula.evaluate(self._values):
                 broken.append(formula)
+                if len(broken) == enough:
+                    break
         return broken
 
 

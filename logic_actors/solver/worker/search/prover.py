@@ -144,7 +144,7 @@ class Prover:
         names = dict.fromkeys(sorted(name for formula in formulas for name in formula.names if name in known))
         if len(names) < EXAMPLE_NAMES:
             for looked_at, formula in enumerate(self.graph.around(list(names), premises.added)):
-                for name in sorted(formula.names):
+                for name in sorted(formula.names.difference(names)):
                     if len(names) < EXAMPLE_NAMES and name in known:
                         names[name] = None
                 if len(names) >= EXAMPLE_NAMES or looked_at > 10 * EXAMPLE_NAMES:

@@ -45,9 +45,9 @@ class DependencyGraph:
         reached: set[str | Formula] = set(queue)
         while queue:
             name = queue.popleft()
-            for users in ([formula for formula in extra if name in formula.names], self.mentions.get(name, ())):
+            for users in (extra, self.mentions.get(name, ())):
                 for formula in users:
-                    if formula not in reached:
+                    if formula not in reached and name in formula.names:
                         reached.add(formula)
                         yield formula
                         new = sorted(formula.names - reached)
