@@ -59,6 +59,8 @@ class GateResult:
     passed: list[str] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
     undecided: dict[str, str] = field(default_factory=dict)
+    depths: dict[str, int] = field(default_factory=dict)
+    """How many calls were searched for each undecided invariant."""
     bindings: list[BindingFinding] = field(default_factory=list)
     unreadable: list[str] = field(default_factory=list)
     """The tracked items whose files cannot be read."""
@@ -156,6 +158,8 @@ async def _check(solver: LoneSolver, seconds: float) -> GateResult:
             gate.failures.append(Failure(id, result.reason, result.counterexample))
         else:
             gate.undecided[id] = result.reason
+            if result.depth is not None:
+                gate.depths[id] = result.depth
     deadline = trio.current_time() + _EXPLAINING_SECONDS
     for failure in gate.failures[:MOST_EXPLAINED]:
         if (left := deadline - trio.current_time()) > 0:

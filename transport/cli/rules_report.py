@@ -26,9 +26,7 @@ def check_report(source: Source, gate: GateResult) -> list[str]:
         paragraphs.append(_conflict(source, gate))
     paragraphs += [_failure(source, failure) for failure in gate.failures[:MOST_EXPLAINED]]
     paragraphs.append(_heading(source, failure.id, "fails") for failure in gate.failures[MOST_EXPLAINED:])
-    paragraphs.append(
-        _heading(source, id, f"is undecided ({source.code_places.in_value(why)})") for id, why in gate.undecided.items()
-    )
+    paragraphs.append(_undecided(source, id, why, gate.depths.get(id)) for id, why in gate.undecided.items())
     paragraphs.append(_waived(source, id, status) for id, status in gate.waived.items())
     for binding in gate.bindings:
         if binding.is_stale:
@@ -64,7 +62,7 @@ def check_record(source: Source, gate: GateResult) -> dict[str, Any]:
             )
             for each in gate.failures
         ],
-        undecided=[entry(id, reason=reason) for id, reason in gate.undecided.items()],
+        undecided=[entry(id, reason=reason, depth=gate.depths.get(id)) for id, reason in gate.undecided.items()],
         waived=[entry(id, status=status) for id, status in gate.waived.items()],
         bindings=[entry(each.id, state=each.state, reason=each.reason) for each in gate.bindings],
         warnings=[_filled(code=each.code, message=each.message, details=each.details) for each in gate.warnings],
@@ -166,6 +164,11 @@ def _failure(source: Source, failure: Failure) -> Iterator[str]:
     elif failure.nearby:
         yield "  The rules nearest to it:"
         yield from _items(source, failure.nearby[:_MOST_NEARBY], _MOST_NEARBY)
+
+
+def _undecided(source: Source, id: str, reason: str, depth: int | None) -> str:
+    searched = "" if depth is None else f"; searched to depth {depth}"
+    return _heading(source, id, f"is undecided ({source.code_places.in_value(reason)}{searched})")
 
 
 def _waived(source: Source, id: str, status: ExpectationStatus) -> str:

@@ -1,5 +1,7 @@
 """An invariant is stored, cached, patched and tracked like any other expectation."""
 
+import json
+
 import pytest
 
 from tests.support.documented_calls import blocks
@@ -116,6 +118,18 @@ def test_the_gate_prints_the_trace(tmp_path):
     result = Terminal(tmp_path / "store").run("rules", "check", str(file))
     assert result.exit_code == 1 and "invariant of Seats (force): self.taken < 1" in result.stdout
     assert "    self = Seats()\n    self.force()  # raises KeyError\n" in result.stdout
+
+
+def test_the_gate_gives_the_depth_of_an_undecided_one(tmp_path):
+    (file := tmp_path / "logic.toml").write_text(
+        "[bundles.code]\nmotivation = 'The code'\nbundle = '''class Log:\n"
+        "    def __init__(self): self.lines = []\n    def add(self): self.lines.append(1)'''\n"
+        "[expectations.short]\nkind = 'invariant'\nof = 'Log'\nclaim = 'len(self.lines) < 50'\nmotivation = 'A limit'\n"
+    )
+    terminal = Terminal(tmp_path / "store")
+    result = terminal.run("rules", "check", str(file))
+    assert result.exit_code == 3 and "; searched to depth " in result.stdout
+    assert json.loads(terminal.run("rules", "check", "--json", str(file)).stdout)["undecided"][0]["depth"] >= 8
 
 
 async def test_the_manuals_traces_fail_in_cpython(agent):
