@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from driver import scratch_server
 
 RUNS = 3
+OUR_RUNS = 20
+"""The server's CPU is counted in ticks of 10 ms, so it takes more runs."""
 MOST_EXAMPLES = 500
 
 
@@ -82,13 +84,14 @@ def ours(bug: Bug) -> float:
     """Returns the mean CPU of a running server and its solver, for storing the class and finding the trace."""
     with scratch_server() as server:
         session = server.session()
-        session.ok("logic_ask", claim="1 < 2")
+        session.ok("logic_set_bundle", id="code", bundle=bug.source, motivation="A benchmark")
+        session.ok("logic_ask", of="Subject", claim=bug.claim, timeout_ms=30_000)
         started = server.cpu_seconds()
-        for run in range(RUNS):
+        for run in range(OUR_RUNS):
             session.ok("logic_set_bundle", id="code", bundle=f"{bug.source}RUN = {run}", motivation="A benchmark")
             answer = session.ok("logic_ask", of="Subject", claim=bug.claim, timeout_ms=30_000)
             assert len(answer["trace"]) == bug.calls + 1, answer
-        return (server.cpu_seconds() - started) / RUNS
+        return (server.cpu_seconds() - started) / OUR_RUNS
 
 
 def state_machine(bug: Bug) -> tuple[float, int]:

@@ -14,6 +14,7 @@ from logic_actors.solver.replayed import Replayed
 from logic_actors.solver.results import ExpectationStatus, Reason
 from logic_actors.solver.worker.analysis.cores import Undecided
 from logic_actors.solver.worker.analysis.model_checker.bounded import BoundedSearch, Candidate
+from logic_actors.solver.worker.analysis.model_checker.explicit import shortest_trace
 from logic_actors.solver.worker.analysis.model_checker.induction import Induction
 from logic_actors.solver.worker.analysis.model_checker.unrolling import Unrolling
 from logic_actors.solver.worker.backend.connectives import pin
@@ -74,6 +75,9 @@ class ModelChecker:
         return list(joined.formulas)
 
     def _decide(self, until: float) -> CachedVerdict:
+        if not self._formula.names and (trace := shortest_trace(self._formula.system)):
+            with suppress(Undecided):
+                return CachedVerdict(FAIL, counterexample=self._replayed(Candidate(trace, {}), until))
         engine, part = self._engine, partial(self._watchdog.part_of, until)
         unrolling, rules = Unrolling(engine.asts, self._formula.system), list(map(engine.asts.expression, self._rules))
         search = self._search = BoundedSearch(engine, unrolling, rules, list(self._formula.variables.leaves.values()))

@@ -33,7 +33,7 @@ class Unrolling:
 
     def __init__(self, asts: Asts, system: TransitionSystem) -> None:
         self._asts, self.context, self.system = asts, asts.context, system
-        self.state = _cone_of_influence(system)
+        self.state = cone_of_influence(system)
         self.counters = [each for each in self.state if each.sort is INT and not _may_divide_by_zero(system, each)]
         """The variables that interval arithmetic can bound, even while the state does not use them."""
         self._groups = (system.starts, system.transitions)
@@ -106,7 +106,8 @@ def _may_divide_by_zero(system: TransitionSystem, variable: Term) -> bool:
     return any(term.op in ("div", "mod", "/") and term.args[1].op != "lit" for term in subterms(values))
 
 
-def _cone_of_influence(system: TransitionSystem) -> list[Term]:
+def cone_of_influence(system: TransitionSystem) -> list[Term]:
+    """Returns the variables of the state that the outcome of some later call can depend on."""
     steps = system.transitions
     terms = [term for each in steps for term in (each.completes, each.holds)]
     terms += [cut.when for each in steps for cut in each.cuts] + [loss.when for each in steps for loss in each.losses]
