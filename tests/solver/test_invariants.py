@@ -69,6 +69,7 @@ LEDGER = machine(
     "self.money = {'a': 5, 'b': 0}",
     "def pay(self, n: int):\n  if 0 < n <= self.money['a']: self.money['a'] -= n; self.money['b'] += n",
 )
+LAZY = "class Lazy:\n    def __init__(self): self.n = 0\n    @property\n    def p(self): self.n += 1"
 BASE = "class Base:\n    def spend(self): self.n -= 1"
 # Source, claim, and the length of a shortest trace, or None where the claim always holds.
 MACHINES = {
@@ -96,6 +97,44 @@ MACHINES = {
     "a private method's alias": (machine("self.n = 0", "def _f(self): self.n = 1", "f = _f"), "self.n == 0", 2),
     "a getter that writes": (machine("self.n = 0", "@property\ndef p(self): self.n += 1"), "self.n < 2", 3),
     "a special method": (machine("self.n = 0", "def __exit__(self, *_): self.n -= 1"), "self.n >= 0", 2),
+    "a getter that reaches another": (
+        machine("self.c = Lazy()", "@property\ndef p(self):\n  c = self.c\n  return c.p", head=LAZY),
+        "self.c.n == 0",
+        2,
+    ),
+    "a lookup that writes": (machine("self.n = 0", "def __getitem__(self, k: int): self.n += 1"), "self.n < 2", 3),
+    "a lookup that only reads": (
+        machine("self._n = 0", "def __getitem__(self, k): return self._n"),
+        "self._n == 0",
+        None,
+    ),
+    "class-level data": (
+        machine(
+            "self.n = 0",
+            "log = logging.getLogger()",
+            "WAIT = os.WAIT",
+            "size = max(1, 2)",
+            "mode = Mode.ON",
+            head="import logging, os\nclass Mode(Enum):\n    ON = 1",
+        ),
+        "self.n == 0",
+        None,
+    ),
+    "a default before a slash": (
+        machine("self.n = 0", "def f(self, a: int = None, b: int = 0, /): self.n = a"),
+        "self.n is not None",
+        2,
+    ),
+    "an argument between two bounds": (
+        machine("self.n = 0", "def f(self, k: int): self.n += 3 if 40 < k < 42 else 1"),
+        "self.n < 6",
+        3,
+    ),
+    "an argument inside its range": (
+        machine("self.n = 0", "def f(self, k: range(0, 9)): self.n += k"),
+        "self.n != 5",
+        2,
+    ),
     "a class's default": (machine("pass", "n = 0", "def f(self): self.n += 1"), "self.n < 2", 3),
     "a bounded list": (QUEUE, "self.size == len(self.items) <= 3 and all(n > 0 for n in self.items)", None),
     "a list's contents": (QUEUE, "self.items != [3, 1, 2]", 4),
@@ -138,9 +177,21 @@ async def test_a_claim_is_proved_or_broken_by_a_shortest_trace(agent):
         assert found == ("sometimes" if length else "always", length), (name, answer)
         if length:
             assert_breaks(source, claim, answer["trace"])
+            # A name of the model leaves the whole search to Z3.
+            answer = await agent.ok("logic_ask", of="M", claim=f"({claim}) or spare > 0")
+            assert len(answer["trace"]) == length, (name, answer)
 
 
+CHECKED = "@dataclass\nclass P:\n    a: range(0, 2)\n    def __post_init__(self): assert self.a == 0"
 UNDECIDED = {
+    "does not make the argument `P(a=1)`": (
+        machine("self.n = 0", "def f(self, p: P): self.n = p.a", head=CHECKED),
+        "self.n == 0",
+    ),
+    "does not make the argument `Q(a=True)`": (
+        machine("self.n = False", "def f(self, q: tuple[Q]): self.n = q[0].a", head="class Q:\n    a: bool"),
+        "not self.n",
+    ),
     "can be an object in `self.xs` too": (machine("self.xs = [[]] * 2", "def f(self): pass"), "len(self.xs) == 2"),
     "`self.g` can hold a function": (machine("self.n = 0", "def f(self): self.g = self.f"), "self.n == 0"),
     "`self.xs` can grow past 8 items": (machine("self.xs = []", "def f(self): self.xs.append(1)"), "len(self.xs) < 50"),
@@ -185,6 +236,16 @@ REFUSED = [
     (machine("self.n = 0", "f = lambda self: self._g()"), "self.n == 0", {}, "may be a method"),
     (machine("pass", "n = 0", "def f(self): M.n += 1"), "self.n == 0", {}, "line 5"),
     (machine("pass", "xs = []", "def f(self): self.xs.append(1)"), "len(self.xs) == 0", {}, "line 5"),
+    *(
+        (machine("self.n = 0", line, head=head), "self.n == 0", {}, "may be a method")
+        for line, head in (
+            ("f = adder(1)", "def adder(k):\n  def add(self): self.n += k\n  return add"),
+            ("f = Other.g", "class Other:\n  def g(self): self.n = 1"),
+            ("f = g", "from helpers import g"),
+            ("f: Callable = g", "def g(self): self.n = 1"),
+            ("f = [g][0]", "def g(self): self.n = 1"),
+        )
+    ),
     (SETTER, "self._n == 0", {}, "`steps`"),
 ]
 

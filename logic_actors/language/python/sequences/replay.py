@@ -74,6 +74,7 @@ class TraceReplayer(NamedTuple):
         args, kwargs, written = [], {}, []
         for name, type, by_keyword in step.parameters:
             value = interpreter.as_given(concrete(type, decode(type, prefix + name, call.read)))
+            self._check_constructible(value, interpreter.real is float)
             written.append(f"{name}=" * by_keyword + source_of(value))
             if by_keyword:
                 kwargs[name] = value
@@ -88,6 +89,21 @@ class TraceReplayer(NamedTuple):
         callee = BoundCall(step.getter, subject) if step.getter else read_attribute(interpreter, subject, step.name)
         outcome = interpreter.call(callee, args, kwargs)
         return TraceCall(f"self.{source}", outcome.name if isinstance(outcome, Raised) else "")
+
+    def _check_constructible(self, value: Any, doubles: bool) -> None:
+        """Raises CannotTell unless the source of an argument, such as `Order(total=1)`, makes that very value."""
+        is_object = isinstance(value, ConcreteObject)
+        for part in value.fields.values() if is_object else value if isinstance(value, list | tuple) else ():
+            self._check_constructible(part, doubles)
+        if is_object:
+            interpreter = Interpreter(self.system.codebase, doubles=doubles)
+            made = interpreter.call(value.cls, [], copied(value.fields, {}, interpreter.real))
+            if (
+                not isinstance(made, Returned)
+                or made.value.fields.keys() != value.fields.keys()
+                or any(source_of(part) != source_of(made.value.fields[name]) for name, part in value.fields.items())
+            ):
+                raise CannotTell(f"its constructor does not make the argument `{source_of(value)}`")
 
     def _draws(self, calls: Sequence[Invocation]) -> Iterator[Drawn]:
         """Which stubs a call reaches depends on the state, so this follows the transition system's."""

@@ -15,14 +15,19 @@ from logic_actors.language.python.definitions import (
     ClassKind,
     CodeRefusal,
     Constant,
+    External,
     Function,
     FunctionKind,
     Site,
     Unreadable,
 )
+from logic_actors.language.python.symbolic.executor import Executor
 from logic_actors.language.python.symbolic.flatten import equals
+from logic_actors.language.python.symbolic.merging import Holder
+from logic_actors.language.python.symbolic.values import Member, TupleValue, options_of
 from logic_actors.language.python.types import EnumType, Type
 from logic_actors.language.term_builders import FALSE
+from logic_actors.language.terms import Term
 from logic_actors.text import listed, nearest
 
 MOST_ODD_DEFAULTS = 4
@@ -32,6 +37,10 @@ _CHANGING_SPECIALS = frozenset(
     f"__{name}__"
     for name in ("call", "enter", "exit", "next", "setitem", "delitem", *(f"i{each}" for each in _OPERATIONS))
 )
+_READING_SPECIALS = frozenset({"__getitem__", "__contains__", "__len__", "__bool__"})
+_OPAQUE = (ast.Name, ast.Attribute, ast.Call, ast.Subscript, ast.IfExp, ast.BoolOp, ast.NamedExpr)
+"""The expressions that can give a function."""
+_DATA = Term | Member | TupleValue | Holder | Class | None
 
 
 class StepParameter(NamedTuple):
@@ -56,6 +65,7 @@ class _Declared(NamedTuple):
     annotation: ast.expr
     default: ast.expr | None
     keyword_only: bool
+    positional_only: bool = False
 
 
 def find_class(codebase: Codebase, name: str) -> Class:
@@ -86,7 +96,7 @@ def methods(codebase: Codebase, cls: Class, names: Sequence[str]) -> list[CallSt
     known = list(dict.fromkeys(name for owner in cls.lineage()[::-1] for name in owner.attributes))
     steps: list[CallStep] = []
     advice = "" if names else f" {LEAVE_OUT}"
-    for name in names or [name for name in known if not name.startswith("_") or name in _CHANGING_SPECIALS]:
+    for name in names or [name for name in known if _is_default_step(cls, name)]:
         found = _method(codebase, cls, name) if name in known and name not in ("__init__", "__post_init__") else None
         if found is None and names:
             callable = [each for each in known if _is_defined(cls, each) and each not in (name, "__init__")]
@@ -95,10 +105,17 @@ def methods(codebase: Codebase, cls: Class, names: Sequence[str]) -> list[CallSt
             problem = f"setting `{name}` can change the object, and cannot be a step"
             raise CodeRefusal(found.setter.site, problem, f"Set it in a plain method. {LEAVE_OUT}")
         if found and found.kind is FunctionKind.PROPERTY:
-            steps += [CallStep(name, (), found)] if names or _may_write(found.node) else []
+            steps += [CallStep(name, (), found)] if names or _may_write(cls, found.node) else []
         elif found and (names or (found.kind is FunctionKind.PLAIN and not found.is_stub)):
             steps += _ways(codebase, name, _parameters(found, advice), advice)
     return steps
+
+
+def _is_default_step(cls: Class, name: str) -> bool:
+    if name not in _READING_SPECIALS:
+        return not name.startswith("_") or name in _CHANGING_SPECIALS
+    own = next(owner.attributes[name] for owner in cls.lineage() if name in owner.attributes)
+    return not isinstance(own, Function) or _may_write(cls, own.node)
 
 
 def _method(codebase: Codebase, cls: Class, name: str) -> Function | None:
@@ -111,12 +128,30 @@ def _method(codebase: Codebase, cls: Class, name: str) -> Function | None:
         return found if isinstance(found, Function) else None
     if isinstance(own.value, ast.Name) and own.value.id != name and _is_defined(cls, own.value.id):
         return _method(codebase, own.owner or cls, own.value.id)
-    for node in () if name in [field.name for field in cls.fields] else ast.walk(own.value):
-        word = node.id if isinstance(node, ast.Name) else ""
-        is_function = word and isinstance(codebase.resolve(own.site.bundle, word), Function) and node is own.value
-        if isinstance(node, ast.Lambda) or is_function or _is_defined(cls, word):
-            raise CodeRefusal(own.site, f"`{own.name}` may be a method", f"Restate it as a `def`. {LEAVE_OUT}")
+    is_argument = cls.kind is ClassKind.DATACLASS and name in [field.name for field in cls.fields]
+    if not is_argument and _may_be_method(codebase, cls, name, own):
+        raise CodeRefusal(own.site, f"`{own.name}` may be a method", f"If it is one, write a `def`. {LEAVE_OUT}")
     return None
+
+
+def _may_be_method(codebase: Codebase, cls: Class, name: str, constant: Constant) -> bool:
+    """A value that cannot be computed may be a function. One in capitals, or a logger, is taken to be data."""
+    value, bundle = constant.value, constant.site.bundle
+    for node in ast.walk(value):
+        if isinstance(node, ast.Lambda) or (isinstance(node, ast.Name) and _is_defined(cls, node.id)):
+            return True
+    if isinstance(codebase.resolve_dotted(bundle, value), Function):
+        return True
+    if name.isupper() or not (constant.path or isinstance(value, _OPAQUE)):
+        return False
+    if isinstance(value, ast.Call) and codebase.resolve_dotted(bundle, value.func) == External("logging.getLogger"):
+        return False
+    try:
+        read = ast.fix_missing_locations(ast.Attribute(ast.Name("cls", ast.Load()), name, ast.Load()))
+        found = Executor(codebase).evaluate(read, {"cls": cls}.__getitem__).value
+    except CodeRefusal:
+        return True
+    return not all(isinstance(option, _DATA) for _, option in options_of(found))
 
 
 def _is_defined(cls: Class, name: str) -> bool:
@@ -124,15 +159,21 @@ def _is_defined(cls: Class, name: str) -> bool:
     return any(isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.name == name for node in body)
 
 
-def _may_write(getter: ast.FunctionDef) -> bool:
+def _may_write(cls: Class, reader: ast.FunctionDef) -> bool:
     """Reading an attribute can write too, but only through a getter, which is then a step itself if it is public."""
-    return any(
-        isinstance(node, ast.Call | ast.AugAssign)
-        or (isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load))
-        or (isinstance(node, ast.Attribute) and (node.attr.startswith("_") or not isinstance(node.value, ast.Name)))
-        for statement in getter.body
-        for node in ast.walk(statement)
-    )
+    private = {name for owner in cls.lineage() for name in owner.attributes if name.startswith("_")}
+    receiver = [one.arg for one in (*reader.args.posonlyargs, *reader.args.args)][:1]
+    for node in (node for statement in reader.body for node in ast.walk(statement)):
+        match node:
+            case ast.Call() | ast.AugAssign():
+                return True
+            case ast.Attribute() | ast.Subscript() if not isinstance(node.ctx, ast.Load):
+                return True
+            case ast.Attribute(value, name):
+                mangled = name.startswith("__")
+                if mangled or name in private or getattr(value, "id", None) not in receiver:
+                    return True
+    return False
 
 
 def _parameters(function: Function, advice: str) -> list[_Declared]:
@@ -154,7 +195,9 @@ def _parameters(function: Function, advice: str) -> list[_Declared]:
         if annotation is None:
             problem = f"the parameter `{one.arg}` of `{function.name}` has no annotation"
             raise CodeRefusal(Site(bundle, one.lineno), problem, f"Annotate it, as in `{one.arg}: int`.{advice}")
-        found.append(_Declared(one.arg, Site(bundle, one.lineno), annotation, default, keyword_only))
+        found.append(
+            _Declared(one.arg, Site(bundle, one.lineno), annotation, default, keyword_only, one in given.posonlyargs)
+        )
     return found
 
 
@@ -168,6 +211,7 @@ def _ways(codebase: Codebase, name: str, declared: Sequence[_Declared], advice: 
         for omitted in combinations(odd, count):
             gap = declared.index(omitted[0]) if omitted else len(declared)
             kept = [(k, one) for k, one in enumerate(declared) if one not in omitted]
+            kept = [(k, one) for k, one in kept if k < gap or not one.positional_only]
             yield CallStep(
                 name, tuple(StepParameter(one.name, types[one], one.keyword_only or k > gap) for k, one in kept)
             )
