@@ -27,6 +27,7 @@ from logic_actors.solver.worker.analysis.sides import Side
 from logic_actors.solver.worker.state import SolverState
 
 BASELINE, CANDIDATE = Side.BASELINE, Side.CANDIDATE
+UNDECIDED = results.SideResult()
 MOST_ROUNDS = 6
 SPARE = 0.1
 """The part of a call's time that is kept for explanations, or is too little to try anything again."""
@@ -47,8 +48,8 @@ class CheckHandler:
         self._candidate = SideFindings(ExpectationRun(state, is_stored=False)) if self._is_patched else self._baseline
         self._sides = {BASELINE: self._baseline, CANDIDATE: self._candidate}
         self._known = CheckResult(
-            results.SideResult(),
-            results.SideResult(),
+            UNDECIDED,
+            UNDECIDED,
             started=True,
             expectation_count=state.counts[Role.EXPECTATION] - len(state.waived),
             waived=tuple(sorted(state.waived)),
@@ -89,7 +90,7 @@ class CheckHandler:
         compared = detail and self._is_patched and baseline.outcome.sat and candidate.outcome.sat
         return self._known._replace(
             baseline=baseline.result(detail),
-            candidate=candidate.result(detail)._replace(seconds=candidate.seconds if self._is_patched else 0),
+            candidate=candidate.result(detail) if self._is_patched else baseline.result(detail)._replace(seconds=0),
             symbol_count=self._symbol_count,
             seconds=time.monotonic() - self._started,
             effect=self._effect if compared else None,
@@ -102,7 +103,8 @@ class CheckHandler:
         """Gives every question a short try, and then shares the time that is left among those that need more."""
         watchdog = self._watchdog
         for side in (BASELINE, CANDIDATE) if self._is_patched else (BASELINE,):
-            self._decide_expectations(side, watchdog.share(0.4), patient=False)
+            if self._state.counts[Role.EXPECTATION]:
+                self._decide_expectations(side, watchdog.share(0.4), patient=False)
             if side is BASELINE and self._seeks_loss:
                 self._learn_losses()
             self._decide_side(side, watchdog.share(0.15))
@@ -137,8 +139,6 @@ class CheckHandler:
 
     def _decide_expectations(self, side: Side, until: float, *, patient: bool) -> None:
         findings = self._sides[side]
-        if not self._state.counts[Role.EXPECTATION]:
-            return
         if side is CANDIDATE and not self._what_if.compiles_alone:
             findings.expectations = ExpectationResults(all_unknown=Reason.PATCH_UNCOMPILABLE)
             return
