@@ -5,8 +5,11 @@ from dataclasses import replace
 
 from logic_actors.language.inputs import Key, Role
 from logic_actors.solver.results import ExpectationResult, ExpectationResults, ExpectationStatus, Reason
+from logic_actors.solver.worker.analysis.definitions import Definitions
 from logic_actors.solver.worker.analysis.expectations import decide_expectation, decide_raising
 from logic_actors.solver.worker.analysis.joint_proofs import prove_jointly
+from logic_actors.solver.worker.analysis.lost.encoding import Encoding
+from logic_actors.solver.worker.analysis.lost.stored import decide_afresh
 from logic_actors.solver.worker.analysis.sides import Patch
 from logic_actors.solver.worker.search.query import STORED
 from logic_actors.solver.worker.state import SolverState
@@ -106,6 +109,13 @@ def refresh(
 
 def refresh_expectations(state: SolverState, until: float, *, retry: bool = True) -> None:
     refresh(state, state.expectations, lambda id, share: decide_expectation(state, id, share), until, retry=retry)
+
+
+def refresh_losing(state: SolverState, until: float, *, retry: bool = False) -> None:
+    """The stored rules must be known to be consistent."""
+    if state.losing.stale or (retry and state.losing.undecided):
+        encoding = Encoding(Definitions(state))
+        refresh(state, state.losing, lambda id, share: decide_afresh(encoding, id, share), until, retry=retry)
 
 
 def refresh_raising(state: SolverState, until: float, *, retry: bool = True) -> None:

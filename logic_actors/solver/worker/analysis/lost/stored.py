@@ -8,17 +8,9 @@ from logic_actors.solver.worker.analysis.cores import Undecided
 from logic_actors.solver.worker.analysis.definitions import Definitions
 from logic_actors.solver.worker.analysis.lost.encoding import Encoding
 from logic_actors.solver.worker.analysis.lost.query import LossQuery
-from logic_actors.solver.worker.analysis.scheduling import refresh
 from logic_actors.solver.worker.analysis.sides import NO_PATCH, Patch
 from logic_actors.solver.worker.state import SolverState
 from logic_actors.solver.worker.verdict_cache import CachedVerdict
-
-
-def refresh_losing(state: SolverState, until: float, *, retry: bool = False) -> None:
-    """The stored rules must be known to be consistent."""
-    if state.losing.stale or (retry and state.losing.undecided):
-        encoding = Encoding(Definitions(state))
-        refresh(state, state.losing, lambda id, share: _decide(encoding, id, share), until, retry=retry)
 
 
 def is_lossless(state: SolverState) -> bool:
@@ -31,7 +23,7 @@ def decide_losing(definitions: Definitions, id: str, until: float) -> CachedVerd
     cache = definitions.state.losing
     if not definitions.patch and id in cache.verdicts and id not in cache.stale:
         return cache.verdicts[id]
-    return _decide(Encoding(definitions), id, until)
+    return decide_afresh(Encoding(definitions), id, until)
 
 
 def stored_case(state: SolverState, id: str, until: float, patch: Patch = NO_PATCH) -> LostCase | None:
@@ -56,7 +48,7 @@ def _equations(definitions: Definitions, id: str) -> list[Part]:
     return [part for part in found if part.targets]
 
 
-def _decide(encoding: Encoding, id: str, until: float) -> CachedVerdict:
+def decide_afresh(encoding: Encoding, id: str, until: float) -> CachedVerdict:
     """The footprint has each target, since a declaration or another equation of it changes what is asked.
 
     A proof may take for granted that what the rule reads has a value: where it has none, another rule is to blame.
