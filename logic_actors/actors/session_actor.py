@@ -48,6 +48,7 @@ class SessionActor:
                 message.refuse(STOPPING)
             elif not message.withdrawn:
                 await self._answer(message, session)
+            del message  # An idle session must not keep its last request, which may be large.
 
     async def back_off(self, seconds: float) -> None:
         self.backoff_until = trio.current_time() + seconds
@@ -78,7 +79,8 @@ class SessionActor:
             if self._current_work.cancelled_caught:
                 message.error = self._interrupted(message)
         except ToolError as error:
-            message.error = error
+            # The traceback would keep the request's arguments alive in a cycle.
+            message.error = error.with_traceback(None)
         except trio.Cancelled:
             message.error = self._interrupted(message)
             raise

@@ -1,5 +1,6 @@
 """Every list and map has a limit, and a refusal costs little."""
 
+import gc
 import json
 import tracemalloc
 from types import UnionType
@@ -80,3 +81,15 @@ async def test_a_huge_call_is_refused_and_audited_without_a_copy(agent, tool, ar
 async def test_a_checkpoint_with_every_list_nearly_full_is_taken(agent):
     lists = ("decisions", "failed", "verified", "blockers", "commands", "questions")
     await agent.ok("checkpoint", task="Big", **{name: [f"{name} {k} " * 400 for k in range(10)] for name in lists})
+
+
+async def test_an_idle_session_does_not_keep_a_refused_request(agent):
+    await agent.ids()
+    tracemalloc.start()
+    try:
+        await agent.error("logic_apply", ops=[[] for _ in range(90_000)])
+        await agent.service.sessions()
+        gc.collect()
+        assert tracemalloc.get_traced_memory()[0] < 2 << 20
+    finally:
+        tracemalloc.stop()
