@@ -116,10 +116,6 @@ def types() -> None:
 def neighbours() -> None:
     with scratch_server() as server, ThreadPoolExecutor() as pool:
         loaded = Loaded(server, 100)
-        before = server.megabytes()
-        for seed in range(30):
-            medians(Loaded(server, 100, seed=seed).check, rounds=10)
-        show("Memory for each live session of 100 rules", (server.megabytes() - before) / 30, "MB")
         [alone] = medians(loaded.check)
         hogs = [pool.submit(server.session().ok, "logic_check", hypothesis=HARD, timeout_ms=6000) for _ in range(4)]
         time.sleep(1.5)
@@ -129,11 +125,17 @@ def neighbours() -> None:
 
 
 def crowd() -> None:
-    for count, solvers in ((1, 64), (16, 64), (200, 64), (200, 200)):
-        with scratch_server(LOGIC_LIMIT_LIVE_SOLVERS=str(solvers)) as server:
-            result = throughput([Loaded(server, 100, seed=seed) for seed in range(count)], seconds=10)
-            label = f"What-ifs a second, sessions: {count}, live solvers: {min(count, solvers)}"
-            show(label, result.calls_per_second, f"(99th percentile {result.p99_ms:.1f} ms)")
+    sessions: list[Loaded] = []
+    with scratch_server() as server:
+        for count in (1, 16, 200):
+            sessions += [Loaded(server, 100, seed=seed) for seed in range(len(sessions), count)]
+            throughput(sessions, seconds=5)
+            before = server.cpu_seconds()
+            result = throughput(sessions, seconds=10)
+            cpu_ms = (server.cpu_seconds() - before) * 1000 / (result.calls_per_second * 10)
+            label = f"What-ifs a second, sessions: {count}, solver processes: {len(server.solvers())}"
+            costs = f"99th percentile {result.p99_ms:.1f} ms, {cpu_ms:.1f} ms of CPU each, {server.megabytes():.0f} MB"
+            show(label, result.calls_per_second, f"({costs})")
 
 
 def starts() -> None:

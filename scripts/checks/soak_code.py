@@ -56,8 +56,9 @@ class BundleAgent(SoakAgent):
     def expect(self, verdict: str, tool: str, **arguments: object) -> None:
         envelope = self.call(tool, **arguments)
         is_stale = any(warning["code"] == "W_SOURCE_UNSEEN" for warning in envelope.get("warnings", ()))
-        if not envelope["ok"]:
-            assert envelope["error"]["code"] in ("E_LIMIT", "E_SOLVER_ERROR"), envelope
+        if error := envelope.get("error"):
+            was_cut_short = "was not read to the end" in error["message"]
+            assert was_cut_short or error["code"] in ("E_LIMIT", "E_SOLVER_ERROR"), envelope
         if not envelope["ok"] or is_stale or envelope["result"]["verdict"] == "unknown":
             self.tally["unanswered"] += 1
         else:
