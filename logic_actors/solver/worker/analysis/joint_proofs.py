@@ -11,6 +11,7 @@ from logic_actors.language.units.invariant import InvariantFormula
 from logic_actors.solver.results import ExpectationStatus
 from logic_actors.solver.worker.analysis.caveats import Inquiry
 from logic_actors.solver.worker.analysis.definitions import Definitions
+from logic_actors.solver.worker.analysis.lost.stored import is_lossless
 from logic_actors.solver.worker.analysis.sides import Patch
 from logic_actors.solver.worker.backend.connectives import OURS
 from logic_actors.solver.worker.search.query import STORED
@@ -96,6 +97,8 @@ class JointProver:
             return None
         core = tuple(formula for formula in result.core if formula.key != OURS)
         inquiry = Inquiry(state, proof._replace(core=core), self._patch, self._until, wants_examples=False)
+        # A case that the patch newly loses is sought by the check itself.
+        inquiry.is_lossless = bool(self._patch) and is_lossless(state)
         return core if next(inquiry.caveats(), None) is None and not inquiry.is_undecided else None
 
 
