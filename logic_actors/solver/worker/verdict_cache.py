@@ -1,16 +1,17 @@
 """A cache of verdicts on expectations and rules, each valid until something in its footprint changes."""
 
-from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 from logic_actors.errors import Notice
 from logic_actors.language.formulas import Formula
-from logic_actors.solver.results import ExpectationResult, ExpectationStatus
+from logic_actors.solver.results import ExpectationResult, ExpectationStatus, Reason
 from logic_actors.solver.worker.backend.connectives import not_all
 from logic_actors.solver.worker.backend.decode import Found, on_wire
 from logic_actors.solver.worker.search.query import STORED, Premises
+from logic_actors.solver.worker.watchdog import time_slices
 
 
 class Proof(NamedTuple):
@@ -99,6 +100,18 @@ class VerdictCache:
 
     def has_readers(self, mark: Hashable) -> bool:
         return mark in self._readers
+
+    def refresh(
+        self, decide: Callable[[str, float], CachedVerdict], until: float, seconds: float, *, retry: bool
+    ) -> None:
+        """Decides what is stale and, with `retry`, what a call with fewer `seconds` left undecided."""
+        older = self.undecided.difference(self.stale) if retry else ()
+        ids = [*self.stale, *sorted(id for id in older if self.verdicts[id].tried_seconds < seconds)]
+        for id, share in time_slices(ids, until):
+            self.record(id, decide(id, share))
+        waiting = [id for id in ids if id not in self.stale and self.verdicts[id].reason == Reason.TIMEOUT]
+        for id, share in time_slices(waiting, until):
+            self.record(id, replace(decide(id, share), tried_seconds=seconds))
 
     def failures(self) -> dict[str, CachedVerdict]:
         """Returns the failing verdicts that are not stale, by id."""

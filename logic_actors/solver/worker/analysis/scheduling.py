@@ -1,19 +1,15 @@
 """Shares a call's time among expectations and rules, so that one hard question does not leave the rest undecided."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 from logic_actors.language.inputs import Key, Role
 from logic_actors.solver.results import ExpectationResult, ExpectationResults, ExpectationStatus, Reason
-from logic_actors.solver.worker.analysis.definitions import Definitions
 from logic_actors.solver.worker.analysis.expectations import decide_expectation, decide_raising
 from logic_actors.solver.worker.analysis.joint_proofs import prove_jointly
-from logic_actors.solver.worker.analysis.lost.encoding import Encoding
-from logic_actors.solver.worker.analysis.lost.stored import decide_afresh
 from logic_actors.solver.worker.analysis.sides import Patch
 from logic_actors.solver.worker.search.query import STORED
 from logic_actors.solver.worker.state import SolverState
-from logic_actors.solver.worker.verdict_cache import CachedVerdict, VerdictCache
+from logic_actors.solver.worker.verdict_cache import CachedVerdict
 from logic_actors.solver.worker.watchdog import time_slices
 
 FIRST_TRY = 0.125
@@ -93,33 +89,14 @@ class ExpectationRun:
         return ExpectationResults(found, None, frozenset(state.waived))
 
 
-def refresh(
-    state: SolverState, cache: VerdictCache, decide: Callable[[str, float], CachedVerdict], until: float, *, retry: bool
-) -> None:
-    """Decides what is stale and, with `retry`, what a call with less time left undecided."""
-    seconds = state.engine.watchdog.seconds
-    older = cache.undecided.difference(cache.stale) if retry else ()
-    ids = [*cache.stale, *sorted(id for id in older if cache.verdicts[id].tried_seconds < seconds)]
-    for id, share in time_slices(ids, until):
-        cache.record(id, decide(id, share))
-    waiting = [id for id in ids if id not in cache.stale and cache.verdicts[id].reason == Reason.TIMEOUT]
-    for id, share in time_slices(waiting, until):
-        cache.record(id, replace(decide(id, share), tried_seconds=seconds))
-
-
 def refresh_expectations(state: SolverState, until: float, *, retry: bool = True) -> None:
-    refresh(state, state.expectations, lambda id, share: decide_expectation(state, id, share), until, retry=retry)
-
-
-def refresh_losing(state: SolverState, until: float, *, retry: bool = False) -> None:
-    """The stored rules must be known to be consistent."""
-    if state.losing.stale or (retry and state.losing.undecided):
-        encoding = Encoding(Definitions(state))
-        refresh(state, state.losing, lambda id, share: decide_afresh(encoding, id, share), until, retry=retry)
+    state.expectations.refresh(
+        lambda id, share: decide_expectation(state, id, share), until, state.engine.watchdog.seconds, retry=retry
+    )
 
 
 def refresh_raising(state: SolverState, until: float, *, retry: bool = True) -> None:
     def decide(id: str, share: float) -> CachedVerdict:
         return decide_raising(state, state.formulas(Role.RULE, [id])[0], share)
 
-    refresh(state, state.raising, decide, until, retry=retry)
+    state.raising.refresh(decide, until, state.engine.watchdog.seconds, retry=retry)

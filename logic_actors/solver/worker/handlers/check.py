@@ -20,9 +20,9 @@ from logic_actors.solver.worker.analysis.function_changes import compare_functio
 from logic_actors.solver.worker.analysis.hypothesis import Supposed, WhatIf, selected_names
 from logic_actors.solver.worker.analysis.lost.change import find_newly_lost
 from logic_actors.solver.worker.analysis.lost.excluded import find_excluded
-from logic_actors.solver.worker.analysis.lost.stored import is_lossless
+from logic_actors.solver.worker.analysis.lost.stored import is_lossless, refresh_losing
 from logic_actors.solver.worker.analysis.patch_effect import edit_influences, patch_effect
-from logic_actors.solver.worker.analysis.scheduling import ExpectationRun, refresh_losing
+from logic_actors.solver.worker.analysis.scheduling import ExpectationRun
 from logic_actors.solver.worker.analysis.sides import Side
 from logic_actors.solver.worker.state import SolverState
 

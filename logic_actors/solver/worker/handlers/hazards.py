@@ -9,8 +9,8 @@ from logic_actors.solver.requests import FindHazards
 from logic_actors.solver.results import HazardsResult, LossReason, Reason
 from logic_actors.solver.worker.analysis.caveats import Inquiry, raising_claim
 from logic_actors.solver.worker.analysis.cores import Undecided
-from logic_actors.solver.worker.analysis.lost.stored import stored_case
-from logic_actors.solver.worker.analysis.scheduling import refresh_losing, refresh_raising
+from logic_actors.solver.worker.analysis.lost.stored import refresh_losing, stored_case
+from logic_actors.solver.worker.analysis.scheduling import refresh_raising
 from logic_actors.solver.worker.analysis.sides import NO_PATCH
 from logic_actors.solver.worker.analysis.vacuity import vacuous
 from logic_actors.solver.worker.indexed_model import compiler_inputs

@@ -18,8 +18,8 @@ from logic_actors.solver.results import (
 )
 from logic_actors.solver.worker.analysis.cores import Undecided, UnsatCore, minimal_core
 from logic_actors.solver.worker.analysis.expectations import failure_of, restated_rule
-from logic_actors.solver.worker.analysis.lost.stored import stored_case
-from logic_actors.solver.worker.analysis.scheduling import refresh_expectations, refresh_losing, refresh_raising
+from logic_actors.solver.worker.analysis.lost.stored import refresh_losing, stored_case
+from logic_actors.solver.worker.analysis.scheduling import refresh_expectations, refresh_raising
 from logic_actors.solver.worker.analysis.vacuity import NO_RULES, asserted_conditions
 from logic_actors.solver.worker.backend.connectives import not_all
 from logic_actors.solver.worker.backend.engine import SatResult

@@ -19,8 +19,7 @@ from logic_actors.solver.worker.analysis.cores import Undecided
 from logic_actors.solver.worker.analysis.definitions import Definitions
 from logic_actors.solver.worker.analysis.lost.encoding import Encoding
 from logic_actors.solver.worker.analysis.lost.query import LossQuery
-from logic_actors.solver.worker.analysis.lost.stored import suspects_in
-from logic_actors.solver.worker.analysis.scheduling import refresh_losing
+from logic_actors.solver.worker.analysis.lost.stored import refresh_losing, suspects_in
 from logic_actors.solver.worker.analysis.sides import Side, Sides
 from logic_actors.solver.worker.backend.connectives import about, holds, names_in, not_all
 from logic_actors.solver.worker.backend.engine import SatResult

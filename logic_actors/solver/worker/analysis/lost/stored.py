@@ -13,6 +13,15 @@ from logic_actors.solver.worker.state import SolverState
 from logic_actors.solver.worker.verdict_cache import CachedVerdict
 
 
+def refresh_losing(state: SolverState, until: float, *, retry: bool = False) -> None:
+    """The stored rules must be known to be consistent."""
+    if state.losing.stale or (retry and state.losing.undecided):
+        encoding = Encoding(Definitions(state))
+        state.losing.refresh(
+            lambda id, share: _decide(encoding, id, share), until, state.engine.watchdog.seconds, retry=retry
+        )
+
+
 def is_lossless(state: SolverState) -> bool:
     """Returns whether the stored rules are known to lose no case."""
     return not (state.losing.stale or state.losing.failing or state.losing.undecided)
@@ -23,7 +32,7 @@ def decide_losing(definitions: Definitions, id: str, until: float) -> CachedVerd
     cache = definitions.state.losing
     if not definitions.patch and id in cache.verdicts and id not in cache.stale:
         return cache.verdicts[id]
-    return decide_afresh(Encoding(definitions), id, until)
+    return _decide(Encoding(definitions), id, until)
 
 
 def stored_case(state: SolverState, id: str, until: float, patch: Patch = NO_PATCH) -> LostCase | None:
@@ -48,7 +57,7 @@ def _equations(definitions: Definitions, id: str) -> list[Part]:
     return [part for part in found if part.targets]
 
 
-def decide_afresh(encoding: Encoding, id: str, until: float) -> CachedVerdict:
+def _decide(encoding: Encoding, id: str, until: float) -> CachedVerdict:
     """The footprint has each target, since a declaration or another equation of it changes what is asked.
 
     A proof may take for granted that what the rule reads has a value: where it has none, another rule is to blame.
