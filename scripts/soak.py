@@ -3,7 +3,8 @@
     .venv/bin/python scripts/soak.py [--sessions 200] [--minutes 15] [--seed 1]
 
 Exits 0 if every answer was right, every acknowledged write is there after a restart, and, from the end of the
-warm-up (the first fifth) on, memory grew by less than 10% and open files and processes not at all. Linux only.
+warm-up (the first fifth) on, memory grew by less than 10%, open files only with the solver processes, and those
+stayed within their limit. Linux only.
 """
 
 import argparse
@@ -21,12 +22,15 @@ from dataclasses import dataclass
 from checks.soak_code import BundleAgent, FileAgent, sidecar_folder
 from checks.soak_workload import Agent, SoakAgent
 from driver import Server, scratch_server
+from logic_actors.limits import Limits
 
 CLIENTS = 8
 SIDECARS = 4
 KILLS_PER_SECOND = 2
 CALLS_PER_CONNECTION = 50
 MEMORY_GROWTH = 0.10
+FILES_PER_SOLVER = 4
+"""Both ends of its socket, its stdout and its stderr."""
 
 
 @dataclass(frozen=True)
@@ -115,8 +119,8 @@ def soak(server: Server, agents: list[SoakAgent], seconds: float, seed: int) -> 
 
     shortfalls = {
         "Memory grew.": last.megabytes >= warm.megabytes * (1 + MEMORY_GROWTH),
-        "Open files grew.": last.files > warm.files,
-        "Processes grew.": last.processes > warm.processes,
+        "Open files grew.": last.files - warm.files > FILES_PER_SOLVER * (last.processes - warm.processes),
+        "There were too many processes.": max(each.processes for each in footprints) > Limits().live_solvers + 2,
         "A kill cost more than one call.": tally["unanswered"] > kills,
         f"The server exited with {exit_code}.": exit_code != 0,
         f"The server logged a traceback:\n{output[-3000:]}": "Traceback" in output,

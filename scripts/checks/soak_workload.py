@@ -59,7 +59,9 @@ class SoakAgent(ABC):
         return bool(envelope["ok"])
 
     def find_every_write(self) -> None:
-        assert len(self.session.audit()) == self.tally["calls"], f"{self.session.name}: the audit log lacks calls"
+        # A sidecar that attaches calls logic_history, and no agent has yet.
+        audited = sum(entry["call"]["name"] != "logic_history" for entry in self.session.audit())
+        assert audited == self.tally["calls"], (self.session.name, audited, self.tally)
 
 
 class Agent(SoakAgent):
