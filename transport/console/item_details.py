@@ -62,7 +62,7 @@ def _code(session: Session, item: Item, health: Health, only: str | None = None)
     marks = [
         {"line": raised.line, "text": f"{raised.name} is raised here: {id} {outcome}"}
         for id, outcome, raised in health.raises()
-        if raised.item == item.id and only in (None, id)
+        if health.is_current and raised.item == item.id and only in (None, id)
     ]
     seen = session.sources.observer.seen.get(item.id)
     origins = [[origin.path, origin.line] for origin in seen.result.origins] if seen else []

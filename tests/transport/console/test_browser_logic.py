@@ -65,7 +65,8 @@ def test_an_answer_names_its_edit_follows_the_address_and_says_when_it_is_out_of
     expect(outdated).to_contain_text("now at revision 3")
 
 
-def test_a_failure_leads_to_its_rules_files_and_lines(page, sample, tracking, tmp_path):
+def test_a_failure_leads_to_its_rules_files_and_lines(page, sample, api, tracking, tmp_path):
+    api(f"sessions/{tracking.name}/health", {})  # On a busy machine the usual try may be too short.
     item, rules = page.locator(".item"), f"sessions/{tracking.name}/rules"
     visit(page, sample, "sessions/checkout/rules")
     page.locator(".verdict").get_by_role("link", name="never_pays_out").click()

@@ -6,7 +6,7 @@ import { problem } from "./widgets.js";
 
 const POLL_MS = 5000;
 const PING_MS = 2500;
-const LONGEST_PRESS_MS = 3000;
+const LONGEST_PRESS_MS = 15000;
 
 /** Emits `change` (its detail is a session id, or null for anything) and `connection` (`live`, `silent` or `offline`). */
 export const events = new EventTarget();
@@ -24,9 +24,11 @@ export function start(signal) {
 
   let release = () => {};
   document.addEventListener("pointerdown", () => {
+    release();
     released = new Promise((resolve) => setTimeout((release = resolve), LONGEST_PRESS_MS));
   });
-  for (const type of ["pointerup", "pointercancel"]) document.addEventListener(type, () => setTimeout(release));
+  for (const type of ["pointerup", "pointercancel", "contextmenu", "change"])
+    document.addEventListener(type, () => setTimeout(release));
 }
 
 function connect(retryMs, signal) {

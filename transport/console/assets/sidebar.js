@@ -29,12 +29,16 @@ export function sidebar(signal) {
     restMs: REST_MS,
   });
   search.addEventListener("input", reload);
-  events.addEventListener("connection", ({ detail: state }) => {
-    if (connection.textContent === CONNECTIONS[state]) return;
-    connection.textContent = CONNECTIONS[state];
-    connection.className = `connection ${state === "live" ? "good" : "bad"}`;
-    document.getElementById("away").hidden = state === "live";
-  });
+  events.addEventListener(
+    "connection",
+    ({ detail: state }) => {
+      if (connection.textContent === CONNECTIONS[state]) return;
+      connection.textContent = CONNECTIONS[state];
+      connection.className = `connection ${state === "live" ? "good" : "bad"}`;
+      document.getElementById("away").hidden = state === "live";
+    },
+    { signal },
+  );
 
   const brand = h("a.brand", { href: "#/" }, h("img", { src: address("assets/icon.svg"), alt: "" }), "logic-actors");
   const foot = h("div.actions", connection, token() && h("button.small", { onclick: signOut }, "Sign out"));

@@ -24,7 +24,7 @@ export function verdict(session, health) {
   );
 }
 
-function doubtsOf(session, { outdated, unseen, unreadable, stale, warnings }) {
+function doubtsOf(session, { state, outdated, unseen, unreadable, stale, warnings }) {
   const others = warnings.slice(SHOWN_WARNINGS).map(({ message }) => h("p", message));
   return [
     outdated && h("p.muted", "The rules have changed since. They will be checked again shortly."),
@@ -34,6 +34,7 @@ function doubtsOf(session, { outdated, unseen, unreadable, stale, warnings }) {
     stale.length > 0 &&
       h("p", "Bound code has changed, so the rules may no longer describe it: ", itemLinks(session, stale)),
     ...warnings.slice(0, SHOWN_WARNINGS).map(({ message }) => h("p", message)),
+    warnings.some(({ code }) => code === "W_UNCHECKED") && state !== "unknown" && tryLonger(session),
     others.length > 0 && h("details", h("summary", "More warnings"), others),
   ].filter(Boolean);
 }

@@ -122,5 +122,6 @@ function fileEdit([path = "", old, replacement]) {
     area("Old text", "Text that the file has once", 2, old),
     area("New text", "What replaces it", 2, replacement),
   ];
-  return { elements: [input, texts], read: () => [input.value.trim(), ...texts.map((text) => text.value)] };
+  const labelled = ["Replace", "With"].map((title, index) => field("", title, texts[index]));
+  return { elements: [input, labelled], read: () => [input.value.trim(), ...texts.map((text) => text.value)] };
 }
