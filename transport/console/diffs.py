@@ -1,14 +1,13 @@
 """Says what a revision did to each item, field by field."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from difflib import unified_diff
 from itertools import islice
 
 from logic_actors.errors import ToolError
 from logic_actors.language.values import to_wire
 from logic_actors.model import Expectation, Item, Tracked
-from logic_actors.store.history import History
 from logic_actors.text import shortened
 from transport.protocol.messages import Json
 
@@ -17,12 +16,15 @@ MOST_LINES = 40
 LINE_CHARACTERS = 2000
 _MAPS = ("facts", "values_read")
 
+ReadChanges = Callable[[Mapping[int, Collection[str]]], Mapping[int, Mapping[str, tuple[Item | None, Item | None]]]]
+"""A session's `history.changes`."""
 
-def with_diffs(history: History, entries: Sequence[Json], only: str | None) -> list[Json]:
+
+def with_diffs(read_changes: ReadChanges, entries: Sequence[Json], only: str | None) -> list[Json]:
     """Gives each entry the `diffs` of its first few items, or of that one. It blocks, and reads the whole journal."""
     wanted = {each["revision"]: [only] if only else each.get("changed", [])[:ITEMS_OF_A_REVISION] for each in entries}
     try:
-        changes = history.changes(wanted)
+        changes = read_changes(wanted)
     except ToolError:
         return list(entries)  # A damaged journal still has its list of revisions.
     return [

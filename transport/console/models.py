@@ -14,11 +14,10 @@ from logic_actors.caller import Caller
 from logic_actors.model import Item, Model
 from logic_actors.session.session import Session
 from logic_actors.solver.results import ExpectationStatus
-from logic_actors.store.history import History
 from logic_actors.tools.registry import all_tools
 from logic_actors.tools.tool import Context
 from transport.console.api import route, whole
-from transport.console.diffs import with_diffs
+from transport.console.diffs import ReadChanges, with_diffs
 from transport.console.graph import NAME, Graph, GraphNode
 from transport.console.health import Health, HealthChecks
 from transport.console.item_details import item_details, live_item
@@ -124,15 +123,15 @@ class ModelApi:
         given = {name: request.query_params.get(name) for name in ("id", "cursor")}
         arguments = read_arguments(tool.arguments, {**given, "limit": whole(request, "limit", 50, 1, 200)})
 
-        async def look(session: Session) -> tuple[Json, History, Model]:
+        async def look(session: Session) -> tuple[Json, ReadChanges, Model]:
             await session.sync()
             context = Context(Caller(session.id), session, service.memory, service.limits, service.store)
-            return (await tool.handler(context, arguments)).result or {}, session.history, session.model
+            return (await tool.handler(context, arguments)).result or {}, session.history.changes, session.model
 
-        page, history, model = await self._visit(request, look)
+        page, read_changes, model = await self._visit(request, look)
         # The diffs replay the journal, so they are made outside the actor, and once for each page.
         asked, entries = self._diffs.get(model, (None, []))
         if asked != (given["id"], page):
-            entries = await trio.to_thread.run_sync(with_diffs, history, page["entries"], given["id"])
+            entries = await trio.to_thread.run_sync(with_diffs, read_changes, page["entries"], given["id"])
             self._diffs[model] = (given["id"], page), entries
         return page | {"entries": entries}
