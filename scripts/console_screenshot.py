@@ -17,7 +17,7 @@ PICTURE = Path(__file__).resolve().parents[1] / "docs" / "console.png"
 def main() -> None:
     with scratch_server() as server, sync_playwright() as playwright:
         record(server)
-        page = launch_chromium(playwright).new_page(viewport={"width": 1360, "height": 720}, color_scheme="light")
+        page = launch_chromium(playwright).new_page(viewport={"width": 1360, "height": 760}, color_scheme="light")
         page.goto(f"{server.url}/supervisor#/sessions/checkout/graph")
         page.locator(".node.bad").wait_for()
         page.screenshot(path=PICTURE)
