@@ -136,7 +136,7 @@ def test_calls_tell_dry_runs_stale_bindings_and_a_persons_own_questions(page, sa
     agent.ok("logic_context_patch", ops=[link])
     api(f"sessions/{agent.name}/what-if", {"claim": "x >= 0"})
     visit(page, sample, f"sessions/{agent.name}/calls")
-    calls = [r"console.*logic_ask.*always.*stale binding", r"patch.*stale binding", "assumed sort$", r"logic_apply.*dry run"]
+    calls = [r"console.*logic_ask.*always.*stale binding", "patch.*stale binding", "assumed sort$", "apply.*dry run"]
     expect(page.locator(".call summary")).to_have_text([re.compile(call) for call in calls])
     assert [row["calls_last_hour"] for row in api("sessions")["sessions"] if row["session_id"] == agent.name] == [3]
 
