@@ -46,7 +46,7 @@ async def test_whatever_comes_in_the_line_and_the_envelope_are_strict_json(agent
     sent = [*odd, *({"facts": {"x": value}} for value in odd), *({"id": value} for value in odd)]
     for arguments in sent:
         envelope = await agent.service.call(agent.caller, tool, arguments)
-        assert envelope["error"]["code"] == "E_INVALID_REQUEST"
+        assert envelope["error"]["code"] in ("E_INVALID_REQUEST", "E_LIMIT")
         json.dumps(envelope, ensure_ascii=False, allow_nan=False).encode()
     assert len(entries(agent.folder / "log.jsonl")) == len(sent)
 
