@@ -102,7 +102,7 @@ def test_what_if_takes_edits_to_code(page, sample, tracking):
     for label, text in (("File path", "billing/fees.py"), ("Old text", "= 30"), ("New text", "= 45")):
         page.get_by_label(label).fill(text)
     check.click()
-    expect(answer).to_contain_text(re.compile("Edits billing/fees.py.*Now passes.*no_over_refund.*fee_each differs"))
+    expect(answer).to_contain_text(re.compile("Edits billing/fees.py.*Passes, if no.*no_over_refund.*fee_each differs"))
 
     agent = sample.session()
     agent.rules(inputs="0 <= runs <= 9", share="share == 100 // max(runs, 1)")

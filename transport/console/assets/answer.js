@@ -57,7 +57,7 @@ export function answer(session, { ok, error, result, warnings = [] }, texts) {
   ];
 }
 
-function expectationRows({ expectations = {}, waived = {}, change }, links, why) {
+function expectationRows({ expectations = {}, waived = {}, change, verdict }, links, why) {
   const [before, after] = ["baseline", "candidate"].map(
     (side) => new Map(Object.entries(expectations[side] ?? {}).filter(([id]) => !Object.hasOwn(waived, id))),
   );
@@ -71,7 +71,8 @@ function expectationRows({ expectations = {}, waived = {}, change }, links, why)
     ...failures("Breaks", went("pass", "fail")),
     ...failures(change ? "Still fails" : "Fails", went("fail", "fail")),
     ...failures("Now fails", went("unknown", "fail")),
-    ["Now passes", links(went("fail", "pass"))],
+    // Under any other verdict the patch may have lost the failing inputs, and not mended them.
+    [verdict === "fixes" ? "Now passes" : "Passes, if no case is lost", links(went("fail", "pass"))],
   ];
 }
 
