@@ -39,14 +39,16 @@ async def test_two_processes_lose_nothing_and_see_trims_and_deletions(tmp_path):
     async def write(agent, letter):
         await agent.rules(**{f"{letter}{number}": f"{letter} > {number}" for number in range(15)})
 
-    async with open_agent(tmp_path, history_revisions=5) as one, open_agent(tmp_path) as two:
+    async with open_agent(tmp_path) as one, open_agent(tmp_path) as two:
         async with trio.open_nursery() as nursery:
             nursery.start_soon(write, one, "x")
             nursery.start_soon(write, two, "y")
         assert len(await one.ids()) == len(await two.ids()) == 30 and await status(one, y=14) == "unsat"
 
-        await one.rules(y0="y > 99")
-        await until(lambda: len((one.folder / "journal.jsonl").read_bytes().splitlines()) == 6)
+        # Only this one trims, so that a pause among the earlier writes cannot move the cut.
+        async with open_agent(tmp_path, history_revisions=5) as third:
+            await third.rules(y0="y > 99")
+            await until(lambda: len((one.folder / "journal.jsonl").read_bytes().splitlines()) == 6)
         assert await status(two, y=50) == "unsat"
         assert [entry["revision"] for entry in (await two.ok("logic_history"))["entries"]] == [31, 30, 29, 28, 27]
 
