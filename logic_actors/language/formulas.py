@@ -94,6 +94,8 @@ class Formula:
     It raises CannotTell if Python code runs too long."""
     moves: Callable[[dict[str, Value], bool], Iterator[Move]] | None = None
     """Yields changes to an assignment that may make the formula true, or false."""
+    computed_moves: Callable[[dict[str, Value]], Iterator[Move]] | None = None
+    """For a definition that calls code, the move that running it gives. Only sampling can afford this."""
     value: Value | None = None
     """The value of `label`, if this is a fact that has an `evaluate`."""
     cuts: tuple[Cut, ...] = ()

@@ -4,7 +4,7 @@ The symbolic executor gives its terms, and the interpreter its `evaluate`.
 """
 
 import ast
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import count
@@ -13,7 +13,7 @@ from typing import Any
 from logic_actors.errors import Code
 from logic_actors.language import term_builders as build
 from logic_actors.language.errors import Refusal, quote
-from logic_actors.language.formulas import CannotTell, Formula, Raised
+from logic_actors.language.formulas import CannotTell, Formula, Move, Raised
 from logic_actors.language.inputs import Key
 from logic_actors.language.pyexpr.python_names import RuleNames
 from logic_actors.language.pyexpr.python_tree import python_tree
@@ -25,7 +25,7 @@ from logic_actors.language.python.symbolic.machine import Names
 from logic_actors.language.python.symbolic.run import Run
 from logic_actors.language.python.symbolic.values import Choice, Symbolic
 from logic_actors.language.sorts.namespace import Namespace
-from logic_actors.language.terms import BOOL, INT, BasicSort, Term
+from logic_actors.language.terms import BOOL, INT, BasicSort, Term, TypedSort, Value
 from logic_actors.language.typed.moves import typed_moves
 from logic_actors.language.typed.variables import Variables
 from logic_actors.limits import Limits
@@ -70,7 +70,18 @@ class Execution:
         if formula.evaluate and not any(node.op in ("call", "apply") for node in nodes):
             literals = [node.value for node in nodes if node.op == "lit"]
             formula.moves = partial(typed_moves, formula.evaluate, self._variables, literals)
+        elif formula.evaluate and not self.run.draws:
+            formula.computed_moves = self._definition()
         return formula
+
+    def _definition(self) -> Callable[[dict[str, Value]], Iterator[Move]] | None:
+        """For `name == expression`, returns what gives the name that expression's value."""
+        match self._tree.args, self._python:
+            case [Node(op="name", value=name), _], ast.Compare(ops=[ast.Eq()], comparators=[right]):
+                codebase, variables = self._scope.library.codebase, self._variables
+                if name in variables.leaves and not isinstance(variables.leaves[name].sort, TypedSort):
+                    return partial(_assigned, name, Replayer(codebase, right, (), variables.concrete, variables.scalar))
+        return None
 
     def quantity(self) -> Formula:
         """Returns the formula whose term is the tree's value. It is defined where that is a number."""
@@ -227,3 +238,9 @@ def _options(value: Symbolic) -> tuple[tuple[Term, Symbolic], ...]:
 
 def _is_of(value: Symbolic, sort: BasicSort) -> bool:
     return isinstance(value, Term) and value.sort is sort
+
+
+def _assigned(name: str, expression: Replayer, values: dict[str, Value]) -> Iterator[Move]:
+    outcome = expression.run(values)[0]
+    if not isinstance(outcome, Raised) and isinstance(outcome.value, int | str):
+        yield Move(name, outcome.value)

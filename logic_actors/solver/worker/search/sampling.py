@@ -6,6 +6,7 @@ formula has been evaluated and holds. The interpreter does not stop at the unrol
 
 import random
 import time
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
 from fractions import Fraction
 from itertools import islice
@@ -25,7 +26,7 @@ MOST_FORMULAS = 200
 MOST_CONSTANTS = 60
 BEFORE_Z3 = 0.15, 0.75
 LAST_RESORT = 0.6, 0.5
-"""The share of the time left, and the most seconds, that sampling takes when Z3 has more to try and when it has not."""
+"""The share of the time left, and the most seconds of CPU, that sampling takes when Z3 has more to try and when not."""
 
 
 def find_sample(
@@ -35,14 +36,14 @@ def find_sample(
     if len(formulas) > MOST_FORMULAS or not python_sources(formulas) or not all(f.evaluate for f in formulas):
         return None
     share, seconds = LAST_RESORT if undecided.past_limit else BEFORE_Z3
-    until = min(engine.watchdog.part_of(until, share), time.monotonic() + seconds)
+    until = engine.watchdog.part_of(until, share)
     plain = engine.quickly([formula for formula in formulas if not _runs_code(formula)], until)
     if plain.model is None:
         return None
     model, sorts = plain.model(), {name: sort_of(name) for name in names_in(formulas)}
     found = {name: model.value(name, sort) for name, sort in sorts.items()}
     start = {name: value for name, value in found.items() if not isinstance(value, Opaque)}
-    values = Sampler(formulas, sorts).search(start, until) if len(start) == len(found) else None
+    values = Sampler(formulas, sorts).search(start, until, seconds) if len(start) == len(found) else None
     return None if values is None else SatResult(Status.SAT, model=plain.model, values=dict(values))
 
 
@@ -61,12 +62,14 @@ class Sampler:
         self._strings = ["", "a", *(value for value in constants if isinstance(value, str))]
         self._numbers = [0, 1, *(value for value in constants if not isinstance(value, str))]
 
-    def search(self, start: Mapping[str, Value], until: float) -> dict[str, Value] | None:
+    def search(self, start: Mapping[str, Value], until: float, cpu_seconds: float) -> dict[str, Value] | None:
         """Changes a few names at a time, from values that satisfy the formulas that run no code."""
         names = sorted({name for formula in self._formulas if _runs_code(formula) for name in formula.names})
         tried: set[tuple[Value, ...]] = set()
+        # Counting CPU, a busy host tries as many inputs as an idle one.
+        cpu_end = time.thread_time() + cpu_seconds
         for count in range(MOST_SAMPLES if names else 1):
-            if time.monotonic() >= until:
+            if time.monotonic() >= until or time.thread_time() >= cpu_end:
                 break
             changed = self._random.sample(names, self._random.randint(1, len(names))) if count else []
             values = {**start, **{name: self._guess(self._sorts[name], start[name]) for name in changed}}
@@ -88,16 +91,18 @@ class Sampler:
 
     def _repair(self, values: dict[str, Value], changed: set[str], until: float) -> Formula | None:
         """Mends broken formulas by moving a name each, as a definition's needs. Returns one that stays broken."""
-        moved: set[str] = set()
+        # A name may move twice, since what it is computed from may be mended after it.
+        moved: Counter[str] = Counter()
         while broken := next((f for f in self._formulas if f.evaluate and not f.evaluate(values)), None):
-            moves = islice((broken.moves(values, True) if broken.moves else ()), 4 * MOST_GUESSES)
+            moves = list(islice((broken.moves(values, True) if broken.moves else ()), 4 * MOST_GUESSES))
+            moves += broken.computed_moves(values) if broken.computed_moves else ()
             options = [(move.name, value_for(move, self._sorts.get(move.name))) for move in moves]
-            usable = [(name, value) for name, value in options if value is not None and name not in moved]
+            usable = [(name, value) for name, value in options if value is not None and moved[name] < 2]
             if not usable or time.monotonic() >= until:
                 break
             name, value = self._random.choice([each for each in usable if each[0] not in changed] or usable)
             values[name] = value
-            moved.add(name)
+            moved[name] += 1
         return broken
 
     def _guess(self, sort: Sort, former: Value | None = None) -> Value:
