@@ -16,7 +16,7 @@ from logic_actors.language.inputs import Key
 from logic_actors.language.program import Program
 from logic_actors.language.pyexpr import evaluator
 from logic_actors.language.pyexpr.python_names import without_none
-from logic_actors.language.pyexpr.syntax import Node
+from logic_actors.language.pyexpr.syntax import Node, walk
 from logic_actors.language.python.definitions import CodeRefusal
 from logic_actors.language.python.symbolic import fitting
 from logic_actors.language.python.types import ScalarType
@@ -90,7 +90,7 @@ def are_alike(one: Part, other: Part) -> bool:
     """Returns whether two parts have the same text, apart from layout."""
     if one.tree is None or other.tree is None:
         return one.formula.script == other.formula.script
-    return list(map(_shape, _nodes(one.tree))) == list(map(_shape, _nodes(other.tree)))
+    return list(map(_shape, walk(one.tree))) == list(map(_shape, walk(other.tree)))
 
 
 def exception_raised(part: Part, values: Mapping[str, Any]) -> str:
@@ -126,7 +126,7 @@ def _as_value(found: object, is_typed: bool) -> object:
 
 def numbers_in(part: Part) -> Iterator[Any]:
     """Yields the part's numeric literals, and those of the code that it calls."""
-    literals = [node.value for node in _nodes(part.tree) if node.op == "lit"] if part.tree else []
+    literals = [node.value for node in walk(part.tree) if node.op == "lit"] if part.tree else []
     return (value for value in (*literals, *part.formula.constants()) if not isinstance(value, bool | str))
 
 
@@ -139,7 +139,7 @@ def has_folded_fractions(program: Program, formula: Formula) -> bool:
             "/" in (node.value or ()) or any(part.op == "lit" and not isinstance(part.value, int) for part in node.args)
         )
         and not any(isinstance(part.value, str) and part.op == "lit" for part in node.args)
-        for node in _nodes(unit.tree)
+        for node in walk(unit.tree)
     )
 
 
@@ -159,7 +159,7 @@ def _equation(program: Program, unit: ExpressionUnit, node: Node) -> tuple[str, 
         if name.op == "name" and (
             python.variables.get(name) == name.value if python else name.value in program.names()
         ):
-            mentioned = any(each.op == "name" and each.value == name.value for each in _nodes(value))
+            mentioned = any(each.op == "name" and each.value == name.value for each in walk(value))
             return None if mentioned else (name.value, value)
     return None
 
@@ -172,7 +172,7 @@ def _part(program: Program, unit: ExpressionUnit, whole: Formula, tree: Node) ->
     if equation is None:
         return Part(formula, tree)
     name, value = equation
-    words = [node.value for node in _nodes(value) if node.op in ("name", "call")]
+    words = [node.value for node in walk(value) if node.op in ("name", "call")]
     if formula.shared and name in scope.constants_under(words):
         return Part(formula, tree)
     return Part(
@@ -204,15 +204,8 @@ def _is_whole(equation: Formula) -> Term:
 
 
 def _calls(tree: Node) -> bool:
-    return any(node.op in ("call", "apply") for node in _nodes(tree))
+    return any(node.op in ("call", "apply") for node in walk(tree))
 
 
 def _shape(node: Node) -> tuple[str, int, object]:
     return node.op, len(node.args), None if node.op == "implies" else node.value
-
-
-def _nodes(tree: Node) -> Iterator[Node]:
-    waiting = [tree]
-    while waiting:
-        yield (node := waiting.pop())
-        waiting += node.args

@@ -1,7 +1,7 @@
 """The syntax of Python-style rules: the tree, the reserved words, and each operator's spellings and precedence."""
 
 import keyword
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,6 +38,13 @@ class Node:
     at: int
     args: Sequence["Node"] = ()
     value: Any = None
+
+
+def walk(tree: Node) -> Iterator[Node]:
+    waiting = [tree]
+    while waiting:
+        yield (node := waiting.pop())
+        waiting += node.args
 
 
 def is_tuple(node: Node) -> bool:

@@ -17,13 +17,13 @@ from logic_actors.language.formulas import CannotTell, Formula, Move, Raised
 from logic_actors.language.inputs import Key
 from logic_actors.language.pyexpr.python_names import RuleNames
 from logic_actors.language.pyexpr.python_tree import python_tree
-from logic_actors.language.pyexpr.syntax import Node
+from logic_actors.language.pyexpr.syntax import Node, walk
 from logic_actors.language.python.definitions import exception_name
 from logic_actors.language.python.interpreter.replay import Replayer
 from logic_actors.language.python.symbolic.executor import Executor
 from logic_actors.language.python.symbolic.machine import Names
 from logic_actors.language.python.symbolic.run import Run
-from logic_actors.language.python.symbolic.values import Choice, Symbolic
+from logic_actors.language.python.symbolic.values import Symbolic, options_of
 from logic_actors.language.sorts.namespace import Namespace
 from logic_actors.language.terms import BOOL, INT, BasicSort, Term, TypedSort, Value
 from logic_actors.language.typed.moves import typed_moves
@@ -44,10 +44,10 @@ class Execution:
     def __init__(self, key: Key, tree: Node, names: RuleNames, scope: Namespace, limits: Limits) -> None:
         self._key, self._tree, self._scope = key, tree, scope
         self._variables, self._needs = Variables(), set[str]()
-        self._mentioned = {names.variables[node] for node in _nodes(tree) if node in names.variables}
+        self._mentioned = {names.variables[node] for node in walk(tree) if node in names.variables}
         self._only_compares = all(
             node.op in _SIMPLE and (node.op != "name" or names.variables.get(node, node.value) == node.value)
-            for node in _nodes(tree)
+            for node in walk(tree)
         )
         self._python = python_tree(tree, names.variables)
         # Each run has draws of its own, so a hidden variable never changes its sort.
@@ -60,12 +60,12 @@ class Execution:
 
     def condition(self) -> Formula:
         """Returns the formula that the tree is true, and does not raise."""
-        self._check_outcome("a condition", any(_is_of(value, BOOL) for _, value in _options(self.run.value)))
+        self._check_outcome("a condition", any(_is_of(value, BOOL) for _, value in options_of(self.run.value)))
         return self.truth()
 
     def truth(self) -> Formula:
         formula = self._formula(build.conjunction((self.run.returned, self._executor.truth(self.run.value))))
-        nodes = list(_nodes(self._tree))
+        nodes = list(walk(self._tree))
         # Running a bundle's code many times over could cost more than asking Z3.
         if formula.evaluate and not any(node.op in ("call", "apply") for node in nodes):
             literals = [node.value for node in nodes if node.op == "lit"]
@@ -85,7 +85,7 @@ class Execution:
 
     def quantity(self) -> Formula:
         """Returns the formula whose term is the tree's value. It is defined where that is a number."""
-        options = [(guard, value) for guard, value in _options(self.run.value) if isinstance(value, Term)]
+        options = [(guard, value) for guard, value in options_of(self.run.value) if isinstance(value, Term)]
         numbers = [(guard, value) for guard, value in options if value.sort in build.NUMERIC]
         self._check_outcome("a number", bool(numbers))
         term = numbers[0][1] if numbers else build.ZERO
@@ -212,7 +212,7 @@ def python_setting(node: Node, names: RuleNames) -> str | None:
     """Returns the name that `name == constant`, `name is constant`, `flag` or `not flag` sets."""
 
     def is_constant(side: Node) -> bool:
-        return not any(part in names.variables or part.op in ("call", "apply") for part in _nodes(side))
+        return not any(part in names.variables or part.op in ("call", "apply") for part in walk(side))
 
     if node.op == "compare" and node.value in (["=="], ["is"]):
         left, right = node.args
@@ -223,17 +223,6 @@ def python_setting(node: Node, names: RuleNames) -> str | None:
             return None
     name: str | None = node.value if node.op == "name" and node in names.variables else None
     return name if name in names.scope.sorts else None
-
-
-def _nodes(tree: Node) -> Iterator[Node]:
-    waiting = [tree]
-    while waiting:
-        yield (node := waiting.pop())
-        waiting += node.args
-
-
-def _options(value: Symbolic) -> tuple[tuple[Term, Symbolic], ...]:
-    return value.options if isinstance(value, Choice) else ((build.TRUE, value),)
 
 
 def _is_of(value: Symbolic, sort: BasicSort) -> bool:
