@@ -45,12 +45,16 @@ async def test_two_processes_lose_nothing_and_see_trims_and_deletions(tmp_path):
             nursery.start_soon(write, two, "y")
         assert len(await one.ids()) == len(await two.ids()) == 30 and await status(one, y=14) == "unsat"
 
-        # Only this one trims, so that a pause among the earlier writes cannot move the cut.
+        def kept():
+            return len((one.folder / "journal.jsonl").read_bytes().splitlines()) - 1
+
+        # Loading the session can start a trim too, so the cut falls either before this write or after it.
         async with open_agent(tmp_path, history_revisions=5) as third:
             await third.rules(y0="y > 99")
-            await until(lambda: len((one.folder / "journal.jsonl").read_bytes().splitlines()) == 6)
+            await until(lambda: kept() in (5, 6))
         assert await status(two, y=50) == "unsat"
-        assert [entry["revision"] for entry in (await two.ok("logic_history"))["entries"]] == [31, 30, 29, 28, 27]
+        revisions = [entry["revision"] for entry in (await two.ok("logic_history"))["entries"]]
+        assert revisions == [31, 30, 29, 28, 27, 26][: kept()]
 
         await two.rules(doomed="z > 0")
         assert await one.service.delete_session("test") and not await one.service.delete_session("test")
