@@ -31,6 +31,7 @@ class Limits:
     write_check_seconds: float = 1
     claim_seconds: float = 1
     load_seconds: float = 30
+    read_seconds: float = 15
     call_seconds: float = 55
     lock_seconds: float = 10
     queued_calls: int = 64

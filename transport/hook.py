@@ -3,7 +3,7 @@
 import os
 import sys
 
-from logic_actors.hooks.conversation import Conversation
+from logic_actors.hooks.conversation import find_conversation
 from logic_actors.hooks.events import Moment, read_event
 from transport.store_location import find_store
 
@@ -26,15 +26,14 @@ def _answer(flags: dict[str, str], faults: list[BaseException]) -> None:
     # The agent may have gone into a subfolder, from which a relative store would be another one.
     os.chdir(event.root)
     store, session = find_store(flags.get("--store", os.environ.get("LOGIC_STORE") or None)), flags.get("--session")
-    conversation = Conversation(store, session, event)
-    conversation.load()
-    if conversation.is_quiet(event):
+    conversation = find_conversation(store, session, event)
+    if conversation.is_quiet():
         conversation.touch()
         return
 
     from logic_actors.hooks.handler import handle_event
 
-    if text := handle_event(event, conversation, store, session, faults):
+    if text := handle_event(conversation, store, session, faults):
         print(event.reply(text))
 
 

@@ -67,6 +67,7 @@ class Guard(NamedTuple):
 
 class Conversation:
     def __init__(self, store: Path, session: str | None, event: Event) -> None:
+        self.event = event
         key = hashlib.sha256(ascii((event.conversation, str(event.root), session)).encode()).hexdigest()[:32]
         self.file = store / ".hooks" / f"{key}.json"
         self.lock_file = self.file.with_suffix(".lock")
@@ -82,9 +83,12 @@ class Conversation:
                 self.guards = {name: Guard(*fields) for name, fields in guards.items()}
                 self.edited, self.is_behind = edited, is_behind
 
-    def is_quiet(self, event: Event) -> bool:
+    def is_quiet(self) -> bool:
         """Whether the event can be seen to need no reply, with no solver and no database."""
+        event = self.event
         if self.is_behind or event.moment is Moment.START or set(event.edited).difference(self.edited):
+            return False
+        if set(event.model_files).difference(self.guards):
             return False
         if event.moment is Moment.STOP and any(guard.broken for guard in self.guards.values()):
             return False
@@ -103,6 +107,23 @@ class Conversation:
         os.replace(draft, self.file)
         if is_new:
             _forget_oldest(self.file.parent)
+
+
+def find_conversation(store: Path, session: str | None, event: Event) -> Conversation:
+    """Load the event's conversation. One that guards a project stays with it when the agent goes into a subfolder.
+
+    That may be a submodule, or part of a project without git. A linked worktree is a project of its own.
+    """
+    for root in (event.root, *event.root.parents):
+        conversation = Conversation(store, session, event._replace(root=root))
+        conversation.load()
+        if any(guard.standings for guard in conversation.guards.values()):
+            return conversation
+        if os.path.isfile(root / ".git") and (root / ".git").read_bytes().split(b"/")[-2:-1] == [b"worktrees"]:
+            break
+    conversation = Conversation(store, session, event)
+    conversation.load()
+    return conversation
 
 
 def file_status(path: Path | str) -> str:

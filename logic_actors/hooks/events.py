@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from logic_actors.project_root import project_root
 
+MODEL_FILE = "logic.toml"
+
 
 class Moment(Enum):
     START = auto()
@@ -34,12 +36,27 @@ class Event(NamedTuple):
     conversation: str
     cwd: Path
     root: Path
-    edited: list[str]
-    """The project's files that the tool edited, relative to the root."""
+    edited_paths: list[str]
+    """The files that the tool edited, as the client spells them."""
     was_blocked: bool
     """Whether the agent went on only because a hook stopped it from ending this turn."""
     client: str | None
     """The name that the client gives itself over MCP, if the event shows which client it is."""
+
+    @property
+    def edited(self) -> list[str]:
+        """The project's files that the tool edited, relative to the root."""
+        # The client may spell the folder and the file through different links.
+        root = os.path.realpath(self.root)
+        relative = (os.path.relpath(os.path.realpath(self.cwd / path), root) for path in self.edited_paths)
+        return [path for path in dict.fromkeys(relative) if not path.startswith("../")]
+
+    @property
+    def model_files(self) -> list[str]:
+        """The root's model file, even if absent, and any in a folder on the way down to the agent's."""
+        folder = self.cwd.relative_to(self.root)
+        below = [(each / MODEL_FILE).as_posix() for each in (folder, *folder.parents)][:-1]
+        return [MODEL_FILE, *(path for path in below if os.path.lexists(self.root / path))]
 
     def reply(self, text: str) -> str:
         if self.moment is Moment.STOP:
@@ -64,11 +81,8 @@ def read_event(data: bytes) -> Event:
     folder = Path(os.path.abspath(cwd))
     root = project_root(folder, os.environ)
     paths = [] if name == "PostToolUseFailure" else _edited_paths(fields.get("tool_name"), fields.get("tool_input"))
-    # The client may spell the folder and the file through different links.
-    relative = (os.path.relpath(os.path.realpath(folder / path), os.path.realpath(root)) for path in paths)
-    edited = [path for path in dict.fromkeys(relative) if not path.startswith("../")]
     was_blocked, client = fields.get("stop_hook_active") is True, _client(fields.get("transcript_path"), conversation)
-    return Event(name, _MOMENTS[name], conversation, folder, root, edited, was_blocked, client)
+    return Event(name, _MOMENTS[name], conversation, folder, root, paths, was_blocked, client)
 
 
 def _client(transcript: object, conversation: str) -> str | None:

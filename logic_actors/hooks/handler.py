@@ -13,11 +13,12 @@ from logic_actors.actors.service import Service, open_service
 from logic_actors.caller import Caller
 from logic_actors.hooks.briefing import edit_history, project_pack
 from logic_actors.hooks.conversation import Conversation
-from logic_actors.hooks.events import Event, Moment
+from logic_actors.hooks.events import MODEL_FILE, Moment
 from logic_actors.hooks.guarding import Update, compare, without_dropped
-from logic_actors.hooks.verdicts import MODEL_FILE, Verdicts, check_model_file, check_session
+from logic_actors.hooks.verdicts import Verdicts, check_model_file, check_session
 from logic_actors.limits import Limits
 from logic_actors.memory.repositories.local import local_project
+from logic_actors.project_root import project_root
 from logic_actors.session_id import require_session_id
 from logic_actors.store.lock import FileLock
 from logic_actors.text import byte_size, clip, quoted
@@ -29,15 +30,13 @@ MOST_BYTES = 9000
 _LOCK_SECONDS = 30
 
 
-def handle_event(
-    event: Event, conversation: Conversation, store: Path, session: str | None, faults: list[BaseException]
-) -> str:
+def handle_event(conversation: Conversation, store: Path, session: str | None, faults: list[BaseException]) -> str:
     """Return what to tell the agent. A part that fails adds to `faults`, and is tried again at the next event."""
     # Clients run the hooks of parallel tool calls at once, and each thing is to be said by only one of them.
     with FileLock(str(conversation.lock_file), _LOCK_SECONDS):
         conversation.load()
-        handler = _Handler(event, conversation, store, session, faults)
-        text = handler.stop() if event.moment is Moment.STOP else handler.inform()
+        handler = _Handler(conversation, store, session, faults)
+        text = handler.stop() if conversation.event.moment is Moment.STOP else handler.inform()
         with handler.noting_faults():
             conversation.save()
     return clip(text, MOST_BYTES)
@@ -45,11 +44,13 @@ def handle_event(
 
 class _Handler:
     def __init__(
-        self, event: Event, conversation: Conversation, store: Path, session: str | None, faults: list[BaseException]
+        self, conversation: Conversation, store: Path, session: str | None, faults: list[BaseException]
     ) -> None:
+        event = conversation.event
         self._event, self._conversation, self._store, self._faults = event, conversation, store, faults
         self._limits = Limits.from_environment(os.environ)
-        project = local_project(event.cwd, os.environ, store, claim=store.is_dir())
+        folder = event.cwd if project_root(event.cwd, os.environ) == event.root else event.root
+        project = local_project(folder, os.environ, store, claim=store.is_dir())
         session = session or project.session_id
         require_session_id(session)
         agent = os.environ.get("LOGOS_AGENT", "").strip() or None
@@ -90,11 +91,12 @@ class _Handler:
     def _updates(self) -> dict[str, Update]:
         """Check each model that may have changed. One that cannot be checked does not stop the other."""
         root, guards, session = self._event.root, self._conversation.guards, self._caller.session_id
-        watched = guards[MODEL_FILE].files if MODEL_FILE in guards else {}
         checks: dict[str, Callable[[], Verdicts]] = {
-            f"session {quoted(session)}": partial(self._with_service, lambda it: check_session(it, session, root)),
-            MODEL_FILE: partial(check_model_file, root, self._limits, watched),
+            f"session {quoted(session)}": partial(self._with_service, lambda it: check_session(it, session, root))
         }
+        for name in (*self._event.model_files, *(name for name in guards if name.endswith(MODEL_FILE))):
+            watched = guards[name].files if name in guards else {}
+            checks[name] = partial(check_model_file, root, name, self._limits, watched)
         updates = {}
         for name, check in checks.items():
             last = guards.get(name)

@@ -1,7 +1,8 @@
-"""Checks the two models that a hook guards: the session's, and the project's `logic.toml`."""
+"""Checks the models that a hook guards: the session's, and the project's `logic.toml` files."""
 
 import hashlib
 import os
+import posixpath
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -11,12 +12,13 @@ from logic_actors.errors import Code, Notice, ToolError, WarningCode
 from logic_actors.hooks.conversation import Standing, file_mark, file_status
 from logic_actors.language.values import to_wire
 from logic_actors.limits import Limits
-from logic_actors.model import Expectation, Model, Tracked
+from logic_actors.model import Binding, Expectation, Model, Tracked
 from logic_actors.model.items import compact_json, joined
 from logic_actors.model.views import Detail
 from logic_actors.rule_files.checking import GateResult, check_with
 from logic_actors.rule_files.reading import read_model_file
 from logic_actors.rule_files.solving import LoneSolver, with_solver
+from logic_actors.session.binding_watch import stale_in
 from logic_actors.session.session import Session
 from logic_actors.solver import phrases
 from logic_actors.solver.requests import Check, Hypothesis
@@ -24,7 +26,6 @@ from logic_actors.solver.results import CheckResult, ExpectationResult, Expectat
 from logic_actors.store.paths import SessionPaths
 from logic_actors.text import brief, one_line, quoted
 
-MODEL_FILE = "logic.toml"
 CODE_PREFIX = "the code that "
 TRACKED_PREFIX = "the tracking of "
 _OF_A_SYNC = (WarningCode.SOURCE_CHANGED, WarningCode.EXPECTATION_FAILS)
@@ -57,13 +58,15 @@ class Verdicts:
 async def check_session(service: Service, session_id: str, root: Path) -> Verdicts:
     async def sync(session: Session) -> tuple[list[str], list[Notice]]:
         await session.sync()
-        return session.sources.paths, session.notices()
+        return session.sources.paths(session.model), session.notices()
 
     async def check(session: Session) -> tuple[list[str], Verdicts]:
         if not session.model.all(Expectation):
             return [], Verdicts()
         checked = await session.solve(Check(Hypothesis(), Detail.MORE), service.limits.solve_seconds)
-        return session.sources.paths, _session_verdicts(session.model, checked, [*notices, *session.notices()])
+        verdicts = _session_verdicts(session.model, checked, [*notices, *session.notices()])
+        verdicts.caveats.update(_stale(await session.sources.stale_bindings(session.model)))
+        return session.sources.paths(session.model), verdicts
 
     watched, notices = await service.visit(session_id, sync)
     store_files, files = _statuses(SessionPaths(service.store, session_id)), _marks(root, watched)
@@ -71,22 +74,29 @@ async def check_session(service: Service, session_id: str, root: Path) -> Verdic
     return replace(verdicts, files=_unmarked(watched) | files, store_files=store_files)
 
 
-def check_model_file(root: Path, limits: Limits, watched: Collection[str]) -> Verdicts:
-    """Check the project's model file, if it has one. `watched` are the files that it was last known to depend on."""
+def check_model_file(root: Path, name: str, limits: Limits, watched: Collection[str]) -> Verdicts:
+    """Check a model file, if it exists. `watched` are the files that it was last known to depend on."""
+    file = root / name
 
-    async def check(solver: LoneSolver) -> tuple[list[str], Verdicts]:
-        gate = await check_with(solver, limits.solve_seconds)
-        return solver.paths, _file_verdicts(solver.source.model, gate)
+    def from_root(paths: Iterable[str]) -> set[str]:
+        return {posixpath.join(posixpath.dirname(name), path) for path in paths}
+
+    async def check(solver: LoneSolver) -> tuple[set[str], Verdicts]:
+        model = solver.source.model
+        verdicts = _file_verdicts(model, await check_with(solver, limits.solve_seconds))
+        verdicts.caveats.update(_stale(await stale_in(file.parent, model)))
+        return from_root(solver.paths), verdicts
 
     for _ in range(_MOST_ROUNDS):
-        files = _marks(root, [MODEL_FILE, *watched])
-        if not os.path.lexists(root / MODEL_FILE):
-            return Verdicts(files={MODEL_FILE: files[MODEL_FILE]})
+        files = _marks(root, [name, *watched])
+        if not os.path.lexists(file):
+            return Verdicts(files={name: files[name]})
         try:
-            if not (root / MODEL_FILE).is_file():
+            if not file.is_file():
                 raise ToolError(Code.INVALID_REQUEST, "It is not a plain file.")
-            source = read_model_file(root / MODEL_FILE, limits)
-            files = _marks(root, {item.path for item in source.model.all(Tracked).values()} - files.keys()) | files
+            source = read_model_file(file, limits)
+            named = from_root(item.path for item in source.model.items.values() if isinstance(item, Tracked | Binding))
+            files = _marks(root, named - files.keys()) | files
             watched, verdicts = with_solver(source, limits, check)
         except (ToolError, OSError) as error:
             if isinstance(error, ToolError) and error.code in (Code.BUSY, Code.SOLVER_ERROR):
@@ -94,9 +104,17 @@ def check_model_file(root: Path, limits: Limits, watched: Collection[str]) -> Ve
             return Verdicts(unloadable=str(error), files=files)
         if files.keys() >= set(watched):
             break
-    return replace(
-        verdicts, files=_unmarked(watched) | {path: files[path] for path in files.keys() & {MODEL_FILE, *watched}}
-    )
+    kept = files.keys() & {name, *named, *watched}
+    return replace(verdicts, files=_unmarked(watched) | {path: files[path] for path in kept})
+
+
+def _stale(bindings: Iterable[Binding]) -> dict[str, str]:
+    return {
+        f"{WarningCode.STALE_BINDING} {each.id}": f"{each.path} no longer has the code that {quoted(each.id, 80)} "
+        f"quotes, so {phrases.ids(each.related_rule_ids)} may be out of date. Compare them, and update the model."
+        for each in bindings
+        if each.related_rule_ids
+    }
 
 
 def _statuses(paths: SessionPaths) -> dict[str, str]:

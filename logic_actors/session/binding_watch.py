@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from logic_actors.errors import Notice, WarningCode
 from logic_actors.model import Binding, Model, Staleness
-from logic_actors.sources.bindings import BindingState, FileJudge, judge_bindings
-from logic_actors.sources.reader import FileReader
+from logic_actors.sources.bindings import BindingFinding, BindingState, FileJudge, judge_file
+from logic_actors.sources.reader import FileContent, FileReader, FolderReader, digest_of
 from logic_actors.text import listed, quoted
 
 MOST_NAMED = 20
@@ -38,13 +39,22 @@ class BindingWatch:
         for path, digest in digests.items():
             if path not in self._judged or self._judged[path].digest != digest:
                 bindings = self._by_path[path]
-                states = {finding.id: finding.state for finding in await judge_bindings(bindings, reader, self._judge)}
+                content = (await reader.read([path]))[path]
+                states = {finding.id: finding.state for finding in await self._judge(bindings, content)}
                 stale = [
                     replace(each, stale=_STALENESS[states[each.id]])
                     for each in bindings
                     if states[each.id] in _STALENESS
                 ]
-                self._judged[path] = _Judged(digest, bindings, stale)
+                self._judged[path] = _Judged(digest_of(content), bindings, stale)
+
+    def bound_paths(self, model: Model) -> list[str]:
+        self._index(model)
+        return list(self._by_path)
+
+    def judged_paths(self, model: Model) -> list[str]:
+        self._index(model)
+        return sorted(self._judged)
 
     def stale(self, model: Model) -> list[Binding]:
         """Return the stale bindings by id, as they were last seen, or else as they are stored."""
@@ -63,6 +73,17 @@ class BindingWatch:
         self._indexed, self._by_path = (model, model.revision), dict(by_path)
         self._marked = [binding for binding in bindings if binding.stale]
         self._judged = {path: each for path, each in self._judged.items() if each.bindings == by_path.get(path)}
+
+
+async def stale_in(folder: Path, model: Model) -> list[Binding]:
+    """Return the bindings that are stale in a folder, for a command that has no session."""
+
+    async def judge(bindings: Sequence[Binding], content: FileContent) -> list[BindingFinding]:
+        return judge_file(bindings, content)
+
+    watch = BindingWatch(judge)
+    await watch.look(model, FolderReader(folder))
+    return watch.stale(model)
 
 
 def stale_notice(bindings: Sequence[Binding]) -> Notice:

@@ -28,9 +28,10 @@ async def items_after(session: Session, edits: Sequence[FileEdit]) -> list[Track
         contents = {path: await _content(session, reader, path, each) for path, each in by_path.items()}
         for id, item in session.model.all(Tracked).items():
             if paths := sorted(contents.keys() & observer.seen[id].digests.keys()):
-                result = (await observer.read(reader, observer.seen[id].request, contents)).result
-                if result.refusal:
-                    raise _refusal(paths[0], f"{quoted(id)} could no longer be read. {result.refusal}")
+                observation = await observer.read(reader, observer.seen[id].request, contents)
+                if (result := observation.result).refusal:
+                    cause = f"{quoted(id)} could no longer be read. {result.refusal}"
+                    raise _refusal(paths[0], cause, observation.code)
                 if item.unreadable or repr(result.reading) != repr(item.reading):
                     changed.append(replace(item, reading=_numbered_on(session, id, result), unreadable=None))
                     affected.update(paths)
@@ -66,7 +67,5 @@ async def _content(session: Session, reader: FileReader, path: str, edits: Seque
         raise _refusal(path, error.cause) from None
 
 
-def _refusal(path: str, cause: str) -> ToolError:
-    return ToolError(
-        Code.INVALID_REQUEST, f"The edit to {quoted(path)} cannot be tried. {cause}", {"path": path[:1000]}
-    )
+def _refusal(path: str, cause: str, code: Code = Code.INVALID_REQUEST) -> ToolError:
+    return ToolError(code, f"The edit to {quoted(path)} cannot be tried. {cause}", {"path": path[:1000]})

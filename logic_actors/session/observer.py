@@ -19,6 +19,8 @@ class Observation:
     result: SourceResult
     digests: Mapping[str, str] = field(default_factory=dict)
     """The files that the result depends on. An empty digest matches no file, so the item is read again."""
+    code: Code = Code.INVALID_REQUEST
+    """The error code for a refusal."""
 
 
 class Observer:
@@ -27,6 +29,7 @@ class Observer:
         """The last observation of each item, by id."""
         self._parse = parse
         self._digests: dict[str, str] = {}
+        self._just_read: set[str] = set()
 
     @property
     def paths(self) -> list[str]:
@@ -40,7 +43,7 @@ class Observer:
 
     def look_afresh(self) -> None:
         """Forget the files' digests. Between two calls of this, a file is looked at once."""
-        self._digests = {}
+        self._digests, self._just_read = {}, set()
 
     async def is_current(self, reader: FileReader) -> bool:
         """Return whether no observed file has changed. Raises FolderUnreachable."""
@@ -53,7 +56,10 @@ class Observer:
         await self._look(reader, self.paths)
         for item in items:
             request, last = _request(item, bundles), self.seen.get(item.id)
+            if last and last.request == request and last.code is Code.TIMEOUT and item.id in self._just_read:
+                continue  # One call does not wait twice for the same file.
             if last is None or last.request != request or not self._still_stands(last):
+                self._just_read.add(item.id)
                 self.seen[item.id] = observation = await self.read(reader, request)
                 self._digests |= {path: digest for path, digest in observation.digests.items() if digest}
 
@@ -75,7 +81,7 @@ class Observer:
             except ToolError as error:
                 if error.code not in (Code.TIMEOUT, Code.LIMIT):
                     raise
-                return Observation(request, SourceResult(refusal=error.message), dict.fromkeys(files, ""))
+                return Observation(request, SourceResult(refusal=error.message), dict.fromkeys(files, ""), error.code)
         return Observation(request, result, {path: digest_of(content) for path, content in files.items()})
 
     async def _look(self, reader: FileReader, paths: Iterable[str]) -> None:

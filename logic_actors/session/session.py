@@ -56,7 +56,7 @@ class Session:
         self.log = AuditLog(self._paths, self._limits)
         self.history = History(runtime.disk, self._paths.journal)
         self.snapshotter = Snapshotter(runtime, self._paths, self._require_reload)
-        parse = partial(self._request, seconds=self._limits.solve_seconds)
+        parse = partial(self._request, seconds=self._limits.read_seconds)
         self.sources = Tracker(self.reader, parse, self.judge_bound_file)
 
     @property
@@ -123,7 +123,7 @@ class Session:
         if not isinstance(content, bytes):
             return judge_file(bindings, content)
         try:
-            return (await self._request(JudgeBindings(tuple(bindings), content), self._limits.solve_seconds)).findings
+            return (await self._request(JudgeBindings(tuple(bindings), content), self._limits.read_seconds)).findings
         except ToolError as error:
             if error.code not in (Code.TIMEOUT, Code.LIMIT):
                 raise

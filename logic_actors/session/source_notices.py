@@ -61,8 +61,7 @@ def unreadable_notices(items: Collection[Tracked]) -> list[Notice]:
     return notices
 
 
-def unseen_notice(items: Collection[Tracked], imported: Collection[str], cause: Exception) -> Notice:
-    paths = sorted({*(item.path for item in items), *imported})
+def unseen_notice(paths: list[str], cause: Exception) -> Notice:
     message = f"This answer is from the last reading of {listed(paths, 3)}, which may have changed since. {cause}"
     return Notice(WarningCode.SOURCE_UNSEEN, message, {"paths": paths[:MOST_CHANGES]})
 

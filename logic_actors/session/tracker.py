@@ -41,10 +41,6 @@ class Tracker:
         """What else the present answer must say."""
 
     @property
-    def paths(self) -> list[str]:
-        return self.observer.paths
-
-    @property
     def places(self) -> CodePlaces:
         return CodePlaces(self.observer.seen, self.edited_origins)
 
@@ -59,6 +55,10 @@ class Tracker:
     @property
     def has_unsaid_warnings(self) -> bool:
         return bool(self._news.warnings)
+
+    def paths(self, model: Model) -> list[str]:
+        """Return every file that the tracked items and the bindings depend on."""
+        return [*self.observer.paths, *self._bindings.bound_paths(model)]
 
     def begin(self) -> None:
         self.has_looked, self._unreachable, self._warnings = False, None, []
@@ -112,9 +112,9 @@ class Tracker:
                 raise _refusal(items[fresh[0]], f"{items[fresh[0]].path} cannot be tracked. {error}") from None
         else:
             for id, item in items.items():
-                result = self.observer.seen[id].result
-                if id in fresh and result.refusal:
-                    raise _refusal(item, result.refusal)
+                observation = self.observer.seen[id]
+                if id in fresh and observation.result.refusal:
+                    raise _refusal(item, observation.result.refusal, observation.code)
                 if retry_rejected or id in draft.changed or not self._is_rejected(item):
                     items[id] = self._as_seen(item, reader)
         for item in items.values():
@@ -188,10 +188,12 @@ class Tracker:
         return [*filter(None, found), *self._warnings]
 
     def unseen(self, model: Model) -> Notice | None:
-        """Return the warning that the tracked files could not be reached for the present answer, if so."""
-        if self._unreachable and (items := model.all(Tracked).values()):
-            return unseen_notice(items, self.observer.present, self._unreachable)
-        return None
+        """Return the warning that files which were read before could not be reached for the present answer, if so."""
+        if not self._unreachable:
+            return None
+        tracked = sorted(item.path for item in model.all(Tracked).values())
+        paths = list(dict.fromkeys([*tracked, *self._bindings.judged_paths(model), *sorted(self.observer.present)]))
+        return unseen_notice(paths, self._unreachable) if paths else None
 
     def _is_rejected(self, item: Tracked) -> bool:
         """Return whether the item is marked unreadable for the very reading that its files now give."""
@@ -220,5 +222,5 @@ def _with_last_reading(item: Tracked, model: Model) -> Tracked:
     return replace(item, reading=stored.reading, unreadable=stored.unreadable, folder=stored.folder)
 
 
-def _refusal(item: Tracked, message: str) -> ToolError:
-    return ToolError(Code.INVALID_REQUEST, message, {"id": item.id, "path": item.path})
+def _refusal(item: Tracked, message: str, code: Code = Code.INVALID_REQUEST) -> ToolError:
+    return ToolError(code, message, {"id": item.id, "path": item.path})

@@ -225,6 +225,38 @@ def test_an_edit_that_makes_inputs_drop_out_is_told(project, rule, in_session):
     assert "'share'" in project.told() and project.told() == ""
 
 
+@pytest.mark.parametrize("in_session", [False, True])
+def test_a_change_to_bound_code_is_told_once(project, in_session):
+    rule = '[rules.three]\nrule = "retries == 3"\nmotivation = "m"\n'
+    binding = '[code_bindings.b]\npath = "settings.toml"\nline_excerpt = "RETRIES = 3"\nmotivation = "m"\n'
+    name = "model.toml" if in_session else "logic.toml"
+    project.write(name, f'{EXPECTATION}{rule}{binding}related_rule_ids = ["three"]')
+    if in_session:
+        project.person.ok("rules", "load", name)
+    assert project.told("SessionStart") == ""
+    project.set_retries(9)
+    assert "'three' may be out of date" in project.told() and project.told() == project.objection() == ""
+    assert "--bindings says more" in project.person.ok("rules", "check", *([] if in_session else [name]))
+
+
+def test_going_into_a_submodule_does_not_end_the_guard_but_a_worktree_is_apart(guarded):
+    for name, git in (("vendor", "modules"), ("branch", "worktrees")):
+        (guarded.root / name).mkdir()
+        guarded.write(f"{name}/.git", f"gitdir: {guarded.root}/.git/{git}/{name}\n")
+    guarded.set_retries(5)
+    assert guarded.hook("Stop", cwd=str(guarded.root / "branch")) is None
+    assert "'in_time'" in guarded.told(cwd=str(guarded.root / "vendor"))
+
+
+def test_a_model_file_in_the_agents_part_of_a_repository_is_guarded(project):
+    (project.root / "api").mkdir()
+    project.write("api/logic.toml", SETTING + EXPECTATION)
+    project.write("api/settings.toml", "RETRIES = 3")
+    assert project.told("SessionStart", cwd=str(project.root / "api")) == ""
+    project.write("api/settings.toml", "RETRIES = 5")
+    assert "of api/logic.toml" in project.objection()
+
+
 def test_a_start_gets_its_own_projects_pack_within_the_limit(project):
     project.person.call("checkpoint", project="other", task="Theirs", next="Not ours")
     assert project.told("SessionStart") == ""

@@ -249,3 +249,16 @@ def test_a_pack_over_http_says_how_the_code_moved_on(server, client, start, tmp_
     client.ok("checkpoint", task="Totals", files=["cart.py"])
     commit(folder, cart="2")
     assert "Code: 1 commit since. Changed: cart.py. Saved on branch main" in client.ok("resume")["text"]
+
+
+def test_a_proof_says_when_its_bound_files_are_out_of_sight(server, client, start):
+    car = start(server, "--session", client.name)
+    (car.workdir / "a.py").write_text("replicas = 5\n")
+    assert car.command("check_bindings")["ok"]
+    client.rules(five="replicas == 5")
+    place = {"path": "a.py", "line_excerpt": "replicas = 5", "related_rule_ids": ["five"]}
+    client.ok("logic_apply", ops=[FITS, {"op": "set_code_binding", "id": "b", "set": place}], motivation=WHY)
+    wait_for(lambda: checked(client) == ("holds", []))
+    car.process.kill()
+    car.process.wait()
+    assert checked(client) == ("holds", ["W_SOURCE_UNSEEN"])

@@ -14,7 +14,7 @@ import trio
 
 from logic_actors.actors.rule_transfer import load_into, rebase_tracked, session_source
 from logic_actors.actors.service import Service
-from logic_actors.errors import Code, ToolError
+from logic_actors.errors import Code, Notice, ToolError
 from logic_actors.limits import Limits
 from logic_actors.model import Binding, Tracked
 from logic_actors.rule_files.checking import GateVerdict, check_model
@@ -22,12 +22,13 @@ from logic_actors.rule_files.reading import read_model_file
 from logic_actors.rule_files.solving import LoneSolver, with_solver
 from logic_actors.rule_files.source import Source
 from logic_actors.rule_files.writing import model_as_toml
+from logic_actors.session.binding_watch import stale_in, stale_notice
 from logic_actors.solver.function_results import CasesResult
 from logic_actors.solver.requests import Export, FindCases, Review
 from logic_actors.solver.results import ReviewResult
 from logic_actors.sources.bindings import judge_bindings
 from logic_actors.sources.reader import FolderReader
-from logic_actors.text import counted, did_you_mean
+from logic_actors.text import counted, did_you_mean, listed
 from logic_actors.tools.logic.render.review import review_record, with_stale_bindings
 from logic_actors.tools.logic.review import DEFAULT_LIMIT
 from transport.cli import Mistake
@@ -87,6 +88,8 @@ def check(
         if bindings:
             show("Looking for the bound code")
             gate.bindings = trio.run(judge_bindings, source.model.all(Binding).values(), FolderReader(Path.cwd()))
+        elif gate.passed and (stale := [each for each in _stale(source, file) if each.related_rule_ids]):
+            gate.warnings.append(_stale_warning(stale))
     if as_json:
         click.echo(json.dumps(check_record(source, gate), indent=2))
     else:
@@ -114,8 +117,7 @@ def review(file: Path | None, limit: int, timeout: float, as_json: bool, session
     with _progress() as show:
         source = _source(file, session, store, limits, show)
         show(f"Reviewing {counted(len(source.model.items), 'item')}")
-        stale = [binding for _, binding in sorted(source.model.all(Binding).items()) if binding.stale]
-        result = with_stale_bindings(with_solver(source, limits, reviewed), stale, limit)
+        result = with_stale_bindings(with_solver(source, limits, reviewed), _stale(source, file), limit)
     _print_notices(source)
     if any(item.unreadable for item in source.model.all(Tracked).values()):
         result = result._replace(complete=False)
@@ -225,6 +227,17 @@ def _source(
         return await session_source(service, session, synced=synced)
 
     return run_service(store, from_session)
+
+
+def _stale(source: Source, file: Path | None) -> list[Binding]:
+    return trio.run(stale_in, Path.cwd() if file else local_root(), source.model)
+
+
+def _stale_warning(stale: list[Binding]) -> Notice:
+    notice = stale_notice(stale)
+    paths = listed(dict.fromkeys(each.path for each in stale), 3)
+    message = f"Code that rules are bound to has changed or is gone, in {paths}. --bindings says more, and fails on it."
+    return Notice(notice.code, message, notice.details)
 
 
 @contextmanager

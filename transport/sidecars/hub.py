@@ -226,7 +226,7 @@ class SidecarHub:
 
     def _finish(self, link: Link, sidecar: SidecarEntry, frame: Json) -> None:
         # A read comes before most answers, and is no news for the console.
-        if frame.get("command") not in ("read_files", "digest_files"):
+        if frame.get("command") not in ("read_files", "digest_files", "git_state"):
             self._update(link, sidecar, frame)
         ok = frame.get("ok") is True
         summary = field_text(frame.get("message")) or field_text(frame.get("error")) or ("ok" if ok else "failed")

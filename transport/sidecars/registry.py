@@ -1,5 +1,6 @@
 """The sidecars that are connected or were lately, and their rows in the console."""
 
+import socket
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -25,9 +26,9 @@ class SidecarEntry:
 
     @property
     def place(self) -> str:
-        """Its work folder, with the name of its machine."""
-        host = self.facts.get("local", "").partition(" ")[0]
-        return f"{host}:{self.facts.get('workdir', '')}"
+        """Its work folder, with the name of any other machine. A hook on this machine names the folder alike."""
+        host, folder = self.facts.get("local", "").partition(" ")[0], self.facts.get("workdir", "")
+        return str(folder) if host == socket.gethostname() else f"{host}:{folder}"
 
     def opens(self, session_id: str) -> bool:
         return not session_id or self.grant.session in (None, session_id)

@@ -395,10 +395,19 @@ async def test_the_warnings_about_files_count_towards_a_replys_size(agent, chart
 async def test_bindings_whose_file_cannot_be_searched_in_time_count_as_changed(tmp_path, chart):
     (chart.parent / "pool.ts").write_text("const POOL = 10;\n" + "f(a, b);\n" * 100_000)
     bound = {"path": "pool.ts", "line_excerpt": "const POOL = 10;", "related_rule_ids": ["pool"]}
-    async with open_agent(tmp_path / "store", folder=chart.parent, solve_seconds=0.05) as agent:
+    async with open_agent(tmp_path / "store", folder=chart.parent, read_seconds=0.05) as agent:
         await agent.rules(pool="pool == 10")
         await agent.ok(
             "logic_context_patch", ops=[{"op": "set_code_binding", "id": "b", "set": bound | {"motivation": WHY}}]
         )
         verdict, warnings = await answer(agent, "logic_ask", claim="pool == 10", timeout_ms=10_000)
         assert (verdict, warnings) == ("always", {"W_STALE_BINDING": {"ids": ["b"]}})
+
+
+async def test_a_file_that_cannot_be_parsed_in_time_is_a_timeout(agent, tmp_path, chart):
+    chart.write_text(CHART + "more:\n" + "- [a, b]\n" * 200_000)
+    async with open_agent(tmp_path / "store", folder=chart.parent, read_seconds=0.05) as hurried:
+        tried = await hurried.call("logic_check", hypothesis=by_path("replicas: 2", "replicas: 3"))
+        tracked = await hurried.call("logic_apply", ops=[track("jobs", threads="worker.threads")], motivation=WHY)
+        assert tried["error"]["code"] == tracked["error"]["code"] == "E_TIMEOUT"
+        assert (await answer(hurried))[0] == "unknown"
