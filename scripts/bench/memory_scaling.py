@@ -3,7 +3,8 @@
     .venv/bin/python scripts/bench/memory_scaling.py [--memories 100000] [--projects 1 5]
 
 The words are made up, and drawn by Zipf's law, so that a few are in most records, as in real notes.
-Each tool is called on the two stores in turn, and its median CPU time is compared. It exits 1 if a ratio is over 5.
+Each tool is called on the two stores in turn, and its median CPU time is compared. It exits 1 if a ratio is over 5,
+other than that of `forget`, which rewrites the file.
 """
 
 import argparse
@@ -117,6 +118,7 @@ def _calls(writer: Writer) -> Mapping[str, Callable[[], dict[str, object]]]:
         "correct": lambda: {"id": next(ids), "text": writer.sentence(12)},
         "pin_memory": lambda: {"id": next(ids), "unpin": True},
         "exclude_memory": lambda: {"id": next(ids)},
+        "forget": lambda: {"id": next(ids)},
     }
 
 
@@ -161,7 +163,7 @@ def main() -> int:
         print(f"{SMALL:,} and {options.memories:,} memories, a tenth as many checkpoints, projects: {projects}")
         for tool, (small, large) in measure(options.memories, projects).items():
             print(f"  {tool:24}{small * 1000:7.1f} ms{large * 1000:7.1f} ms{large / small:6.1f}x", flush=True)
-            worst = max(worst, large / small)
+            worst = max(worst, 0 if tool == "forget" else large / small)
     return int(worst > MOST_RATIO)
 
 

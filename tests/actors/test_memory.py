@@ -1,5 +1,6 @@
 """The memory database on a real disk: shared by processes, and faulty."""
 
+import random
 import resource
 import shutil
 import sqlite3
@@ -15,6 +16,8 @@ from logic_actors.limits import Limits
 from logic_actors.memory.admin import backup_memory, examine_memory
 from logic_actors.memory.database import open_database
 from logic_actors.memory.db.erasure import erase_deleted, finish_erasures
+from logic_actors.memory.facts.curation import forget
+from logic_actors.memory.facts.records import index_memory, list_memories
 from tests.support.service import open_agent
 
 WRITER = """
@@ -170,6 +173,30 @@ async def test_forgetting_erases_every_version_from_the_files(agent):
     assert "1 earlier version" in (await agent.ok("forget", id=last))["text"]
     assert not holds(agent.service.store, "quokkazan\\|wombatrix\\|codenam")
     assert "filler7x" in (await agent.ok("recall", query="filler7x", limit=1))["text"]
+
+
+def test_forgetting_erases_the_copies_that_moving_rows_between_pages_left_behind(tmp_path):
+    """`secure_delete` misses these. The memories whose text is in the file most often are the ones forgotten."""
+    chance = random.Random(1)
+    words = ["".join(chance.choices("bcdfghjkmnpqrtvwxz", k=14)) for _ in range(400)]
+    with open_database(tmp_path, Limits()) as db:
+        with db.writing():
+            for word in words:
+                text = word.upper() + " ~" * chance.randrange(500)
+                db.insert(
+                    "memories", kind="fact", text=text, fingerprint=bytes(16), status="live", agent="ada", time=1.5
+                )
+            # Deletions make SQLite merge pages.
+            db.executemany("DELETE FROM memories WHERE id = ?", [(id,) for id in chance.sample(range(1, 401), 200)])
+            for memory in list_memories(db):
+                index_memory(db, memory)
+        db.fold_log()
+        before = db.files.database.read_bytes()
+        copies = {id: before.count(words[id - 1].upper().encode()) for (id,) in db.execute("SELECT id FROM memories")}
+        for id in sorted(copies, key=copies.get)[-5:]:
+            assert copies[id] and forget(db, id).erased
+            end = words[id - 1][4:]  # The word index is in lower case, and drops a start that two words share.
+            assert not holds(tmp_path, end) and not holds(tmp_path, end.upper())
 
 
 async def test_an_erasure_that_a_reader_holds_up_is_owned_up_to_and_finished_later(tmp_path):
