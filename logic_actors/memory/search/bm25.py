@@ -24,7 +24,6 @@ _WEIGHED_TERMS = 48
 _WEIGHT_STEPS = 8
 _RARE = 8
 _CACHED_TERMS = 2048
-_CACHED_FROM = 32
 # Each document starts with its scope, marked by a character that no word can hold.
 _SCOPE = "§"
 ALL_IDS = range(2**62)
@@ -187,10 +186,9 @@ class WordIndex:
                 ('"' + term.replace('"', '""') + '"', read_to),
             )
             bits |= bitsets.from_members(json.loads(ids))
-        if read_to or bits.bit_count() >= _CACHED_FROM:
-            self._cache[term] = (bits, highest)
-            if len(self._cache) > _CACHED_TERMS:
-                del self._cache[next(iter(self._cache))]
+        self._cache[term] = (bits, highest)
+        if len(self._cache) > _CACHED_TERMS:
+            del self._cache[next(iter(self._cache))]
         return bits
 
     def _sizes(self, scopes: Sequence[str] | None) -> tuple[int, int]:
