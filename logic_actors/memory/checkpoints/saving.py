@@ -70,6 +70,8 @@ class SavedCheckpoint:
     has_other_tasks: bool = False
     taken_back_from: str = ""
     """The successor whose open handoff its own author ended, by saving to the task again."""
+    passed_over: Task | None = None
+    """An open handoff to the author, which a checkpoint that names no task may have been meant for."""
 
 
 def save_checkpoint(db: Database, draft: CheckpointDraft) -> SavedCheckpoint:
@@ -137,7 +139,11 @@ def save_checkpoint(db: Database, draft: CheckpointDraft) -> SavedCheckpoint:
         has_others = len(tasks.newest_tasks(db, project.id, 2)) > 1
         reopened = bool(before and before.done and not task.done)
         saved = SavedCheckpoint(id, project.name, task, False, notes, placeholders, not before, reopened, has_others)
-        return replace(saved, taken_back_from=_successor_dropped(db, before, draft) if live else "")
+        if not live:
+            return saved
+        handed = [] if texts["task"] else tasks.handed_to(db, project.id, draft.agent, draft.code)
+        passed_over = next((one for one in handed if one.id != task.id), None)
+        return replace(saved, taken_back_from=_successor_dropped(db, before, draft), passed_over=passed_over)
 
 
 def _successor_dropped(db: Database, task: Task | None, draft: CheckpointDraft) -> str:

@@ -78,12 +78,16 @@ def task_to_continue(
 ) -> bytes:
     """Return the task of a checkpoint that names none: its conversation's, else the one handed to its author.
 
-    Failing those, it is the one open task whose entries it replaces. The rest make one untitled task for each branch.
+    The handoff comes first unless the author is still at work on the conversation's task. Failing both, it is the one
+    open task whose entries it replaces. The rest make one untitled task for each branch.
     """
-    if mark := conversation_task(db, project_id, author):
-        return mark
-    if handed := handed_to(db, project_id, author.agent, code):
+    mark, handed = conversation_task(db, project_id, author), handed_to(db, project_id, author.agent, code)
+    in_hand = """SELECT 1 FROM tasks JOIN checkpoints AS c ON c.id = latest
+        WHERE tasks.project = ? AND fingerprint = ? AND NOT c.done AND c.successor = '' AND agent = ?"""
+    if handed and not db.value(in_hand, (project_id, mark, author.agent)):
         return handed[0].fingerprint
+    if mark:
+        return mark
     stating = "NOT done AND id IN (SELECT task FROM json_each(?) CROSS JOIN task_findings ON finding = value) LIMIT 2"
     if len(owners := select_tasks(db, stating, (json.dumps([entry.finding for entry in replaced]),))) == 1:
         return owners[0].fingerprint

@@ -53,11 +53,13 @@ class PackContents:
     """The task's last checkpoint, if the reader asked for an earlier one."""
     last_step: Checkpoint | None = None
     """The task's last checkpoint that gave a next step, if `checkpoint` gives none."""
+    last_files: Checkpoint | None = None
+    """The task's last checkpoint that named files, if `checkpoint` names none."""
     since_next_step: Sequence[Record] = ()
     loops: Sequence[StoredEntry] = ()
     """The task's blockers and questions that `checkpoint` does not repeat."""
     earlier: Sequence[StoredEntry] = ()
-    """The other findings of the task's earlier checkpoints."""
+    """The other findings of the task's earlier checkpoints, and files or commands if `checkpoint` has none."""
     elsewhere: Sequence[StoredEntry] = ()
     """Findings of other tasks."""
     notes: Sequence[StoredEntry] = ()

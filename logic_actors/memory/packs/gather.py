@@ -124,7 +124,7 @@ class _Gatherer:
         if match is None:
             return None if self._is_ranked else self._task_of_reader()
         if match.shares_only:
-            self._doubt = f"This task may not be yours: it shares only {_words(match.shares_only)} with your words."
+            self._doubt = f"This task may not be yours: it shares only {listed(match.shares_only)} with your words."
         return match.task
 
     def _task_of_reader(self) -> Task | None:
@@ -141,7 +141,8 @@ class _Gatherer:
             return []
         asked = project_topic(self._db, self._id, self._request.task or "") if self._request.hint else self._question
         words = asked.unheard_of(term for record in auto_records for term in _terms(record))
-        return [f"Nothing on record mentions {_words(words)}."] if words else []
+        quoted = listed(f'"{brief(word, 40)}"' for word in words)
+        return [f"Nothing on record mentions {quoted}."] if words else []
 
     def _pending_notes(self, last: Checkpoint | None, matching: Sequence[StoredEntry]) -> list[StoredEntry]:
         """Return first the notes that match, then the leading task's, and with no question all the others."""
@@ -258,7 +259,3 @@ class _Gatherer:
 
 def _terms(record: Checkpoint) -> list[str]:
     return document_terms(" ".join([record.task, record.intent, *(entry.text for entry in record.entries)]))
-
-
-def _words(words: Sequence[str]) -> str:
-    return listed(f'"{brief(word, 40)}"' for word in words)

@@ -16,6 +16,7 @@ from logic_actors.memory.search.subjects import telling_words
 from logic_actors.memory.search.tokenizer import words
 from logic_actors.memory.search.topics import Topic
 from logic_actors.memory.stored_text import fingerprint
+from logic_actors.text import brief
 
 _CANDIDATES = 30
 _TITLE_WEIGHT = 3
@@ -32,7 +33,7 @@ _TASKS_OF = {
 class TaskMatch:
     task: Task
     shares_only: Sequence[str] = ()
-    """The words that they share, if the question and the task's title each have one that the other lacks."""
+    """The words that they share, quoted, if the question and the task's title each have one that the other lacks."""
 
 
 def own_task(db: Database, project_id: int, agent: str, code: CodeState | None) -> Task | None:
@@ -71,11 +72,17 @@ def matching_task(
             ranked.append(((round(score, 6), task.time, task.latest), task, shared, len(titled) < title_length))
     if ranked:
         _, task, shared, is_partial = max(ranked, key=lambda candidate: candidate[0])
-        few = list(dict.fromkeys(word for term, word in topic.words.items() if term in shared))
         has_more = len(shared) < len(topic.words) if task.title else 2 * len(shared) <= len(topic.words)
-        return TaskMatch(task, few if has_more and (is_partial or not task.title) else ())
+        return TaskMatch(task, _shared_words(topic, shared) if has_more and (is_partial or not task.title) else ())
     naming = (tasks.find_task(db, project_id, mention.checkpoint.task_fingerprint) for mention in on_file)
     return next((TaskMatch(task) for task in naming if task), None)
+
+
+def _shared_words(topic: Topic, shared: set[str]) -> list[str]:
+    """Quote the question's words that hold a shared term. "PowerShell" shares only a part with "shell"."""
+    partly = {word for term, word in topic.words.items() if term not in shared}
+    found = dict.fromkeys(word for term, word in topic.words.items() if term in shared)
+    return [f'{"part of " * (word in partly)}"{brief(word, 40)}"' for word in found]
 
 
 def _best_records(db: Database, topic: Topic) -> defaultdict[int, set[str]]:

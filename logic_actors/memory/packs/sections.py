@@ -1,7 +1,7 @@
 """The sections of a pack, in the order in which they are read."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from logic_actors.memory.checkpoints.claims import load_call
@@ -40,7 +40,7 @@ class Reader:
     checks: CheckedClaims
     rules: RuleSet | None
     can_load_rules: bool
-    drift: Drift | None = None
+    drifts: Mapping[int, Drift]
 
 
 def pack_sections(contents: PackContents, reader: Reader, remarks: Sequence[str] = ()) -> list[Section]:
@@ -78,7 +78,9 @@ def pack_sections(contents: PackContents, reader: Reader, remarks: Sequence[str]
         return section(NOUNS[kind], [*stated, *earlier], heading, rank)
 
     def literal(noun: str, kind: EntryKind, heading: str) -> Section:
-        return Section(noun, [entry_line(entry, {}) for entry in own if entry.kind == kind], heading)
+        earlier = [entry for entry in contents.earlier if entry.kind == kind]
+        lines = [entry_line(entry, {}) for entry in (*own, *earlier) if entry.kind == kind]
+        return Section(noun, lines, f"{heading}, as of checkpoint {earlier[0].checkpoint}" if earlier else heading)
 
     others = "Other open tasks" if last else "Open tasks"
     return [
@@ -104,7 +106,7 @@ def pack_sections(contents: PackContents, reader: Reader, remarks: Sequence[str]
             "open task",
             list(map(_task_line, contents.tasks)),
             others,
-            None if last else PINNED,
+            None if last and not contents.doubt else PINNED,
             unread.get("open task", 0),
         ),
     ]
@@ -149,8 +151,16 @@ def _headline(checkpoint: Checkpoint, contents: PackContents, reader: Reader) ->
         steps.append(Line(earlier.next, credit, "Last step given:"))
     best = sorted(contents.since_next_step[:UNDER_THE_STEP], key=lambda record: record.time, reverse=True)
     since = [_step_line(record, reader) for record in best]
-    code, drift = code_lines(checkpoint, reader.drift), reader.drift
-    has_moved = drift and (drift.commits_since != 0 or drift.commits_lacking or drift.changed or drift.gone)
+    drift = reader.drifts.get(checkpoint.id)
+    code = code_lines(checkpoint, drift)
+    has_moved = bool(drift and (drift.commits_since != 0 or drift.commits_lacking or drift.changed or drift.gone))
+    if (
+        (naming := contents.last_files)
+        and (since_then := reader.drifts.get(naming.id))
+        and (since_then.changed or since_then.gone)
+    ):
+        code += code_lines(naming, since_then, f"Code of checkpoint {naming.id}, the last to name files:")
+        has_moved = True
     is_old = drift is None and time.time() - checkpoint.time > _OLD_SECONDS
     doubts = _field("Note:", f"this was saved {age(checkpoint.time)}. Check it against the code." if is_old else "")
     return [

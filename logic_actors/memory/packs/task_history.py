@@ -20,6 +20,7 @@ from logic_actors.memory.packs.overtaking import since_next_step
 
 # Up to this many entries of a kind stay newest first. More may not all fit, so those that match the topic go first.
 _IN_ORDER = 15
+_LOOKED_BACK = 50
 _LOOPS_OF_ANOTHER_TASK = 2
 
 
@@ -64,8 +65,26 @@ def task_history(db: Database, task: Task, most: int, bearing: Mapping[int, int]
     if len(last.of_kind(EntryKind.FAILED)) > _IN_ORDER:
         last = replace(last, entries=sorted(last.entries, key=lambda e: place(e) if e.kind == EntryKind.FAILED else 0))
     last_step = None if last.next or last.done else _last_step(db, last)
-    since = since_next_step(db, last_step or last)
-    return PackContents(last, last_step=last_step, since_next_step=since, loops=loops, earlier=findings, unread=unread)
+    given = {kind: _last_with(db, last, kind) for kind in (EntryKind.FILE, EntryKind.COMMAND) if not last.of_kind(kind)}
+    return PackContents(
+        last,
+        last_step=last_step,
+        last_files=given.get(EntryKind.FILE),
+        since_next_step=since_next_step(db, last_step or last),
+        loops=loops,
+        earlier=[*findings, *(entry for kind, one in given.items() if one for entry in one.of_kind(kind))],
+        unread=unread,
+    )
+
+
+def _last_with(db: Database, last: Checkpoint, kind: EntryKind) -> Checkpoint | None:
+    """Return the last of the task's recent checkpoints that has entries of a kind."""
+    condition = """id IN (
+        SELECT id FROM checkpoints INDEXED BY checkpoints_by_task WHERE project = ? AND task_fingerprint = ?
+            AND NOT auto ORDER BY time DESC, id DESC LIMIT ?
+    ) AND EXISTS (SELECT 1 FROM entries WHERE checkpoint = c.id AND kind = ?) ORDER BY time DESC, id DESC LIMIT 1"""
+    found = select_checkpoints(db, condition, (last.project_id, last.task_fingerprint, _LOOKED_BACK, kind))
+    return with_entries(db, found[0]) if found else None
 
 
 def _last_step(db: Database, last: Checkpoint) -> Checkpoint | None:

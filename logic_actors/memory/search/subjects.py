@@ -16,6 +16,8 @@ _WORK_WORDS = """fix implement update improve rework refactor investigate contin
 _HANDOVER_WORDS = """agent session project repository repo branch handoff hand checkpoint status state progress last
     previous earlier current latest yesterday today stop happen know catch remain everything anything something"""
 _REASON = re.compile(r"\b(?:because|since|so that|due to)\b|[;:] | [-–—] |[—；：]", re.IGNORECASE)
+# A project's paths share their first folders and their extension, so only the last folder and the name are kept.
+_PATH = re.compile(r"(?<![\w./\\-])[\w./\\-]*?([\w.-]+[/\\][\w.-]+)\.[A-Za-z]\w{0,7}(?![\w/\\(])")
 LONGEST_COMPARED = 1000
 # A text this many times longer than another holds its words by chance.
 _MOST_LENGTH_RATIO = 10
@@ -30,7 +32,7 @@ def telling_words(text: str) -> Mapping[str, str]:
 def _telling_words(text: str) -> Mapping[str, str]:
     light = stem_set(f"{LIGHT_WORDS} {_WORK_WORDS}")
     terms: dict[str, str] = {}
-    for word in words(text):
+    for word in words(_PATH.sub(r"\1", text) if "/" in text or "\\" in text else text):
         if not word.is_stop_word:
             for term in (word.stem, *(word.parts if word.spaced else ())):
                 if term not in light:

@@ -128,6 +128,9 @@ async def _save(context: Context, arguments: CheckpointArguments, successor: str
     opening += replaced_lines(draft.replaces)
     if saved.taken_back_from:
         opening.append(f"This ends your handoff to {name(saved.taken_back_from)}. To keep it, call `handoff` again.")
+    if saved.passed_over and saved.passed_over.title:
+        title = brief(saved.passed_over.title, 120)
+        opening.append(f'The handoff of "{title}" to you is still open. If you meant that one, give it as `task`.')
     if successor and not draft.done:
         call = json.dumps({"project": saved.project, "agent": successor}, ensure_ascii=False)
         opening.append(f"To take over, {name(successor)} calls `resume {call}`.")

@@ -188,8 +188,8 @@ async def _pack(context: Context, gathered: _Gathered, most_bytes: int, verb: st
 async def _reader(context: Context, checker: ClaimChecker, contents: PackContents, home: int | None) -> Reader:
     last, checks = contents.checkpoint, await checker.check_entries(contents.claimed())
     rules = await checker.with_model(rule_set) if last else None
-    drift = (await drifts(context, [last])).get(last.id) if last else None
-    return Reader(home, checks, rules, context.caller.is_served("logic_apply"), drift)
+    moved = await drifts(context, [one for one in (last, contents.last_files) if one])
+    return Reader(home, checks, rules, context.caller.is_served("logic_apply"), moved)
 
 
 async def _conversation(context: Context, wanted: str, project: str | None) -> Reply:

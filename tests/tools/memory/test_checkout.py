@@ -41,6 +41,16 @@ async def test_commits_are_counted_and_files_are_compared_with_what_was_left_unc
         assert code(await call(shop, tool, **arguments)).startswith("2 commits since. Gone: tax.py. Changed: cart.py.")
 
 
+async def test_a_checkpoint_that_names_no_files_or_commands_hides_none_of_its_task(shop, call):
+    await call(shop, "checkpoint", task="Totals", files=["tax.py"], commands=["make check"])
+    await call(shop, "checkpoint", task="Totals", files=["cart.py"])
+    await call(shop, "handoff", task="Totals", to="bo", next="Review it")
+    commit(shop, cart="2")
+    pack = await call(shop)
+    assert "Files, as of checkpoint 2\n- cart.py\n\n## Commands run, as of checkpoint 1\n- make check" in pack
+    assert "checkpoint 2, the last to name files: 1 commit since. Changed: cart.py." in pack
+
+
 async def test_each_worktree_resumes_its_own_task_and_a_branch_takes_its_task_along(shop, call, tmp_path):
     places = {name: tmp_path / name for name in ("export", "login")}
     for name, folder in places.items():

@@ -187,3 +187,31 @@ async def test_part_of_an_intent_is_found_whatever_its_case_and_spacing(ada, bo)
     await bo.ok("checkpoint", **LAG)
     assert await step(bo, conversation="STRASSE is 100%") == "Add lamps"
     assert await step(ada, conversation="layers  QUI") == LAG["next"]
+
+
+async def test_a_checkpoint_with_no_task_takes_up_a_handoff_unless_its_author_has_a_task_in_hand(ada, bo):
+    await bo.ok("checkpoint", **FOG)
+    await ada.ok("handoff", to="bo", **LAG)
+    closed = await text(bo, "checkpoint", done=True)
+    assert '"Add volumetric fog" is done' in closed and '"Fix the input lag" to you is still open' in closed
+    assert 'continues the task "Fix the input lag"' in await text(bo, "checkpoint", next="Batch the packets")
+    # An agent that shares a conversation does not take the task that another has moved on to.
+    await ada.ok("handoff", to="cy", task="Port the shaders")
+    await ada.ok("checkpoint", task="Mix the audio")
+    assert 'continues the task "Port the shaders"' in await text(ada, "checkpoint", agent="cy", next="Compile")
+
+
+async def test_paths_match_by_their_names_and_not_by_the_folders_and_extension_that_all_share(ada):
+    await ada.ok("checkpoint", **LAG, files=["src/game/net/socket.py"])
+    await ada.ok("checkpoint", **FOG, files=["src/game/render/fog.py"], decisions=["Split src/game/render/fog.py"])
+    await ada.ok("checkpoint", decisions=["Split src/game/audio/mixer.py"])
+    assert await step(ada, "context", task="src/game/net/socket.py") == LAG["next"]
+    assert await step(ada, "context", task="Fix a typo in src/game/ui/menu.py") is None
+    assert "overtaken" not in await text(ada)
+
+
+async def test_a_doubtful_match_says_what_it_shares_and_keeps_room_for_the_other_tasks(ada):
+    await ada.ok("checkpoint", **FOG)
+    await ada.ok("checkpoint", **LAG, state="Slow. " * 200, failed=["Smaller packets " * 30])
+    pack = await text(ada, "context", task="Rename InputBuffer", budget=150)
+    assert 'shares only part of "InputBuffer"' in pack and FOG["task"] in pack
