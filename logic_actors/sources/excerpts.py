@@ -65,10 +65,11 @@ class Excerpt:
         self._pattern = _pattern(text)
         # An excerpt can start inside a block comment: at a line with a star, or before the comment's end.
         opening = (
-            "/*" if "/*" in file.text and re.match(r"\s*+\*(?:\s|\Z)|(?:(?!/\*).)*?(?<!\S)\*/", text, re.S) else ""
+            "/* " if "/*" in file.text and re.match(r"\s*+\*(?:\s|\Z)|(?:(?!/\*).)*?(?<!\S)\*/", text, re.S) else ""
         )
-        code = lex(file.path, f"{opening} {text} */" if opening else text, len(self._lines)).code
-        self._code = code[len(opening) + 1 :][: len(text)] if opening else code
+        # It can end inside one too.
+        closing = "\n*/" if opening or text.rfind("/*") > text.rfind("*/") else ""
+        self._code = lex(file.path, opening + text + closing, len(self._lines)).code[len(opening) :][: len(text)]
         self._has_comment = self._code != text
         self._last_head = _head(self._code.rstrip().rpartition("\n")[2])
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from logic_actors.sources.formats.tree import MOST_DEPTH, Array, Branch, Entry, Leaf, Undetermined
 from logic_actors.sources.readings import ReadError
-from logic_actors.sources.secrecy import is_safe_hint, is_secret
+from logic_actors.sources.secrecy import group_labels, is_safe_hint, is_secret
 from logic_actors.text import counted, listed, nearest, quoted
 
 _STEP = re.compile(
@@ -15,7 +15,7 @@ _STEP = re.compile(
         |(?P<field>[^=\[\]"']+)=\ *+(?P<wanted>"[^"]*"|'[^']*'|[^\[\]"'=]+))\ *+\]""",
     re.X,
 )
-_GENERIC_NAMES = ("value", "default", "data", "val")
+_GENERIC_NAMES = ("value", "default", "data", "stringdata", "val")
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,8 +93,7 @@ def look_up(entry: Entry, steps: Sequence[KeyStep], labels: tuple[str, ...] = ()
         raise _AbsentKey(f"Where the key has {quoted(step.name)}, {cause}.", len(steps))
     if not -len(entry.items) <= step < len(entry.items):
         raise _AbsentKey(f"There is no [{step}] in a list of {counted(len(entry.items), 'item')}.", len(steps))
-    # Each item of `passwords` is a password.
-    return look_up(entry.items[step], steps[1:], (*labels, *(label.removesuffix("s") for label in labels[-1:])))
+    return look_up(entry.items[step], steps[1:], _item_labels(labels))
 
 
 def _look_up_name(branch: Branch, steps: Sequence[KeyStep], labels: tuple[str, ...]) -> LabelledLeaf:
@@ -131,10 +130,31 @@ def _dotted_names(steps: Sequence[KeyStep]) -> Iterator[str]:
 
 def _labels(branch: Branch, name: str, outer: tuple[str, ...]) -> tuple[str, ...]:
     """In `{name: DB_PASSWORD, value: x}` and `password: {value: x}`, another name says what the value is."""
+    group = group_labels([*outer, *name.split(".")[:-1]])
     if name.lower() not in _GENERIC_NAMES:
-        return (name,)
-    siblings = (branch.entries.get(field) for field in ("name", "key", "Name", "Key"))
-    return (*outer, *(sibling.text for sibling in siblings if isinstance(sibling, Leaf)))
+        return (name, *group)
+    siblings = (branch.entries.get(field) for field in ("name", "key", "Name", "Key", "kind"))
+    return (*outer, *group, *(sibling.text for sibling in siblings if isinstance(sibling, Leaf)))
+
+
+def every_label(tree: Entry) -> dict[int, set[str]]:
+    """Returns all the labels of each leaf, by its `id`. Aliases put one leaf in several places."""
+    found: dict[int, set[str]] = {}
+    pending: list[tuple[Entry, tuple[str, ...]]] = [(tree, ())]
+    while pending:
+        entry, labels = pending.pop()
+        if isinstance(entry, Branch):
+            pending += ((each, _labels(entry, name, labels)) for name, each in entry.entries.items())
+        elif isinstance(entry, Array):
+            pending += ((item, _item_labels(labels)) for item in entry.items)
+        else:
+            found.setdefault(id(entry), set()).update(labels)
+    return found
+
+
+def _item_labels(labels: tuple[str, ...]) -> tuple[str, ...]:
+    """Each item of `passwords` is a password."""
+    return tuple(dict.fromkeys([*labels, *group_labels(labels), *(label.removesuffix("s") for label in labels)]))
 
 
 def _select(items: Sequence[Entry], step: SelectorStep, steps_left: int, labels: tuple[str, ...]) -> Entry:

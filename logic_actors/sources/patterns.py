@@ -1,6 +1,7 @@
 """Reads a value from any text, by a `pattern`: one whole line with `{}` for the value."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from logic_actors.redaction import REDACTED
@@ -9,7 +10,7 @@ from logic_actors.sources.comments import goes_on, is_program, lex
 from logic_actors.sources.formats.tree import Leaf
 from logic_actors.sources.keys import LabelledLeaf
 from logic_actors.sources.readings import ReadError, ValueQuery
-from logic_actors.sources.secrecy import LOOKS_SECRET, masked_line
+from logic_actors.sources.secrecy import LOOKS_SECRET, group_labels, masked_line
 from logic_actors.sources.units import has_suffix
 from logic_actors.text import listed
 
@@ -70,7 +71,7 @@ class LinePattern:
             raise ReadError(LOOKS_SECRET, number)
         if not self.after.strip() and goes_on(path, code_lines, number):
             raise ReadError("Its value goes on in the next line.", number)
-        return LabelledLeaf(Leaf(value, number), self._labels())
+        return LabelledLeaf(Leaf(value, number), (*self._labels(), *group_labels(_headings(code_lines, number))))
 
     def _has_comment(self, path: str) -> bool:
         """Whether the pattern ends in a comment of its own, which may be what tells two lines apart."""
@@ -102,6 +103,19 @@ class LinePattern:
         if is_operand and re.search(r"[\d)]\s*[-+<>]", text):
             raise ReadError("Its value is a sum beside an operator of the pattern, which takes only one of its terms.")
         return Leaf(text, leaf.line, amount=amount)
+
+
+def _headings(lines: list[str], number: int) -> Iterator[str]:
+    """Yields the words of each `name:` or `name {` that a line is indented under, and of its `[section]`."""
+    depth = len(lines[number - 1]) - len(lines[number - 1].lstrip())
+    for line in reversed(lines[: number - 1]):
+        heading, indent = line.strip(), len(line) - len(line.lstrip())
+        is_section = line.startswith("[")
+        if is_section or (heading.endswith((":", "{")) and indent < depth):
+            depth = indent
+            yield from re.findall(r"[\w-]+", heading)
+        if is_section:
+            return
 
 
 def _leading(part: str) -> re.Pattern[str]:

@@ -6,8 +6,12 @@ from functools import lru_cache
 
 from logic_actors.redaction import REDACTED, mask, mask_transcript
 from logic_actors.sources.readings import ReadError
+from logic_actors.sources.units import has_suffix
 
 LOOKS_SECRET = "Its value looks like a secret, and secrets are never stored."
+AMONG_SECRETS = "among secrets"
+"""A label for whatever lies under a name such as `secrets`."""
+_GROUP_LABEL = re.compile(r"(?i)(?:secrets?|passwords|credentials|tokens|(?:api|access|private)[_-]?keys)\Z")
 _CODE_LABEL = re.compile(r"(?i:secret|passcode|(?<![a-z])pin(?:_?code)?)\Z|[a-z]Pin\Z")
 _ENTRY = re.compile(r"""[\s{-]*["']?(name|key|value)["']?\s*[:=]\s*["']?([^"',]*)""")
 
@@ -18,7 +22,15 @@ def is_secret(labels: Iterable[str], text: str) -> bool:
     # Masking lets a short number pass, as it may be a count of tokens. No count is called a secret or a PIN.
     if re.fullmatch(r"[0-9]{4,}", text) and any(map(_CODE_LABEL.search, labels)):
         return True
+    # A group of secrets has settings too, such as how long each lasts.
+    if AMONG_SECRETS in labels and not has_suffix(text) and not re.fullmatch(r"[\d_]{1,11}(?:\.\d+)?", text):
+        labels.add("token")
     return any(mask([text, f"{label}={text}", {label: text}])[1] for label in labels)
+
+
+def group_labels(outer: Iterable[str]) -> tuple[str, ...]:
+    """Returns the label that a value gets from the names around it: its file's, its section's or its parents'."""
+    return (AMONG_SECRETS,) if any(map(_GROUP_LABEL.search, outer)) else ()
 
 
 def refuse_secret(labels: Iterable[str], text: str) -> None:

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from logic_actors.language.python import scopes
 from logic_actors.sources.linking.changes import changes, module_name
 from logic_actors.sources.linking.linker import BundleStatement, SymbolLinker
-from logic_actors.sources.linking.literals import secret_line
 from logic_actors.sources.linking.project import MOST_PATHS, GlobalName, LinkError, ProjectFiles, UnseenFiles
 from logic_actors.sources.readings import FilesNeeded, SourceLine, SourceRefusal, SymbolReading
+from logic_actors.sources.secret_literals import secret_line
 from logic_actors.text import listed, quoted
 
 

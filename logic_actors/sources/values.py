@@ -6,11 +6,11 @@ from functools import cached_property
 from importlib import import_module
 
 from logic_actors.sources.formats.tree import Entry
-from logic_actors.sources.keys import KeyStep, LabelledLeaf, NameStep, look_up, parse_key
+from logic_actors.sources.keys import KeyStep, LabelledLeaf, NameStep, every_label, look_up, parse_key
 from logic_actors.sources.patterns import LinePattern
 from logic_actors.sources.readings import ReadError, Setting, SourceRefusal, ValueQuery, ValueReading, text_of
 from logic_actors.sources.scalars import MOST_VALUE_CHARACTERS, to_setting
-from logic_actors.sources.secrecy import refuse_secret
+from logic_actors.sources.secrecy import group_labels, refuse_secret
 from logic_actors.sources.units import UNITS
 from logic_actors.text import listed, quoted
 
@@ -45,6 +45,7 @@ class _TrackedFile:
         self._content = content
         name = path.rpartition("/")[2].lower()
         self._format = next((format for format, names in _FORMATS.items() if re.fullmatch(names, name)), None)
+        self._labels = group_labels(name.split("."))
         # Docker Compose counts `1M` in 1024s.
         self._is_manifest = self._format in ("yaml", "json") and "compose" not in name
 
@@ -80,12 +81,18 @@ class _TrackedFile:
         steps: Sequence[KeyStep] = [NameStep(key, is_quoted=True)] if is_flat else parse_key(key)
         if isinstance(self._tree, ReadError):
             raise self._tree
-        return look_up(self._tree, steps)
+        found = look_up(self._tree, steps)
+        return LabelledLeaf(found.leaf, (*found.labels, *self._aliased_labels.get(id(found.leaf), ())))
+
+    @cached_property
+    def _aliased_labels(self) -> dict[int, set[str]]:
+        has_aliases = self._format == "yaml" and re.search(r"[\s\[,]\*\w", self._text)
+        return every_label(self._tree) if has_aliases and not isinstance(self._tree, ReadError) else {}
 
     def _setting(self, found: LabelledLeaf, query: ValueQuery, pattern: LinePattern | None) -> Setting:
         if len(found.leaf.text) > MOST_VALUE_CHARACTERS:
             raise ReadError(f"Its value is longer than {MOST_VALUE_CHARACTERS:,} characters.")
-        refuse_secret(found.labels, found.leaf.text)
+        refuse_secret([*found.labels, *self._labels], found.leaf.text)
         if pattern is None:
             return to_setting(found.leaf, query, self._is_manifest)
         refuse_secret([], pattern.before + found.leaf.text + pattern.after)

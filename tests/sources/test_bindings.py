@@ -211,3 +211,9 @@ def test_a_repeated_excerpt_follows_the_other_bindings():
 def test_a_namesake_that_slides_onto_the_bound_line_hides_no_change():
     text = "#\n#\n#\nweb:\n  n: 1\n  port: 80\njobs:\n  n: 9\n"
     assert states("a.yaml", text, ("port: 80", 3), ("n: 1", 5)) == [6, "changed"]
+
+
+def test_an_excerpt_may_end_inside_a_block_comment():
+    excerpt = "limit = 5;\n/**\n * The next one."
+    binding = Binding(id="b", path="a.js", line_excerpt=excerpt)
+    assert not judge_file([binding], f"{excerpt}\n */\n".encode())[0].is_stale

@@ -57,10 +57,24 @@ def test_a_selector_cannot_confirm_a_guess():
         (".env", "SIM_PIN=4711", {"pattern": "SIM_PIN={}"}),
         ("a.json", '{"adminPin": 471100}', {"key": "adminPin"}),
         ("a.yaml", "passwords: [hunter2hunter2]", {"key": "passwords[0]"}),
+        ("a.yaml", "secrets:\n  db: {main: hunter2}", {"key": "secrets.db.main"}),
+        ("a.yaml", "secrets:\n  db:\n    main: hunter2", {"pattern": "main: {}"}),
+        ("a.yaml", "kind: Secret\nstringData: {db: hunter2}", {"key": "stringData.db"}),
+        ("a.ini", "[credentials]\ndb = hunter2", {"pattern": "db = {}"}),
+        ("a.properties", "app.secrets.db=hunter2", {"key": "app.secrets.db"}),
+        (".secrets.toml", "db = 'hunter2'", {"key": "db"}),
+        ("a.yaml", "password: &p hunter2\ndb: *p", {"key": "db"}),
+        ("a.yaml", "db: &p hunter2\nenv: [{name: DB_PASSWORD, value: *p}]", {"key": "db"}),
+        ("a.py", "PASSWORD = 'hunter2'\nDB = 'app:' + PASSWORD", {"key": "DB"}),
     ],
 )
-def test_numeric_codes_and_listed_passwords_are_secrets(path, text, where):
-    assert "secret" in read(path, text, **where).message
+def test_a_value_is_secret_by_any_name_that_it_stands_under(path, text, where):
+    assert "looks like a secret" in read(path, text, **where).message
+
+
+@pytest.mark.parametrize("value", ["86400", "0.12345", "1h30m0s", "false", "vault"])
+def test_the_settings_of_secrets_can_be_read(value):
+    assert read("a.yaml", f"a: &a {value}\nsecrets: {{b: *a}}", key="secrets.b").value == value
 
 
 @pytest.mark.parametrize("line", ["MAX_TOKEN=100000", "SECRET_TTL=86400", "LED_PIN=13", "SPIN=10000"])

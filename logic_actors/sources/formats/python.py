@@ -24,6 +24,8 @@ from logic_actors.language.python.modules import Module, parse_module
 from logic_actors.sources.formats.tree import Array, Branch, Entry, Leaf, Undetermined, null
 from logic_actors.sources.numerals import MOST_DIGITS
 from logic_actors.sources.readings import ReadError
+from logic_actors.sources.secrecy import LOOKS_SECRET
+from logic_actors.sources.secret_literals import secret_line
 
 _BUNDLE = "settings"
 _NOT_CONSTANT = "It is not a constant: it depends on the environment, another file, or a call that cannot be followed."
@@ -41,7 +43,7 @@ def parse_file(bundle: str, text: str) -> Module:
 
 def parse(text: str) -> Entry:
     module = parse_file(_BUNDLE, text)
-    settings = _Settings(Codebase({_BUNDLE: module}))
+    settings = _Settings(module)
     return Branch(_LazyEntries({name: partial(settings.top_level, name) for name in module.definitions}), 1)
 
 
@@ -84,8 +86,9 @@ def _is_mutable(value: Any, depth: int) -> bool:
 
 
 class _Settings:
-    def __init__(self, codebase: Codebase) -> None:
-        self._codebase = codebase
+    def __init__(self, module: Module) -> None:
+        self._tree = module.tree
+        self._codebase = codebase = Codebase({_BUNDLE: module})
         self._folders = [_Folder(codebase), _Folder(codebase, doubles=True)]
         self._defined = cache(self._definition)
 
@@ -153,6 +156,9 @@ class _Settings:
         line = constant.value.lineno
         try:
             exact, rounded = (folder.defined(constant) for folder in self._folders)
+            is_built = isinstance(exact, str) and not isinstance(constant.value, ast.Constant)
+            if is_built and secret_line(self._tree, within=exact):
+                return Undetermined(LOOKS_SECRET, line)
             return _concrete(exact, rounded, line)
         except ReadError as error:
             return Undetermined(error.cause, error.line or line)

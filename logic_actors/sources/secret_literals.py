@@ -1,4 +1,4 @@
-"""Keeps code that holds a secret literal out of a bundle."""
+"""Finds the secret literals in Python code."""
 
 import ast
 from collections.abc import Iterator
@@ -7,15 +7,18 @@ from logic_actors.language.python import scopes
 from logic_actors.sources.secrecy import is_secret
 
 
-def secret_line(statement: ast.stmt) -> int | None:
-    """Returns the line of a literal that masking would hide, by itself or under the name that it is given."""
-    for node in ast.walk(statement):
+def secret_line(code: ast.AST, within: str | None = None) -> int | None:
+    """Returns the line of a literal that masking would hide, by itself or under the name that it is given.
+
+    With `within`, only the literals that are part of that text count.
+    """
+    for node in ast.walk(code):
         for holder, value in _pairs(node):
             label = _label(holder)
             for literal in _literals(value):
                 text = _text(literal)
                 # `PASSWORD = "password"` names a field.
-                if text.lower() != label.lower() and is_secret([label], text):
+                if (within is None or text in within) and text.lower() != label.lower() and is_secret([label], text):
                     return literal.lineno
     return None
 
