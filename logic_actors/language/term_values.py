@@ -8,7 +8,7 @@ from typing import Any
 
 from logic_actors.language.formulas import CannotTell
 from logic_actors.language.term_builders import ORDERINGS
-from logic_actors.language.terms import Op, Term
+from logic_actors.language.terms import Op, Term, Value
 
 MOST_BITS = 50_000
 _OPERATORS: dict[Op, Callable[..., Any]] = {
@@ -32,6 +32,20 @@ def subterms(root: Term) -> list[Term]:
         new = [part for part in dict.fromkeys(a for a in term.args if isinstance(a, Term)) if part not in seen]
         seen.update(new)
         found += new
+    return found
+
+
+def literals_of(root: Term) -> list[Value] | None:
+    """Returns the literals that a term chooses among, or None if it can be anything else."""
+    found: list[Value] = []
+    seen, stack = set(), [root]
+    while stack:
+        if (term := stack.pop()).op not in ("ite", "lit"):
+            return None
+        if term not in seen:
+            seen.add(term)
+            found += term.args if term.op == "lit" else ()
+            stack += term.args[1:]
     return found
 
 

@@ -71,6 +71,15 @@ LEDGER = machine(
 )
 LAZY = "class Lazy:\n    def __init__(self): self.n = 0\n    @property\n    def p(self): self.n += 1"
 BASE = "class Base:\n    def spend(self): self.n -= 1"
+SETTER = machine("self._n = 0", "@property\ndef n(self): return self._n", "@n.setter\ndef n(self, n: int): self._n = n")
+READERS = (
+    "def __eq__(self, other): return isinstance(other, M) and vars(self) == vars(other)",
+    "def __iter__(self): yield from self.xs",
+    "def __repr__(self):\n  parts = []\n  for x in self: parts.append(hex(x))\n  return ', '.join(parts)",
+    "__str__ = __repr__",
+    "def __add__(self, other): return type(self)()",
+    "async def dump(self, keys: list[bytes]): return json.dumps(self.xs)",
+)
 # Source, claim, and the length of a shortest trace, or None where the claim always holds.
 MACHINES = {
     "not inductive": (POOL, "0 <= self.lent <= 1000", None),
@@ -108,6 +117,24 @@ MACHINES = {
         "self._n == 0",
         None,
     ),
+    "an iterator that writes": (machine("self.n = 0", "def __iter__(self): self.n += 1"), "self.n < 2", 3),
+    "text that writes": (
+        machine("self.n = 0", "def _f(self): self.n = 1", "def __str__(self): self._f()"),
+        "not self.n",
+        2,
+    ),
+    "a reader that runs a special method twice": (
+        machine("self.n = 0", "def __len__(self): self.n += 1", "def f(self): self.__len__(); self.__len__()"),
+        "self.n - old.n < 2",
+        2,
+    ),
+    "readers that cannot be read": (machine("self.xs = [1]", *READERS, head="import json"), "self.xs == [1]", None),
+    "a call that changes nothing": (
+        machine("self.n = 0", "def f(self): self.n += 1", "def g(self): return self.n"),
+        "implies(old.n == 1, self.n == 2)",
+        3,
+    ),
+    "a setter": (SETTER, "self._n != 4", 2),
     "class-level data": (
         machine(
             "self.n = 0",
@@ -220,7 +247,7 @@ async def test_a_search_that_found_nothing_gives_its_depth(agent):
     assert answer["verdict"] == "unknown" and answer["depth"] >= 2 and "no proof" in answer["summary"]
 
 
-SETTER = machine("self._n = 0", "@property\ndef n(self): return self._n", "@n.setter\ndef n(self, n: int): self._n = n")
+MOVED = CHECKED.replace("assert self.a == 0", "self.a += 2")
 REFUSED = [
     (POOL.replace("class M", "class Machine"), "self.used >= 0", {"of": "Machin"}, "Did you mean `Machine`?"),
     (POOL, "self.used >= 0", {"steps": ["tak"]}, "Did you mean `take`?"),
@@ -246,7 +273,22 @@ REFUSED = [
             ("f = [g][0]", "def g(self): self.n = 1"),
         )
     ),
-    (SETTER, "self._n == 0", {}, "`steps`"),
+    *(
+        (machine("self.xs = []", f"def __eq__(self, other): {body}", head=head), "not self.xs", {}, "`other`")
+        for body, head in (
+            ("xs = self.xs; xs += [1]", ""),
+            ("xs = []; xs = self.xs; xs.append(1)", ""),
+            ("vars(self)['xs'] = [1]", ""),
+            ("return list(map(self.xs.append, [1]))", ""),
+            ("return heapq.heappush(self.xs, 1)", "import heapq"),
+            ("return fill(self.xs)", "def fill(xs): xs.append(1)"),
+            ("return Filler(self)", "class Filler:\n  def __init__(self, m): m.xs = [1]"),
+            ("return Filler() == self", "class Filler:\n  def __eq__(self, m): m.xs = [1]"),
+            ("return other(self)", ""),
+        )
+    ),
+    (machine("self.n = 0", "def __iter__(self):\n  self.n = 1\n  yield"), "self.n == 0", {}, "is a generator"),
+    (machine("self.n = 0", "def f(self, p: P): self.n = p.a", head=MOVED), "self.n < 2", {}, "`a` a value outside"),
 ]
 
 

@@ -14,6 +14,7 @@ from logic_actors.language.python.definitions import (
     CodeRefusal,
     Constant,
     External,
+    Field,
     Site,
     Unreadable,
 )
@@ -109,7 +110,13 @@ class _TypeReader:
         if not found.fields:
             hint = "Annotate its fields in the class, as in `total: int`, or construct it in a function."
             raise CodeRefusal(found.site, f"the class `{found.name}` has no annotated fields", hint)
-        return RecordType(found, tuple((f.name, self.read(f.site, f.annotation, depth)) for f in found.fields))
+        return RecordType(found, tuple((field.name, self._field(field, depth)) for field in found.fields))
+
+    def _field(self, field: Field, depth: int) -> Type:
+        """A field that is written `due: int = None` can be `None`."""
+        type = self.read(field.site, field.annotation, depth)
+        is_none = isinstance(field.default, ast.Constant) and field.default.value is None
+        return _union([NoneType(), type]) if is_none else type
 
     def _generic(self, site: Site, word: str | None, arguments: list[ast.expr], depth: int) -> Type | None:
         match word, arguments:

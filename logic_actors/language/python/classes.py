@@ -48,8 +48,9 @@ _METHOD_KINDS = {
     "builtins.classmethod": FunctionKind.CLASS,
 }
 _NO_EFFECT = ("typing.final", "typing.override", "enum.unique")
+CONSTRUCTORS = ("__init__", "__post_init__")
 _TEXT_METHODS = frozenset({"__repr__", "__str__", "__format__", "__doc__"})
-PLAIN_SPECIALS = _TEXT_METHODS | {"__init__", "__post_init__", "__slots__", "__enter__", "__exit__"}
+PLAIN_SPECIALS = _TEXT_METHODS | {*CONSTRUCTORS, "__slots__", "__enter__", "__exit__"}
 _HOOKS = frozenset({
     "__new__", "__getattr__", "__getattribute__", "__setattr__", "__delattr__", "__init_subclass__", "__del__",
     "__get__", "__set__", "__delete__", "__set_name__", "__class__", "__dict__",

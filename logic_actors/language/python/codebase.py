@@ -36,6 +36,8 @@ class Codebase:
         self.modules = modules
         self.consulted: set[str] = set()
         """The bundles whose definitions were asked for."""
+        self.fitting: set[Class] = set()
+        """The records whose constructors were found to keep their fields within their annotations."""
         self._resolved: dict[tuple[str, str], Definition | None] = {}
         self._checked: dict[Function | Class, Definition] = {}
 

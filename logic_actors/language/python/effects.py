@@ -204,10 +204,6 @@ class _Scanner:
         on_class = "classmethod" in decorators or node.name in ("__new__", "__init_subclass__", "__class_getitem__")
         return scopes.parameters(node)[0].arg, on_class
 
-    def _called(self, node: ast.AST, scope: LexicalScope) -> str | None:
-        """Returns the built-in function that a node calls."""
-        return None if (name := scope.global_callee(node)) in self._top_level else name
-
     def _is_exposed(self, node: ast.AST, scope: LexicalScope) -> bool:
         """Whether a class or a module that stands here can have an attribute set."""
         parent = self._parents[node]
@@ -216,7 +212,7 @@ class _Scanner:
         if isinstance(parent, ast.Attribute):
             return not isinstance(parent.ctx, ast.Load) or parent.attr == "__dict__"
         if isinstance(parent, ast.Call):
-            return parent.func is not node and self._called(parent, scope) not in LOOK_ONLY | TAKE_ITEMS
+            return parent.func is not node and self._escapes.built_in(parent, scope) not in LOOK_ONLY | TAKE_ITEMS
         if isinstance(parent, ast.keyword):
             return parent.arg != "default_factory"
         harmless = ast.Compare | ast.ClassDef | ast.ExceptHandler | ast.Raise | ast.MatchClass | ast.FormattedValue

@@ -12,6 +12,9 @@ _READERS = frozenset({
     "symmetric_difference", "issubset", "issuperset", "isdisjoint",
 })  # fmt: skip
 MUTATORS = frozenset(dir(list) + dir(dict) + dir(set)) - _READERS
+CHANGERS = ("heapq.", "bisect.", "operator.", "random.shuffle")
+"""What the names start with of the standard library's functions that may change their arguments."""
+LOG_METHODS = frozenset({"debug", "info", "warning", "warn", "error", "exception", "critical", "log"})
 LOOK_ONLY = frozenset({"len", "bool", "isinstance", "issubclass", "any", "all", "print", "str", "repr", "super"})
 TAKE_ITEMS = frozenset(
     {"sum", "min", "max", "sorted", "list", "tuple", "set", "frozenset", "dict", "enumerate", "zip", "reversed"}
@@ -112,7 +115,7 @@ class EscapeAnalysis:
             node, overlap = step
         parent = self._parents[node]
         looks = isinstance(parent, ast.Compare | ast.UnaryOp | ast.FormattedValue | ast.Expr)
-        if looks or node is getattr(parent, "test", None) or self._built_in(parent, scope) in LOOK_ONLY:
+        if looks or node is getattr(parent, "test", None) or self.built_in(parent, scope) in LOOK_ONLY:
             return None
         if isinstance(parent, ast.comprehension) and node is not parent.iter:
             return None
@@ -148,7 +151,7 @@ class EscapeAnalysis:
             case ast.Tuple() | ast.List() | ast.ListComp() | ast.GeneratorExp():
                 return parent, overlap.wrapped()
             case ast.Call(_, arguments, keywords) if node in arguments and self._takes_items(parent, scope):
-                called = self._built_in(parent, scope)
+                called = self.built_in(parent, scope)
                 if any(keyword.arg in ("key", None) for keyword in keywords):
                     return None
                 if called in ("enumerate", "zip"):
@@ -156,11 +159,12 @@ class EscapeAnalysis:
                 return parent, overlap.item() if called in ("min", "max") else overlap.copy()
         return None
 
-    def _built_in(self, node: ast.AST, scope: LexicalScope) -> str | None:
+    def built_in(self, node: ast.AST, scope: LexicalScope) -> str | None:
+        """Returns the built-in function that a node calls."""
         return None if (name := scope.global_callee(node)) in self._top_level else name
 
     def _takes_items(self, node: ast.AST, scope: LexicalScope) -> bool:
-        name = self._built_in(node, scope)
+        name = self.built_in(node, scope)
         return name in TAKE_ITEMS and (name not in ("min", "max", "sum") or len(getattr(node, "args", ())) == 1)
 
     def _bindings(
@@ -188,7 +192,7 @@ class EscapeAnalysis:
     def _is_keyed(self, node: ast.AST, scope: LexicalScope) -> bool:
         """Whether a node gives pairs that start with a count or a key, which cannot be changed."""
         is_items = isinstance(node, ast.Call) and getattr(node.func, "attr", "") == "items"
-        return is_items or self._built_in(node, scope) == "enumerate"
+        return is_items or self.built_in(node, scope) == "enumerate"
 
     def _is_in_function(self, node: ast.AST) -> bool:
         while not isinstance(node, scopes.FunctionNode | ast.ClassDef | ast.Module):

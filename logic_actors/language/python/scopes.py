@@ -1,11 +1,14 @@
 """Python's scoping rules, read from a syntax tree."""
 
 import ast
+import re
 from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
 FunctionNode: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 Comprehension: TypeAlias = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+_WORD = re.compile(r"\w+")
+_LONGEST_QUOTED_TYPE = 1000
 
 
 def parameters(node: FunctionNode) -> list[ast.arg]:
@@ -79,6 +82,18 @@ def dotted_name(node: ast.AST) -> str | None:
         parts.append(node.attr)
         node = node.value
     return ".".join([node.id, *reversed(parts)]) if isinstance(node, ast.Name) else None
+
+
+def words_in(tree: ast.AST) -> set[str]:
+    """Returns every name that the code may refer to, also as an attribute of a module or in a quoted type."""
+    words: set[str] = set()
+    for node in ast.walk(tree):
+        match node:
+            case ast.Name(word) | ast.Attribute(_, word) | ast.alias(word):
+                words.add(word)
+            case ast.Constant(str(text)) if len(text) <= _LONGEST_QUOTED_TYPE:
+                words.update(_WORD.findall(text))
+    return words
 
 
 def mangle_private_names(tree: ast.Module) -> None:

@@ -1,5 +1,6 @@
 """The types that annotations and declarations can state."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -60,3 +61,18 @@ class RecordType:
 
 
 Type: TypeAlias = ScalarType | NoneType | EnumType | UnionType | TupleType | ListType | SetType | RecordType
+
+
+def types_in(type: Type) -> Iterator[Type]:
+    """Yields a type, and each one inside it."""
+    yield type
+    inner: Iterable[Type] = ()
+    match type:
+        case UnionType(inner) | TupleType(inner):
+            pass
+        case ListType(item) | SetType(item):
+            inner = [item]
+        case RecordType(_, fields):
+            inner = dict(fields).values()
+    for each in inner:
+        yield from types_in(each)

@@ -7,6 +7,7 @@ from weakref import WeakValueDictionary
 from logic_actors.errors import Code
 from logic_actors.language.errors import CompileError, describe, quote
 from logic_actors.language.formulas import Declaration
+from logic_actors.language.python.scopes import words_in
 from logic_actors.language.python.types import ScalarType, Type
 from logic_actors.language.smtlib.references import THEORY_CONSTANTS
 from logic_actors.language.sorts.entries import SymbolEntry, declare_constant
@@ -14,7 +15,7 @@ from logic_actors.language.sorts.inference import Inference
 from logic_actors.language.sorts.symbol_table import IMPLIED, SymbolTable
 from logic_actors.language.symbols import CALL, SORT, SymbolInfo, SymbolKind, prefixes, root_of
 from logic_actors.language.terms import BasicSort, SmtSort, Sort, Term
-from logic_actors.language.typed.library import Library, words_in
+from logic_actors.language.typed.library import Library
 from logic_actors.language.typed.sorts import FlatSort, pieces
 from logic_actors.language.typed.variables import Variables
 

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from logic_actors.errors import Code
 from logic_actors.language.python import scopes
-from logic_actors.language.python.annotations import read_annotation
 from logic_actors.language.python.codebase import Codebase
 from logic_actors.language.python.definitions import CodeRefusal, External, Site
 from logic_actors.language.python.modules import Module
+from logic_actors.language.python.symbolic.executor import Executor
 from logic_actors.language.python.symbolic.flatten import variables
 from logic_actors.language.python.types import Type
 from logic_actors.language.symbols import discard
@@ -19,8 +19,6 @@ from logic_actors.language.typed.sorts import pieces
 
 MOST_SCALARS = 10_000
 _LINE_END = re.compile(r"\r\n?|\n")
-_WORD = re.compile(r"\w+")
-_LONGEST_QUOTED_TYPE = 1000
 
 
 class Annotation(NamedTuple):
@@ -45,7 +43,7 @@ class Outline:
             names = module.definitions.keys() & set(map(scopes.bound_name, scopes.in_scope([statement])))
             if names:
                 first = min(node.lineno for node in (statement, *getattr(statement, "decorator_list", ())))
-                text, words = (first, lines[first - 1 : statement.end_lineno]), words_in(statement)
+                text, words = (first, lines[first - 1 : statement.end_lineno]), scopes.words_in(statement)
                 for name in names:
                     self.texts.setdefault(name, []).append(text)
                     self.words.setdefault(name, set()).update(words)
@@ -130,21 +128,9 @@ class Library:
         """Returns the type of the annotated name and of each of its fields or items, or raises a `CodeRefusal`."""
         name, bundle, node = annotation
         if (key := (bundle, ast.dump(node))) not in self._types:
-            type = read_annotation(self.codebase, bundle, node)
+            type = Executor(self.codebase).read_type(bundle, node)
             if next(islice(variables(type, ""), MOST_SCALARS, None), None):
                 problem = f"a value of this type is made of more than {MOST_SCALARS:,} scalars"
                 raise CodeRefusal(Site(bundle, node.lineno), problem, "Use a smaller `MaxLen`.", Code.LIMIT)
             self._types[key] = type
         return dict(pieces(name, self._types[key]))
-
-
-def words_in(tree: ast.AST) -> set[str]:
-    """Returns every name that the code may refer to, also as an attribute of a module or in a quoted type."""
-    words: set[str] = set()
-    for node in ast.walk(tree):
-        match node:
-            case ast.Name(word) | ast.Attribute(_, word) | ast.alias(word):
-                words.add(word)
-            case ast.Constant(str(text)) if len(text) <= _LONGEST_QUOTED_TYPE:
-                words.update(_WORD.findall(text))
-    return words

@@ -17,6 +17,7 @@ from logic_actors.language.pyexpr.python_tree import python_tree
 from logic_actors.language.pyexpr.syntax import BIT_OR, POWER, Node
 from logic_actors.language.pyexpr.tokens import END, is_string, place_of_token, spans
 from logic_actors.language.python.definitions import CodeRefusal
+from logic_actors.language.python.scopes import words_in
 from logic_actors.language.sorts.constraints import SortConstraints
 from logic_actors.language.sorts.entries import constant_entry
 from logic_actors.language.sorts.namespace import Namespace
@@ -24,7 +25,7 @@ from logic_actors.language.sorts.symbol_table import AllowedValues, UnitDeclarat
 from logic_actors.language.symbols import CODE
 from logic_actors.language.term_builders import disjunction, equality, literal
 from logic_actors.language.terms import BOOL, INT, REAL, STRING, Sort, Term, Value
-from logic_actors.language.typed.library import Annotation, words_in
+from logic_actors.language.typed.library import Annotation
 from logic_actors.language.units.base import Unit
 from logic_actors.language.units.typed_declarations import declared_entries, unreadable_entry
 from logic_actors.limits import Limits

@@ -247,11 +247,10 @@ def test_a_method_keeps_the_writes_that_it_made_before_it_raised():
     codebase = Codebase({"m": parse_module("m", source)})
     executor = Executor(codebase)
     stock = executor.call(codebase.resolve("m", "S")).value
-    old = executor.snapshot(stock)
     [failure] = executor.call_method(stock, "sell", [N], {}).raises
     values = TermValues(lambda variable: 7)
     assert values.of(failure.guard)
-    assert [values.of(executor.read(each, "left")) for each in (old, stock)] == [5, -2]
+    assert values.of(executor.contents(stock)["left"]) == -2
 
 
 def test_source_that_does_not_parse_gets_its_line_and_column():

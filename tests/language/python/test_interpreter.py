@@ -66,7 +66,8 @@ def test_each_call_of_a_claim_starts_from_the_declared_values():
     claim = ast.parse("meter.tick(meter), meter.next, meter.tick(meter), meter.count", mode="eval").body
     interpreter = Interpreter(codebase)
     assert interpreter.evaluate(claim, {"meter": meter}.__getitem__) == Returned((1, 1, 1, 0))
-    assert [interpreter.call_on(meter, "tick", [meter]).value for _ in range(2)] == [1, 2]
+    tick = codebase.attribute(meter.cls, "tick")
+    assert [interpreter.call(tick, [meter, meter]).value for _ in range(2)] == [1, 2]
 
 
 @pytest.mark.parametrize(

@@ -8,12 +8,12 @@ from fractions import Fraction
 from typing import Any
 
 from logic_actors.language import term_builders as build
-from logic_actors.language.python.annotations import read_annotation
 from logic_actors.language.python.codebase import Codebase
 from logic_actors.language.python.definitions import CodeRefusal, Function, Site
 from logic_actors.language.python.interpreter.display import source_of
 from logic_actors.language.python.interpreter.values import concrete
 from logic_actors.language.python.symbolic import flatten
+from logic_actors.language.python.symbolic.executor import Executor
 from logic_actors.language.python.symbolic.values import OMITTED, Choice, Symbolic, options_of
 from logic_actors.language.python.types import Type
 from logic_actors.language.terms import BOOL, INT, REAL, STRING, Sort, Term, Value
@@ -96,7 +96,7 @@ def read_signature(
             if not (annotation := node.annotation or (lent or {}).get(node.arg)):
                 problem = f"the parameter `{node.arg}` has no annotation"
                 raise CodeRefusal(Site(bundle, node.lineno), problem, f"Give it one, as in `{node.arg}: int`.")
-            kind = read_annotation(codebase, bundle, annotation)
+            kind = Executor(codebase).read_type(bundle, annotation)
         except CodeRefusal as refusal:
             if node not in optional:
                 raise

@@ -20,7 +20,7 @@ from logic_actors.language.python.definitions import (
     Unreadable,
     exception_name,
 )
-from logic_actors.language.python.interpreter.attributes import call_method, read_attribute
+from logic_actors.language.python.interpreter.attributes import call_method
 from logic_actors.language.python.interpreter.calls import bind_arguments, construct, default_values
 from logic_actors.language.python.interpreter.claims import CLAIM_EXPRESSIONS
 from logic_actors.language.python.interpreter.expressions import EXPRESSIONS, unpacked
@@ -78,9 +78,6 @@ class Interpreter(Machine):
     def call(self, callee: Any, args: Sequence[Any], kwargs: Mapping[str, Any] | None = None) -> Returned | Raised:
         """Calls a function or a class. It changes its arguments in place."""
         return self._run(lambda: self.apply(callee, args, kwargs or {}))
-
-    def call_on(self, subject: Any, method: str, args: Sequence[Any]) -> Returned | Raised:
-        return self._run(lambda: self.apply(read_attribute(self, subject, method), args, {}))
 
     def as_given(self, value: Any) -> Any:
         """Returns a value from outside with its floats as this interpreter holds them."""

@@ -4,7 +4,7 @@
 give a bundle's objects the equality, order and hash that CPython would, so that they can stand in those containers.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NoReturn
@@ -162,7 +162,7 @@ def record(cls: Class, fields: Mapping[str, Any]) -> ConcreteObject | NamedTuple
 
 def concrete(kind: types.Type, data: Data) -> Any:
     """Returns a new value of the interpreter's for a value of a declared type."""
-    inside = list(_types_in(kind))
+    inside = list(types.types_in(kind))
     classes = {each.cls.name: each.cls for each in inside if isinstance(each, types.EnumType | types.RecordType)}
     frozen = {each.frozen for each in inside if isinstance(each, types.SetType)}
 
@@ -179,20 +179,6 @@ def concrete(kind: types.Type, data: Data) -> Any:
         return data
 
     return convert(data)
-
-
-def _types_in(kind: types.Type) -> Iterator[types.Type]:
-    yield kind
-    inner: Iterable[types.Type] = ()
-    match kind:
-        case types.UnionType(inner) | types.TupleType(inner):
-            pass
-        case types.ListType(item) | types.SetType(item):
-            inner = [item]
-        case types.RecordType(_, fields):
-            inner = dict(fields).values()
-    for each in inner:
-        yield from _types_in(each)
 
 
 def class_of(value: Any) -> ExceptionClass | None:

@@ -7,12 +7,13 @@ from typing import Any
 from logic_actors.language import term_builders as build
 from logic_actors.language.python.symbolic.intervals import Intervals
 from logic_actors.language.python.symbolic.values import Member, Symbolic
+from logic_actors.language.term_values import literals_of
 from logic_actors.language.terms import BOOL, INT, STRING, Term, Value
 
 MOST_MEMBERS = 32
 
 
-def subterms(roots: Iterable[Term], parts: Callable[[Term], Sequence[Any]] = lambda term: term.args) -> Iterator[Term]:
+def subterms(roots: Iterable[Term]) -> Iterator[Term]:
     """Yields each term once, after its parts."""
     seen: set[Term] = set()
     stack = [(root, False) for root in roots]
@@ -22,21 +23,11 @@ def subterms(roots: Iterable[Term], parts: Callable[[Term], Sequence[Any]] = lam
             yield term
         elif term not in seen:
             seen.add(term)
-            stack += [(term, True), *((part, False) for part in parts(term) if isinstance(part, Term))]
+            stack += [(term, True), *((part, False) for part in term.args if isinstance(part, Term))]
 
 
 def variables_in(roots: Iterable[Term]) -> dict[str, Term]:
     return {term.args[0]: term for term in subterms(roots) if term.op == "var"}
-
-
-def literals_of(term: Term) -> list[Value] | None:
-    """Returns the literals that a term chooses among, or None if it can be anything else."""
-    found = []
-    for part in subterms([term], lambda each: each.args[1:] if each.op == "ite" else ()):
-        if part.op not in ("ite", "lit"):
-            return None
-        found += [part.args[0]] if part.op == "lit" else []
-    return found
 
 
 def index_among(term: Term, literals: Sequence[Value]) -> Term:

@@ -12,7 +12,7 @@ from logic_actors.language import term_builders as build
 from logic_actors.language.python.definitions import Class, External, Function
 from logic_actors.language.python.sequences import finite
 from logic_actors.language.python.symbolic.flatten import flatten
-from logic_actors.language.python.symbolic.merging import Holder, Store, select
+from logic_actors.language.python.symbolic.merging import Holder, Store, select, shape
 from logic_actors.language.python.symbolic.numbers import as_number
 from logic_actors.language.python.symbolic.values import (
     UNBOUND,
@@ -32,6 +32,7 @@ from logic_actors.language.python.symbolic.values import (
 )
 from logic_actors.language.python.types import EnumType, ScalarType
 from logic_actors.language.term_builders import FALSE, TRUE
+from logic_actors.language.term_values import literals_of
 from logic_actors.language.terms import BOOL, INT, STRING, BasicSort, Term, Value
 
 STATE = "|state"
@@ -210,7 +211,7 @@ class StateWriter:
     def _write_scalar(self, case: SlotCase, term: Term, when: Term) -> None:
         """A number that never changes stays a literal, and text from a few literals becomes an index."""
         if case.literals is not None:
-            found = finite.literals_of(term)
+            found = literals_of(term)
             known = found and list(dict.fromkeys([*case.literals, *found]))
             known = known if known and len(known) <= (MOST_TEXTS if term.sort is STRING else 1) else None
             self._layout.widenings += known != case.literals
@@ -274,18 +275,11 @@ class StateWriter:
 
 def _kind(value: Symbolic) -> Hashable | None:
     """Returns what the values of one case have in common, or None if no case can hold this value."""
-    match value:
-        case Term():
-            return value.sort
-        case Member():
-            return Member, value.cls
-        case TupleValue():
-            return TupleValue, len(value.items), value.cls
-        case Uncomputed():
-            return Uncomputed, value.what
-        case None | Function() | Class() | External():
-            return (value,)
-    return None
+    if isinstance(value, Uncomputed):
+        return Uncomputed, value.what
+    return (
+        (shape(value),) if isinstance(value, Term | Member | TupleValue | Function | Class | External | None) else None
+    )
 
 
 def _packed(entries: Sequence[KeyEntry]) -> tuple[list[Symbolic], Term]:

@@ -80,13 +80,13 @@ class TraceReplayer(NamedTuple):
                 kwargs[name] = value
             else:
                 args.append(value)
-        source = step.name if step.getter else f"{step.name}({', '.join(written)})"
+        source = " = ".join([step.name, *written]) if step.accessor else f"{step.name}({', '.join(written)})"
         if not objects:
             if isinstance(made := interpreter.call(self.system.cls, args, kwargs), Returned):
                 objects["self"] = objects["old"] = made.value
             return TraceCall(f"self = {source}")
         subject, objects["old"] = objects["self"], copied(objects["self"], {}, interpreter.real)
-        callee = BoundCall(step.getter, subject) if step.getter else read_attribute(interpreter, subject, step.name)
+        callee = BoundCall(step.accessor, subject) if step.accessor else read_attribute(interpreter, subject, step.name)
         outcome = interpreter.call(callee, args, kwargs)
         return TraceCall(f"self.{source}", outcome.name if isinstance(outcome, Raised) else "")
 

@@ -2,25 +2,28 @@
 
 import ast
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import combinations
 from typing import NamedTuple
 
 from logic_actors.language.errors import Refusal, quote
-from logic_actors.language.python.annotations import read_annotation
+from logic_actors.language.python import scopes
+from logic_actors.language.python.classes import CONSTRUCTORS, is_special
 from logic_actors.language.python.codebase import Codebase
 from logic_actors.language.python.definitions import (
     Class,
     ClassKind,
     CodeRefusal,
     Constant,
+    Definition,
     External,
     Function,
     FunctionKind,
     Site,
     Unreadable,
 )
+from logic_actors.language.python.sequences.readers import Readers
 from logic_actors.language.python.symbolic.executor import Executor
 from logic_actors.language.python.symbolic.flatten import equals
 from logic_actors.language.python.symbolic.merging import Holder
@@ -32,12 +35,6 @@ from logic_actors.text import listed, nearest
 
 MOST_ODD_DEFAULTS = 4
 LEAVE_OUT = "Or name the methods to call in `steps`."
-_OPERATIONS = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor", "lshift", "rshift")
-_CHANGING_SPECIALS = frozenset(
-    f"__{name}__"
-    for name in ("call", "enter", "exit", "next", "setitem", "delitem", *(f"i{each}" for each in _OPERATIONS))
-)
-_READING_SPECIALS = frozenset({"__getitem__", "__contains__", "__len__", "__bool__"})
 _OPAQUE = (ast.Name, ast.Attribute, ast.Call, ast.Subscript, ast.IfExp, ast.BoolOp, ast.NamedExpr)
 """The expressions that can give a function."""
 _DATA = Term | Member | TupleValue | Holder | Class | None
@@ -55,8 +52,10 @@ class CallStep:
 
     name: str
     parameters: tuple[StepParameter, ...]
-    getter: Function | None = None
-    """The property, if the step reads one."""
+    accessor: Function | None = None
+    """A property's getter, or with a parameter its setter."""
+    is_idle: bool = False
+    """Whether it is known to change nothing, so that its code need not be read."""
 
 
 class _Declared(NamedTuple):
@@ -92,36 +91,67 @@ def constructors(codebase: Codebase, cls: Class) -> list[CallStep]:
 
 
 def methods(codebase: Codebase, cls: Class, names: Sequence[str]) -> list[CallStep]:
-    """Returns the steps with these names or, given none, all the public ones that could change the object."""
-    known = list(dict.fromkeys(name for owner in cls.lineage()[::-1] for name in owner.attributes))
+    """Returns the steps with these names."""
     steps: list[CallStep] = []
-    advice = "" if names else f" {LEAVE_OUT}"
-    for name in names or [name for name in known if _is_default_step(cls, name)]:
-        found = _method(codebase, cls, name) if name in known and name not in ("__init__", "__post_init__") else None
-        if found is None and names:
-            callable = [each for each in known if _is_defined(cls, each) and each not in (name, "__init__")]
+    for name in names:
+        if name not in _known(cls) or not (found := _method(codebase, cls, name)):
+            callable = [each for each in _known(cls) if _is_defined(cls, each) and each != name]
             raise Refusal(f"{quote(cls.name)} has no method {quote(name)}", _suggestion(name, callable, "Remove it."))
-        if found and found.setter:
-            problem = f"setting `{name}` can change the object, and cannot be a step"
-            raise CodeRefusal(found.setter.site, problem, f"Set it in a plain method. {LEAVE_OUT}")
-        if found and found.kind is FunctionKind.PROPERTY:
-            steps += [CallStep(name, (), found)] if names or _may_write(cls, found.node) else []
-        elif found and (names or (found.kind is FunctionKind.PLAIN and not found.is_stub)):
-            steps += _ways(codebase, name, _parameters(found, advice), advice)
+        steps += _calls(codebase, name, found, "")
     return steps
 
 
-def _is_default_step(cls: Class, name: str) -> bool:
-    if name not in _READING_SPECIALS:
-        return not name.startswith("_") or name in _CHANGING_SPECIALS
-    own = next(owner.attributes[name] for owner in cls.lineage() if name in owner.attributes)
-    return not isinstance(own, Function) or _may_write(cls, own.node)
+def default_steps(codebase: Codebase, cls: Class, with_old: bool) -> tuple[list[CallStep], set[str]]:
+    """Returns the public and special methods that may change the object, and the calls assumed in the others.
+
+    Only a claim `with_old` can tell that a method which changes nothing was called, and one such stands for them all.
+    """
+    readers, steps, idle, unread = Readers(codebase, cls), [], [], []
+    for name in _known(cls):
+        own, found = _own(cls, name), codebase.attribute(cls, name)
+        is_static = isinstance(found, Function) and found.kind in (FunctionKind.STATIC, FunctionKind.CLASS)
+        if (name.startswith("_") and not is_special(name)) or is_static or getattr(found, "is_stub", False):
+            continue
+        alias = scopes.dotted_name(own.value) if isinstance(own, Constant) else None
+        if found is not own or not readers.only_reads(alias or name):
+            method = _method(codebase, cls, name)
+            steps += _calls(codebase, name, method, f" {LEAVE_OUT}") if method else []
+        elif isinstance(own, Function) and own.kind is FunctionKind.PLAIN and not is_special(name):
+            declared = _parameters(own, f" {LEAVE_OUT}")
+            try:
+                idle.append(next(_ways(codebase, name, declared)))
+            except CodeRefusal:
+                unread.append(CallStep(name, ()))
+        elif not is_special(name) and not isinstance(own, Function):
+            unread.append(CallStep(name, ()))
+    plainest = sorted(idle, key=lambda step: len(step.parameters)) + unread
+    return steps + [replace(step, is_idle=True) for step in plainest[:with_old]], readers.assumed
+
+
+def _known(cls: Class) -> list[str]:
+    names = dict.fromkeys(name for owner in cls.lineage()[::-1] for name in owner.attributes)
+    return [name for name in names if name not in (*CONSTRUCTORS, "__class_getitem__")]
+
+
+def _own(cls: Class, name: str) -> Definition:
+    return next(owner.attributes[name] for owner in cls.lineage() if name in owner.attributes)
+
+
+def _calls(codebase: Codebase, name: str, method: Function, advice: str) -> list[CallStep]:
+    if method.kind is not FunctionKind.PROPERTY:
+        return list(_ways(codebase, name, _parameters(method, advice), advice))
+    setter = method.setter
+    ways = (
+        _ways(codebase, name, [one._replace(default=None) for one in _parameters(setter, advice)[:1]], advice)
+        if setter
+        else ()
+    )
+    return [CallStep(name, (), method), *(replace(way, accessor=setter) for way in ways)]
 
 
 def _method(codebase: Codebase, cls: Class, name: str) -> Function | None:
     """Returns None for data. What may be a method that cannot be read is refused, since it could change the state."""
-    found = codebase.attribute(cls, name)
-    own = next(owner.attributes[name] for owner in cls.lineage() if name in owner.attributes)
+    found, own = codebase.attribute(cls, name), _own(cls, name)
     if isinstance(found, Unreadable) and (_is_defined(cls, name) or isinstance(own, Function)):
         raise CodeRefusal(found.site, found.problem, f"{found.hint} {LEAVE_OUT}")
     if not isinstance(own, Constant):
@@ -157,23 +187,6 @@ def _may_be_method(codebase: Codebase, cls: Class, name: str, constant: Constant
 def _is_defined(cls: Class, name: str) -> bool:
     body = (node for owner in cls.lineage() for node in owner.node.body)
     return any(isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.name == name for node in body)
-
-
-def _may_write(cls: Class, reader: ast.FunctionDef) -> bool:
-    """Reading an attribute can write too, but only through a getter, which is then a step itself if it is public."""
-    private = {name for owner in cls.lineage() for name in owner.attributes if name.startswith("_")}
-    receiver = [one.arg for one in (*reader.args.posonlyargs, *reader.args.args)][:1]
-    for node in (node for statement in reader.body for node in ast.walk(statement)):
-        match node:
-            case ast.Call() | ast.AugAssign():
-                return True
-            case ast.Attribute() | ast.Subscript() if not isinstance(node.ctx, ast.Load):
-                return True
-            case ast.Attribute(value, name):
-                mangled = name.startswith("__")
-                if mangled or name in private or getattr(value, "id", None) not in receiver:
-                    return True
-    return False
 
 
 def _parameters(function: Function, advice: str) -> list[_Declared]:
@@ -219,7 +232,7 @@ def _ways(codebase: Codebase, name: str, declared: Sequence[_Declared], advice: 
 
 def _type_of(codebase: Codebase, step: str, parameter: _Declared, advice: str) -> Type:
     try:
-        return read_annotation(codebase, parameter.site.bundle, parameter.annotation)
+        return Executor(codebase).read_type(parameter.site.bundle, parameter.annotation)
     except CodeRefusal as refusal:
         problem = f"for the parameter `{parameter.name}` of `{step}`, {refusal.problem}"
         raise CodeRefusal(refusal.site, problem, refusal.hint + advice, refusal.code) from None

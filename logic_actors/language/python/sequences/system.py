@@ -11,9 +11,10 @@ from logic_actors.language.errors import Refusal
 from logic_actors.language.formulas import Cut, Draw
 from logic_actors.language.python.codebase import Codebase
 from logic_actors.language.python.definitions import Class, CodeRefusal
+from logic_actors.language.python.scopes import words_in
 from logic_actors.language.python.sequences.finite import variables_in
 from logic_actors.language.python.sequences.layout import STATE, Layout, Loss, Slot, StateWriter
-from logic_actors.language.python.sequences.steps import LEAVE_OUT, CallStep, constructors, methods
+from logic_actors.language.python.sequences.steps import LEAVE_OUT, CallStep, constructors, default_steps, methods
 from logic_actors.language.python.symbolic.executor import UNROLLINGS, Executor
 from logic_actors.language.python.symbolic.flatten import flatten, variables
 from logic_actors.language.python.symbolic.machine import Keywords, Names, PathMachine
@@ -111,7 +112,10 @@ class SystemBuilder:
         self._runs: list[Run] = []
 
     def build(self, cls: Class, names: Sequence[str], claim: ast.expr) -> TransitionSystem:
-        layout, steps = self._layout, methods(self.codebase, cls, names)
+        layout, with_old = self._layout, "old" in words_in(claim)
+        steps, assumed = (
+            (methods(self.codebase, cls, names), set()) if names else default_steps(self.codebase, cls, with_old)
+        )
         starts = [self._construct(cls, step, k) for k, step in enumerate(constructors(self.codebase, cls))]
         for start in starts:
             self._write(start, start.run.returned)
@@ -131,10 +135,10 @@ class SystemBuilder:
         pairs = zip(starts + calls, writers, strict=True)
         made = [self._transition(call, writer, claim, call in starts) for call, writer in pairs]
         state = {name: Term("var", (name,), term.sort) for each in made for name, term in each.after.items()}
-        assumed = frozenset(name for run in self._runs for name in run.assumed)
+        assumed.update(name for run in self._runs for name in run.assumed)
         is_inexact = any(run.inexact for run in self._runs)
         first, rest = tuple(made[: len(starts)]), tuple(made[len(starts) :])
-        return TransitionSystem(self.codebase, cls, claim, state, first, rest, assumed, is_inexact)
+        return TransitionSystem(self.codebase, cls, claim, state, first, rest, frozenset(assumed), is_inexact)
 
     def _construct(self, cls: Class, step: CallStep, k: int) -> _Call:
         call = _Call(self, step, f"|start{k}|", {}, {})
@@ -147,8 +151,10 @@ class SystemBuilder:
         call = _Call(self, step, f"|step{k}|", store, clocks)
         call.subject = subject
         try:
-            if step.getter:
-                call.run = call.call(step.getter, [subject])
+            if step.is_idle:
+                call.run = call.evaluate(ast.Constant(None))
+            elif step.accessor:
+                call.run = call.call(step.accessor, [subject, *call.arguments()[0]])
             else:
                 call.run = call.call_method(subject, step.name, *call.arguments())
         except CodeRefusal as refusal:

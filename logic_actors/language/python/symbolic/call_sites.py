@@ -9,7 +9,7 @@ from logic_actors.errors import Code
 from logic_actors.language import term_builders as build
 from logic_actors.language.python import scopes
 from logic_actors.language.python.definitions import Class, ClassKind, CodeRefusal, Constant, External, Function
-from logic_actors.language.python.escapes import MUTATORS
+from logic_actors.language.python.escapes import CHANGERS, LOG_METHODS, MUTATORS
 from logic_actors.language.python.symbolic import calls, library, names, outside
 from logic_actors.language.python.symbolic.attributes import NONE_TYPE, bound_method, exception_class, is_instance
 from logic_actors.language.python.symbolic.comparisons import truth
@@ -30,8 +30,7 @@ from logic_actors.language.terms import Term
 
 Evaluate = Callable[[ast.expr], Symbolic]
 
-_LOG_METHODS = frozenset({"debug", "info", "warning", "warn", "error", "exception", "critical", "log"})
-_NEVER_ASSUMED = ("builtins.", "math.", "heapq.", "bisect.", "operator.", "random.shuffle", "os._exit", "os.abort")
+_NEVER_ASSUMED = ("builtins.", "math.", *CHANGERS, "os._exit", "os.abort")
 """These change their arguments, raise or end the program, so doing nothing would be a wrong guess."""
 _NEVER_FAIL = frozenset(f"builtins.{name}" for name in ("type", "id", "str", "repr", "ascii", "map"))
 _EXITS = ("sys.exit", "builtins.exit", "builtins.quit")
@@ -51,7 +50,7 @@ def _call(machine: PathMachine, node: ast.Call, callee: Symbolic, unused: bool) 
             raise machine.unsupported(f"`{name.partition('.')[2]}` with these arguments")
         return library.apply(machine, name.partition(".")[2], _FORMS[name], cast(Any, node.args), {})
     known = name in library.FUNCTIONS or name in outside.WORLD
-    silent = name == "builtins.print" or (name.startswith("logging.") and name.rpartition(".")[2] in _LOG_METHODS)
+    silent = name == "builtins.print" or (name.startswith("logging.") and name.rpartition(".")[2] in LOG_METHODS)
     raises = bool(exception_class(callee)) or name in _EXITS
     assumed = bool(name) and unused and not (known or silent or raises or name.startswith(_NEVER_ASSUMED))
     if silent or assumed:

@@ -9,7 +9,7 @@ from logic_actors.errors import Code
 from logic_actors.language import term_builders as build
 from logic_actors.language.python.codebase import Codebase
 from logic_actors.language.python.definitions import CodeRefusal, Constant, ExceptionClass, Site
-from logic_actors.language.python.symbolic import calls, comparisons, expressions, names, statements
+from logic_actors.language.python.symbolic import calls, comparisons, constructors, expressions, names, statements
 from logic_actors.language.python.symbolic.attributes import get_attribute
 from logic_actors.language.python.symbolic.intervals import Bounds, Intervals
 from logic_actors.language.python.symbolic.machine import (
@@ -25,7 +25,6 @@ from logic_actors.language.python.symbolic.merging import Store
 from logic_actors.language.python.symbolic.paths import ROOT, Reasoner
 from logic_actors.language.python.symbolic.run import Raise, Run
 from logic_actors.language.python.symbolic.values import (
-    UNBOUND,
     CallFrame,
     DictValue,
     ExceptionValue,
@@ -35,6 +34,7 @@ from logic_actors.language.python.symbolic.values import (
     Symbolic,
     options_of,
 )
+from logic_actors.language.python.types import Type
 from logic_actors.language.terms import Term
 from logic_actors.limits import Limits
 
@@ -84,12 +84,8 @@ class Executor:
         """Returns what an object holds now, in the form of its `initial`."""
         return self._store.get(value, value.initial)
 
-    def read(self, instance: Instance, field: str) -> Symbolic:
-        return cast(Symbolic, self.contents(instance).get(field, UNBOUND))
-
-    def snapshot(self, value: Symbolic) -> Symbolic:
-        """Returns a deep copy of a value as it is now, which later calls do not change."""
-        return names.copied(self._machine(), value, {})
+    def read_type(self, bundle: str, annotation: ast.expr) -> Type:
+        return constructors.read_type(self._machine(), bundle, annotation)
 
     def truth(self, value: Symbolic) -> Term:
         return comparisons.truth(self._machine(), value)

@@ -10,6 +10,7 @@ from logic_actors.language.python.symbolic.comparisons import has_item, plain
 from logic_actors.language.python.symbolic.flatten import parts
 from logic_actors.language.python.symbolic.values import Symbolic, options_of
 from logic_actors.language.term_builders import FALSE, TRUE
+from logic_actors.language.term_values import literals_of
 from logic_actors.language.terms import BOOL, INT, REAL, STRING, Term
 
 
@@ -65,6 +66,8 @@ def _scalar_fits(type: types.ScalarType, term: Term) -> Term:
     if values is None and type.sort is BOOL and term.sort is not BOOL:
         values = (False, True)
     if values is not None:
+        if (listed := literals_of(term)) and all(each in values for each in listed):
+            return TRUE
         return build.disjunction([_equal(build.literal(each), term) for each in values])
     return _is_whole(term) if type.sort is INT else TRUE
 

@@ -86,6 +86,7 @@ class PathMachine:
     def __init__(
         self, semantics: Semantics, codebase: Codebase, limits: Limits, reasoner: Reasoner, turns: int, steps: int
     ) -> None:
+        self._semantics = semantics
         self._rules = semantics.rules
         self._call = semantics.call
         self.codebase = codebase
@@ -128,6 +129,12 @@ class PathMachine:
         self.inexact = False
         self.probes: list[Probe] | None = None
         self._probed: dict[ast.AST, int] = {}
+
+    def apart(self, turns: int) -> "PathMachine":
+        """Returns a new machine, whose run leaves no mark on this one."""
+        return PathMachine(
+            self._semantics, self.codebase, self.limits, self.reasoner, turns, self.limits.expanded_terms
+        )
 
     @property
     def site(self) -> Site:

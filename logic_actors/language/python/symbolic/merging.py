@@ -37,12 +37,12 @@ def merge(condition: Term, then: Symbolic, otherwise: Symbolic) -> Symbolic:
         return then
     if condition is FALSE:
         return otherwise
-    if not isinstance(then, Choice) and _shape(then) == _shape(otherwise):
+    if not isinstance(then, Choice) and shape(then) == shape(otherwise):
         return _merge_alike(condition, then, otherwise)
-    theirs = {_shape(value): (guard, value) for guard, value in _distinct(otherwise)}
+    theirs = {shape(value): (guard, value) for guard, value in _distinct(otherwise)}
     options = []
     for guard, value in _distinct(then):
-        other_guard, other = theirs.pop(_shape(value), (FALSE, value))
+        other_guard, other = theirs.pop(shape(value), (FALSE, value))
         options.append((truth_choice(condition, guard, other_guard), _merge_alike(condition, value, other)))
     options += [(truth_choice(condition, FALSE, guard), value) for guard, value in theirs.values()]
     return options[0][1] if len(options) == 1 else Choice(tuple(options))
@@ -75,13 +75,13 @@ def _distinct(value: Symbolic) -> list[tuple[Term, Symbolic]]:
     """Returns a value's options, with those of one shape merged."""
     found: dict[object, tuple[Term, Symbolic]] = {}
     for guard, option in options_of(value):
-        if earlier := found.get(shape := _shape(option)):
+        if earlier := found.get(key := shape(option)):
             guard, option = build.disjunction((guard, earlier[0])), _merge_alike(guard, option, earlier[1])
-        found[shape] = guard, option
+        found[key] = guard, option
     return list(found.values())
 
 
-def _shape(value: Symbolic) -> object:
+def shape(value: Symbolic) -> object:
     """Values of one shape merge part by part. An object is a shape of its own, which keeps aliases exact."""
     match value:
         case Term():

@@ -5,9 +5,9 @@ from typing import cast
 
 from logic_actors.language import term_builders as build
 from logic_actors.language.formulas import Draw
-from logic_actors.language.python.annotations import read_annotation
 from logic_actors.language.python.definitions import Function
 from logic_actors.language.python.symbolic import containers, flatten, numbers
+from logic_actors.language.python.symbolic.constructors import read_type
 from logic_actors.language.python.symbolic.iterables import Implementation
 from logic_actors.language.python.symbolic.iteration import range_length
 from logic_actors.language.python.symbolic.library import FUNCTIONS
@@ -37,7 +37,7 @@ def _new_name(machine: PathMachine) -> str:
 def call_stub(machine: PathMachine, stub: Function) -> Symbolic:
     if stub.node.returns is None:
         return Uncomputed(f"the result of `{stub.name}`, a stub with no return type")
-    result = read_annotation(machine.codebase, stub.site.bundle, stub.node.returns)
+    result = read_type(machine, stub.site.bundle, stub.node.returns)
     if isinstance(result, NoneType):
         return None
     name = _new_name(machine)
