@@ -74,7 +74,9 @@ class Arguments(BaseModel):
             reader = readers.get(name)
             if reader is None:
                 known = f"The arguments here are {listed(readers, 30)}" if readers else "None is taken here"
-                raise _BadArgument(str(name), f"is not an argument.{did_you_mean(str(name), readers)} {known}")
+                home = _nested_home(cls, str(name))
+                hint = f" Put it inside `{home}`." if home else did_you_mean(str(name), readers)
+                raise _BadArgument(str(name), f"is not an argument.{hint} {known}")
             if value in reader.absent:
                 continue
             try:
@@ -96,6 +98,23 @@ def _readers(model: type[Arguments]) -> dict[str, _Reader]:
         coerce = coercion_for(field.annotation, most_entries(wire_name))
         readers[wire_name] = _Reader(coerce, absent, caps[0] if caps else None)
     return readers
+
+
+def _nested_home(model: type[Arguments], name: str) -> str | None:
+    """Return the dotted path of the nested object that takes an argument of this name."""
+    for outer, field in model.model_fields.items():
+        for inner in _models_in(field.annotation):
+            if name in _readers(inner):
+                return outer
+            if deeper := _nested_home(inner, name):
+                return f"{outer}.{deeper}"
+    return None
+
+
+def _models_in(annotation: Any) -> list[type[Arguments]]:
+    """Return the argument model that a required or optional field holds. A list or a map of models has none."""
+    choices = get_args(annotation) if NoneType in get_args(annotation) else (annotation,)
+    return [choice for choice in choices if isinstance(choice, type) and issubclass(choice, Arguments)]
 
 
 def _meaningless_when_empty(annotation: Any) -> tuple[object, ...]:

@@ -108,6 +108,8 @@ class Model:
         message = f"There is no {kind.noun if kind else 'item'} {quoted(id)}."
         if (other := self.kind_of(id)) and other is not kind:
             message += f" That id is {other.a_noun}."
+            if other is Kind.TRACKED:
+                message += " It follows its file, and logic_apply's `untrack` removes it."
         elif id in self.retired:
             message += " It was removed: logic_history shows what it was."
         else:

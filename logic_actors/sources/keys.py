@@ -114,7 +114,16 @@ def _look_up_name(branch: Branch, steps: Sequence[KeyStep], labels: tuple[str, .
     if misses:
         raise min(misses, key=lambda miss: miss.steps_left)
     name = names[-1] if any("." in known for known in branch.entries) else names[0]
-    raise _AbsentKey(f"There is no {quoted(name)}.{_hint(name, branch.entries)}", len(steps))
+    hint = _deeper_hint(name, branch) or _hint(name, branch.entries)
+    raise _AbsentKey(f"There is no {quoted(name)}.{hint}", len(steps))
+
+
+def _deeper_hint(name: str, branch: Branch) -> str:
+    """Names a mapping one level down that has the name, since a key often leaves out its section or class."""
+    for outer, entry in branch.entries.items():
+        if isinstance(entry, Branch) and name in entry.entries and is_safe_hint(outer):
+            return f" There is one inside {quoted(outer)}: put that before it in the key."
+    return ""
 
 
 def _dotted_names(steps: Sequence[KeyStep]) -> Iterator[str]:

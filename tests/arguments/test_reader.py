@@ -65,6 +65,7 @@ def test_accepted(sent, read):
         ([1], "The arguments must be a JSON object, not a list."),
         ({"limti": 1}, "`limti` is not an argument. Did you mean 'limit'?"),
         ({"texts": [{"rule": "p"}, {"rul": "q"}]}, "`texts[1].rul` is not an argument. Did you mean 'rule'?"),
+        ({"rule": "p"}, "`rule` is not an argument. Put it inside `text`."),
         ({"texts": [{}]}, "`texts[0].rule` is required."),
         ({"limit": True}, "`limit` must be a number, not a boolean."),
         ({"limit": "many"}, "`limit` must be a whole number, not 'many'."),

@@ -156,6 +156,7 @@ def test_the_bundle_computes_what_the_project_does(tmp_path, root):
     ("project", "symbol", "cause"),
     [
         (SHOP, "backof", "Did you mean 'backoff'"),
+        ({"cart.py": "class Cart:\n    def total(self): return 0\n"}, "total", "Name the class"),
         (SHOP, "requests", "outside the project"),
         ({"shop/retry.py": RETRY}, "backoff", "not in the project's"),
         (SHOP | {"shop/limits.py": LIMITS.replace("CAP", "TOP")}, "backoff", "shop.limits.CAP"),

@@ -142,6 +142,7 @@ def test_spellings_and_units(written, options, value):
         ("a.yaml", "- {n: a, v: 1}\n- {n: a, v: 2}", "[n=a].v", None, "lines 1 and 2"),
         ("a.yaml", "a: !Ref b", "a", None, "tag"),
         ("a.yaml", "a: {{ .Values.a }}", "a", None, "template"),
+        ("a.yaml", CHART, "share", None, "There is one inside 'web'"),
         ("a.yaml", CHART, "web.thread", None, "Did you mean 'threads'"),
         ("a.yaml", CHART, "web.containers[name=wbe].port", None, "Did you mean 'web'"),
         ("a.yaml", CHART, "web.containers[2].port", None, "2 items"),

@@ -12,7 +12,16 @@ from transport.cli import Mistake
 from transport.cli.options import local_caller, run_service, session_option, store_option
 
 
-@click.command("call")
+class _ToolListingCommand(click.Command):
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """List the tools, which are imported only when the help is shown."""
+        from logic_actors.tools.registry import all_tools
+
+        with formatter.section("Tools"):
+            formatter.write_dl([(name, tool.title) for name, tool in sorted(all_tools().items())])
+
+
+@click.command("call", cls=_ToolListingCommand)
 @click.argument("tool")
 @click.argument("arguments", metavar="[JSON]", default="{}")
 @session_option

@@ -11,7 +11,7 @@ from transport.hook import run_hook
 def command(**given: str | None) -> None:
     """Answer one hook event of Claude Code, Codex or Gemini CLI, which is read from stdin. Always exits 0.
 
-    It gives a conversation the project's pack at its start, says which expectations an edit broke, and does not let
+    It tells a new conversation where the work stands, says which expectations an edit broke, and does not let
     the agent stop while they are broken. `logic-actors install SESSION --hooks` sets it up.
     """
     run_hook([f"--{name}={value}" for name, value in given.items() if value is not None])

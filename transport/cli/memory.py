@@ -104,7 +104,7 @@ def _add_command_on_one_memory(name: str, summary: str, tool: str, **arguments: 
 
 
 _add_command_on_one_memory("forget", "Erase a memory and its earlier versions.", "forget")
-_add_command_on_one_memory("pin", "Put a memory in every pack of its project.", "pin_memory")
+_add_command_on_one_memory("pin", "Always show a memory to agents that resume its project.", "pin_memory")
 _add_command_on_one_memory("unpin", "Undo `pin` or `exclude`.", "pin_memory", unpin=True)
 _add_command_on_one_memory("exclude", "Keep a memory on record, but never show it to agents.", "exclude_memory")
 

@@ -59,7 +59,11 @@ def command() -> None:
 @command.command()
 @click.argument("file", type=_FILE, required=False)
 @click.option("--bindings", is_flag=True, help="Also look for each code binding's excerpt, under the current folder.")
-@click.option("--strict", is_flag=True, help="Also fail on lost cases, rules that can raise, and what guards nothing.")
+@click.option(
+    "--strict",
+    is_flag=True,
+    help="Also fail if a rule can raise or has no result for some input, or on a vacuous claim or a hyphenated name.",
+)
 @timeout_option
 @json_option
 @session_option
@@ -70,8 +74,8 @@ def check(
     """Check FILE (TOML, or an SMT-LIB script), else the session.
 
     \b
-    Exit 0  the rules are consistent, and every expectation passes
-    Exit 1  a contradiction, a failing expectation, an unreadable tracked file or a stale binding
+    Exit 0  the rules are consistent, and every expectation passes or is waived
+    Exit 1  a contradiction, a failing expectation, an unreadable tracked file, a stale binding, or what --strict finds
     Exit 2  a mistake in the file or the command
     Exit 3  the solver could not decide
     """

@@ -56,7 +56,9 @@ class SymbolLinker:
     def _export(self, path: str, symbol: str) -> LinkedName | None:
         known = self._project.module(path).definitions
         if symbol not in known:
-            hint = " Name the class, which brings its methods." if "." in symbol else did_you_mean(symbol, known)
+            classes = (node for node in self._project.module(path).tree.body if isinstance(node, ast.ClassDef))
+            is_method = "." in symbol or any(getattr(part, "name", "") == symbol for c in classes for part in c.body)
+            hint = " Name the class, which brings its methods." if is_method else did_you_mean(symbol, known)
             raise LinkError(path, f"There is no top-level {quoted(symbol)}.{hint}")
         resolution = self._follow(SourceLine(path, 0), [symbol])
         if resolution and isinstance(resolution.target, External):

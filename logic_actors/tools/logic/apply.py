@@ -20,8 +20,9 @@ class Apply(Arguments):
         None,
         fail_fast=True,
         description="Each takes the arguments of the tool of its name, or of logic_context_patch's op. "
-        "`track` follows a real file: `path`, with `values` (by `key`, or by a line `pattern` with {}) or Python "
-        "`symbols`.",
+        "`track` follows a real file, at a `path` from the project's root. It takes top-level Python `symbols`, or "
+        "`values`: each has a `name` for rules to use, and either a `key` (`web.replicas`, `Config.timeout`) or the "
+        "`pattern` of its line (`const POOL = {};`).",
     )
     restore_revision: int | None = Field(None, ge=0, description="Go back to the model of this revision.")
     from_checkpoint: str | None = Field(None, description="Take the model that this checkpoint saved.")

@@ -60,10 +60,14 @@ class TextEdit(Arguments):
 
 class PatchArguments(Arguments):
     set_rules: dict[str, RuleText] = Field(default_factory=dict, description="Id -> rule. A stored id replaces it")
-    remove_rules: list[str] = Field(default_factory=list, description="Ids")
-    set_bundles: dict[str, Lines] = Field(default_factory=dict, max_length=MOST_EDITS)
+    remove_rules: list[str] = Field(default_factory=list, description="The ids of rules to leave out")
+    set_bundles: dict[str, Lines] = Field(
+        default_factory=dict, max_length=MOST_EDITS, description="Id -> the bundle's new lines"
+    )
     edits: list[TextEdit] = Field(
-        default_factory=list, max_length=MOST_EDITS, description="By id, or a tracked path; old occurs once"
+        default_factory=list,
+        max_length=MOST_EDITS,
+        description="Search and replace in a rule or bundle (`id`) or a tracked file (`path`). `old` must occur once",
     )
 
     def resolve(self, model: Model) -> Hypothesis:
@@ -97,7 +101,7 @@ class PatchArguments(Arguments):
 
 class HypothesisArguments(Arguments):
     facts: Facts = Field(
-        default_factory=dict, description='Name -> value; "?" asks for one. To change a setting, patch its rule'
+        default_factory=dict, description='Name -> value; "?" asks for one. To try another setting, use patch'
     )
     assumptions: list[Assumption] = Field(default_factory=list, description="Extra rules for this call")
     patch: PatchArguments | None = Field(None, description="The edit to try")

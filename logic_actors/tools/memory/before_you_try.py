@@ -60,7 +60,7 @@ class ApproachVerdict(StrEnum):
 
 class ApproachArguments(Arguments):
     approach: str = Field(description="What you plan to try, in a sentence")
-    claim: str | None = Field(None, description="The approach in pyexpr, such as 'retries == 7'")
+    claim: str | None = Field(None, description="The approach as a condition, such as 'retries == 7'")
     project: str | None = project_field("Whose records come first")
 
 

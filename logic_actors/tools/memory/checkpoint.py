@@ -81,8 +81,8 @@ async def note_progress(context: Context, arguments: NoteArguments) -> Reply:
 
 @tool(
     "Save a checkpoint",
-    "Save where you are stopping; call it before a session ends. It keeps this session's rules. A claim (pyexpr: the "
-    "case that failed, or what holds) is proved against them now, and again for whoever reads it.",
+    "Save where you are stopping; call it before a session ends. It keeps this session's rules. A claim (a Python "
+    "condition: the case that failed, or what holds) is proved against them now, and again for whoever reads it.",
     sets="memory continuity",
 )
 async def checkpoint(context: Context, arguments: CheckpointArguments) -> Reply:

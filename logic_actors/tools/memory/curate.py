@@ -60,7 +60,7 @@ async def forget(context: Context, arguments: IdArguments) -> Reply:
     return text_reply("\n".join([*lines, delay]), [Notice(WarningCode.NOT_ERASED, delay)])
 
 
-@tool("Pin a memory", "Always include a memory in its project's packs.", sets="memory", idempotent=True)
+@tool("Pin a memory", "Have resume and context always show a memory.", sets="memory", idempotent=True)
 async def pin_memory(context: Context, arguments: PinArguments) -> Reply:
     visibility = Visibility.NORMAL if arguments.unpin else Visibility.PINNED
     memory = await context.memory.write(lambda db: curation.set_visibility(db, arguments.id, visibility))

@@ -81,7 +81,7 @@ async def resume(context: Context, arguments: ResumeArguments) -> Reply:
         project = next((project for project in choices if project and project_catalog.has_records(db, project)), None)
         caveat = "" if project else project_catalog.suggest_projects(db, choice.name)
         if not (project or arguments.project) and context.caller.project_source == ProjectSource.REPOSITORY:
-            caveat = "That is this repository's own project. It shares nothing with another of the same folder name."
+            caveat = "Each repository has its own project, even if another has the same folder name."
         elif project and project != choice.project:
             caveat = f"This is the most recently active project: nothing is on record for {name(choice.name)}."
         contents = gather(

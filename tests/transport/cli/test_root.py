@@ -65,6 +65,10 @@ def test_the_store_is_the_flag_the_variable_the_local_folder_or_the_users(tmp_pa
     assert made_by() == "logic_store"
 
 
+def test_the_help_of_call_lists_the_tools():
+    assert "\n  logic_check " in CliRunner().invoke(main, ["call", "--help"]).output
+
+
 def test_call_prints_the_envelope_and_uses_the_projects_session(tmp_path):
     store, project = tmp_path / "store", tmp_path / "web shop"
     (project / ".git").mkdir(parents=True)
