@@ -31,8 +31,10 @@ def limits():
 
 @pytest.fixture
 async def service(tmp_path, limits, page):
-    """Only the README and the worked models have a project's files to read."""
-    folder = {ROOT: ROOT / "docs/example", ROOT / "manifest/models": page.parent}.get(page.parent)
+    """Only the pages that track files have a project to read."""
+    example = ROOT / "docs/example"
+    folders = {"README.md": example, "manifest/manifest.md": example, "manifest/models/README.md": page.parent}
+    folder = folders.get(name_of(page))
     async with open_service(tmp_path / "store", limits, folder=folder) as opened:
         yield opened
 
@@ -82,6 +84,21 @@ def test_edits_on_disk_give_the_reports_that_are_shown(tmp_path, monkeypatch, pa
 def test_every_call_fits_its_advertised_schema(page):
     """Gemini CLI refuses a call that does not, although the server would accept it."""
     assert schema_faults(text_of(page)) == []
+
+
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", text_of(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_to_a_file_and_a_heading():
+    broken = []
+    for page in PAGES:
+        for path, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", text_of(page)):
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors_of(target)):
+                broken.append(f"{name_of(page)}: {path}#{anchor}")
+    assert broken == []
 
 
 def test_a_call_that_breaks_its_schema_is_noticed():
