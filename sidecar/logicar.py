@@ -383,9 +383,11 @@ class Sidecar:
 
     async def connect(self) -> str:
         """Serves one connection, and says why it ended."""
+        # The server ignores the query. A proxy uses it to pick the process that answers this session.
+        query = f"?session={self.settings.session}" if self.settings.session else ""
         try:
             async with trio_websocket.open_websocket_url(
-                f"ws{self.settings.remote.removeprefix('http')}/supervisor/sidecar/ws",
+                f"ws{self.settings.remote.removeprefix('http')}/supervisor/sidecar/ws{query}",
                 extra_headers=[(name.encode(), value.encode()) for name, value in self.settings.headers.items()],
                 max_message_size=MOST_BYTES,
                 connect_timeout=OPEN_SECONDS,

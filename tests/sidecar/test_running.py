@@ -8,6 +8,7 @@ import subprocess
 import sys
 
 import pytest
+import trio_websocket
 
 from sidecar import logicar
 from tests.support.repositories import commit, repository
@@ -262,3 +263,16 @@ def test_a_proof_says_when_its_bound_files_are_out_of_sight(server, client, star
     car.process.kill()
     car.process.wait()
     assert checked(client) == ("holds", ["W_SOURCE_UNSEEN"])
+
+
+async def test_its_url_names_the_session_for_a_proxy(tmp_path, nursery):
+    paths = []
+
+    async def refuse(request):
+        paths.append(request.path)
+        await request.reject(503)
+
+    server = await nursery.start(trio_websocket.serve_websocket, refuse, "127.0.0.1", 0, None)
+    for session in ("dev-1", ""):
+        await logicar.Sidecar(logicar.Settings(tmp_path, f"http://127.0.0.1:{server.port}", session)).connect()
+    assert paths == ["/supervisor/sidecar/ws?session=dev-1", "/supervisor/sidecar/ws"]
