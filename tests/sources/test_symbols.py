@@ -186,3 +186,10 @@ def test_a_secret_that_is_not_reached_is_no_obstacle():
 def test_a_subpackage_does_not_hide_a_library_of_the_same_name():
     project = {"app/trio/run.py": "import trio\nA = trio.MAX", "app/__init__.py": "", "app/trio/__init__.py": ""}
     assert read(project, "A").code == "import trio\nA = trio.MAX"
+
+
+def test_a_built_in_that_another_file_hides_is_hidden_in_this_bundle_alone():
+    code = read(extended("shop/limits.py", "from shop import retry\nretry.min = max\n")).code
+    codebase = Codebase({"retry": parse_module("retry", code), "other": parse_module("other", "")})
+    assert isinstance(codebase.resolve("retry", "min"), Unreadable)
+    assert not isinstance(codebase.resolve("other", "min"), Unreadable)

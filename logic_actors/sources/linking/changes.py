@@ -122,7 +122,9 @@ class _ChangeFinder:
             elif file.spellings(homes) & file.effects.exposed.keys():
                 rebindings.append(file.effects.dynamic)  # As in `backoff.__defaults__ = (9,)`.
             if line := next(filter(None, rebindings), None):
-                yield _rebinding(name), file.place(line)
+                # Bound at the top level, the name would hide a built-in from every other bundle too.
+                hiding = f"def _hides_{name}():\n    global {name}\n    {name} = ..."
+                yield hiding if target == External(f"builtins.{name}") else _rebinding(name), file.place(line)
             if isinstance(target, GlobalName):
                 definition = self._project.module(target.path).definitions[target.name]
                 if isinstance(definition, Constant):
