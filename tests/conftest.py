@@ -12,7 +12,7 @@ from logic_actors.actors.service import Service, open_service  # noqa: E402
 from logic_actors.limits import Limits  # noqa: E402
 from tests.support.service import Agent  # noqa: E402
 
-pytest_plugins = ["tests.support.server", "tests.support.release"]
+pytest_plugins = ["tests.support.fork_servers", "tests.support.server", "tests.support.release"]
 
 SEED = int(os.environ.get("LOGIC_TEST_SEED", "1"))
 IS_LONG = os.environ.get("LOGIC_TEST_LONG") == "1"

@@ -37,6 +37,7 @@ class Project:
     def __init__(self, folder, monkeypatch):
         self.root, self.person = folder / "depot", Terminal(folder / "store")
         (self.root / ".git").mkdir(parents=True)
+        self.person.environment |= {"LOGIC_LIMIT_WRITE_CHECK_SECONDS": "30", "LOGIC_LIMIT_SOLVE_SECONDS": "30"}
         monkeypatch.chdir(self.root)
         self.set_retries(3)
 
@@ -73,7 +74,7 @@ class Project:
 
 
 @pytest.fixture
-def project(tmp_path, monkeypatch):
+def project(tmp_path, monkeypatch, shared_fork_server):
     return Project(tmp_path, monkeypatch)
 
 

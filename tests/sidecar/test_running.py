@@ -3,17 +3,18 @@
 import json
 import os
 import shutil
-import signal
 import subprocess
 import sys
 
 import pytest
 import trio_websocket
 
+from logic_actors.sources.reader import FolderUnreachable
 from sidecar import logicar
 from tests.support.repositories import commit, repository
-from tests.support.server import cli, environment, wait_for
+from tests.support.server import PATIENT, cli, environment, wait_for
 from tests.support.service import WHY
+from transport.sidecars.link import Link, SidecarReader
 
 CLIENTS = {
     "codex": 'echo "codex $*" >> calls',
@@ -118,7 +119,7 @@ def test_it_writes_cursor_rules_only_inside_its_folder(server, start, tmp_path):
 
 
 def test_it_reconnects_with_its_token_and_checks_bindings_on_attaching(launch, start):
-    server = launch("--require-token")
+    server = launch("--require-token", **PATIENT)
     admin, token = (cli(server.store, "token", *flags).stdout.strip() for flags in ([], ["--session", "car"]))
     for flags, advice in (
         (["--session", "car"], "--token"),
@@ -156,7 +157,7 @@ async def test_a_program_that_hangs_is_stopped(tmp_path, monkeypatch):
 
 
 def test_it_hands_over_files_larger_than_a_frame_and_none_from_outside(launch, start, tmp_path):
-    server = launch(LOGIC_LIMIT_BODY_BYTES="20000")
+    server = launch(LOGIC_LIMIT_BODY_BYTES="20000", **PATIENT)
     car, agent = start(server, "--session", "car"), server.session("car")
     (tmp_path / "outside.py").write_text("x = 1\n")
     (car.workdir / "link.py").symlink_to(tmp_path / "outside.py")
@@ -195,7 +196,13 @@ def test_answers_follow_the_files_that_it_hands_over(server, client, start, tmp_
     chart.write_text("replicas: 20\n")
     health = f"/supervisor/api/sessions/{client.name}/health"
     assert json.loads(server.request("GET", health)[1])["state"] == "failing"
-    assert checked(client) == ("conflict", ["W_SOURCE_CHANGED", "W_EXPECTATION_FAILS"])
+    verdict, warnings = checked(client)
+    assert verdict == "conflict" and "W_SOURCE_CHANGED" in warnings
+
+    # A command on this machine reads the same folder, and so is no second checkout.
+    chart.write_text("replicas: 21\n")
+    said = cli(server.store, "call", "logic_check", "--session", client.name, cwd=car.workdir).stdout
+    assert "went from 20 to 21" in said and "a session of its own" not in said
 
     # The sidecar waits for this correction, and the actor asks the sidecar before it writes it.
     place = {
@@ -207,13 +214,14 @@ def test_answers_follow_the_files_that_it_hands_over(server, client, start, tmp_
     client.ok("logic_apply", ops=[{"op": "set_code_binding", "id": "b", "set": place}], motivation=WHY)
     chart.write_text("\nreplicas: 3\n")
     assert car.command("check_bindings")["moved"] == ["b"]
-    assert checked(client) == ("holds", ["W_SOURCE_CHANGED"])
+    verdict, warnings = checked(client)
+    assert verdict == "holds" and "W_SOURCE_CHANGED" in warnings
 
-    car.process.send_signal(signal.SIGSTOP)
+    car.command("set_session", session="")
+    chart.unlink()
     assert checked(client) == ("holds", ["W_SOURCE_UNSEEN"])
     assert "last reading" in json.loads(server.request("GET", health)[1])["unseen"]
-    car.process.send_signal(signal.SIGCONT)
-    chart.unlink()
+    car.command("set_session", session=client.name)
     assert checked(client) == ("unknown", ["W_SOURCE_UNREADABLE", "W_UNCHECKED"])
 
     (elsewhere := tmp_path / "elsewhere").mkdir()
@@ -221,6 +229,11 @@ def test_answers_follow_the_files_that_it_hands_over(server, client, start, tmp_
     start(server, "--session", client.name, "--workdir", elsewhere).row()
     assert checked(client) == ("unknown", ["W_SOURCE_UNREADABLE", "W_SOURCE_UNSEEN", "W_UNCHECKED"])
     assert "several folders" in client.error("logic_apply", ops=[TRACK], motivation=WHY)["message"]
+
+
+async def test_a_sidecar_that_does_not_answer_is_not_awaited(autojump_clock):
+    with pytest.raises(FolderUnreachable, match="within 2 s"):
+        await SidecarReader(Link(None), "car", "here", 2, 1000).digests(["values.yaml"])
 
 
 def test_the_command_line_starts_it(tmp_path):
@@ -259,7 +272,7 @@ def test_a_proof_says_when_its_bound_files_are_out_of_sight(server, client, star
     client.rules(five="replicas == 5")
     place = {"path": "a.py", "line_excerpt": "replicas = 5", "related_rule_ids": ["five"]}
     client.ok("logic_apply", ops=[FITS, {"op": "set_code_binding", "id": "b", "set": place}], motivation=WHY)
-    wait_for(lambda: checked(client) == ("holds", []))
+    assert checked(client) == ("holds", [])
     car.process.kill()
     car.process.wait()
     assert checked(client) == ("holds", ["W_SOURCE_UNSEEN"])

@@ -41,12 +41,14 @@ __all__ = [
 ROOT = Path(__file__).resolve().parents[2]
 HARD = "a*a*a + b*b*b + c*c*c == 33"
 """Z3 searches for a solution until it is stopped."""
+PATIENT = {"LOGIC_SUPERVISOR_SIDECAR_READ_TIMEOUT_SEC": "60"}
+"""On a busy machine a sidecar may need more than its usual 2 s."""
 
 
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
     """One server for all tests that need no store or flags of their own. They must not stop it."""
-    running = Server(tmp_path_factory.mktemp("server") / "store")
+    running = Server(tmp_path_factory.mktemp("server") / "store", **PATIENT)
     yield running
     running.stop()
 

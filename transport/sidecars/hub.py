@@ -30,8 +30,6 @@ from transport.sidecars.link import QUEUED_FRAMES, CloseCode, Link, LinkClosed, 
 from transport.sidecars.registry import SidecarEntry, SidecarRegistry
 
 HELLO_SECONDS = 15
-READ_SECONDS = 2
-"""How long an agent's call waits for a sidecar's files."""
 SILENCE_SECONDS = 120
 """This is six missed heartbeats."""
 UNATTACHED = {
@@ -45,6 +43,7 @@ class SidecarHub:
         self._service = service
         self._greeted: dict[Link, SidecarEntry] = {}
         self._command_seconds = _seconds("LOGIC_SUPERVISOR_SIDECAR_COMMAND_TIMEOUT_SEC", 30)
+        self._read_seconds = _seconds("LOGIC_SUPERVISOR_SIDECAR_READ_TIMEOUT_SEC", 2)
         self.registry = SidecarRegistry(service, _seconds("LOGIC_SUPERVISOR_STALE_SIDECAR_REMOVE_SEC", 3600))
         service.readers.find_sidecar = self._reader
 
@@ -88,7 +87,7 @@ class SidecarHub:
                 "known whose files are meant. Give each folder a session of its own."
             )
         for place, link in links.items():
-            return SidecarReader(link, session_id, place, READ_SECONDS, self._service.limits.body_bytes)
+            return SidecarReader(link, session_id, place, self._read_seconds, self._service.limits.body_bytes)
         if attached:
             raise FolderUnreachable(
                 "This session's sidecar is too old to hand over files. Stop it, and run `logic-actors sidecar` there."

@@ -12,6 +12,8 @@ from logic_actors.sources import reader
 from tests.support.service import WHY, open_agent
 from tests.support.tracking import answer, by_path, edit, expect, statuses, track, verdict_on
 
+pytestmark = pytest.mark.usefixtures("shared_fork_server")
+
 CHART = "web:\n  replicas: 2\n  timeout: 30s\n  tag: '12'\nworker:\n  threads: 4\n"
 SECRET = "hunter2hunter2"
 
@@ -405,7 +407,7 @@ async def test_bindings_whose_file_cannot_be_searched_in_time_count_as_changed(t
 
 
 async def test_a_file_that_cannot_be_parsed_in_time_is_a_timeout(agent, tmp_path, chart):
-    chart.write_text(CHART + "more:\n" + "- [a, b]\n" * 200_000)
+    chart.write_text(CHART + "more: [" + "a," * 1_000_000 + "]")
     async with open_agent(tmp_path / "store", folder=chart.parent, read_seconds=0.05) as hurried:
         tried = await hurried.call("logic_check", hypothesis=by_path("replicas: 2", "replicas: 3"))
         tracked = await hurried.call("logic_apply", ops=[track("jobs", threads="worker.threads")], motivation=WHY)

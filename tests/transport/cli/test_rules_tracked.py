@@ -6,6 +6,8 @@ import pytest
 
 from tests.support.terminal import Terminal
 
+pytestmark = pytest.mark.usefixtures("shared_fork_server")
+
 MODEL = """\
 [expectations.fits]
 kind = "always"
