@@ -3,11 +3,12 @@
 Few questions need this, so parts are compiled when they are first asked for, and then kept with the formula.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from logic_actors.language import term_builders as build
 from logic_actors.language.errors import Refusal
@@ -49,6 +50,13 @@ class Part:
         return self.formula.names - self.targets
 
 
+class Branch(NamedTuple):
+    """An equation that holds under conditions, as in `implies(condition, name == expression)`."""
+
+    conditions: list[Formula]
+    equation: Part
+
+
 def defined_names(program: Program, formula: Formula) -> tuple[str, ...]:
     """Returns the name of each `name == expression` part, from the syntax alone."""
     if formula.defines is None:
@@ -69,6 +77,29 @@ def parts_of(program: Program, formula: Formula) -> tuple[Part, ...]:
         except (Refusal, CodeRefusal):
             formula.parts = (Part(formula, is_unsplit=True),)
     return formula.parts
+
+
+def has_branches(program: Program, formula: Formula) -> bool:
+    unit = _unit(program, formula)
+    return unit is not None and any(_branch_trees(program, unit, unit.tree, ()))
+
+
+def branches_of(program: Program, formula: Formula) -> Iterator[Branch]:
+    """Yields the formula's branches, leaving out any that is too large to compile without its neighbours' bounds."""
+    if (unit := _unit(program, formula)) is None:
+        return
+    for conditions, tree in _branch_trees(program, unit, unit.tree, ()):
+        with suppress(Refusal, CodeRefusal):
+            if (part := _part(program, unit, formula, tree)).targets:
+                yield Branch([unit.compile_part(program.linker.namespace, each) for each in conditions], part)
+
+
+def is_literal_within(part: Part, declarations: Iterable[Formula]) -> bool:
+    """Returns whether the equation sets a plain name to a literal that the declarations allow."""
+    if part.value is None or part.value.op != "lit" or part.formula.explain is not None:
+        return False
+    values = dict.fromkeys(part.targets, part.value.value)
+    return all(each.evaluate is not None and each.evaluate(values) for each in declarations)
 
 
 def plain_conditions(program: Program, key: Key, *, of_implications: bool) -> list[list[Formula]]:
@@ -162,6 +193,16 @@ def _equation(program: Program, unit: ExpressionUnit, node: Node) -> tuple[str, 
             mentioned = any(each.op == "name" and each.value == name.value for each in walk(value))
             return None if mentioned else (name.value, value)
     return None
+
+
+def _branch_trees(
+    program: Program, unit: ExpressionUnit, tree: Node, conditions: tuple[Node, ...]
+) -> Iterator[tuple[tuple[Node, ...], Node]]:
+    for part in conjuncts(tree):
+        if part.op == "implies":
+            yield from _branch_trees(program, unit, part.args[1], (*conditions, part.args[0]))
+        elif conditions and _equation(program, unit, part):
+            yield conditions, part
 
 
 def _part(program: Program, unit: ExpressionUnit, whole: Formula, tree: Node) -> Part:

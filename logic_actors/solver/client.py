@@ -17,7 +17,7 @@ from logic_actors.solver.pool import SolverPool, Tenancy
 from logic_actors.solver.processes import Worker
 from logic_actors.solver.protocol import Done, Order, Progress, Sync, Usage
 from logic_actors.solver.requests import Ask, Check, CheckClaims, R, Review, SolverRequest, ValidateWrite
-from logic_actors.solver.results import Reason, Result, WriteResult
+from logic_actors.solver.results import CheckResult, Reason, Result, WriteResult
 
 GRACE_SECONDS = 1.5
 """How late an answer may be. The process gives up by itself sooner, with what it has decided so far."""
@@ -41,6 +41,8 @@ class Solver:
         self._changed: set[str] = set()
         self._witness: dict[str, Value] = {}
         """A copy of the process's witness, so that rebuilding an evicted solver costs little more than parsing."""
+        self._timed_out: dict[int, Mapping[str, float]] = {}
+        """What the last check could not decide, under its revision. An expectation that hangs Z3 is so tried once."""
 
     @property
     def _is_loaded(self) -> bool:
@@ -97,6 +99,8 @@ class Solver:
             outcome, usage = await self._exchange(tenancy, worker, order, deadline)
         finally:
             self._pool.vacate(tenancy, Usage.HEAVY if usage and is_large else usage)
+        if isinstance(outcome, CheckResult) and outcome.started:
+            self._timed_out = {model.revision: outcome.timed_out}
         self._is_heavy = usage in (Usage.HEAVY, None)
         if usage is not None:
             return cast("R | ToolError", outcome), 0
@@ -150,7 +154,7 @@ class Solver:
         if since is not None:
             return Sync(since, {id: logic_of(model.items.get(id)) for id in changed}, model.sorts)
         guesses, self._witness = self._witness, {}
-        return Sync(None, all_logic(model), model.sorts, guesses)
+        return Sync(None, all_logic(model), model.sorts, guesses, self._timed_out.get(model.revision, {}))
 
     def _update_witness(self, moved: Mapping[str, Value | None]) -> None:
         for name, value in moved.items():

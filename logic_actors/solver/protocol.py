@@ -32,6 +32,8 @@ class Sync(NamedTuple):
     sorts: Mapping[str, str]
     guesses: Mapping[str, Value] = {}
     """For a new solver, the last one's witness. A rule that holds on these values needs no solving."""
+    timed_out: Mapping[str, float] = {}
+    """For a new solver, what the last one could not decide at this revision, and in how many seconds."""
 
 
 class Order(NamedTuple):

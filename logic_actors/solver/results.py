@@ -215,6 +215,8 @@ class CheckResult(NamedTuple):
     loss_undecided: str = ""
     """Why it is not known whether there is one."""
     warnings: tuple[Notice, ...] = ()
+    timed_out: Mapping[str, float] = EMPTY
+    """The stored expectations that ran out of time, each with its `tried_seconds`, for the solver's successor."""
 
     @property
     def broken(self) -> list[str]:

@@ -108,6 +108,34 @@ CASES = {
         {"mode": "mode == (Mode.ON if n else None)"},
         ("mode", "outside_declaration", "n == 0"),
     ),
+    "a branch gives a fraction": (
+        ["total: range(0, 9)", "paid: bool", "fee: int"],
+        {"paid": "implies(paid, fee == total // 2)", "free": "implies(not paid, fee == 0)", "cap": "fee <= 99"},
+        "fee <= 4",
+        {"paid": "implies(paid, fee == total / 2)"},
+        ("paid", "not_whole", "paid and total % 2"),
+    ),
+    "an inner branch gives a new state": (
+        ['was: Literal["new", "paid"]', 'now: Literal["new", "paid"]', "ok: bool"],
+        {"step": "implies(ok, implies(was == 'paid', now == 'paid'))"},
+        "implies(ok and was == 'paid', now != 'new')",
+        {"step": "implies(ok, implies(was == 'paid', now == 'sent'))"},
+        ("step", "outside_declaration", "ok and was == 'paid'"),
+    ),
+    "a setting pushes a branch out of its range": (
+        ["step: int", "tries: range(0, 4)", "wait: range(0, 60)", "slow: bool"],
+        {"step": "step == 10", "wait": "implies(tries > 0, slow and wait == step * tries)"},
+        "wait < 60",
+        {"step": "step == 25"},
+        ("wait", "outside_declaration", "tries == 3"),
+    ),
+    "a branch that calls code raises": (
+        ["def share(n):", "    return 12 // n", "n: range(0, 5)", "each: int | None"],
+        {"each": "implies(n > 0, each == share(n))"},
+        "implies(n > 0, each is not None)",
+        {"each": "implies(n >= 0, each == share(n))"},
+        ("each", "raises", "n == 0"),
+    ),
 }
 
 
@@ -147,6 +175,54 @@ async def test_a_case_that_was_lost_before_is_no_news_even_under_another_sort(ag
     for patch in ({"rate": "rate == 2"}, {"rate": "rate == 2.5"}, {"size": "0 <= n <= 9 and 1 <= m <= 5"}):
         assert (await check(agent, set_rules=patch))["verdict"] == "holds"
     assert (await check(agent, set_rules={"cost": "cost == rate * (10 // (n * m))"}))["lost"]["example"]["m"] == 0
+
+
+async def test_a_branch_that_only_constrains_or_that_lost_before_is_no_news(agent):
+    await agent.declare("n: range(0, 9)", "m: range(0, 3)", "twice: int", "half: int", "on: bool")
+    await agent.rules(twice="twice == 2 * n")
+    await expect(agent, "e", "always", "implies(on, half <= 4)", waived="Not yet")
+    await expect(agent, "f", "always", "twice < 18")
+    for rule in ("implies(on, twice == n / 2)", "implies(m == 1, m == n)", "implies(on, n == twice - 3)"):
+        assert (await check(agent, set_rules={"r": rule}))["verdict"] == "holds", rule
+    assert "W_CASES_LOST" in await load(agent, {"half": "implies(on, half == n / 2)"})
+    await expect(agent, "e", "always", "implies(on, half <= 4)")
+    reply = await agent.call("logic_check", hypothesis=hypothesis(set_rules={"half": "implies(on, half == n / 4)"}))
+    assert reply["result"]["verdict"] == "holds" and "W_CASES_LOST" in str(reply["warnings"])
+    assert "cases_lost" in [finding["code"] for finding in (await agent.ok("logic_review"))["findings"]]
+
+
+async def test_a_stored_rule_that_hides_a_failure_is_told_of_until_it_is_mended(agent):
+    await agent.declare("rows: range(0, 9)", *(f"{name}: int" for name in ("last", "page", "used", "quota")))
+    await agent.rules(last="last == rows", page="page >= 1 and page <= last", used="used == 2 * rows")
+    await agent.rules(within="used <= quota", quota="quota <= 10")
+    await expect(agent, "some", "always", "last >= 1")
+    await expect(agent, "fits", "always", "used <= 10")
+    lost = {"rule": "page", "reason": "excluded", "example": {"rows": 0}}
+    assert await agent.warnings("logic_check") == {"W_CASES_LOST": lost}
+    findings = (await agent.ok("logic_review"))["findings"]
+    assert [each["ids"] for each in findings if each["code"] == "cases_lost"] == [["page", "some"]]
+    await agent.rules(rows="rows >= 1")
+    assert await agent.warnings("logic_check") == {}
+
+
+async def test_a_patch_that_leaves_a_conflict_still_tells_of_a_case_that_it_loses(agent):
+    await agent.declare("n: range(0, 9)", "each: int")
+    await agent.rules(each="each == (12 // n if n > 0 else -1)")
+    await expect(agent, "sign", "always", "each >= 0")
+    await expect(agent, "small", "always", "each <= 6")
+    reply = await agent.call("logic_check", hypothesis=hypothesis(set_rules={"each": "each == 12 // n"}))
+    [warning] = reply["warnings"]
+    assert (reply["result"]["verdict"], warning["details"]["example"]) == ("conflict", {"n": 0})
+
+
+async def test_a_stored_loss_does_not_break_a_patch_to_another_program(agent):
+    await agent.declare("n: int", "each: int", "spare: int", "tries: int")
+    await agent.rules(n="0 <= n <= 5", spare="0 <= spare <= 5", each="each == spare // n", tries="0 <= tries <= 3")
+    await expect(agent, "shared", "always", "each <= 9")
+    await expect(agent, "few", "always", "tries <= 5")
+    reply = await agent.call("logic_check", hypothesis=hypothesis(set_rules={"tries": "0 <= tries <= 4"}))
+    assert (reply["result"]["verdict"], reply["warnings"][0]["code"]) == ("holds", "W_MAY_RAISE")
+    assert (await check(agent, set_rules={"spare": "0 <= spare <= 6"}))["lost"]["example"] == {"n": 0, "spare": 6}
 
 
 async def test_facts_do_not_hide_a_lost_case(agent):

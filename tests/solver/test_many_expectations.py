@@ -25,8 +25,8 @@ class Model:
         self.state, self.revision = SolverState(Engine(Watchdog()), limits), None
         self.store(rules, claims)
 
-    def store(self, rules, claims=()):
-        changes = {id: Statement(False, Lang.PYEXPR, text) for id, text in rules.items()}
+    def store(self, rules, claims=(), **marks):
+        changes = {id: Statement(False, Lang.PYEXPR, text, **marks) for id, text in rules.items()}
         changes |= {f"e{k}": each for k, each in enumerate(claims)}
         sync, self.revision = Sync(self.revision, changes, {}), (self.revision or 0) + 1
         return self.check(sync=sync)
@@ -103,6 +103,23 @@ def test_a_rule_that_hides_a_case_is_found_among_many_proofs(limits):
     rules = {"n": "0 <= n <= 50", "pages": "pages == max(1, n)", "page": "1 <= page <= pages"}
     model = Model(limits, rules, always("pages >= 1", "pages > 0", "pages != 0", "pages <= 50"))
     assert model.check({"pages": "pages == n"}).lost.reason == "excluded"
+
+
+def test_a_waived_expectation_guards_nothing_in_a_joint_proof(limits):
+    claims = [*always("a <= 9", "a < 10", "a != 10"), expected("always", "b <= 9")._replace(waived=True)]
+    model = Model(limits, {"a": "0 <= a <= 5", "b": "0 <= b <= 5"}, claims)
+    result = model.check({"a": "0 <= a <= 6", "b": "0 <= b <= 6"})
+    assert result.verdict == "holds"
+    assert [each.details for each in result.warnings if each.code == "W_UNGUARDED"] == [{"ids": ["b"]}]
+
+
+def test_no_proof_is_kept_or_joined_while_a_setting_is_unreadable(limits):
+    setting = {"s": "limit == 5"}
+    model = Model(limits, setting | {"a": "0 <= a <= limit"}, always("a <= 9", "a <= 8", "a <= 7"))
+    for is_unreadable, verdict in (False, "holds"), (True, "unknown"), (False, "holds"):
+        model.store(setting, is_unreadable=is_unreadable)
+        for patch in "0 <= a <= limit - 1", "0 <= a <= limit + 1":
+            assert model.check({"a": patch}).verdict == verdict
 
 
 NAMES = "abcd"

@@ -9,7 +9,7 @@ import pytest
 import trio
 
 from driver import children
-from tests.support.questions import HARD, check, load, status
+from tests.support.questions import HARD, check, expect, load, status
 from tests.support.service import WHY, Agent, open_agent
 
 pytestmark = pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="finds child processes through /proc")
@@ -47,6 +47,20 @@ async def test_a_stored_rule_that_hangs_z3_can_be_removed(tmp_path):
         assert (await load(agent, {"hard": UNSTOPPABLE, "r": "x > 1"})).keys() == {"W_ASSUMED_SORT", "W_UNCHECKED"}
         assert await agent.warnings("logic_remove_rule", id="hard") == {}
         assert await status(agent, x=2) == "sat"
+
+
+async def test_an_expectation_that_hangs_z3_blinds_only_one_check(tmp_path):
+    async with open_agent(tmp_path, write_check_seconds=0.2, solve_seconds=30) as agent:
+        await agent.rules(cap="cap == 3")
+        await expect(agent, "small", "always", "cap <= 4")
+        await expect(agent, "hangs", "never", UNSTOPPABLE)
+        assert (await check(agent, timeout_ms=1000))["verdict"] == "unknown"
+        kills = agent.service.counters.kills
+        result = await check(agent, set_rules={"cap": "cap == 5"}, detail_level="more")
+        assert (result["verdict"], agent.service.counters.kills) == ("breaks", kills)
+        assert result["expectations"]["baseline"]["hangs"]["reason"] == "undecided_before"
+        await expect(agent, "hangs", "never", "cap == 9")
+        assert (await check(agent))["verdict"] == "holds"
 
 
 async def test_a_text_that_does_not_load_in_time_is_refused(tmp_path):

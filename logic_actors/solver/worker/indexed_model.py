@@ -4,19 +4,21 @@ from collections.abc import Collection, Container, Hashable, Iterable, Mapping
 
 from logic_actors.language.formulas import Formula
 from logic_actors.language.inputs import Facts, Input, Key, Lang, Role, Text
-from logic_actors.language.parts import defined_names, parts_of
+from logic_actors.language.parts import defined_names, has_branches, parts_of
 from logic_actors.language.program import Program
 from logic_actors.language.symbols import discard
 from logic_actors.language.terms import DEFAULTS
 from logic_actors.limits import Limits
 from logic_actors.model.items import ExpectationKind
 from logic_actors.solver.requests import Expected, Logic, Statement
+from logic_actors.solver.results import ExpectationStatus, Reason
 from logic_actors.solver.worker.backend.engine import Engine
 from logic_actors.solver.worker.search.prover import Prover
+from logic_actors.solver.worker.search.query import STORED
 from logic_actors.solver.worker.search.slicing import DependencyGraph, links
 from logic_actors.solver.worker.search.taint import Taint
 from logic_actors.solver.worker.search.witness import Witness
-from logic_actors.solver.worker.verdict_cache import VerdictCache
+from logic_actors.solver.worker.verdict_cache import CachedVerdict, VerdictCache
 
 ASSERTED = (Role.BUNDLE, Role.RULE)
 STORED_ROLES = (*ASSERTED, Role.EXPECTATION, Role.EXPECTATION_FACTS)
@@ -41,7 +43,7 @@ class IndexedModel:
         self.limits = limits
         self.program = Program(limits)
         self.graph = DependencyGraph()
-        self.witness = Witness(self._invalidate)
+        self.witness = Witness(self._follow_witness)
         self.prover = Prover(engine, self.program, self.graph, self.witness)
         self.items: dict[str, Logic] = {}
         self.counts = dict.fromkeys((*ASSERTED, Role.EXPECTATION), 0)
@@ -49,7 +51,7 @@ class IndexedModel:
         self.raising = VerdictCache()
         """For each rule that can raise, `fail` if the other rules let it."""
         self.losing = VerdictCache()
-        """For each rule with a part of the form `name == expression`, `fail` if it loses a case."""
+        """For each rule with a branch or a part of the form `name == expression`, `fail` if it loses a case."""
         self._caches = (self.expectations, self.raising, self.losing)
         self.definers: dict[str, dict[Formula, None]] = {}
         """For each name, the rules that have such a part."""
@@ -128,6 +130,19 @@ class IndexedModel:
         if expected.kind.relates_rules:
             self.relations.add(id)
 
+    def _recall_timeout(self, id: str, seconds: float) -> None:
+        """Takes over an earlier solver's failure to decide, until an edit touches what the expectation is joined to."""
+        if not isinstance(expected := self.items.get(id), Expected):
+            return
+        keys = [
+            *compiler_inputs(id, expected),
+            *(Key(Role.RULE, ref) for ref in (expected.a_ref, expected.b_ref) if ref),
+        ]
+        region = self.prover.closure(STORED.plus(*(formula for key in keys for formula in self.program.formulas(key))))
+        footprint = frozenset((*keys, *region.free))
+        verdict = CachedVerdict(ExpectationStatus.UNKNOWN, Reason.TIMEOUT, footprint=footprint, tried_seconds=seconds)
+        self.expectations.record(id, verdict)
+
     def _follow_unreadable(self, changes: Mapping[str, Logic | None]) -> None:
         """Finds again what depends on an unreadable item, and drops the verdicts on all that does or did."""
         former = self.prover.taint
@@ -169,7 +184,7 @@ class IndexedModel:
             return
         if formula.defined is not None:
             self.raising.add(formula.key.id)
-        if names := defined_names(self.program, formula):
+        if (names := defined_names(self.program, formula)) or has_branches(self.program, formula):
             self.losing.add(formula.key.id)
             for name in names:
                 self.definers.setdefault(name, {})[formula] = None
@@ -181,6 +196,11 @@ class IndexedModel:
             self.losing.remove(formula.key.id)
             for name in set(formula.defines or ()):
                 discard(self.definers, name, formula)
+
+    def _follow_witness(self, moved: Iterable[str]) -> None:
+        """What could not be decided does not depend on the witness."""
+        for cache in self._caches:
+            cache.invalidate(moved, cache.undecided)
 
     def _invalidate(self, marks: Iterable[Hashable]) -> None:
         for cache in self._caches:

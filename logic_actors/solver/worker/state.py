@@ -68,6 +68,8 @@ class SolverState(IndexedModel):
                 mentions, sort_of = self.graph.mentions, self.program.sort_of
                 used = ((name, value) for name, value in sync.guesses.items() if name in mentions)
                 self.witness.guess({name: value for name, value in used if _is_of_sort(value, sort_of(name))})
+            for id, seconds in sync.timed_out.items():
+                self._recall_timeout(id, seconds)
 
     def try_write(self, request: ValidateWrite) -> Write:
         """Makes the write until it is taken back. If it raises CompileError, nothing has changed."""

@@ -1,6 +1,6 @@
 """A cache of verdicts on expectations and rules, each valid until something in its footprint changes."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -123,8 +123,8 @@ class VerdictCache:
             return set()
         return set().union(*[self._readers[mark] for mark in marks if mark in self._readers])
 
-    def invalidate(self, marks: Iterable[Hashable]) -> None:
-        for id in sorted(self.readers(marks)):
+    def invalidate(self, marks: Iterable[Hashable], spared: Set[str] = frozenset()) -> None:
+        for id in sorted(self.readers(marks) - spared):
             self._note(id)
             self._make_stale(id)
 

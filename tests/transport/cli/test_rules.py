@@ -257,6 +257,8 @@ def test_the_manuals_model_file_passes(check):
     [
         ("half == n // 2", 'claim = "half <= n"', (0, 0), "PASSED"),
         ("half == n / 2", 'claim = "half <= n"', (0, 1), "gives a fraction to the Int 'half'"),
+        ("implies(n > 1, half == n / 2)", 'claim = "n < 9"', (0, 1), "gives a fraction to the Int 'half'"),
+        ("half == n // 2 and 1 <= k <= half", 'claim = "half > 0"', (0, 1), "hides that expectation 'e' fails"),
         ("half == 4 // n", 'claim = "half <= 4"', (0, 1), "divide by zero"),
         ("half == n and max-age > 0", 'claim = "half <= n"', (0, 1), "max_age"),
         ("half == n", 'claim = "implies(n > 9, half < 0)"', (0, 1), "can never hold"),

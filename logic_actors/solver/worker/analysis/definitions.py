@@ -35,6 +35,10 @@ class Definitions:
     def parts_of(self, formula: Formula) -> tuple[Part, ...]:
         return parts.parts_of(self.state.program, formula)
 
+    def formulas_of(self, id: str) -> tuple[Formula, ...]:
+        """Returns the rule's formulas in force."""
+        return self.patch.new.get(id, () if id in self.patch.old else self.state.formulas(Role.RULE, [id]))
+
     def in_force(self, name: str) -> Iterator[Formula]:
         """Yields the formulas in force that mention the name."""
         yield from (formula for formula in self.state.graph.mentions.get(name, ()) if formula not in self._removed)

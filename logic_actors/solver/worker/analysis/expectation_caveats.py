@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import islice
 
 from logic_actors.errors import Notice
 from logic_actors.language.terms import INT
 from logic_actors.solver import phrases
-from logic_actors.solver.worker.analysis.caveats import examine, merged
+from logic_actors.solver.worker.analysis.caveats import MOST_OF_A_KIND, examine, merged
+from logic_actors.solver.worker.analysis.cores import Undecided
 from logic_actors.solver.worker.analysis.joint_proofs import FEWEST
+from logic_actors.solver.worker.analysis.lost.excluded import stored_exclusions
 from logic_actors.solver.worker.analysis.sides import NO_PATCH, Patch, Side, Sides
 from logic_actors.solver.worker.backend.connectives import names_in
 from logic_actors.solver.worker.state import SolverState
@@ -16,9 +19,12 @@ from logic_actors.solver.worker.watchdog import time_slices
 
 
 def expectation_caveats(
-    sides: Sides, touched: Mapping[str, CachedVerdict], until: float, *, was_lossless: bool
+    sides: Sides, touched: Mapping[str, CachedVerdict], until: float, *, was_lossless: bool, is_bare: bool
 ) -> list[Notice]:
-    """`touched` has the candidate's own verdicts. Every other expectation stands there as it does in the baseline."""
+    """`touched` has the candidate's own verdicts. Every other expectation stands there as it does in the baseline.
+
+    A check with no hypothesis `is_bare`. It is about the stored rules, so it also seeks the cases that they exclude.
+    """
     state, cache = sides.state, sides.state.expectations
     patch, found = sides.enter(Side.CANDIDATE), list[Notice]()
     left = {id for id, verdict in touched.items() if verdict.proofs and id not in state.waived}
@@ -37,6 +43,11 @@ def expectation_caveats(
             cache.record(id, _examined(state, id, cache.verdicts[id], NO_PATCH, share))
     for id in sorted(cache.cautioned.difference(touched, state.waived)):
         found += cache.verdicts[id].caveats or ()
+    if is_bare:
+        try:
+            found += map(phrases.cases_lost, islice(stored_exclusions(state, until), MOST_OF_A_KIND))
+        except Undecided:
+            left |= state.universal
     return merged(found) + ([phrases.unexamined(sorted(left))] if left else [])
 
 

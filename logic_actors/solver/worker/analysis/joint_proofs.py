@@ -45,6 +45,8 @@ def _plain_verdict(state: SolverState, id: str) -> CachedVerdict | None:
     verdict = None if id in cache.stale else cache.verdicts.get(id)
     if verdict is None or verdict.caveats or len(verdict.proofs) != 1 or id in state.relations:
         return None
+    if id in state.waived:
+        return None  # Its rules would be in the others' core, and so seem guarded.
     proof = verdict.proofs[0]
     return verdict if not proof.premises.added and len(proof.claim) == 1 and _is_plain(proof.claim[0]) else None
 

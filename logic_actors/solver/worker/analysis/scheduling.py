@@ -29,6 +29,13 @@ class ExpectationRun:
         self.is_unfinished = False
         """Whether one of those ran out of time and is not waived."""
         self._older: list[str] = []
+        cache = state.expectations
+        self.timed_out = {
+            id: cache.verdicts[id].tried_seconds
+            for id in cache.undecided
+            if id not in cache.stale and cache.verdicts[id].reason == Reason.TIMEOUT
+        }
+        """The `tried_seconds` of each that ran out of time. The one in hand is among them, as Z3 may never return."""
 
     @property
     def has_older(self) -> bool:
@@ -56,21 +63,25 @@ class ExpectationRun:
             self.fresh |= prove_jointly(state, new, patch, min(until, self._watchdog.share(FIRST_TRY)))
         self._try([id for id, verdict in self.fresh.items() if verdict is NOT_TRIED], patch, until, patient=False)
         if patient:
-            self._try(self._timed_out(), patch, until, patient=True)
-        self.is_unfinished = bool(self._timed_out())
+            self._try(self._unfinished(), patch, until, patient=True)
+        self.is_unfinished = bool(self._unfinished())
         return self._results()
 
-    def _timed_out(self) -> list[str]:
+    def _unfinished(self) -> list[str]:
         waived = self._state.waived
         return [id for id, verdict in self.fresh.items() if verdict.reason == Reason.TIMEOUT and id not in waived]
 
     def _try(self, ids: list[str], patch: Patch, until: float, *, patient: bool) -> None:
         watchdog = self._watchdog
         for id, share in time_slices(ids, until):
+            self.timed_out[id] = watchdog.seconds
             verdict = decide_expectation(
                 self._state, id, share if patient else min(share, watchdog.share(FIRST_TRY)), patch
             )
             self.fresh[id] = replace(verdict, tried_seconds=watchdog.seconds) if patient else verdict
+            self.timed_out[id] = self.fresh[id].tried_seconds
+            if verdict.reason != Reason.TIMEOUT:
+                del self.timed_out[id]
             if self._is_stored:
                 self._state.expectations.record(id, self.fresh[id])
 

@@ -79,8 +79,10 @@ class CheckHandler:
                 compare_functions(self._what_if, self._functions, self._watchdog.share(0.5))
             if is_passing and self._state.counts[Role.EXPECTATION]:
                 touched = self._candidate.run.fresh if self._is_patched else {}
-                until = self._watchdog.share(0.6)
-                self._warnings += expectation_caveats(self._what_if, touched, until, was_lossless=self._was_lossless)
+                until, is_bare = self._watchdog.share(0.6), not (self._is_patched or self._request.hypothesis.facts)
+                self._warnings += expectation_caveats(
+                    self._what_if, touched, until, was_lossless=self._was_lossless, is_bare=is_bare
+                )
             self._explain()
         return self._result()
 
@@ -97,6 +99,7 @@ class CheckHandler:
             functions=dict(self._functions),
             repair=self._repair if detail >= Detail.MORE and candidate.outcome.unsat else None,
             warnings=(*self._what_if.warnings, *self._warnings),
+            timed_out=dict(baseline.run.timed_out),
         )
 
     def _decide(self) -> None:
@@ -157,23 +160,25 @@ class CheckHandler:
         self._was_lossless = is_lossless(self._state)
 
     def _can_seek_loss(self) -> bool:
-        """Returns whether the candidate passes so far, so that a lost case would be news."""
+        """Returns whether a lost case would be news: the patch has broken nothing so far."""
         expectations = self._candidate.expectations
         is_consistent = expectations.all_unknown is None or not self._state.counts[Role.EXPECTATION]
-        return self._seeks_loss and self._candidate.outcome.sat and is_consistent and not expectations.failing
+        if not (self._seeks_loss and self._candidate.outcome.sat and is_consistent):
+            return False
+        return not expectations.failing or bool(self._request.detail and not self._result().broken)
 
     def _find_loss(self, until: float) -> None:
-        """A loss decides the verdict if an expectation is meant to cover every input, and is else a warning."""
+        """A loss decides the verdict if an expectation is meant to cover every input and none fails. Else it warns."""
         what_if, reason = self._what_if, ""
         try:
             lost = find_newly_lost(what_if, until, was_lossless=self._was_lossless) if what_if.compiles_alone else None
             lost = lost or find_excluded(what_if, self._candidate.run.fresh, until)
         except cores.Undecided as undecided:
             lost, reason = None, undecided.reason
-        if self._state.universal:
-            self._known = self._known._replace(lost=lost, loss_undecided=reason)
-        elif lost:
-            self._warnings.append(phrases.cases_lost(lost))
+        is_decisive = bool(self._state.universal) and not self._candidate.expectations.failing
+        self._known = self._known._replace(lost=lost if is_decisive else None, loss_undecided=reason * is_decisive)
+        if lost and not is_decisive and (notice := phrases.cases_lost(lost)) not in self._warnings:
+            self._warnings.append(notice)
 
     def _question_patch(self) -> None:
         what_if, hypothesis = self._what_if, self._request.hypothesis

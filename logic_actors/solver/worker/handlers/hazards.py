@@ -9,8 +9,9 @@ from logic_actors.solver.requests import FindHazards
 from logic_actors.solver.results import HazardsResult, LossReason, Reason
 from logic_actors.solver.worker.analysis.caveats import Inquiry, raising_claim
 from logic_actors.solver.worker.analysis.cores import Undecided
+from logic_actors.solver.worker.analysis.lost.excluded import stored_exclusions
 from logic_actors.solver.worker.analysis.lost.stored import refresh_losing, stored_case
-from logic_actors.solver.worker.analysis.scheduling import refresh_raising
+from logic_actors.solver.worker.analysis.scheduling import refresh_expectations, refresh_raising
 from logic_actors.solver.worker.analysis.sides import NO_PATCH
 from logic_actors.solver.worker.analysis.vacuity import vacuous
 from logic_actors.solver.worker.indexed_model import compiler_inputs
@@ -46,6 +47,8 @@ def _hazards(state: SolverState) -> Iterator[Notice]:
             raise Undecided(Reason.TIMEOUT)
         if case.reason is not LossReason.RAISES or id not in raising:
             yield phrases.cases_lost(case)
+    refresh_expectations(state, watchdog.share(0.3), retry=False)
+    yield from map(phrases.cases_lost, stored_exclusions(state, watchdog.share(0.5)))
     for id in sorted(state.expectations.ids - state.waived):
         yield from filter(None, [vacuous(state, id, watchdog.share(0.5))])
         for proof in () if id in state.expectations.stale else state.expectations.verdicts[id].proofs:

@@ -18,6 +18,7 @@ from logic_actors.solver.results import (
 )
 from logic_actors.solver.worker.analysis.cores import Undecided, UnsatCore, minimal_core
 from logic_actors.solver.worker.analysis.expectations import failure_of, restated_rule
+from logic_actors.solver.worker.analysis.lost.excluded import stored_exclusions
 from logic_actors.solver.worker.analysis.lost.stored import refresh_losing, stored_case
 from logic_actors.solver.worker.analysis.scheduling import refresh_expectations, refresh_raising
 from logic_actors.solver.worker.analysis.vacuity import NO_RULES, asserted_conditions
@@ -115,6 +116,11 @@ class ReviewHandler:
             self.complete &= case is not None
             if case is not None and case.reason is not LossReason.RAISES:
                 yield Finding(FindingKind.CASES_LOST, [id], phrases.cases_lost(case).message)
+        try:
+            for case in stored_exclusions(self._state, self._watchdog.share(0.25)):
+                yield Finding(FindingKind.CASES_LOST, [case.rule, case.subject], phrases.cases_lost(case).message)
+        except Undecided:
+            self.complete = False
 
     def _raising_rules(self) -> Iterator[Finding]:
         refresh_raising(self._state, self._watchdog.share(0.5))

@@ -5,7 +5,7 @@ are computed from what changed can differ between the sides, so a query holds a 
 """
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from logic_actors.language import parts
@@ -14,12 +14,13 @@ from logic_actors.language.formulas import Formula
 from logic_actors.language.parts import Part
 from logic_actors.language.term_values import subterms
 from logic_actors.language.terms import Term
-from logic_actors.solver.results import LostCase, Reason
+from logic_actors.solver.results import ExpectationStatus, LostCase, Reason
 from logic_actors.solver.worker.analysis.cores import Undecided
 from logic_actors.solver.worker.analysis.definitions import Definitions
+from logic_actors.solver.worker.analysis.lost.branches import BranchQuery
 from logic_actors.solver.worker.analysis.lost.encoding import Encoding
 from logic_actors.solver.worker.analysis.lost.query import LossQuery
-from logic_actors.solver.worker.analysis.lost.stored import refresh_losing, suspects_in
+from logic_actors.solver.worker.analysis.lost.stored import decide_losing, refresh_losing, suspects_in
 from logic_actors.solver.worker.analysis.sides import Side, Sides
 from logic_actors.solver.worker.backend.connectives import about, holds, names_in, not_all
 from logic_actors.solver.worker.backend.engine import SatResult
@@ -29,14 +30,49 @@ from logic_actors.solver.worker.backend.substitution import Detached, Incomparab
 def find_newly_lost(sides: Sides, until: float, *, was_lossless: bool) -> LostCase | None:
     """The candidate must be known to be consistent. Raises Undecided."""
     state, patch = sides.state, sides.enter(Side.CANDIDATE)
-    if not state.definers and not any(parts.defined_names(state.program, formula) for formula in patch.added):
+    cache, program = state.losing, state.program
+    equating = [f for f in patch.added if parts.defined_names(program, f) or parts.has_branches(program, f)]
+    if not (equating or cache.verdicts or cache.stale):
         return None
     if not patch:
         refresh_losing(state, state.engine.watchdog.part_of(until, 0.5))
-    definitions = Definitions(state, patch)
+    touched = cache.readers(names_in([*patch.added, *patch.removed])).union(patch.new)
+    unproved = (*cache.stale, *(cache.failing | cache.undecided if sides.write else ()))
+    return _in_definitions(sides, touched, until, was_lossless) or _in_branches(sides, touched.union(unproved), until)
+
+
+def _in_branches(sides: Sides, ids: Collection[str], until: float) -> LostCase | None:
+    """A branch's loss is new only if no rule on its name loses a case in the baseline."""
+    definitions = Definitions(sides.state, sides.enter(Side.CANDIDATE))
+    for id in sorted(ids):
+        query = BranchQuery(definitions, id)
+        if not query.branches or (result := query.decide(until)).unsat:
+            continue
+        case = query.case(until) if result.sat else None
+        names = [case.subject] if case else [name for each in query.branches for name in each.equation.targets]
+        before = Definitions(sides.state, sides.enter(Side.BASELINE))
+        rules = {rule for name in names for rule in _setters(before, name)}
+        was_lost = any(decide_losing(before, rule, until).status is ExpectationStatus.FAIL for rule in sorted(rules))
+        sides.enter(Side.CANDIDATE)
+        if not was_lost:
+            _decided(result)
+            return case
+    return None
+
+
+def _setters(definitions: Definitions, name: str) -> Iterator[str]:
+    """Yields the rules that have an equation or a branch for the name."""
+    yield from (part.formula.key.id for part in definitions.equations(name))
+    for formula in definitions.in_force(name):
+        if any(name in each.equation.targets for each in parts.branches_of(definitions.state.program, formula)):
+            yield formula.key.id
+
+
+def _in_definitions(sides: Sides, touched: set[str], until: float, was_lossless: bool) -> LostCase | None:
+    state = sides.state
+    definitions = Definitions(state, sides.enter(Side.CANDIDATE))
     twice = _take_second_definitions(sides, definitions)
     cache, encoding = state.losing, Encoding(definitions)
-    touched = cache.readers(names_in([*patch.added, *patch.removed])).union(patch.new)
     others = (cache.failing | cache.undecided).union(cache.stale) - touched
     suspects = list(dict.fromkeys([*twice, *_suspects(definitions, touched)]))
     if was_lossless:
@@ -73,10 +109,27 @@ class Comparison:
             return case
         if forbids is None or _decided(LossQuery(encoding, (), [forbids]).decide(until)).unsat:
             return None
-        if not (suspects := list(dict.fromkeys([*suspects, *_suspects(definitions, other_ids)]))):
+        sides = self._sides
+        edited = [*sides.formulas(Side.BASELINE), *sides.formulas(Side.CANDIDATE)]
+        if not (suspects := list(dict.fromkeys([*suspects, *self._not_apart(other_ids, edited)]))):
             return None
-        loosened = definitions.inputs(names_in(self._sides.formulas(Side.BASELINE)))
+        loosened = definitions.inputs(names_in(sides.formulas(Side.BASELINE)))
         return _search(LossQuery(encoding, suspects, [forbids]), until, loosened)
+
+    def _not_apart(self, ids: Collection[str], edited: Sequence[Formula]) -> list[Part]:
+        """Returns the rules' suspects, less those of another program: one with no rule or expectation in common.
+
+        A loosened input is no input of such a program, whose own expectations have the loss as a caveat.
+        """
+        state, suspects = self._state, _suspects(self._encoding.definitions, ids)
+
+        def expectations(formulas: Sequence[Formula]) -> set[str]:
+            names = names_in([*formulas, *state.graph.around(names_in(formulas), edited)])
+            return {claim.key.id for name in names for claim in state.claims.mentions.get(name, ())}
+
+        if not suspects or not (own := expectations(edited)):
+            return suspects
+        return [part for part in suspects if not (theirs := expectations([part.formula])) or theirs & own]
 
     def _baseline(self) -> tuple[Formula | None, Formula]:
         """Returns formulas that the baseline forbids the input, and that its differing definitions all succeed."""

@@ -16,6 +16,7 @@ from logic_actors.solver.worker.backend.connectives import names_in, pin
 from logic_actors.solver.worker.backend.decode import Found, on_wire
 from logic_actors.solver.worker.backend.engine import SatResult
 from logic_actors.solver.worker.search.query import STORED, Premises
+from logic_actors.solver.worker.state import SolverState
 from logic_actors.solver.worker.verdict_cache import CachedVerdict
 
 
@@ -32,6 +33,15 @@ def find_excluded(sides: Sides, verdicts: Mapping[str, CachedVerdict], until: fl
         if is_proved and (case := Exclusion(sides, definitions, id, until).find(verdict.core)):
             return case
     return None
+
+
+def stored_exclusions(state: SolverState, until: float) -> Iterator[LostCase]:
+    """Yields a case for each expectation that a stored rule with no solution keeps from failing. Raises Undecided."""
+    sides, cache = Sides(state), state.expectations
+    definitions = Definitions(state)
+    for id in sorted(state.universal.difference(cache.stale, cache.failing, cache.undecided)) if state.definers else ():
+        if case := StoredExclusion(sides, definitions, id, until).find(cache.verdicts[id].core):
+            yield case
 
 
 class Exclusion:
@@ -103,19 +113,47 @@ class Exclusion:
         if not (found := find_example(prover, premises, self._until, inputs)).sat:
             raise Undecided(found.reason)
         values = simplified_example(prover, premises, found, inputs, self._until).values
-        sorts = {name: prover.sort_of(name) for name in values}
-        # A baseline that fails the expectation has no proof to go by, and may have excluded these inputs too.
-        self._sides.enter(Side.BASELINE)
-        comparable = all(prover.sort_of(name) == sort for name, sort in sorts.items())
-        if comparable and not self._allows(values, ()) and self._allows(values, guards):
+        if self._is_meant(values, guards):
             return None
         return LostCase(guards[-1].formula.key.id, LossReason.EXCLUDED, on_wire(values), self._id)
 
-    def _allows(self, values: Mapping[str, Found], guards: Sequence[Part]) -> bool:
-        pins = [pin(name, self._state.prover.sort_of(name), value) for name, value in values.items()]
-        return self._solve(self._premises(Side.BASELINE, guards).plus(*pins)).sat
+    def _is_meant(self, values: Mapping[str, Found], guards: Sequence[Part]) -> bool:
+        """A baseline that fails the expectation has no proof to go by, and may have excluded these inputs too."""
+        prover = self._state.prover
+        sorts = {name: prover.sort_of(name) for name in values}
+        self._sides.enter(Side.BASELINE)
+        comparable = all(prover.sort_of(name) == sort for name, sort in sorts.items())
+        return comparable and not self._baseline_at(values, ()).sat and self._baseline_at(values, guards).sat
 
-    def _solve(self, premises: Premises) -> SatResult:
-        if (result := self._state.prover.solve(premises, self._until)).unknown:
+    def _baseline_at(self, values: Mapping[str, Found], guards: Sequence[Part], show: Sequence[str] = ()) -> SatResult:
+        return self._solve(self._premises(Side.BASELINE, guards).plus(*self._pins(values)), show)
+
+    def _pins(self, values: Mapping[str, Found]) -> list[Formula]:
+        return [pin(name, self._state.prover.sort_of(name), value) for name, value in values.items()]
+
+    def _solve(self, premises: Premises, show: Sequence[str] = ()) -> SatResult:
+        if (result := self._state.prover.solve(premises, self._until, show)).unknown:
             raise Undecided(result.reason)
         return result
+
+
+class StoredExclusion(Exclusion):
+    """With no baseline to go by, a rule hides a case only if it has no solution there by itself.
+
+    So `1 <= page <= pages` does when `pages` is 0, and `used <= quota` does not when another rule bounds `quota`.
+    """
+
+    def _baseline_needs(self, guards: Sequence[Part]) -> bool:
+        return False
+
+    def _is_meant(self, values: Mapping[str, Found], guards: Sequence[Part]) -> bool:
+        definitions, known = self._definitions, self._state.program.names()
+        own = set(definitions.inputs(guards[-1].formula.names)).intersection(guards[-1].formula.names) - values.keys()
+        rule = [
+            part for each in definitions.formulas_of(guards[-1].formula.key.id) for part in definitions.parts_of(each)
+        ]
+        plain = [part.formula for part in rule if not definitions.defines(part) and own & part.formula.names]
+        given = self._baseline_at(
+            values, guards, [name for name in names_in(plain) if name in known and name not in own]
+        )
+        return not self._state.prover.decide([*plain, *self._pins(given.values)], self._until).unsat

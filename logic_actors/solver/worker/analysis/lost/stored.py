@@ -1,4 +1,6 @@
-"""Decides, and caches, whether each stored rule has a definition that fails on an allowed input."""
+"""Decides, and caches, whether each stored rule has a definition or a branch that fails on an allowed input."""
+
+from collections.abc import Iterator
 
 from logic_actors.language.inputs import Key, Role
 from logic_actors.language.parts import Part, defined_names
@@ -6,6 +8,7 @@ from logic_actors.solver import phrases
 from logic_actors.solver.results import ExpectationStatus, LostCase
 from logic_actors.solver.worker.analysis.cores import Undecided
 from logic_actors.solver.worker.analysis.definitions import Definitions
+from logic_actors.solver.worker.analysis.lost.branches import BranchQuery
 from logic_actors.solver.worker.analysis.lost.encoding import Encoding
 from logic_actors.solver.worker.analysis.lost.query import LossQuery
 from logic_actors.solver.worker.analysis.sides import NO_PATCH, Patch
@@ -38,8 +41,8 @@ def decide_losing(definitions: Definitions, id: str, until: float) -> CachedVerd
 def stored_case(state: SolverState, id: str, until: float, patch: Patch = NO_PATCH) -> LostCase | None:
     """Returns a case that this rule loses, or None if none is found in time."""
     definitions = Definitions(state, patch)
-    query = LossQuery(Encoding(definitions), suspects_in(definitions, id))
-    return query.case(until) if query.decide(until).sat else None
+    queries = _queries(Encoding(definitions), id)
+    return next((query.case(until) for query in queries if query.decide(until).sat), None)
 
 
 def suspects_in(definitions: Definitions, id: str) -> list[Part]:
@@ -47,10 +50,14 @@ def suspects_in(definitions: Definitions, id: str) -> list[Part]:
     return [part for part in _equations(definitions, id) if definitions.can_fail(part) and definitions.defines(part)]
 
 
+def _queries(encoding: Encoding, id: str) -> Iterator[LossQuery | BranchQuery]:
+    if suspects := suspects_in(encoding.definitions, id):
+        yield LossQuery(encoding, suspects)
+    yield BranchQuery(encoding.definitions, id)
+
+
 def _equations(definitions: Definitions, id: str) -> list[Part]:
-    patch = definitions.patch
-    formulas = patch.new.get(id, () if id in patch.old else definitions.state.formulas(Role.RULE, [id]))
-    equating = [formula for formula in formulas if defined_names(definitions.state.program, formula)]
+    equating = [formula for formula in definitions.formulas_of(id) if defined_names(definitions.state.program, formula)]
     found = [part for formula in equating for part in definitions.parts_of(formula)]
     if any(part.is_unsplit for part in found):
         raise Undecided(f"the parts of {phrases.named('rule', [id])} are too large to check one by one")
@@ -72,12 +79,13 @@ def _decide(encoding: Encoding, id: str, until: float) -> CachedVerdict:
         footprint |= part.targets
         if definitions.can_fail(part) and not definitions.defines(part):
             footprint |= definitions.sources(part.reads)  # An edit that breaks a cycle makes it a definition.
-    if not (suspects := suspects_in(definitions, id)):
-        return CachedVerdict(ExpectationStatus.PASS, footprint=frozenset(footprint))
-    result = LossQuery(encoding, suspects).decide(until)
-    # The same holds for the equations that a proof read as plain rules.
-    equated = [name for name in result.footprint if definitions.of(name) is None and definitions.equations(name)]
-    footprint |= {*result.footprint, *definitions.sources(equated)}
+    for query in _queries(encoding, id):
+        result = query.decide(until)
+        # The same holds for the equations that a proof read as plain rules.
+        equated = [name for name in result.footprint if definitions.of(name) is None and definitions.equations(name)]
+        footprint |= {*result.footprint, *definitions.sources(equated)}
+        if not result.unsat:
+            break
     status = ExpectationStatus.FAIL if result.sat else ExpectationStatus.PASS
     return CachedVerdict(
         ExpectationStatus.UNKNOWN if result.unknown else status, result.reason, footprint=frozenset(footprint)
