@@ -51,7 +51,7 @@ class Part:
 
 
 class Branch(NamedTuple):
-    """An equation that holds under conditions, as in `implies(condition, name == expression)`."""
+    """An equation that holds under conditions, as in `implies(condition, name == expression)` or an arm of `if`."""
 
     conditions: list[Formula]
     equation: Part
@@ -103,16 +103,20 @@ def is_literal_within(part: Part, declarations: Iterable[Formula]) -> bool:
 
 
 def plain_conditions(program: Program, key: Key, *, of_implications: bool) -> list[list[Formula]]:
-    """Returns the parts of a claim, or of the condition of each implication among them, that call no function."""
+    """Returns the parts of a claim, or of each condition among them, that use no function or constant."""
     unit = program.linker.units.get(key)
     if not isinstance(unit, ExpressionUnit):
         return []
     trees = [unit.tree]
     if of_implications:
-        trees = [part.args[0] for part in conjuncts(unit.tree) if part.op == "implies"]
-    scope = program.linker.namespace
+        trees = [condition for part in conjuncts(unit.tree) for condition in _conditions(part)]
+    scope, code = program.linker.namespace, unit.python_names.code if unit.python_names else {}
+
+    def is_plain(tree: Node) -> bool:
+        return not any(node.op in ("call", "apply") or node in code for node in walk(tree))
+
     try:
-        return [[unit.compile_part(scope, part) for part in conjuncts(tree) if not _calls(part)] for tree in trees]
+        return [[unit.compile_part(scope, part) for part in filter(is_plain, conjuncts(tree))] for tree in trees]
     except (Refusal, CodeRefusal):
         return []  # A part can be too large without the bounds that the others give it.
 
@@ -201,6 +205,10 @@ def _branch_trees(
     for part in conjuncts(tree):
         if part.op == "implies":
             yield from _branch_trees(program, unit, part.args[1], (*conditions, part.args[0]))
+        elif part.op == "if":
+            test, then, otherwise = part.args
+            yield from _branch_trees(program, unit, then, (*conditions, test))
+            yield from _branch_trees(program, unit, otherwise, (*conditions, Node("not", test.at, (test,))))
         elif conditions and _equation(program, unit, part):
             yield conditions, part
 
@@ -244,8 +252,13 @@ def _is_whole(equation: Formula) -> Term:
     return build.conjunction([build.equality(build.floor(side), side) for side in sides])
 
 
-def _calls(tree: Node) -> bool:
-    return any(node.op in ("call", "apply") for node in walk(tree))
+def _conditions(claim: Node) -> Iterator[Node]:
+    """Yields the `c` of `implies(c, p)`, `not c` and `not c or p`. In the last, `a != b` stands for `not a == b`."""
+    if claim.op in ("implies", "not"):
+        yield claim.args[0]
+    for each in claim.args if claim.op == "or" else ():
+        if each.op == "not" or (each.op == "compare" and each.value in (["!="], ["not in"])):
+            yield Node("not", each.at, (each,))
 
 
 def _shape(node: Node) -> tuple[str, int, object]:

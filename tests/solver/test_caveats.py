@@ -105,15 +105,34 @@ async def test_a_fact_that_changes_a_sort_cannot_make_contradictory_rules_hold(a
         ("always", "tier != 'x' and implies(tier == 'gold', free)", True),
         ("always", '(assert (=> (= tier "gold") free))', True),
         ("never", "tier == 'pro' and free", False),
+        ("always", "not (tier == 'gold' and free)", True),
+        ("always", "tier != 'gold' or free", True),
+        ("always", "tier not in ('pro', 'gold') or not free", False),
+        ("never", "LIMIT > 5", False),
         ("never", "price(tier) < 0", False),
         ("never", "tier == 'gold' and price(tier) < 0", True),
     ],
 )
 async def test_an_expectation_that_can_never_apply(agent, kind, claim, is_vacuous):
     await agent.declare("tier: Literal['basic', 'pro']", "free: bool")
-    await agent.declare("def price(tier):", "    return 9 if tier == 'pro' else 0", id="code")
+    await agent.declare("def price(tier):", "    return 9 if tier == 'pro' else 0", "LIMIT = 3", id="code")
     await agent.rules(free="free == (tier == 'basic')")
     assert ("W_VACUOUS" in await expect(agent, "e", kind, claim)) == is_vacuous
+
+
+async def test_a_claim_about_code_is_not_trivial(agent):
+    await agent.declare("def twice(n):", "    return 2 * n", "n: range(0, 9)")
+    await expect(agent, "code", "always", "twice(n) < 99")
+    await expect(agent, "none", "always", "n < 99")
+    assert [finding["ids"] for finding in (await agent.ok("logic_review"))["findings"]] == [["none"]]
+
+
+async def test_a_patched_rule_that_raises_is_a_caveat_though_no_proof_uses_it(agent):
+    await agent.declare("n: range(0, 9)", "m: range(0, 9)", "big: bool")
+    await agent.rules(big="iff(big, n > m)")
+    await expect(agent, "e", "always", "n < 9")
+    patch = {"set_rules": {"big": "iff(big, n // m > 1)"}}
+    assert (await agent.warnings("logic_check", hypothesis={"patch": patch}))["W_MAY_RAISE"]["example"]["m"] == 0
 
 
 async def test_a_claim_with_no_assert_is_refused(agent):

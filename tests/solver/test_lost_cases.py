@@ -129,6 +129,13 @@ CASES = {
         {"step": "step == 25"},
         ("wait", "outside_declaration", "tries == 3"),
     ),
+    "an arm of `if` divides by zero": (
+        ["n: range(0, 9)", "each: int"],
+        {"each": "each == 0 if n < 1 else each == 8 // n"},
+        "each <= 8",
+        {"each": "each == 0 if n < 1 else each == 8 // (n - 1)"},
+        ("each", "raises", "n == 1"),
+    ),
     "a branch that calls code raises": (
         ["def share(n):", "    return 12 // n", "n: range(0, 5)", "each: int | None"],
         {"each": "implies(n > 0, each == share(n))"},

@@ -84,6 +84,15 @@ async def test_a_stored_rule_that_does_not_load_can_be_removed(tmp_path):
         assert await agent.ids() == ["r"] and await status(agent, x=1) == "unsat"
 
 
+async def test_a_rebuild_has_the_time_of_a_load_for_each_share_of_the_model(tmp_path, monkeypatch):
+    async with open_agent(tmp_path) as agent:
+        await agent.rules(r="x > 1", s="x < 5")
+    async with open_agent(tmp_path, load_seconds=1e-6) as agent:
+        assert (await agent.error("logic_check"))["code"] == "E_TIMEOUT"
+        monkeypatch.setattr("logic_actors.solver.client.ITEMS_A_LOAD", 1e-7)
+        assert await status(agent, x=2) == "sat"
+
+
 async def test_a_solver_past_its_memory_refuses_the_write_or_answers_unknown(tmp_path):
     doubling = "".join(f"(define-fun t{k + 1} () String (str.++ t{k} t{k}))" for k in range(36))
     text = f'(declare-const s String) (define-fun t0 () String "xy") {doubling} (assert (= s t36))'

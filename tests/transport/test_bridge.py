@@ -5,6 +5,7 @@ import pytest
 from trio_websocket import ConnectionClosed, ConnectionRejected, open_websocket_url
 
 from logic_actors.admin.tokens import session_token
+from tests.support.questions import HARD
 from tests.support.server import COMMAND, Server, audit_lines, call_message, cli, request_message
 
 ORIGIN = "chrome-extension://abc"
@@ -67,7 +68,22 @@ async def test_each_connection_is_a_conversation_of_its_own(bridge):
             assert (await exchange(socket, "{broken"))["error"]["code"] == -32700
             await exchange(socket, call_message("checkpoint", project="p", task="Tidy", next="Rest"))
             assert name in (await exchange(socket, call_message("resume", project="p")))["result"]["content"][0]["text"]
-    assert len(audit_lines(bridge.store / "web")) == 6
+    assert sum("logic_" not in str(line["call"]) for line in audit_lines(bridge.store / "web")) == 6
+
+
+async def test_a_call_stops_when_it_is_cancelled_or_its_socket_closes(bridge):
+    cancelled, abandoned = (call_message("logic_ask", claim=HARD, timeout_ms=50_000) for _ in range(2))
+    async with connect(bridge) as socket:
+        await socket.send_message(json.dumps(cancelled))
+        notice = {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": cancelled["id"]}}
+        await socket.send_message(json.dumps(notice))
+        assert (await exchange(socket, listing := call_message("logic_list")))["id"] == listing["id"]
+        await socket.send_message(json.dumps(abandoned))
+        assert (await exchange(socket, request_message("ping")))["result"] == {}
+    async with connect(bridge) as socket:
+        await exchange(socket, call_message("logic_list"))
+    stopped = [line["response"]["error"]["message"] for line in audit_lines(bridge.store / "web")[-4::2]]
+    assert ["cancelled it or went away" in message for message in stopped] == [True, True]
 
 
 async def test_sigterm_says_goodbye(tmp_path):

@@ -7,14 +7,14 @@ from itertools import islice
 from logic_actors.errors import Notice
 from logic_actors.language.terms import INT
 from logic_actors.solver import phrases
-from logic_actors.solver.worker.analysis.caveats import MOST_OF_A_KIND, examine, merged
+from logic_actors.solver.worker.analysis.caveats import MOST_OF_A_KIND, Inquiry, examine, merged, raising_rules
 from logic_actors.solver.worker.analysis.cores import Undecided
 from logic_actors.solver.worker.analysis.joint_proofs import FEWEST
 from logic_actors.solver.worker.analysis.lost.excluded import stored_exclusions
 from logic_actors.solver.worker.analysis.sides import NO_PATCH, Patch, Side, Sides
 from logic_actors.solver.worker.backend.connectives import names_in
 from logic_actors.solver.worker.state import SolverState
-from logic_actors.solver.worker.verdict_cache import CachedVerdict
+from logic_actors.solver.worker.verdict_cache import CachedVerdict, Proof
 from logic_actors.solver.worker.watchdog import time_slices
 
 
@@ -31,6 +31,12 @@ def expectation_caveats(
     for id, share in time_slices(sorted(left), until):
         found += _examined(state, id, touched[id], patch, share, was_lossless).caveats or ()
         left.remove(id)
+    if may_raise := [formula for formula in sides.formulas(Side.CANDIDATE) if formula.defined is not None]:
+        # A patched rule that raises drops inputs from every proof, even from those that do not use it.
+        examined = {formula for id in touched.keys() - state.waived for formula in touched[id].core}
+        told = {notice.details.get("id") for notice in found}
+        unused = tuple(each for each in may_raise if each not in examined and each.key.id not in told)
+        found += raising_rules(Inquiry(state, Proof(unused), patch, until))
     if cache.unexamined.difference(touched, state.waived):
         sides.enter(Side.BASELINE)
         left |= (older := cache.unexamined.difference(touched, state.waived, cache.stale))

@@ -23,7 +23,7 @@ NO_RULES = Premises(reading=RuleReading.BUNDLES_ONLY)
 def vacuous(state: SolverState, id: str, until: float) -> Notice | None:
     """Warns of an expectation whose facts or condition the declarations alone forbid. Raises Undecided.
 
-    What a function computes is no declaration: `never f(x) < 0` is a real proof about `f`.
+    Code is no declaration: `never f(x) < 0` is a real proof about `f`, and `never LIMIT > 5` about `LIMIT`.
     """
     expected, key = state.items[id], Key(Role.EXPECTATION, id)
     if not isinstance(expected, Expected) or expected.claim is None:

@@ -172,7 +172,9 @@ class ReviewHandler:
         is_passing = state.expectations.verdicts[id].status is ExpectationStatus.PASS
         if not is_passing or expected.kind is ExpectationKind.INVARIANT:
             return None
-        if self._solve(NO_RULES.plus(*self._way_to_fail(id, expected, facts))).unsat:
+        failure = self._way_to_fail(id, expected, facts)
+        # A claim about a bundle's code guards that code, and needs no rule.
+        if not any(formula.reaches for formula in failure) and self._solve(NO_RULES.plus(*failure)).unsat:
             return "it would pass with no rules at all"
         try:
             rule = restated_rule(state, id, self._watchdog.share(0.25))

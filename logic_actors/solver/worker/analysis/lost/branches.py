@@ -9,6 +9,7 @@ from dataclasses import replace
 from logic_actors.language import parts
 from logic_actors.language.formulas import Formula
 from logic_actors.language.term_builders import TRUE
+from logic_actors.solver.replayed import Replayed
 from logic_actors.solver.results import LossReason, LostCase, Status
 from logic_actors.solver.worker.analysis.definitions import Definitions
 from logic_actors.solver.worker.analysis.examples import find_example, simplified_example
@@ -46,9 +47,13 @@ class BranchQuery:
         """Returns the case that `decide` has just found."""
         branch, reason, premises, reads = self._found
         inputs = self._definitions.inputs(reads)
-        found = find_example(self._prover, premises, until, inputs)
+        part, known = branch.equation, self._prover.program.names()
+        found = find_example(self._prover, premises, until, [*inputs, *sorted(part.formula.names.intersection(known))])
         values = simplified_example(self._prover, premises, found, inputs, until).values if found.sat else {}
-        return LostCase(self._id, reason, on_wire(values), min(branch.equation.targets, key=len))
+        exception = parts.exception_raised(part, values) if values and reason is LossReason.RAISES else ""
+        example = {name: values[name] for name in inputs if name in values}
+        example = Replayed(example, values.replay) if isinstance(values, Replayed) else example
+        return LostCase(self._id, reason, on_wire(example), min(part.targets, key=len), exception)
 
     def _failures(self, branch: parts.Branch, footprint: set[str]) -> Iterator[tuple[LossReason, list[Formula]]]:
         """Yields each way in which the branch's form lets it fail. One on a cycle or a defined name is a plain rule."""
