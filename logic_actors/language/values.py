@@ -74,6 +74,8 @@ def to_wire(value: Data) -> Any:
     match value:
         case None | bool():
             return value
+        case int() if abs(value) <= LARGEST_JSON_INTEGER:
+            return value
         case int() | Fraction():
             return _number_to_wire(value)
         case TypedValue():

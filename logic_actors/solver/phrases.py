@@ -7,7 +7,7 @@ from typing import Any
 from logic_actors.errors import Notice, WarningCode
 from logic_actors.language.formulas import Cut
 from logic_actors.language.terms import INT
-from logic_actors.solver.replayed import replay_fields, replay_of, replay_phrases, trace_phrase
+from logic_actors.solver.replayed import Replayed, replay_fields, replay_of, replay_phrases, trace_phrase
 from logic_actors.solver.results import Blame, ExpectationResult, LossReason, LostCase, Reason, Values
 from logic_actors.text import listed, quoted, shortened
 
@@ -43,8 +43,14 @@ def named(noun: str, names: Sequence[str]) -> str:
 
 def values(example: Values) -> str:
     shown = list(example.items())[:SHOWN_VALUES]
-    pairs = [f"{name} = {shortened(_as_json(value), SHOWN_CHARACTERS)}" for name, value in shown]
+    # The encoder is slow to start for a number, and most values are numbers.
+    pairs = [
+        f"{name} = {shortened(str(value) if type(value) is int else _as_json(value), SHOWN_CHARACTERS)}"
+        for name, value in shown
+    ]
     named_values = ", ".join(pairs) + (" and more" if len(example) > SHOWN_VALUES else "")
+    if not isinstance(example, Replayed):
+        return named_values
     return "; ".join(
         filter(None, [" ".join(filter(None, [trace_phrase(example), named_values])), *replay_phrases(example)])
     )

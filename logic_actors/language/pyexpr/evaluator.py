@@ -2,14 +2,18 @@
 
 import math
 import operator
+from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
 from logic_actors.language.pyexpr.syntax import Node
 from logic_actors.language.terms import Value
 
 _Values = Mapping[str, Any]
+_Function = Callable[[_Values], Any]
+_Steps = Sequence[tuple[Callable[[Any, Any], Any], _Function]]
 RAISES = (ZeroDivisionError, IndexError, ValueError)
 """The exceptions that evaluating a rule can raise."""
 
@@ -17,13 +21,13 @@ RAISES = (ZeroDivisionError, IndexError, ValueError)
 def holds(tree: Node, values: Mapping[str, Value]) -> bool:
     """Whether the rule evaluates to True without raising. A name that has no value is a `KeyError`."""
     try:
-        return _value(tree, values, {}) is True
+        return (tree.function or _function(tree))(values) is True
     except RAISES:
         return False
 
 
 def value_of(node: Node, values: Mapping[str, Value]) -> Any:
-    return _value(node, values, {})
+    return (node.function or _function(node))(values)
 
 
 def in_doubles(node: Node) -> Node:
@@ -78,56 +82,73 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "dict": lambda *parts: dict(zip(parts[::2], parts[1::2], strict=True)),
 }  # fmt: skip
 _CHAINS = frozenset({"compare", "add", "multiply", "shift", "&", "|", "^"})
-_NOTHING: Any = object()
 _CONTAINERS: dict[str, Callable[[Any], Any]] = {"list": list, "tuple": tuple, "set": set, "generator": iter}
 
 
-def _value(node: Node, values: _Values, loops: _Values) -> Any:
-    op, args = node.op, node.args
+def _function(node: Node) -> _Function:
+    """Returns the function of the names' values that the node stands for. Local search calls it many times."""
+    if node.function is None:
+        node.function = _built(node)
+    return node.function
+
+
+def _built(node: Node) -> _Function:
+    op, value = node.op, node.value
     if op == "name":
-        return loops[node.value] if node.value in loops else values[node.value]
+        return operator.itemgetter(value)
     if op == "lit":
-        return node.value
-    if op in _CHAINS:
-        # Most of the time goes here, so names and literals are read without a call.
-        result, symbols = _NOTHING, iter(node.value)
-        for part in args:
-            if part.op == "lit":
-                operand = part.value
-            else:
-                operand = values[part.value] if part.op == "name" and not loops else _value(part, values, loops)
-            if result is _NOTHING:
-                result = operand
-            elif op != "compare":
-                result = _OPERATORS[next(symbols)](result, operand)
-            elif _OPERATORS[next(symbols)](result, operand):
-                result = operand
-            else:
-                return False
-        return True if op == "compare" else result
-    if op in ("and", "or"):
-        for part in args:
-            if (result := _value(part, values, loops)) == (op == "or"):
-                break
-        return result
-    if op == "implies":
-        return _value(args[1], values, loops) if _value(args[0], values, loops) else True
-    if op == "if":
-        return _value(args[1 if _value(args[0], values, loops) else 2], values, loops)
-    if op == "display":
-        return _CONTAINERS[node.value]([_value(member, values, loops) for member in args])
+        return lambda _: value
     if op == "comprehension":
-        first = _value(args[1].args[0], values, loops)
-        return _CONTAINERS[node.value](_generate(args[0], args[1:], first, values, loops))
-    return _FUNCTIONS[op](*[_value(argument, values, loops) for argument in args])
+        element, clauses, source = _function(node.args[0]), node.args[1:], _function(node.args[1].args[0])
+        return lambda values: _CONTAINERS[value](_generate(element, clauses, source(values), values))
+    parts = list(map(_function, node.args))
+    if op in _CHAINS and len(parts) == 2:
+        (left, right), apply = parts, _OPERATORS[value[0]]
+        return lambda values: apply(left(values), right(values))
+    if op in _CHAINS:
+        steps = [(_OPERATORS[symbol], part) for symbol, part in zip(value, parts[1:], strict=True)]
+        return partial(_compared if op == "compare" else _folded, parts[0], steps)
+    if op in ("and", "or"):
+        return partial(_short_circuit, parts, op == "or")
+    if op == "implies":
+        return lambda values: parts[1](values) if parts[0](values) else True
+    if op == "if":
+        return lambda values: parts[1 if parts[0](values) else 2](values)
+    if op == "display":
+        return lambda values: _CONTAINERS[value]([part(values) for part in parts])
+    return lambda values: _FUNCTIONS[op](*[part(values) for part in parts])
 
 
-def _generate(element: Node, clauses: Sequence[Node], source: Any, values: _Values, loops: _Values) -> Iterator[Any]:
+def _folded(first: _Function, steps: _Steps, values: _Values) -> Any:
+    result = first(values)
+    for apply, operand in steps:
+        result = apply(result, operand(values))
+    return result
+
+
+def _compared(first: _Function, steps: _Steps, values: _Values) -> bool:
+    left = first(values)
+    for compare, operand in steps:
+        right = operand(values)
+        if not compare(left, right):
+            return False
+        left = right
+    return True
+
+
+def _short_circuit(parts: Sequence[_Function], last: bool, values: _Values) -> Any:
+    for part in parts:
+        if (result := part(values)) == last:
+            break
+    return result
+
+
+def _generate(element: _Function, clauses: Sequence[Node], source: Any, values: _Values) -> Iterator[Any]:
     clause, *rest = clauses
     for member in source:
-        inner = {**loops, clause.value: member}
-        if all(_value(test, values, inner) for test in clause.args[1:]):
+        inner = ChainMap({clause.value: member}, cast(Any, values))
+        if all(value_of(test, inner) for test in clause.args[1:]):
             if rest:
-                yield from _generate(element, rest, _value(rest[0].args[0], values, inner), values, inner)
+                yield from _generate(element, rest, value_of(rest[0].args[0], inner), inner)
             else:
-                yield _value(element, values, inner)
+                yield element(inner)

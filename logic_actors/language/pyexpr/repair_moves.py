@@ -1,7 +1,6 @@
 """Proposes changes of one value that may make a rule true, or false. The caller must evaluate the result."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from fractions import Fraction
 
 from logic_actors.language.formulas import Move
@@ -17,7 +16,7 @@ _ARITHMETIC = ("add", "multiply", "neg", "pos")
 def moves(node: Node, values: dict[str, Value], wanted: bool) -> Iterator[Move]:
     """Yields moves for a condition whose truth is not `wanted`. It alters `values`, but restores it before a yield."""
     op, args = node.op, node.args
-    with suppress(*RAISES):
+    try:
         if op == "name":
             yield Move(node.value, wanted)
         elif op == "not":
@@ -31,6 +30,8 @@ def moves(node: Node, values: dict[str, Value], wanted: bool) -> Iterator[Move]:
             for left, comparison, right in zip(args, node.value, args[1:], strict=False):
                 if comparison in _SIDE:
                     yield from _across(left, comparison if wanted else _OPPOSITE[comparison], right, values)
+    except RAISES:
+        return
 
 
 def _across(left: Node, comparison: str, right: Node, values: dict[str, Value]) -> Iterator[Move]:
@@ -43,7 +44,7 @@ def _across(left: Node, comparison: str, right: Node, values: dict[str, Value]) 
     gap, side, strict = low - high, _SIDE[comparison], comparison in ("<", ">", "!=")
     if gap * side > 0 or (gap == 0 and not strict):
         return
-    for name in dict.fromkeys([*_numbers(left, values), *_numbers(right, values)]):
+    for name in _numbers([left, right], values):
         now = values[name]
         assert not isinstance(now, str)
         values[name] = now + 1
@@ -52,11 +53,16 @@ def _across(left: Node, comparison: str, right: Node, values: dict[str, Value]) 
         finally:
             values[name] = now
         if slope:
-            step = gap // slope if gap % slope == 0 else Fraction(gap) / slope
-            yield Move(name, now - step, side if slope > 0 else -side, strict)
+            crossing = now - gap // slope if gap % slope == 0 else Fraction(now * slope - gap, slope)
+            yield Move(name, crossing, side if slope > 0 else -side, strict)
 
 
-def _numbers(node: Node, values: Mapping[str, Value]) -> list[str]:
-    if node.op == "name":
-        return [] if isinstance(values[node.value], bool | str) else [node.value]
-    return [name for part in node.args for name in _numbers(part, values)] if node.op in _ARITHMETIC else []
+def _numbers(nodes: list[Node], values: Mapping[str, Value]) -> dict[str, None]:
+    """Returns the numeric names that these nodes add or multiply."""
+    names: dict[str, None] = {}
+    for node in nodes:
+        if node.op in _ARITHMETIC:
+            nodes += node.args
+        elif node.op == "name" and not isinstance(values[node.value], bool | str):
+            names[node.value] = None
+    return names

@@ -1,7 +1,7 @@
 """The syntax of Python-style rules: the tree, the reserved words, and each operator's spellings and precedence."""
 
 import keyword
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,6 +38,8 @@ class Node:
     at: int
     args: Sequence["Node"] = ()
     value: Any = None
+    function: Callable[[Mapping[str, Any]], Any] | None = None
+    """The evaluator's form of it, once that has been needed."""
 
 
 def walk(tree: Node) -> Iterator[Node]:

@@ -63,8 +63,10 @@ class WhatIf(Sides):
             facts, premises = self._compile_premises(side, question or {})
             self._supposed = {Side.BASELINE: Supposed(facts, NO_PATCH, premises)}
         if side not in self._supposed:
-            # A fact can change a sort, and then the patch's rules are compiled again.
-            bare, patch = self._supposed[Side.BASELINE], self._overlay(self.patch.old.keys() - self.patch.new.keys())
+            bare, patch = self._supposed[Side.BASELINE], self.patch
+            if self.state.supposed_edits > self._layers:
+                # A fact can change a sort, and then the patch's rules are compiled again.
+                patch = self._overlay(patch.old.keys() - patch.new.keys())
             self._supposed[side] = Supposed(bare.facts, patch, patch.applied_to(bare.premises))
         return self._supposed[side]
 

@@ -26,16 +26,16 @@ RELATIONS = {
 def patch_effect(what_if: WhatIf, until: float) -> PatchEffect:
     """Looks for values that only one side allows. Both sides must be sat."""
     prover = what_if.state.prover
-    ids = what_if.changed(Side.BASELINE).keys() | what_if.changed(Side.CANDIDATE).keys()
+    ids = sorted(what_if.changed(Side.BASELINE).keys() | what_if.changed(Side.CANDIDATE).keys())
     outcomes = dict.fromkeys(Side, SatResult(Status.UNKNOWN))
     show: list[str] = []
     for side, share in time_slices(outcomes, until):
         try:
-            supposed, others = _facing(what_if, side, sorted(ids))
+            supposed, others = _facing(what_if, side, ids)
         except Incomparable:
             continue
         if not show or what_if.write is not None:
-            show = prover.neighbours([*others, *_own(what_if, side, sorted(ids))], supposed.premises)
+            show = prover.neighbours([*others, *_own(what_if, side, ids)], supposed.premises)
             show.sort(key=what_if.state.definers.__contains__)
         denied = supposed.premises.plus(not_all(others))
         outcomes[side] = find_example(prover, denied, share, show) if others else SatResult(Status.UNSAT)
@@ -85,6 +85,7 @@ def _facing(what_if: WhatIf, side: Side, ids: Collection[str]) -> tuple[Supposed
 def _own(what_if: WhatIf, side: Side, ids: Collection[str]) -> list[Formula]:
     """Supposes the side, and returns its formulas for these ids."""
     state, patch = what_if.state, what_if.suppose(side).patch
-    kept = [id for id in ids if id not in patch.old and id in state.items]
     added = [formula for id in ids for formula in patch.new.get(id, ())]
+    if not (kept := [id for id in ids if id not in patch.old and id in state.items]):
+        return added
     return [*added, *state.formulas(Role.RULE, kept), *state.formulas(Role.BUNDLE, kept)]

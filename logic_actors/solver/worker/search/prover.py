@@ -6,7 +6,6 @@ of the rules: see `Region` for why a slice is enough, and `Witness` for the inva
 
 import time
 from collections.abc import Collection, Iterable, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 from logic_actors.language.formulas import Formula
@@ -141,7 +140,7 @@ class Prover:
     def neighbours(self, formulas: Sequence[Formula], premises: Premises) -> list[str]:
         """Returns the names to show in an example: the formulas' own, then the nearest rules' up to EXAMPLE_NAMES."""
         known = self.program.names()
-        names = dict.fromkeys(sorted(name for formula in formulas for name in formula.names if name in known))
+        names = dict.fromkeys(filter(known.__contains__, names_in(formulas)))
         if len(names) < EXAMPLE_NAMES:
             for looked_at, formula in enumerate(self.graph.around(list(names), premises.added)):
                 for name in sorted(formula.names.difference(names)):
@@ -159,14 +158,12 @@ class Prover:
         for solution, earlier, footprint in self._solved:
             unproved = [formula for formula in premises.added if formula not in earlier.added]
             unproved += earlier.removed - premises.removed
-            names = {*show, *(name for formula in unproved for name in formula.names)}
-            with suppress(NeedsZ3):
-                if (
-                    all(each.evaluate for each in unproved)
-                    and solution.read(names)
-                    and all(map(solution.truth, unproved))
-                ):
-                    return self._sat(solution, premises, show, names.union(footprint))
+            try:
+                if all(map(solution.truth, unproved)) and solution.read(show):
+                    names = set(show).union(footprint, *[formula.names for formula in unproved])
+                    return self._sat(solution, premises, show, names)
+            except NeedsZ3:
+                continue
         return None
 
     def _search_locally(self, premises: Premises, show: Collection[str]) -> SatResult:

@@ -33,8 +33,8 @@ class Premises:
         return Premises(added, self.removed.union(formulas), self.reading)
 
     def extends(self, other: "Premises") -> bool:
-        """Returns whether these are the other premises, with perhaps more added."""
-        return self.added[: len(other.added)] == other.added and self.removed == other.removed
+        """Returns whether these are the other premises, with perhaps more added and more taken out."""
+        return self.added[: len(other.added)] == other.added and self.removed >= other.removed
 
     def in_force(self, stored: Formula) -> bool:
         if self.reading is RuleReading.BUNDLES_ONLY:

@@ -18,7 +18,7 @@ def check_reply(request: Check, result: results.CheckResult, model: Model, with_
     record: Record = {"verdict": verdict.value}
     if request.detail >= Detail.COMPACT:
         record["summary"] = check_summary(result, verdict, patched, model) + patch_summary(request.hypothesis, model)
-        record["summary"] += functions_summary(result.functions)
+        record["summary"] += functions_summary(result.functions) if result.functions else ""
     record["breaks"] = verdict is results.CheckVerdict.BREAKS
     record["baseline"], record["candidate"] = _side(result.baseline), _side(result.candidate)
     if result.started and request.detail >= Detail.COMPACT:
@@ -29,7 +29,7 @@ def check_reply(request: Check, result: results.CheckResult, model: Model, with_
         record["candidate"]["repair"] = found
     if result.started and with_metrics:
         record["metrics"] = _metrics(result, request.hypothesis, model)
-    warnings = with_function_warnings(result.warnings, result.functions)
+    warnings = with_function_warnings(result.warnings, result.functions) if result.functions else result.warnings
     if verdict is results.CheckVerdict.UNKNOWN:
         return Reply(record, [*warnings, phrases.unchecked(result.undecided_reason or results.Reason.TIMEOUT)])
     return Reply(record, warnings)
