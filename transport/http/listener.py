@@ -1,4 +1,4 @@
-"""Listens on a port, and hands each connection to Hypercorn."""
+"""Listens on a port, and hands each connection to Hypercorn, apart from the requests that `whole_requests` takes."""
 
 import contextlib
 import errno
@@ -7,8 +7,8 @@ import math
 import os
 import socket
 from functools import partial
-from typing import Any
 
+import h11
 import trio
 from hypercorn.app_wrappers import ASGIWrapper
 from hypercorn.config import Config
@@ -21,6 +21,7 @@ from starlette.types import ASGIApp
 from logic_actors.actors.cancellation import Cancellation
 from logic_actors.errors import Code, ToolError
 from logic_actors.limits import Limits
+from transport.http.whole_requests import WholeRequest, reply_to, whole_request
 
 BACKLOG = 2048
 KEEP_ALIVE_SECONDS = 75
@@ -59,11 +60,10 @@ async def serve(app: ASGIApp, listening: socket.socket, limits: Limits, stopping
     config.keep_alive_max_requests = 2**62
     config.websocket_max_message_size = limits.body_bytes
     context = WorkerContext(max_requests=None)
-    wrapped = ASGIWrapper(app)  # type: ignore[arg-type]
     connections: set[_Connection] = set()
 
     async def handle(stream: trio.SocketStream) -> None:
-        connection = _Connection(wrapped, config, context, stream, limits.body_seconds)
+        connection = _Connection(app, config, context, stream, limits.body_seconds)
         connections.add(connection)
         try:
             if not stopping.is_set():
@@ -113,31 +113,54 @@ class _Connection(TCPServer):
     """
 
     def __init__(
-        self, app: Any, config: Config, context: WorkerContext, stream: trio.SocketStream, stall_seconds: float
+        self, app: ASGIApp, config: Config, context: WorkerContext, stream: trio.SocketStream, stall_seconds: float
     ) -> None:
         self._hangup = Cancellation()
         state = ConnectionState({"hangup": self._hangup})
-        super().__init__(app, config, context, state, stream)  # type: ignore[arg-type]
+        super().__init__(ASGIWrapper(app), config, context, state, stream)  # type: ignore[arg-type]
         self.idle = _IdleTimer(context)
         self.idle_task = self.idle  # type: ignore[assignment]
         self._socket = stream.socket
         self._stall_seconds = stall_seconds
         self._head = b""
+        self._application = app
+        self._ended = trio.Event()
+        self._answering: trio.Event | None = None
+        """While a whole request is being served, the event that is set after its reply."""
 
     async def _read_data(self) -> None:
         with self.idle.scope:
             while True:
                 try:
-                    data = await self.stream.receive_some(MAX_RECV)
+                    data = bytes(await self.stream.receive_some(MAX_RECV))
                 except (trio.ClosedResourceError, trio.BrokenResourceError):
                     break
-                await self.protocol.handle(RawData(bytes(data)))
+                if data and self._answering is not None:
+                    await self._answering.wait()  # Replies to pipelined requests must keep their order.
+                if self._is_between_requests() and (request := whole_request(data)):
+                    await self.idle.stop()
+                    self._answering = trio.Event()
+                    self._task_group.spawn(self._answer, request, self._answering)
+                    continue
+                await self.protocol.handle(RawData(data))
                 if not data:
                     break
                 # If the connection is still idle, only part of a request's head came, and the rest must follow soon.
                 self.idle.end_within(self._stall_seconds)
         self._hangup.set()
+        self._ended.set()
         await self.protocol.handle(Closed())
+
+    def _is_between_requests(self) -> bool:
+        parser = self.protocol.protocol.connection
+        return isinstance(parser, h11.Connection) and parser.their_state is h11.IDLE and not parser.trailing_data[0]
+
+    async def _answer(self, request: WholeRequest, answered: trio.Event) -> None:
+        connection = {"client": self.protocol.client, "server": self.protocol.server, "state": self.state}
+        await self._send(await reply_to(self._application, request, connection, self._ended))
+        await self.idle.restart()
+        self._answering = None
+        answered.set()
 
     async def protocol_send(self, event: Event) -> None:
         if not isinstance(event, RawData):
@@ -148,10 +171,13 @@ class _Connection(TCPServer):
             self._head = event.data  # The head is held back, to be sent in one packet with the body.
         elif data := self._head + event.data:
             self._head = b""
-            try:
-                await self._write(data)
-            except (OSError, trio.ClosedResourceError, trio.TooSlowError):
-                self._abandon()
+            await self._send(data)
+
+    async def _send(self, data: bytes) -> None:
+        try:
+            await self._write(data)
+        except (OSError, trio.ClosedResourceError, trio.TooSlowError):
+            self._abandon()
 
     async def _write(self, data: bytes) -> None:
         unsent = memoryview(data)
