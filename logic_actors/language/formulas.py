@@ -95,7 +95,8 @@ class Formula:
     moves: Callable[[dict[str, Value], bool], Iterator[Move]] | None = None
     """Yields changes to an assignment that may make the formula true, or false."""
     computed_moves: Callable[[dict[str, Value]], Iterator[Move]] | None = None
-    """For a definition that calls code, the move that running it gives. Only sampling can afford this."""
+    """For a definition that calls code, the move that running it gives. It is kept from `moves`, since local search
+    tries those on every query, and only sampling can afford to run the code."""
     value: Value | None = None
     """The value of `label`, if this is a fact that has an `evaluate`."""
     cuts: tuple[Cut, ...] = ()

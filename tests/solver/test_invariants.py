@@ -72,6 +72,16 @@ LEDGER = machine(
 LAZY = "class Lazy:\n    def __init__(self): self.n = 0\n    @property\n    def p(self): self.n += 1"
 BASE = "class Base:\n    def spend(self): self.n -= 1"
 SETTER = machine("self._n = 0", "@property\ndef n(self): return self._n", "@n.setter\ndef n(self, n: int): self._n = n")
+HISTORY = machine(
+    "self.n, self.log = 0, []",
+    "def f(self): self.n += 1; self.log.append(('f', self.n)); print(len(self.log))",
+    "def history(self): return list(self.log)",
+)
+INJECTED = machine(
+    "def __init__(self, db: 'sqlite3.Connection' = None): self.db, self.n = db, 0",
+    "def f(self, row: bytes):\n  if self.db is not None: self.db.execute(row); self.n += 1",
+    head="import sqlite3",
+)
 READERS = (
     "def __eq__(self, other): return isinstance(other, M) and vars(self) == vars(other)",
     "def __iter__(self): yield from self.xs",
@@ -134,6 +144,20 @@ MACHINES = {
         "implies(old.n == 1, self.n == 2)",
         3,
     ),
+    "a history that nothing reads": (HISTORY, "old.n <= self.n", None),
+    "a fault beyond a long history": (HISTORY, "self.n < 12", 13),
+    "a lock": (
+        machine(
+            "self.n, self.lock = 0, Lock()",
+            "def f(self):\n  with self.lock: self.n += 1",
+            head="from threading import Lock",
+        ),
+        "self.n < 2",
+        3,
+    ),
+    "an object from outside": (INJECTED, "self.n >= 0", None),
+    "one that is given": (INJECTED, "self.n < 2", 3),
+    "one that is None": (INJECTED, "self.db is not None", 1),
     "a setter": (SETTER, "self._n != 4", 2),
     "class-level data": (
         machine(
@@ -222,6 +246,18 @@ UNDECIDED = {
     "can be an object in `self.xs` too": (machine("self.xs = [[]] * 2", "def f(self): pass"), "len(self.xs) == 2"),
     "`self.g` can hold a function": (machine("self.n = 0", "def f(self): self.g = self.f"), "self.n == 0"),
     "`self.xs` can grow past 8 items": (machine("self.xs = []", "def f(self): self.xs.append(1)"), "len(self.xs) < 50"),
+    "`self.a` can grow": (
+        machine("self.n, self.a = 0, []", "def f(self): self.a.append(1); self.n = len(self.a) // 20"),
+        "self.n == 0",
+    ),
+    "`self.b` can grow": (
+        machine("self.n, self.b = 0, []", "def f(self):\n  self.b.append(1); print(self.b[20]); self.n = 1"),
+        "self.n == 0",
+    ),
+    "grows without bound under another name": (
+        machine("self.a = self.b = []", "def f(self): self.a.append(1)"),
+        "len(self.b) < 50",
+    ),
     "`self.t` keeps taking new types": (machine("self.t = ()", "def f(self): self.t += (1,)"), "len(self.t) < 50"),
     "is nested without bound": (
         machine("self.t, self.n = None, 0", "def f(self): self.t = [self.t]; self.n += 1"),
@@ -257,6 +293,7 @@ REFUSED = [
     (POOL, "self.used >= 0", {"forced": True}, "does not go with"),
     (POOL, "(assert true)", {}, "Python-style"),
     (machine("self.n = 0", "def f(self, amount): pass"), "self.n == 0", {}, "`amount` of `M.f` has no annotation"),
+    (machine("self.n = 0", "def f(self, b: bytes): self.n = len(b)"), "self.n == 0", {}, "whose type cannot be read"),
     (machine("self.n = 0", "def f(self, *more: int): pass"), "self.n == 0", {}, "`more`"),
     (machine("self.n = 0", "async def f(self): self.n = 1"), "self.n == 0", {}, "`steps`"),
     (machine("self.n = 0", "@retry\ndef f(self): self.n = 1"), "self.n == 0", {}, "decorator"),

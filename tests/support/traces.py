@@ -3,6 +3,7 @@
 import ast
 import copy
 from contextlib import suppress
+from unittest.mock import MagicMock
 
 
 class LazyImplies(ast.NodeTransformer):
@@ -12,7 +13,7 @@ class LazyImplies(ast.NodeTransformer):
 
 
 def load(source, **names):
-    scope = {"__name__": "builtins", **names}
+    scope = {"__name__": "builtins", "MagicMock": MagicMock, **names}
     exec("from dataclasses import *\nfrom enum import *\nfrom typing import *\n" + source, scope)
     return scope
 
@@ -25,7 +26,8 @@ def holds(claim, scope):
 
 
 def run(statement, scope):
-    scope["old"] = copy.deepcopy(scope.get("self"))
+    locks = [value for value in getattr(scope.get("self"), "__dict__", {}).values() if hasattr(value, "acquire")]
+    scope["old"] = copy.deepcopy(scope.get("self"), {id(lock): lock for lock in locks})
     with suppress(Exception):
         exec(statement, scope)
     if statement.startswith("self = "):

@@ -37,10 +37,14 @@ _MOST_PARTS = 5000
 _SCALARS = {"int": INT, "float": REAL, "bool": BOOL, "str": STRING}
 _SORTS: dict[type, BasicSort] = {int: INT, Fraction: REAL, bool: BOOL, str: STRING}
 _TYPING = ("builtins", "typing", "typing_extensions", "annotated_types")
-_KNOWN = (
+KNOWN_TYPES = (
     "Use `int`, `float`, `bool`, `str`, `range(0, 8)`, a `Literal`, `T | None`, a tuple, an enum, a dataclass, "
     "a set of literals, or `Annotated[list[int], MaxLen(4)]`."
 )
+
+
+class UnknownType(CodeRefusal):
+    """An annotation that names a type which is not modelled, such as `bytes` or an imported class."""
 
 
 def read_annotation(codebase: Codebase, bundle: str, node: ast.expr) -> Type:
@@ -80,7 +84,7 @@ class _TypeReader:
             case ast.Name() | ast.Attribute():
                 if found := self._named(site, node, depth + 1):
                     return found
-        raise CodeRefusal(site, f"the type {quote(ast.unparse(node))} cannot be read", _KNOWN)
+        raise UnknownType(site, f"the type {quote(ast.unparse(node))} cannot be read", KNOWN_TYPES)
 
     def _word(self, site: Site, node: ast.expr) -> str | None:
         """Returns the name that Python or its `typing` module has for a node. Most need no import."""
@@ -195,7 +199,7 @@ def _quoted(site: Site, text: str) -> ast.expr:
     try:
         return ast.parse(text[:1000].strip(), mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
-        raise CodeRefusal(site, f"the type {quote(text)} cannot be read", _KNOWN) from None
+        raise CodeRefusal(site, f"the type {quote(text)} cannot be read", KNOWN_TYPES) from None
 
 
 def _unbounded(site: Site, item: str) -> CodeRefusal:

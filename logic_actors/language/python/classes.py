@@ -127,12 +127,13 @@ def _kind_and_base(cls: Class, resolve: Resolver) -> tuple[ClassKind, Class | ty
     node = cls.node
     if node.keywords or getattr(node, "type_params", None):
         raise _refuse(cls, node, "has a metaclass or parameters")
-    names = tuple(_external(resolve, base) or "" for base in node.bases)
+    bases = [base for base in scopes.bases(node) if _external(resolve, base) not in ("typing.Generic", "abc.ABC")]
+    names = tuple(_external(resolve, base) or "" for base in bases)
     if names in _BASES:
         return _BASES[names], None
     if len(names) == 1 and names[0] in EXCEPTIONS:
         return ClassKind.EXCEPTION, EXCEPTIONS[names[0]]
-    base = resolve(node.bases[0]) if len(names) == 1 else None
+    base = resolve(bases[0]) if len(names) == 1 else None
     if isinstance(base, Class) and base.kind in (ClassKind.PLAIN, ClassKind.DATACLASS, ClassKind.EXCEPTION):
         return base.kind, base
     raise _refuse(cls, node, f"inherits from `{', '.join(map(ast.unparse, node.bases))}`, which cannot be read")
@@ -245,9 +246,11 @@ def _fields(cls: Class, resolve: Resolver, keyword_only: bool) -> tuple[Field, .
 
 def _with_options(cls: Class, field: Field, call: ast.Call) -> Field:
     given = {keyword.arg: keyword.value for keyword in call.keywords}
-    if call.args or given.keys() - {"default", "default_factory", "repr", "metadata", "hash"}:
-        raise _refuse(cls, call, f"gives `{field.name}` special options", "Keep only `default` or `default_factory`.")
+    init = getattr(given.pop("init", ast.Constant(True)), "value", None)
+    if call.args or given.keys() - {"default", "default_factory", "repr", "metadata", "hash"} or type(init) is not bool:
+        hint = "Keep only `default`, `default_factory` and `init`."
+        raise _refuse(cls, call, f"gives `{field.name}` special options", hint)
     del cls.attributes[field.name]
     if "default" in given:
         cls.attributes[field.name] = Constant(f"{cls.name}.{field.name}", field.site, given["default"], (), cls)
-    return replace(field, default=given.get("default"), factory=given.get("default_factory"))
+    return replace(field, default=given.get("default"), factory=given.get("default_factory"), is_parameter=init)

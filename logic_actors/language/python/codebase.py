@@ -110,8 +110,9 @@ class Codebase:
         """Returns the line of a class that may inherit from this one."""
         for module in self.modules.values():
             for node in ast.walk(module.tree):
-                if isinstance(node, ast.ClassDef) and any(self.resolve_dotted(module.id, b) is cls for b in node.bases):
-                    return Site(module.id, node.lineno)
+                for base in scopes.bases(node) if isinstance(node, ast.ClassDef) else ():
+                    if self.resolve_dotted(module.id, base) is cls:
+                        return Site(module.id, base.lineno)
         return None
 
     def _resolve(self, bundle: str, name: str) -> Definition | None:

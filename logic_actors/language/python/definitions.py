@@ -4,6 +4,7 @@ import ast
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple, TypeAlias
+from weakref import WeakValueDictionary
 
 from logic_actors.errors import Code
 
@@ -86,6 +87,8 @@ class Field:
     factory: ast.expr | None = None
     """The `default_factory` of a dataclass field."""
     keyword_only: bool = False
+    is_parameter: bool = True
+    """False for `init=False`."""
 
 
 @dataclass(eq=False, slots=True)
@@ -106,6 +109,11 @@ class Class:
     frozen: bool = False
     ordered: bool = False
 
+    @property
+    def parameters(self) -> list[Field]:
+        """The fields that the constructor of a dataclass or a `NamedTuple` takes."""
+        return [field for field in self.fields if field.is_parameter]
+
     def lineage(self) -> "list[Class]":
         """Returns the class and those of its bases that a bundle defines, nearest first."""
         return [self, *self.base.lineage()] if isinstance(self.base, Class) else [self]
@@ -116,6 +124,11 @@ class External:
     """Something that no bundle defines, by its full name: `builtins.abs`, `math.floor` or `cache`."""
 
     name: str
+
+
+def is_outside_object(name: str) -> bool:
+    """Whether an external name stands for an object that was made or passed in, as `<db>` does. It is never `None`."""
+    return name.startswith("<") and name.endswith(">")
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,6 +145,21 @@ class Unreadable:
 
 Definition: TypeAlias = Function | Constant | Class | External | Unreadable
 ExceptionClass: TypeAlias = Class | type[BaseException]
+
+
+class ImportedError(Exception):
+    """The base of what stands for an exception class that no bundle defines. Its real bases are not known."""
+
+
+_IMPORTED = WeakValueDictionary[str, type[ImportedError]]()
+
+
+def imported_exception(name: str) -> type[ImportedError] | None:
+    """Returns the stand-in for an imported name that is raised or caught, if it is spelt as a class is."""
+    short = name.rpartition(".")[2]
+    if name.startswith("builtins.") or not short[:1].isupper() or short.isupper():
+        return None
+    return _IMPORTED.setdefault(name, type(short, (ImportedError,), {"__qualname__": name}))
 
 
 def exception_name(exception: ExceptionClass) -> str:

@@ -26,6 +26,11 @@ def defaults(node: FunctionNode) -> dict[str, ast.expr]:
     return {parameter.arg: default for parameter, default in pairs if default}
 
 
+def bases(node: ast.ClassDef) -> list[ast.expr]:
+    """Returns a class's bases, without their type arguments."""
+    return [base.value if isinstance(base, ast.Subscript) else base for base in node.bases]
+
+
 def body(node: FunctionNode) -> list[ast.AST]:
     return [node.body] if isinstance(node, ast.Lambda) else list(node.body)
 

@@ -2,6 +2,7 @@
 
 import ast
 from dataclasses import dataclass, field
+from functools import partial
 
 from logic_actors.language import term_builders as build
 from logic_actors.language.errors import Place, Refusal, quote
@@ -15,7 +16,7 @@ from logic_actors.language.pyexpr.python_tree import python_tree
 from logic_actors.language.pyexpr.tokens import place_of_token
 from logic_actors.language.python.definitions import Class
 from logic_actors.language.python.sequences.steps import find_class
-from logic_actors.language.python.sequences.system import SystemBuilder, TransitionSystem
+from logic_actors.language.python.sequences.system import SystemBuilder, TransitionSystem, build_system
 from logic_actors.language.python.symbolic.values import Symbolic
 from logic_actors.language.sorts.namespace import Namespace
 from logic_actors.language.symbols import CODE, root_of, root_references
@@ -77,8 +78,8 @@ class InvariantUnit(Unit):
         self._check_subject(cls)
         check_python_rule(tree, names)
         values = {name: variables.add(name, scope.type_of, scope.terms) for name in sorted(mentioned)}
-        builder = SystemBuilder(scope.library.codebase, self._limits, values.__getitem__, declared)
-        system = builder.build(cls, self._given.steps, python_tree(tree, names.variables))
+        builder = partial(SystemBuilder, scope.library.codebase, self._limits, values.__getitem__, declared)
+        system = build_system(builder, cls, self._given.steps, python_tree(tree, names.variables))
         words = (word for name in variables.types for word in scope.words_of(name))
         formula = InvariantFormula(
             self.key,

@@ -10,6 +10,7 @@ import pytest
 from logic_actors.errors import Code
 from logic_actors.language.python.codebase import Codebase
 from logic_actors.language.python.definitions import CodeRefusal, exception_name
+from logic_actors.language.python.interpreter.interpreter import Interpreter
 from logic_actors.language.python.modules import parse_module
 from logic_actors.language.python.symbolic.executor import Executor
 from logic_actors.language.term_values import TermValues
@@ -73,6 +74,15 @@ EXACT = {
 }  # fmt: skip
 
 
+MANAGER = """
+class C:
+    def __init__(self, n): self.n, self.log = n, 0
+    def __enter__(self): return self.n * 100
+    def __exit__(self, kind, error, trace):
+        self.log = self.log * 3 + (1 if kind is None else 2)
+        assert self.n != -3
+        return self.n > 2 and isinstance(error, (IndexError, ZeroDivisionError))
+"""
 MODULES = {
     "a table for a helper": "T = [1, 2, 3]\ndef look(k, t): return t[k]\ndef f(n): return look(n, T) + look(0, t=T if n else [9])",
     "rows": "T = [{'to': 1}, {'to': 3}]\ndef f(n):\n    for k, row in enumerate(T):\n        if n <= row['to']:\n            return k\n    return -1",
@@ -81,6 +91,12 @@ MODULES = {
     "an exception's fields": "class E(Exception):\n    def __init__(self, code): self.code = code\ndef g(k): raise E(k)\ndef f(n):\n    try:\n        g(1) if n > 2 else g(n * 2)\n    except E as e:\n        return e.code",
     "computed members": "from enum import IntEnum\nclass L(IntEnum):\n    A = 1 << 2\n    B = -1 * 2 - 1\ndef f(n): return L(n) + (L(n) in L)",
     "replace": "from dataclasses import dataclass, replace\n@dataclass(frozen=True)\nclass K:\n    a: int\n    b: int = 2\ndef f(n): return replace(K(1), b=n).b + replace(K(n)).a",
+    "with": MANAGER + "def f(n):\n    c = C(n)\n    for k in range(3):\n        with c as v, C(0):\n            if k == n: return v + c.log\n            if n == 5: continue\n            6 // (n + 2) // (n - 4)\n    return c.log",
+    "with, swallowed": MANAGER + "def f(n):\n    with (c := C(n)):\n        [1][n]\n    return c.log",
+    "a lock": "import threading\nL = threading.RLock()\ndef f(n):\n    with L, L, threading.Lock():\n        return 6 // n",
+    "an imported exception": "from queue import Empty\nimport queue\ndef g(n):\n    if n % 2: raise Empty\ndef f(n):\n    try:\n        g(n)\n    except Empty:\n        return 1\n    raise queue.Full(6 // n)",
+    "generic and abstract bases": "from abc import ABC, abstractmethod\nfrom typing import Generic, TypeVar\nT = TypeVar('T')\nclass A(ABC, Generic[T]):\n    @abstractmethod\n    def g(self): ...\n    def h(self, k): return self.g() + k\nclass B(A[int]):\n    def g(self): return 2\ndef f(n): return B().h(n)",
+    "a field that is no parameter": "from dataclasses import dataclass, field, replace\n@dataclass\nclass K:\n    a: int = field(init=False)\n    c: int = field(default=7, init=False)\n    b: int\n    def __post_init__(self): self.a = self.b * 2\ndef f(n): return K(n, 1) if n == 3 else K(n).a + replace(K(1), b=n).c",
     "a default that is only read": "T = [1, 2]\ndef f(n, t=T, u={1: 5}): return t[n] + u.get(n, 0)",
 }  # fmt: skip
 MODULES |= {name: "def f(n):\n" + indent(body, "    ") for name, body in EXACT.items()}
@@ -90,13 +106,14 @@ MODULES |= {name: "def f(n):\n" + indent(body, "    ") for name, body in EXACT.i
 def test_it_does_what_cpython_does(name):
     source = MODULES[name]
     exec(source, scope := {})
-    found = run(source, bounds=(-4, 6))
+    found, codebase = run(source, bounds=(-4, 6)), Codebase({"m": parse_module("m", source)})
     for n in range(-4, 7):
         try:
             expected = scope["f"](n)
         except Exception as error:
             expected = type(error).__name__
         assert ending(found, n) == expected, n
+        assert Interpreter(codebase).call(codebase.resolve("m", "f"), [n])[0] == expected, n
 
 
 CLASS = "class A:\n    FEE = 1\n    def get(self): return self.FEE\ndef f(n): return A().get()\n"
@@ -158,6 +175,11 @@ NEVER_GUESSED = {
     "a call that changes": ("import heapq\ndef f(n):\n    xs = []\n    heapq.heappush(xs, n)\n    return len(xs)", 4),
     "an outside queue": ("from collections import deque\nQ = deque()\ndef f(n):\n    Q.append(n)", 4),
     "drawn on import": ("import time\nT0 = time.time()\ndef f(n): return T0", 2),
+    "a lock taken twice": ("import threading\nL = threading.Lock()\ndef g():\n    with L: pass\ndef f(n):\n    with L: g()", 4),
+    "an outside manager": ("from contextlib import suppress\ndef f(n):\n    with suppress(KeyError): {}[n]", 3),
+    "an imported exception's bases": ("from lib import Gone\ndef f(n):\n    try: raise Gone\n    except KeyError: pass", 3),
+    "an imported name for an exception": ("from socket import Timeout\ndef f(n):\n    try: 1 // n\n    except Timeout: pass", 3),
+    "an abstract class": ("import abc\nclass A(abc.ABC):\n    @abc.abstractmethod\n    def g(self): ...\ndef f(n): return A()", 5),
     "identity of numbers": ("def f(n): return n is int(n)", 1),
     "a method that is named like a string's": ("class A:\n    def count(self):\n        self.v = ord('a')\ndef f(n): print(A().count())", 3),
     "a message with an effect": ("def f(n):\n    xs = [1]\n    print([ord(xs.pop()) for _ in 'a'])\n    return len(xs)", 3),
@@ -195,6 +217,11 @@ def test_a_helper_that_another_bundle_replaces_may_change_its_argument():
     source = "T = [1]\ndef look(t): return t[0]\ndef g(): look(T)\ndef f(n): return len(T)"
     with pytest.raises(CodeRefusal, match="can change `T`"):
         run(source, other="import m\nm.look = list.pop")
+
+
+def test_a_part_of_a_message_that_is_skipped_and_may_raise_is_named():
+    source = "class A: pass\ndef f(n):\n    a = A()\n    print(f'{a.nmae} {type(a).__name__}', n ** 0.5, 'a' + repr(n)[9], '%s' % ([],))"
+    assert run(source).assumed == ("a.nmae", "n ** 0.5", "repr(n)[9]")
 
 
 def test_what_no_item_reaches_is_not_refused():

@@ -77,16 +77,18 @@ def _member_with_value(cls: Class, args: Sequence[Any], kwargs: Mapping[str, Any
 def _field_values(machine: Machine, cls: Class, args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[str, Any]:
     parameters = ast.arguments(
         posonlyargs=[],
-        args=[ast.arg(field.name) for field in cls.fields if not field.keyword_only],
-        kwonlyargs=[ast.arg(field.name) for field in cls.fields if field.keyword_only],
+        args=[ast.arg(field.name) for field in cls.parameters if not field.keyword_only],
+        kwonlyargs=[ast.arg(field.name) for field in cls.parameters if field.keyword_only],
         kw_defaults=[],
         defaults=[],
     )
     left_out = {field.name: field for field in cls.fields if field.default or field.factory}
-    bound = bind_arguments(parameters, left_out, args, kwargs)
+    given = {field.name: field for field in cls.parameters if field.name in left_out}
+    bound = left_out | bind_arguments(parameters, given, args, kwargs)
     return {
         field.name: _default(machine, cls, field) if bound[field.name] is field else bound[field.name]
         for field in cls.fields
+        if field.name in bound
     }
 
 

@@ -178,7 +178,7 @@ def _replace(machine: Machine, original: Any, /, **changes: Any) -> Any:
     seen(original)
     if not isinstance(original, ConcreteObject) or not isinstance(original.cls, Class):
         raise TypeError
-    fields = {field.name: original.fields[field.name] for field in original.cls.fields}
+    fields = {field.name: original.fields[field.name] for field in original.cls.parameters}
     return machine.apply(original.cls, (), fields | changes)
 
 

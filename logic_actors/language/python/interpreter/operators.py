@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import Any
 
 from logic_actors.language.formulas import CannotTell
-from logic_actors.language.python.definitions import Class
+from logic_actors.language.python.definitions import Class, is_outside_object
 from logic_actors.language.python.interpreter.machine import MOST_BITS, MOST_ITEMS, Machine
 from logic_actors.language.python.interpreter.values import (
     BoundCall,
@@ -115,6 +115,9 @@ def compare(machine: Machine, op: type[ast.cmpop], left: Any, right: Any) -> Any
 
 
 def identical(left: Any, right: Any) -> bool:
+    for one, other in ((left, right), (right, left)):
+        if other is None and isinstance(one, Unseen) and is_outside_object(one.name):
+            return False
     seen(left, right)
     if type(left) is not type(right):
         return False

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from logic_actors.language.formulas import CannotTell
-from logic_actors.language.python.definitions import Class, External, Site
+from logic_actors.language.python.definitions import Class, External, Site, imported_exception
 from logic_actors.language.python.interpreter.attributes import read_attribute, write_attribute
 from logic_actors.language.python.interpreter.calls import default_values
 from logic_actors.language.python.interpreter.expressions import (
@@ -20,7 +20,7 @@ from logic_actors.language.python.interpreter.expressions import (
 from logic_actors.language.python.interpreter.library import is_instance
 from logic_actors.language.python.interpreter.machine import Activation, InnerFunction, Jump, Machine
 from logic_actors.language.python.interpreter.operators import binary, compare, identical, seen
-from logic_actors.language.python.interpreter.values import ConcreteObject, Thrown, is_subclass
+from logic_actors.language.python.interpreter.values import ConcreteObject, Thrown, Unseen, is_subclass
 
 
 def _expression(machine: Machine, node: ast.Expr, scope: Activation) -> None:
@@ -84,6 +84,13 @@ def _is_exception_class(value: Any) -> bool:
     return isinstance(value, Class | type) and is_subclass(value, BaseException)
 
 
+def _imported(value: Any) -> Any:
+    """Returns the class that an imported name stands for where it is raised or caught."""
+    if isinstance(value, tuple):
+        return tuple(map(_imported, value))
+    return (imported_exception(value.name) or value) if isinstance(value, Unseen) else value
+
+
 def _exception(machine: Machine, value: Any) -> ConcreteObject:
     seen(value)
     made = machine.apply(value, (), {}) if _is_exception_class(value) else value
@@ -96,6 +103,8 @@ def _raise(machine: Machine, node: ast.Raise, scope: Activation) -> None:
     if node.exc is None:
         raise machine.handling[-1] if machine.handling else RuntimeError
     value, cause = machine.value(node.exc, scope), node.cause and machine.value(node.cause, scope)
+    if isinstance(value, Unseen):
+        value = _imported(machine.value(node.exc.func, scope) if isinstance(node.exc, ast.Call) else value)
     exception = _exception(machine, value)
     if cause is not None:
         _exception(machine, cause)
@@ -145,6 +154,7 @@ def _try_except(machine: Machine, node: ast.Try, scope: Activation) -> Jump | No
 
 
 def catches(kinds: Any, thrown: Thrown) -> bool:
+    kinds = _imported(kinds)
     if not all(map(_is_exception_class, kinds if isinstance(kinds, tuple) else [kinds])):
         raise CannotTell("what is caught is no known exception")
     return is_instance(thrown.exception, kinds)
@@ -158,6 +168,27 @@ def _handle(machine: Machine, handler: ast.ExceptHandler, thrown: Thrown, scope:
         return machine.execute(handler.body, scope)
     finally:
         (scope.holder(handler.name) or scope).variables.pop(handler.name, None)
+
+
+def _with(machine: Machine, node: ast.With, scope: Activation, k: int = 0) -> Jump | None:
+    if k == len(node.items):
+        return machine.execute(node.body, scope)
+    manager, target = machine.value(node.items[k].context_expr, scope), node.items[k].optional_vars
+    if isinstance(manager, Unseen) and target is None:
+        return _with(machine, node, scope, k + 1)
+    enter, leave = (read_attribute(machine, manager, name) for name in ("__enter__", "__exit__"))
+    entered = machine.apply(enter, (), {})
+    if target is not None:
+        assign(machine, target, entered, scope)
+    try:
+        jump = _with(machine, node, scope, k + 1)
+    except Thrown as thrown:
+        with _handling(machine, thrown):
+            if machine.apply(leave, [thrown.exception.cls, thrown.exception, Unseen()], {}):
+                return None
+        raise
+    machine.apply(leave, [None] * 3, {})
+    return jump
 
 
 def _match(machine: Machine, node: ast.Match, scope: Activation) -> Jump | None:
@@ -231,6 +262,7 @@ STATEMENTS: dict[type[ast.AST], Callable[[Machine, Any, Activation], Jump | None
     ast.Raise: _raise,
     ast.Return: _return,
     ast.Try: _try,
+    ast.With: _with,
     ast.While: lambda m, node, scope: _loop(m, node, iter(lambda: bool(m.value(node.test, scope)), False), scope),
     **dict.fromkeys((ast.Pass, ast.Global, ast.Nonlocal), lambda m, node, scope: None),
 }

@@ -15,6 +15,7 @@ from logic_actors.language.python.symbolic.flatten import flatten
 from logic_actors.language.python.symbolic.merging import Holder, Store, select, shape
 from logic_actors.language.python.symbolic.numbers import as_number
 from logic_actors.language.python.symbolic.values import (
+    APPEND_ONLY,
     UNBOUND,
     Cells,
     Choice,
@@ -50,6 +51,8 @@ class Loss(NamedTuple):
 
     when: Term
     what: str
+    long_list: str = ""
+    """The label of the list that grows too long, if that is the cause."""
 
 
 @dataclass(eq=False, slots=True)
@@ -82,7 +85,9 @@ class SlotCase:
 
 
 class Layout:
-    def __init__(self) -> None:
+    def __init__(self, append_only: Collection[str] = ()) -> None:
+        self.append_only = append_only
+        """The labels of the lists whose contents are not kept."""
         self.root = Slot(STATE, "self")
         self.widenings = 0
         self.is_new = True
@@ -155,6 +160,7 @@ class StateWriter:
         self._written: dict[str, list[tuple[Term, Term]]] = {}
         self._places: dict[Holder, list[tuple[Term, SlotCase]]] = {}
         self._open: dict[Holder, SlotCase] = {}
+        self._left_out: dict[Holder, bool] = {}
         self.losses: list[Loss] = []
 
     def values(self) -> dict[str, Term]:
@@ -172,9 +178,9 @@ class StateWriter:
             elif case := self._choose(slot, kind, option, when):
                 self._write_plain(case, option, when)
 
-    def _lose(self, when: Term, slot: Slot, what: str) -> None:
+    def _lose(self, when: Term, slot: Slot, what: str, *, is_long_list: bool = False) -> None:
         if when is not FALSE:
-            self.losses.append(Loss(when, f"`{slot.label}` {what}"))
+            self.losses.append(Loss(when, f"`{slot.label}` {what}", slot.label * is_long_list))
 
     def _set(self, name: str, term: Term, when: Term) -> None:
         self._written.setdefault(name, []).append((when, term))
@@ -224,6 +230,11 @@ class StateWriter:
     def _write_object(self, slot: Slot, holder: Instance | ListValue | SetValue | DictValue, when: Term) -> None:
         if holder in self._shared and not getattr(holder, "frozen", False):
             return self._lose(when, slot, "can hold a top-level or declared object")
+        is_left_out = isinstance(holder, ListValue) and slot.label in self._layout.append_only
+        if self._left_out.setdefault(holder, is_left_out) != is_left_out:
+            return self._lose(when, slot, "can be a list that grows without bound under another name")
+        if is_left_out:
+            return self.write(slot, APPEND_ONLY, when)
         places = self._places.setdefault(holder, [])
         for there, owner in [(TRUE, self._open[holder])] if holder in self._open else places:
             if owner.slot.in_collection:
@@ -253,7 +264,9 @@ class StateWriter:
             if (held := build.conjunction((when, build.ordering("<", build.literal(k), length)))) is FALSE:
                 break
             if k == most:
-                self._lose(held, case.slot, f"can grow past {most} items")
+                self._lose(
+                    held, case.slot, f"can grow past {most} items", is_long_list=isinstance(case.sample, ListValue)
+                )
             else:
                 self.write(self._part(case, k, case.slot.label, is_item=True), item, held)
 

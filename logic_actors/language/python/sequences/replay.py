@@ -14,6 +14,7 @@ from logic_actors.language.python.interpreter.values import (
     BoundCall,
     ConcreteMember,
     ConcreteObject,
+    Unseen,
     concrete,
     copied,
 )
@@ -72,10 +73,13 @@ class TraceReplayer(NamedTuple):
     def _run(self, interpreter: Interpreter, call: Invocation, objects: dict[str, Any]) -> TraceCall:
         step, prefix = call.transition.step, call.transition.prefix
         args, kwargs, written = [], {}, []
-        for name, type, by_keyword in step.parameters:
+        for parameter in step.parameters:
+            name, type, by_keyword, is_outside = parameter
             value = interpreter.as_given(concrete(type, decode(type, prefix + name, call.read)))
             self._check_constructible(value, interpreter.real is float)
-            written.append(f"{name}=" * by_keyword + source_of(value))
+            if is_outside:
+                value = None if value else Unseen(parameter.outside_name)
+            written.append(f"{name}=" * by_keyword + ("MagicMock()" if isinstance(value, Unseen) else source_of(value)))
             if by_keyword:
                 kwargs[name] = value
             else:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from logic_actors.language.errors import Refusal, quote
 from logic_actors.language.python import scopes
+from logic_actors.language.python.annotations import UnknownType
 from logic_actors.language.python.classes import CONSTRUCTORS, is_special
 from logic_actors.language.python.codebase import Codebase
 from logic_actors.language.python.definitions import (
@@ -28,9 +29,9 @@ from logic_actors.language.python.symbolic.executor import Executor
 from logic_actors.language.python.symbolic.flatten import equals
 from logic_actors.language.python.symbolic.merging import Holder
 from logic_actors.language.python.symbolic.values import Member, TupleValue, options_of
-from logic_actors.language.python.types import EnumType, Type
+from logic_actors.language.python.types import EnumType, NoneType, ScalarType, Type
 from logic_actors.language.term_builders import FALSE
-from logic_actors.language.terms import Term
+from logic_actors.language.terms import BOOL, Term
 from logic_actors.text import listed, nearest
 
 MOST_ODD_DEFAULTS = 4
@@ -44,6 +45,12 @@ class StepParameter(NamedTuple):
     name: str
     type: Type
     by_keyword: bool
+    is_outside: bool = False
+    """Whether its annotation names nothing that can be read. `type` is then `bool` if it may be `None`, else `None`."""
+
+    @property
+    def outside_name(self) -> str:
+        return f"<{self.name}>"
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,7 +89,9 @@ def find_class(codebase: Codebase, name: str) -> Class:
 
 def constructors(codebase: Codebase, cls: Class) -> list[CallStep]:
     if cls.kind is ClassKind.DATACLASS:
-        fields = [_Declared(f.name, f.site, f.annotation, f.default or f.factory, f.keyword_only) for f in cls.fields]
+        fields = [
+            _Declared(f.name, f.site, f.annotation, f.default or f.factory, f.keyword_only) for f in cls.parameters
+        ]
         return list(_ways(codebase, cls.name, fields))
     found = codebase.attribute(cls, "__init__")
     if isinstance(found, Unreadable):
@@ -215,8 +224,8 @@ def _parameters(function: Function, advice: str) -> list[_Declared]:
 
 
 def _ways(codebase: Codebase, name: str, declared: Sequence[_Declared], advice: str = "") -> Iterator[CallStep]:
-    types = {one: _type_of(codebase, name, one, advice) for one in declared}
-    odd = [one for one in declared if one.default and not _is_of(one.default, types[one])]
+    typed = {one: _typed(codebase, name, one, advice) for one in declared}
+    odd = [one for one in declared if one.default and not _is_of(one.default, typed[one])]
     if len(odd) > MOST_ODD_DEFAULTS:
         problem = f"`{name}` has over {MOST_ODD_DEFAULTS} defaults that are not literals of their annotated types"
         raise CodeRefusal(odd[0].site, problem, "Write the values, or widen the annotations, as in `int | None`.")
@@ -225,22 +234,31 @@ def _ways(codebase: Codebase, name: str, declared: Sequence[_Declared], advice: 
             gap = declared.index(omitted[0]) if omitted else len(declared)
             kept = [(k, one) for k, one in enumerate(declared) if one not in omitted]
             kept = [(k, one) for k, one in kept if k < gap or not one.positional_only]
-            yield CallStep(
-                name, tuple(StepParameter(one.name, types[one], one.keyword_only or k > gap) for k, one in kept)
-            )
+            yield CallStep(name, tuple(typed[one]._replace(by_keyword=one.keyword_only or k > gap) for k, one in kept))
 
 
-def _type_of(codebase: Codebase, step: str, parameter: _Declared, advice: str) -> Type:
+def _typed(codebase: Codebase, step: str, parameter: _Declared, advice: str) -> StepParameter:
+    bundle = parameter.site.bundle
     try:
-        return Executor(codebase).read_type(parameter.site.bundle, parameter.annotation)
+        return StepParameter(parameter.name, Executor(codebase).read_type(bundle, parameter.annotation), False)
     except CodeRefusal as refusal:
+        words = scopes.words_in(parameter.annotation)
+        found = [codebase.resolve(bundle, word) for word in words]
+        if isinstance(refusal, UnknownType) and not any(isinstance(each, Class | Unreadable) for each in found):
+            written = "".join(ast.unparse(node) for node in (parameter.annotation, parameter.default) if node)
+            is_alias = any(isinstance(each, Constant) for each in found)
+            is_optional = is_alias or "None" in written or words & {"Optional", "Any", "object"}
+            return StepParameter(parameter.name, ScalarType(BOOL) if is_optional else NoneType(), False, True)
         problem = f"for the parameter `{parameter.name}` of `{step}`, {refusal.problem}"
         raise CodeRefusal(refusal.site, problem, refusal.hint + advice, refusal.code) from None
 
 
-def _is_of(default: ast.expr, type: Type) -> bool:
-    """Returns whether a default is evidently one of the type's values."""
+def _is_of(default: ast.expr, parameter: StepParameter) -> bool:
+    """Returns whether a default is evidently one of the values that the parameter is given."""
+    type = parameter.type
     match default:
+        case _ if parameter.is_outside:
+            return ast.unparse(default) == "None"
         case ast.Constant(float()):
             return equals(type, "", Fraction(0)) is not FALSE and getattr(type, "values", 0) is None
         case ast.Constant(None | bool() | int() | str() as value):

@@ -1,16 +1,18 @@
 """Builds the transition system of a class and a claim, by running each step symbolically on any state."""
 
 import ast
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import NamedTuple, cast
 
 from logic_actors.errors import Code
 from logic_actors.language import term_builders as build
 from logic_actors.language.errors import Refusal
 from logic_actors.language.formulas import Cut, Draw
+from logic_actors.language.python.annotations import KNOWN_TYPES
 from logic_actors.language.python.codebase import Codebase
-from logic_actors.language.python.definitions import Class, CodeRefusal
+from logic_actors.language.python.definitions import Class, CodeRefusal, External
 from logic_actors.language.python.scopes import words_in
 from logic_actors.language.python.sequences.finite import variables_in
 from logic_actors.language.python.sequences.layout import STATE, Layout, Loss, Slot, StateWriter
@@ -18,7 +20,7 @@ from logic_actors.language.python.sequences.steps import LEAVE_OUT, CallStep, co
 from logic_actors.language.python.symbolic.executor import UNROLLINGS, Executor
 from logic_actors.language.python.symbolic.flatten import flatten, variables
 from logic_actors.language.python.symbolic.machine import Keywords, Names, PathMachine
-from logic_actors.language.python.symbolic.merging import Holder, Store
+from logic_actors.language.python.symbolic.merging import Holder, Store, merge
 from logic_actors.language.python.symbolic.run import Run
 from logic_actors.language.python.symbolic.values import UNBOUND, Symbolic, options_of
 from logic_actors.language.terms import BOOL, Term
@@ -75,6 +77,9 @@ class _Call(Executor):
 
     def arguments(self) -> tuple[list[Symbolic], dict[str, Symbolic]]:
         values = {each: flatten(each.type, self.prefix + each.name) for each in self.step.parameters}
+        for each, is_none in values.items():
+            if each.is_outside:
+                values[each] = merge(cast(Term, is_none or build.FALSE), None, External(each.outside_name))
         keywords = {each.name: value for each, value in values.items() if each.by_keyword}
         return [value for each, value in values.items() if not each.by_keyword], keywords
 
@@ -101,12 +106,33 @@ class _Call(Executor):
         return machine
 
 
+def build_system(
+    new_builder: Callable[[Layout], "SystemBuilder"], cls: Class, steps: Sequence[str], claim: ast.expr
+) -> TransitionSystem:
+    """Leaves out of the state each list that may grow without bound, if the steps and the claim only append to it."""
+    try:
+        system = new_builder(Layout()).build(cls, steps, claim)
+    except CodeRefusal as refusal:
+        if "`<" in refusal.problem:
+            refusal.hint += f" `<x>` is the argument `x`, whose type cannot be read. {KNOWN_TYPES}"
+        raise
+    losses = (loss for each in (*system.starts, *system.transitions) for loss in each.losses)
+    left_out: list[str] = []
+    for label in dict.fromkeys(loss.long_list for loss in losses if loss.long_list):
+        with suppress(CodeRefusal):
+            smaller = new_builder(Layout([*left_out, label])).build(cls, steps, claim)
+            # A message that reads the list is skipped, and is then assumed not to raise.
+            if smaller.assumed <= system.assumed | {"builtins.len"}:
+                system, left_out = replace(smaller, assumed=system.assumed), [*left_out, label]
+    return system
+
+
 class SystemBuilder:
     """`names` gives the claim the model's names, and `declared` gives them to the code."""
 
-    def __init__(self, codebase: Codebase, limits: Limits, names: Names, declared: Names) -> None:
+    def __init__(self, codebase: Codebase, limits: Limits, names: Names, declared: Names, layout: Layout) -> None:
         self.codebase, self.limits, self.declared, self._names = codebase, limits, declared, names
-        self._layout = Layout()
+        self._layout = layout
         self._clocks: dict[str, Slot] = {}
         """Each clock's last reading is a part of the state, since a steady clock never goes back."""
         self._runs: list[Run] = []

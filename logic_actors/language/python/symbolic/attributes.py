@@ -14,12 +14,15 @@ from logic_actors.language.python.definitions import (
     External,
     Function,
     FunctionKind,
+    ImportedError,
     Unreadable,
+    imported_exception,
 )
 from logic_actors.language.python.symbolic.comparisons import member_part, plain
 from logic_actors.language.python.symbolic.machine import PathMachine
 from logic_actors.language.python.symbolic.names import bound_value, value_of
 from logic_actors.language.python.symbolic.values import (
+    APPEND_ONLY,
     UNBOUND,
     Closure,
     DictValue,
@@ -105,6 +108,8 @@ def get_attribute(machine: PathMachine, value: Symbolic, name: str) -> Symbolic:
             return member_part(value, list(value.cls.members if name == "name" else value.cls.members.values()))
         case TupleValue(items, Class(fields=fields)) if name in (names := [field.name for field in fields]):
             return items[names.index(name)]
+        case Uncomputed() if value is APPEND_ONLY and name == "append":
+            return Method(name, value)
         case None if not hasattr(None, name):
             machine.throw(AttributeError)
     cls = class_of(value)
@@ -217,17 +222,29 @@ def exception_class(value: Symbolic) -> ExceptionClass | None:
     return None
 
 
+def _refuse_imported(machine: PathMachine, kind: type, wanted: Class | type) -> None:
+    """Refuses a test that depends on the bases of an imported class. To a rule, all are `Exception`s."""
+    is_known = wanted in (kind, BaseException) or (wanted is Exception and not machine.frame.bundle)
+    for side in () if is_known else (kind, wanted):
+        if isinstance(side, type) and issubclass(side, ImportedError):
+            hint = f"Define it in a bundle, as in `class {side.__name__}(Exception): pass`."
+            raise machine.refusal(f"the bases of `{side.__qualname__}` are not known", hint)
+
+
 def is_instance(machine: PathMachine, value: Symbolic, classes: Symbolic) -> Term:
     """Applies `isinstance`, which is also how `except` chooses."""
     if isinstance(classes, TupleValue):
         return build.disjunction([is_instance(machine, value, item) for item in classes.items])
     wanted = exception_class(classes) or (_TYPES.get(classes.name) if isinstance(classes, External) else classes)
+    if not wanted and isinstance(classes, External) and isinstance(options_of(value)[0][1], ExceptionValue):
+        wanted = imported_exception(classes.name)
     if not isinstance(wanted, Class | type):
         raise machine.unsupported("a test of class", classes)
     guards = []
     for guard, option in options_of(value):
         if isinstance(option, Uncomputed | External):
             raise machine.unsupported("a test of class", option)
+        _refuse_imported(machine, built_in_type(option), wanted)
         cls = class_of(option)
         if (
             (cls and wanted in cls.lineage())

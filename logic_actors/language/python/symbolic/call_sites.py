@@ -26,13 +26,15 @@ from logic_actors.language.python.symbolic.values import (
     TupleValue,
 )
 from logic_actors.language.term_builders import FALSE, TRUE
-from logic_actors.language.terms import Term
+from logic_actors.language.terms import STRING, Term
+from logic_actors.text import shortened
 
 Evaluate = Callable[[ast.expr], Symbolic]
 
 _NEVER_ASSUMED = ("builtins.", "math.", *CHANGERS, "os._exit", "os.abort")
 """These change their arguments, raise or end the program, so doing nothing would be a wrong guess."""
 _NEVER_FAIL = frozenset(f"builtins.{name}" for name in ("type", "id", "str", "repr", "ascii", "map"))
+_LONGEST_PART = 60
 _EXITS = ("sys.exit", "builtins.exit", "builtins.quit")
 
 
@@ -60,8 +62,8 @@ def _call(machine: PathMachine, node: ast.Call, callee: Symbolic, unused: bool) 
             machine.assumed[name.lstrip(".")] = None
         return None
     if name and not (known or raises):
-        if name == "logging.getLogger":
-            return External("logging.Logger")
+        if name in calls.MADE_OUTSIDE:
+            return machine.call(callee, ())
         raise calls.needs_stub(machine, name, len(node.args), [keyword.arg or "**more" for keyword in node.keywords])
     stub = callee.function if isinstance(callee, Method) else callee
     evaluate: Evaluate = partial(message, machine) if raises or getattr(stub, "is_stub", False) else machine.evaluate
@@ -176,9 +178,20 @@ def message(machine: PathMachine, node: ast.expr) -> Symbolic:
         inner = []
     else:
         inner = [child for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr)]
-    for child in inner:
-        message(machine, child)
+    parts = [message(machine, child) for child in inner]
+    if _may_raise(node, parts):
+        machine.assumed[shortened(ast.unparse(node), _LONGEST_PART)] = None
     return TEXT
+
+
+def _may_raise(node: ast.expr, parts: list[Symbolic]) -> bool:
+    """Whether a part of a message that was skipped, and is no call, does more than put text together."""
+    match node:
+        case ast.Attribute(_, name):
+            return isinstance(parts[0], Instance) and not name.startswith("__")
+        case ast.BinOp(op=ast.Add() | ast.Mod()):
+            return not any(part is TEXT or getattr(part, "sort", None) is STRING for part in parts)
+    return isinstance(node, ast.Subscript | ast.BinOp | ast.IfExp | ast.BoolOp | scopes.Comprehension)
 
 
 def _is_harmless(machine: PathMachine, node: ast.AST) -> bool:

@@ -26,6 +26,7 @@ from logic_actors.language.python.symbolic.methods import call_method
 from logic_actors.language.python.symbolic.names import computed_once, copied, is_mutable, parts, value_of
 from logic_actors.language.python.symbolic.run import StubCall
 from logic_actors.language.python.symbolic.values import (
+    APPEND_ONLY,
     OMITTED,
     CallFrame,
     Choice,
@@ -45,12 +46,17 @@ from logic_actors.language.python.symbolic.values import (
 from logic_actors.language.terms import Term
 
 MOST_CALL_DEPTH = 400
+LOCK = "<threading.Lock>"
+MADE_OUTSIDE = {"logging.getLogger": "logging.Logger", "threading.Lock": LOCK, "threading.RLock": "<threading.RLock>"}
+"""The outside functions whose result may be kept, and its name."""
 
 
 def call(machine: PathMachine, callee: Symbolic, arguments: Sequence[Symbolic], keywords: Keywords) -> Symbolic:
     match callee:
         case Choice():
             return machine.each(callee, lambda option: call(machine, option, arguments, keywords))
+        case Method("append", receiver) if receiver is APPEND_ONLY and len(arguments) == 1 and not keywords:
+            return None
         case Method(str(name), receiver):
             return call_method(machine, receiver, name, arguments, keywords)
         case Method(Function() as function, receiver):
@@ -90,6 +96,8 @@ def _call_external(
         if keywords or (exception is OSError and len(arguments) > 1):
             raise machine.unsupported(f"`{name}` with these arguments")
         return ExceptionValue(exception)
+    if callee.name in MADE_OUTSIDE:
+        return External(MADE_OUTSIDE[callee.name])
     if callee.name in ("sys.exit", "builtins.exit", "builtins.quit"):
         machine.throw(SystemExit)
     raise needs_stub(machine, callee.name, len(arguments), list(keywords))
@@ -203,6 +211,8 @@ def _construct(machine: PathMachine, cls: Class, arguments: Sequence[Symbolic], 
         return _member_with(machine, cls, arguments[0])
     if cls.kind is ClassKind.NAMED_TUPLE:
         return TupleValue(tuple(_field_values(machine, cls, arguments, keywords).values()), cls)
+    if name := _abstract_method(cls):
+        raise machine.refusal(f"`{cls.name}` has the abstract method `{name}`", "Use a subclass that defines it.")
     made = Instance(cls, {})
     machine.state.store[made] = {}
     if cls.kind is ClassKind.DATACLASS:
@@ -217,6 +227,16 @@ def _construct(machine: PathMachine, cls: Class, arguments: Sequence[Symbolic], 
     if cls.kind is not ClassKind.EXCEPTION:
         return made
     return ExceptionValue(cls, None, made if machine.read(made) else None)
+
+
+def _abstract_method(cls: Class) -> str | None:
+    nodes = (node for owner in cls.lineage()[::-1] for node in owner.node.body)
+    decorators = {
+        node.name: node.decorator_list for node in nodes if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
+    }
+    return next(
+        (name for name, some in decorators.items() if any("abstract" in ast.unparse(one) for one in some)), None
+    )
 
 
 def _initialise(
@@ -247,12 +267,14 @@ def _member_with(machine: PathMachine, cls: Class, value: Symbolic) -> Symbolic:
 
 
 def _field_values(machine: PathMachine, cls: Class, arguments: Sequence[Symbolic], keywords: Keywords) -> Keywords:
-    positional = [field.name for field in cls.fields if not field.keyword_only]
+    positional = [field.name for field in cls.parameters if not field.keyword_only]
     given = dict(zip(positional, arguments, strict=False))
-    fits = len(arguments) <= len(positional) and keywords.keys() <= {field.name for field in cls.fields} - given.keys()
+    fits = (
+        len(arguments) <= len(positional) and keywords.keys() <= {field.name for field in cls.parameters} - given.keys()
+    )
     given |= keywords
-    if not fits or not all(field.name in given or field.default or field.factory for field in cls.fields):
-        _mismatch(machine, cls.name, ", ".join(field.name for field in cls.fields))
+    if not fits or not all(field.name in given or field.default or field.factory for field in cls.parameters):
+        _mismatch(machine, cls.name, ", ".join(field.name for field in cls.parameters))
 
     def default(field: Field) -> Symbolic:
         owner = next(
@@ -263,4 +285,5 @@ def _field_values(machine: PathMachine, cls: Class, arguments: Sequence[Symbolic
             return machine.within(CallFrame(field.site.bundle), lambda: call(machine, factory, (), {}))
         return _default(machine, field.site, owner, field.default) if field.default else None
 
-    return {field.name: given[field.name] if field.name in given else default(field) for field in cls.fields}
+    fields = [field for field in cls.fields if field.is_parameter or field.default or field.factory]
+    return {field.name: given[field.name] if field.name in given else default(field) for field in fields}

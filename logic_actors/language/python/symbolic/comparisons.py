@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import cast
 
 from logic_actors.language import term_builders as build
-from logic_actors.language.python.definitions import Class, ClassKind, External, Function
+from logic_actors.language.python.classes import EXCEPTIONS
+from logic_actors.language.python.definitions import Class, ClassKind, External, Function, is_outside_object
 from logic_actors.language.python.symbolic.machine import PathMachine
 from logic_actors.language.python.symbolic.merging import select
 from logic_actors.language.python.symbolic.numbers import as_number, differs
@@ -93,6 +94,9 @@ def identical(machine: PathMachine, left: Symbolic, right: Symbolic) -> Term:
     if isinstance(left, Uncomputed | External) or isinstance(right, Uncomputed | External):
         if all(isinstance(side, External) and side.name.startswith("builtins.") for side in (left, right)):
             return build.literal(left == right)
+        names = [side.name for side in (left, right) if isinstance(side, External)]
+        if None in (left, right) and any(is_outside_object(name) or name in EXCEPTIONS for name in names):
+            return FALSE
         raise machine.unsupported("a comparison", left, right)
     if type(left) is not type(right):
         return FALSE

@@ -56,7 +56,8 @@ def _parameters(machine: PathMachine, record: RecordType) -> tuple[dict[str, Typ
     """Returns the type of each of the constructor's parameters, and those that have a default."""
     cls, fields = record.cls, dict(record.fields)
     if cls.kind is not ClassKind.PLAIN:
-        return fields, tuple(field.name for field in cls.fields if field.default or field.factory)
+        optional = tuple(field.name for field in cls.parameters if field.default or field.factory)
+        return {field.name: fields[field.name] for field in cls.parameters}, optional
     if not isinstance(found := machine.codebase.attribute(cls, "__init__"), Function):
         return {}, ()
     types, given = {}, found.node.args

@@ -9,7 +9,15 @@ from logic_actors.errors import Code
 from logic_actors.language import term_builders as build
 from logic_actors.language.python.codebase import Codebase
 from logic_actors.language.python.definitions import CodeRefusal, Constant, ExceptionClass, Site
-from logic_actors.language.python.symbolic import calls, comparisons, constructors, expressions, names, statements
+from logic_actors.language.python.symbolic import (
+    calls,
+    comparisons,
+    constructors,
+    exceptions,
+    expressions,
+    names,
+    statements,
+)
 from logic_actors.language.python.symbolic.attributes import get_attribute
 from logic_actors.language.python.symbolic.intervals import Bounds, Intervals
 from logic_actors.language.python.symbolic.machine import (
@@ -40,7 +48,7 @@ from logic_actors.limits import Limits
 
 UNROLLINGS = (256, 24, 6)
 """How far loops, recursion and exponents are unrolled. Code that is too large for one figure gets the next."""
-_SEMANTICS = Semantics({**expressions.RULES, **statements.RULES}, calls.call)
+_SEMANTICS = Semantics({**expressions.RULES, **statements.RULES, **exceptions.RULES}, calls.call)
 _DEFAULT_LIMITS = Limits()
 _FRAMES = 20_000
 

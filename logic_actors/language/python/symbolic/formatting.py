@@ -14,7 +14,6 @@ from logic_actors.language.python.symbolic.values import (
     DictValue,
     Symbolic,
     TupleValue,
-    Uncomputed,
     describe,
 )
 from logic_actors.language.terms import Term
@@ -74,5 +73,5 @@ def format_method(machine: PathMachine, template: Symbolic, /, *values: Symbolic
 def _stand_ins(machine: PathMachine, value: Symbolic) -> Iterator[object]:
     """The number is one that `%c` does not take, and the string is too long for it."""
     for option in [each for _, each in machine.possible(value)] if isinstance(value, Choice) else [value]:
-        kind = str if isinstance(option, Uncomputed) else built_in_type(option)
+        kind = str if option is TEXT else built_in_type(option)
         yield {bool: True, int: -1, float: 0.5, str: "ab"}.get(kind)

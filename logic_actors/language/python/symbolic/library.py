@@ -103,7 +103,7 @@ def _replace(machine: PathMachine, original: Symbolic, /, **changes: Symbolic) -
         if not isinstance(value, Instance) or value.cls.kind is not ClassKind.DATACLASS:
             raise containers.wrong_type(machine, "`replace`", value)
         fields = zip(value.cls.fields, field_values(machine, value).items, strict=True)
-        return machine.call(value.cls, (), {field.name: item for field, item in fields} | changes)
+        return machine.call(value.cls, (), {field.name: item for field, item in fields if field.is_parameter} | changes)
 
     return machine.each(original, one)
 

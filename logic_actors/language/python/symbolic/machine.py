@@ -107,6 +107,7 @@ class PathMachine:
         """Whether a call that a rule makes gets copies of its arguments."""
         self.handling: Symbolic = None
         """The exception that a bare `raise` would raise again."""
+        self.holds_lock = False
         self.importing: Site | None = None
         """The top-level line whose value is being computed."""
         self.names: Names = no_names

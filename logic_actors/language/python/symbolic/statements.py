@@ -1,29 +1,25 @@
-"""Python's statements."""
+"""Python's statements, but for those in `exceptions`."""
 
 import ast
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from logic_actors.language import term_builders as build
-from logic_actors.language.python.definitions import External
 from logic_actors.language.python.symbolic import containers, methods, names
-from logic_actors.language.python.symbolic.attributes import exception_class, get_attribute, is_instance
-from logic_actors.language.python.symbolic.call_sites import evaluate_call, message
+from logic_actors.language.python.symbolic.attributes import get_attribute
+from logic_actors.language.python.symbolic.call_sites import evaluate_call
 from logic_actors.language.python.symbolic.expressions import closure, condition
 from logic_actors.language.python.symbolic.iteration import for_each
-from logic_actors.language.python.symbolic.machine import RAISED, Action, PathMachine, PathState
+from logic_actors.language.python.symbolic.machine import PathMachine
 from logic_actors.language.python.symbolic.operators import binary
 from logic_actors.language.python.symbolic.targets import assign, bind_name, index_of, match_pattern, store
 from logic_actors.language.python.symbolic.values import (
     UNBOUND,
     DictValue,
-    ExceptionValue,
     ListValue,
     Symbolic,
 )
-from logic_actors.language.term_builders import FALSE, TRUE
-from logic_actors.language.terms import Term
+from logic_actors.language.term_builders import FALSE
 
 
 class _LoopTarget:
@@ -143,110 +139,8 @@ def _return(machine: PathMachine, node: ast.Return) -> None:
     machine.leave(machine.returning, value)
 
 
-def _raise(machine: PathMachine, node: ast.Raise) -> None:
-    if node.exc is None:
-        if machine.handling is None:
-            machine.throw(RuntimeError)
-        machine.leave(RAISED, machine.handling)
-
-    unknown = machine.refusal(
-        "this raises something that is no known exception", "Define it in a bundle: `class Refused(Exception): pass`."
-    )
-    callee = names.outside_name(machine, node.exc.func) if isinstance(node.exc, ast.Call) else None
-    if callee and not exception_class(External(callee)):
-        raise unknown
-
-    def instance(value: Symbolic) -> Symbolic:
-        value = machine.call(value, ()) if exception_class(value) else value
-        if not isinstance(value, ExceptionValue):
-            raise unknown
-        return ExceptionValue(value.cls, machine.site, value.instance)
-
-    error = machine.each(machine.evaluate(node.exc), instance)
-    if node.cause:
-        message(machine, node.cause)
-    machine.leave(RAISED, error)
-
-
-def _assert(machine: PathMachine, node: ast.Assert) -> None:
-    def fail() -> None:
-        if node.msg:
-            message(machine, node.msg)
-        machine.throw(AssertionError)
-
-    machine.branch(build.negation(condition(machine, node.test)), fail)
-
-
-def _while_handling(machine: PathMachine, error: Symbolic, action: Action) -> Symbolic:
-    outer, machine.handling = machine.handling, error
-    try:
-        return action()
-    finally:
-        machine.handling = outer
-
-
-def _finally(machine: PathMachine, body: Action, last: Action) -> Symbolic:
-    """Runs `last` once for each way of leaving `body`, on the union of the states that leave that way."""
-    mark = len(machine.exits)
-    finished = machine.attempt(machine.state, body)
-    leaving: dict[object, list[tuple[PathState, Symbolic]]] = {}
-    for exit in machine.exits[mark:]:
-        leaving.setdefault(exit.target, []).append((exit.state, exit.value))
-    del machine.exits[mark:]
-
-    def leave(target: object, value: Symbolic) -> None:
-        _while_handling(machine, value if target is RAISED else machine.handling, last)
-        machine.leave(target, value)
-
-    for target, outcomes in leaving.items():
-        value = machine.join(outcomes)
-        machine.attempt(machine.state, partial(leave, target, value))
-    machine.join(finished)
-    return last()
-
-
-def _try(machine: PathMachine, node: ast.Try) -> None:
-    def handle(error: Symbolic, k: int) -> Symbolic:
-        if k == len(node.handlers):
-            machine.leave(RAISED, error)
-        handler = node.handlers[k]
-
-        def run() -> Symbolic:
-            if not (name := handler.name):
-                return machine.run(handler.body)
-            bind_name(machine, name, error)
-            return _finally(machine, lambda: machine.run(handler.body), lambda: bind_name(machine, name, UNBOUND))
-
-        caught: Term = is_instance(machine, error, machine.evaluate(handler.type)) if handler.type else TRUE
-        machine.probe(caught)
-        return machine.branch(caught, lambda: _while_handling(machine, error, run), lambda: handle(error, k + 1))
-
-    def guarded() -> Symbolic:
-        mark = len(machine.exits)
-        finished = machine.attempt(machine.state, lambda: machine.run(node.body))
-        raised = machine.take_exits(mark, lambda exit: exit.target is RAISED)
-        outcomes = []
-        if raised:
-            error = machine.join(raised)
-            outcomes = machine.attempt(machine.state, lambda: handle(error, 0))
-        for state, _ in finished:
-            outcomes += machine.attempt(state, lambda: machine.run(node.orelse))
-        return machine.join(outcomes)
-
-    if node.finalbody:
-        _finally(machine, guarded, lambda: machine.run(node.finalbody))
-    else:
-        guarded()
-
-
 def _import(machine: PathMachine, node: ast.Import | ast.ImportFrom) -> None:
     raise machine.refusal("an import inside a function is not supported", "Move it to the top of the bundle.")
-
-
-def _with(machine: PathMachine, node: ast.With) -> None:
-    raise machine.refusal(
-        "`with` is not supported", "Keep its body, and write what it does around it, if that matters."
-    )
 
 
 RULES: dict[type, Callable[[PathMachine, Any], Symbolic]] = {
@@ -262,10 +156,6 @@ RULES: dict[type, Callable[[PathMachine, Any], Symbolic]] = {
     ast.Break: _jump,
     ast.Continue: _jump,
     ast.Return: _return,
-    ast.Raise: _raise,
-    ast.Assert: _assert,
-    ast.Try: _try,
-    ast.With: _with,
     ast.Import: _import,
     ast.ImportFrom: _import,
     ast.FunctionDef: lambda machine, node: bind_name(machine, node.name, closure(machine, node)),

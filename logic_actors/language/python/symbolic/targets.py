@@ -159,7 +159,7 @@ def _class_parts(
         return [(part, value) for part in parts]
     is_record = isinstance(wanted, Class) and wanted.kind in (ClassKind.DATACLASS, ClassKind.NAMED_TUPLE)
     if isinstance(wanted, Class) and is_record and not machine.codebase.attribute(wanted, "__match_args__"):
-        names = [field.name for field in wanted.fields if not field.keyword_only][: len(pattern.patterns)]
+        names = [field.name for field in wanted.parameters if not field.keyword_only][: len(pattern.patterns)]
         names += pattern.kwd_attrs
         if len({field.name for field in wanted.fields}.intersection(names)) == len(parts):
             return [(part, get_attribute(machine, value, name)) for part, name in zip(parts, names, strict=True)]

@@ -131,6 +131,7 @@ Symbolic: TypeAlias = (
 
 UNBOUND = Uncomputed("a name or field that may have no value yet")
 OMITTED = Uncomputed("an argument that is left out")
+APPEND_ONLY = Uncomputed("a list that is only appended to")
 TEXT = Uncomputed("text that is not computed")
 
 
