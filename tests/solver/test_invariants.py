@@ -82,6 +82,7 @@ INJECTED = machine(
     "def f(self, row: bytes):\n  if self.db is not None: self.db.execute(row); self.n += 1",
     head="import sqlite3",
 )
+PURSE = "@dataclass\nclass M:\n    n: range(0, 9)\n"
 READERS = (
     "def __eq__(self, other): return isinstance(other, M) and vars(self) == vars(other)",
     "def __iter__(self): yield from self.xs",
@@ -158,6 +159,18 @@ MACHINES = {
     "an object from outside": (INJECTED, "self.n >= 0", None),
     "one that is given": (INJECTED, "self.n < 2", 3),
     "one that is None": (INJECTED, "self.db is not None", 1),
+    "the object as its own argument": (
+        PURSE + "    def take(self, o: 'M'): self.n += o.n; o.n = 0",
+        "self.n >= old.n",
+        2,
+    ),
+    "the same in a static method": (PURSE + "    @staticmethod\n    def drop(o: 'M'): o.n = 0", "self.n >= old.n", 2),
+    "another of its class": (PURSE + "    def take(self, o: 'M'): self.n = max(self.n, o.n)", "self.n >= old.n", None),
+    "an argument that is kept and never changed": (
+        machine("self.p = P(0)", "def f(self, p: P): self.p = p", head="@dataclass\nclass P:\n    a: range(0, 2)"),
+        "self.p.a < 2",
+        None,
+    ),
     "a setter": (SETTER, "self._n != 4", 2),
     "class-level data": (
         machine(
@@ -257,6 +270,16 @@ UNDECIDED = {
     "grows without bound under another name": (
         machine("self.a = self.b = []", "def f(self): self.a.append(1)"),
         "len(self.b) < 50",
+    ),
+    "`c` of `give` can be a `C` that is held": (
+        machine(
+            "self.n, self.lent = 0, C()", "def give(self, c: C): self.n += c is self.lent", head="class C:\n    k: int"
+        ),
+        "self.n == 0",
+    ),
+    "`c` of `bump` can be a `C` that is held": (
+        machine("self.c = C(0)", "def bump(self, c: C): c.k += 1", head="@dataclass\nclass C:\n    k: int"),
+        "self.c.k == 0",
     ),
     "`self.t` keeps taking new types": (machine("self.t = ()", "def f(self): self.t += (1,)"), "len(self.t) < 50"),
     "is nested without bound": (

@@ -80,6 +80,16 @@ async def test_no_kind_of_question_is_decided_by_a_run_that_was_cut(agent):
     assert result["change"]["relation"] == "unknown"
 
 
+async def test_a_range_leaves_out_no_number_that_a_function_can_give(agent):
+    source = "from lib import TOP\nclass L(IntEnum):\n    HIGH = 9\n"
+    source += "def f(n: int, top): return top if n > 5 else 0\ndef g(n: int): return f(n, TOP)"
+    await agent.ok("logic_set_bundle", id="code", bundle=source, motivation=WHY)
+    for text, top in ("f(n, L.HIGH)", 9), ("f(n, True)", 1):
+        assert (await agent.ok("logic_ask", ranges=[text]))["ranges"] == {text: {"min": 0, "max": top}}
+    for text in "g(n)", "f(n, math.inf)":
+        assert "no known number" in (await agent.error("logic_ask", ranges=[text]))["message"]
+
+
 async def test_a_built_in_function_can_be_passed_and_a_variable_cannot_be_called(agent):
     await code(agent, "def fold(step, a, b): return step(a, b)\ndef clamp(x, top): return min(x, top)", "n: int")
     for claim in "fold(max, n, 1) >= 1", "clamp(n, max) <= max":

@@ -5,10 +5,11 @@ from logic_actors.language.pyexpr.lowering import check_variable
 from logic_actors.language.pyexpr.python_names import RuleNames, item_type, without_none
 from logic_actors.language.pyexpr.syntax import Node
 from logic_actors.language.pyexpr.syntax_hints import DECLARE_NONE
-from logic_actors.language.python.definitions import Class, ClassKind
+from logic_actors.language.python.definitions import Class, ClassKind, CodeRefusal
 from logic_actors.language.python.types import EnumType, NoneType, RecordType, ScalarType, Type, UnionType
 from logic_actors.language.symbols import prefixes, root_of
 from logic_actors.language.terms import STRING, SmtSort
+from logic_actors.language.typed.library import Annotation
 from logic_actors.language.typed.sorts import spell_type
 from logic_actors.text import listed, nearest
 
@@ -20,6 +21,8 @@ def check_python_rule(tree: Node, names: RuleNames) -> None:
         _check_variable(node, variable, names)
     for node, root in names.code.items():
         _check_code(node, root, names)
+    for annotation in names.annotated_arguments():
+        _check_argument(annotation, names)
     waiting = [tree]
     while waiting:
         node = waiting.pop()
@@ -46,6 +49,16 @@ def _check_variable(node: Node, variable: str, names: RuleNames) -> None:
         if isinstance(type, RecordType | EnumType) and name[len(owner)] == ".":
             known = [*dict(type.fields)] if isinstance(type, RecordType) else ["name", "value"]
             _check_attribute(type.cls, name[len(owner) + 1 :], known, node)
+
+
+def _check_argument(annotation: Annotation, names: RuleNames) -> None:
+    """Refuses an undeclared name whose parameter has a type that cannot be read, since any other would be a guess."""
+    if not any(part in names.scope.table.entries for part in prefixes(annotation.name)):
+        try:
+            names.scope.library.types(annotation)
+        except CodeRefusal as refusal:
+            refusal.hint += f" Or declare {quote(annotation.name)} in a bundle, with a type that can be read."
+            raise
 
 
 def _check_code(node: Node, root: str, names: RuleNames) -> None:

@@ -150,7 +150,7 @@ def _dataclass_options(cls: Class, resolve: Resolver) -> dict[str, bool] | None:
         options = {}
         for keyword in getattr(node, "keywords", ()):
             value = getattr(keyword.value, "value", None)
-            if not isinstance(value, bool) or (keyword.arg in ("eq", "init") and not value):
+            if not isinstance(value, bool) or (keyword.arg in ("eq", "init", "match_args") and not value):
                 raise _refuse(cls, node, f"has the option `{ast.unparse(keyword)}`", "Remove it.")
             options[keyword.arg] = value
     return options

@@ -140,6 +140,9 @@ def block_definitions(bundle: str, block: Sequence[ast.stmt], owner: Class | Non
     for statement in block:
         if isinstance(statement, ast.AnnAssign) and statement.value is None:
             continue
+        decorators = map(scopes.dotted_name, getattr(statement, "decorator_list", ()))
+        if any((name or "").rpartition(".")[2] == "overload" for name in decorators) and _is_rebound(statement, block):
+            continue
         plain = dict(_plain_bindings(bundle, statement, owner))
         for node in scopes.in_scope([statement]):
             if isinstance(node, ast.Import | ast.ImportFrom):
@@ -154,6 +157,13 @@ def block_definitions(bundle: str, block: Sequence[ast.stmt], owner: Class | Non
             elif not isinstance(node, ast.alias) and (bound := scopes.bound_name(node)):
                 found[bound].append((getattr(node, "lineno", statement.lineno), plain.get(node)))
     return {name: _only(bundle, name, sorted(each, key=lambda one: one[0])) for name, each in found.items()}
+
+
+def _is_rebound(statement: ast.stmt, block: Sequence[ast.stmt]) -> bool:
+    """Whether a later statement of a block binds the same name in any case, as the one after an overload does."""
+    return any(
+        scopes.bound_name(later) == scopes.bound_name(statement) for later in block[block.index(statement) + 1 :]
+    )
 
 
 def _only(bundle: str, name: str, bindings: list[tuple[int, Definition | None]]) -> Definition:

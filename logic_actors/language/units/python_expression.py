@@ -12,20 +12,22 @@ from typing import Any
 
 from logic_actors.errors import Code
 from logic_actors.language import term_builders as build
-from logic_actors.language.errors import Refusal, quote
+from logic_actors.language.errors import Refusal, quote, unsupported
 from logic_actors.language.formulas import CannotTell, Formula, Move, Raised
 from logic_actors.language.inputs import Key
 from logic_actors.language.pyexpr.python_names import RuleNames
 from logic_actors.language.pyexpr.python_tree import python_tree
 from logic_actors.language.pyexpr.syntax import Node, walk
-from logic_actors.language.python.definitions import exception_name
+from logic_actors.language.python.definitions import External, exception_name
 from logic_actors.language.python.interpreter.replay import Replayer
+from logic_actors.language.python.symbolic.comparisons import plain
 from logic_actors.language.python.symbolic.executor import Executor
 from logic_actors.language.python.symbolic.machine import Names
+from logic_actors.language.python.symbolic.numbers import as_number
 from logic_actors.language.python.symbolic.run import Run
-from logic_actors.language.python.symbolic.values import Symbolic, options_of
+from logic_actors.language.python.symbolic.values import TEXT, Symbolic, Uncomputed, describe, options_of
 from logic_actors.language.sorts.namespace import Namespace
-from logic_actors.language.terms import BOOL, INT, BasicSort, Term, TypedSort, Value
+from logic_actors.language.terms import BOOL, INT, STRING, BasicSort, Term, TypedSort, Value
 from logic_actors.language.typed.moves import typed_moves
 from logic_actors.language.typed.variables import Variables
 from logic_actors.limits import Limits
@@ -85,9 +87,14 @@ class Execution:
 
     def quantity(self) -> Formula:
         """Returns the formula whose term is the tree's value. It is defined where that is a number."""
-        options = [(guard, value) for guard, value in options_of(self.run.value) if isinstance(value, Term)]
-        numbers = [(guard, value) for guard, value in options if value.sort in build.NUMERIC]
-        self._check_outcome("a number", bool(numbers))
+        options = [(guard, plain(value)) for guard, value in options_of(self.run.value)]
+        for _, value in options:
+            if isinstance(value, External | Uncomputed) and value is not TEXT:
+                hint = "Give it a finite value in a bundle, or leave that case out with `if`."
+                raise unsupported(f"this can be {describe(value)}, which is no known number", hint, self._tree.at)
+        terms = [(guard, value) for guard, value in options if isinstance(value, Term) and value.sort is not STRING]
+        self._check_outcome("a number", any(value.sort is not BOOL for _, value in terms))
+        numbers = [(guard, as_number(value)) for guard, value in terms]
         term = numbers[0][1] if numbers else build.ZERO
         for guard, value in numbers[1:]:
             term = build.choice(guard, value, term)

@@ -130,6 +130,14 @@ def test_an_undeclared_argument_takes_the_type_of_its_parameter():
     assert bench.sort_of("a") == "Bool"
 
 
+@pytest.mark.parametrize("annotation", ["list[int]", "bytes"])
+def test_an_undeclared_argument_is_refused_if_its_parameter_has_a_type_that_cannot_be_read(annotation):
+    bench = bench_of(code=f"def f(xs: {annotation}): return sum(xs)")
+    assert "declare `xs`" in bench.refusal(rules(r="f(xs) > 0")).hint
+    bench.edit(bundles(names="xs: Annotated[list[int], MaxLen(2)]"))
+    bench.put(r="f(xs) > 0")
+
+
 BUNDLES = {
     "types": ["class S(Enum):\n    A = 1\n    B = 2", "class S(Enum):\n    B = 1\n    A = 2\n    C = 3", "S = int"],
     "record": ["@dataclass\nclass R:\n    s: S\n    n: int", "@dataclass\nclass R:\n    n: range(2) | None"],

@@ -25,6 +25,7 @@ from logic_actors.language.python.symbolic.values import (
     Symbolic,
     TupleValue,
     describe,
+    infinite_sign,
     options_of,
 )
 from logic_actors.language.term_builders import FALSE, TRUE
@@ -186,6 +187,8 @@ class _Likeness:
         if isinstance(one, Choice) or isinstance(other, Choice):
             pairs = [(a, x, b, y) for a, x in options_of(one) for b, y in options_of(other)]
             return build.disjunction([build.conjunction((a, b, self.of(x, y, depth))) for a, x, b, y in pairs])
+        if sign := infinite_sign(one):
+            return build.literal(sign == infinite_sign(other))
         if not isinstance(one, Term | Member | TupleValue | ListValue | SetValue | DictValue | Instance | RangeValue):
             if one is not None:
                 self.unseen = describe(one)

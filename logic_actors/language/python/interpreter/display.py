@@ -1,5 +1,6 @@
 """Writes the interpreter's values as Python source."""
 
+import math
 from fractions import Fraction
 from typing import Any
 
@@ -29,6 +30,8 @@ class SourceWriter:
             raise CannotTell("a value is too large to show")
         if isinstance(value, ConcreteMember):
             return f"{value.cls.name}.{value.name}"
+        if isinstance(value, float) and not math.isfinite(value):
+            return f"float('{value}')"
         if value is None or isinstance(value, int | float | str | range):
             return repr(value)
         if isinstance(value, Fraction):

@@ -142,7 +142,7 @@ def _ignores_arguments(callee: Any) -> bool:
 def if_known(machine: Machine, node: ast.expr, scope: Activation) -> Any:
     """Evaluates a part of a message, which matters only in that it may raise."""
     try:
-        return machine.value(node.value if isinstance(node, ast.Starred) else node, scope)
+        return items(machine, [node], scope) if isinstance(node, ast.Starred) else machine.value(node, scope)
     except CannotTell:
         machine.spend()
         return Unseen()

@@ -120,6 +120,8 @@ class Interpreter(Machine):
             raise CannotTell(definition.problem)
         if isinstance(definition, External):
             name = definition.name
+            if name == "math.inf":
+                return math.inf
             return self.real(repr(_NUMBERS[name])) if name in _NUMBERS else library_value(name)
         if not isinstance(definition, Constant):
             return definition

@@ -106,6 +106,8 @@ def _type(machine: Machine, value: Any, /) -> Any:
 
 def _float(machine: Machine, value: Any = 0, /) -> Any:
     seen(value)
+    if value in ("inf", "-inf", math.inf, -math.inf):
+        return float(value)
     if isinstance(value, str):
         raise CannotTell("text is read as a float")
     if not isinstance(value, NUMBERS):

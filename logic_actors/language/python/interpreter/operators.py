@@ -79,6 +79,8 @@ def binary(machine: Machine, op: type[ast.operator], left: Any, right: Any, in_p
 
 
 def _arithmetic(machine: Machine, op: type[ast.operator], left: Any, right: Any) -> Any:
+    if machine.real is Fraction and float in (type(left), type(right)):
+        raise CannotTell("a number is infinite")
     if op is ast.Div and machine.real is Fraction:
         return Fraction(left) / right
     if op is ast.Pow:

@@ -25,7 +25,7 @@ _BUILT_IN = LOOK_ONLY | TAKE_ITEMS | {
     "filter", "getattr", "hasattr",
 }  # fmt: skip
 _METHODS = LOG_METHODS.union(*map(dir, (str, bytes, int, float, dict, set, list)))
-_DECORATORS = frozenset({"property", "staticmethod", "classmethod", "override", "final", "abstractmethod"})
+_DECORATORS = frozenset({"property", "staticmethod", "classmethod", "override", "final", "abstractmethod", "overload"})
 _NEW = ast.Constant | ast.JoinedStr | ast.List | ast.Dict | ast.Set | ast.ListComp | ast.DictComp | ast.SetComp
 
 

@@ -1,5 +1,6 @@
 """Runs a sequence of calls in the interpreter, which shares nothing with the transition system."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -74,12 +75,15 @@ class TraceReplayer(NamedTuple):
         step, prefix = call.transition.step, call.transition.prefix
         args, kwargs, written = [], {}, []
         for parameter in step.parameters:
-            name, type, by_keyword, is_outside = parameter
+            name, type, by_keyword, is_outside, is_self = parameter
             value = interpreter.as_given(concrete(type, decode(type, prefix + name, call.read)))
             self._check_constructible(value, interpreter.real is float)
+            text = source_of(value)
             if is_outside:
-                value = None if value else Unseen(parameter.outside_name)
-            written.append(f"{name}=" * by_keyword + ("MagicMock()" if isinstance(value, Unseen) else source_of(value)))
+                value, text = (None, "None") if value else (Unseen(parameter.outside_name), "MagicMock()")
+            elif is_self:
+                value, text = objects["self"], "self"
+            written.append(f"{name}=" * by_keyword + text)
             if by_keyword:
                 kwargs[name] = value
             else:
@@ -146,6 +150,6 @@ def _data(value: Any) -> Any:
     if value is None or isinstance(value, int | Fraction | str):
         return value
     text = source_of(value)
-    if isinstance(value, float):
+    if isinstance(value, float) and math.isfinite(value):
         return Fraction(text)
     return [_data(item) for item in value] if isinstance(value, list) else text

@@ -4,8 +4,8 @@ import ast
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import combinations
-from typing import NamedTuple
+from itertools import combinations, product
+from typing import NamedTuple, cast
 
 from logic_actors.language.errors import Refusal, quote
 from logic_actors.language.python import scopes
@@ -29,7 +29,7 @@ from logic_actors.language.python.symbolic.executor import Executor
 from logic_actors.language.python.symbolic.flatten import equals
 from logic_actors.language.python.symbolic.merging import Holder
 from logic_actors.language.python.symbolic.values import Member, TupleValue, options_of
-from logic_actors.language.python.types import EnumType, NoneType, ScalarType, Type
+from logic_actors.language.python.types import EnumType, NoneType, RecordType, ScalarType, Type
 from logic_actors.language.term_builders import FALSE
 from logic_actors.language.terms import BOOL, Term
 from logic_actors.text import listed, nearest
@@ -47,6 +47,8 @@ class StepParameter(NamedTuple):
     by_keyword: bool
     is_outside: bool = False
     """Whether its annotation names nothing that can be read. `type` is then `bool` if it may be `None`, else `None`."""
+    is_self: bool = False
+    """Whether the object itself is passed."""
 
     @property
     def outside_name(self) -> str:
@@ -106,7 +108,7 @@ def methods(codebase: Codebase, cls: Class, names: Sequence[str]) -> list[CallSt
         if name not in _known(cls) or not (found := _method(codebase, cls, name)):
             callable = [each for each in _known(cls) if _is_defined(cls, each) and each != name]
             raise Refusal(f"{quote(cls.name)} has no method {quote(name)}", _suggestion(name, callable, "Remove it."))
-        steps += _calls(codebase, name, found, "")
+        steps += _calls(codebase, cls, name, found, "")
     return steps
 
 
@@ -119,12 +121,13 @@ def default_steps(codebase: Codebase, cls: Class, with_old: bool) -> tuple[list[
     for name in _known(cls):
         own, found = _own(cls, name), codebase.attribute(cls, name)
         is_static = isinstance(found, Function) and found.kind in (FunctionKind.STATIC, FunctionKind.CLASS)
+        is_static = is_static and cls.name not in scopes.words_in(cast(Function, found).node.args)
         if (name.startswith("_") and not is_special(name)) or is_static or getattr(found, "is_stub", False):
             continue
         alias = scopes.dotted_name(own.value) if isinstance(own, Constant) else None
         if found is not own or not readers.only_reads(alias or name):
             method = _method(codebase, cls, name)
-            steps += _calls(codebase, name, method, f" {LEAVE_OUT}") if method else []
+            steps += _calls(codebase, cls, name, method, f" {LEAVE_OUT}") if method else []
         elif isinstance(own, Function) and own.kind is FunctionKind.PLAIN and not is_special(name):
             declared = _parameters(own, f" {LEAVE_OUT}")
             try:
@@ -146,16 +149,32 @@ def _own(cls: Class, name: str) -> Definition:
     return next(owner.attributes[name] for owner in cls.lineage() if name in owner.attributes)
 
 
-def _calls(codebase: Codebase, name: str, method: Function, advice: str) -> list[CallStep]:
-    if method.kind is not FunctionKind.PROPERTY:
-        return list(_ways(codebase, name, _parameters(method, advice), advice))
-    setter = method.setter
-    ways = (
-        _ways(codebase, name, [one._replace(default=None) for one in _parameters(setter, advice)[:1]], advice)
-        if setter
-        else ()
+def _calls(codebase: Codebase, cls: Class, name: str, method: Function, advice: str) -> list[CallStep]:
+    is_property = method.kind is FunctionKind.PROPERTY
+    steps = (
+        [CallStep(name, (), method)]
+        if is_property
+        else list(_ways(codebase, name, _parameters(method, advice), advice))
     )
-    return [CallStep(name, (), method), *(replace(way, accessor=setter) for way in ways)]
+    if setter := method.setter:
+        value = [one._replace(default=None) for one in _parameters(setter, advice)[:1]]
+        steps += [replace(way, accessor=setter) for way in _ways(codebase, name, value, advice)]
+    return [each for step in steps for each in _with_self(cls, step, method.site)]
+
+
+def _with_self(cls: Class, step: CallStep, site: Site) -> Iterator[CallStep]:
+    """Yields a step, and each variant of it that passes the object itself, as in `self.merge(self)`."""
+    choices = [
+        (one, one._replace(type=NoneType(), is_self=True)) if cls in direct_records(one.type) else (one,)
+        for one in step.parameters
+    ]
+    if sum(len(each) - 1 for each in choices) > MOST_ODD_DEFAULTS:
+        raise CodeRefusal(site, f"`{step.name}` takes over {MOST_ODD_DEFAULTS} of `{cls.name}`", LEAVE_OUT)
+    return (replace(step, parameters=parameters) for parameters in product(*choices))
+
+
+def direct_records(type: Type) -> list[Class]:
+    return [option.cls for option in getattr(type, "options", (type,)) if isinstance(option, RecordType)]
 
 
 def _method(codebase: Codebase, cls: Class, name: str) -> Function | None:

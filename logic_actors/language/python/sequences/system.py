@@ -16,13 +16,22 @@ from logic_actors.language.python.definitions import Class, CodeRefusal, Externa
 from logic_actors.language.python.scopes import words_in
 from logic_actors.language.python.sequences.finite import variables_in
 from logic_actors.language.python.sequences.layout import STATE, Layout, Loss, Slot, StateWriter
-from logic_actors.language.python.sequences.steps import LEAVE_OUT, CallStep, constructors, default_steps, methods
+from logic_actors.language.python.sequences.steps import (
+    LEAVE_OUT,
+    CallStep,
+    constructors,
+    default_steps,
+    direct_records,
+    methods,
+)
 from logic_actors.language.python.symbolic.executor import UNROLLINGS, Executor
 from logic_actors.language.python.symbolic.flatten import flatten, variables
 from logic_actors.language.python.symbolic.machine import Keywords, Names, PathMachine
 from logic_actors.language.python.symbolic.merging import Holder, Store, merge
+from logic_actors.language.python.symbolic.names import parts
 from logic_actors.language.python.symbolic.run import Run
-from logic_actors.language.python.symbolic.values import UNBOUND, Symbolic, options_of
+from logic_actors.language.python.symbolic.values import UNBOUND, Instance, Symbolic, TupleValue, options_of
+from logic_actors.language.python.types import RecordType, types_in
 from logic_actors.language.terms import BOOL, Term
 from logic_actors.limits import Limits
 
@@ -57,6 +66,8 @@ class TransitionSystem:
     transitions: tuple[Transition, ...]
     assumed: frozenset[str]
     is_inexact: bool
+    gap: str
+    """Why these are not all the sequences that matter, if they are not."""
 
 
 class _Call(Executor):
@@ -70,6 +81,7 @@ class _Call(Executor):
         """The constants and declared objects that the step saw."""
         self.subject: Symbolic = None
         self.run: Run
+        self._before, self._given = dict(store), TupleValue(())
 
     @property
     def clocks(self) -> dict[str, Symbolic]:
@@ -80,8 +92,25 @@ class _Call(Executor):
         for each, is_none in values.items():
             if each.is_outside:
                 values[each] = merge(cast(Term, is_none or build.FALSE), None, External(each.outside_name))
+            elif each.is_self:
+                values[each] = self.subject
+        self._given = TupleValue(tuple(values.values()))
         keywords = {each.name: value for each, value in values.items() if each.by_keyword}
         return [value for each, value in values.items() if not each.by_keyword], keywords
+
+    def objects(self) -> dict[Instance, bool]:
+        """Returns the other objects that were held or passed, and whether the step changed something in each."""
+        machine = self._machine()
+        machine.state.store = self._before
+        found = parts(machine, TupleValue((self.subject, self._given)))
+        return {
+            one: any(
+                self._store.get(cast(Holder, part)) is not self._before.get(cast(Holder, part))
+                for part, _ in parts(machine, one)
+            )
+            for one, _ in found
+            if isinstance(one, Instance) and one is not self.subject
+        }
 
     def construct(self, cls: Class) -> None:
         """Keeps only the writes of the paths that return, since a constructor that raises makes no object."""
@@ -164,7 +193,27 @@ class SystemBuilder:
         assumed.update(name for run in self._runs for name in run.assumed)
         is_inexact = any(run.inexact for run in self._runs)
         first, rest = tuple(made[: len(starts)]), tuple(made[len(starts) :])
-        return TransitionSystem(self.codebase, cls, claim, state, first, rest, frozenset(assumed), is_inexact)
+        return TransitionSystem(
+            self.codebase, cls, claim, state, first, rest, frozenset(assumed), is_inexact, self._aliasing(cls, calls)
+        )
+
+    def _aliasing(self, cls: Class, calls: Sequence[_Call]) -> str:
+        """Names a parameter for which an object that is held already could act differently from a new one."""
+        passed = [
+            (call.step, one, inner)
+            for call in calls
+            for one in call.step.parameters
+            for inner in types_in(one.type)
+            if isinstance(inner, RecordType)
+        ]
+        objects = [pair for call in calls for pair in call.objects().items()] if passed else []
+        held = {one.cls for one, _ in objects if not one.initial}
+        changed = {one.cls for one, is_changed in objects if is_changed}
+        for step, one, record in passed:
+            is_held = record.cls in held and (record.cls in changed or any(run.tells_apart for run in self._runs))
+            if is_held or (record.cls is cls and cls not in direct_records(one.type)):
+                return f"`{one.name}` of `{step.name}` can be a `{record.cls.name}` that is held already"
+        return ""
 
     def _construct(self, cls: Class, step: CallStep, k: int) -> _Call:
         call = _Call(self, step, f"|start{k}|", {}, {})

@@ -13,7 +13,7 @@ from logic_actors.language.python.escapes import CHANGERS, LOG_METHODS, MUTATORS
 from logic_actors.language.python.symbolic import calls, library, names, outside
 from logic_actors.language.python.symbolic.attributes import NONE_TYPE, bound_method, exception_class, is_instance
 from logic_actors.language.python.symbolic.comparisons import truth
-from logic_actors.language.python.symbolic.iteration import any_item, with_items
+from logic_actors.language.python.symbolic.iteration import any_item, to_list, with_items
 from logic_actors.language.python.symbolic.machine import RAISED, Keywords, PathMachine, PathState
 from logic_actors.language.python.symbolic.values import (
     TEXT,
@@ -157,7 +157,11 @@ def message(machine: PathMachine, node: ast.expr) -> Symbolic:
     state, marks = PathState(machine.state.path, dict(machine.state.store)), len(machine.exits)
     draws, cuts, hidden = len(machine.draws), len(machine.cuts), len(machine.hidden)
     try:
-        return machine.evaluate(node.value if isinstance(node, ast.Starred) else node)
+        return (
+            to_list(machine, machine.evaluate(node.value, lazily=True))
+            if isinstance(node, ast.Starred)
+            else machine.evaluate(node)
+        )
     except CodeRefusal as refusal:
         here = refusal.site.bundle == machine.frame.bundle and node.lineno <= refusal.site.line <= (
             node.end_lineno or 0

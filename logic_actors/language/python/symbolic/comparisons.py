@@ -26,6 +26,7 @@ from logic_actors.language.python.symbolic.values import (
     Symbolic,
     TupleValue,
     Uncomputed,
+    infinite_sign,
 )
 from logic_actors.language.term_builders import FALSE, TRUE
 from logic_actors.language.terms import BOOL, STRING, Op, Term
@@ -46,6 +47,17 @@ def plain(value: Symbolic) -> Symbolic:
     if isinstance(value, Member) and value.cls.kind is not ClassKind.ENUM:
         return member_part(value, list(value.cls.members.values()))
     return value
+
+
+def _finite(left: Symbolic, right: Symbolic) -> tuple[Symbolic, Symbolic]:
+    """Returns two values that compare as these do. Beside an infinity, any number is as good as 0."""
+    sides = plain(left), plain(right)
+    signs = [infinite_sign(side) for side in sides]
+    if any(signs) and all(
+        sign or getattr(side, "sort", STRING) is not STRING for sign, side in zip(signs, sides, strict=True)
+    ):
+        return build.literal(signs[0]), build.literal(signs[1])
+    return sides
 
 
 def refuse_special(machine: PathMachine, value: Symbolic, *methods: str) -> None:
@@ -95,7 +107,9 @@ def identical(machine: PathMachine, left: Symbolic, right: Symbolic) -> Term:
         if all(isinstance(side, External) and side.name.startswith("builtins.") for side in (left, right)):
             return build.literal(left == right)
         names = [side.name for side in (left, right) if isinstance(side, External)]
-        if None in (left, right) and any(is_outside_object(name) or name in EXCEPTIONS for name in names):
+        if None in (left, right) and any(
+            is_outside_object(name) or name in EXCEPTIONS or infinite_sign(External(name)) for name in names
+        ):
             return FALSE
         raise machine.unsupported("a comparison", left, right)
     if type(left) is not type(right):
@@ -120,7 +134,7 @@ def equal(machine: PathMachine, left: Symbolic, right: Symbolic) -> Term:
         return build.equality(left.index, right.index)
     for side in (left, right):
         refuse_special(machine, side, "__eq__", "__ne__")
-    match plain(left), plain(right):
+    match _finite(left, right):
         case Term() as one, Term() as other:
             if one.sort is other.sort:
                 return build.equality(one, other)
@@ -189,7 +203,7 @@ def ordered(machine: PathMachine, op: Op, left: Symbolic, right: Symbolic) -> Te
 def _ordered(machine: PathMachine, op: Op, left: Symbolic, right: Symbolic) -> Symbolic:
     for side in (left, right):
         refuse_special(machine, side, "__lt__", "__le__", "__gt__", "__ge__")
-    match plain(left), plain(right):
+    match _finite(left, right):
         case Term() as one, Term() as other if STRING not in (one.sort, other.sort):
             machine.probe(as_number(one), as_number(other))
             return build.ordering(op, as_number(one), as_number(other))

@@ -53,7 +53,9 @@ def _raise(machine: PathMachine, node: ast.Raise) -> None:
     else:
         error = machine.each(machine.evaluate(node.exc), instance)
     if node.cause:
-        message(machine, node.cause)
+        machine.each(
+            message(machine, node.cause), lambda cause: machine.throw(TypeError) if isinstance(cause, Term) else None
+        )
     machine.leave(RAISED, error)
 
 

@@ -50,12 +50,19 @@ def extreme(op: Op) -> Implementation:
         def visit(item: Symbolic) -> None:
             pair = TupleValue((item if key is None else machine.call(key, [item]), item))
 
-            def challenge(held: Any) -> None:
+            def challenge(held: Any) -> Symbolic:
                 if held is UNBOUND:
-                    return best.set(pair)
-                return best.set(merge(ordered(machine, op, pair.items[0], held.items[0]), pair, held))
+                    return pair
+                if key is not None:
+                    return merge(ordered(machine, op, pair.items[0], held.items[0]), pair, held)
+                # Option by option, so that an infinity that loses is gone from the result.
+                winner = machine.each(item, lambda one: machine.each(held.items[1], partial(better, one)))
+                return TupleValue((winner, winner))
 
-            machine.each(best.get(), challenge)
+            best.set(machine.each(best.get(), challenge))
+
+        def better(one: Symbolic, other: Symbolic) -> Symbolic:
+            return merge(ordered(machine, op, one, other), one, other)
 
         for_each(machine, TupleValue((first, *rest)) if rest else first, visit, any_order=key is None)
 

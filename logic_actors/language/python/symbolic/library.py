@@ -23,6 +23,7 @@ from logic_actors.language.python.symbolic.iteration import (
 from logic_actors.language.python.symbolic.machine import Keywords, PathMachine
 from logic_actors.language.python.symbolic.operators import binary, number
 from logic_actors.language.python.symbolic.values import (
+    INFINITIES,
     UNBOUND,
     Instance,
     Lazy,
@@ -50,10 +51,11 @@ def apply(
 
 def _numeric(name: str, operation: Callable[[Term], Term], *, inexact: bool = False) -> Implementation:
     def function(machine: PathMachine, value: Symbolic, /) -> Symbolic:
-        def one(option: Symbolic) -> Term:
+        def one(option: Symbolic) -> Symbolic:
             if name in ("int", "float") and isinstance(text := plain(option), Term) and text.sort is STRING:
-                hint = "Pass the number itself. Leave out an infinite bound, or use `None` for it."
-                raise machine.refusal(f"`{name}` of a string is not supported", hint)
+                if name == "float" and text.args[0] in ("inf", "-inf") and text.op == "lit":
+                    return INFINITIES[1 if text.args[0] == "inf" else -1]
+                raise machine.refusal(f"`{name}` of a string is not supported", "Pass the number itself.")
             machine.inexact |= inexact
             return operation(number(machine, option, f"`{name}`"))
 

@@ -13,6 +13,7 @@ from logic_actors.language.python.symbolic.iteration import append, for_each, to
 from logic_actors.language.python.symbolic.machine import PathMachine
 from logic_actors.language.python.symbolic.numbers import arithmetic, as_number, negate, subtract
 from logic_actors.language.python.symbolic.values import (
+    INFINITIES,
     TEXT,
     DictValue,
     Instance,
@@ -21,6 +22,7 @@ from logic_actors.language.python.symbolic.values import (
     Symbolic,
     TupleValue,
     Uncomputed,
+    infinite_sign,
     options_of,
 )
 from logic_actors.language.terms import REAL, STRING, Op, Term
@@ -114,6 +116,8 @@ def number(machine: PathMachine, value: Symbolic, what: str) -> Term:
 
 
 def unary(machine: PathMachine, op: ast.unaryop, value: Symbolic) -> Symbolic:
+    if (sign := infinite_sign(value)) and isinstance(op, ast.USub):
+        return INFINITIES[-sign]
     term = number(machine, value, "this operator")
     if not isinstance(op, ast.Invert):
         return negate(term) if isinstance(op, ast.USub) else term

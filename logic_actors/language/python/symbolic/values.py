@@ -132,6 +132,8 @@ Symbolic: TypeAlias = (
 UNBOUND = Uncomputed("a name or field that may have no value yet")
 OMITTED = Uncomputed("an argument that is left out")
 APPEND_ONLY = Uncomputed("a list that is only appended to")
+INFINITIES = {1: External("math.inf"), -1: External("-math.inf")}
+"""By sign. They can be compared with numbers, and take part in no arithmetic."""
 TEXT = Uncomputed("text that is not computed")
 
 
@@ -151,6 +153,11 @@ class CallFrame:
 
 def options_of(value: Symbolic) -> tuple[tuple[Term, Symbolic], ...]:
     return value.options if isinstance(value, Choice) else ((TRUE, value),)
+
+
+def infinite_sign(value: Symbolic) -> int:
+    """Returns 1 or -1 for an infinity, and 0 for any other value."""
+    return next((sign for sign, each in INFINITIES.items() if isinstance(value, External) and value == each), 0)
 
 
 def describe(value: Symbolic) -> str:

@@ -38,7 +38,7 @@ class BoundedSearch:
         self._bounds: dict[str, Interval] = {}
         self.depth = -1
         """No sequence fails within this many calls after the constructor, unless it escapes first."""
-        self.escape = ""
+        self.escape = unrolling.system.gap
         """How a sequence can escape, once one is found. There is then no proof."""
 
     def can_start(self, until: float) -> bool:
