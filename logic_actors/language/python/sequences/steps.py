@@ -24,7 +24,7 @@ from logic_actors.language.python.definitions import (
     Site,
     Unreadable,
 )
-from logic_actors.language.python.sequences.readers import Readers
+from logic_actors.language.python.sequences.read_only import ReadOnlyMethods
 from logic_actors.language.python.symbolic.executor import Executor
 from logic_actors.language.python.symbolic.flatten import equals
 from logic_actors.language.python.symbolic.merging import Holder
@@ -117,7 +117,7 @@ def default_steps(codebase: Codebase, cls: Class, with_old: bool) -> tuple[list[
 
     Only a claim `with_old` can tell that a method which changes nothing was called, and one such stands for them all.
     """
-    readers, steps, idle, unread = Readers(codebase, cls), [], [], []
+    readers, steps, idle, unread = ReadOnlyMethods(codebase, cls), [], [], []
     for name in _known(cls):
         own, found = _own(cls, name), codebase.attribute(cls, name)
         is_static = isinstance(found, Function) and found.kind in (FunctionKind.STATIC, FunctionKind.CLASS)

@@ -33,7 +33,7 @@ class _Write(Exception):
     """The code may change an object that was there before it ran."""
 
 
-class Readers:
+class ReadOnlyMethods:
     """An attribute stands for every method of its name in any class that this one can reach."""
 
     def __init__(self, codebase: Codebase, cls: Class) -> None:
