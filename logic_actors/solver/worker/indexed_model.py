@@ -55,6 +55,8 @@ class IndexedModel:
         self._caches = (self.expectations, self.raising, self.losing)
         self.definers: dict[str, dict[Formula, None]] = {}
         """For each name, the rules that have such a part."""
+        self.branching: set[str] = set()
+        """The rules that have a branch."""
         self.claims = DependencyGraph()
         """The expectations' claims and facts."""
         self.waived: set[str] = set()
@@ -184,7 +186,9 @@ class IndexedModel:
             return
         if formula.defined is not None:
             self.raising.add(formula.key.id)
-        if (names := defined_names(self.program, formula)) or has_branches(self.program, formula):
+        if has_branches(self.program, formula):
+            self.branching.add(formula.key.id)
+        if (names := defined_names(self.program, formula)) or formula.key.id in self.branching:
             self.losing.add(formula.key.id)
             for name in names:
                 self.definers.setdefault(name, {})[formula] = None
@@ -194,6 +198,7 @@ class IndexedModel:
         if formula.key.role is Role.RULE:
             self.raising.remove(formula.key.id)
             self.losing.remove(formula.key.id)
+            self.branching.discard(formula.key.id)
             for name in set(formula.defines or ()):
                 discard(self.definers, name, formula)
 

@@ -127,12 +127,13 @@ def raising_claim(inquiry: Inquiry) -> Iterator[Notice]:
 def _lost_cases(inquiry: Inquiry) -> Iterator[Notice]:
     """A proof about a computed name says nothing of the inputs on which that name has no value."""
     state, patch, proof = inquiry.state, inquiry.patch, inquiry.proof
-    if inquiry.is_lossless or not proof.claim or not (patch or state.losing.verdicts or state.losing.stale):
+    if inquiry.is_lossless or not proof.claim or not (state.definers or state.branching or patch):
         return
     definitions, names = Definitions(state, patch), names_in(inquiry.formulas)
     inquiry.footprint.update(names)
     ids = {part.formula.key.id for name in names for part in definitions.equations(name) if definitions.can_fail(part)}
-    ids.update(formula.key.id for formula in proof.core if parts.has_branches(state.program, formula))
+    used = [formula for formula in proof.core if formula.key.id in state.branching or formula.key.id in patch.new]
+    ids.update(formula.key.id for formula in used if parts.has_branches(state.program, formula))
     for id in sorted(ids):
         verdict = decide_losing(definitions, id, inquiry.until)
         inquiry.footprint |= verdict.footprint

@@ -31,7 +31,7 @@ def expectation_caveats(
     for id, share in time_slices(sorted(left), until):
         found += _examined(state, id, touched[id], patch, share, was_lossless).caveats or ()
         left.remove(id)
-    if may_raise := [formula for formula in sides.formulas(Side.CANDIDATE) if formula.defined is not None]:
+    if state.universal and (may_raise := [f for f in sides.formulas(Side.CANDIDATE) if f.defined is not None]):
         # A patched rule that raises drops inputs from every proof, even from those that do not use it.
         examined = {formula for id in touched.keys() - state.waived for formula in touched[id].core}
         told = {notice.details.get("id") for notice in found}

@@ -42,11 +42,10 @@ def prove_jointly(state: SolverState, ids: Sequence[str], patch: Patch, until: f
 def _plain_verdict(state: SolverState, id: str) -> CachedVerdict | None:
     """Returns the stored verdict if it proves one plain claim, with no facts and no known caveat."""
     cache = state.expectations
-    verdict = None if id in cache.stale else cache.verdicts.get(id)
+    # The rules that a waived claim uses would be in the others' core, and so seem guarded.
+    verdict = None if id in cache.stale or id in state.waived else cache.verdicts.get(id)
     if verdict is None or verdict.caveats or len(verdict.proofs) != 1 or id in state.relations:
         return None
-    if id in state.waived:
-        return None  # Its rules would be in the others' core, and so seem guarded.
     proof = verdict.proofs[0]
     return verdict if not proof.premises.added and len(proof.claim) == 1 and _is_plain(proof.claim[0]) else None
 

@@ -29,13 +29,12 @@ class ExpectationRun:
         self.is_unfinished = False
         """Whether one of those ran out of time and is not waived."""
         self._older: list[str] = []
-        cache = state.expectations
-        self.timed_out = {
-            id: cache.verdicts[id].tried_seconds
-            for id in cache.undecided
-            if id not in cache.stale and cache.verdicts[id].reason == Reason.TIMEOUT
-        }
+        self.timed_out: dict[str, float] = {}
         """The `tried_seconds` of each that ran out of time. The one in hand is among them, as Z3 may never return."""
+        cache = state.expectations
+        for id in cache.undecided:
+            if id not in cache.stale and cache.verdicts[id].reason == Reason.TIMEOUT:
+                self.timed_out[id] = cache.verdicts[id].tried_seconds
 
     @property
     def has_older(self) -> bool:

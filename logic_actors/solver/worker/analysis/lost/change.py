@@ -31,14 +31,17 @@ def find_newly_lost(sides: Sides, until: float, *, was_lossless: bool) -> LostCa
     """The candidate must be known to be consistent. Raises Undecided."""
     state, patch = sides.state, sides.enter(Side.CANDIDATE)
     cache, program = state.losing, state.program
-    equating = [f for f in patch.added if parts.defined_names(program, f) or parts.has_branches(program, f)]
-    if not (equating or cache.verdicts or cache.stale):
+    branching = {formula.key.id for formula in patch.added if parts.has_branches(program, formula)}
+    if not (branching or cache.verdicts or cache.stale or any(parts.defined_names(program, f) for f in patch.added)):
         return None
     if not patch:
         refresh_losing(state, state.engine.watchdog.part_of(until, 0.5))
     touched = cache.readers(names_in([*patch.added, *patch.removed])).union(patch.new)
-    unproved = (*cache.stale, *(cache.failing | cache.undecided if sides.write else ()))
-    return _in_definitions(sides, touched, until, was_lossless) or _in_branches(sides, touched.union(unproved), until)
+    if state.branching:
+        unproved = cache.failing | cache.undecided if sides.write else ()
+        branching |= state.branching & touched.union(cache.stale, unproved)
+    case = _in_definitions(sides, touched, until, was_lossless)
+    return case or (_in_branches(sides, branching, until) if branching else None)
 
 
 def _in_branches(sides: Sides, ids: Collection[str], until: float) -> LostCase | None:
@@ -46,7 +49,7 @@ def _in_branches(sides: Sides, ids: Collection[str], until: float) -> LostCase |
     definitions = Definitions(sides.state, sides.enter(Side.CANDIDATE))
     for id in sorted(ids):
         query = BranchQuery(definitions, id)
-        if not query.branches or (result := query.decide(until)).unsat:
+        if (result := query.decide(until)).unsat:
             continue
         case = query.case(until) if result.sat else None
         names = [case.subject] if case else [name for each in query.branches for name in each.equation.targets]
