@@ -171,6 +171,16 @@ MACHINES = {
         "self.p.a < 2",
         None,
     ),
+    "the constructor again": (
+        machine("self.n = 0", "def f(self): self.n += 1", "def g(self): M.__init__(self)"),
+        "implies(old.n == 2, self.n != 0)",
+        4,
+    ),
+    "the constructor's alias": (
+        machine("def __init__(self, n: int): self.n = n", "g = __init__"),
+        "self.n == old.n",
+        2,
+    ),
     "a setter": (SETTER, "self._n != 4", 2),
     "class-level data": (
         machine(
@@ -317,6 +327,12 @@ REFUSED = [
     (POOL, "(assert true)", {}, "Python-style"),
     (machine("self.n = 0", "def f(self, amount): pass"), "self.n == 0", {}, "`amount` of `M.f` has no annotation"),
     (machine("self.n = 0", "def f(self, b: bytes): self.n = len(b)"), "self.n == 0", {}, "whose type cannot be read"),
+    (
+        machine("self.n = 0", "def _g(self): self.n = 1", "_p = property(_g)", "def f(self): return self._p"),
+        "self.n == 0",
+        {},
+        "`property`",
+    ),
     (machine("self.n = 0", "def f(self, *more: int): pass"), "self.n == 0", {}, "`more`"),
     (machine("self.n = 0", "async def f(self): self.n = 1"), "self.n == 0", {}, "`steps`"),
     (machine("self.n = 0", "@retry\ndef f(self): self.n = 1"), "self.n == 0", {}, "decorator"),

@@ -42,6 +42,8 @@ class ReadOnlyMethods:
         """By name. A property's setter and deleter are under its name and `=`."""
         self._fields: set[str] = set()
         self._class_level: set[str] = set()
+        self._wrapped: set[str] = set()
+        """The words in calls in a class's body, as in `p = property(_get)`. Any attribute may run such a method."""
         self.assumed: set[str] = set()
         """The outside calls, in the methods that only read, which are taken to change nothing."""
         for bundle, node in _reached(codebase, cls):
@@ -53,14 +55,16 @@ class ReadOnlyMethods:
                     self._methods[part.name + "=" * is_setter].append((bundle, part))
                 elif name := scopes.bound_name(part):
                     self._class_level.add(name)
+                elif isinstance(part, ast.Call):
+                    self._wrapped |= scopes.words_in(part)
 
     def only_reads(self, name: str) -> bool:
         """Whether the class's method or property of this name changes nothing."""
         waiting = self._of(self._cls, name, f"{name}=")
-        if not waiting or name in self._class_level:
+        if not waiting or name in self._class_level or name in CONSTRUCTORS:
             return False
         implicit = [word for word in self._methods if is_special(word) and not _EXPLICIT.fullmatch(word)]
-        waiting += [each for word in implicit for each in self._methods[word]]
+        waiting += self._named(*implicit, *self._wrapped)
         assumed: set[str] = set()
         try:
             for definition in waiting:
@@ -106,6 +110,8 @@ class ReadOnlyMethods:
                 case ast.With() | ast.AsyncWith():
                     yield from self._named("__enter__", "__exit__", "__aenter__", "__aexit__")
                 case _ if isinstance(found, Function):
+                    if found.node.name in CONSTRUCTORS and function.name not in CONSTRUCTORS:
+                        raise _Write
                     yield found.site.bundle, found.node
                 case _ if isinstance(found, Class):
                     yield from self._of(found, *CONSTRUCTORS) if node in called else ()
@@ -150,7 +156,7 @@ def _outside(name: str, is_called: bool) -> list[str]:
         return []
     if source == "builtins" or name.startswith(CHANGERS):
         raise _Write
-    return [name.lstrip(".")] if is_called and source not in ("math", "logging", "time", "typing") else []
+    return [name.lstrip(".")] if is_called and source not in ("math", "logging", "random", "time", "typing") else []
 
 
 def _local_names(function: _Method) -> tuple[set[str], set[str]]:

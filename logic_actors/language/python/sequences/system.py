@@ -16,14 +16,8 @@ from logic_actors.language.python.definitions import Class, CodeRefusal, Externa
 from logic_actors.language.python.scopes import words_in
 from logic_actors.language.python.sequences.finite import variables_in
 from logic_actors.language.python.sequences.layout import STATE, Layout, Loss, Slot, StateWriter
-from logic_actors.language.python.sequences.steps import (
-    LEAVE_OUT,
-    CallStep,
-    constructors,
-    default_steps,
-    direct_records,
-    methods,
-)
+from logic_actors.language.python.sequences.parameters import LEAVE_OUT, CallStep, direct_records
+from logic_actors.language.python.sequences.steps import constructors, default_steps, methods
 from logic_actors.language.python.symbolic.executor import UNROLLINGS, Executor
 from logic_actors.language.python.symbolic.flatten import flatten, variables
 from logic_actors.language.python.symbolic.machine import Keywords, Names, PathMachine

@@ -235,7 +235,12 @@ def _abstract_method(cls: Class) -> str | None:
         node.name: node.decorator_list for node in nodes if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
     }
     return next(
-        (name for name, some in decorators.items() if any("abstract" in ast.unparse(one) for one in some)), None
+        (
+            name
+            for name, some in decorators.items()
+            if any("abstract" in (scopes.dotted_name(one) or "") for one in some)
+        ),
+        None,
     )
 
 
