@@ -1,10 +1,10 @@
 """What a hook tells an agent from memory: the project's pack, and the history of the files that it edits."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from logic_actors.actors.service import Service
 from logic_actors.caller import Caller
-from logic_actors.errors import Code, ToolError
+from logic_actors.errors import Code, ToolError, WarningCode
 from logic_actors.memory.checkpoints.entries import StoredEntry
 from logic_actors.memory.checkpoints.file_history import REASONS, file_history
 from logic_actors.memory.checkpoints.tasks import handed_to
@@ -15,13 +15,14 @@ from logic_actors.memory.packs.overtaking import LaterRecords, Record, later_ent
 from logic_actors.memory.packs.sections import alarms
 from logic_actors.memory.project_catalog import find_project, has_records
 from logic_actors.session.session import Session
-from logic_actors.text import brief
+from logic_actors.text import brief, clip
 from logic_actors.tools.memory.claim_checker import ClaimChecker
 from logic_actors.tools.tool import Context
 
 _BYTES_A_TOKEN = 4
 _CHECKPOINTS_A_FILE = 20
 _MOST_HISTORY_BYTES = 3000
+_WARNING_BYTES = 400
 
 
 async def project_pack(service: Service, caller: Caller, client: str | None, most_bytes: int) -> str:
@@ -38,11 +39,12 @@ async def project_pack(service: Service, caller: Caller, client: str | None, mos
     if (agent := await service.memory.read(addressee)) is None:
         return ""
     # A project that is named never gives way to the most recent one.
-    arguments = {"project": caller.project, "agent": agent, "budget": most_bytes // _BYTES_A_TOKEN}
+    arguments = {"project": caller.project, "agent": agent, "budget": (most_bytes - _WARNING_BYTES) // _BYTES_A_TOKEN}
     envelope = await service.call(caller, "resume", arguments)
     if not envelope["ok"]:
         raise ToolError(Code(envelope["error"]["code"]), envelope["error"]["message"])
-    return str(envelope["result"]["text"])
+    doubts = (each["message"] for each in envelope.get("warnings", ()) if each["code"] == WarningCode.STALE_BINDING)
+    return _with_doubts(envelope["result"]["text"], doubts)
 
 
 async def edit_history(service: Service, caller: Caller, files: Sequence[str]) -> str:
@@ -67,10 +69,17 @@ async def edit_history(service: Service, caller: Caller, files: Sequence[str]) -
             lines = with_later(still_holding(own, checks), later, line, line)
             sections.append(Section("entry", lines, brief(file, 200)))
         opening = ["logic-actors has earlier work on what you just edited.", FRAME]
-        return lay_out(opening, sections, _MOST_HISTORY_BYTES, "`why` has the rest.").text
+        doubts = (each.message for each in session.notices() if each.code is WarningCode.STALE_BINDING)
+        return _with_doubts(lay_out(opening, sections, _MOST_HISTORY_BYTES, "`why` has the rest.").text, doubts)
 
     by_file, later = await service.memory.read(look)
     return await service.visit(caller.session_id, describe) if by_file else ""
+
+
+def _with_doubts(text: str, doubts: Iterable[str]) -> str:
+    """Add the warning that a claim which the text calls proved rests on code that has changed."""
+    doubt = " ".join(doubts)
+    return f"{text}\n{clip(f'Warning: {doubt}', _WARNING_BYTES - 1)}" if doubt else text
 
 
 def _entries(db: Database, project_id: int, file: str) -> list[StoredEntry]:

@@ -56,6 +56,8 @@ def _numbered_on(session: Session, id: str, result: SourceResult) -> Reading | N
 async def _content(session: Session, reader: FileReader, path: str, edits: Sequence[FileEdit]) -> bytes:
     known = session.sources.observer.present
     if path not in known:
+        if inside := max((each for each in known if path.endswith(f"/{each}")), key=len, default=None):
+            raise _refusal(path, f"Paths start at the project's root. Did you mean {quoted(inside)}?")
         advice = did_you_mean(path, known) or " logic_apply's op `track` starts following a file."
         raise _refusal(path, f"Nothing is tracked in that file, or it is gone.{advice}")
     content = (await reader.read([path]))[path]

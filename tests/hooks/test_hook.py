@@ -37,7 +37,7 @@ class Project:
     def __init__(self, folder, monkeypatch):
         self.root, self.person = folder / "depot", Terminal(folder / "store")
         (self.root / ".git").mkdir(parents=True)
-        self.person.environment |= {"LOGIC_LIMIT_WRITE_CHECK_SECONDS": "30", "LOGIC_LIMIT_SOLVE_SECONDS": "30"}
+        self.person.environment |= {f"LOGIC_LIMIT_{name}_SECONDS": "30" for name in ("WRITE_CHECK", "SOLVE", "CLAIM")}
         monkeypatch.chdir(self.root)
         self.set_retries(3)
 
@@ -228,7 +228,7 @@ def test_an_edit_that_makes_inputs_drop_out_is_told(project, rule, in_session):
 
 @pytest.mark.parametrize("in_session", [False, True])
 def test_a_change_to_bound_code_is_told_once(project, in_session):
-    rule = '[rules.three]\nrule = "retries == 3"\nmotivation = "m"\n'
+    rule = '[rules.three]\nrule = "retries <= 3"\nmotivation = "m"\n'
     binding = '[code_bindings.b]\npath = "settings.toml"\nline_excerpt = "RETRIES = 3"\nmotivation = "m"\n'
     name = "model.toml" if in_session else "logic.toml"
     project.write(name, f'{EXPECTATION}{rule}{binding}related_rule_ids = ["three"]')
@@ -238,6 +238,10 @@ def test_a_change_to_bound_code_is_told_once(project, in_session):
     project.set_retries(9)
     assert "'three' may be out of date" in project.told() and project.told() == project.objection() == ""
     assert "--bindings says more" in project.person.ok("rules", "check", *([] if in_session else [name]))
+    if in_session:
+        project.person.call("checkpoint", task="Retry", files=["a.py"], failed=["Many | claim: retries > 4"])
+        assert "code has changed" in project.told("SessionStart") and "changed" in project.person.run("show").stderr
+        assert "code has changed" in project.told(tool_name="Edit", tool_input={"file_path": "a.py"})
 
 
 def test_going_into_a_submodule_does_not_end_the_guard_but_a_worktree_is_apart(guarded):

@@ -14,6 +14,7 @@ from sidecar import logicar
 from tests.support.repositories import commit, repository
 from tests.support.server import PATIENT, cli, environment, wait_for
 from tests.support.service import WHY
+from tests.support.terminal import Terminal
 from transport.sidecars.link import Link, SidecarReader
 
 CLIENTS = {
@@ -120,7 +121,7 @@ def test_it_writes_cursor_rules_only_inside_its_folder(server, start, tmp_path):
 
 def test_it_reconnects_with_its_token_and_checks_bindings_on_attaching(launch, start):
     server = launch("--require-token", **PATIENT)
-    admin, token = (cli(server.store, "token", *flags).stdout.strip() for flags in ([], ["--session", "car"]))
+    admin, token = (Terminal(server.store).ok("token", *flags).strip() for flags in ([], ["--session", "car"]))
     for flags, advice in (
         (["--session", "car"], "--token"),
         (["--session", "other", "--token", token], "another session"),

@@ -12,7 +12,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from logic_actors.errors import WarningCode
 from logic_actors.limits import Limits
+from logic_actors.text import one_line
 from transport.cli import Mistake
 from transport.cli.options import local_caller, run_service
 
@@ -29,6 +31,9 @@ def call_tool(store: Path, session: str, name: str, /, **arguments: object) -> d
     envelope = run_service(store, lambda service: service.call(caller, name, arguments))
     if not envelope["ok"]:
         raise Mistake(envelope["error"]["message"])
+    for warning in envelope.get("warnings", ()):
+        if warning["code"] == WarningCode.STALE_BINDING:  # The text may call a claim proved, and not say this.
+            click.echo(f"Warning: {one_line(warning['message'])}", err=True)
     result: dict[str, Any] = envelope["result"]
     return result
 

@@ -28,6 +28,7 @@ from logic_actors.sources.secrecy import LOOKS_SECRET
 from logic_actors.sources.secret_literals import secret_line
 
 _BUNDLE = "settings"
+_BY_PATTERN = "A pattern can still read one line, but is blind to other lines that change the value."
 _NOT_CONSTANT = "It is not a constant: it depends on the environment, another file, or a call that cannot be followed."
 
 
@@ -97,7 +98,7 @@ class _Settings:
 
     def _definition(self, found: Definition | None) -> Entry:
         if isinstance(found, Unreadable):
-            return Undetermined(f"{found.problem}. A pattern can still read one line.", found.site.line)
+            return Undetermined(f"{found.problem}. {_BY_PATTERN}", found.site.line)
         if isinstance(found, Class):
             names = (name for owner in found.lineage() for name in owner.attributes)
             makers = {name: partial(self._attribute, found, name) for name in (*names, *(f.name for f in found.fields))}
@@ -167,7 +168,7 @@ class _Settings:
 
 
 def _changed(site: Site) -> Undetermined:
-    return Undetermined("This line may change what holds it. A pattern can still read one line.", site.line)
+    return Undetermined(f"This line may change what holds it. {_BY_PATTERN}", site.line)
 
 
 def _concrete(exact: Any, rounded: Any, line: int) -> Entry:

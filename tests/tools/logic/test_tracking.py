@@ -413,3 +413,8 @@ async def test_a_file_that_cannot_be_parsed_in_time_is_a_timeout(agent, tmp_path
         tracked = await hurried.call("logic_apply", ops=[track("jobs", threads="worker.threads")], motivation=WHY)
         assert tried["error"]["code"] == tracked["error"]["code"] == "E_TIMEOUT"
         assert (await answer(hurried))[0] == "unknown"
+
+
+async def test_an_edit_by_an_absolute_path_is_told_the_relative_one(agent, chart):
+    reply = await agent.call("logic_check", hypothesis=by_path("replicas: 2", "replicas: 3", str(chart)))
+    assert "Did you mean 'values.yaml'?" in reply["error"]["message"]
