@@ -161,7 +161,7 @@ def _holding(machine: PathMachine, name: str, body: Action) -> Symbolic:
     """Runs a body under a lock, or under another object from outside. That is taken to do nothing."""
     if (outer := machine.holds_lock) and name == LOCK:
         raise machine.refusal("a `Lock` is taken while one is held, which may never return", "Make it an `RLock`.")
-    machine.assumed[f"with {name}"], machine.holds_lock = None, outer or name == LOCK
+    machine.assumed[f"{name}.__enter__"], machine.holds_lock = None, outer or name == LOCK
     try:
         return body()
     finally:
