@@ -41,7 +41,7 @@ def read_replaces(db: Database, ids: Sequence[str], project_id: int | None) -> R
             raise ToolError(
                 Code.UNKNOWN_ID,
                 f"`replaces` names {quoted(written, 40)}, which {what}. Nothing was stored. "
-                "Give ids as this project's packs show them: 'e12' for an entry, '#41' for a memory.",
+                "Give ids as `resume` shows them for this project: 'e12' for an entry, '#41' for a memory.",
             )
         if isinstance(found, Memory):
             if found.status == MemoryStatus.REPLACED:

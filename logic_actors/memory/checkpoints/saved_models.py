@@ -39,7 +39,7 @@ def checkpoint_number(written: int | str) -> int | None:
 
 def unknown_checkpoint(written: int | str) -> ToolError:
     return ToolError(
-        Code.UNKNOWN_ID, f"There is no checkpoint {quoted(str(written))}. A handoff's receipt and pack give its number."
+        Code.UNKNOWN_ID, f"There is no checkpoint {quoted(str(written))}. `handoff` and `resume` give its number."
     )
 
 

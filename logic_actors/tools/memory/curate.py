@@ -69,7 +69,7 @@ async def pin_memory(context: Context, arguments: PinArguments) -> Reply:
     if memory.kind == MemoryKind.PROCEDURE:
         effect = "but a procedure is shown only by `before_you_try`"
     else:
-        effect = f"so every pack{f' of {name(memory.project)}' if memory.project else ''} includes it"
+        effect = f"so `resume` and `context`{f' for {name(memory.project)}' if memory.project else ''} always show it"
     return text_reply(receipt(context, f"Pinned {about(memory)}, {effect}."))
 
 

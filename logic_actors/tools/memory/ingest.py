@@ -76,7 +76,7 @@ def _distil(db: Database, context: Context, arguments: DistilArguments) -> Reply
         else:
             save_candidate(db, transcript, distillation)
             promote = command(context, f"review --candidates --promote {transcript.id}")
-            outcome = f"It is in no pack until a person runs {promote}."
+            outcome = f"`resume` leaves it out until a person runs {promote}."
 
     counts = listed(f"{len(texts)} {name}" for name, texts in kept.items()) or "no entry"
     session = transcript.address if auto_record else transcript.id
