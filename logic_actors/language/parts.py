@@ -50,7 +50,7 @@ class Part:
         return self.formula.names - self.targets
 
 
-class Branch(NamedTuple):
+class BranchEquation(NamedTuple):
     """An equation that holds under conditions, as in `implies(condition, name == expression)` or an arm of `if`."""
 
     conditions: list[Formula]
@@ -84,14 +84,14 @@ def has_branches(program: Program, formula: Formula) -> bool:
     return unit is not None and any(_branch_trees(program, unit, unit.tree, ()))
 
 
-def branches_of(program: Program, formula: Formula) -> Iterator[Branch]:
+def branches_of(program: Program, formula: Formula) -> Iterator[BranchEquation]:
     """Yields the formula's branches, leaving out any that is too large to compile without its neighbours' bounds."""
     if (unit := _unit(program, formula)) is None:
         return
     for conditions, tree in _branch_trees(program, unit, unit.tree, ()):
         with suppress(Refusal, CodeRefusal):
             if (part := _part(program, unit, formula, tree)).targets:
-                yield Branch([unit.compile_part(program.linker.namespace, each) for each in conditions], part)
+                yield BranchEquation([unit.compile_part(program.linker.namespace, each) for each in conditions], part)
 
 
 def is_literal_within(part: Part, declarations: Iterable[Formula]) -> bool:

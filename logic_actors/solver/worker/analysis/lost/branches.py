@@ -55,7 +55,9 @@ class BranchQuery:
         example = Replayed(example, values.replay) if isinstance(values, Replayed) else example
         return LostCase(self._id, reason, on_wire(example), min(part.targets, key=len), exception)
 
-    def _failures(self, branch: parts.Branch, footprint: set[str]) -> Iterator[tuple[LossReason, list[Formula]]]:
+    def _failures(
+        self, branch: parts.BranchEquation, footprint: set[str]
+    ) -> Iterator[tuple[LossReason, list[Formula]]]:
         """Yields each way in which the branch's form lets it fail. One on a cycle or a defined name is a plain rule."""
         definitions, part = self._definitions, branch.equation
         formula, ways = part.formula, list[tuple[LossReason, list[Formula]]]()
@@ -73,7 +75,7 @@ class BranchQuery:
             else:
                 footprint |= sources
 
-    def _without_value(self, branch: parts.Branch) -> Premises:
+    def _without_value(self, branch: parts.BranchEquation) -> Premises:
         """Returns the rules without their parts that mention the branch's name."""
         definitions, targets = self._definitions, branch.equation.targets
         users = dict.fromkeys(formula for name in sorted(targets) for formula in definitions.in_force(name))
