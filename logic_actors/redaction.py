@@ -18,7 +18,9 @@ _SHORT_VALUE = 100
 _EDGE = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"
 _RUN_EDGE = r"(?:(?<![\w-])|(?<=\\[nrt]))"
 _QUOTED = r"""\\"[^"\\\n]{1,1024}+\\"|"(?:[^"\\\n]|\\.){1,1024}+"|'[^'\n]{1,1024}+'|`[^`\n]{1,1024}+`"""
-_VALUE = rf"""(?P<secret>{_QUOTED}|(?:\\?["'])?(?:[^\s"'`\\&]|\\(?![nrt"'])|&(?!\w{{1,30}}=))++)"""
+# What may stand between a label and its quoted value, as in `b"..."` and `SecretStr("...")`.
+_BEFORE_QUOTE = r"""(?:(?:Secret[A-Za-z]{0,10}\()?(?:[bfru]|br|rb)?(?="[^\s",]|'[^\s',]))?"""
+_VALUE = rf"""{_BEFORE_QUOTE}(?P<secret>{_QUOTED}|(?:\\?["'])?(?:[^\s"'`\\&]|\\(?![nrt"'])|&(?!\w{{1,30}}=))++)"""
 _PASSWORD = r"pass(?:word|wd|phrase)"
 _CREDENTIAL = (
     r"secret|token|pwd|(?<=[_.])pass|(?<![a-z])pass(?==)|credentials?"
@@ -58,7 +60,9 @@ _OTHER_PROGRAM = re.compile(
     r"|cp|tar|rsync|mkdir|find|ls|ps|patch|grep|perl|ssh|scp|netstat|ffmpeg|openssl)"
     r"(?: -[^p\s]\S*| \S+[./]\w\S*){0,6} -p\Z"
 )
-_EXPRESSION = re.compile(r"(?:await|new|yield) [A-Za-z_][\w.]*\(|[a-z_]+ (?:or|\|\||\?\?) [A-Za-z_][\w.]*\(")
+_EXPRESSION = re.compile(
+    r"(?:await|new|yield|[a-z_]+ (?:or|\|\||\?\?)) [A-Za-z_][\w.]*\(|(?:[A-Za-z_]\w*\.)+[a-z][a-z0-9_]{3,}\("
+)
 
 
 def _is_mixed(word: str) -> bool:
@@ -91,10 +95,13 @@ def _is_secret(label: str, link: str, value: str, quoted: bool) -> bool:
 
 def _is_code(match: re.Match[str], value: str) -> bool:
     """Whether an unquoted value is a variable or a call. A name could be a passphrase, so its setting must show it."""
-    name, label = _NAME.match(value), match["label"]
+    name, label, start = _NAME.match(value), match["label"], match.start("secret")
     is_spaced = match["link"].startswith((" ", "\t")) and "=" in match["link"]
-    if is_spaced and _EXPRESSION.match(match.string, match.start("secret"), match.start("secret") + _LOOKED_BACK):
+    if is_spaced and _EXPRESSION.match(match.string, start, start + _LOOKED_BACK):
         return True
+    # What follows a comma may be the rest of a secret, or the next label.
+    if any(map(str.isdigit, value.partition("(")[0])):
+        return False
     if "=>" in match["link"] and value.startswith(f"{label}."):  # an arrow function's parameter
         return True
     if name is None or value[name.end() :][:1] not in ("", "(", "[", ",", ")"):
@@ -102,6 +109,9 @@ def _is_code(match: re.Match[str], value: str) -> bool:
     if value[name.end() :].startswith(("(", "[")):
         return is_spaced and not value[name.end() + 1 :][:1].isdigit()
     before = match.string[max(match.start() - _LOOKED_BACK, 0) : match.start()]
+    is_passed_on = name[0] == value and _COMPOUND.search(value) and (before + label).endswith(value)  # `a_b=a_b`
+    if is_passed_on or (is_spaced and before.endswith("[")):
+        return True
     if _CODE_BEFORE.search(before) and (_COMPOUND.search(name[0]) or _LABEL.fullmatch(name[0])):
         return True
     # People choose passwords and secrets such as `my_password`. Tokens and keys are issued, and never look like that.
@@ -123,8 +133,7 @@ def _hide_labelled(match: re.Match[str]) -> str | None:
     value = written[len(quote) :].rstrip(".,;:)]}")
     if not _is_secret(match["label"], link, value, quoted=False):
         return None
-    # What follows a comma may be the rest of a secret, or the next label.
-    if not quote and _is_code(match, value) and not any(map(str.isdigit, value.partition("(")[0])):
+    if not quote and _is_code(match, value):
         return None
     return quote + REDACTED + written[len(quote) + len(value) :]
 

@@ -81,6 +81,11 @@ SECRETS = [
     (f"Reach mysql over ssh -p{WORD}", WORD),
     ("password = await swordfish", "await"),
     ("'password' => swordfish", "swordfish"),
+    (f"login(password=b'{WORD}')", WORD),
+    (f'api_key=r"{WORD}"', WORD),
+    (f"password=SecretStr('{WORD}')", WORD),
+    ("password = k3.Lp(x7", "k3"),
+    ("user[password]=swordfish", "swordfish"),
 ]
 
 PROSE = [
@@ -106,6 +111,8 @@ PROSE = [
     "Fixed in 3f786850e387550fdab836ed7e6dc881de23001b",
     "fetch(url, {credentials: 'include'}) works, and credentials: \"same-origin\" does not",
     "Set pad_token=eos_token, or tokenizer.pad_token = tokenizer.eos_token, or mask_token='[MASK]'",
+    "credentials = base64.b64encode(pair), private_key = Ed25519PrivateKey.generate()",
+    "client_id=client_id, client_secret=client_secret, and listeners[token] = listener",
     "list(next_token=next_token), login(password=password), Client(api_key=settings.openai, secret=appSecret)",
     "self.password = db_password; page['NextToken'] = next_marker; token = Token(kind); token = token.next",
     "The mysql driver needs gcc -O2 -pthread -pedantic. docker run mysql -p3306:3306, for mysql find . -print",
