@@ -35,6 +35,7 @@ from logic_actors.memory.packs.task_history import task_history
 from logic_actors.memory.project_catalog import Project, ProjectSummary
 from logic_actors.memory.search.semantic import download
 from logic_actors.memory.search.semantic.backfill import backfill, without_vectors
+from logic_actors.memory.search.tokenizer import plain
 from logic_actors.memory.transcripts import promotion
 from logic_actors.memory.transcripts.distillation import evidence
 from logic_actors.memory.transcripts.harvest import headline, turn_line
@@ -111,7 +112,7 @@ class MemoryFacade:
         with db.reading():
             newest = [task for done in (False, True) for task in tasks.newest_tasks(db, project.id, limit, done=done)]
             found = [task_history(db, task, _ENTRIES_OF_A_TASK, {}) for task in newest[:limit]]
-            found = [replace(task, later=later_records(db, task.entries())) for task in found]
+            found = [replace(task, later=later_records(db, [*task.entries(), *task.loops])) for task in found]
             return ProjectTasks(project, gather(db, PackRequest(project, 16_000, PERSON, None)), found)
 
     def export(self, only: Project | None) -> list[ProjectRecords]:
@@ -144,10 +145,11 @@ class MemoryFacade:
 
         Unlike `recall`, this finds excluded memories and procedures, and `#41` finds that one.
         """
-        db, words = self._db, query.casefold().split()
+        db, words = self._db, plain(query).casefold().split()
         sql = "SELECT id, text FROM memories WHERE project IS ? AND status = 'live' AND id < ? ORDER BY id DESC"
         with db.reading(), closing(db.execute(sql, (project and project.id, before))) as rows:
-            ids = (id for id, text in rows if all(word == f"#{id}" or word in text.casefold() for word in words))
+            folded = ((id, plain(text).casefold()) for id, text in rows)
+            ids = (id for id, text in folded if all(word == f"#{id}" or word in text for word in words))
             return find_memories(db, list(islice(ids, limit)))
 
     def correct_memory(self, id: str, text: str) -> Memory:

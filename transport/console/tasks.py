@@ -1,5 +1,7 @@
 """The route that shows a project's tasks as `resume` would, with their claims put to one session's rules."""
 
+import math
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
@@ -10,7 +12,7 @@ from starlette.routing import BaseRoute
 from logic_actors.actors.service import Service
 from logic_actors.caller import Caller
 from logic_actors.errors import ToolError, WarningCode
-from logic_actors.memory.checkpoints.claims import CheckedClaim
+from logic_actors.memory.checkpoints.claims import CheckedClaim, ClaimStatus
 from logic_actors.memory.checkpoints.code_state import Drift
 from logic_actors.memory.checkpoints.entries import StoredEntry
 from logic_actors.memory.facade import ProjectTasks
@@ -29,6 +31,7 @@ from transport.console.api import route, whole
 from transport.console.projects import MOST_ROWS, checkpoint_heading, entry_text, known_project, shown
 from transport.protocol.messages import Json
 
+_RETRY_SECONDS = 15
 _ABOUT_FILES = (WarningCode.SOURCE_UNREADABLE, WarningCode.SOURCE_UNSEEN)
 
 
@@ -44,7 +47,7 @@ class _Judgement:
 class TaskApi:
     def __init__(self, service: Service) -> None:
         self._service = service
-        self._checked: WeakKeyDictionary[Model, tuple[object, Mapping[int, CheckedClaim]]] = WeakKeyDictionary()
+        self._checked: WeakKeyDictionary[Model, tuple[object, Mapping[int, CheckedClaim], float]] = WeakKeyDictionary()
 
     def routes(self) -> list[BaseRoute]:
         return [route("GET", "/tasks", self._tasks)]
@@ -83,15 +86,19 @@ class TaskApi:
         context = Context(caller, session, service.memory, service.limits, service.store)
         await session.sync()
         model, question = session.model, (session.revision, [entry.id for entry in entries])
-        asked, checks = self._checked.get(model, (None, {}))
-        if asked != question:
+        asked, checks, expires = self._checked.get(model, (None, {}, 0))
+        if asked != question or time.monotonic() > expires:
             checks = await ClaimChecker(context).check_entries(entries)
-            self._checked[model] = question, checks
+            # A busy moment must not leave a broken claim unchecked for good.
+            is_settled = all(check.status != ClaimStatus.UNCHECKED for check in checks.values())
+            self._checked[model] = question, checks, math.inf if is_settled else time.monotonic() + _RETRY_SECONDS
         warnings = [notice.message for notice in session.notices(keep_news=True) if notice.code in _ABOUT_FILES]
         if stale := await session.sources.stale_bindings(model):
             paths = listed(dict.fromkeys(binding.path for binding in stale), 3)
             warnings.append(f"Bound code has changed in {paths}, so the rules may no longer describe it.")
-        moved = await drifts(context, [task.checkpoint for task in found.tasks if task.checkpoint])
+        moved = await drifts(
+            context, [one for task in found.tasks for one in (task.checkpoint, task.last_files) if one]
+        )
         return _Judgement(checks, moved, warnings if entries else ())
 
 
@@ -123,7 +130,12 @@ def _task(task: PackContents, judgement: _Judgement) -> Json:
         section = "alarms" if _is_alarm(entry, judgement) else entry.kind
         entries.setdefault(section, []).append(_entry(entry, judgement) | {"later": later, "kind": entry.kind})
     return checkpoint_heading(last) | {
-        "code": " ".join(line.text for line in code_lines(last, judgement.drifts.get(last.id))),
+        "code": [
+            {"checkpoint": one.id, "text": line.text}
+            for one in filter(None, (last, task.last_files))
+            for line in code_lines(one, judgement.drifts.get(one.id))
+        ],
+        "last_step": task.last_step and {"text": shown(task.last_step.next), "checkpoint": task.last_step.id},
         "since_next": [_later(record, judgement) for record in task.since_next_step[:5]],
         "entries": entries,
         "unread": sum(max(count, 0) for count in task.unread.values()),

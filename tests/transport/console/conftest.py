@@ -15,6 +15,7 @@ def sample(tmp_path_factory):
     server = Server(tmp_path_factory.mktemp("console") / "store")
     try:
         record(server)
+        server.request("POST", "/supervisor/api/sessions/checkout/health", {})  # This try outlasts a busy machine.
         yield server
     finally:
         server.stop()

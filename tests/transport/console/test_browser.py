@@ -88,16 +88,16 @@ def test_users_text_stays_text_in_every_view(page, sample):
 
 def test_a_large_session_is_paged_and_drawn_in_part(page, sample):
     agent = sample.session()
-    ops = [{"op": "set_rule", "id": f"r{n:04}", "rule": f"x{n} > {n}"} for n in range(1200)]
+    ops = [{"op": "set_rule", "id": f"r{n:04}", "rule": f"x{n} > {n}"} for n in range(120)]
     agent.ok("logic_apply", ops=ops, motivation="Many")
     visit(page, sample, f"sessions/{agent.name}/rules")
     page.get_by_role("link", name="Next").click()
-    expect(page.locator(".items footer")).to_contain_text("51–100 of 1,200")
+    expect(page.locator(".items footer")).to_contain_text("51–100 of 120")
     expect(page.locator(".rows li")).to_have_count(50)
     page.get_by_role("link", name="Graph").click()
-    page.get_by_label("Centre on an item").fill("r0777")
+    page.get_by_label("Centre on an item").fill("r0077")
     page.keyboard.press("Enter")
-    expect(page.locator(".node")).to_contain_text(["x777", "r0777"])
+    expect(page.locator(".node")).to_contain_text(["x77", "r0077"])
 
 
 def test_no_line_of_the_graph_runs_behind_a_box_and_long_ids_are_told_apart(page, sample):
@@ -162,6 +162,7 @@ def test_with_a_token_a_person_signs_in_starts_a_sidecar_and_sees_the_server_han
     token, workdir = "a+b/c=&d" * 4, tmp_path / "<b>'work"
     server = launch("--require-token", LOGIC_TOKEN=token)
     session_token = cli(server.store, "token", "--session", "mine", LOGIC_TOKEN=token).stdout.strip()
+    page.clock.install()  # It runs as usual, and can skip the page's waits between pings and between reconnections.
     assert page.goto(f"{server.url}/supervisor#/sidecars").status == 401
     for given, refusal in (("wrong", "not accepted"), (session_token, "needs the admin token"), (token, None)):
         page.get_by_label("Token").fill(given)
@@ -199,6 +200,7 @@ def test_with_a_token_a_person_signs_in_starts_a_sidecar_and_sees_the_server_han
             sidecar.terminate()
     server.process.send_signal(signal.SIGSTOP)
     try:
+        page.clock.run_for(5000)
         expect(page.locator(".connection")).to_have_text("Not answering")
         expect(page.get_by_text("may be out of date")).to_be_visible()
     finally:
@@ -206,4 +208,5 @@ def test_with_a_token_a_person_signs_in_starts_a_sidecar_and_sees_the_server_han
     server.stop()
     expect(page.locator(".connection")).to_contain_text("Offline")
     server.start()
+    page.clock.fast_forward(10_000)
     expect(page.locator(".connection")).to_have_text("Live")

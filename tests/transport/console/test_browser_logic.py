@@ -67,6 +67,7 @@ def test_an_answer_names_its_edit_follows_the_address_and_says_when_it_is_out_of
 
 def test_a_failure_leads_to_its_rules_files_and_lines(page, sample, api, tracking, tmp_path):
     api(f"sessions/{tracking.name}/health", {})  # On a busy machine the usual try may be too short.
+    page.clock.install()
     item, rules = page.locator(".item"), f"sessions/{tracking.name}/rules"
     visit(page, sample, "sessions/checkout/rules")
     page.locator(".verdict").get_by_role("link", name="never_pays_out").click()
@@ -88,6 +89,8 @@ def test_a_failure_leads_to_its_rules_files_and_lines(page, sample, api, trackin
     visit(page, sample, f"{rules}?item=chart")
     expect(item).to_contain_text("workers = 4")
     (tmp_path / "deploy/values.yaml").write_text("workers: 6\npool: 10\n")
+    api(f"sessions/{tracking.name}/health", {})
+    page.clock.fast_forward(5000)  # No event tells of a file, so the page looks every 5 s.
     expect(item.locator(":is(ins, del)")).to_have_text(["- workers = 4", "+ workers = 6"])
     expect(page.locator(".rows [data-id=fits_database] .badge")).to_have_text("fails")
 
@@ -102,7 +105,14 @@ def test_what_if_takes_edits_to_code(page, sample, tracking):
     for label, text in (("File path", "billing/fees.py"), ("Old text", "= 30"), ("New text", "= 45")):
         page.get_by_label(label).fill(text)
     check.click()
-    expect(answer).to_contain_text(re.compile("Edits billing/fees.py.*Passes, if no.*no_over_refund.*fee_each differs"))
+    expect(answer).to_contain_text(
+        re.compile(
+            "Edits billing/fees.py.*can_burstIt holds in no case.*Passes, if no.*no_over_refund.*fee_each differs"
+        )
+    )
+
+    visit(page, sample, f"sessions/{tracking.name}/what-if?claim=self.refunded <= self.amount&of=Payment&check=1")
+    expect(answer.locator(".banner.bad")).to_contain_text("Some calls break the claim")
 
     agent = sample.session()
     agent.rules(inputs="0 <= runs <= 9", share="share == 100 // max(runs, 1)")

@@ -18,6 +18,7 @@ const VERDICTS = {
   never: ["bad", "The claim never holds"],
   contradictory: ["bad", "The premises contradict each other"],
 };
+const BROKEN_BY_CALLS = ["bad", "Some calls break the claim"];
 const STATUSES = { pass: "passes", fail: "fails", unknown: "undecided" };
 
 /** `texts` maps each id that was sent to its text, and "" to the claim's, so that a place in one can be marked. */
@@ -27,7 +28,7 @@ export function answer(session, { ok, error, result, warnings = [] }, texts) {
   const links = (ids) => ids?.length > 0 && itemLinks(session, ids);
   const shown = (model) => model && values(model);
   const why = (found) => h("div.evidence", evidence(session, found), excerpt(texts, found.raised));
-  const [tone, title] = VERDICTS[result.verdict];
+  const [tone, title] = result.verdict === "sometimes" && result.trace ? BROKEN_BY_CALLS : VERDICTS[result.verdict];
   const waivedIds = Object.keys(waived);
   const qualified =
     result.verdict === "holds" && waivedIds.length ? "Every expectation that is not waived holds" : title;
@@ -57,20 +58,23 @@ export function answer(session, { ok, error, result, warnings = [] }, texts) {
   ];
 }
 
-function expectationRows({ expectations = {}, waived = {}, change, verdict }, links, why) {
+function expectationRows({ expectations = {}, waived = {}, candidate, change, verdict }, links, why) {
   const [before, after] = ["baseline", "candidate"].map(
     (side) => new Map(Object.entries(expectations[side] ?? {}).filter(([id]) => !Object.hasOwn(waived, id))),
   );
+  const isInConflict = candidate?.status === "unsat";
   const went = (from, to) =>
     [...after.keys()].filter((id) => before.get(id)?.status === from && after.get(id).status === to);
+  const cause = ({ status, ...found }) => (Object.keys(found).length ? why(found) : h("p", "It holds in no case."));
   const failures = (label, ids) => [
-    ...ids.slice(0, MOST_FAILURES).map((id) => [label, [links([id]), why(after.get(id))]]),
+    ...ids.slice(0, MOST_FAILURES).map((id) => [label, [links([id]), cause(after.get(id))]]),
     ["And", links(ids.slice(MOST_FAILURES))],
   ];
   return [
     ...failures("Breaks", went("pass", "fail")),
     ...failures(change ? "Still fails" : "Fails", went("fail", "fail")),
     ...failures("Now fails", went("unknown", "fail")),
+    ["Undecided", links([...after.keys()].filter((id) => after.get(id).status === "unknown" && !isInConflict))],
     // Under any other verdict the patch may have lost the failing inputs, and not mended them.
     [verdict === "fixes" ? "Now passes" : "Passes, if no case is lost", links(went("fail", "pass"))],
   ];

@@ -5,8 +5,8 @@ import { diff } from "./diff.js";
 import { h } from "./dom.js";
 import { ago, number } from "./format.js";
 import { follow } from "./live.js";
-import { changed, param, sessionLink } from "./route.js";
-import { badge, empty, kind } from "./widgets.js";
+import { param, sessionLink } from "./route.js";
+import { badge, empty, kind, pageLink } from "./widgets.js";
 
 const TONES = { added: "good", changed: "warn", removed: "bad" };
 
@@ -19,12 +19,11 @@ export function history(session, signal) {
 
 function show(session, { entries = [], next_cursor }) {
   const id = param("id");
-  const go = (title, params) => h("a.button.small", { href: changed(params), "data-key": title }, title);
   return [
     h(
       "header",
       h("h2", id ? ["Revisions of ", h("code", id)] : "Revisions"),
-      id && go("All items", { id: "", cursor: "" }),
+      id && pageLink("All items", { id: "", cursor: "" }),
     ),
     entries.length
       ? h(
@@ -36,8 +35,8 @@ function show(session, { entries = [], next_cursor }) {
       h(
         "footer",
         h("span.muted", "An agent goes back to one with ", h("code", "logic_apply {restore_revision}"), "."),
-        param("cursor") && go("Newest", { cursor: "" }),
-        next_cursor && go("Older", { cursor: next_cursor }),
+        param("cursor") && pageLink("Newest", { cursor: "" }),
+        next_cursor && pageLink("Older", { cursor: next_cursor }),
       ),
   ];
 }

@@ -4,8 +4,8 @@ import { get, post, remove } from "./api.js";
 import { h } from "./dom.js";
 import { ago } from "./format.js";
 import { follow, refresh } from "./live.js";
-import { changed, link, param } from "./route.js";
-import { action, badge, card, confirmFirst, empty, searchField } from "./widgets.js";
+import { link, param } from "./route.js";
+import { action, badge, card, confirmFirst, empty, pageLink, searchField } from "./widgets.js";
 
 /** With no project, the global ones. `prefix` keeps its parameters apart from those of another list on the page. */
 export function memories(title, project, signal, prefix = "") {
@@ -13,8 +13,7 @@ export function memories(title, project, signal, prefix = "") {
   const [into, outcome] = [h("div"), h("div.outcome", { role: "status" })];
 
   function show({ memories: found, more }) {
-    const go = (label, id) =>
-      h("a.button.small", { href: changed({ [before]: id }), "data-key": prefix + label }, label);
+    const go = (label, id) => pageLink(label, { [before]: id }, prefix + label);
     const none = param(q) || param(before) ? empty("Nothing matches") : empty("No memories", advice(project));
     return [
       found.length ? found.map((memory) => row(memory, outcome)) : none,

@@ -7,7 +7,7 @@ import { number, ruleText } from "./format.js";
 import { itemPanel } from "./item.js";
 import { follow } from "./live.js";
 import { changed, param } from "./route.js";
-import { empty, kind, markBadge, markOf, searchField } from "./widgets.js";
+import { empty, kind, markBadge, markOf, pageLink, searchField } from "./widgets.js";
 
 const PAGE = 50;
 const FILTERS = {
@@ -92,8 +92,7 @@ function row({ id, type, text, mark }) {
 
 function pager(offset, shown, total) {
   const page = offset / PAGE + 1;
-  const step = (title, to, exists) =>
-    exists && h("a.button.small", { href: changed({ page: to > 1 ? to : "" }), "data-key": title }, title);
+  const step = (title, to, exists) => exists && pageLink(title, { page: to > 1 ? to : "" });
   return h(
     "footer",
     h("span.muted", `${number(offset + 1)}–${number(offset + shown)} of ${number(total)}`),

@@ -20,6 +20,8 @@ const TABS = new Map([
   ["calls", ["Calls", (session, signal) => callFeed(session, signal, 200)]],
 ]);
 
+const OUTDATED_MS = 1000;
+
 // The last verdict stays up while the next tab loads, so the page does not jump.
 let last = { session: null };
 
@@ -40,6 +42,7 @@ export function sessionPage(session, tab, signal) {
       tell({});
       throw error;
     });
+    if (health.outdated) setTimeout(() => document.hidden || reload(), OUTDATED_MS);
     tell({ revision: health.revision, doubts: JSON.stringify([health.stale, Boolean(health.unseen)]) });
     return health;
   }
@@ -51,7 +54,7 @@ export function sessionPage(session, tab, signal) {
   }
   // The tab asks first, so that it need not wait for the solver.
   const content = TABS.get(tab)?.[1](session, signal, looks) ?? empty("There is no such tab");
-  follow({ signal, session, into: status, load, show });
+  const reload = follow({ signal, session, into: status, load, show });
 
   const tabLink = ([name, [title]]) =>
     h("a", { href: sessionLink(session, name), "aria-current": name === tab && "page" }, title);

@@ -71,7 +71,7 @@ function task(
   disclosure,
   isFirst,
 ) {
-  const { entries, rules, unread, since_next } = rest;
+  const { entries, rules, unread, since_next, last_step } = rest;
   const alarms = entries.alarms?.length;
   const summary = [
     h("span.id.grow", title || "Untitled"),
@@ -82,10 +82,11 @@ function task(
   const load = h("code", `logic_apply {"from_checkpoint": ${id}}`);
   const body = fields(
     [done ? "Closed with" : "Next step", next && h("strong", next)],
+    ["Last step given", last_step && section("step", [last_step])],
     ["Later, on that step", since_next.length > 0 && section("later", since_next)],
     ["Why", intent],
     ["State", state],
-    ["Code", code],
+    ["Code", code.length > 0 && section("code", code, id)],
     ...Object.entries(SECTIONS).map(([kind, label]) => [label, entries[kind] && section(kind, entries[kind], id)]),
     ["Left out", unread > 0 && `${number(unread)} older ${unread === 1 ? "entry" : "entries"}`],
     ["Saved", [`Checkpoint ${id}, by `, h("bdi", agent), successor && [" for ", h("bdi", successor)]]],
@@ -96,19 +97,20 @@ function task(
 
 /** `latest` is the checkpoint whose entries need no credit. */
 export function section(kind, entries, latest) {
-  if (kind === "commands")
-    return h(
-      "div.evidence",
-      entries.map(({ text }) => h("pre", text)),
-    );
-  const item = (each) => h("li", kind === "files" ? h("code", each.text) : entry(each, kind, latest));
-  return h("ul.entries", entries.map(item));
+  const file = (each) => [h("code", each.text), credit(each, latest)];
+  const item = (each) => h("li", kind === "files" ? file(each) : entry(each, kind, latest));
+  if (kind !== "commands") return h("ul.entries", entries.map(item));
+  const command = ({ text }) => h("pre", text);
+  return h("div.evidence", entries.map(command), credit(entries[0], latest));
 }
+
+const credit = ({ checkpoint }, latest) =>
+  checkpoint && checkpoint !== latest && h("span.muted", ` (checkpoint ${checkpoint})`);
 
 function entry({ text, claim, status, reason, kind, checkpoint, later = [] }, section, latest) {
   const was = section === "alarms" && h("span.muted", kind === "failed" ? "Was a dead end: " : "Was verified: ");
   return [
-    h("p", was, h("bdi", text), checkpoint && checkpoint !== latest && h("span.muted", ` (checkpoint ${checkpoint})`)),
+    h("p", was, h("bdi", text), credit({ checkpoint }, latest)),
     claim &&
       h(
         "p.chips",

@@ -57,7 +57,8 @@ function describe(session, { state, conflict, failures, failing, undecided, pass
       ];
     case "failing": {
       const title = `${counted(failing, "expectation")} of ${failing + undecided + passing} ${failing === 1 ? "fails" : "fail"}`;
-      return ["bad", title, failures.map(failure)];
+      const others = undecided ? `, and ${undecided} ${undecided === 1 ? "is" : "are"} undecided` : "";
+      return ["bad", title + others, failures.map(failure)];
     }
     case "holds":
       return [

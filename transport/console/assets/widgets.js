@@ -71,6 +71,12 @@ export function searchField(name, label, placeholder, signal, paging) {
   return input;
 }
 
+/** A link to another page of a card's list, which is then read from its top. */
+export function pageLink(title, params, key = title) {
+  const onclick = ({ target }) => target.closest(".card").scrollIntoView();
+  return h("a.button.small", { href: changed(params), "data-key": key, onclick }, title);
+}
+
 /** A link that raises the limit in the parameter `name`. */
 export function showMore(name, limit) {
   const href = changed({ [name]: Math.min(limit * 4, MOST_ROWS) });
