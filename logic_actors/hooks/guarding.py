@@ -81,7 +81,8 @@ def _news(title: str, last: Guard | None, verdicts: Verdicts, changed: Sequence[
         yield f"{cause}, {counted(len(lapsed), 'expectation')} of {title} {'do' if lapsed[1:] else 'does'} not pass:"
         yield from _bullets(verdicts.sentences[id] for id in lapsed)
         yield _ADVICE
-    if last and not verdicts.unloadable and (rewritten := list(_rewritten(last, verdicts))):
+    still_checks = not verdicts.unloadable and set(verdicts.standings.values()) != {Standing.DROPPED}
+    if last and still_checks and (rewritten := list(_rewritten(last, verdicts))):
         yield f"The last change altered what {title} checks:"
         yield from _bullets(rewritten)
         yield _REWRITE_ADVICE

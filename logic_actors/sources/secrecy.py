@@ -23,7 +23,7 @@ def is_secret(labels: Iterable[str], text: str) -> bool:
     if re.fullmatch(r"[0-9]{4,}", text) and any(map(_CODE_LABEL.search, labels)):
         return True
     # A group of secrets has settings too, such as how long each lasts.
-    if AMONG_SECRETS in labels and not has_suffix(text) and not re.fullmatch(r"[\d_]{1,11}(?:\.\d+)?", text):
+    if AMONG_SECRETS in labels and not has_suffix(text) and not re.fullmatch(r"-?[\d_]{1,11}(?:\.\d+)?", text):
         labels.add("token")
     return any(mask([text, f"{label}={text}", {label: text}])[1] for label in labels)
 

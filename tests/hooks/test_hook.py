@@ -195,7 +195,7 @@ def test_editing_the_model_file_is_no_quiet_way_out(project, text, said, lasts):
     project.write("logic.toml", SETTING + EXPECTATION)
     project.told("SessionStart")
     project.write("logic.toml", text)
-    assert said in project.told() and project.told() == ""
+    assert said in (told := project.told()) and "altered" not in told and project.told() == ""
     assert said in project.objection() and bool(project.objection()) == lasts
 
 

@@ -22,7 +22,7 @@ from transport.installer.clients import (
     registered,
     session_url,
 )
-from transport.installer.hook_settings import add_hooks, hook_command
+from transport.installer.hook_settings import add_hooks, disabling_file, hook_command
 from transport.installer.project_files import Places, Plan, plan_files, write_file
 from transport.store_location import default_store
 
@@ -117,6 +117,8 @@ def _add_hooks(known: list[Client], project: Path, command: str) -> list[str]:
         try:
             state = "added to" if add_hooks(client, project, command) else "already in"
             click.echo(f"{client.title}: hooks {state} {client.hooks_file}. {client.trust_advice}")
+            if client.name == "claude" and (file := disabling_file(project)):
+                click.echo(f"Warning: {client.title} will not run them while {file} sets disableAllHooks.", err=True)
         except (ToolError, OSError) as fault:
             failures.append(f"{client.title} got no hooks: {fault.message if isinstance(fault, ToolError) else fault}")
     if not present:

@@ -99,7 +99,7 @@ def clients(entry: Registration) -> list[Client]:
 def registered(client: Client, project: Path) -> Registration | None:
     if client.name == "gemini":
         # It has no `mcp get`, and its settings may hold comments.
-        shown = _settings_text(project / client.hooks_file).partition('"logic"')[2]
+        shown = settings_text(project / client.hooks_file).partition('"logic"')[2]
     else:
         done = _run(client, ("mcp", "get", "logic"), project)
         shown = "" if done.returncode else done.stdout
@@ -114,7 +114,7 @@ def overriding_file(client: Client, project: Path, url: str) -> Path | None:
     for folder in (project, *project.parents):
         file = folder / ".codex/config.toml"
         with suppress(tomllib.TOMLDecodeError):
-            match {} if folder == Path.home() else tomllib.loads(_settings_text(file)):
+            match {} if folder == Path.home() else tomllib.loads(settings_text(file)):
                 case {"mcp_servers": {"logic": {"url": str(held)}}}:
                     return None if held.partition("?")[0].rstrip("/") == url.rstrip("/") else file
                 case {"mcp_servers": {"logic": {"command": _}}}:
@@ -124,7 +124,7 @@ def overriding_file(client: Client, project: Path, url: str) -> Path | None:
     return None
 
 
-def _settings_text(file: Path) -> str:
+def settings_text(file: Path) -> str:
     return decode(file.read_bytes()) if file.is_file() else ""
 
 

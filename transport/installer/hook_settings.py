@@ -11,7 +11,7 @@ from typing import Any
 
 from logic_actors.errors import Code, ToolError
 from transport.distribution import NAME
-from transport.installer.clients import Client
+from transport.installer.clients import Client, settings_text
 from transport.installer.project_files import write_file
 
 _OUR_COMMAND = re.compile(rf"(?:^|[/\s]){NAME}'? hook(?: |$)")
@@ -50,6 +50,18 @@ def add_hooks(client: Client, project: Path, command: str) -> bool:
     mark = codecs.BOM_UTF8 if content.startswith(codecs.BOM_UTF8) else b""
     write_file(file, mark + written.encode(errors="backslashreplace"))
     return True
+
+
+def disabling_file(project: Path) -> Path | None:
+    """Returns the settings file that turns off all of Claude Code's hooks. The first that has the key decides."""
+    for file in (
+        project / ".claude/settings.local.json",
+        project / ".claude/settings.json",
+        Path.home() / ".claude/settings.json",
+    ):
+        if found := re.search(r'"disableAllHooks"\s*:\s*(true|false)', settings_text(file)):
+            return file if found[1] == "true" else None
+    return None
 
 
 def _set_handler(groups: list[Any], command: str) -> None:

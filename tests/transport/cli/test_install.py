@@ -264,6 +264,9 @@ def test_hooks_join_the_users_own_and_follow_a_new_session(machine):
     gemini = json.loads((machine.project / ".gemini/settings.json").read_text())["hooks"]
     assert gemini == {event: [ours] for event in ("SessionStart", "AfterTool", "AfterAgent")}
 
+    file.with_name("settings.local.json").write_text('{"disableAllHooks": true}')
+    assert "settings.local.json sets disableAllHooks" in machine.install("next", "--hooks").stderr
+
 
 @pytest.mark.parametrize("text", ["{oops", "// Mine\n{}", "[]", '{"hooks": []}', '{"hooks": {"Stop": {}}}'])
 def test_settings_that_do_not_parse_are_named_and_left(machine, text):
