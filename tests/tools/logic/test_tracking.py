@@ -418,3 +418,12 @@ async def test_a_file_that_cannot_be_parsed_in_time_is_a_timeout(agent, tmp_path
 async def test_an_edit_by_an_absolute_path_is_told_the_relative_one(agent, chart):
     reply = await agent.call("logic_check", hypothesis=by_path("replicas: 2", "replicas: 3", str(chart)))
     assert "Did you mean 'values.yaml'?" in reply["error"]["message"]
+
+
+async def test_a_repair_names_a_tracked_item_once(agent):
+    values = [{"name": "a", "key": "web.replicas"}, {"name": "b", "key": "worker.threads"}]
+    await agent.ok("logic_apply", ops=[track() | {"id": "both", "values": values}], motivation=WHY)
+    patch = {"set_rules": {"x": "a == 9 and b == 9"}}
+    result = await agent.ok("logic_check", hypothesis={"patch": patch}, detail_level="more")
+    rules = result["candidate"]["repair"]["rules"]
+    assert len(rules) == len(set(rules))

@@ -47,7 +47,7 @@ def repairs(what_if: WhatIf) -> Iterator[Repair]:
     prover, watchdog = what_if.state.prover, what_if.state.engine.watchdog
     with suppress(cores.Undecided):
         rules = correction_set(prover, premises, lambda f: f.key.role in RULE_ROLES, watchdog.share(0.6))
-        yield (repair := Repair(tuple(sorted(formula.key.id for formula in rules or ()))))
+        yield (repair := Repair(tuple(sorted({formula.key.id for formula in rules or ()}))))
         facts = correction_set(prover, premises, lambda f: f.key.role in cores.FACT_ROLES, watchdog.deadline)
         yield Repair(repair.rules, tuple(sorted(fact.label for fact in facts or ())), complete=True)
 
