@@ -83,7 +83,8 @@ def later_memories(db: Database, entry: StoredEntry, limit: int) -> list[Memory]
     """Return the project's memories that came after a decision or an open loop, on its subject. Newest first."""
     if entry.role not in (EntryRole.DECISION, *OPEN_LOOPS):
         return []
-    if not (first := db.value("SELECT id FROM memories WHERE time > ? ORDER BY time LIMIT 1", (entry.time,))):
+    since = _first_said(db, entry) if entry.role == EntryRole.DECISION else entry.time
+    if not (first := db.value("SELECT id FROM memories WHERE time > ? ORDER BY time LIMIT 1", (since,))):
         return []
     about, scopes = subject(entry.text), [scope_of(entry.project_id)]
     least = least_shared(about, _SAME_ROUTE)
@@ -118,8 +119,19 @@ def _is_later(db: Database, one: StoredEntry, other: StoredEntry) -> bool:
     """Agents copy their lists from one checkpoint to the next, so it also counts when each was first said."""
     if one.finding == other.finding:
         return False
-    first, other_first = (db.value("SELECT time FROM entries WHERE id = ?", (e.finding,)) for e in (one, other))
-    # Repeating a decision does not undo a dead end that followed it.
-    if (one.role, other.role) == (EntryRole.DEAD_END, EntryRole.DECISION) and first > other_first:
-        return True
-    return bool((one.time, first) > (other.time, other_first))
+    first, other_first = _first_said(db, one), _first_said(db, other)
+    # Repeating a decision undoes nothing that followed it, but for a decision of its own task, which its writer saw.
+    if other.role == EntryRole.DECISION:
+        if one.role == EntryRole.DECISION and (first, other_first) != (one.time, other.time):
+            sql = "SELECT count(DISTINCT task_fingerprint) FROM checkpoints WHERE id IN (?, ?)"
+            if db.value(sql, (one.checkpoint, other.checkpoint)) > 1:
+                return (first, one.time) > (other_first, other.time)
+        elif first > other_first:
+            return True
+    return (one.time, first) > (other.time, other_first)
+
+
+def _first_said(db: Database, entry: StoredEntry) -> float:
+    if entry.id == entry.finding:
+        return entry.time
+    return float(db.value("SELECT time FROM entries WHERE id = ?", (entry.finding,)))

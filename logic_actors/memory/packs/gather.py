@@ -25,7 +25,7 @@ from logic_actors.memory.facts.records import Memory, Visibility, find_memories,
 from logic_actors.memory.packs.contents import UNDER_THE_STEP, OpenTask, PackContents, PackRequest, within_window
 from logic_actors.memory.packs.leading import last_task, matching_task, own_task
 from logic_actors.memory.packs.lines import NOUNS
-from logic_actors.memory.packs.overtaking import later_entries, later_records, short_id
+from logic_actors.memory.packs.overtaking import LaterRecords, later_entries, later_records, short_id
 from logic_actors.memory.packs.task_history import last_checkpoint, open_task, task_history
 from logic_actors.memory.search.documents import scope_of
 from logic_actors.memory.search.subjects import asks_to_carry_on
@@ -56,9 +56,18 @@ def gather(db: Database, request: PackRequest) -> PackContents:
         unread, shown = dict(contents.unread), {entry.finding for entry in contents.entries()}
         for entry in {entry.finding: entry for entry in later_entries(later) if entry.finding not in shown}.values():
             unread[NOUNS[entry.kind]] = max(unread.get(NOUNS[entry.kind], 0) - 1, 0)
-        under_step = contents.since_next_step[:UNDER_THE_STEP]
-        memories = [one for one in contents.memories if one not in under_step or short_id(one) in later]
-        return replace(contents, memories=memories, later=later, unread=unread)
+        repeats = _shown_with_the_task(contents, later)
+        memories = [one for one in contents.memories if short_id(one) not in repeats]
+        elsewhere = [one for one in contents.elsewhere if short_id(one) not in repeats]
+        return replace(contents, memories=memories, elsewhere=elsewhere, later=later, unread=unread)
+
+
+def _shown_with_the_task(contents: PackContents, later: LaterRecords) -> set[str]:
+    """Return the ids of the records under the task's step or beside its entries, unless more came after them."""
+    own = (*(contents.checkpoint.entries if contents.checkpoint else ()), *contents.loops, *contents.earlier)
+    # An entry whose claim no longer holds is shown alone.
+    beside = (newer for entry in own if not entry.claim for newer in later.get(short_id(entry), ()))
+    return set(map(short_id, (*contents.since_next_step[:UNDER_THE_STEP], *beside))) - later.keys()
 
 
 class _Gatherer:

@@ -70,9 +70,15 @@ def with_later(
             if joined is not group:
                 group += joined
                 groups.update(dict.fromkeys(map(short_id, joined), group))
+
+    def place(record: Record) -> tuple[float, bool, bool]:
+        """A decision that was repeated stays under what came after it was first made."""
+        key = short_id(record)
+        return min(one.time for one in (record, *later.get(key, ()))), key not in later, key in following
+
     lines, own = [], set(listed_ids)
     for group in {id(groups[key]): groups[key] for key in listed_ids}.values():
-        for record in sorted(group, key=lambda one: (one.time, short_id(one) in following), reverse=True):
+        for record in sorted(group, key=place, reverse=True):
             key = short_id(record)
             shown = line(record) if key in own else other(record)
             marks = [f"later than {listed(following[key], 3)}"] if key in following else []

@@ -9,6 +9,8 @@ from logic_actors.tools.registry import select_tools
 from tests.support.service import Agent
 from tests.tools.memory.test_resume import text
 
+pytestmark = pytest.mark.usefixtures("shared_fork_server")
+
 REDIS = "Keep scores in Redis, because it is fast"
 READS = [
     ("resume", {}),
@@ -170,3 +172,22 @@ async def test_later_word_from_another_task_stands_with_an_entry(ada, bo, kind, 
     await bo.ok("remember", text="Invoices are numbered by year")
     pack = await text(bo, "context", task="Ship search")
     assert pack.index(later) < pack.index(earlier) and "may be overtaken" in pack and "Invoices" not in pack
+
+
+@pytest.mark.parametrize(
+    ("tool", "said"),
+    [
+        ("checkpoint", {"task": "Cut costs", "decisions": ["Keep carts in Postgres, because Redis costs more"]}),
+        ("note_progress", {"text": "Carts are out of Redis"}),
+        ("remember", {"text": "Carts are out of Redis"}),
+    ],
+)
+async def test_copying_a_decision_into_the_next_checkpoint_does_not_hide_what_overtook_it(ada, bo, tool, said):
+    own = {"task": "Speed up the shop", "decisions": ["Keep carts in Redis, because it is fast"]}
+    await ada.ok("checkpoint", **own)
+    await bo.ok(tool, **said)
+    await ada.ok("checkpoint", **own, next="Measure it")
+    pack = await text(ada)
+    assert pack.count("Postgres") + pack.count("out of Redis") == 1 + (tool == "note_progress")
+    newer, older = pack.partition("## Decisions\n")[2].splitlines()[:2]
+    assert "later than [e1]" in newer and "may be overtaken" in older and "may be overtaken" not in newer
