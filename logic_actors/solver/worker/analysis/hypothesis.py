@@ -72,7 +72,9 @@ class WhatIf(Sides):
 
     def _compile(self) -> tuple[Write | None, Patch]:
         state, hypothesis = self.state, self._hypothesis
-        replaced = [Key(Role.RULE, id) for id in hypothesis.patched if state.is_rule(id)]
+        replaced = [
+            Key(Role.RULE, id) for id in hypothesis.patched if state.is_rule(id) and id not in hypothesis.linked
+        ]
         beside = None if hypothesis.set_bundles else self._suppose_beside()
         if beside is not None and not _changes_stored(beside, ()) and not state.program.sets_sorts(replaced):
             return None, self._overlay(hypothesis.remove_rules)
