@@ -142,7 +142,11 @@ def against_cpython(session: Client, candidate: Candidate, rng: random.Random) -
     if any(warning["code"] == "W_ASSUMED_CALL" for warning in reply.get("warnings", ())):
         yield "functions not run, because they call the outside world"
         return
-    scope = vars(importlib.import_module(candidate.module))
+    try:
+        scope = vars(importlib.import_module(candidate.module))
+    except ImportError:
+        yield "functions not run, because their module cannot be imported"
+        return
     options = [
         [v for w in sorted(words(p.annotation) & VALUES.keys()) for v in VALUES[w]] for p in candidate.parameters
     ]
