@@ -74,14 +74,21 @@ def recall(
 @click.option("--kind", type=click.Choice(_KINDS, case_sensitive=False), help="Default: fact.")
 @_own_project
 @click.option("--global", "everywhere", is_flag=True, help="It holds in every project.")
+@click.option("--replaces", metavar="ID", help="What it takes out of use, such as 41 or e12. Commas part several.")
 @session_option
 @store_option
 def add(
-    text: tuple[str, ...], kind: str | None, project: str | None, everywhere: bool, session: str, store: Path
+    text: tuple[str, ...],
+    kind: str | None,
+    project: str | None,
+    everywhere: bool,
+    replaces: str | None,
+    session: str,
+    store: Path,
 ) -> None:
     """Remember TEXT."""
     given = {"text": " ".join(text), "kind": kind, "project": project, "global": everywhere}
-    click.echo(call_tool(store, session, "remember", **given)["text"])
+    click.echo(call_tool(store, session, "remember", **given, replaces=replaces and [replaces])["text"])
 
 
 @command.command()

@@ -1,6 +1,13 @@
 import pytest
 
+from logic_actors.limits import Limits
 from tests.support.service import Agent
+
+
+@pytest.fixture
+def limits():
+    """A busy machine must not leave a claim unchecked."""
+    return Limits(claim_seconds=20)
 
 
 @pytest.fixture

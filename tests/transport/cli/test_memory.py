@@ -25,6 +25,13 @@ def test_the_life_of_a_memory(person):
     assert listed() == [] and {event["text"] for event in person.json("memory", "diff")} == {None}
 
 
+def test_a_memory_can_replace_others(person):
+    for text in ("The dock has 4 doors", "The dock is red"):
+        person.ok("memory", "add", text)
+    person.ok("memory", "add", "The dock is gone", "--replaces", "#1,2")
+    assert [memory["id"] for memory in person.json("memory", "list")] == [3]
+
+
 def test_projects_and_global_memories(person):
     person.ok("memory", "add", "Flour is weighed in grams", "--project", "Mill")
     person.ok("memory", "add", "Prefers grams to ounces", "--global", "--kind", "preference")
