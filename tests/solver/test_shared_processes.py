@@ -62,6 +62,15 @@ async def test_a_session_with_a_datatype_keeps_the_process_to_itself(service):
     assert len(solvers()) == 3
 
 
+async def test_a_plain_definition_does_not_bar_a_recursive_one_of_its_name(service):
+    plain, recursive = "(define-fun f ((n Int)) Int 1)", "(define-fun-rec f ((n Int)) Int (ite (< n 1) 2 (f (- n 1))))"
+    first, second = await neighbours(service, 2)
+    for agent, text in (first, plain), (second, recursive), (first, recursive), (first, plain), (first, recursive):
+        await agent.declare(text)
+        verdict = (await agent.ok("logic_ask", claim="(assert (= (f 3) 2))"))["verdict"]
+        assert verdict == ("always" if text is recursive else "never")
+
+
 @pytest.mark.parametrize("rule", [HARD, ENDLESS], ids=["hard", "unstoppable"])
 async def test_neighbours_are_answered_during_a_hard_problem_and_after_it_is_abandoned(service, rule):
     hog, waiting, late, idle = await neighbours(service, 4)

@@ -20,11 +20,9 @@ class Tenants:
         self._unused: Engine | None = warm
         self._limits = limits
         self._states: dict[int, SolverState] = {}
-        self._is_marked = False
 
     def state(self, tenancy: int) -> SolverState:
         if tenancy not in self._states:
-            assert not self._is_marked, "a marked context takes no new model"
             engine, self._unused = self._unused or Engine(self._watchdog, self._context), None
             self._states[tenancy] = SolverState(engine, self._limits)
         return self._states[tenancy]
@@ -37,12 +35,10 @@ class Tenants:
     def usage(self, state: SolverState, cpu_seconds: float) -> Usage:
         """Returns whether others can safely use the process after a request to `state` that took this long.
 
-        A datatype or a recursive definition marks the context, and would change the meaning of another model's names.
+        A context of its own is as large as a process.
         After a long request even tidying up may take long, and a large process leaves the others too little memory.
         """
-        asts = state.engine.asts
-        self._is_marked |= asts.context is not self._context or bool(asts.parser and asts.parser.marked_context)
         share = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * _MAXRSS_UNIT / self._limits.solver_bytes
-        if self._is_marked or cpu_seconds > HEAVY_CPU_SECONDS or share > 1 / 4:
+        if state.engine.has_own_context or cpu_seconds > HEAVY_CPU_SECONDS or share > 1 / 4:
             return Usage.HEAVY
         return Usage.FULL if share > 1 / 8 else Usage.LIGHT

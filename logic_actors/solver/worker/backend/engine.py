@@ -80,6 +80,7 @@ class Engine:
     def __init__(self, watchdog: Watchdog, context: Any = None) -> None:
         self.watchdog = watchdog
         self.asts = Asts(context)
+        self.has_own_context = False
         self.exhausted = False
         """Z3 ran out of memory, and the process should end after this request."""
         self._warm: dict[bool, WarmSolver] = {}
@@ -171,9 +172,22 @@ class Engine:
             return
         self._warm.clear()
         self.asts.parser = None
-        if parser.marked_context:
-            needs, self.asts = self.asts.needs, Asts()
-            self.asts.needs = needs
+        if self.has_own_context:
+            self._renew_context()
+
+    def take_own_context(self) -> None:
+        """Must precede a datatype or a recursive definition, which a context cannot forget.
+
+        Z3 also refuses a recursive definition where any parser of the context has had a `define-fun` of that name.
+        """
+        if not self.has_own_context:
+            self.has_own_context = True
+            self._renew_context()
+
+    def _renew_context(self) -> None:
+        self._warm.clear()
+        needs, self.asts = self.asts.needs, Asts()
+        self.asts.needs = needs
 
     def tidy(self, stored: Collection[Formula], names: int) -> None:
         """Frees what the last request loaded into Z3, apart from the stored formulas."""

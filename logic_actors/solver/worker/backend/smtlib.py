@@ -30,8 +30,6 @@ class SmtlibLoader:
         self._templates: dict[tuple[str, tuple[str, ...]], tuple[Any, list[Any]]] = {}
         self._sorts: dict[str, Any] = {}
         self.loaded: set[str] = set()
-        self.marked_context = False
-        """Whether it gave the context a datatype or recursive definition, which no later parser can replace."""
         self.has_recursion = False
 
     def declare(self, declaration: Declaration) -> None:
@@ -70,7 +68,6 @@ class SmtlibLoader:
     def _load(self, declarations: Iterable[Declaration]) -> None:
         for declaration in declarations:
             if not self.loaded.issuperset(declaration.symbols):
-                self.marked_context |= declaration.permanent
                 self.has_recursion |= declaration.permanent and "-rec" in declaration.command
                 self._parse(declaration.command, declaration.key, declaration.line, declaration.column)
                 self.loaded.update(declaration.symbols)

@@ -14,6 +14,8 @@ def validate_smtlib(engine: Engine, program: Program, edit: Edit, texts: Collect
     """Raises CompileError if Z3 rejects a text. With `probe`, each formula is also asserted once."""
     try:
         engine.forget(edit.redefined)
+        if edit.declared and any(declaration.permanent for declaration in edit.declared):
+            engine.take_own_context()
         for declaration in edit.declared:
             engine.asts.reader().declare(declaration)
         for key in edit.recompiled:
