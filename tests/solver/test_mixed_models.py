@@ -15,6 +15,7 @@ from logic_actors.language.inputs import Facts, Key, Quantity, Role, Text, bundl
 from logic_actors.language.program import Program
 from logic_actors.limits import Limits
 from logic_actors.solver.worker.backend.encode import Asts
+from logic_actors.solver.worker.backend.smtlib import Rejected
 from tests.support.service import WHY, Agent, open_agent
 
 FORMS = [
@@ -221,7 +222,7 @@ async def edit(agent, rng, history):
 def sides(items, added, removed, **supposed):
     """An oracle for each side. They are one and the same unless the patch, once stored, would change a sort."""
     baseline = Oracle(items)
-    with suppress(ToolError):
+    with suppress(ToolError, Rejected):
         linked = {each.get(ref) for each in items.values() for ref in ("a_ref", "b_ref")}
         patched = {id: item for id, item in items.items() if id in linked or id not in removed}
         patched |= {id: {"rule": rule} for id, rule in added.items()}
