@@ -74,7 +74,7 @@ class Project:
 
 
 @pytest.fixture
-def project(tmp_path, monkeypatch, shared_fork_server):
+def project(tmp_path, monkeypatch):
     return Project(tmp_path, monkeypatch)
 
 

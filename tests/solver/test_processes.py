@@ -12,7 +12,10 @@ from driver import children
 from tests.support.questions import HARD, check, expect, load, status
 from tests.support.service import WHY, Agent, open_agent
 
-pytestmark = pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="finds child processes through /proc")
+pytestmark = [
+    pytest.mark.own_fork_server,
+    pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="finds child processes through /proc"),
+]
 
 # Z3 ignores both its timeout and an interrupt on this.
 UNSTOPPABLE = "(declare-const root Real) (assert (= (^ root 4001) 3.0))"

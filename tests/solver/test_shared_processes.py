@@ -14,7 +14,10 @@ from tests.solver.test_processes import ENDLESS, solvers, until
 from tests.support.questions import HARD, check, status
 from tests.support.service import Agent, open_agent
 
-pytestmark = pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="finds child processes through /proc")
+pytestmark = [
+    pytest.mark.own_fork_server,
+    pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="finds child processes through /proc"),
+]
 
 
 @pytest.fixture

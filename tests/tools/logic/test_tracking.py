@@ -12,8 +12,6 @@ from logic_actors.sources import reader
 from tests.support.service import WHY, open_agent
 from tests.support.tracking import answer, by_path, edit, expect, statuses, track, verdict_on
 
-pytestmark = pytest.mark.usefixtures("shared_fork_server")
-
 CHART = "web:\n  replicas: 2\n  timeout: 30s\n  tag: '12'\nworker:\n  threads: 4\n"
 SECRET = "hunter2hunter2"
 

@@ -7,8 +7,6 @@ import pytest
 from tests.support.service import WHY, open_agent
 from tests.support.tracking import answer, by_path, edit, expect, statuses, verdict_on
 
-pytestmark = pytest.mark.usefixtures("shared_fork_server")
-
 RETRY = '''\
 """Retries."""
 from limits import CAP, share

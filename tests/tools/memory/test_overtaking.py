@@ -9,8 +9,6 @@ from logic_actors.tools.registry import select_tools
 from tests.support.service import Agent
 from tests.tools.memory.test_resume import text
 
-pytestmark = pytest.mark.usefixtures("shared_fork_server")
-
 REDIS = "Keep scores in Redis, because it is fast"
 READS = [
     ("resume", {}),

@@ -1,8 +1,4 @@
-import pytest
-
 from tests.support.service import WHY, Agent, open_agent
-
-pytestmark = pytest.mark.usefixtures("shared_fork_server")
 
 DEAD_END = "route: a deeper queue | observation: runs out of memory | claim: depth >= 9"
 VERIFIED = "It fits (make soak) | claim: used <= 512"

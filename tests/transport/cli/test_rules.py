@@ -13,8 +13,6 @@ from click.testing import CliRunner
 from tests.support.server import COMMAND, HARD, ROOT, audit_lines, environment
 from transport.cli import main
 
-pytestmark = pytest.mark.usefixtures("shared_fork_server")
-
 MODELS = ROOT / "manifest/models"
 FIXES = {
     "retries": ("        sleep(", "        if attempt < RETRIES:\n            sleep("),

@@ -6,8 +6,6 @@ import pytest
 
 from tests.support.terminal import Terminal
 
-pytestmark = pytest.mark.usefixtures("shared_fork_server")
-
 MODEL = """\
 [expectations.fits]
 kind = "always"
