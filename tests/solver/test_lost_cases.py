@@ -198,6 +198,15 @@ async def test_a_branch_that_only_constrains_or_that_lost_before_is_no_news(agen
     assert "cases_lost" in [finding["code"] for finding in (await agent.ok("logic_review"))["findings"]]
 
 
+async def test_a_branch_is_checked_again_when_its_name_is_bounded_or_loses_its_definition(agent):
+    await agent.declare("n: range(0, 9)", "on: bool", "level: int", "half: int")
+    await agent.rules(level="implies(on, level == 7)", half="implies(on, half == n / 2)", whole="half == n // 2")
+    await expect(agent, "e", "always", "n < 9")
+    assert (await check(agent, remove_rules=["whole"]))["lost"]["rule"] == "half"
+    edit = {"id": "declarations", "old": "level: int", "new": "level: range(0, 5)"}
+    assert (await agent.ok("logic_check", hypothesis={"patch": {"edits": [edit]}}))["lost"]["rule"] == "level"
+
+
 async def test_a_stored_rule_that_hides_a_failure_is_told_of_until_it_is_mended(agent):
     await agent.declare("rows: range(0, 9)", *(f"{name}: int" for name in ("last", "page", "used", "quota")))
     await agent.rules(last="last == rows", page="page >= 1 and page <= last", used="used == 2 * rows")

@@ -28,17 +28,22 @@ class BranchQuery:
         self.branches = [each for formula in formulas for each in parts.branches_of(self._prover.program, formula)]
 
     def decide(self, until: float) -> SatResult:
-        """Returns `sat` if a branch can fail, with the names that the answer depends on as the footprint."""
+        """Returns `sat` if a branch can fail, with the names that the answer depends on as the footprint.
+
+        A proof does not depend on the rules on a branch's name, and a new declaration compiles the rule again.
+        """
         result, footprint = SatResult(Status.UNSAT), set[str]()
         for branch in self.branches:
-            reads = names_in([*branch.conditions, branch.equation.formula])
-            footprint.update(reads)
-            for reason, failure in self._failures(branch, footprint):
+            targets = branch.equation.targets
+            reads = branch.equation.reads.union(names_in(branch.conditions))
+            for reason, failure in self._failures(branch.equation, reads, footprint):
                 premises = self._without_value(branch).plus(*branch.conditions, *failure)
                 found = self._prover.solve(premises, until)
-                footprint.update(names_in(found.core) if found.unsat else found.footprint)
+                footprint |= (
+                    set(names_in(found.core)) - targets if found.unsat else {*found.footprint, *reads, *targets}
+                )
                 if found.sat:
-                    self._found = branch, reason, premises, sorted(set(reads) - branch.equation.targets)
+                    self._found = branch, reason, premises, sorted(reads)
                     return replace(found, footprint=footprint)
                 result = found if found.unknown else result
         return replace(result, footprint=footprint)
@@ -56,11 +61,11 @@ class BranchQuery:
         return LostCase(self._id, reason, on_wire(example), min(part.targets, key=len), exception)
 
     def _failures(
-        self, branch: parts.BranchEquation, footprint: set[str]
+        self, part: parts.Part, reads: frozenset[str], footprint: set[str]
     ) -> Iterator[tuple[LossReason, list[Formula]]]:
         """Yields each way in which the branch's form lets it fail. One on a cycle or a defined name is a plain rule."""
-        definitions, part = self._definitions, branch.equation
-        formula, ways = part.formula, list[tuple[LossReason, list[Formula]]]()
+        definitions, formula = self._definitions, part.formula
+        ways = list[tuple[LossReason, list[Formula]]]()
         if formula.defined is not None:
             ways.append((LossReason.RAISES, [raises(formula)]))
         for reason, term in ((LossReason.NOT_WHOLE, part.whole), (LossReason.OUTSIDE_DECLARATION, part.fits)):
@@ -69,11 +74,11 @@ class BranchQuery:
         if (declared := definitions.declarations(part)) and not parts.is_literal_within(part, declared):
             ways.append((LossReason.OUTSIDE_DECLARATION, [formula, not_all(declared)]))
         if ways:
-            sources = definitions.sources(part.reads.union(names_in(branch.conditions)))
+            sources = definitions.sources(reads)
             if part.targets.isdisjoint(sources) and not any(map(definitions.equations, part.targets)):
                 yield from ways
             else:
-                footprint |= sources
+                footprint |= sources | part.targets
 
     def _without_value(self, branch: parts.BranchEquation) -> Premises:
         """Returns the rules without their parts that mention the branch's name."""
