@@ -32,7 +32,7 @@ def functions_summary(changes: _Changes) -> str:
         others = f"; {phrases.ids(differing[1:])} changed too" if differing[1:] else ""
         text += f" {first.call} gave {first.before}, and now {first.after}{others}.".replace("gave raises", "raised")
     if unknown:
-        text += f" Whether {phrases.ids(unknown)} changed is unknown."
+        text += f" Not known to behave as before: {phrases.ids(unknown)} (`change.functions` says why)."
     if same:
         caveat = ", leaving aside calls that were taken to do nothing" * any(changes[name].assumed for name in same)
         text += f" Proved the same{caveat}: {phrases.ids(same)}."
