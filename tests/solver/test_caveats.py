@@ -135,6 +135,13 @@ async def test_a_patched_rule_that_raises_is_a_caveat_though_no_proof_uses_it(ag
     assert (await agent.warnings("logic_check", hypothesis={"patch": patch}))["W_MAY_RAISE"]["example"]["m"] == 0
 
 
+async def test_an_example_of_raising_has_no_value_for_what_was_not_computed(agent):
+    await agent.declare("idle: range(0, 9)", "each: int", "twice: int")
+    await agent.rules(twice="twice == 2 * each")
+    warnings = await agent.warnings("logic_set_rule", id="each", rule="each == 100 // idle", motivation=WHY)
+    assert warnings["W_MAY_RAISE"]["example"] == {"idle": 0}
+
+
 async def test_a_claim_with_no_assert_is_refused(agent):
     claim = "(declare-const ok Bool)"
     assert "assert" in (await agent.error("logic_ask", claim=claim))["message"]

@@ -120,7 +120,15 @@ def decide_raising(state: SolverState, formula: Formula, until: float, patch: Pa
     """Returns `fail` if the other rules allow values on which this one raises. Their own raising forbids nothing."""
     queries = TrackedQueries(state, patch, until, formula.key)
     rules = replace(patch.applied_to(STORED), reading=RuleReading.LENIENT)
-    return queries.verdict(queries.solve(rules.plus(raises(formula)), [formula]), FAIL)
+    result = queries.solve(rules.plus(raises(formula)), [formula])
+    if result.sat:
+        # What the rule would compute has no value there, and nor has anything that is computed from it.
+        definitions = Definitions(state, patch)
+        raising = [part for part in definitions.parts_of(formula) if part.formula.defined is not None]
+        lacking = {name for part in raising if definitions.defines(part) for name in part.targets}
+        for name in [name for name in result.values if not lacking.isdisjoint(definitions.upstream([name]))]:
+            del result.values[name]
+    return queries.verdict(result, FAIL)
 
 
 def restated_rule(state: SolverState, id: str, until: float) -> str | None:
