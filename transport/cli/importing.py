@@ -1,6 +1,7 @@
 """`logic-actors import`."""
 
 import os
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
@@ -45,13 +46,15 @@ def command(given: str | None, project: str | None, auto: bool, dry_run: bool, a
         file_under=project if path else None, only=None if path else project, auto=auto, dry_run=dry_run
     )
     folders = [path] if path else usual_folders(os.environ)
-    files = [file for folder in folders if path or folder.exists() for file in transcript_files(folder)]
+    refusals: list[str] = []
+    present = [folder for folder in folders if path or folder.exists()]
+    files = [file for folder in present for file in transcript_files(folder, refusals.append)]
     with open_memory(store) as stored:
-        imported, refusals = _import_all(stored, files, options)
+        imported = _import_all(stored, files, options, refusals.append)
     if path and not imported and len(refusals) <= 1:
-        raise Mistake(refusals[0] if refusals else f"There is no .jsonl file under {one_line(str(path))}.")
+        raise Mistake(one_line(refusals[0] if refusals else f"There is no .jsonl file under {path}."))
     for refusal in refusals:
-        click.echo(f"Skipped: {refusal}", err=True)
+        click.echo(f"Skipped: {one_line(refusal)}", err=True)
     if path and not imported:
         raise Mistake(f"None of the {len(refusals):,} files could be imported.")
     if as_json:
@@ -64,9 +67,9 @@ def command(given: str | None, project: str | None, auto: bool, dry_run: bool, a
 
 
 def _import_all(
-    stored: MemoryFacade, files: list[Path], options: ImportOptions
-) -> tuple[list[ImportResult], list[str]]:
-    imported, refusals = [], []
+    stored: MemoryFacade, files: list[Path], options: ImportOptions, skip: Callable[[str], None]
+) -> list[ImportResult]:
+    imported = []
     sizes = [_size(file) for file in files]
     done = 0
     with progress_bar() as bar:
@@ -80,10 +83,10 @@ def _import_all(
                 if outcome := stored.import_transcript(file, options, advance):
                     imported.append(outcome)
             except NotATranscript as refusal:
-                refusals.append(one_line(refusal.message))
+                skip(refusal.message)
             advance(size)
             done += size
-    return imported, refusals
+    return imported
 
 
 def _size(file: Path) -> int:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from logic_actors.memory.transcripts import reader
@@ -17,6 +18,7 @@ _TOOLS = {
     "Write": (Action.EDIT, "file_path"),
     "NotebookEdit": (Action.EDIT, "notebook_path"),
 }
+_BACKGROUNDED = ("Command running in background", "Command was manually backgrounded", "Command did not complete")
 _SLASH_COMMAND = re.compile(r"<command-name>([^<]*)</command-name>")
 # These set up the client, so their arguments are no task.
 _SETTINGS_COMMAND = re.compile(
@@ -38,7 +40,10 @@ class ClaudeCodeReader(HarnessReader):
         for block in reader.blocks(content):
             if block.get("type") == "tool_result":
                 output = reader.spoken_text(block.get("content"))
-                yield self._close(block.get("tool_use_id"), output, _status(block, record, output))
+                turn = self._close(block.get("tool_use_id"), output, _status(block, record, output))
+                # Without the details, which a subagent's lines may lack, a failed `test` looks like a success.
+                unsure = turn.action is Action.COMMAND and record.get("isSidechain") and "toolUseResult" not in record
+                yield replace(turn, status=TurnStatus.UNKNOWN) if unsure and turn.status is TurnStatus.OK else turn
             elif block.get("type") == "tool_use":
                 name = reader.as_text(block.get("name"))
                 action, field = _TOOLS.get(name, (Action.OTHER, None))
@@ -84,7 +89,7 @@ def _status(block: dict[str, Any], record: dict[str, Any], output: str) -> TurnS
     # An exit status of 1 from `grep`, `diff` or `test` is not marked as an error, but is given an interpretation.
     if block.get("is_error") or details.get("interrupted") or details.get("returnCodeInterpretation"):
         return TurnStatus.ERROR
-    # A command sent to the background has only started.
-    if details.get("backgroundTaskId") or output.startswith("Command running in background"):
+    # A command sent to the background has only started, and a staged edit waits for review.
+    if details.get("backgroundTaskId") or details.get("staged") or output.startswith(_BACKGROUNDED):
         return TurnStatus.UNKNOWN
     return TurnStatus.OK

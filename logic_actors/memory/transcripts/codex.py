@@ -23,6 +23,7 @@ from logic_actors.memory.transcripts.reader import (
 from logic_actors.memory.transcripts.turns import Action, Speaker, Turn, TurnStatus, excerpt
 
 _SHELL_TOOLS = ("exec_command", "shell", "shell_command", "container.exec")
+_SHELL = re.compile(r"(?:^|[/\\])(?:(?:ba|da|fi|[akz])?sh|pwsh|powershell)(?:\.exe)?$", re.I)
 _SCRIPT = "exec"
 # These are keys among the open calls: the prefix for a command that is still running, and the one for an event.
 _PROCESS, _EVENT = "process ", "event"
@@ -117,14 +118,19 @@ class CodexReader(HarnessReader):
                 header = output.partition("\n")[0]
             code = int(exited[1]) if (exited := _EXIT_CODE.search(header)) else None
         call = self._open_calls.get(as_text(item.get("call_id"))[:200]) or tool_call("")
-        status = _status_in_words(call, header, output) if code is None else TurnStatus.ERROR if code else TurnStatus.OK
+        if running := _STILL_RUNNING.search(header):
+            status = TurnStatus.UNKNOWN
+        elif code is None:
+            status = _status_in_words(call, header, output)
+        else:
+            status = TurnStatus.ERROR if code or call.status is TurnStatus.ERROR else TurnStatus.OK
         turn = self._close(item.get("call_id"), output, status)
         if call.status is TurnStatus.UNKNOWN and (
             status is not TurnStatus.UNKNOWN or call.action is not Action.COMMAND
         ):
             self._last_direct_call = turn
         # A slow command ends in a later call that polls it.
-        if running := _STILL_RUNNING.search(header):
+        if running:
             self._open(f"{_PROCESS}{running[1]}", replace(turn, text=""))
         return turn
 
@@ -135,7 +141,8 @@ def _event_turn(item: dict[str, Any]) -> Turn | None:
         case "CommandExecution":
             call = tool_call("exec_command", Action.COMMAND, [_command_line(item.get("command"))])
             output, code = as_text(item.get("aggregated_output")), item.get("exit_code")
-            succeeded = code == 0 if type(code) is int else None if succeeded else False
+            has_ended = type(code) is int and item.get("status") != "in_progress"
+            succeeded = False if item.get("status") in ("failed", "declined") else code == 0 if has_ended else None
         case "FileChange":
             changes = as_object(item.get("changes"))
             moved_to = [as_text(as_object(change).get("move_path")) for change in changes.values()]
@@ -187,4 +194,5 @@ def _command_line(command: object) -> str:
     if not isinstance(command, list):
         return as_text(command)
     words = [as_text(word) for word in command]
-    return words[2] if len(words) == 3 and words[1] in ("-c", "-lc", "-Command") else shlex.join(words)
+    is_wrapped = len(words) == 3 and words[1] in ("-c", "-lc", "-Command") and _SHELL.search(words[0])
+    return words[2] if is_wrapped else shlex.join(words)

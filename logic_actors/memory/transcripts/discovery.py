@@ -3,8 +3,9 @@
 import io
 import math
 import os
+import re
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from logic_actors.errors import Code, ToolError
@@ -16,7 +17,8 @@ from logic_actors.memory.transcripts.reader import HarnessReader, time_of
 from logic_actors.memory.transcripts.turns import Action, Turn, TurnStatus
 
 _READERS = (GeminiCliReader, ClaudeCodeReader, CodexReader)
-COMPRESSED = ".jsonl.zst"
+_NAME = re.compile(r"(?i:\.jsonl)$|^(?:session|rollout)-.*\.json$")
+_COMPRESSED = re.compile(r"\.jsonl\.(?:zst|gz|xz|bz2|zip)$", re.I)
 
 
 def usual_folders(environment: Mapping[str, str]) -> list[Path]:
@@ -33,23 +35,39 @@ def usual_folders(environment: Mapping[str, str]) -> list[Path]:
     ]
 
 
-def transcript_files(path: Path) -> list[Path]:
-    """Return the file itself, or the transcripts under a folder. Those in `subagents` are read with their parent's."""
-    if path.is_file():
-        return [path]
-    if not path.is_dir():
+def transcript_files(path: Path, skip: Callable[[str], None]) -> list[Path]:
+    """Return the file itself, or the transcripts under a folder. `skip` is told of what is left out, and why."""
+    if not path.is_file() and not path.is_dir():
         what = "is neither a file nor a folder" if path.exists() else "does not exist"
         raise ToolError(Code.INVALID_REQUEST, f"{path} {what}. Give a transcript, or a folder of them.")
+    files = []
+    for file in [path] if path.is_file() else sorted(_candidates(path, skip)):
+        if _COMPRESSED.search(file.name):
+            skip(f"{file} is compressed. Unpack it, and import that.")
+        elif not os.path.isfile(file):
+            skip(f"{file} is no plain file, or cannot be reached.")
+        elif file != path and file.suffix == ".json":
+            skip(f"{file} is in an older format, which is not read.")
+        elif "subagents" in file.relative_to(path).parts[:-1]:
+            skip(f"{file} is a subagent's, and its parent is not here. To import it alone, give it as --path.")
+        else:
+            files.append(file)
+    return files
 
-    def refuse_the_top(error: OSError) -> None:
-        if error.filename == str(path):
-            raise error
 
-    found: list[Path] = []
-    for folder, inner, names in os.walk(path, onerror=refuse_the_top):
-        inner[:] = [name for name in inner if name != "subagents"]
-        found += (Path(folder, name) for name in names if name.lower().endswith((".jsonl", COMPRESSED)))
-    return sorted(file for file in found if file.is_file())
+def _candidates(top: Path, skip: Callable[[str], None]) -> Iterator[Path]:
+    """Yield the files that are named like transcripts, but for those that are read with their parent's."""
+    for folder, inner, names in os.walk(top, onerror=lambda error: skip(unreadable(top, error))):
+        if "subagents" in inner and folder != str(top) and os.path.isfile(f"{folder}.jsonl"):
+            inner.remove("subagents")
+        for link in filter(os.path.islink, (Path(folder, name) for name in inner)):
+            if not Path(os.path.realpath(link)).is_relative_to(top.resolve()):
+                skip(f"{link} is a link to a folder, and is not followed. Give it as --path.")
+        yield from (Path(folder, name) for name in names if _NAME.search(name) or _COMPRESSED.search(name))
+
+
+def unreadable(path: Path, error: OSError) -> str:
+    return f"{error.filename or path} cannot be read: {error.strerror}."
 
 
 def subagent_files(transcript: Path) -> list[Path]:

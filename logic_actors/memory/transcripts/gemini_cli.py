@@ -22,7 +22,7 @@ _TOOLS = {
     "write_file": (Action.EDIT, "file_path"),
 }
 _WORKSPACE = re.compile(r"\A<session_context>.*?Workspace Directories:\W*\n +- ([^\n]+)", re.S)
-_WRAPPER = re.compile(r"</?untrusted_context>")
+_WRAPPER = re.compile(r"</?untrusted_context\b[^<>]*>")
 _COMMAND_FAILED = re.compile(r"^(?:Exit Code: -?[1-9]|Signal: \w|Command was (?:automatically )?cancelled)", re.M)
 _RECENT_IDS = 1000
 
@@ -69,7 +69,7 @@ class GeminiCliReader(HarnessReader):
         action, field = _TOOLS.get(name, (Action.OTHER, ""))
         self._open(call.get("id"), tool_call(name, action, [as_text(as_object(call.get("args")).get(field))]))
         response = as_object(as_object((blocks(call.get("result")) or [{}])[0].get("functionResponse")).get("response"))
-        output = without_host_text(_WRAPPER.sub("", as_text(response.get("output") or response.get("error"))))
+        output = _WRAPPER.sub("", as_text(response.get("output") or response.get("error"))).strip()
         # A command that fails is still a `success` of the tool, whose output then names the exit code.
         if call["status"] != "success" or (action is Action.COMMAND and _COMMAND_FAILED.search(output)):
             status = TurnStatus.ERROR
@@ -77,4 +77,5 @@ class GeminiCliReader(HarnessReader):
             status = TurnStatus.UNKNOWN
         else:
             status = TurnStatus.OK
-        return self._close(call.get("id"), output, status)
+        # The host's text goes only now, since a tag that the command printed would take the exit code with it.
+        return self._close(call.get("id"), without_host_text(output), status)

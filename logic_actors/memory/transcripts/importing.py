@@ -18,7 +18,7 @@ from logic_actors.memory.database import Database
 from logic_actors.memory.project_catalog import find_project
 from logic_actors.memory.repositories.local import local_project
 from logic_actors.memory.transcripts import records
-from logic_actors.memory.transcripts.discovery import COMPRESSED, TranscriptStream, subagent_files
+from logic_actors.memory.transcripts.discovery import TranscriptStream, subagent_files, unreadable
 from logic_actors.memory.transcripts.promotion import drop_auto_record, save_auto_record
 from logic_actors.memory.transcripts.reader import HarnessReader
 from logic_actors.memory.transcripts.records import ReviewState, Transcript
@@ -65,8 +65,6 @@ def import_file(
     db: Database, path: Path, options: ImportOptions, progress: Callable[[int], None] = lambda _: None
 ) -> ImportResult | None:
     """Import one file, or return None if its project is not wanted. `progress` gets the number of bytes read."""
-    if path.name.lower().endswith(COMPRESSED):
-        raise NotATranscript(Code.INVALID_REQUEST, f"{path} is compressed. Unpack it with `zstd -d`, and import that.")
     variant = 1
     while True:
         try:
@@ -232,7 +230,7 @@ class _Import:
 
 
 def _unreadable(path: Path, error: OSError) -> NotATranscript:
-    return NotATranscript(Code.INVALID_REQUEST, f"{path} cannot be read: {error.strerror}.")
+    return NotATranscript(Code.INVALID_REQUEST, unreadable(path, error))
 
 
 def _project_of(folder: str, store: Path, claim: bool) -> str | None:

@@ -62,14 +62,14 @@ class HarnessReader(ABC):
         self._open_calls[as_text(call_id)[:200]] = call
         if len(self._open_calls) > _MOST_OPEN_CALLS:
             del self._open_calls[next(iter(self._open_calls))]
-        if _saves_checkpoint(call):
-            self.info.saved_checkpoint = True
 
     def _close(self, call_id: object, output: str, status: TurnStatus) -> Turn:
         """Join a call and its result into one turn."""
         call = self._open_calls.pop(as_text(call_id)[:200], None) or Turn(Speaker.TOOL, "")
         failed = status is TurnStatus.ERROR
-        if (failed and _saves_checkpoint(call)) or (not failed and call.action is Action.EDIT):
+        if _saves_checkpoint(call):
+            self.info.saved_checkpoint = not failed
+        elif not failed and call.action is Action.EDIT:
             self.info.saved_checkpoint = False
         return replace(call, text=excerpt(output), status=status)
 

@@ -9,7 +9,6 @@ from logic_actors.memory.checkpoints.entries import EntryKind
 from logic_actors.memory.checkpoints.records import list_checkpoints
 from logic_actors.memory.database import open_database
 from logic_actors.memory.transcripts import promotion
-from logic_actors.memory.transcripts.discovery import transcript_files
 from logic_actors.memory.transcripts.importing import ImportOptions, NotATranscript, import_file
 from logic_actors.memory.transcripts.records import find_transcript, pending_transcripts, read_turns
 from tests.support.transcripts import ClaudeCode, Codex
@@ -148,13 +147,6 @@ def test_what_earlier_readers_stored_is_read_again_unless_it_may_be_cited(db, lo
     import_file(db, tmp_path / "session.jsonl", ImportOptions())
     [stored] = pending_transcripts(db)
     assert [turn.status for turn in read_turns(db, stored.key, 1, 9)] == [status] and stored.commands == 1
-
-
-def test_a_compressed_transcript_is_found_and_named(db, tmp_path):
-    (tmp_path / "rollout.jsonl.zst").write_bytes(b"(\xb5/\xfd")
-    [file] = transcript_files(tmp_path)
-    with pytest.raises(NotATranscript, match=r"rollout\.jsonl\.zst is compressed"):
-        import_file(db, file, ImportOptions())
 
 
 def test_a_dry_run_counts_and_creates_nothing(db, load):

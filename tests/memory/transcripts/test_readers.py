@@ -184,7 +184,7 @@ def test_an_excerpt_keeps_both_ends_and_no_part_of_a_secret():
 def test_folders_are_searched_without_subagents(tmp_path):
     for name in ("p/a.jsonl", "p/a/subagents/agent-1.jsonl", "p/notes.txt", "q/2026/B.JSONL"):
         ClaudeCode().save(tmp_path / name)
-    assert [file.name for file in transcript_files(tmp_path)] == ["a.jsonl", "B.JSONL"]
+    assert [file.name for file in transcript_files(tmp_path, pytest.fail)] == ["a.jsonl", "B.JSONL"]
     folders = usual_folders({"CLAUDE_CONFIG_DIR": "/c", "CODEX_HOME": "/x", "GEMINI_CLI_HOME": str(tmp_path)})
     assert list(map(str, folders)) == ["/c/projects", "/x/sessions", "/x/archived_sessions"]
 
@@ -210,3 +210,61 @@ def test_no_shape_of_line_breaks_a_reader(harness, seed, rounds):
         for turn in read(bytes(content))[0]:
             for line in (turn.text, turn.tool, *turn.input.split("\n")):
                 assert line.isprintable() and KEY not in line and len(line) <= TEXT_CHARACTERS
+
+
+@pytest.mark.parametrize("output", ["docs/a.md: <skill>", "<hook_context>", "<system-reminder>a</system-reminder>"])
+@every
+def test_tags_in_a_commands_output_do_not_hide_its_failure(harness, output):
+    [turn], _ = read(harness().run("make", output, code=2))
+    assert turn.status == "error"
+
+
+@pytest.mark.parametrize(("ending", "status"), [("", "ok"), ("\nExit Code: 7", "error")])
+def test_gemini_marks_the_output_of_a_remote_command(ending, status):
+    output = f'<untrusted_context source="remote">\nOutput: up{ending}\n</untrusted_context>'
+    [turn], _ = read(GeminiCli().tool("run_shell_command", {"command": "curl -f localhost"}, output))
+    assert turn.status == status and turn.text.startswith("Output: up")
+
+
+@pytest.mark.parametrize(
+    "transcript",
+    [
+        ClaudeCode().run("make", "Command did not complete within its 120s timeout and was moved to the background"),
+        ClaudeCode().run("make", "Command was manually backgrounded by user with ID: b1"),
+        ClaudeCode().run("test -f out", isSidechain=True),
+        ClaudeCode().tool("Edit", {"file_path": "a.py"}, toolUseResult={"staged": True}),
+        CodexScripts().script("CommandExecution", command=["make"], status="in_progress", exit_code=0),
+    ],
+)
+def test_a_call_with_no_known_end_is_no_success(transcript):
+    assert [turn.status for turn in read(transcript)[0]] == ["unknown"]
+
+
+@pytest.mark.parametrize("status", ["failed", "declined"])
+def test_a_codex_command_that_failed_is_an_error_whatever_its_code(status):
+    scripted = CodexScripts().script("CommandExecution", command=["make"], status=status, exit_code=0)
+    direct = Codex().run("make").event("CommandExecution", command=["make"], status=status, exit_code=0)
+    direct.records[-2:] = direct.records[:-3:-1]
+    assert [turn.status for transcript in (scripted, direct) for turn in read(transcript)[0]] == ["error", "error"]
+
+
+def test_a_running_codex_command_does_not_take_the_end_of_an_earlier_run():
+    transcript = Codex().tool("exec_command", {"cmd": "make"}, "Process running with session ID 8\nOutput:\n")
+    transcript.event("CommandExecution", command=["make"], process_id="7", exit_code=0)
+    transcript.records[-2:] = transcript.records[:-3:-1]
+    assert [turn.status for turn in read(transcript)[0]] == ["unknown"]
+
+
+@pytest.mark.parametrize(
+    ("words", "shown"),
+    [(["wc", "-c", "a"], "wc -c a"), (["/bin/zsh", "-lc", "a b"], "a b"), (["C:\\pwsh.exe", "-Command", "a"], "a")],
+)
+def test_only_a_shell_is_left_out_of_a_codex_command(words, shown):
+    assert read(Codex().tool("shell", {"command": words}))[0][0].input == shown
+
+
+@both
+def test_a_checkpoint_that_got_no_answer_is_not_saved(harness):
+    transcript = harness().fixed_the_stock().tool("mcp__logic__checkpoint", {})
+    transcript.records.pop()
+    assert not read(transcript)[1].reader.info.saved_checkpoint

@@ -73,3 +73,17 @@ def test_a_terminal_gets_a_progress_bar(person, tmp_path):
     drawn = os.read(screen, 65536)
     os.close(screen), os.close(terminal)
     assert b"Importing" in drawn and b"%" in drawn and b"\x1b" not in done.stdout
+
+
+def test_each_file_that_is_left_out_is_named(person, tmp_path):
+    top = tmp_path / "in"
+    left_out = ["b.jsonl.zst", "c.jsonl.gz", "session-1.json", "gone/subagents/agent-2.jsonl"]
+    for name in ("a.jsonl", "a/subagents/agent-1.jsonl", *left_out):
+        ClaudeCode().fixed_the_stock().save(top / name)
+    (top / "dangling.jsonl").symlink_to("nowhere")
+    (top / "linked").symlink_to(tmp_path)
+    os.mkfifo(top / "pipe.jsonl")
+    result = person.run(*IMPORT, "--path", top)
+    named = [line.split()[1] for line in result.stderr.splitlines()]
+    assert sorted(named) == sorted(str(top / name) for name in (*left_out, "dangling.jsonl", "linked", "pipe.jsonl"))
+    assert "Imported 1 transcript" in result.stdout
