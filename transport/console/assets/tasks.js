@@ -79,7 +79,7 @@ function task(
     done && badge("plain", "done"),
     h("span.muted", ago(time)),
   ];
-  const load = h("code", `logic_apply {"from_checkpoint": ${id}}`);
+  const load = h("code", `logic_apply {"from_checkpoint": "${id}"}`);
   const body = fields(
     [done ? "Closed with" : "Next step", next && h("strong", next)],
     ["Last step given", last_step && section("step", [last_step])],
