@@ -33,7 +33,7 @@ from logic_actors.language.python.symbolic.values import (
     options_of,
 )
 from logic_actors.language.term_builders import FALSE, ONE, ZERO
-from logic_actors.language.terms import STRING, Op, Term
+from logic_actors.language.terms import BOOL, INT, STRING, Op, Term
 
 Implementation = Callable[..., Symbolic]
 EMPTY = TupleValue(())
@@ -203,6 +203,9 @@ def reversed_items(machine: PathMachine, sequence: Symbolic, /) -> Symbolic:
 def sorted_list(
     machine: PathMachine, iterable: Symbolic, /, *, key: Symbolic = None, reverse: Symbolic = FALSE
 ) -> Symbolic:
+    if any(getattr(option, "sort", None) not in (BOOL, INT) for _, option in options_of(reverse)):
+        raise machine.refusal("Python's versions differ on a `reverse` that is no bool", "Put it in `bool(...)`.")
+
     def sort(items: Sequence[Symbolic]) -> list[Symbolic]:
         pairs: list[Any] = [TupleValue((item if key is None else machine.call(key, [item]), item)) for item in items]
         exits, backwards = len(machine.exits), truth(machine, reverse)

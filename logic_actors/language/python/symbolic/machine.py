@@ -13,7 +13,7 @@ from logic_actors.errors import Code
 from logic_actors.language import term_builders as build
 from logic_actors.language.formulas import Cut, Draw
 from logic_actors.language.python.codebase import Codebase
-from logic_actors.language.python.definitions import CodeRefusal, Constant, ExceptionClass, Site
+from logic_actors.language.python.definitions import CodeRefusal, Constant, ExceptionClass, External, Site
 from logic_actors.language.python.symbolic.intervals import Interval
 from logic_actors.language.python.symbolic.merging import Holder, Store, merge, merge_stores
 from logic_actors.language.python.symbolic.paths import ROOT, Path, Reasoner
@@ -145,7 +145,12 @@ class PathMachine:
         return CodeRefusal(self.site, problem, hint, code, getattr(self.node, "col_offset", 0) + 1)
 
     def unsupported(self, what: str, *values: Symbolic) -> CodeRefusal:
-        return self.refusal(f"{what} is not supported" + " on " * bool(values) + " and ".join(map(describe, values)))
+        problem = f"{what} is not supported" + " on " * bool(values) + " and ".join(map(describe, values))
+        for value in values:
+            if isinstance(value, External) and not value.name.startswith(("builtins.", "math.", "-math.", "<")):
+                hint = f"Its value is in no bundle: track the file that defines `{value.name}`, or write the value."
+                return self.refusal(problem, hint)
+        return self.refusal(problem)
 
     def spend(self, steps: int) -> None:
         self.steps -= steps

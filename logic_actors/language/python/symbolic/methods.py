@@ -11,7 +11,7 @@ from logic_actors.language.python.symbolic.attributes import built_in_type
 from logic_actors.language.python.symbolic.comparisons import cells_of, equal, has_item, is_within, plain
 from logic_actors.language.python.symbolic.formatting import format_method
 from logic_actors.language.python.symbolic.iterables import Implementation
-from logic_actors.language.python.symbolic.iteration import append, for_each, for_entries, to_list
+from logic_actors.language.python.symbolic.iteration import append, for_each, for_entries, rearranged, to_list
 from logic_actors.language.python.symbolic.machine import Keywords, PathMachine
 from logic_actors.language.python.symbolic.merging import merge, select
 from logic_actors.language.python.symbolic.names import bound_value
@@ -89,6 +89,10 @@ def _insert(machine: PathMachine, target: ListValue, index: Symbolic, value: Sym
 
 def _sort(machine: PathMachine, target: ListValue, /, *, key: Symbolic = None, reverse: Symbolic = build.FALSE) -> None:
     machine.write(target, cast(ListValue, iterables.sorted_list(machine, target, key=key, reverse=reverse)).initial)
+
+
+def _reverse(machine: PathMachine, target: ListValue, /) -> None:
+    machine.write(target, rearranged(machine, target, lambda items: items[::-1]).initial)
 
 
 def pop_key(
@@ -175,6 +179,7 @@ _METHODS: dict[type, dict[str, Implementation]] = {
         "pop": pop_item,
         "remove": _remove,
         "sort": _sort,
+        "reverse": _reverse,
         "clear": lambda machine, target, /: machine.write(target, Cells((), ZERO)),
         "copy": lambda machine, target, /: to_list(machine, target),
     },
