@@ -94,7 +94,7 @@ def _register(client: Client, wanted: Registration, project: Path) -> str | None
     if client.program is None:
         click.echo(f"{client.title} is not on the PATH. To register it later: {command}")
     elif file := overriding_file(client, project, wanted.url):
-        advice = f"Set its url to {wanted.url}, or remove it and run this again."
+        advice = f"Make it an enabled entry with the url {wanted.url}, or remove it and run this again."
         return f"{client.title} was not registered: the `logic` entry in {file} would override ours. {advice}"
     # Adding an entry again would drop the settings that the user has put in it since.
     elif (former := registered(client, project)) == wanted:

@@ -1,5 +1,6 @@
 """The clients that the installer knows, and registering a session's URL with their own commands."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -108,17 +109,19 @@ def registered(client: Client, project: Path) -> Registration | None:
 
 
 def overriding_file(client: Client, project: Path, url: str) -> Path | None:
-    """Returns the project's own Codex settings, if they send `logic` elsewhere. `codex mcp add` cannot change those."""
+    """Returns the project's own Codex settings, if they turn `logic` off or send it elsewhere."""
     if client.name != "codex":
         return None
+    # The user's own settings may lie on the way up, and `codex mcp add` does change those.
+    homes = {os.path.realpath(home) for home in (Path.home() / ".codex", os.environ.get("CODEX_HOME")) if home}
     for folder in (project, *project.parents):
         file = folder / ".codex/config.toml"
         with suppress(tomllib.TOMLDecodeError):
-            match {} if folder == Path.home() else tomllib.loads(settings_text(file)):
+            match {} if os.path.realpath(file.parent) in homes else tomllib.loads(settings_text(file)):
+                case {"mcp_servers": {"logic": {"enabled": False} | {"command": _}}}:
+                    return file
                 case {"mcp_servers": {"logic": {"url": str(held)}}}:
                     return None if held.partition("?")[0].rstrip("/") == url.rstrip("/") else file
-                case {"mcp_servers": {"logic": {"command": _}}}:
-                    return file
         if (folder / ".git").exists():
             break
     return None

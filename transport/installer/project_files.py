@@ -14,7 +14,7 @@ from transport.installer.agents_file import section_text, with_section
 
 _MANIFEST_NAME = ".logic_mcp_manifest"
 _SNIPPET = "AGENTS.snippet.md"
-_IMPORT = re.compile(r"(?<!\S)@(?:\.{1,2}/)?AGENTS\.md\b")
+_IMPORT = re.compile(r"(?<!\S)@([^\s\0]+\.md)(?!\.?\w)")
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,13 @@ def _read_instead(places: Places, with_gemini: bool) -> list[Path]:
             files.append(project / "GEMINI.md")
     distinct = {os.path.realpath(file): file for file in files}
     distinct.pop(os.path.realpath(places.agents_file), None)
-    return [file for file in distinct.values() if not (file.is_file() and _IMPORT.search(_text(file)))]
+    return [file for file in distinct.values() if not (file.is_file() and _imports(file, places.agents_file))]
+
+
+def _imports(file: Path, other: Path) -> bool:
+    """An import's path starts from the folder of the file that holds it."""
+    paths = (file.parent / os.path.expanduser(path) for path in _IMPORT.findall(_text(file)))
+    return os.path.realpath(other) in map(os.path.realpath, paths)
 
 
 def write_file(file: Path, content: bytes) -> None:

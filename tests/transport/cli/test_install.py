@@ -204,6 +204,7 @@ def test_the_script_works_through_a_link(machine):
         ('command = "x"', True),
         (f'url = "{URL}"', False),
         ("required = true", False),
+        (f'url = "{URL}"\nenabled = false', True),
     ],
 )
 def test_a_projects_own_codex_entry_is_not_called_registered(machine, entry, is_overridden):
@@ -219,11 +220,21 @@ def test_a_projects_own_codex_entry_is_not_called_registered(machine, entry, is_
 def test_a_file_that_hides_the_agents_file_gets_the_section_unless_it_imports_it(machine, name):
     file = machine.project / name
     file.parent.mkdir(exist_ok=True)
-    file.write_text("See @AGENTS.md\n")
-    assert machine.install("dev").exit_code == 0 and file.read_text() == "See @AGENTS.md\n"
-    file.write_text("Mine\n")
+    ours, other = (f"See @{path}.\n" for path in ("../AGENTS.md", "AGENTS.md")[:: 1 if "/" in name else -1])
+    file.write_text(ours)
+    assert machine.install("dev").exit_code == 0 and file.read_text() == ours
+    file.write_text(other)
     machine.install("dev")
-    assert file.read_text().startswith("Mine\n\n<!-- logic-mcp:begin") and "## Logic MCP" in machine.agents.read_text()
+    assert file.read_text().startswith(f"{other}\n<!-- logic-mcp:begin")
+    assert "## Logic MCP" in machine.agents.read_text()
+
+
+def test_a_codex_home_in_the_project_overrides_nothing(machine, monkeypatch):
+    machine.add_client("codex")
+    (machine.project / ".codex").mkdir()
+    (machine.project / ".codex/config.toml").write_text('[mcp_servers.logic]\ncommand = "x"\n')
+    monkeypatch.setenv("CODEX_HOME", str(machine.project / ".codex"))
+    assert "Codex: registered" in machine.install("dev").stdout
 
 
 def test_gemini_is_registered_once_and_told_of_the_server(machine):
