@@ -105,8 +105,15 @@ class _Import:
         for reader, batch in self._batches(stream, progress):
             if not self._id:
                 self._identify(reader)
-            if not self._is_wanted():
-                return None
+                if not self._is_wanted():
+                    return None
+                # The first readers may have stored this file before it grew or moved. A stamp starts with the size.
+                earlier = "id = ? AND stamp NOT LIKE '% v%' AND CAST(stamp AS INTEGER) <= ? AND substr(source, ?) = ?"
+                name = Path(self._source).name
+                for known in records.select_transcripts(
+                    self._db, earlier, (self._id, self._status.st_size, -len(name), name)
+                ):
+                    self._clear_if_unread(known)
             with self._transaction():
                 self._store(reader, batch)
         if stream.reader is None or not self._turns:

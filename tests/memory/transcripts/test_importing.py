@@ -149,6 +149,18 @@ def test_what_earlier_readers_stored_is_read_again_unless_it_may_be_cited(db, lo
     assert [turn.status for turn in read_turns(db, stored.key, 1, 9)] == [status] and stored.commands == 1
 
 
+@pytest.mark.parametrize(("name", "statuses"), [("moved/session.jsonl", ["error"]), ("fork.jsonl", ["ok", "error"])])
+def test_so_is_one_that_has_grown_or_moved_but_no_other_file_of_its_id(db, load, name, statuses):
+    transcript = ClaudeCode().run("test -f out", toolUseResult={"returnCodeInterpretation": "Condition is false"})
+    load(transcript)
+    with db.writing():
+        db.execute("UPDATE transcripts SET stamp = substr(stamp, 1, instr(stamp, ' ') - 1)")
+        db.execute("UPDATE transcript_turns SET status = 'ok'")
+    assert load(transcript.says("Gone."), name).new_turns == 2
+    keys = sorted(stored.key for stored in pending_transcripts(db))
+    assert [read_turns(db, key, 1, 1)[0].status for key in keys] == statuses
+
+
 def test_a_dry_run_counts_and_creates_nothing(db, load):
     imported = load(steps(600), dry_run=True, auto=True)
     assert (imported.new_turns, imported.auto_record) == (600, "sessions/depot/0a1b2c3d-1111")
