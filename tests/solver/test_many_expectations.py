@@ -5,6 +5,7 @@ import random
 from functools import cache
 
 import pytest
+import z3
 
 from logic_actors.language.inputs import Lang, Text
 from logic_actors.model.items import ExpectationKind
@@ -16,6 +17,15 @@ from logic_actors.solver.worker.backend.engine import Engine
 from logic_actors.solver.worker.serve import carry_out
 from logic_actors.solver.worker.state import SolverState
 from logic_actors.solver.worker.watchdog import Watchdog
+
+
+@pytest.fixture(autouse=True)
+def z3_timeout():
+    """No watchdog thread runs here to interrupt a check that never ends."""
+    former = z3.get_param("timeout")
+    z3.set_param("timeout", 5000)
+    yield
+    z3.set_param("timeout", former)
 
 
 class Model:
