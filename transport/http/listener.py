@@ -13,6 +13,7 @@ import trio
 from hypercorn.app_wrappers import ASGIWrapper
 from hypercorn.config import Config
 from hypercorn.events import Closed, Event, RawData
+from hypercorn.protocol.h2 import H2Protocol
 from hypercorn.trio.tcp_server import MAX_RECV, TCPServer
 from hypercorn.trio.worker_context import WorkerContext
 from hypercorn.typing import ConnectionState
@@ -21,7 +22,7 @@ from starlette.types import ASGIApp
 from logic_actors.actors.cancellation import Cancellation
 from logic_actors.errors import Code, ToolError
 from logic_actors.limits import Limits
-from transport.http.whole_requests import WholeRequest, reply_to, whole_request
+from transport.http.whole_requests import FAILURE, WholeRequest, reply_to, whole_request
 
 BACKLOG = 2048
 KEEP_ALIVE_SECONDS = 75
@@ -137,6 +138,8 @@ class _Connection(TCPServer):
                     break
                 if data and self._answering is not None:
                     await self._answering.wait()  # Replies to pipelined requests must keep their order.
+                    if self.idle.scope.cancel_called:
+                        break  # That reply was the connection's last.
                 if self._is_between_requests() and (request := whole_request(data)):
                     await self.idle.stop()
                     self._answering = trio.Event()
@@ -145,6 +148,9 @@ class _Connection(TCPServer):
                 await self.protocol.handle(RawData(data))
                 if not data:
                     break
+                protocol = self.protocol.protocol
+                if isinstance(protocol, H2Protocol) and protocol.idle and self.idle.scope.deadline == math.inf:
+                    await self.idle.restart()  # Hypercorn stops the timer at the preface, until a request has ended.
                 # If the connection is still idle, only part of a request's head came, and the rest must follow soon.
                 self.idle.end_within(self._stall_seconds)
         self._hangup.set()
@@ -157,7 +163,10 @@ class _Connection(TCPServer):
 
     async def _answer(self, request: WholeRequest, answered: trio.Event) -> None:
         connection = {"client": self.protocol.client, "server": self.protocol.server, "state": self.state}
-        await self._send(await reply_to(self._application, request, connection, self._ended))
+        reply = await reply_to(self._application, request, connection, self._ended)
+        await self._send(reply)
+        if reply is FAILURE:
+            self.idle.scope.cancel()
         await self.idle.restart()
         self._answering = None
         answered.set()

@@ -13,7 +13,7 @@ from starlette.types import ASGIApp, Message, Scope
 
 _HEAD = re.compile(rb"POST (/sessions/[\w./-]*)(?:\?([!-~]*))? HTTP/1\.1\r\n((?:[\w-]+: [!-~][ -~]*(?<! )\r\n)+)\r\n")
 _CHANGE_THE_EXCHANGE = frozenset({b"transfer-encoding", b"expect", b"upgrade"})
-_FAILURE = b"HTTP/1.1 500 \r\ncontent-length: 0\r\n\r\n"
+FAILURE = b"HTTP/1.1 500 \r\ncontent-length: 0\r\nconnection: close\r\n\r\n"
 
 logger = logging.getLogger(__name__)
 
@@ -41,7 +41,7 @@ def whole_request(data: bytes) -> WholeRequest | None:
 
 
 async def reply_to(app: ASGIApp, request: WholeRequest, connection: Scope, ended: trio.Event) -> bytes:
-    """Returns the application's whole reply. `connection` has the scope's `client`, `server` and `state`."""
+    """Returns the whole reply, or FAILURE. `connection` has the scope's `client`, `server` and `state`."""
     scope = {
         **connection,
         "type": "http",
@@ -69,10 +69,11 @@ async def reply_to(app: ASGIApp, request: WholeRequest, connection: Scope, ended
 
     try:
         await app(scope, receive, send)
-        start, *parts = sent
     except Exception:
         logger.exception("A request failed")
-        return _FAILURE
+    if len(sent) < 2 or sent[-1].get("more_body"):
+        return FAILURE
+    start, *parts = sent
     body = b"".join([part.get("body", b"") for part in parts])
     headers = {**dict(start.get("headers", ())), b"content-length": b"%d" % len(body)}
     return b"HTTP/1.1 %d \r\n%s\r\n%s" % (

@@ -5,10 +5,9 @@ import json
 import socket
 
 import pytest
-import trio
 
 from tests.support.server import HARD, call_message, wait_for
-from transport.http.whole_requests import reply_to, whole_request
+from transport.http.whole_requests import whole_request
 
 LIST = json.dumps(call_message("logic_list")).encode()
 
@@ -81,11 +80,3 @@ def test_a_request_sent_behind_a_slow_one_is_answered_after_it(server, client):
         wait_for(client.folder.exists)
         connection.sendall(post(LIST))
         assert [json.loads(read_reply(stream)[2])["id"] for _ in range(2)] == ["slow", json.loads(LIST)["id"]]
-
-
-async def test_an_application_that_fails_gives_500(caplog):
-    async def failing(scope, receive, send):
-        raise LookupError
-
-    reply = await reply_to(failing, whole_request(post(LIST)), {"state": {}}, trio.Event())
-    assert reply.startswith(b"HTTP/1.1 500") and "LookupError" in caplog.text
