@@ -2,11 +2,10 @@
 
 import math
 import operator
-from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 from logic_actors.language.pyexpr.syntax import Node
 from logic_actors.language.terms import Value
@@ -143,10 +142,21 @@ def _short_circuit(parts: Sequence[_Function], last: bool, values: _Values) -> A
     return result
 
 
+class _LoopScope(dict[str, Any]):
+    """A loop's variable, in front of the names around the loop. A `ChainMap` is several times slower to read."""
+
+    __slots__ = ("outer",)
+    outer: _Values
+
+    def __missing__(self, name: str) -> Any:
+        return self.outer[name]
+
+
 def _generate(element: _Function, clauses: Sequence[Node], source: Any, values: _Values) -> Iterator[Any]:
     clause, *rest = clauses
     for member in source:
-        inner = ChainMap({clause.value: member}, cast(Any, values))
+        inner = _LoopScope()
+        inner[clause.value], inner.outer = member, values
         if all(value_of(test, inner) for test in clause.args[1:]):
             if rest:
                 yield from _generate(element, rest, value_of(rest[0].args[0], inner), inner)
