@@ -86,7 +86,7 @@ async def test_unused_cells_make_no_difference(shop):
 
 
 async def test_an_expectation_keeps_null_and_empty_facts(shop):
-    assert await expect(shop, "empty", "always", "t is None and not xs", facts={"t": None, "xs": []}) == {}
+    assert await expect(shop, "empty", "always", "t is None and len(xs) == 0", facts={"t": None, "xs": []}) == {}
     assert "W_EXPECTATION_FAILS" in await expect(shop, "empty", "always", "t is None", facts={"t": 0})
 
 
