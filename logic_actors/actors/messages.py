@@ -12,6 +12,8 @@ from logic_actors.session.session import Session
 
 T = TypeVar("T")
 
+GRACE_SECONDS = 2
+"""Handlers return a partial result at their deadline. One that runs this much longer is cancelled."""
 ABANDONED_SECONDS = 0.25
 """How long an abandoned question may run on. Most end by then, which spares their solver."""
 
@@ -29,7 +31,7 @@ class Message(ABC):
         self.withdrawn = False
         self.is_abandoned = False
         """Whether its client has cancelled it or gone."""
-        self.work = trio.CancelScope()
+        self.work = trio.CancelScope(deadline=self.deadline + GRACE_SECONDS)
         """The scope in which it runs."""
         self.error: ToolError | None = None
         self.answered = trio.Event()

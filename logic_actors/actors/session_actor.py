@@ -7,17 +7,17 @@ from logic_actors.errors import Code, ToolError
 from logic_actors.limits import Limits
 from logic_actors.session.session import Session
 
-GRACE_SECONDS = 2
-"""Handlers return a partial result at their deadline. One that runs this much longer is cancelled."""
 STOPPING = "The server is stopping."
 
 
 class SessionActor:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
-        self._inbox, self._queue = trio.open_memory_channel[Message](limits.queued_calls)
+        self._inbox, self._queue = trio.open_memory_channel[Message | None](limits.queued_calls)
         self._current_work = trio.CancelScope()
-        self._stopping = self._is_free = False
+        self._stopping = False
+        self._free_since: float | None = None
+        """When it began to wait for a message, if it is waiting."""
         self.has_folder = False
         self.backoff_until: float | None = None
 
@@ -29,14 +29,20 @@ class SessionActor:
         if self.backoff_until is not None:
             message.refuse(self._backoff_reason())
             return
-        message.is_next, self._is_free = self._is_free, False
+        message.is_next, self._free_since = self._free_since is not None, None
         try:
             self._inbox.send_nowait(message)
         except trio.WouldBlock:
             message.refuse(f"{self._limits.queued_calls} calls are already waiting in this session.")
 
+    def dismiss_if_idle(self) -> None:
+        """End `serve` if no message has come for long. A timeout on each wait would add to the cost of every call."""
+        if self._free_since is not None and self._free_since + self._limits.actor_idle_seconds <= trio.current_time():
+            self._free_since = None
+            self._inbox.send_nowait(None)
+
     def stop(self) -> None:
-        self._stopping = True
+        self._stopping, self._free_since = True, None
         self._refuse_waiting(STOPPING)
         self._inbox.close()
         self._current_work.cancel()
@@ -59,12 +65,11 @@ class SessionActor:
         self.backoff_until = None
 
     async def _next(self) -> Message | None:
-        self._is_free = not self.waiting
         try:
-            with trio.move_on_after(self._limits.actor_idle_seconds):
-                return await self._queue.receive()
-            # A message may have arrived just as the time ran out.
-            return self._queue.receive_nowait()
+            if not self.waiting and not self._stopping:
+                self._free_since = trio.current_time()
+            # A message may have arrived just after the dismissal.
+            return await self._queue.receive() or self._queue.receive_nowait()
         except (trio.WouldBlock, trio.EndOfChannel):
             return None
 
@@ -73,7 +78,6 @@ class SessionActor:
         try:
             if message.is_abandoned and message.is_read_only:
                 raise self._interrupted(message)
-            message.work.deadline = message.deadline + GRACE_SECONDS
             with message.work as self._current_work:
                 await message.run(session)
             if self._current_work.cancelled_caught:
@@ -107,7 +111,8 @@ class SessionActor:
 
     def _refuse_waiting(self, why: str) -> None:
         for _ in range(self.waiting):
-            self._queue.receive_nowait().refuse(why)
+            if message := self._queue.receive_nowait():
+                message.refuse(why)
 
     def _backoff_reason(self) -> str:
         seconds = max(1, round((self.backoff_until or 0) - trio.current_time()))

@@ -26,6 +26,8 @@ class Supervisor:
         self.actors: dict[str, SessionActor] = {}
         self.restarts = 0
         self.stopping = False
+        self._sweeping = trio.CancelScope()
+        nursery.start_soon(self._dismiss_idle)
 
     def actor(self, session_id: str) -> SessionActor:
         if (actor := self.actors.get(session_id)) is None:
@@ -39,10 +41,18 @@ class Supervisor:
     def stop(self) -> None:
         if not self.stopping:
             self.stopping = True
+            self._sweeping.cancel()
             for actor in self.actors.values():
                 actor.stop()
             for lifetime in self._lifetimes:
                 lifetime.deadline = trio.current_time() + STOP_SECONDS
+
+    async def _dismiss_idle(self) -> None:
+        with self._sweeping:
+            while True:
+                await trio.sleep(self._runtime.limits.actor_idle_seconds / 10)
+                for actor in self.actors.values():
+                    actor.dismiss_if_idle()
 
     async def _supervise(self, session_id: str, actor: SessionActor, lifetime: trio.CancelScope) -> None:
         crashes: deque[float] = deque(maxlen=MOST_CRASHES)

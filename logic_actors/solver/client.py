@@ -4,6 +4,7 @@ The process is only a cache of the stored model. It is killed if it misses a dea
 """
 
 from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
 from typing import cast
 
 import trio
@@ -64,9 +65,12 @@ class Solver:
         if removal and isinstance(request, ValidateWrite) and all_logic(model).keys() <= request.changes.keys():
             return cast(R, WriteResult())
         outcome: R | ToolError | None = None
-        with trio.move_on_at(deadline):
+        retry_seconds = 0.0
+        # The exchange keeps its own time, so only a wait for a process needs another timeout.
+        with nullcontext() if self._has_idle_process(model) else trio.move_on_at(deadline):
             outcome, retry_seconds = await self._attempt(model, request, seconds, deadline)
-            if retry_seconds > 0:
+        if retry_seconds > 0:
+            with trio.move_on_at(deadline):
                 outcome = (await self._attempt(model, request, retry_seconds, deadline))[0] or outcome
         if outcome is None:
             if isinstance(request, ValidateWrite):
@@ -77,6 +81,12 @@ class Solver:
         if isinstance(outcome, ToolError):
             raise outcome
         return outcome
+
+    def _has_idle_process(self, model: Model) -> bool:
+        """Returns whether `occupy` is sure to give the present tenancy at once."""
+        if self._tenancy is None or self._tenancy.has_ended or self._is_heavy or len(model.items) >= LARGE_MODEL:
+            return False
+        return not self._tenancy.process.is_busy
 
     async def _attempt(
         self, model: Model, request: SolverRequest[R], seconds: float, deadline: float

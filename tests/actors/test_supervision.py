@@ -113,7 +113,7 @@ async def test_an_idle_actor_goes_and_a_call_at_that_very_moment_is_served(tmp_p
                 await trio.lowlevel.checkpoint()
             assert await agent.ids() == []
         assert agent.service.counters.live_actors == 1
-        await trio.sleep(101)
+        await trio.sleep(111)
         assert agent.service.counters.live_actors == 0
 
 

@@ -1,6 +1,7 @@
 """Reading a request and writing a reply, in plain ASGI."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 import trio
 from starlette.types import Message, Receive, Scope, Send
@@ -30,11 +31,14 @@ class Body:
         self._size = 0
         self.complete = False
 
-    async def read(self, announced: bytes) -> bytes:
-        """Returns the whole body, or raises Refused. `announced` is the Content-Length, or empty."""
+    async def read(self, announced: bytes, has_arrived: bool) -> bytes:
+        """Returns the whole body, or raises Refused. `announced` is the Content-Length, or empty.
+
+        One that `has_arrived` is spared the cost of a timeout.
+        """
         self._require_within_limit(int(announced) if announced.isdigit() else 0)
         parts = []
-        with trio.move_on_at(self._deadline):
+        with nullcontext() if has_arrived else trio.move_on_at(self._deadline):
             while not self.complete:
                 parts.append(await self._next_part())
                 self._require_within_limit(self._size)

@@ -45,7 +45,7 @@ class Gate:
         body = Body(receive, self.limits)
         try:
             scope["state"]["grant"] = self.admit(scope, headers)
-            content = await body.read(headers.get(b"content-length", b""))
+            content = await body.read(headers.get(b"content-length", b""), scope["state"].get("has_arrived", False))
             await self.on_request(scope, headers, content, receive, send)
         except Refused as refusal:
             _log(scope, refusal)

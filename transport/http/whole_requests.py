@@ -53,7 +53,7 @@ async def reply_to(app: ASGIApp, request: WholeRequest, connection: Scope, ended
         "raw_path": request.path,
         "query_string": request.query,
         "headers": list(request.headers.items()),
-        "state": dict(connection["state"]),
+        "state": {**connection["state"], "has_arrived": True},
     }
     unread = [{"type": "http.request", "body": request.body, "more_body": False}]
     sent: list[Message] = []
