@@ -11,6 +11,8 @@ from typing import NamedTuple
 import trio
 from starlette.types import ASGIApp, Message, Scope
 
+from transport.http.exchange import replay
+
 _HEAD = re.compile(rb"POST (/sessions/[\w./-]*)(?:\?([!-~]*))? HTTP/1\.1\r\n((?:[\w-]+: [!-~][ -~]*(?<! )\r\n)+)\r\n")
 _CHANGE_THE_EXCHANGE = frozenset({b"transfer-encoding", b"expect", b"upgrade"})
 FAILURE = b"HTTP/1.1 500 \r\ncontent-length: 0\r\nconnection: close\r\n\r\n"
@@ -55,12 +57,9 @@ async def reply_to(app: ASGIApp, request: WholeRequest, connection: Scope, ended
         "headers": list(request.headers.items()),
         "state": {**connection["state"], "has_arrived": True},
     }
-    unread = [{"type": "http.request", "body": request.body, "more_body": False}]
     sent: list[Message] = []
 
-    async def receive() -> Message:
-        if unread:
-            return unread.pop()
+    async def disconnect() -> Message:
         await ended.wait()
         return {"type": "http.disconnect"}
 
@@ -68,7 +67,7 @@ async def reply_to(app: ASGIApp, request: WholeRequest, connection: Scope, ended
         sent.append(message)
 
     try:
-        await app(scope, receive, send)
+        await app(scope, replay(request.body, disconnect), send)
     except Exception:
         logger.exception("A request failed")
     if len(sent) < 2 or sent[-1].get("more_body"):
